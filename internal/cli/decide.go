@@ -41,11 +41,11 @@ func (c *cli) merge() *cobra.Command {
 }
 
 func (c *cli) approve() *cobra.Command {
-	return c.decision("approve", "Accept work that needs review", c.app.Approve, verdictWords)
+	return c.decision("approve", "Accept work that needs review", c.app.Approve, app.Receipt.Words)
 }
 
 func (c *cli) cancel() *cobra.Command {
-	return c.decision("cancel", "Stop a running task, and keep its work", c.app.Cancel, verdictWords)
+	return c.decision("cancel", "Stop a running task, and keep its work", c.app.Cancel, app.Receipt.Words)
 }
 
 func (c *cli) discard() *cobra.Command {

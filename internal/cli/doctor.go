@@ -94,7 +94,7 @@ func (c *cli) inspect() *cobra.Command {
 				if s := i.Session; s != nil {
 					d.fields = []field{{"Project", s.Root}, {"Profile", s.Profile}, {"Config", s.ConfigDir}, {"State", s.StateDir}, {"Cache", s.CacheDir}}
 					for _, r := range s.Recent {
-						d.add("Latest", r.TaskID+" "+verdictWords(r)+": "+task.Headline(r.Prompt, 60))
+						d.add("Latest", r.TaskID+" "+r.Words()+": "+task.Headline(r.Prompt, 60))
 					}
 				}
 				return d

@@ -6,6 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"temper/internal/markdown"
 	"temper/internal/task"
 )
 
@@ -112,11 +113,11 @@ func indent(text string, by int) string {
 func (d document) markdown() string {
 	var parts []string
 	if d.title != "" {
-		parts = append(parts, "## "+literal(d.title))
+		parts = append(parts, "## "+markdown.Literal(d.title))
 	}
 	var lines []string
 	for _, f := range d.fields {
-		lines = append(lines, fmt.Sprintf("- **%s:** %s", f.name, literal(f.value)))
+		lines = append(lines, fmt.Sprintf("- **%s:** %s", f.name, markdown.Literal(f.value)))
 	}
 	if len(lines) > 0 && d.table != nil {
 		lines = append(lines, "")
@@ -124,7 +125,7 @@ func (d document) markdown() string {
 	for n, row := range d.table {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = literal(cell)
+			cells[i] = markdown.Literal(cell)
 		}
 		if lines = append(lines, "| "+strings.Join(cells, " | ")+" |"); n == 0 {
 			lines = append(lines, "|"+strings.Repeat("---|", len(row)))
@@ -135,35 +136,13 @@ func (d document) markdown() string {
 	}
 	for _, b := range append(d.blocks, d.raw) {
 		if b.title != "" {
-			parts = append(parts, "### "+literal(b.title))
+			parts = append(parts, "### "+markdown.Literal(b.title))
 		}
-		if body := strings.TrimRight(task.Printable(b.body), "\n"); body != "" {
-			fence := "```"
-			for strings.Contains(body, fence) {
-				fence += "`"
-			}
-			parts = append(parts, fence+b.language+"\n"+body+"\n"+fence)
+		if strings.Trim(b.body, "\n") != "" {
+			parts = append(parts, markdown.Fence(b.language, b.body))
 		}
 	}
 	return strings.Join(parts, "\n\n") + "\n"
-}
-
-// literal returns Markdown that shows the text as it is, on one line.
-func literal(text string) string {
-	var out strings.Builder
-	runes := []rune(strings.Join(strings.Fields(task.Printable(text)), " "))
-	for i, r := range runes {
-		withinWord := r == '_' && i > 0 && i < len(runes)-1 && isWordRune(runes[i-1]) && isWordRune(runes[i+1])
-		if strings.ContainsRune("\\`*_[]<>|&~", r) && !withinWord {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
-
-func isWordRune(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
 // A colour is the parameters of a terminal's escape sequence.

@@ -166,7 +166,7 @@ func (c *cli) undoing(name, short, outcome string, undo func(context.Context, st
 }
 
 func changeDocument(r app.Receipt) document {
-	d := document{title: r.TaskID + " " + verdictWords(r), colour: yellow}
+	d := document{title: r.TaskID + " " + r.Words(), colour: yellow}
 	switch {
 	case r.Verified:
 		d.colour = green
@@ -186,7 +186,7 @@ func changeDocument(r app.Receipt) document {
 		d.add("Risk", append([]string{r.Risk}, r.RiskReasons...)...)
 		d.add("Digest", r.Digest)
 	}
-	d.add("Model", fmt.Sprintf("%s (%s), %s in %s", r.Provider, r.Model, task.Count(r.Iterations, "round"), duration(r.DurationMS)))
+	d.add("Model", fmt.Sprintf("%s (%s), %s in %s", r.Provider, r.Model, task.Count(r.Iterations, "round"), task.Lasting(r.DurationMS)))
 	d.add("Cost", costWords(r))
 	d.add("Note", r.Notes...)
 	switch id := r.TaskID; {

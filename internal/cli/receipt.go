@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"temper/internal/app"
 	"temper/internal/task"
@@ -16,7 +15,7 @@ func receiptDocument(r app.Receipt) document {
 	if r.Change != nil {
 		return changeDocument(r)
 	}
-	d := document{title: r.TaskID + " " + verdictWords(r), colour: yellow}
+	d := document{title: r.TaskID + " " + r.Words(), colour: yellow}
 	if r.Verified {
 		d.colour = green
 	} else if r.Status == task.Errored {
@@ -39,7 +38,7 @@ func receiptDocument(r app.Receipt) document {
 		worker = task.Count(len(r.Tasks)+len(r.Steps), "task")
 		addSteps(&d, slices.Concat(r.Tasks, r.Steps))
 	}
-	d.add("Agent", fmt.Sprintf("%s, %s in %s", worker, task.Count(r.Iterations, "iteration"), duration(r.DurationMS)))
+	d.add("Agent", fmt.Sprintf("%s, %s in %s", worker, task.Count(r.Iterations, "iteration"), task.Lasting(r.DurationMS)))
 	if d.add("Part of", r.RunID); r.Review != nil && r.Review.Met {
 		d.add("Review", "a fresh model finds the goal met")
 	}
@@ -61,8 +60,8 @@ func addSteps(d *document, steps []app.Receipt) {
 	d.table = [][]string{{"TASK", "ID", "STATUS", "LANDED", "ITERATIONS", "COST", "TIME", "WHY"}}
 	for _, s := range steps {
 		d.table = append(d.table, []string{
-			task.Headline(s.Name, 40), s.TaskID, verdictWords(s), map[bool]string{true: "yes", false: "no"}[s.Landed],
-			strconv.Itoa(s.Iterations), costCell(s), duration(s.DurationMS), task.Headline(s.Reason, 60),
+			task.Headline(s.Name, 40), s.TaskID, s.Words(), map[bool]string{true: "yes", false: "no"}[s.Landed],
+			strconv.Itoa(s.Iterations), s.Cost(), task.Lasting(s.DurationMS), task.Headline(s.Reason, 60),
 		})
 		if s.ReadOnly {
 			d.quote(task.Headline(s.Name, 80), "", s.Output)
@@ -70,49 +69,11 @@ func addSteps(d *document, steps []app.Receipt) {
 	}
 }
 
-func costCell(r app.Receipt) string {
-	if r.Status == task.Pending || r.Status == task.Skipped {
-		return ""
-	}
-	return map[string]string{"billed": task.Dollars(r.CostUSD), "estimate": "~" + task.Dollars(r.CostUSD), "unreported": "unknown"}[r.CostBasis]
-}
-
-func verdictWords(r app.Receipt) string {
-	words := string(r.Status)
-	if r.Verified {
-		words += " and verified"
-	} else if r.Status == task.Completed {
-		words += ", not verified"
-	}
-	if r.Fate != "" {
-		words += ", " + string(r.Fate)
-	}
-	return words
-}
-
-func proofWords(proof task.Proof) string {
-	return string(proof) + ": " + map[task.Proof]string{
-		task.ProofFixed:    "a check failed on the base, and passes now",
-		task.ProofNewTests: "new tests fail on the base, and pass now",
-		task.ProofNone:     "the checks pass, but no test fails without the change",
-	}[proof]
-}
+func proofWords(proof task.Proof) string { return string(proof) + ": " + proof.Words() }
 
 func addChecks(d *document, e app.Evidence) {
 	for _, check := range e.Checks {
-		outcome := "passed"
-		if !check.Passed {
-			outcome = "failed"
-		}
-		details := []string{duration(check.DurationMS), check.Base + " on the base"}
-		if check.Report != "" {
-			counts := fmt.Sprintf("%d of %s", check.TestsPassed, task.Count(check.TestsPassed+check.TestsFailed, "test"))
-			if check.TestsSkipped > 0 {
-				counts += fmt.Sprintf(", %d skipped", check.TestsSkipped)
-			}
-			details[0] = counts + ", " + details[0]
-		}
-		d.add("Check", fmt.Sprintf("%s: %s (%s)", task.Headline(check.Command, 80), outcome, strings.Join(details, "; ")))
+		d.add("Check", task.Headline(check.Command, 80)+": "+check.Words())
 	}
 	for _, check := range e.Checks {
 		d.add("Failed before", task.Some(check.FailedOnBase, 3))
@@ -177,19 +138,9 @@ func listDocument(receipts []app.Receipt) document {
 		} else if r.RunReceipt != nil {
 			iterations = string(r.Kind)
 		}
-		d.table = append(d.table, []string{r.TaskID, verdictWords(r), iterations, costCell(r), r.Timestamp.Local().Format("2006-01-02 15:04"), goal})
+		d.table = append(d.table, []string{r.TaskID, r.Words(), iterations, r.Cost(), r.Timestamp.Local().Format("2006-01-02 15:04"), goal})
 	}
 	return d.orElse("No tasks.")
 }
 
 func short(id string) string { return id[:min(len(id), 12)] }
-
-func duration(ms int64) string {
-	d := time.Duration(ms) * time.Millisecond
-	if d >= time.Minute {
-		return task.Span(d.Round(time.Second))
-	} else if d >= time.Second {
-		return task.Span(d.Round(100 * time.Millisecond))
-	}
-	return task.Span(d)
-}

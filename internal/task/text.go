@@ -63,6 +63,17 @@ func Span(d time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }
 
+// Lasting is Span for milliseconds that were measured, of which a long time needs few digits.
+func Lasting(ms int64) string {
+	d := time.Duration(ms) * time.Millisecond
+	if d >= time.Minute {
+		return Span(d.Round(time.Second))
+	} else if d >= time.Second {
+		return Span(d.Round(100 * time.Millisecond))
+	}
+	return Span(d)
+}
+
 // Dollars formats an amount, with more digits where cents would hide it.
 func Dollars(usd float64) string {
 	text := fmt.Sprintf("$%.4f", usd)

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -29,6 +30,15 @@ const (
 	ProofNewTests Proof = "new_tests"
 	ProofNone     Proof = "none"
 )
+
+// Words says what the proof shows.
+func (p Proof) Words() string {
+	return map[Proof]string{
+		ProofFixed:    "a check failed on the base, and passes now",
+		ProofNewTests: "new tests fail on the base, and pass now",
+		ProofNone:     "the checks pass, but no test fails without the change",
+	}[p]
+}
 
 // A Verdict is the judge's finding on exactly one tree.
 type Verdict struct {
@@ -94,3 +104,17 @@ type CheckResult struct {
 
 // Duration returns how long the check ran.
 func (c CheckResult) Duration() time.Duration { return time.Duration(c.DurationMS) * time.Millisecond }
+
+// Words says how the check went.
+func (c CheckResult) Words() string {
+	outcome, counts := "failed", ""
+	if c.Passed {
+		outcome = "passed"
+	}
+	if c.Report != "" {
+		if counts = fmt.Sprintf("%d of %s, ", c.TestsPassed, Count(c.TestsPassed+c.TestsFailed, "test")); c.TestsSkipped > 0 {
+			counts += fmt.Sprintf("%d skipped, ", c.TestsSkipped)
+		}
+	}
+	return fmt.Sprintf("%s (%s%s; %s on the base)", outcome, counts, Lasting(c.DurationMS), c.Base)
+}

@@ -1,0 +1,75 @@
+package markdown
+
+import (
+	"bytes"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	markup "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"temper/internal/lazy"
+	"temper/internal/task"
+)
+
+var blankLines = lazy.Regexp(`\n{3,}`)
+
+// Visible returns what a person sees of Markdown on a page. Comments, attributes, link titles, unused
+// references, images' descriptions and invisible characters are not part of that.
+func Visible(text string) string {
+	var page bytes.Buffer
+	_ = goldmark.New(goldmark.WithRendererOptions(markup.WithUnsafe())).Convert([]byte(text), &page) // A buffer takes all.
+	var out strings.Builder
+	var link string
+	inBlock := false
+	for tokens := html.NewTokenizer(&page); tokens.Next() != html.ErrorToken; {
+		token := tokens.Token()
+		opens := token.Type != html.EndTagToken
+		switch tag := token.DataAtom; {
+		case token.Type == html.TextToken:
+			out.WriteString(token.Data)
+		case tag == atom.Pre:
+			out.WriteString(map[bool]string{true: "\n```\n", false: "```\n"}[opens])
+			inBlock = opens
+		case tag == atom.Code && !inBlock:
+			out.WriteString("`")
+		case tag == atom.Li && opens:
+			out.WriteString("- ")
+		case tag == atom.Img:
+			out.WriteString("(an image)")
+		case tag == atom.A && opens:
+			link = target(token)
+		case tag == atom.A && link != "" && !strings.HasSuffix(out.String(), link):
+			out.WriteString(" (" + link + ")")
+		case slices.Contains([]atom.Atom{atom.P, atom.H1, atom.H2, atom.H3, atom.H4}, tag) && !opens, tag == atom.Br:
+			out.WriteString("\n")
+		}
+	}
+	return strings.TrimSpace(blankLines().ReplaceAllString(Shown(out.String()), "\n\n"))
+}
+
+// target returns where a link leads, without the parts of an address that have room for a message.
+func target(link html.Token) string {
+	for _, attribute := range link.Attr {
+		if address, err := url.Parse(attribute.Val); attribute.Key == "href" && err == nil && strings.HasPrefix(address.Scheme, "http") {
+			if short := address.Scheme + "://" + address.Host + address.EscapedPath(); len(short) <= 120 {
+				return short
+			}
+		}
+	}
+	return ""
+}
+
+// Shown removes the characters that take no room on a page. The two joiners stay, as some scripts need them.
+func Shown(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\u200c' && r != '\u200d' && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return r
+	}, task.Printable(text))
+}
