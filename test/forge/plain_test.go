@@ -1,0 +1,5 @@
+//go:build !tools
+
+package forge
+
+const openAPI = ""
