@@ -18,7 +18,7 @@ import (
 // Files are contents by path. Those that start with #! are executable.
 type Files map[string]string
 
-// Deleted, as the content of a file in a push, removes it.
+// Deleted is the content that removes a file in a push.
 const Deleted = "\x00deleted"
 
 // A Push is one ref that was moved, over HTTP or by a Person.
