@@ -18,6 +18,7 @@ import (
 	"temper/internal/devops/module"
 	"temper/internal/lint"
 	"temper/internal/llm"
+	"temper/internal/notify"
 	"temper/internal/price"
 	"temper/internal/proc"
 	"temper/internal/scan"
@@ -54,6 +55,8 @@ type App struct {
 	Ask func(question string) bool
 	// Yes answers every question but the one about trusting a project.
 	Yes bool
+	// Telling is what flags have chosen for hooks and notifications.
+	Telling Telling
 
 	paths   config.Paths
 	project *workspace.Project
@@ -68,6 +71,11 @@ type App struct {
 	shelved  func() (module.Shelf, error)
 	// lastChange spares parsing and diffing the same files again for their approval and their receipt.
 	lastChange atomic.Pointer[Change]
+	outbox     notify.Outbox
+	// begun, if set, is shown a task once it is stored and held.
+	begun func(Receipt)
+	// aroundHook, if set, is called before each hook, and what it returns after it.
+	aroundHook func(context.Context) func()
 }
 
 // open readies the store and finds the project.
@@ -106,11 +114,12 @@ func (a *App) look(ctx context.Context) (err error) {
 	return err
 }
 
-// Close closes the store.
+// Close gives notifications a moment to go out, and closes the store.
 func (a *App) Close() error {
 	if a.store == nil {
 		return nil
 	}
+	a.outbox.Close(notifyPatience)
 	return a.store.Close()
 }
 

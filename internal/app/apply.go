@@ -62,8 +62,16 @@ func (a *App) Apply(ctx context.Context, ref string, w Writing) (Receipt, error)
 		a.notify(f.ID + " has nothing more to write")
 		return a.fullReceipt(ctx, f.project, f.Task), nil
 	}
-	w.later = true
-	return job.apply(ctx, w)
+	if w.later = true; w.DryRun {
+		return job.apply(ctx, w)
+	}
+	lease.OnEvent = job.journal()
+	return job.attend(ctx, func(refusal error) (Receipt, error) {
+		if refusal != nil {
+			return Receipt{}, refusal
+		}
+		return job.apply(ctx, w)
+	})
 }
 
 // apply checks a held change against the files as they are now, gets it approved, and writes it. Without approval it leaves it waiting.

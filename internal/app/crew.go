@@ -95,9 +95,10 @@ func (c *crew) claim(step int) (*job, error) {
 	t := c.steps[step]
 	j, err := c.run.claimStep(context.Background(), c.run.project, t)
 	if err == nil {
+		j.audience = c.run.audience
 		j.lease.OnEvent = func(event task.Event) {
 			event.Step = t.Step.Name
-			c.run.Watch(event)
+			c.run.lease.OnEvent(event)
 		}
 	}
 	return j, err

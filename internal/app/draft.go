@@ -31,6 +31,8 @@ type draft struct {
 	// teams has one team for each way in which the tasks want their agents.
 	teams   []*team
 	notices []string
+	// writing, if set, has config files written once they are ready.
+	writing *Writing
 }
 
 // draft works out all that a request comes to. It writes only a snapshot, into the given project.
@@ -75,11 +77,14 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 	}
 	d.notices = append(d.notices, a.unmet(project, t)...)
 
+	if err := a.planHandover(ctx, project, t, kind, r); err != nil {
+		return nil, err
+	}
 	if kind != "" {
 		t.Run = &task.Run{Kind: kind, Detects: len(spec.Verify.Checks) == 0}
 		return d, a.draftRun(ctx, project, d, r, plan)
 	}
-	t.Spec.Workspace.InPlace = spec.Workspace.InPlace || !project.InGit && !spec.WantsAnswer()
+	t.Spec.Workspace.InPlace = spec.Workspace.InPlace || !project.InGit && !spec.WantsAnswer() && !r.watching
 	if t.Spec, err = a.specOf(r, t.Spec, plan.Jobs[0]); err != nil {
 		return nil, err
 	}

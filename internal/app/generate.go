@@ -257,11 +257,8 @@ func (a *App) produce(ctx context.Context, d *draft, shelf module.Shelf, writing
 	if job.lease, err = a.store.Create(ctx, t, d.steps...); err != nil {
 		return Receipt{}, err
 	}
-	receipt, err := job.see(ctx, d)
-	if err != nil || writing == nil || t.Status != task.AwaitingApproval {
-		return receipt, err
-	}
-	return job.apply(ctx, *writing)
+	d.writing = writing
+	return job.see(ctx, d)
 }
 
 // Version returns Temper's own.

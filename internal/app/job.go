@@ -35,6 +35,9 @@ type job struct {
 	lease   *store.Lease
 	space   space
 	judges  *panel
+	// steps are a run's. A step shares its run's audience.
+	steps    []*task.Task
+	audience *audience
 }
 
 func (j *job) brief() workspace.Brief {
@@ -106,6 +109,7 @@ func (j *job) loop(ctx context.Context, hired *team) error {
 		Delivery:  deliver.Courier{Project: j.project},
 		Ledger:    j.lease,
 		Mask:      j.Mask,
+		Iterated:  j.iterated,
 	}.Run(ctx, t)
 }
 

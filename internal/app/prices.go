@@ -3,11 +3,17 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/google/renameio/v2"
+
+	"temper/internal/config"
 	"temper/internal/llm"
 	"temper/internal/price"
 	"temper/internal/task"
@@ -27,6 +33,50 @@ type Price struct {
 	Output     float64  `json:"output_per_mtok"`
 	CacheRead  float64  `json:"cache_read_per_mtok"`
 	CacheWrite float64  `json:"cache_write_per_mtok"`
+}
+
+// fetchedPrices is the file that UpdatePrices writes.
+func (a *App) fetchedPrices() string { return filepath.Join(a.paths.State, "fetched-prices.toml") }
+
+// UpdatePrices keeps the prices from a list in LiteLLM's form, by default LiteLLM's own. The user's price.toml still wins.
+func (a *App) UpdatePrices(ctx context.Context, from string) error {
+	if err := a.open(ctx); err != nil {
+		return err
+	}
+	from = cmp.Or(from, price.PublicList)
+	list, err := readList(ctx, from)
+	if err != nil {
+		return fmt.Errorf("the prices are as they were: %w", err)
+	}
+	text, count, err := price.Convert(list, time.Now())
+	if err != nil {
+		return task.Invalid("the prices are as they were: "+from+" "+err.Error(), "")
+	}
+	if err := renameio.WriteFile(a.fetchedPrices(), []byte(text), 0o600); err != nil {
+		return err
+	}
+	a.notify("took the prices of " + task.Count(count, "model") + " from " + from)
+	return nil
+}
+
+func readList(ctx context.Context, from string) (string, error) {
+	const mostMB = 32
+	if !config.IsAddress(from) {
+		return config.ReadFile(from, mostMB)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := (&http.Client{Timeout: time.Minute}).Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s answers %s", from, response.Status)
+	}
+	return config.Decode(from, response.Body, mostMB)
 }
 
 // Prices returns the price of one model or of all, or with a provider chosen by flag, of that one's.

@@ -53,6 +53,7 @@ func (j *job) propose(ctx context.Context) error {
 		Delivery: heldForApproval{},
 		Ledger:   j.lease,
 		Mask:     j.Mask,
+		Iterated: j.iterated,
 	}.Run(ctx, t)
 }
 

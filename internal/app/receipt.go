@@ -52,6 +52,8 @@ type Receipt struct {
 	InPlace bool     `json:"in_place,omitempty"`
 	Changed bool     `json:"changed"`
 	Files   []string `json:"files,omitempty"`
+	// PullRequest is the address of the one that was opened for the branch.
+	PullRequest string `json:"pull_request,omitempty"`
 
 	Evidence
 	Denied []task.Denial `json:"denied,omitempty"`
@@ -106,7 +108,7 @@ func (a *App) receipt(t *task.Task) Receipt {
 		DurationMS: t.Elapsed.Milliseconds(), Timestamp: t.Created.UTC().Truncate(time.Second),
 		Base: t.Origin.Head, BaseTree: string(t.Origin.Base), Tree: string(t.Work),
 		Branch: t.Delivered.Branch, Commit: t.Delivered.Commit, InPlace: spec.Workspace.InPlace, Changed: t.Changed(),
-		Evidence: evidence(verdict),
+		PullRequest: t.Proposed.Address, Evidence: evidence(verdict),
 	}
 	if t.Status == task.Errored {
 		r.Error = r.Reason
@@ -128,8 +130,13 @@ func (a *App) receipt(t *task.Task) Receipt {
 	if verdict != nil {
 		r.Proof = verdict.Proof
 	}
-	if t.Origin.Dirty && t.Changed() && !r.InPlace {
+	if t.Origin.Dirty && t.Changed() && !r.InPlace && !spec.Workspace.WriteBack {
 		r.Notes = append(r.Notes, cmp.Or(t.Delivered.Note, "judged on top of your uncommitted edits, which are not in the commit"))
+	}
+	if shortfall := t.Delivered.Shortfall; shortfall != "" && t.Fate == "" {
+		if r.Notes = append(r.Notes, shortfall); spec.Workspace.AutoPR && t.Proposed.Commit != t.Delivered.Commit {
+			r.Error, r.Try = shortfall, "temper resume "+t.ID+" tries the pull request again"
+		}
 	}
 	for _, it := range t.Iterations {
 		r.Output, r.Review = a.Mask(it.Message), it.Review

@@ -32,6 +32,12 @@ type Request struct {
 	Instructions   string
 	NoInstructions bool
 	InPlace        bool
+	// AutoPR is nil to leave that to the settings.
+	AutoPR      *bool
+	NoAutoMerge bool
+
+	// watching is true for a task of a watch.
+	watching bool
 }
 
 // Running is how the tasks of a run go together.
@@ -113,7 +119,9 @@ func (r Request) spec(s config.Settings) (task.Spec, error) {
 	if err = cmp.Or(err, r.validate()); err != nil {
 		return spec, err
 	}
-	spec.Limits = s.Limits()
+	if spec.Limits = s.Limits(); r.watching {
+		spec.Limits.Iterations, spec.Limits.BudgetUSD = min(spec.Limits.Iterations, watchIterations), min(spec.Limits.BudgetUSD, watchBudgetUSD)
+	}
 	r.applyTo(&spec.Limits)
 	agent := &spec.Agent
 	agent.Auth, agent.ReadOnly, agent.Yolo = s.Agent.Auth, r.ReadOnly, r.Yolo || s.Yolo && !r.ReadOnly
@@ -121,6 +129,9 @@ func (r Request) spec(s config.Settings) (task.Spec, error) {
 	w := &spec.Workspace
 	w.InPlace, w.BranchPrefix = r.InPlace || s.InPlace(), cmp.Or(r.BranchPrefix, s.Git.BranchPrefix)
 	w.Commit = !r.InPlace && s.Git.Enabled && !s.Git.AutoBranch && s.Git.AutoCommit
+	if r.watching {
+		w.InPlace, w.Commit, w.WriteBack = false, false, true
+	}
 	if r.ReadOnly {
 		// An answer is worked out in a worktree that needs nothing installed, and is thrown away.
 		spec.Verify.Checks, spec.Workspace = nil, task.WorkspaceSpec{Setup: []string{}, BranchPrefix: w.BranchPrefix}

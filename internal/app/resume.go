@@ -41,6 +41,8 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 		return Receipt{}, task.Invalid(f.ID+" is a run, which has steps and no iterations", "--from-step NAME")
 	case r.FromStep != "" && (f.Run == nil || f.Run.Kind == task.BestOf):
 		return Receipt{}, task.Invalid(f.ID+" has no steps", "--from-iteration N")
+	case f.Status.Done() && f.Fate == "" && f.Spec.Workspace.AutoPR && f.Proposed.Commit != f.Delivered.Commit && r.FromIteration == nil && r.FromStep == "":
+		return job.proposeAgain(ctx)
 	case (f.Status.Done() || f.Status == task.AwaitingApproval) && r.FromIteration == nil && r.FromStep == "":
 		a.notify(fmt.Sprintf("task %s is already %s", f.ID, f.Status))
 		return a.fullReceipt(ctx, f.project, f.Task), nil

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"temper/internal/engine"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
@@ -22,6 +23,11 @@ func (a *App) Run(ctx context.Context, r Request) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
+	return a.start(ctx, d)
+}
+
+// start stores a draft, and sees it to its end.
+func (a *App) start(ctx context.Context, d *draft) (_ Receipt, err error) {
 	if err := d.ready(); err != nil {
 		return Receipt{}, err
 	}
@@ -43,24 +49,48 @@ func (a *App) Run(ctx context.Context, r Request) (Receipt, error) {
 
 // see sees a task or a run that this process holds to its end.
 func (j *job) see(ctx context.Context, d *draft) (Receipt, error) {
-	j.lease.OnEvent = j.Watch
+	j.lease.OnEvent, j.steps = j.journal(), d.steps
 	for _, line := range opening(j.task, d.steps) {
 		j.log(task.Event{Kind: task.EventStart, Text: line})
 	}
 	for _, notice := range d.notices {
 		j.log(task.Event{Kind: task.EventNotice, Text: notice})
 	}
-	err := j.holding(ctx, func(ctx context.Context) error {
-		if j.task.Run != nil {
-			return j.conduct(ctx, d.graph, d.steps)
+	if j.begun != nil {
+		// A task that is resumed must not be taken for one that has ended.
+		if err := j.become(task.Ending{Status: task.Queued}); err != nil {
+			return Receipt{}, err
 		}
-		if j.task.Spec.Config != nil {
-			return j.propose(ctx)
-		}
-		return j.loop(ctx, d.teams[0])
+		j.begun(j.receipt(j.task))
+	}
+	var r Receipt
+	err := j.holding(ctx, func(ctx context.Context) (err error) {
+		r, err = j.attend(ctx, func(refusal error) (Receipt, error) { return j.finish(ctx, d, refusal) })
+		return err
 	})
+	return r, err
+}
+
+// finish does the work, unless a hook has refused it, and hands the result on.
+func (j *job) finish(ctx context.Context, d *draft, refusal error) (_ Receipt, err error) {
+	switch t := j.task; {
+	case refusal != nil:
+		err = j.become(engine.EndingOf(refusal))
+	case t.Run != nil:
+		err = j.conduct(ctx, d.graph, d.steps)
+	case t.Spec.Config != nil:
+		err = j.propose(ctx)
+	default:
+		err = j.loop(ctx, d.teams[0])
+	}
+	if err == nil {
+		err = j.handOn(ctx)
+	}
 	if err != nil {
 		return Receipt{}, err
+	}
+	if d.writing != nil && j.task.Status == task.AwaitingApproval {
+		return j.apply(ctx, *d.writing)
 	}
 	return j.fullReceipt(context.WithoutCancel(ctx), j.project, j.task), nil
 }

@@ -45,6 +45,9 @@ func (a *App) configure(ctx context.Context, source config.Source, ask bool) (er
 	if len(loaded.Loosening) > 0 {
 		loaded.Notices = append(loaded.Notices, untrusted(*loaded)+"; accept them with temper trust")
 	}
+	if _, err := a.targets(); err != nil {
+		return err
+	}
 	if a.prices = sync.OnceValues(a.readPrices); a.Configured != nil {
 		a.Configured(loaded.Settings)
 	}
@@ -118,6 +121,9 @@ func (a *App) readPrices() (price.Table, error) {
 		}
 	}
 	table, err := price.Load(text)
+	if fetched, missing := os.ReadFile(a.fetchedPrices()); err == nil && missing == nil {
+		table = price.Under(table, string(fetched), text)
+	}
 	if err != nil {
 		return table, task.Invalid(file+": "+err.Error(), "")
 	}

@@ -45,7 +45,7 @@ func (a *App) plan(r Request) (plan source.Plan, kind task.RunKind, err error) {
 		return plan, "", task.Invalid("--var fills in a template, and none is named", "--template NAME")
 	case r.Spec != "":
 		var spec source.Spec
-		if spec, err = readSpec(r.Spec); spec.HasTasks && r.BestOf <= 1 {
+		if spec, err = readSpec(r.Spec); spec.HasTasks && r.BestOf <= 1 && !r.watching {
 			plan, kind = spec.Plan, task.Parallel
 		} else {
 			plan = source.Plan{Jobs: []source.Job{spec.Whole}, Warnings: spec.Warnings}

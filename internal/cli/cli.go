@@ -30,7 +30,7 @@ type cli struct {
 	// input is made when a question is first asked.
 	input *bufio.Reader
 
-	verbose, debug, quiet, noColor, nonInteractive, dryRun bool
+	verbose, debug, quiet, noColor, nonInteractive, dryRun, detach bool
 	// parsed is true once the arguments have been accepted.
 	parsed bool
 	exit   int
@@ -42,7 +42,7 @@ func Main(args, environ []string, streams Streams, parts app.Parts) int {
 	ctx, stop := untilSignalled()
 	defer stop()
 	root := c.root()
-	root.SetArgs(joinSandboxKind(args))
+	root.SetArgs(joinNotifyAddress(joinSandboxKind(args)))
 	root.SetOut(c.Out)
 	root.SetErr(c.Err)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -96,12 +96,12 @@ func (c *cli) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.resume(""), c.verify(), c.demo()}},
+		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.verify(), c.demo()}},
 		{"Say what is to be done:", []*cobra.Command{c.spec(), c.template(), c.schema()}},
 		{"Write DevOps configs:", []*cobra.Command{c.generate(), c.planCommand(), c.validate(), c.explain(), c.apply(), c.rollback(), c.clean(), c.modules()}},
 		{"Check a project:", []*cobra.Command{c.lint(), c.scan()}},
 		{"Look at it:", []*cobra.Command{c.list(), c.show(), c.diff(), c.logs(), c.history(), c.cost(), c.price()}},
-		{"Decide:", []*cobra.Command{c.merge(), c.approve(), c.discard(), c.cancel()}},
+		{"Decide:", []*cobra.Command{c.merge(), c.approve(), c.discard(), c.cancel(), c.git()}},
 		{"Set up, and keep house:", []*cobra.Command{c.initialise(), c.doctor(), c.inspect(), c.config(), c.provider(), c.auth(), c.secret(), c.toolchain(), c.trust(), c.sandbox(), c.prune()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
@@ -111,6 +111,7 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	root.AddCommand(c.detached())
 	c.takeBarePrompt(root)
 	return root
 }

@@ -36,6 +36,9 @@ func receiptExit(r app.Receipt) int {
 	if r.Change != nil && (r.Status == task.MaxIterations || r.Status == task.Stalled) {
 		return exitInvalid
 	}
+	if r.Error != "" {
+		return exitError
+	}
 	return statusExit(r.Status)
 }
 

@@ -12,12 +12,16 @@ import (
 )
 
 func addBudget(flags *pflag.FlagSet, budget *float64) {
-	flags.FuncP("budget", "b", "spend at most this many `dollars` (default 20, and no limit on a subscription)", func(text string) (err error) {
+	flags.FuncP("budget", "b", "spend at most this many `dollars` (default 20, and no limit on a subscription)", dollarsInto(budget))
+}
+
+func dollarsInto(budget *float64) func(string) error {
+	return func(text string) (err error) {
 		if *budget, err = strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64); err != nil || !config.IsAmount(*budget) {
 			return errors.New("it must be an amount of dollars above 0")
 		}
 		return nil
-	})
+	}
 }
 
 func addCaps(flags *pflag.FlagSet, caps *app.Caps) {
@@ -64,6 +68,13 @@ func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
 	flags.StringArrayVar(&request.Allow, "allow", nil, "let the agent use these `tools` too, such as 'Bash(docker *),WebFetch'")
 	flags.StringVar(&request.Instructions, "instructions", "", "give the agent this `file` instead of CLAUDE.md, AGENTS.md and doodoori.md")
 	flags.BoolVar(&request.NoInstructions, "no-instructions", false, "give the agent none of those files")
+	flags.BoolFunc("auto-pr", "push finished work, and open a pull request with its receipt", func(text string) error {
+		open, err := strconv.ParseBool(text)
+		request.AutoPR = &open
+		return err
+	})
+	flags.BoolVar(&request.NoAutoMerge, "no-auto-merge", false, "merge nothing, whatever auto_merge in the settings says")
+	c.addTelling(flags)
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show the prompt or plan, the checks, limits and permissions, and do nothing")
 }
 

@@ -25,6 +25,7 @@ func (c *cli) addGeneration(flags *pflag.FlagSet, g *app.Generation) {
 	addWriting(flags, &g.Writing)
 	addProvider(flags, &c.app.Provider)
 	addBudget(flags, &g.BudgetUSD)
+	c.addTelling(flags)
 	flags.BoolVar(&g.Docs, "context7", false, "give the model current documentation from Context7")
 }
 
@@ -118,6 +119,7 @@ func (c *cli) apply() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	addWriting(flags, &w)
+	c.addTelling(flags)
 	addProvider(flags, &c.app.Provider)
 	flags.StringVar(&w.Digest, "approve", "", "approve the change with this `digest`, whatever its risk")
 	flags.BoolVar(&w.Resume, "resume", false, "first go on with the tasks that failed or were cut short")

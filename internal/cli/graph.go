@@ -37,6 +37,7 @@ and judged again; a conflict or a failure goes back to its agent. --budget is fo
 	flags := cmd.Flags()
 	c.addWork(flags, &request)
 	addRunning(flags, &request.Running)
+	c.addDetach(flags)
 	flags.StringArrayVarP(&request.Tasks, "task", "t", nil, "a `goal`, which may end in a colon and a model; repeat for more")
 	flags.StringArrayVar(&request.Specs, "spec", nil, "a spec's `file`; one with several tasks is run as their graph")
 	flags.StringArrayVar(&request.SpecPatterns, "specs", nil, "all specs that match this `pattern`, or are in this folder")
@@ -65,6 +66,7 @@ func (c *cli) workflow() *cobra.Command {
 	}
 	c.addWork(run.Flags(), &request)
 	addRunning(run.Flags(), &request.Running)
+	c.addDetach(run.Flags())
 	reading := func(name, short string, render func(app.Outline) document) *cobra.Command {
 		return &cobra.Command{
 			Use: name + " FILE", Short: short, Args: cobra.ExactArgs(1),

@@ -77,12 +77,19 @@ func costDocument(c app.Costs, by string) document {
 }
 
 func (c *cli) price() *cobra.Command {
+	var update bool
+	var from string
 	cmd := &cobra.Command{
 		Use:     "price",
 		Short:   "Show what models cost",
 		Example: "  temper price --model sonnet\n  temper price --provider openai",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if update || from != "" {
+				if err := c.app.UpdatePrices(cmd.Context(), from); err != nil {
+					return err
+				}
+			}
 			return shown(c, func(p app.Prices) document {
 				d := document{title: "US dollars per million tokens, as of " + p.UpdatedAt, table: [][]string{{"MODEL", "ALIAS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"}}}
 				for _, m := range p.Models {
@@ -94,6 +101,8 @@ func (c *cli) price() *cobra.Command {
 			})(c.app.Prices(cmd.Context()))
 		},
 	}
+	cmd.Flags().BoolVar(&update, "update", false, "first fetch the current prices from LiteLLM's public list")
+	cmd.Flags().StringVar(&from, "from", "", "update from this `file or URL` instead, which has that list's form")
 	cmd.Flags().StringVarP(&c.app.Provider.Model, "model", "m", "", "only this `model`")
 	cmd.Flags().StringVar(&c.app.Provider.Name, "provider", "", "only the models of the provider with this `name`")
 	return cmd

@@ -19,6 +19,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
+	"temper/internal/gitflow"
 	"temper/internal/source"
 	"temper/internal/task"
 )
@@ -29,6 +30,7 @@ type result interface {
 		app.Outline | app.SpecSummary | source.Template | []source.Template | app.Costs | app.Prices | app.Secret | []app.Secret |
 		app.Account | []app.Account | []app.Profile | []config.Value | []string | json.RawMessage |
 		app.LintReport | app.ScanReport | []app.ShelvedTool | app.Survey | app.Health | app.Inspection |
+		app.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |
 		app.Explanation | app.Integrity | []audit.Entry | module.Module | []module.Module | []hub.Package
 }
 

@@ -31,6 +31,7 @@ func receiptDocument(r app.Receipt) document {
 	if r.Fate != task.Discarded {
 		d.add("Branch", r.Branch)
 	}
+	d.add("Pull request", r.PullRequest)
 	d.add("Base", describeBase(r))
 	d.add("Tree", short(r.Tree))
 	worker := strings.TrimSpace(r.Agent + " " + r.Model)
@@ -118,9 +119,9 @@ func nextStep(r app.Receipt) string {
 		return "temper logs -f " + id
 	case r.Status == task.NeedsReview:
 		return fmt.Sprintf("temper diff %[1]s, then temper approve %[1]s or temper discard %[1]s", id)
-	case !r.Status.Done():
+	case !r.Status.Done() || r.Error != "":
 		return cmp.Or(r.Try, "temper resume "+id)
-	case !r.Changed:
+	case !r.Changed || r.PullRequest != "":
 		return ""
 	case r.InPlace:
 		return "the change is in your files; temper discard " + id + " undoes it"

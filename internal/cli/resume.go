@@ -34,6 +34,8 @@ that can be resumed are listed.`,
 				return c.showReceipt(c.app.Show(cmd.Context(), taskArgument(args)))
 			case list || len(args) == 0 && reflect.ValueOf(resumption).IsZero():
 				return shown(c, listDocument)(c.app.List(cmd.Context(), app.Listing{Resumable: true, Kind: kind}))
+			case c.detach:
+				return c.dispatched(c.app.DetachResume(cmd.Context(), taskArgument(args), resumption))
 			}
 			outliveReaders()
 			return c.conclude(c.app.Resume(cmd.Context(), taskArgument(args), resumption))
@@ -42,6 +44,8 @@ that can be resumed are listed.`,
 	flags := cmd.Flags()
 	addCaps(flags, &resumption.Caps)
 	addConfining(flags, &resumption.Confining)
+	c.addTelling(flags)
+	c.addDetach(flags)
 	for _, name := range []string{"budget", "max-iterations", "timeout", "sandbox", "network"} {
 		flags.Lookup(name).Usage, _, _ = strings.Cut(flags.Lookup(name).Usage, " (default")
 	}

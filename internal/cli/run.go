@@ -40,6 +40,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 	flags := cmd.Flags()
 	c.addWork(flags, &request)
 	addRunning(flags, &request.Running)
+	c.addDetach(flags)
 	flags.StringVarP(&request.Spec, "spec", "s", "", "take the goal from this Markdown `file`")
 	flags.StringVarP(&request.Template, "template", "t", "", "take the goal from the template with this `name`")
 	addVars(flags, &request)
@@ -53,6 +54,9 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 func (c *cli) work(ctx context.Context, request app.Request) error {
 	if c.dryRun {
 		return shown(c, previewDocument)(c.app.Preview(ctx, request))
+	}
+	if c.detach {
+		return c.dispatched(c.app.Detach(ctx, request))
 	}
 	outliveReaders()
 	return c.conclude(c.app.Run(ctx, request))

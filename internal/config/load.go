@@ -28,6 +28,8 @@ type Loaded struct {
 	Notices []string
 	// Dir is the folder whose checks, set-up, services or copy list the file gives, or "" if it gives none.
 	Dir string
+	// Home is the folder that File is in, or the project's top.
+	Home string
 
 	wanted Settings
 	// layers are what has been read, weakest first.
@@ -75,12 +77,12 @@ func Load(paths Paths, project Source, from, named string) (Loaded, error) {
 		if !slices.Equal(l.Verify.Checks, users.Verify.Checks) || !reflect.DeepEqual(l.Workspace, users.Workspace) || !reflect.DeepEqual(l.Services, users.Services) {
 			l.Dir = dir
 		}
-		if l.File != "" || dir == "." {
+		if l.Home = dir; l.File != "" || dir == "." {
 			break
 		}
 	}
 	l.wanted = l.Settings
-	l.Loosening = holdBack(users, &l.Settings)
+	l.Loosening = holdBack(users, &l.Settings, func(command string) string { return Fingerprint(project, l.Home, command) })
 	return l, nil
 }
 
@@ -135,8 +137,11 @@ func (l *Loaded) read(open Source, name string, users bool) error {
 	if len(doc.unused) > 0 {
 		l.Notices = append(l.Notices, name+": this version of Temper does not use "+strings.Join(doc.unused, ", "))
 	}
+	if users {
+		l.Hooks.anchor(name, before.Hooks)
+	}
 	// A path is relative to the file that gives it.
-	for _, p := range []struct{ now, was *string }{{&l.PriceFile, &before.PriceFile}, {&l.InstructionsFile, &before.InstructionsFile}} {
+	for _, p := range []struct{ now, was *string }{{&l.PriceFile, &before.PriceFile}, {&l.InstructionsFile, &before.InstructionsFile}, {&l.Logging.File, &before.Logging.File}} {
 		if *p.now != *p.was && *p.now != "" && !filepath.IsAbs(*p.now) {
 			*p.now = filepath.Join(filepath.Dir(name), *p.now)
 			if users {

@@ -163,9 +163,9 @@ on_iteration = "a"
 on_complete = "a"
 [notifications]
 enabled = true
-slack_webhook = "a"
-discord_webhook = "a"
-webhook_url = "a"
+slack_webhook = "https://s"
+discord_webhook = "https://d"
+webhook_url = "https://w"
 events = ["error"]
 `
 	want := Defaults()
@@ -173,6 +173,9 @@ events = ["error"]
 	want.Parallel.Workers = 2
 	want.PriceFile, want.InstructionsFile, want.Logging.Level, want.Logging.Progress = "p.toml", "i.md", "debug", false
 	want.Git.Enabled, want.Git.AutoBranch, want.Git.AutoCommit, want.Git.BranchPrefix = false, false, false, "x/"
+	want.Git.AutoPR, want.Git.AutoMerge, want.Logging.File = true, true, "log"
+	want.Hooks = Hooks{Enabled: true, Timeout: Duration(5 * time.Second), PreRun: "a", PostRun: "a", OnError: "a", OnIteration: "a", OnComplete: "a"}
+	want.Notifications = Notifications{Enabled: true, Slack: "https://s", Discord: "https://d", Webhook: "https://w", Events: []string{"error"}}
 	for _, name := range []string{"temper.toml", "doodoori.toml"} {
 		l := files{name: text}.load(t, ".")
 		l.Trust()

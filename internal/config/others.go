@@ -59,15 +59,17 @@ func Variable(env proc.Env, name string) string {
 	return cmp.Or(env["TEMPER_"+name], env["DOJOPS_"+name])
 }
 
-// unusedKeys are the sections and keys of doodoori.toml that are accepted, and named as having no effect.
-func unusedKeys() []string {
-	return strings.Fields(`
-		git.auto_pr git.auto_merge logging.file
-		parallel.isolate_workspaces
-		hooks hooks.enabled hooks.timeout_secs hooks.pre_run hooks.post_run hooks.on_error hooks.on_iteration hooks.on_complete
-		notifications notifications.enabled notifications.events
-		notifications.slack_webhook notifications.discord_webhook notifications.webhook_url`)
+// WithTwins returns Temper's variables for a hook, each also under Doodoori's name for it.
+func WithTwins(own proc.Env) proc.Env {
+	twins := proc.Env{}
+	for name, value := range own {
+		twins["DOODOORI_"+strings.TrimPrefix(name, "TEMPER_")] = value
+	}
+	return own.With(twins)
 }
+
+// unusedKeys are the keys of doodoori.toml that are accepted, and named as having no effect.
+func unusedKeys() []string { return []string{"parallel.isolate_workspaces"} }
 
 // doobeeKeys returns the keys of .doobee.json, each with the setting that it gives, or "" if it has no effect.
 func doobeeKeys() map[string]string {

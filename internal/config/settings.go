@@ -19,6 +19,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"temper/internal/notify"
 	"temper/internal/task"
 )
 
@@ -81,12 +82,18 @@ type Settings struct {
 		Enabled      bool   `toml:"enabled"`
 		AutoBranch   bool   `toml:"auto_branch"`
 		AutoCommit   bool   `toml:"auto_commit"`
+		AutoPR       bool   `toml:"auto_pr"`
+		AutoMerge    bool   `toml:"auto_merge"`
 		BranchPrefix string `toml:"branch_prefix"`
 	} `toml:"git"`
+
+	Hooks         Hooks         `toml:"hooks"`
+	Notifications Notifications `toml:"notifications"`
 
 	Logging struct {
 		Level    string `toml:"level"`
 		Progress bool   `toml:"progress"`
+		File     string `toml:"file"`
 	} `toml:"logging"`
 }
 
@@ -149,6 +156,8 @@ func Defaults() Settings {
 	s.Git.Enabled, s.Git.AutoBranch, s.Git.AutoCommit, s.Git.BranchPrefix = true, true, true, "temper/"
 	s.Policy = Policy{Approval: "ask", MaxBytes: 1 << 20, Timeout: Duration(30 * time.Second)}
 	s.Logging.Level, s.Logging.Progress = "info", true
+	s.Hooks = Hooks{Enabled: true, Timeout: Duration(time.Minute)}
+	s.Notifications = Notifications{Enabled: true, Events: []string{notify.Completed, notify.NeedsReview, notify.Error, notify.BudgetExceeded, notify.MaxIterations}}
 	return s
 }
 
@@ -180,7 +189,7 @@ func (s Settings) clone() Settings {
 	if s.Addresses = maps.Clone(s.Addresses); s.Verify.Review != nil {
 		s.Verify.Review = new(*s.Verify.Review)
 	}
-	for _, list := range []*[]string{&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env,
+	for _, list := range []*[]string{&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env, &s.Hooks.Env, &s.Notifications.Events,
 		&s.Agent.Allow, &s.Agent.Env, &s.Verify.Checks, &s.Workspace.Setup, &s.Workspace.Copy,
 		&s.Confinement.Hosts, &s.Confinement.Read, &s.Confinement.Write, &s.Services.Start, &s.Services.Stop, &s.Services.Ports,
 	} {
@@ -233,6 +242,9 @@ func (s Settings) validate() (key, fault string) {
 	case slices.ContainsFunc(s.Workspace.Copy, escapes):
 		outside := s.Workspace.Copy[slices.IndexFunc(s.Workspace.Copy, escapes)]
 		return "workspace.copy", fmt.Sprintf("takes paths and patterns inside the project, which %q is not", outside)
+	}
+	if key, fault := s.hooksFault(); key != "" {
+		return key, fault
 	}
 	return s.sandboxFault()
 }

@@ -21,7 +21,7 @@ func parseTOML(d *document, s *Settings) error {
 			return d.unknownKey(m, known, underSection)
 		}
 		d.give(key, m)
-		if slices.Contains(unused, key) && strings.Contains(key, ".") {
+		if slices.Contains(unused, key) {
 			d.ignore(key)
 		}
 	}

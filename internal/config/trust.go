@@ -6,12 +6,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"temper/internal/task"
 )
 
 // holdBack returns to the user's values those settings by which a project would loosen something, and names them.
-func holdBack(user Settings, s *Settings) []string {
+// A hook is named with the fingerprint of its script, so that a changed script has to be trusted again.
+func holdBack(user Settings, s *Settings, fingerprint func(command string) string) []string {
 	var held []string
 	hold := func(key, value string, loosens bool, restore func()) {
 		if loosens {
@@ -66,6 +68,28 @@ func holdBack(user Settings, s *Settings) []string {
 	flag("git.enabled", &s.Git.Enabled, user.Git.Enabled, false)
 	flag("git.auto_branch", &s.Git.AutoBranch, user.Git.AutoBranch, false)
 	flag("git.auto_commit", &s.Git.AutoCommit, user.Git.AutoCommit, true)
+	flag("git.auto_pr", &s.Git.AutoPR, user.Git.AutoPR, true)
+	flag("git.auto_merge", &s.Git.AutoMerge, user.Git.AutoMerge, true)
+	text("logging.file", &s.Logging.File, user.Logging.File, true)
+	// Turning the user's own hooks off loosens too, since pre_run may be a guard.
+	hooks, usersHooks := s.Hooks.byPoint(), user.Hooks.byPoint()
+	flag("hooks.enabled", &s.Hooks.Enabled, user.Hooks.Enabled, len(user.Hooks.Commands()) == 0)
+	for _, point := range slices.Sorted(maps.Keys(hooks)) {
+		if command := hooks[point]; *command != *usersHooks[point] {
+			value := strings.TrimSuffix(fmt.Sprintf("%q (script %s)", *command, fingerprint(*command)), " (script )")
+			hold("hooks."+string(point), value, true, func() { *command = *usersHooks[point] })
+		}
+	}
+	list("hooks.env", &s.Hooks.Env, user.Hooks.Env)
+	span("hooks.timeout_secs", &s.Hooks.Timeout, user.Hooks.Timeout)
+	told, usersTold := &s.Notifications, user.Notifications
+	// So does silencing the user's own addresses.
+	listening := usersTold.Enabled && len(usersTold.Targets()) > 0
+	flag("notifications.enabled", &told.Enabled, usersTold.Enabled, !listening)
+	hold("notifications.events", fmt.Sprintf("%q", told.Events), listening && !slices.Equal(told.Events, usersTold.Events), func() { told.Events = usersTold.Events })
+	text("notifications.slack_webhook", &told.Slack, usersTold.Slack, true)
+	text("notifications.discord_webhook", &told.Discord, usersTold.Discord, true)
+	text("notifications.webhook_url", &told.Webhook, usersTold.Webhook, true)
 	text("agent.name", &s.Agent.Name, user.Agent.Name, s.Agent.Name != "claude" || user.Agent.Name != "")
 	text("agent.command", &s.Agent.Command, user.Agent.Command, true)
 	text("agent.auth", &s.Agent.Auth, user.Agent.Auth, true)

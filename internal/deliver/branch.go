@@ -29,7 +29,7 @@ func (c Courier) Deliver(ctx context.Context, t *task.Task) (task.Delivered, err
 	if !t.Changed() && t.Delivered.Branch == "" {
 		return task.Delivered{}, nil
 	}
-	if spec := t.Spec.Workspace; !c.Project.InGit || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
+	if spec := t.Spec.Workspace; !c.Project.InGit || spec.WriteBack || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
 		return task.Delivered{Of: t.Work}, nil
 	}
 	tree, err := c.separate(ctx, t)
@@ -97,7 +97,7 @@ func (c Courier) commit(ctx context.Context, t *task.Task, tree string) (string,
 }
 
 func message(t *task.Task) string {
-	paragraphs := []string{task.Headline(t.Spec.Goal, 72)}
+	paragraphs := []string{git.Subject(t.Spec.Goal)}
 	if last := t.Last(); last != nil && last.Message != "" {
 		paragraphs = append(paragraphs, task.Clip(last.Message, 1500))
 	}

@@ -74,6 +74,8 @@ type Loop struct {
 	Reviewer Reviewer
 	// Mask hides secrets in text that is stored or sent to the agent.
 	Mask func(string) string
+	// Iterated, if set, is called after each iteration, once the judge has spoken on it.
+	Iterated func(ctx context.Context)
 }
 
 // Run works on t until it ends, and delivers what there is. How it ended is in t; the error
@@ -133,11 +135,19 @@ func (r *run) work(parent context.Context) error {
 		err = r.Workspace.Restore(ctx, t.Work)
 	}
 	close(restored)
+	told := len(t.Iterations)
+	if awaitsVerdict(t) {
+		told--
+	}
 	for err == nil {
 		if awaitsVerdict(t) {
 			preparing.Wait()
 			err = r.judge(ctx)
 			continue
+		}
+		if len(t.Iterations) > told && r.Iterated != nil {
+			told = len(t.Iterations)
+			r.Iterated(ctx)
 		}
 		switch ending, ended := decide(t); {
 		case awaitsReview(t, ending):

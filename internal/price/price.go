@@ -45,10 +45,10 @@ type Tokens struct {
 	Input, Output, CacheRead, CacheWrite, CacheWrite1h int64
 }
 
-// Load returns the built-in prices with those in override, a price.toml, laid over them.
-func Load(override string) (Table, error) {
+// Load returns the built-in prices with those in each override, a price.toml, laid over them.
+func Load(overrides ...string) (Table, error) {
 	table := Table{Aliases: map[string]string{}, Models: map[string]Rates{}}
-	for _, text := range []string{builtIn, override} {
+	for _, text := range append([]string{builtIn}, overrides...) {
 		var layer Table
 		if err := toml.Unmarshal([]byte(text), &layer); err != nil {
 			return Table{}, err

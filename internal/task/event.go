@@ -33,6 +33,8 @@ const (
 	EventVerdict      EventKind = "verdict"
 	EventReview       EventKind = "review"
 	EventMerge        EventKind = "merge"
+	EventHook         EventKind = "hook"
+	EventWatch        EventKind = "watch"
 	EventNotice       EventKind = "notice"
 )
 

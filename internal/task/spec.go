@@ -98,6 +98,12 @@ type WorkspaceSpec struct {
 	// BareBranch leaves the task's id out of its branch's name.
 	BareBranch bool        `json:"bare_branch,omitempty"`
 	Services   ServiceSpec `json:"services,omitzero"`
+	// WriteBack has completed work written into the user's files, and no branch made.
+	WriteBack bool `json:"write_back,omitempty"`
+	// AutoPR and AutoMerge take finished work on to Target, the branch that the user was on.
+	AutoPR    bool   `json:"auto_pr,omitempty"`
+	AutoMerge bool   `json:"auto_merge,omitempty"`
+	Target    string `json:"target,omitempty"`
 }
 
 // Limits bound a task.

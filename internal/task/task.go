@@ -40,6 +40,7 @@ type Task struct {
 	Elapsed time.Duration `json:"elapsed"`
 
 	Delivered Delivered `json:"delivered"`
+	Proposed  Proposed  `json:"proposed,omitzero"`
 	Approved  bool      `json:"approved,omitempty"`
 	Fate      Fate      `json:"fate,omitempty"`
 }
@@ -66,6 +67,14 @@ type Delivered struct {
 	// Of is the snapshot that Commit was made from.
 	Of   Snapshot `json:"of,omitempty"`
 	Note string   `json:"note,omitempty"`
+	// Shortfall says why finished work has not gone as far as was asked: into the user's files, a pull request or a merge.
+	Shortfall string `json:"shortfall,omitempty"`
+}
+
+// Proposed is the pull request that was opened for a task, and the commit that was last pushed to it.
+type Proposed struct {
+	Address string `json:"address"`
+	Commit  string `json:"commit"`
 }
 
 // Fate is what a person did with a task's work.

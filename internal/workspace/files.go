@@ -26,3 +26,19 @@ func (p *Project) Files(ctx context.Context) ([]string, error) {
 	paths, err := view.Repo.List(ctx, args...)
 	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") }), err
 }
+
+// Ignored returns those of the paths, from the folder that the user is in, that git ignores. Where git cannot tell, that is none.
+func (p *Project) Ignored(ctx context.Context, paths []string) []string {
+	var asked strings.Builder
+	for _, name := range paths {
+		asked.WriteString("./" + name + "\x00") // So that none is read as a pathspec's magic.
+	}
+	out, _ := p.Repo.Raw(ctx, asked.String(), "--no-literal-pathspecs", "-C", p.From, "check-ignore", "-z", "--stdin")
+	var ignored []string
+	for name := range strings.SplitSeq(out, "\x00") {
+		if name != "" {
+			ignored = append(ignored, strings.TrimPrefix(name, "./"))
+		}
+	}
+	return ignored
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"temper/internal/app"
+	"temper/internal/config"
+)
+
+// addTelling adds the flags of every command whose task has hooks and notifications.
+func (c *cli) addTelling(flags *pflag.FlagSet) {
+	telling := &c.app.Telling
+	flags.BoolVar(&telling.NoHooks, "no-hooks", false, "run no hook")
+	flags.BoolFunc("notify", "notify the addresses in the settings, or with a URL after it, that one instead", func(text string) error {
+		on, notBoolean := strconv.ParseBool(text)
+		if notBoolean != nil {
+			telling.NotifyURL = text
+		}
+		telling.Notify, telling.NoNotify = on || notBoolean != nil, telling.NoNotify || !on && notBoolean == nil
+		return nil
+	})
+	flags.BoolVar(&telling.NoNotify, "no-notify", false, "notify nobody")
+}
+
+// joinNotifyAddress lets an address follow --notify after a space. Anything else there is not the flag's.
+func joinNotifyAddress(args []string) []string {
+	at := slices.Index(args, "--notify")
+	if at < 0 || at == len(args)-1 || !config.IsAddress(args[at+1]) {
+		return args
+	}
+	return slices.Replace(slices.Clone(args), at, at+2, "--notify="+args[at+1])
+}
+
+func (c *cli) addDetach(flags *pflag.FlagSet) {
+	flags.BoolVarP(&c.detach, "detach", "d", false, "go on in the background, and print the id at once")
+}
+
+// detached is the command that a detached process runs.
+func (c *cli) detached() *cobra.Command {
+	return &cobra.Command{
+		Use: app.DetachedCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			outliveReaders()
+			return c.app.SeeThrough(cmd.Context(), c.In, c.Out)
+		},
+	}
+}
+
+// dispatched reports a task that another process has begun.
+func (c *cli) dispatched(r app.Receipt, err error) error {
+	if err != nil || !r.Status.Held() {
+		return c.conclude(r, err)
+	}
+	d := document{title: r.TaskID + " is running in the background", colour: bold}
+	d.add("Follow", "temper logs -f "+r.TaskID)
+	d.add("Result", "temper show "+r.TaskID)
+	d.add("Stop", "temper cancel "+r.TaskID)
+	return report(c, r, d)
+}

@@ -1,0 +1,34 @@
+package proc
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+)
+
+// Detach starts this same binary in a session of its own, where it outlives both this process and its
+// terminal. It returns the new process's standard output. Unlike a Shell's commands, nothing ends it.
+func Detach(args []string, dir string, env Env, stdin string) (io.ReadCloser, error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	cmd := &exec.Cmd{
+		Path: self, Args: append([]string{"temper"}, args...), Dir: dir, Env: env.List(),
+		Stdin: strings.NewReader(stdin), Stdout: theirs, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := cmd.Start(); err != nil {
+		_ = ours.Close()
+		return nil, err
+	}
+	// A server that lives on must not collect zombies.
+	go func() { _ = cmd.Wait() }()
+	return ours, nil
+}
