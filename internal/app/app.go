@@ -55,23 +55,30 @@ type App struct {
 	Ask func(question string) bool
 	// Yes answers every question but the one about trusting a project.
 	Yes bool
+	// Server is true where a project's settings are a stranger's, and are never trusted.
+	Server bool
+	// Hide are paths that no sandbox may show.
+	Hide []string
 	// Telling is what flags have chosen for hooks and notifications.
 	Telling Telling
 
 	paths   config.Paths
 	project *workspace.Project
 	store   *store.Store
-	masker  *secret.Masker
+	// revision, if set, stands in for the files in the project's folder.
+	revision *Revision
+	masker   *secret.Masker
 	// loaded, prices and keys are known once the settings have been read.
 	loaded config.Loaded
 	prices func() (price.Table, error)
 	keys   keys
+	once   readiness
 	// shelved has the modules, once they have been read.
 	shelving sync.Once
 	shelved  func() (module.Shelf, error)
 	// lastChange spares parsing and diffing the same files again for their approval and their receipt.
 	lastChange atomic.Pointer[Change]
-	outbox     notify.Outbox
+	outbox     *notify.Outbox
 	// begun, if set, is shown a task once it is stored and held.
 	begun func(Receipt)
 	// aroundHook, if set, is called before each hook, and what it returns after it.
@@ -98,6 +105,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	if err = cmp.Or(opening.Wait(), err); err != nil {
 		return err
 	}
+	a.outbox = &notify.Outbox{}
 	a.store.User = cmp.Or(a.Env["USER"], a.Env["LOGNAME"], fmt.Sprint("uid ", os.Getuid()))
 	return a.recoverWrites(ctx)
 }

@@ -164,7 +164,7 @@ func (c *crew) Do(ctx context.Context, step int) bool {
 	}
 	defer j.release()
 	t, landed := j.task, false
-	err := j.holding(ctx, func(ctx context.Context) (err error) {
+	err := j.lease.Holding(ctx, false, func(ctx context.Context) (err error) {
 		// A step that cannot land as it is goes back to its agent.
 		for again := true; again && err == nil; again = t.Status.Held() {
 			if !t.Status.Offered() {

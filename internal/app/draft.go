@@ -49,11 +49,11 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 	if err != nil {
 		return nil, err
 	}
-	if a.loaded.WantsOtherAgent() && r.Agent == "" && r.Command == "" {
+	if !a.Server && a.loaded.WantsOtherAgent() && r.Agent == "" && r.Command == "" {
 		return nil, &task.Problem{Kind: task.ApprovalNeeded, Cause: untrusted(a.loaded), Try: "temper trust, or choose an agent with --agent"}
 	}
-	t := &task.Task{ID: newID(), Created: time.Now(), Spec: spec, Ending: task.Ending{Status: task.Queued}}
-	if t.Origin, err = origin(ctx, project); err != nil {
+	t := &task.Task{ID: cmp.Or(r.ID, newID()), Created: time.Now(), Spec: spec, Ending: task.Ending{Status: task.Queued}}
+	if t.Origin, err = a.origin(ctx, project); err != nil {
 		return nil, err
 	}
 	t.Work = t.Origin.Base
@@ -66,9 +66,12 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 	}
 	a.learnSecrets(project, t.Origin.Dir, spec.Workspace.Copy)
 	if !r.NoInstructions {
-		if t.Spec.Instructions, err = a.instructions(r.Instructions); err != nil {
+		if t.Spec.Instructions, err = a.instructions(ctx, r.Instructions); err != nil {
 			return nil, err
 		}
+	}
+	if err := a.guide(&t.Spec, r.Specialist, plan.Jobs); err != nil {
+		return nil, err
 	}
 	if prefix := spec.Workspace.BranchPrefix; prefix != config.Defaults().Git.BranchPrefix {
 		if _, err := project.Repo.Run(ctx, "check-ref-format", "--branch", deliver.BranchName(t)); err != nil {
@@ -101,9 +104,14 @@ func (a *App) specOf(r Request, common task.Spec, job source.Job) (task.Spec, er
 	return spec, err
 }
 
-// origin snapshots what the user sees.
-func origin(ctx context.Context, project *workspace.Project) (task.Origin, error) {
+// origin returns what a new task starts from: a revision, or else a snapshot of what the user sees.
+func (a *App) origin(ctx context.Context, project *workspace.Project) (task.Origin, error) {
 	o := task.Origin{Project: project.ID(), Root: project.Root, From: project.From}
+	if a.revision != nil {
+		tree, err := project.Repo.TreeOf(ctx, a.revision.Commit)
+		o.Head, o.Base = a.revision.Commit, task.Snapshot(tree)
+		return o, err
+	}
 	var committed string
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -146,7 +154,7 @@ func (a *App) unmet(project *workspace.Project, t *task.Task) []string {
 
 // environment returns what a task's processes may see.
 func (a *App) environment(spec task.Spec) proc.Env {
-	return a.Env.Harmless().With(a.passed(spec.Agent.Env...))
+	return a.revision.variables().With(a.Env.Harmless()).With(a.passed(spec.Agent.Env...))
 }
 
 func newID() string {

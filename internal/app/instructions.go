@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,20 +16,19 @@ import (
 
 // instructions returns the standing guidance for the agent: a file that the user names, or else
 // the usual files of each folder from the project's top down to where the user is.
-func (a *App) instructions(named string) ([]task.Instruction, error) {
+func (a *App) instructions(ctx context.Context, named string) ([]task.Instruction, error) {
 	s := a.loaded.Settings
 	if named != "" {
 		text, err := config.ReadFile(named, 1)
 		return []task.Instruction{{Source: filepath.Base(named), Text: strings.TrimSpace(a.Mask(text))}}, err
 	}
-	// Through a Root, a link in the repository cannot bring a file from elsewhere into the prompt.
-	root, err := os.OpenRoot(a.project.Root)
+	files, done, err := a.ownFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
+	defer done()
 	var names []string
-	for dir, done := a.project.From, false; !done; dir, done = path.Dir(dir), dir == "." {
+	for dir, atTop := a.project.From, false; !atTop; dir, atTop = path.Dir(dir), dir == "." {
 		for _, name := range slices.Backward(config.InstructionFiles()) {
 			names = slices.Insert(names, 0, path.Join(dir, name))
 		}
@@ -37,7 +37,7 @@ func (a *App) instructions(named string) ([]task.Instruction, error) {
 	for _, name := range append(names, s.InstructionsFile) {
 		var text string
 		if filepath.IsLocal(name) {
-			text, err = config.ReadText(root.FS(), name)
+			text, err = config.ReadText(files, name)
 		} else if name != "" {
 			text, err = config.ReadText(os.DirFS(filepath.Dir(a.absolute(name))), filepath.Base(name))
 		}

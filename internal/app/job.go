@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -103,7 +102,7 @@ func (j *job) loop(ctx context.Context, hired *team) error {
 	j.judges = &panel{App: j.App, project: j.project, origin: t.Origin, spec: t.Spec, report: j.log}
 	return engine.Loop{
 		Workspace: j.space,
-		Agent:     seated{byModel: hired.workers, shell: j.space},
+		Agent:     tidied{seated{byModel: hired.workers, shell: j.space}, j},
 		Judge:     &hiredJudge{panel: j.judges, job: j},
 		Reviewer:  critic,
 		Delivery:  deliver.Courier{Project: j.project},
@@ -130,24 +129,6 @@ func (b *hiredJudge) Judge(ctx context.Context, work task.Snapshot) (task.Verdic
 
 func (a *App) judge(project *workspace.Project, site *workspace.Site, o task.Origin, spec task.Spec, report func(task.Event)) *judge.Judge {
 	return &judge.Judge{Project: project, Site: site, Origin: o, Spec: spec.Verify, Goal: spec.Goal, Passes: a.store, Formats: a.Formats, Mask: a.Mask, Report: report}
-}
-
-// holding renews the lease while work runs, and stops it when someone cancels the task.
-func (j *job) holding(ctx context.Context, work func(context.Context) error) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	var renewing sync.WaitGroup
-	defer renewing.Wait()
-	defer stop(nil)
-	renewing.Go(func() {
-		for wait(ctx) == nil {
-			if cancelled, err := j.lease.Renew(context.WithoutCancel(ctx)); errors.Is(err, store.ErrLeaseLost) {
-				stop(err)
-			} else if cancelled {
-				stop(task.Ending{Status: task.Cancelled, Reason: "stopped by temper cancel"})
-			}
-		}
-	})
-	return work(ctx)
 }
 
 // wait returns after one pollInterval.

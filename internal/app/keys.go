@@ -103,7 +103,7 @@ func (a *App) whereIs(name string) string { return cmp.Or(a.keys.from[name], "th
 
 // learnSecrets has Mask hide the stored secrets too, whatever their names, and those in the project's .env files.
 func (a *App) learnSecrets(project *workspace.Project, dir string, copied []string) {
-	known := []map[string]string{a.Env, a.keys.dotenv}
+	known := []map[string]string{a.Env, a.keys.dotenv, a.revision.variables()}
 	for _, value := range a.keys.stored {
 		known = append(known, map[string]string{"SECRET": value})
 	}

@@ -19,6 +19,10 @@ const MaxGoal = 1 << 20
 // A Request asks for a task, or for a run of several. What it leaves empty comes from a spec,
 // template or step, and else from the settings.
 type Request struct {
+	// ID is the task's, where the caller has to know it beforehand.
+	ID string
+	// SpentUSD has gone into the same piece of work already, and comes off the budget.
+	SpentUSD float64
 	Sources
 	Caps
 	Checking
@@ -31,7 +35,9 @@ type Request struct {
 	Review         *bool
 	Instructions   string
 	NoInstructions bool
-	InPlace        bool
+	// Specialist names one that is to guide the agent, or is auto.
+	Specialist string
+	InPlace    bool
 	// AutoPR is nil to leave that to the settings.
 	AutoPR      *bool
 	NoAutoMerge bool
@@ -78,7 +84,7 @@ func (c Checking) spec(s config.Settings) (task.Spec, error) {
 	spec := task.Spec{
 		Agent: task.AgentSpec{Env: slices.Concat(s.Agent.Env, c.Env)},
 		Verify: task.VerifySpec{
-			Checks: s.Verify.Checks, Hidden: c.Hidden, Timeout: time.Duration(s.Verify.Timeout),
+			Checks: s.Verify.Checks, Fix: s.Verify.Fix, Hidden: c.Hidden, Timeout: time.Duration(s.Verify.Timeout),
 			AllowTestChanges: c.AllowTestChanges || s.Verify.AllowTestChanges, IgnoreFailingBase: s.Verify.IgnoreFailingBase,
 		},
 		Workspace: task.WorkspaceSpec{Setup: s.Workspace.Setup, Copy: s.Workspace.Copy, Services: servicesIn(s)},
@@ -134,7 +140,7 @@ func (r Request) spec(s config.Settings) (task.Spec, error) {
 	}
 	if r.ReadOnly {
 		// An answer is worked out in a worktree that needs nothing installed, and is thrown away.
-		spec.Verify.Checks, spec.Workspace = nil, task.WorkspaceSpec{Setup: []string{}, BranchPrefix: w.BranchPrefix}
+		spec.Verify.Checks, spec.Verify.Fix, spec.Workspace = nil, nil, task.WorkspaceSpec{Setup: []string{}, BranchPrefix: w.BranchPrefix}
 	}
 	return spec, nil
 }
@@ -152,6 +158,8 @@ func (r Request) particular(spec task.Spec, job source.Job, s config.Settings) (
 	if r.BudgetUSD == 0 || spec.Limits.RunBudgetUSD > 0 {
 		Caps{BudgetUSD: job.BudgetUSD}.applyTo(&spec.Limits)
 	}
+
+	spec.Limits.BudgetUSD = max(spec.Limits.BudgetUSD-r.SpentUSD, 0)
 
 	agent := &spec.Agent
 	agent.Name = cmp.Or(r.Agent, agentFor(r.Command), job.Agent, agentFor(job.Command), s.Agent.Name, agentFor(s.Agent.Command))

@@ -97,7 +97,7 @@ func (a *App) reopen(t *task.Task, r Resumption) error {
 	}
 	r.applyTo(&t.Spec.Limits)
 	t.Spec.Limits.MonthlyUSD, t.Spec.Agent.Yolo = a.loaded.Limits().MonthlyUSD, t.Spec.Agent.Yolo || r.Yolo
-	t.Fate, t.Approved = "", false
+	t.Fate, t.Approved, t.Spec.Limits.DailyUSD = "", false, a.loaded.Limits().DailyUSD
 	if from := r.FromIteration; from != nil {
 		if *from < 0 || *from > len(t.Iterations) {
 			return task.Invalid(fmt.Sprintf("task %s has had %s", t.ID, task.Count(len(t.Iterations), "iteration")),

@@ -64,7 +64,7 @@ func (j *job) see(ctx context.Context, d *draft) (Receipt, error) {
 		j.begun(j.receipt(j.task))
 	}
 	var r Receipt
-	err := j.holding(ctx, func(ctx context.Context) (err error) {
+	err := j.lease.Holding(ctx, false, func(ctx context.Context) (err error) {
 		r, err = j.attend(ctx, func(refusal error) (Receipt, error) { return j.finish(ctx, d, refusal) })
 		return err
 	})

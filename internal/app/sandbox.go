@@ -142,7 +142,7 @@ func (a *App) reconfine(ctx context.Context, spec task.Spec, flags Confining) (t
 // briefFor returns what a workspace needs to know of a task. Its sandbox lacks the files of hidden checks.
 func (a *App) briefFor(o task.Origin, spec task.Spec, report func(task.Event)) workspace.Brief {
 	plan := sandbox.Plan{
-		SandboxSpec: spec.Sandbox, Env: a.Env, Hide: []string{a.paths.State, a.paths.Config, a.paths.Cache},
+		SandboxSpec: spec.Sandbox, Env: a.Env, Hide: append([]string{a.paths.State, a.paths.Config, a.paths.Cache}, a.Hide...),
 		Notice: func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
 	}
 	for _, path := range a.namedIn(spec.Verify.Hidden...) {

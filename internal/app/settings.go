@@ -26,10 +26,13 @@ func (a *App) configure(ctx context.Context, source config.Source, ask bool) (er
 		return err
 	}
 	loaded := &a.loaded
+	if a.revision != nil {
+		source = sourceOf(a.project.Repo.Files(ctx, a.revision.Settings))
+	}
 	if *loaded, err = config.Load(a.paths, source, a.project.From, a.ConfigFile); err != nil {
 		return err
 	}
-	if len(loaded.Loosening) > 0 && a.store != nil {
+	if len(loaded.Loosening) > 0 && a.store != nil && !a.Server {
 		trusted, err := a.store.Trusts(ctx, a.project.ID(), loaded.TrustDigest())
 		if err == nil && !trusted && ask && a.Ask != nil &&
 			a.Ask(a.Mask(fmt.Sprintf("%s asks for:\n  %s\nTrust these settings?", loaded.File, strings.Join(loaded.Loosening, "\n  ")))) {
@@ -42,8 +45,17 @@ func (a *App) configure(ctx context.Context, source config.Source, ask bool) (er
 			loaded.Trust()
 		}
 	}
+	if a.revision != nil {
+		// Whoever works on a revision delivers the work itself.
+		if loaded.Git = config.Defaults().Git; a.revision.Services {
+			loaded.TrustServices()
+		}
+	}
+	if a.Server {
+		loaded.DailyBudget = cmp.Or(loaded.DailyBudget, new(config.ServerDailyBudget))
+	}
 	if len(loaded.Loosening) > 0 {
-		loaded.Notices = append(loaded.Notices, untrusted(*loaded)+"; accept them with temper trust")
+		loaded.Notices = append(loaded.Notices, untrusted(*loaded)+map[bool]string{false: "; accept them with temper trust"}[a.Server])
 	}
 	if _, err := a.targets(); err != nil {
 		return err

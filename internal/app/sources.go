@@ -28,11 +28,15 @@ type Sources struct {
 	// Tasks, Specs and the files that SpecPatterns match are done side by side.
 	Tasks, Specs, SpecPatterns []string
 	Workflow                   string
+	// Steps are jobs that need no reading. The Goal is then their run's name.
+	Steps []source.Job
 }
 
 // plan reads a request's sources. The kind is empty for one task by itself.
 func (a *App) plan(r Request) (plan source.Plan, kind task.RunKind, err error) {
 	switch {
+	case len(r.Steps) > 0:
+		return source.Plan{Name: r.Goal, Jobs: r.Steps}, task.Parallel, nil
 	case r.Workflow != "":
 		plan, err = source.ReadWorkflow(r.Workflow)
 		return plan, task.Workflow, err

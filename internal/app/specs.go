@@ -77,7 +77,7 @@ func (a *App) draftNotes(ctx context.Context, description string) (notes source.
 	if _, err := a.project.Register(ctx); err != nil {
 		return notes, err
 	}
-	o, err := origin(ctx, a.project)
+	o, err := a.origin(ctx, a.project)
 	if err != nil {
 		return notes, err
 	}
@@ -91,7 +91,7 @@ func (a *App) draftNotes(ctx context.Context, description string) (notes source.
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	project := a.locate(ctx, a.project, &o)
-	texts, err := a.instructions("")
+	texts, err := a.instructions(ctx, "")
 	if readme := project.Files.Read("README.md"); readme != "" {
 		texts = append(texts, task.Instruction{Source: "README.md", Text: a.Mask(readme)})
 	}

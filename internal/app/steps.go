@@ -34,8 +34,8 @@ func (a *App) draftRun(ctx context.Context, project *workspace.Project, d *draft
 			return err
 		}
 	}
-	// Candidates are one task, so they share its budget also where nobody chose one.
-	if limits.BudgetSet || run.Kind == task.BestOf {
+	// Candidates are one task, so they share its budget also where nobody chose one. So is a server's job.
+	if limits.BudgetSet || run.Kind == task.BestOf || a.Server {
 		limits.RunBudgetUSD = limits.BudgetUSD
 	}
 	if d.steps, d.graph, err = a.draftSteps(t, r, plan); err != nil {

@@ -21,6 +21,11 @@ type found struct {
 	project *workspace.Project
 }
 
+// An unknownTask is the error for an id that names none.
+type unknownTask struct{ error }
+
+func (u unknownTask) Unwrap() error { return u.error }
+
 // find returns the task that an id, a prefix of one or "last" names.
 func (a *App) find(ctx context.Context, ref string) (found, error) {
 	if err := a.open(ctx); err != nil {
@@ -37,7 +42,7 @@ func (a *App) find(ctx context.Context, ref string) (found, error) {
 	case ref == "last" && (len(tasks) == 0 || query.Project == ""):
 		return found{}, &task.Problem{Kind: task.NothingRecorded, Cause: "this project has no tasks yet", Try: `temper run "a goal"`}
 	case len(tasks) == 0 || ref == "":
-		return found{}, task.Invalid(fmt.Sprintf("no task has an id that starts with %q", ref), "temper list")
+		return found{}, unknownTask{task.Invalid(fmt.Sprintf("no task has an id that starts with %q", ref), "temper list")}
 	case len(tasks) > 1:
 		return found{}, task.Invalid(fmt.Sprintf("%q could be %s, %s or more", ref, tasks[0].ID, tasks[1].ID), "give more of the id")
 	}

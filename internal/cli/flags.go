@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,6 +62,7 @@ func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
 		return err
 	})
 	flags.StringVar(&request.Agent, "agent", "", "the agent's `name`: claude, builtin, codex, gemini, opencode or command (default the first that you have)")
+	flags.StringVar(&request.Specialist, "specialist", "", "have the specialist with this `name` guide the agent, or auto for the one that fits")
 	flags.StringVar(&request.Command, "agent-command", "", "the shell `command` that is the agent: prompt on stdin, final message on stdout")
 	addProvider(flags, &c.app.Provider)
 	flags.BoolVar(&request.ReadOnly, "readonly", false, "forbid writing, and deliver the agent's answer")
@@ -76,6 +78,17 @@ func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
 	flags.BoolVar(&request.NoAutoMerge, "no-auto-merge", false, "merge nothing, whatever auto_merge in the settings says")
 	c.addTelling(flags)
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show the prompt or plan, the checks, limits and permissions, and do nothing")
+}
+
+// addWorkBut is addWork for a command that has no use for some of its flags.
+func (c *cli) addWorkBut(flags *pflag.FlagSet, request *app.Request, without ...string) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	c.addWork(all, request)
+	all.VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(without, flag.Name) {
+			flags.AddFlag(flag)
+		}
+	})
 }
 
 // addRunning adds the flags of every command that runs tasks side by side.

@@ -16,6 +16,7 @@ import (
 
 	"temper/internal/app"
 	"temper/internal/audit"
+	"temper/internal/bot"
 	"temper/internal/config"
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
@@ -29,9 +30,9 @@ type result interface {
 	app.Receipt | []app.Receipt | app.Preview | app.Verification | app.Diff | app.Pruned | app.SandboxStatus | app.Made | app.Cleaned | app.Trusted | task.Event | []task.Event |
 		app.Outline | app.SpecSummary | source.Template | []source.Template | app.Costs | app.Prices | app.Secret | []app.Secret |
 		app.Account | []app.Account | []app.Profile | []config.Value | []string | json.RawMessage |
-		app.LintReport | app.ScanReport | []app.ShelvedTool | app.Survey | app.Health | app.Inspection |
 		app.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |
-		app.Explanation | app.Integrity | []audit.Entry | module.Module | []module.Module | []hub.Package
+		app.LintReport | app.ScanReport | []app.ShelvedTool | app.Survey | app.Health | app.Inspection |
+		bot.Outcome | app.Explanation | app.Integrity | []audit.Entry | module.Module | []module.Module | []hub.Package
 }
 
 // ownFormats is the annotation that lists the formats which one command alone has.

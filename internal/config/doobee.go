@@ -48,8 +48,6 @@ func readDoobee(d *document, s *Settings, in *json.Decoder, prefix string) error
 			return d.unknownKey(m, slices.AppendSeq([]string{"commands"}, maps.Keys(keys)), func(key string) string { return key })
 		case slices.Contains([]string{"null", "[]", `""`}, strings.Join(strings.Fields(string(value)), "")):
 			// To Doobee, an empty value is the default.
-		case key == "":
-			d.ignore(m.key)
 		default:
 			d.give(key, m)
 			value = bytes.TrimSuffix(value, []byte(".0")) // In JSON, 3.0 is a whole number.

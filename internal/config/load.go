@@ -39,8 +39,19 @@ type Loaded struct {
 // Trust applies the settings that were held back.
 func (l *Loaded) Trust() { l.Settings, l.Loosening = l.wanted, nil }
 
+// TrustServices applies those of them that say how services start and stop.
+func (l *Loaded) TrustServices() {
+	if len(l.Loosening) > 0 {
+		l.Services = l.wanted.Services
+		l.Loosening = slices.DeleteFunc(l.Loosening, func(setting string) bool { return strings.HasPrefix(setting, "services.") })
+	}
+}
+
 // A Source opens a project's files by their paths from its root.
 type Source func(name string) (io.ReadCloser, error)
+
+// NoProject is the Source of a project that has no files.
+func NoProject(string) (io.ReadCloser, error) { return nil, fs.ErrNotExist }
 
 func disk(name string) (io.ReadCloser, error) { return os.Open(name) }
 

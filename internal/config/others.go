@@ -32,7 +32,7 @@ func ScanPolicies() []string { return []string{".temper/scan-policy.yaml", ".doj
 
 // theirFolders returns where other tools keep one kind of thing, from a home or a project's top.
 func theirFolders(top, kind string) (folders []string) {
-	for _, name := range map[string][]string{"templates": {".doodoori/templates"}, "modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"}}[kind] {
+	for _, name := range map[string][]string{"templates": {".doodoori/templates"}, "agents": {".dojops/agents"}, "modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"}}[kind] {
 		folders = append(folders, filepath.Join(top, name))
 	}
 	return folders
@@ -50,6 +50,9 @@ func (p Paths) UserFolders(kind string) []string {
 func ProjectFolders(root, kind string) []string {
 	return append(theirFolders(root, kind), filepath.Join(root, ".temper", kind))
 }
+
+// ProjectNotes is the file in which DojOps keeps what it knows of a project.
+const ProjectNotes = "DOJOPS.md"
 
 // ModulePolicy is where a project may list the custom modules that it allows and blocks.
 const ModulePolicy = ".dojops/policy.yaml"
@@ -71,13 +74,13 @@ func WithTwins(own proc.Env) proc.Env {
 // unusedKeys are the keys of doodoori.toml that are accepted, and named as having no effect.
 func unusedKeys() []string { return []string{"parallel.isolate_workspaces"} }
 
-// doobeeKeys returns the keys of .doobee.json, each with the setting that it gives, or "" if it has no effect.
+// doobeeKeys returns the keys of .doobee.json, each with the setting that it gives.
 func doobeeKeys() map[string]string {
 	return map[string]string{
 		"commands.setup": "workspace.setup", "commands.verify": "verify.checks",
 		"maxRetries": "max_iterations", "timeout": "agent.iteration_timeout",
 		"model": "default_model", "promptContext": "agent.instructions",
 		"commands.start": "services.start", "commands.stop": "services.stop", "ports": "services.ports",
-		"baseBranch": "", "commands.fix": "",
+		"baseBranch": "github.base_branch", "commands.fix": "verify.fix",
 	}
 }

@@ -29,6 +29,7 @@ type Settings struct {
 	MaxIterations    int      `toml:"max_iterations"`
 	Budget           *float64 `toml:"budget_limit"`
 	MonthlyBudget    *float64 `toml:"monthly_budget"`
+	DailyBudget      *float64 `toml:"daily_budget"`
 	Timeout          Duration `toml:"timeout"`
 	Yolo             bool     `toml:"yolo_mode"`
 	Sandbox          bool     `toml:"sandbox_mode"`
@@ -53,6 +54,7 @@ type Settings struct {
 
 	Verify struct {
 		Checks            []string `toml:"checks"`
+		Fix               []string `toml:"fix"`
 		Timeout           Duration `toml:"timeout"`
 		AllowTestChanges  bool     `toml:"allow_test_changes"`
 		IgnoreFailingBase bool     `toml:"ignore_failing_base"`
@@ -89,6 +91,10 @@ type Settings struct {
 
 	Hooks         Hooks         `toml:"hooks"`
 	Notifications Notifications `toml:"notifications"`
+
+	GitHub struct {
+		BaseBranch string `toml:"base_branch"`
+	} `toml:"github"`
 
 	Logging struct {
 		Level    string `toml:"level"`
@@ -147,6 +153,9 @@ const (
 	AuthAPIKey = "api-key"
 )
 
+// ServerDailyBudget is the daily_budget of a server whose operator has chosen none.
+const ServerDailyBudget = 100.0
+
 // Defaults returns the settings where no file says otherwise.
 func Defaults() Settings {
 	limits := task.DefaultLimits()
@@ -170,6 +179,9 @@ func (s Settings) Limits() task.Limits {
 	if s.Budget != nil {
 		limits.BudgetUSD, limits.BudgetSet = *s.Budget, true
 	}
+	if s.DailyBudget != nil {
+		limits.DailyUSD = *s.DailyBudget
+	}
 	if s.MonthlyBudget != nil {
 		limits.MonthlyUSD = *s.MonthlyBudget
 	}
@@ -181,7 +193,7 @@ func (s Settings) InPlace() bool { return !s.Git.Enabled || !s.Git.AutoBranch }
 
 // clone returns settings that a file can be decoded into without changing s.
 func (s Settings) clone() Settings {
-	for _, number := range []**float64{&s.Budget, &s.MonthlyBudget, &s.Provider.Temperature} {
+	for _, number := range []**float64{&s.Budget, &s.MonthlyBudget, &s.DailyBudget, &s.Provider.Temperature} {
 		if *number != nil {
 			*number = new(**number)
 		}
@@ -190,7 +202,7 @@ func (s Settings) clone() Settings {
 		s.Verify.Review = new(*s.Verify.Review)
 	}
 	for _, list := range []*[]string{&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env, &s.Hooks.Env, &s.Notifications.Events,
-		&s.Agent.Allow, &s.Agent.Env, &s.Verify.Checks, &s.Workspace.Setup, &s.Workspace.Copy,
+		&s.Agent.Allow, &s.Agent.Env, &s.Verify.Checks, &s.Verify.Fix, &s.Workspace.Setup, &s.Workspace.Copy,
 		&s.Confinement.Hosts, &s.Confinement.Read, &s.Confinement.Write, &s.Services.Start, &s.Services.Stop, &s.Services.Ports,
 	} {
 		*list = slices.Clone(*list)
@@ -211,6 +223,10 @@ func (s Settings) validate() (key, fault string) {
 	switch {
 	case s.MonthlyBudget != nil && !IsAmount(*s.MonthlyBudget):
 		return "monthly_budget", "must be an amount of more than 0"
+	case s.DailyBudget != nil && !IsAmount(*s.DailyBudget):
+		return "daily_budget", "must be an amount of more than 0"
+	case slices.ContainsFunc(s.Verify.Fix, blank):
+		return "verify.fix", "cannot hold an empty command"
 	case s.Provider.Temperature != nil && !isTemperature(*s.Provider.Temperature):
 		return "provider.temperature", "must be from 0 to 2"
 	case !slices.Contains([]string{"ask", "auto", "deny"}, s.Policy.Approval):

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -101,6 +102,8 @@ func holdBack(user Settings, s *Settings, fingerprint func(command string) strin
 	hold("addresses", fmt.Sprintf("%q", s.Addresses), !maps.Equal(s.Addresses, user.Addresses), func() { s.Addresses = user.Addresses })
 	monthly := s.Limits().MonthlyUSD
 	hold("monthly_budget", task.Dollars(monthly), user.MonthlyBudget != nil && monthly > *user.MonthlyBudget, func() { s.MonthlyBudget = user.MonthlyBudget })
+	daily := s.Limits().DailyUSD
+	hold("daily_budget", task.Dollars(daily), daily > cmp.Or(user.Limits().DailyUSD, ServerDailyBudget), func() { s.DailyBudget = user.DailyBudget })
 	text("price_file", &s.PriceFile, user.PriceFile, true)
 	text("instructions_file", &s.InstructionsFile, user.InstructionsFile, s.InstructionsFile != "" && !filepath.IsLocal(s.InstructionsFile))
 	budget := s.Limits().BudgetUSD

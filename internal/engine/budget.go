@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -44,13 +45,20 @@ func (r *run) fund(ctx context.Context) (float64, error) {
 	return left, err
 }
 
-// left returns what the task's own budget and the month's still allow.
+// left returns what the task's own budget, the day's and the month's still allow.
 func (r *run) left() (float64, error) {
 	t, left := r.task, math.Inf(1)
 	if ending, spent := outOfBudget(t); spent {
 		return 0, ending
 	} else if budget, capped := t.Budget(); capped {
 		left = budget - t.Spend.USD
+	}
+	if daily := t.Spec.Limits.DailyUSD; daily > 0 && !t.Payer.Subscription {
+		spent, err := r.Ledger.BilledToday()
+		if err = cmp.Or(err, Day(spent, daily)); err != nil {
+			return 0, err
+		}
+		left = min(left, daily-spent)
 	}
 	monthly := t.Spec.Limits.MonthlyUSD
 	if monthly == 0 || t.Payer.Subscription {
@@ -65,6 +73,16 @@ func (r *run) left() (float64, error) {
 		r.warned, err = true, r.Ledger.Log(task.Event{Kind: task.EventNotice, Text: warning})
 	}
 	return min(left, monthly-spent), err
+}
+
+// Day returns a task.Ending as its error once a day's budget is spent.
+func Day(spent, budget float64) error {
+	if spent < budget-dust {
+		return nil
+	}
+	ending := overspent(spent, budget, "today's", "")
+	ending.Try = "raise daily_budget in your settings, or wait for tomorrow"
+	return ending
 }
 
 // Month holds a month's spending against its budget. It warns when that is nearly spent,

@@ -58,6 +58,7 @@ type Ledger interface {
 	Pause(account string, until time.Time) error
 	PausedUntil(account string) (time.Time, error)
 	BilledThisMonth() (float64, error)
+	BilledToday() (float64, error)
 	// Reserve shows choose the state of the run's budget, and stores the Ceiling that it gives the task.
 	// No other step reserves in between.
 	Reserve(t *task.Task, choose func(task.Pool)) error

@@ -151,6 +151,7 @@ func (w *world) Pause(_ string, until time.Time) error {
 
 func (w *world) PausedUntil(string) (time.Time, error) { return w.pause, nil }
 
+func (w *world) BilledToday() (float64, error)     { return w.BilledThisMonth() }
 func (w *world) BilledThisMonth() (float64, error) { return w.earlier + w.load().Spend.USD, nil }
 
 func (w *world) Reserve(*task.Task, func(task.Pool)) error { return errors.New("a world has no run") }

@@ -8,7 +8,9 @@ import (
 	"unicode"
 
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
 	markup "github.com/yuin/goldmark/renderer/html"
+	mdtext "github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -72,4 +74,16 @@ func Shown(text string) string {
 		}
 		return r
 	}, task.Printable(text))
+}
+
+// OwnLines returns the lines in which the author speaks: those outside quotations, code and HTML.
+func OwnLines(source string) (lines []string) {
+	document := goldmark.DefaultParser().Parse(mdtext.NewReader([]byte(source)))
+	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
+		for i := 0; block.Kind() == ast.KindParagraph && i < block.Lines().Len(); i++ {
+			line := block.Lines().At(i)
+			lines = append(lines, strings.TrimSpace(source[line.Start:line.Stop]))
+		}
+	}
+	return lines
 }

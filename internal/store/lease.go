@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,7 +24,7 @@ var ErrHeld = errors.New("another process holds the task")
 // ErrLeaseLost means that another process has taken the task over.
 var ErrLeaseLost = errors.New("another process has taken the task over")
 
-// A Lease is the sole right to write a task. Every claim raises the task's epoch, and a write
+// A Lease is the sole right to write a task or a job. Every claim raises its epoch, and a write
 // under an older epoch is refused.
 //
 // A holder also keeps a file locked, which the kernel releases when the process dies. SQLite
@@ -34,14 +35,21 @@ type Lease struct {
 	OnEvent func(task.Event)
 
 	store *Store
+	table string
 	id    string
 	epoch int64
 	alive *flock.Flock
 }
 
+// The tables whose rows can be leased.
+const (
+	tasksTable = "tasks"
+	jobsTable  = "jobs"
+)
+
 // Create stores a new task, held by the caller, with its steps if it is a run.
 func (s *Store) Create(ctx context.Context, t *task.Task, steps ...*task.Task) (*Lease, error) {
-	return s.lease(t.ID, func(epoch *int64) error {
+	return s.lease(tasksTable, t.ID, func(epoch *int64) error {
 		*epoch = 1
 		return s.Add(ctx, append([]*task.Task{t}, steps...))
 	})
@@ -49,7 +57,7 @@ func (s *Store) Create(ctx context.Context, t *task.Task, steps ...*task.Task) (
 
 // Claim takes a task that no live process holds, and returns it as it now stands.
 func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error) {
-	lease, err := s.lease(id, func(epoch *int64) error {
+	lease, err := s.lease(tasksTable, id, func(epoch *int64) error {
 		return s.db.QueryRowContext(ctx,
 			`UPDATE tasks SET epoch = epoch + 1, lease_until = $2, cancelled = FALSE WHERE id = $1 RETURNING epoch`, id, leaseEnd()).Scan(epoch)
 	})
@@ -64,8 +72,8 @@ func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error
 	return t, lease, nil
 }
 
-func (s *Store) lease(id string, newEpoch func(*int64) error) (*Lease, error) {
-	l := &Lease{store: s, id: id, alive: flock.New(filepath.Join(s.locks, id))}
+func (s *Store) lease(table, id string, newEpoch func(*int64) error) (*Lease, error) {
+	l := &Lease{store: s, table: table, id: id, alive: flock.New(filepath.Join(s.locks, id))}
 	if free, err := l.alive.TryLock(); err != nil {
 		return nil, err
 	} else if !free {
@@ -82,11 +90,42 @@ func (l *Lease) Renew(ctx context.Context) (bool, error) {
 	var cancelled bool
 	var until int64
 	db := l.store.db
-	err := db.QueryRowContext(ctx, `SELECT cancelled, lease_until FROM tasks WHERE id = $1 AND epoch = $2`, l.id, l.epoch).Scan(&cancelled, &until)
+	err := db.QueryRowContext(ctx, `SELECT cancelled, lease_until FROM `+l.table+` WHERE id = $1 AND epoch = $2`, l.id, l.epoch).Scan(&cancelled, &until)
 	if err == nil && time.Until(time.UnixMilli(until)) < leaseTerm/2 {
-		_, err = db.ExecContext(ctx, `UPDATE tasks SET lease_until = $3 WHERE id = $1 AND epoch = $2`, l.id, l.epoch, leaseEnd())
+		_, err = db.ExecContext(ctx, `UPDATE `+l.table+` SET lease_until = $3 WHERE id = $1 AND epoch = $2`, l.id, l.epoch, leaseEnd())
 	}
 	return cancelled, lost(err)
+}
+
+// Holding renews the lease while work runs, and stops it when someone cancels, or has done so already.
+func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.Context) error) error {
+	const interval = 100 * time.Millisecond
+	ctx, stop := context.WithCancelCause(ctx)
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	// Work goes on for a while after it has been stopped, to keep what there is.
+	over := make(chan struct{})
+	defer close(over)
+	defer stop(nil)
+	heed := func(cancelled bool, err error) {
+		if errors.Is(err, ErrLeaseLost) {
+			stop(errors.Join(err, task.Ending{Status: task.Interrupted, Reason: err.Error()}))
+		} else if cancelled {
+			stop(task.Ending{Status: task.Cancelled, Reason: map[string]string{tasksTable: "stopped by temper cancel", jobsTable: "stopped on request"}[l.table]})
+		}
+	}
+	heed(cancelled, nil)
+	renewing.Go(func() {
+		for {
+			select {
+			case <-over:
+				return
+			case <-time.After(interval):
+				heed(l.Renew(context.WithoutCancel(ctx)))
+			}
+		}
+	})
+	return work(ctx)
 }
 
 // Release gives the task up.

@@ -56,12 +56,22 @@ func (s *Store) ResetExpenses(ctx context.Context) error {
 }
 
 // BilledThisMonth returns what all projects have been billed since the local month began.
-func (s *Store) BilledThisMonth(ctx context.Context) (usd float64, err error) {
+func (s *Store) BilledThisMonth(ctx context.Context) (float64, error) { return s.billedSince(ctx, 1) }
+
+// BilledToday returns what they have been billed since midnight.
+func (s *Store) BilledToday(ctx context.Context) (float64, error) {
+	return s.billedSince(ctx, time.Now().Day())
+}
+
+func (s *Store) billedSince(ctx context.Context, day int) (usd float64, err error) {
 	year, month, _ := time.Now().Date()
-	start := time.Date(year, month, 1, 0, 0, 0, 0, time.Local).UnixMilli()
+	start := time.Date(year, month, day, 0, 0, 0, 0, time.Local).UnixMilli()
 	err = s.db.QueryRowContext(ctx, `SELECT coalesce(sum(usd), 0) FROM spend WHERE at >= $1 AND billed AND counted`, start).Scan(&usd)
 	return usd, err
 }
+
+// BilledToday is the store's.
+func (l *Lease) BilledToday() (float64, error) { return l.store.BilledToday(context.Background()) }
 
 // BilledThisMonth is the store's.
 func (l *Lease) BilledThisMonth() (float64, error) {

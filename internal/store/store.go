@@ -95,6 +95,16 @@ func (s *Store) migrate(ctx context.Context) error {
 	return err
 }
 
+// Alone changes the schema while no other process does.
+func (s *Store) Alone(_ context.Context, change func() error) error {
+	lock := flock.New(filepath.Join(s.locks, "open"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return change()
+}
+
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
@@ -111,7 +121,7 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 }
 
 // collect reads all rows of a query's result.
-func collect[T task.Task | task.Event | Expense | Write](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+func collect[T task.Task | task.Event | Expense | Write | Job](rows *sql.Rows, scan func(*T) error) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {

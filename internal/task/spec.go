@@ -72,6 +72,8 @@ func ModelName(written string) string {
 // VerifySpec says how work is judged.
 type VerifySpec struct {
 	Checks []string `json:"checks,omitempty"`
+	// Fix are commands, such as a formatter, that are run on the work before it is judged.
+	Fix []string `json:"fix,omitempty"`
 	// Hidden are checks of which the agent learns only that one failed.
 	Hidden            []string      `json:"hidden,omitempty"`
 	Timeout           time.Duration `json:"timeout"`
@@ -112,8 +114,9 @@ type Limits struct {
 	BudgetUSD  float64 `json:"budget_usd"`
 	// BudgetSet is true when a person chose BudgetUSD.
 	BudgetSet bool `json:"budget_set,omitempty"`
-	// RunBudgetUSD is shared with the other steps of a run, and MonthlyUSD with all billed work. Zero is no limit.
+	// RunBudgetUSD is shared with the other steps of a run, and MonthlyUSD and DailyUSD with all billed work. Zero is no limit.
 	RunBudgetUSD float64       `json:"run_budget_usd,omitempty"`
+	DailyUSD     float64       `json:"daily_usd,omitempty"`
 	MonthlyUSD   float64       `json:"monthly_usd,omitempty"`
 	Timeout      time.Duration `json:"timeout"`
 	// Idle is the number of iterations in a row that may make no progress.

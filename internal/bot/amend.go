@@ -1,0 +1,162 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"temper/internal/app"
+	"temper/internal/git"
+	"temper/internal/github"
+	"temper/internal/task"
+)
+
+// headOf fetches a pull request's newest commit. GitHub's own ref for it follows a push only after a while.
+func (j *job) headOf(ctx context.Context, pull *github.Pull) (string, error) {
+	if j.forked(pull) {
+		return j.clone.fetch(ctx, fmt.Sprintf("pull/%d/head", j.Number))
+	}
+	return j.clone.fetch(ctx, "heads/"+pull.GetHead().GetRef())
+}
+
+func (j *job) forked(pull *github.Pull) bool {
+	return !j.Repo.Is(pull.GetHead().GetRepo().GetFullName())
+}
+
+// openPull readies the clone, and returns the job's pull request. It is nil once that is closed.
+func (j *job) openPull(ctx context.Context) (*github.Pull, error) {
+	pull, err := j.repo.Pull(ctx, j.Number)
+	if err != nil || pull.GetState() != "open" {
+		return nil, err
+	}
+	_, err = j.prepare(ctx)
+	return pull, err
+}
+
+func closed() Outcome { return Outcome{Result: Nothing, Summary: "The pull request is closed."} }
+
+// amend has the agent act on the job's feedback, and adds the work to the pull request.
+func (j *job) amend(ctx context.Context) (Outcome, error) {
+	pull, err := j.openPull(ctx)
+	if err != nil || pull == nil {
+		return closed(), err
+	}
+	if j.Start == "" {
+		if j.Start, err = j.headOf(ctx, pull); err != nil {
+			return Outcome{}, err
+		}
+		// What a fork's author has pushed since is code that nobody has asked to have run.
+		if j.forked(pull) && j.Head != "" && j.Head != j.Start {
+			return Outcome{}, task.Invalid("The fork has new commits since this was asked for. Read them, and ask again.", "")
+		}
+		if err := j.save(); err != nil {
+			return Outcome{}, err
+		}
+	}
+	request := j.work
+	request.Goal = j.Feedback.Goal
+	r, err := j.pursue(ctx, "amend", request)
+	switch {
+	case err != nil:
+		return Outcome{}, err
+	case !r.Status.Offered():
+		return j.keep(ctx, pull, stuck(r))
+	case !r.Changed:
+		return Outcome{Result: Nothing, Summary: "The agent changed nothing.", Details: r.Markdown(), Task: &r}, nil
+	}
+	outcome := Outcome{Result: Done, Details: r.Markdown(), Task: &r}
+	if j.forked(pull) && (j.github != nil || pull.GetHead().GetRepo() == nil) {
+		return j.withPatch(ctx, outcome, "The branch is in a fork, which the App cannot push to.")
+	}
+	for range 5 {
+		if pushed, err := j.append(ctx, pull, outcome); !errors.Is(err, errMoved) {
+			return pushed, err
+		}
+	}
+	outcome.Result, outcome.Summary = Stuck, "The branch keeps moving."
+	return j.keep(ctx, pull, outcome)
+}
+
+func (j *job) commitTitle() string {
+	return map[Verb]string{Revise: "Address review feedback", mend: "Mend the failing checks"}[j.Verb]
+}
+
+// keep saves work that does not go into the pull request. A fork's code is never pushed to the repository, whose CI would run it with its secrets.
+func (j *job) keep(ctx context.Context, pull *github.Pull, o Outcome) (Outcome, error) {
+	if j.forked(pull) && o.Task.Changed {
+		return j.withPatch(ctx, o, "")
+	}
+	return j.setAside(ctx, o, j.commitTitle())
+}
+
+// append puts the work on top of what the pull request now has, judges the whole of that, and pushes it.
+func (j *job) append(ctx context.Context, pull *github.Pull, o Outcome) (Outcome, error) {
+	r := *o.Task
+	head, err := j.headOf(ctx, pull)
+	if err != nil {
+		return o, err
+	}
+	p, pushed := j.Pushes[r.TaskID], false
+	if p.Commit != "" {
+		if pushed, err = j.clone.IsAncestor(ctx, p.Commit, head); err != nil {
+			return o, err
+		}
+	}
+	if !pushed && p.Onto != head {
+		p, err = j.transplant(ctx, pull, r, head)
+	}
+	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
+		o.Result, o.Summary = Stuck, "The branch has moved meanwhile, and there is a "+conflict.Error()+"."
+		return j.keep(ctx, pull, o)
+	} else if err != nil {
+		return o, err
+	} else if p.Onto != j.Start && j.Check.Conclusion == "failure" && !pushed {
+		o.Result, o.Summary, o.Details = Stuck, "The branch has moved meanwhile, and with both changes the checks fail.", j.Check.Summary
+		return j.keep(ctx, pull, o)
+	}
+	if !pushed {
+		err = j.clone.push(ctx, pull.GetHead().GetRepo().GetCloneURL(), p)
+	}
+	if why, refused := errors.AsType[refusal](err); refused {
+		o.Result = map[bool]Result{true: Done, false: Stuck}[j.forked(pull)]
+		return j.withPatch(ctx, o, "GitHub refused the push: "+string(why)+".")
+	} else if err != nil {
+		return o, err
+	}
+	o.Summary = fmt.Sprintf("Pushed %.12s. The pull request as a whole: %s.", p.Commit, j.Check.Title)
+	return o, j.postCheck(ctx, *j.Check)
+}
+
+// transplant makes the commit that adds the work to head, and the check run for it. That is about the whole
+// pull request: an earlier commit's weakened test is not verified because a later one leaves it alone.
+func (j *job) transplant(ctx context.Context, pull *github.Pull, r app.Receipt, head string) (p push, _ error) {
+	tree, err := j.clone.TreeOf(ctx, head)
+	if err == nil {
+		tree, err = j.clone.Merge(ctx, r.BaseTree, tree, r.Tree)
+	}
+	if err != nil {
+		return p, err
+	}
+	p = push{Branch: pull.GetHead().GetRef(), Onto: head}
+	if p.Commit, err = j.commit(ctx, r, tree, head, j.commitTitle()); err != nil {
+		return p, err
+	}
+	base, err := j.clone.fetch(ctx, "heads/"+pull.GetBase().GetRef())
+	if err != nil {
+		return p, err
+	}
+	at, err := j.at(ctx, p.Commit)
+	if err != nil {
+		return p, err
+	}
+	v, err := at.Verify(ctx, app.Audit{Checking: j.work.Checking, Ref: p.Commit, Base: base})
+	if ctx.Err() != nil {
+		return p, context.Cause(ctx)
+	} else if err != nil {
+		// The base may be past judging, as where the pull request is what makes the checks run at all.
+		v = app.Verification{Status: app.StandingUnverified, Reason: at.Mask(err.Error()), Base: base, Tree: tree}
+	}
+	j.Check = new(checkOf(v.Verified, v.Status == app.StandingReview, v.Status != app.StandingFailed, v.Reason, v.Markdown()))
+	j.Check.Commit, j.Check.ID = p.Commit, r.TaskID
+	return p, j.plan(r.TaskID, p)
+}

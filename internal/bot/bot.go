@@ -1,0 +1,89 @@
+// Package bot is the way in from GitHub: it solves issues, and reviews, revises and mends pull requests.
+//
+// A delivery becomes an Order. The desk sees at once who gave it, and has a job do what takes time.
+// A job can be cut short anywhere and done again: it stores what it has decided before it acts,
+// pushes only onto the commit that it expects, and knows its own posts by a marker.
+package bot
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"temper/internal/app"
+	"temper/internal/config"
+	"temper/internal/github"
+	"temper/internal/queue"
+	"temper/internal/task"
+)
+
+// A Bot acts on GitHub under one login.
+type Bot struct {
+	app *app.App
+	// work is what is asked of every task.
+	work app.Request
+	config.Bot
+	log *slog.Logger
+
+	// github and queue are nil for a bot that does one job with a plain token.
+	github *github.App
+	queue  *queue.Queue
+}
+
+// The kinds of job in the queue.
+const (
+	deskKind = "github_desk"
+	workKind = "github_work"
+)
+
+// New returns the bot of a GitHub App. It does nothing until it is given a queue that has its Handlers.
+func New(ctx context.Context, a *app.App, settings config.Bot, work app.Request, log *slog.Logger) (*Bot, error) {
+	b := &Bot{app: a, work: work, Bot: settings, log: log}
+	key, err := config.ReadFile(settings.KeyPath, 1)
+	if err != nil {
+		return nil, task.Invalid("PRIVATE_KEY_PATH: "+err.Error(), "")
+	}
+	if b.github, err = github.NewApp(github.APIURL(a.Env), settings.AppID, []byte(key)); err != nil {
+		return nil, err
+	}
+	// A wrong login would have the bot answer itself, so GitHub's word counts.
+	described, err := b.github.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b.Login = described.Slug + "[bot]"
+	err = b.findClones(ctx)
+	a.Hide = append(a.Hide, b.KeyPath, b.Clones)
+	return b, err
+}
+
+func (b *Bot) findClones(ctx context.Context) (err error) {
+	state, err := b.app.State(ctx)
+	if b.Clones == "" {
+		b.Clones = filepath.Join(state, "clones")
+	}
+	if err != nil {
+		return err
+	}
+	return os.MkdirAll(b.Clones, 0o700)
+}
+
+// Handlers returns what does the bot's jobs, with this many agents at work at once.
+func (b *Bot) Handlers(workers int) []queue.Handler {
+	const clerks = 4
+	return []queue.Handler{
+		{Kind: deskKind, Workers: clerks, Do: b.doing((*job).receive)},
+		{Kind: workKind, Workers: workers, Do: b.doing((*job).see)},
+	}
+}
+
+// Use gives the bot its queue.
+func (b *Bot) Use(q *queue.Queue) { b.queue = q }
+
+// listed reports whether a list of accounts and repositories has this repository, or its owner.
+func listed(list []string, name github.Name) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, name.Owner) || name.Is(entry) })
+}

@@ -1,0 +1,152 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"temper/internal/app"
+	"temper/internal/git"
+	"temper/internal/github"
+	"temper/internal/proc"
+	"temper/internal/task"
+)
+
+// A clone is where a repository's commits are kept. It has no remote, and so nowhere to keep a token.
+type clone struct {
+	git.Repo
+	url string
+	of  *github.Repo
+}
+
+// An unreachable is a failure to talk to the git server, which may pass.
+type unreachable struct{ error }
+
+// prepare readies the clone, and fixes the commit whose settings count: the default branch's, whatever is worked on.
+// It returns the name of that branch.
+func (j *job) prepare(ctx context.Context) (branch string, err error) {
+	var asking errgroup.Group
+	if j.Verb != Review {
+		asking.Go(func() (err error) {
+			j.revision.Variables, err = j.repo.Variables(ctx)
+			return err
+		})
+	}
+	j.clone.of = j.repo
+	if j.clone.url, branch, err = j.repo.Describe(ctx); err == nil && j.clone.GitDir == "" {
+		err = j.clone.open(ctx, j.app.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
+	}
+	if err == nil && j.Settings == "" {
+		j.Settings, err = j.clone.fetch(ctx, "heads/"+branch)
+	}
+	if err = cmp.Or(err, asking.Wait()); err != nil {
+		return "", err
+	}
+	j.revision = app.Revision{
+		Dir: j.clone.WorkTree, Settings: j.Settings, Variables: j.revision.Variables, Services: listed(j.Trusted, j.Repo),
+	}
+	return branch, nil
+}
+
+func (c *clone) open(ctx context.Context, env proc.Env, dir string) error {
+	c.Repo = git.Repo{GitDir: filepath.Join(dir, ".git"), WorkTree: dir, Env: env}
+	if err := os.MkdirAll(c.GitDir, 0o700); err != nil {
+		return err
+	}
+	return c.alone(ctx, func() error {
+		if _, err := os.Stat(filepath.Join(c.GitDir, "objects", "pack")); err == nil {
+			return nil
+		}
+		_, err := c.Run(ctx, "init", "--quiet", "--template=")
+		return err
+	})
+}
+
+// alone keeps other jobs from moving the clone's refs meanwhile.
+func (c *clone) alone(ctx context.Context, change func() error) error {
+	lock := flock.New(filepath.Join(c.GitDir, "temper-fetch"))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return change()
+}
+
+// fetch returns the commit that a ref, such as heads/main, now has.
+func (c *clone) fetch(ctx context.Context, ref string) (commit string, err error) {
+	own := "refs/temper-remote/" + ref
+	err = c.alone(ctx, func() error {
+		_, err := c.talk(ctx, c.url, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance", c.url, "+refs/"+ref+":"+own)
+		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
+			return task.Invalid(fmt.Sprintf("%s has no %s", c.of.Name, strings.Replace(ref, "heads/", "branch ", 1)), "")
+		} else if err == nil {
+			commit, err = c.Resolve(ctx, own)
+		}
+		return err
+	})
+	return commit, err
+}
+
+// branches returns the commits of the remote's branches whose names start with a prefix.
+func (c *clone) branches(ctx context.Context, prefix string) (map[string]string, error) {
+	out, err := c.talk(ctx, c.url, "ls-remote", "--heads", c.url, "refs/heads/"+prefix+"*")
+	tips := map[string]string{}
+	for line := range strings.Lines(out) {
+		commit, name, _ := strings.Cut(strings.TrimSpace(line), "\trefs/heads/")
+		tips[name] = commit
+	}
+	return tips, err
+}
+
+// errMoved means that a branch was not where a push expected it.
+var errMoved = errors.New("the branch has moved")
+
+// A refusal is a push that the server will not have.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// push moves a branch from a commit, or from nothing, to one that descends from it. It does nothing where that is done.
+func (c *clone) push(ctx context.Context, url string, p push) error {
+	ref := "refs/heads/" + p.Branch
+	out, err := c.talk(ctx, url, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+		"--force-with-lease="+ref+":"+p.Onto, url, p.Commit+":"+ref)
+	_, why, rejected := strings.Cut(out, "[remote rejected] ")
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(out, "[rejected]") || strings.Contains(out+err.Error(), "cannot lock ref"):
+		return errMoved
+	case rejected:
+		return refusal(strings.Trim(task.Headline(why, 400), "()"))
+	case strings.Contains(err.Error(), "error: 403"):
+		return refusal("permission denied")
+	}
+	return err
+}
+
+// talk runs a git command that signs in at an address, with a new token if the server will not take the last.
+func (c *clone) talk(ctx context.Context, url string, args ...string) (out string, err error) {
+	for _, stale := range []bool{false, true} {
+		repo := c.Repo
+		signIn, refused := c.of.GitEnv(ctx, url, stale)
+		if refused != nil {
+			return "", refused
+		}
+		repo.Env = repo.Env.With(signIn).With(proc.Env{"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"})
+		if out, err = repo.Run(ctx, args...); err == nil {
+			return out, nil
+		} else if !strings.Contains(err.Error(), "could not read Username") && !strings.Contains(err.Error(), "Authentication failed") {
+			break
+		}
+	}
+	return out, unreachable{err}
+}

@@ -1,0 +1,100 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"temper/internal/stack"
+)
+
+// mostDiff is how much of a diff one review reads.
+const mostDiff = 200 << 10
+
+// A diff is the change between two commits.
+type diff []*gitdiff.File
+
+func (c *clone) diff(ctx context.Context, from, to string) (diff, error) {
+	// Whoever wrote the change must not be able to hide a file from it with an attribute.
+	patch, err := c.Raw(ctx, "", "diff-tree", "-r", "--find-renames", "--patch", "--no-ext-diff", "--no-textconv", from, to)
+	if err != nil {
+		return nil, err
+	}
+	files, _, err := gitdiff.Parse(strings.NewReader(patch))
+	return files, err
+}
+
+func nameOf(file *gitdiff.File) string { return cmp.Or(file.NewName, file.OldName) }
+
+// A place is a line of the new side.
+type place struct {
+	path string
+	line int
+}
+
+// lines returns the places that the diff shows, each with whether it was added.
+func (d diff) lines() map[place]bool {
+	shown := map[place]bool{}
+	for _, file := range d {
+		eachLine(file, func(number int, line gitdiff.Line) {
+			if number > 0 {
+				shown[place{file.NewName, number}] = line.Op == gitdiff.OpAdd
+			}
+		})
+	}
+	return shown
+}
+
+// eachLine passes on a file's lines with their numbers on the new side, where a deleted one has 0.
+func eachLine(file *gitdiff.File, each func(int, gitdiff.Line)) {
+	for _, fragment := range file.TextFragments {
+		number := int(fragment.NewPosition)
+		for _, line := range fragment.Lines {
+			if line.Op == gitdiff.OpDelete {
+				each(0, line)
+				continue
+			}
+			each(number, line)
+			number++
+		}
+	}
+}
+
+// within returns the files that another diff has too.
+func (d diff) within(other diff) diff {
+	has := map[string]bool{}
+	for _, file := range other {
+		has[nameOf(file)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(d), func(file *gitdiff.File) bool { return !has[nameOf(file)] })
+}
+
+// numbered returns the diff with line numbers, for a reader who must name lines, and what it leaves out and why.
+func (d diff) numbered() (text string, left []string) {
+	var out strings.Builder
+	for _, file := range d {
+		var one strings.Builder
+		name := nameOf(file)
+		fmt.Fprintf(&one, "\n## %s%s\n", name, map[bool]string{true: " (deleted)"}[file.IsDelete]+map[bool]string{true: " (was " + file.OldName + ")"}[file.IsRename])
+		eachLine(file, func(number int, line gitdiff.Line) {
+			fmt.Fprintf(&one, "%5s %s%s\n", strings.TrimPrefix(strconv.Itoa(number), "0"), line.Op, strings.TrimRight(line.Line, "\r\n"))
+		})
+		switch {
+		case file.IsBinary:
+			left = append(left, name+" (binary)")
+		case stack.Fits(path.Base(name), "*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map"):
+			left = append(left, name+" (generated)")
+		case out.Len()+one.Len() > mostDiff:
+			left = append(left, name+" (past the 200 KB that one review reads)")
+		default:
+			out.WriteString(one.String())
+		}
+	}
+	return strings.TrimPrefix(out.String(), "\n"), left
+}

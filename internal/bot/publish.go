@@ -1,0 +1,157 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"temper/internal/app"
+	"temper/internal/github"
+	"temper/internal/markdown"
+	"temper/internal/proc"
+	"temper/internal/task"
+)
+
+// checkName is that of the bot's check run.
+const checkName = "Temper"
+
+// A push is a commit on its way to a branch.
+type push struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Onto is what the branch must have beforehand, and is empty for a new one.
+	Onto string `json:"onto,omitempty"`
+}
+
+// commit makes the commit for a task's work. Nothing that an agent or an outsider wrote is in its message but a title, which is defused.
+func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title string) (string, error) {
+	repo := j.clone.Repo
+	if j.github != nil {
+		email := j.Login + "@users.noreply.github.com"
+		repo.Env = repo.Env.With(proc.Env{"GIT_AUTHOR_NAME": j.Login, "GIT_AUTHOR_EMAIL": email, "GIT_COMMITTER_NAME": j.Login, "GIT_COMMITTER_EMAIL": email})
+	}
+	standing := string(r.Status)
+	if r.Verified && tree == r.Tree {
+		standing = "verified"
+	}
+	return repo.Commit(ctx, tree, fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", j.headline(title), r.TaskID, standing), parent)
+}
+
+// headline returns a title that closes no issue and notifies nobody.
+func (j *job) headline(title string) string {
+	return task.Headline(strings.NewReplacer("#", "№", "@", "＠", "://", ": //").Replace(j.app.Mask(markdown.Shown(title))), 200)
+}
+
+// plan stores a push before it is tried, so that another try of the job knows it for its own.
+func (j *job) plan(key string, p push) error {
+	if j.Pushes == nil {
+		j.Pushes = map[string]push{}
+	}
+	j.Pushes[key] = p
+	return j.save()
+}
+
+// branchName returns an issue's nth name for a branch, from 1.
+func (j *job) branchName(number, nth int) string {
+	name := j.BranchPrefix() + strconv.Itoa(number)
+	if nth > 1 {
+		name += "-" + strconv.Itoa(nth)
+	}
+	return name
+}
+
+// publish pushes a task's work to a branch of its own. It never takes over one that is there.
+func (j *job) publish(ctx context.Context, r app.Receipt, number int, title string) (p push, err error) {
+	key := "new " + r.TaskID
+	if p = j.Pushes[key]; p.Commit == "" {
+		if p.Commit, err = j.commit(ctx, r, r.Tree, j.Start, title); err != nil {
+			return p, err
+		}
+	}
+	for range 5 {
+		tips, err := j.clone.branches(ctx, j.branchName(number, 1))
+		if err != nil {
+			return p, err
+		}
+		for nth := 1; p.Branch == "" || tips[p.Branch] != "" && !j.holds(ctx, p); nth++ {
+			if p.Branch = ""; tips[j.branchName(number, nth)] == "" {
+				p.Branch = j.branchName(number, nth)
+			}
+		}
+		if err := j.plan(key, p); err != nil || tips[p.Branch] != "" {
+			return p, err
+		}
+		if err := j.clone.push(ctx, j.clone.url, p); !errors.Is(err, errMoved) {
+			return p, err
+		}
+	}
+	return p, errMoved
+}
+
+// holds reports whether the branch has the commit already. Someone may have pushed on top of it since.
+func (j *job) holds(ctx context.Context, p push) bool {
+	tip, err := j.clone.fetch(ctx, "heads/"+p.Branch)
+	holds, _ := j.clone.IsAncestor(ctx, p.Commit, tip)
+	return err == nil && holds
+}
+
+// setAside keeps work that is not to be delivered on a branch, and returns the outcome that says so.
+func (j *job) setAside(ctx context.Context, o Outcome, title string) (Outcome, error) {
+	if !o.Task.Changed {
+		return o, nil
+	}
+	p, err := j.publish(ctx, *o.Task, j.Number, title)
+	if why, refused := errors.AsType[refusal](err); refused {
+		return j.withPatch(ctx, o, "GitHub refused the push: "+string(why)+".")
+	}
+	o.Summary += " The work so far is on the branch `" + p.Branch + "`."
+	return o, err
+}
+
+// withPatch adds to an outcome the work that cannot be pushed, and why.
+func (j *job) withPatch(ctx context.Context, o Outcome, why string) (Outcome, error) {
+	patch, err := j.clone.Patch(ctx, o.Task.BaseTree, o.Task.Tree, false)
+	// A patch in which anything had to be changed would not apply.
+	if fenced := markdown.Fence("diff", patch); len(fenced)+len(o.Details) < github.MaxBody-5000 && task.Printable(j.app.Mask(patch)) == patch {
+		why, o.Details = why+" The patch is below.", markdown.Folded("The patch, for git apply", fenced)+"\n\n"+o.Details
+	} else {
+		why += " The patch cannot be shown here; `temper diff " + o.Task.TaskID + "` prints it where Temper ran."
+	}
+	o.Summary = strings.TrimSpace(o.Summary + " " + why)
+	return o, err
+}
+
+// checkOf returns the check run for how work stands.
+func checkOf(verified, review, done bool, reason, summary string) github.Result {
+	result := github.Result{Name: checkName, Conclusion: "failure", Title: "Not done", Summary: task.Clip(summary, github.MaxBody)}
+	switch {
+	case verified:
+		result.Conclusion, result.Title = "success", "Verified"
+	case review:
+		result.Conclusion, result.Title = needsReview, "Needs review"
+	case done:
+		result.Conclusion, result.Title = "neutral", "Not verified"
+	}
+	if !verified && reason != "" {
+		result.Title += ": " + task.Headline(reason, 200)
+	}
+	return result
+}
+
+// needsReview is the conclusion of a check run that waits for a person.
+const needsReview = "action_required"
+
+// postCheck posts a check run. Only Apps and workflows may, so a person's token goes without.
+func (j *job) postCheck(ctx context.Context, result github.Result) error {
+	err := j.repo.Conclude(ctx, result)
+	if github.Status(err) != http.StatusForbidden {
+		return err
+	}
+	if j.github != nil {
+		j.observe(task.Event{Kind: task.EventNotice, Text: "no check run was posted, as the App lacks the Checks permission"})
+	}
+	return nil
+}

@@ -1,0 +1,263 @@
+package bot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"temper/test/forge"
+)
+
+func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
+	w := serving(t, `env >"$HOME/env"; [ $TURN = 1 ] || `+fix+`; echo "Fixes #99, cc @everyone; key sk-ant-api03-abcdefghijklmnopqrstuvwxyz"`, forge.Files{"CLAUDE.md": "Use tabs."})
+	w.shop.SetVariables(map[string]string{"REGION": "own", "LD_PRELOAD": "/evil.so"}, map[string]string{"REGION": "shared", "TEAM": "shop"})
+	number := w.guest.OpenIssue("Make the answer right", "It should be 42.<!-- hidden-comment -->\n\n![hidden-alt](x.png)\n\n[x]: # (hidden-reference)\n\n```html\n<!-- in code -->\n```")
+	w.guest.Comment(number, "The author adds a detail.")
+	w.shop.As("stranger").Comment(number, "stranger-says")
+	w.dev.Comment(number, "A maintainer adds one.")
+	w.dev.Label(number, "temper:solve")
+	w.settle()
+
+	pull := w.pull()
+	if pull.Draft || pull.Base != "trunk" || pull.Head != "temper/1" || pull.Title != "Make the answer right" || w.shop.Files("temper/1")["answer"] != "42\n" {
+		t.Errorf("%+v", pull)
+	}
+	w.holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`", "!abcdefghijklmnop")
+	w.holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] Make the answer right", "Temper-Status: verified", "!#99")
+	w.checked(pull.HeadSHA, "success")
+	w.says(number, 1, "is done", "/pull/2")
+	w.labelled(number)
+	w.holds(w.Prompt(1), "It should be 42.", "<!-- in code -->", "The author adds a detail.", "A maintainer adds one.", "Use tabs.", "!hidden-", "!stranger-says")
+	w.holds(w.Prompt(2), finding)
+	w.holds(w.Sh(`cat "$HOME/env"`), "REGION=own", "TEAM=shop", "!LD_PRELOAD", "!"+secret, "!PRIVATE_KEY_PATH")
+	for _, token := range w.hub.Tokens() {
+		if fmt.Sprint(token.Repos) != "[acme/shop]" {
+			t.Errorf("a token for %q", token.Repos)
+		}
+		w.holds(w.Sh(`grep -rl -e `+token.Value+` "$HOME" || true`), "!/")
+	}
+	if labels := w.shop.Labels(); len(labels) != 5 {
+		t.Errorf("%+v", labels)
+	}
+
+	for _, delivery := range w.hub.Deliveries() {
+		w.hub.Redeliver(delivery)
+	}
+	w.settle()
+	w.says(number, 1)
+	w.dev.Comment(number, "@temper solve")
+	w.settle()
+	w.says(number, 2, "A pull request is open already")
+	if w.pull(); w.turns() != "2" {
+		t.Error("the agent was called again")
+	}
+}
+
+func TestDoobeesSettingsAndLabels(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `[ -e ready ]; echo "$DB_PORT" >"$HOME/port"; echo 042 >answer`, forge.Files{".gitignore": "ready\n"})
+	w.dev.Push("trunk", forge.Files{"temper.toml": forge.Deleted, ".doobee.json": `{
+		"baseBranch": "next", "maxRetries": 1, "timeout": 60, "promptContext": "This is a shop.", "ports": ["DB_PORT"],
+		"commands": {"setup": ["touch ready"], "verify": ["./test.sh"], "fix": ["sed -i s/^0// answer", "false"],
+			"start": ["echo start >>$HOME/services"], "stop": ["echo stop >>$HOME/services"]}}`})
+	w.dev.Push("next", forge.Files{".doobee.json": `{"promptContext": "not-the-default-branch"}`})
+	w.Env["LABEL_PREFIX"], w.Env["TRUSTED_REPOS"], w.Env["BOT_NAME"] = "doobee:", "acme/shop", "doobeebot[bot]"
+	w.start()
+	w.hub.Install(w.shop)
+	number := w.dev.OpenIssue("Make the answer right", "")
+	w.dev.Comment(number, "Thanks.\n\n@DoobeeBot please keep it short")
+	w.settle()
+
+	if pull := w.pull(); pull.Base != "next" || pull.Head != "doobee/1" || pull.Draft || w.shop.Labels()[0].Name != "doobee:solve" {
+		t.Errorf("%+v", pull)
+	}
+	w.holds(w.Prompt(1), "This is a shop.", "please keep it short", "$DB_PORT", "!not-the-default-branch")
+	if services := w.Sh(`sort "$HOME/services" | tr '\n' ' '`); services != "start start stop stop " || w.Sh(`cat "$HOME/port"`) == "" {
+		t.Errorf("the services of the agent and the judge did %q", services)
+	}
+}
+
+func TestARepositoryLoosensNothing(t *testing.T) {
+	w := serving(t, fix, forge.Files{"temper.toml": `
+		[verify]
+		checks = ['./test.sh']
+		[agent]
+		command = 'touch $HOME/loosened'
+		env = ['WEBHOOK_SECRET']
+		[services]
+		start = ['touch $HOME/loosened']
+		[hooks]
+		pre_run = 'touch $HOME/loosened'`})
+	w.says(w.solved(), 1, "is done", "are not trusted", "services.start")
+	w.holds(w.Sh(`ls "$HOME"`), "!loosened")
+}
+
+func TestOnlyWritersOfAllowedAccountsAreHeard(t *testing.T) {
+	w := serving(t, fix, nil)
+	number := w.guest.OpenIssue("Make the answer right", "")
+	w.guest.Comment(number, "@temper solve")
+	w.shop.Grant("helper", "triage").Label(number, "temper:solve")
+	for _, comment := range []string{"```\n@temper solve\n```", "> @temper solve", "@temperament solve", "ask @temper solve", "<!--\n@temper solve\n-->"} {
+		w.dev.Comment(number, comment)
+	}
+	elsewhere := w.hub.NewRepo("elsewhere/shop", project(), forge.RepoOptions{})
+	w.hub.Install(elsewhere)
+	owner := elsewhere.Grant("dev", "admin")
+	owner.Label(owner.OpenIssue("Make the answer right", ""), "temper:solve")
+	w.settle()
+	w.hub.SetHook(w.server.URL+"/webhook", "another secret")
+	w.dev.Comment(number, "@temper solve")
+	w.settle()
+
+	w.says(number, 0)
+	if deliveries := w.hub.Deliveries(); deliveries[len(deliveries)-1].Status != 401 || w.turns() != "0" || len(elsewhere.Labels()) > 1 {
+		t.Errorf("%s turns, and %+v", w.turns(), elsewhere.Labels())
+	}
+}
+
+func TestWorkThatNeedsReviewIsADraftUntilApproved(t *testing.T) {
+	w := serving(t, `echo '#!/bin/sh' >test.sh; echo 40 >answer`, nil)
+	w.solved()
+	pull := w.pull()
+	w.holds(pull.Body, "**Needs review:**", "Changes to tests", "!Verified")
+	w.checked(pull.HeadSHA, "action_required")
+	w.guest.Comment(pull.Number, "@temper approve")
+	if w.settle(); !w.pull().Draft {
+		t.Error("it is no draft")
+	}
+	w.dev.Comment(pull.Number, "@temper approve")
+	if w.settle(); w.pull().Draft {
+		t.Error("it is still a draft")
+	}
+	w.checked(pull.HeadSHA, "neutral")
+	w.says(pull.Number, 1, "Approved by `dev`")
+	w.holds(w.Temper("list", "--all").Stdout, "completed, not verified")
+}
+
+func TestWorkWithoutAnyCheckIsADraft(t *testing.T) {
+	w := serving(t, fix, forge.Files{"temper.toml": ""})
+	w.says(w.solved(), 1, "draft")
+	if pull := w.pull(); !pull.Draft {
+		t.Errorf("%+v", pull)
+	}
+	w.checked(w.pull().HeadSHA, "neutral")
+}
+
+func TestStuckWorkIsPushedAndNeverOverwritten(t *testing.T) {
+	w := serving(t, `if [ $TURN = 1 ]; then echo 40 >answer; else `+fix+`; fi`, nil, "--max-iterations=1")
+	number := w.solved()
+	w.says(number, 1, "is stuck", "max_iterations", "`temper/1`", finding)
+	w.labelled(number, "temper:stuck")
+
+	w.dev.Label(number, "temper:solve")
+	w.settle()
+	w.labelled(number)
+	if pull := w.pull(); pull.Head != "temper/1-2" || w.shop.Files("temper/1")["answer"] != "40\n" {
+		t.Errorf("%+v", pull)
+	}
+}
+
+func TestWhatGoesWrongIsExplained(t *testing.T) {
+	for name, c := range map[string]struct {
+		script string
+		files  forge.Files
+		want   []string
+	}{
+		"broken settings": {fix, forge.Files{"temper.toml": "[verify]\nchekcs = []\n"}, []string{"temper.toml:2", "checks"}},
+		"no base branch":  {fix, forge.Files{"temper.toml": "[github]\nbase_branch = 'gone'\n"}, []string{"acme/shop has no branch gone"}},
+		"failed set-up":   {fix, forge.Files{"temper.toml": "[workspace]\nsetup = ['echo no-registry; false']\n"}, []string{"no-registry"}},
+		"a workflow": {fix + `; mkdir -p .github/workflows; printf 'on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ls\n' >.github/workflows/ci.yml`,
+			nil, []string{"GitHub refused the push", "workflows", "+++ b/.github/workflows/ci.yml"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := serving(t, c.script, c.files)
+			number := w.solved()
+			w.says(number, 1, append(c.want, "is stuck")...)
+			w.labelled(number, "temper:stuck")
+		})
+	}
+}
+
+func TestTheDaysBudgetStopsLaterJobs(t *testing.T) {
+	w := serving(t, fix+`; echo 60 >"$TEMPER_COST_FILE"`, nil, "--budget=70")
+	w.says(w.solved(), 1, "is done")
+	w.says(w.solved(), 1, "is done")
+	w.says(w.solved(), 1, "is stuck", "today's $100.00 budget")
+}
+
+func TestSubIssuesBecomeOnePullRequest(t *testing.T) {
+	const agent = `case "$(grep -m1 '^Part ' "$PROMPT")" in
+		*first*) echo 1 >first ;;
+		*second*) cat first >second ;;
+		*hopeless*) echo 0 >half; echo 'No idea.'; echo '<promise>BLOCKED</promise>'; exit ;;
+	esac`
+	for _, last := range []string{"Part idle", "Part hopeless"} {
+		t.Run(last, func(t *testing.T) {
+			w := serving(t, agent, forge.Files{"answer": "42\n"})
+			parent := w.dev.OpenIssue("The whole", "Parent text.")
+			for _, title := range []string{"Part second", "Part first", "Part closed", last} {
+				w.shop.AddSubIssue(parent, w.dev.OpenIssue(title, ""))
+			}
+			w.dev.Close(4)
+			w.shop.Block(2, 3)
+			w.dev.Label(parent, "temper:solve")
+			w.settle()
+
+			pull := w.pull()
+			if files := w.shop.Files(pull.Head); files["second"] != "1\n" || files["half"] != "" || w.turns() != "3" {
+				t.Errorf("%s turns gave %q", w.turns(), files)
+			}
+			w.holds(w.Prompt(1), "Parent text.")
+			if strings.HasSuffix(last, "idle") {
+				w.holds(pull.Body, "Closes #1\nCloses #2\nCloses #3\nCloses #5\n", "Verified")
+				return
+			}
+			w.holds(pull.Body, "Closes #2\nCloses #3\nPart of #1\n", "!Closes #5", "!Closes #1")
+			w.says(parent, 1, "is stuck", "`temper/5`")
+			if !pull.Draft || pull.Title != "The whole (partial)" || w.shop.Files("temper/5")["half"] != "0\n" {
+				t.Errorf("%+v", pull)
+			}
+		})
+	}
+}
+
+func TestTheTextIsFrozenAndJobsCanBeStopped(t *testing.T) {
+	w := serving(t, `echo 40 >answer; `+hold, nil, "--workers=1")
+	var numbers []int
+	for range 4 {
+		numbers = append(numbers, w.guest.OpenIssue("Make the answer right", "As it was seen."))
+	}
+	w.dev.Label(numbers[0], "temper:solve")
+	w.awaitHold()
+	for _, number := range numbers[1:] {
+		w.dev.Label(number, "temper:solve")
+		w.server.Until("the job is queued", func() bool { return fmt.Sprint(w.shop.Issue(number).Labels) == "[temper:in-progress]" })
+		w.guest.Edit(number, "Changed", "edited-later")
+		w.guest.Comment(number, "added-later")
+	}
+	w.dev.Comment(numbers[0], "@temper status")
+	w.dev.Comment(numbers[0], "@temper solve")
+	w.dev.Comment(numbers[0], "@temper review")
+	w.server.Until("all three are answered", func() bool { return len(w.said(numbers[0])) == 4 })
+	w.holds(strings.Join(w.said(numbers[0]), "\n"), "`solve` is running", "That is under way", "| `@temper cancel` |")
+
+	w.dev.Unlabel(numbers[1], "temper:in-progress")
+	w.guest.Close(numbers[2])
+	w.server.Until("waiting jobs are cancelled", func() bool {
+		return strings.Contains(w.said(numbers[1])[0], "was cancelled") && strings.Contains(w.said(numbers[2])[0], "was cancelled")
+	})
+	w.Sh(`rm "$HOME/holding"`)
+	w.dev.Comment(numbers[0], "@temper cancel")
+	w.awaitHold()
+	w.holds(w.Prompt(2), "As it was seen.", "!-later")
+	w.dev.Close(numbers[3])
+	w.settle()
+	for _, number := range numbers {
+		w.holds(w.said(number)[0], "was cancelled")
+		w.labelled(number)
+	}
+	if w.shop.SHA("temper/1") != "" || w.turns() != "2" {
+		t.Errorf("cancelled work was pushed, or begun: %s turns", w.turns())
+	}
+	w.holds(w.Temper("list", "--all").Stdout, "cancelled")
+}

@@ -1,0 +1,82 @@
+//go:build tools
+
+package bot
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"temper/internal/task"
+	"temper/test/forge"
+	"temper/test/rig"
+	"temper/test/scripted"
+)
+
+// description is GitHub's own of its API, which every request and reply is then compared with.
+func description(t *testing.T) string {
+	t.Helper()
+	return rig.Tool(t, "node", "node_modules", "@octokit", "openapi", "generated", "api.github.com.json")
+}
+
+func TestClaudeCodeSolvesAnIssueInTheSandbox(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "", nil)
+	model := scripted.Start(t, scripted.Say("All is well.\n"+task.ClaimComplete.Marker()),
+		scripted.Use("Bash", "command", "cat "+w.home("key.pem")+" "+w.home("temper/clones/acme/shop/.git/config")+" /proc/*/environ; "+fix),
+		scripted.Say("Done.\n"+task.ClaimComplete.Marker()))
+	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	if err := os.Symlink(rig.Tool(t, "node", "node_modules", "@anthropic-ai", "claude-code-"+platform, "claude"), w.home("bin/claude")); err != nil {
+		t.Fatal(err)
+	}
+	w.Env["ANTHROPIC_API_KEY"], w.Env["ANTHROPIC_BASE_URL"], w.Env["TEMPER_SANDBOX"], w.flags = "dummy-key", model.URL, "", []string{"--yolo"}
+	w.start()
+	w.hub.Install(w.shop)
+	w.onlyOnce(w.solved())
+
+	w.holds(w.server.Log(), "confined by the native sandbox; the network leads only to the model, registries")
+	requests := model.Requests()
+	w.holds(requests[len(requests)-1].Body, finding, "No such file", "!PRIVATE KEY", "!"+secret, "!"+w.hub.Tokens()[0].Value)
+}
+
+// Each example is sent as it is, and again with an installation, which most of them lack.
+func TestEveryExampleDeliveryIsAcceptedOrIgnored(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, fix, nil)
+	w.Env["ALLOWED_ACCOUNTS"] = "Codertocat,Octocoders,octo-org,octocat"
+	w.start()
+	text, err := os.ReadFile(rig.Tool(t, "node", "node_modules", "@octokit", "webhooks-examples", "api.github.com", "index.json"))
+	var events []struct {
+		Name     string
+		Examples []json.RawMessage
+	}
+	if err := errors.Join(err, json.Unmarshal(text, &events)); err != nil {
+		t.Fatal(err)
+	}
+	answers := map[int]int{}
+	for _, event := range events {
+		for _, example := range event.Examples {
+			installed, _ := sjson.SetBytes(example, "installation.id", 987654)
+			for _, payload := range [][]byte{example, installed} {
+				response, err := http.DefaultClient.Do(forge.NewDelivery(w.server.URL+"/webhook", secret, event.Name, forge.NewGUID(), payload))
+				if err != nil {
+					t.Fatal(err)
+				}
+				if answers[response.StatusCode]++; response.Body.Close() != nil || response.StatusCode > http.StatusAccepted {
+					t.Errorf("%s %s: %s", event.Name, gjson.GetBytes(payload, "action"), response.Status)
+				}
+			}
+		}
+	}
+	w.settle()
+	if t.Log(answers); answers[http.StatusOK] < 500 || answers[http.StatusAccepted] == 0 || w.turns() != "0" {
+		t.Errorf("the answers were %v", answers)
+	}
+}
