@@ -37,6 +37,8 @@ type Generation struct {
 	Files, Vars []string
 	BudgetUSD   float64
 	Docs        bool
+	// Specialist names one that is to guide the model, or is auto.
+	Specialist string
 	Writing
 }
 
@@ -57,15 +59,15 @@ func (a *App) draftConfig(ctx context.Context, g Generation) (*task.Task, module
 	if strings.TrimSpace(g.Prompt) == "" || len(g.Prompt) > MaxGoal {
 		return nil, module.Shelf{}, task.Invalid("the prompt is empty, or longer than the limit of 1 MB", `temper "add a Redis service to docker-compose"`)
 	}
-	if err := a.open(ctx); err != nil {
-		return nil, module.Shelf{}, err
-	}
-	if err := a.configure(ctx, a.onDisk, true); err != nil {
+	if err := a.ready(ctx, true); err != nil {
 		return nil, module.Shelf{}, err
 	}
 	shelf, shelfErr := a.modules()
 	t, err := a.newConfigTask(ctx, a.Mask(strings.TrimSpace(g.Prompt)))
 	if err = cmp.Or(shelfErr, err); err != nil {
+		return nil, shelf, err
+	}
+	if t.Spec.Instructions, err = a.guidance(g.Specialist, t.Spec.Goal); err != nil {
 		return nil, shelf, err
 	}
 	Caps{BudgetUSD: g.BudgetUSD}.applyTo(&t.Spec.Limits)
@@ -106,6 +108,10 @@ func (a *App) aim(ctx context.Context, t *task.Task, shelf module.Shelf, g Gener
 		return err
 	}
 	name, fitting := g.Module, shelf.Route(t.Spec.Goal)
+	if len(fitting) == 0 && g.Specialist != "" {
+		guide, _ := a.roster().Find(g.Specialist) // For auto there is none, and the prompt has said all that it can.
+		fitting = shelf.Route(guide.Name + " " + guide.Description)
+	}
 	for _, file := range spec.Files {
 		name = cmp.Or(name, formats[file])
 		fitting = narrowed(fitting, shelf.Route(path.Base(file)))

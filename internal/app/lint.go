@@ -194,7 +194,7 @@ func (a *App) confineLinter(ctx context.Context) func(own, writable string, read
 // trustsCode returns whether a folder is in the current project, and the user has trusted that as it stands.
 func (a *App) trustsCode(ctx context.Context) func(dir string) bool {
 	trusted := sync.OnceValue(func() bool {
-		if a.look(ctx) != nil || a.store == nil || a.useProfile() != nil {
+		if !a.once.ready.Load() && (a.look(ctx) != nil || a.store == nil || a.useProfile() != nil) {
 			return false
 		}
 		loaded, err := config.Load(a.paths, a.onDisk, a.project.From, "")

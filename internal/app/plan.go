@@ -192,7 +192,7 @@ func (a *App) replay(ctx context.Context, f found, w Writing) (Receipt, error) {
 	if drift := a.drift(f.Task, shelf, task.AgentSpec{Provider: client.Service.Name, Model: client.Model}); len(drift) > 0 && !w.Force {
 		return Receipt{}, task.Invalid("this is no replay: "+strings.Join(drift, "; "), "match those, or pass --force")
 	}
-	a.loaded.Provider.Temperature, t.Origin.From = new(0.0), f.Origin.From
+	a.loaded.Provider.Temperature, t.Origin.From, t.Spec.Instructions = new(0.0), f.Origin.From, f.Spec.Instructions
 	d := &draft{task: t}
 	switch {
 	case f.Run == nil && f.Spec.Config.Module == "":

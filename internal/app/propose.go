@@ -43,11 +43,16 @@ func (j *job) propose(ctx context.Context) error {
 	if m.Deterministic {
 		client.Temperature = cmp.Or(client.Temperature, new(0.0))
 	}
+	var docs string
+	if t.Spec.Config.Docs {
+		docs = j.docs(ctx, m, func(text string) { j.log(task.Event{Kind: task.EventNotice, Text: text}) })
+	}
 	draft := &devops.Draft{Root: root, Blobs: j.store}
 	return engine.Loop{
 		Workspace: draft,
 		Agent: &devops.Proposer{
-			Draft: draft, Client: client, Module: m, Spec: *t.Spec.Config, Policy: j.policy(t), Formats: j.Formats, Masker: j.masker, Paths: paths, Docs: j.docs(ctx, m),
+			Draft: draft, Client: client, Module: m, Spec: *t.Spec.Config, Policy: j.policy(t), Formats: j.Formats, Masker: j.masker, Paths: paths,
+			Docs: docs, Guidance: t.Spec.Instructions,
 		},
 		Judge:    j.configJudge(root, shelf, t, t.Origin.Base),
 		Delivery: heldForApproval{},
@@ -70,21 +75,18 @@ func (heldForApproval) Deliver(_ context.Context, t *task.Task) (task.Delivered,
 func (a *App) configJudge(root *os.Root, shelf module.Shelf, t *task.Task, base task.Snapshot) devops.Judge {
 	return devops.Judge{
 		Root: root, Blobs: a.store, Formats: a.Formats, Modules: shelf.Modules, Masker: a.masker, Verify: a.runVerifier,
-		Base: base, Goal: t.Spec.Goal, Skip: t.Spec.Config.SkipVerify,
+		Base: base, Goal: t.Spec.Goal, Skip: t.Spec.Config.SkipVerify, Fixing: t.Spec.Config.Module == module.Fix,
 	}
 }
 
-// docs fetches a module's documentation, if that was asked for. Only the module's own queries are sent.
-func (j *job) docs(ctx context.Context, m module.Module) string {
+// docs fetches a module's documentation. Only the module's own queries are sent.
+func (a *App) docs(ctx context.Context, m module.Module, notice func(string)) string {
 	const longest = 6000
-	if !j.task.Spec.Config.Docs {
-		return ""
-	}
-	service := hub.Service{Address: cmp.Or(config.Variable(j.Env, "CONTEXT7_URL"), "https://context7.com/api/v2"), Token: config.Variable(j.Env, "CONTEXT7_API_KEY")}
+	service := hub.Service{Address: cmp.Or(config.Variable(a.Env, "CONTEXT7_URL"), "https://context7.com/api/v2"), Token: config.Variable(a.Env, "CONTEXT7_API_KEY")}
 	var all []string
 	for _, library := range m.Libraries {
 		if text, err := service.Docs(ctx, library.Name, library.Query); err != nil {
-			j.log(task.Event{Kind: task.EventNotice, Text: "no documentation on " + library.Name + ": " + err.Error()})
+			notice("no documentation on " + library.Name + ": " + err.Error())
 		} else {
 			all = append(all, task.Clip(text, longest))
 		}

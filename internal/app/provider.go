@@ -2,18 +2,13 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"temper/internal/config"
-	"temper/internal/engine"
 	"temper/internal/llm"
-	"temper/internal/store"
 	"temper/internal/task"
 )
 
@@ -92,38 +87,4 @@ func (a *App) client(choice config.Provider) (llm.Client, error) {
 		client.Provider, err = service.Open(access)
 	}
 	return client, err
-}
-
-// ask makes one call to the user's provider that is no part of a task, within the month's budget.
-func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
-	client, err := a.client(a.loaded.Provider)
-	if err = cmp.Or(err, a.open(ctx)); err != nil {
-		return "", err
-	}
-	if monthly := a.loaded.MonthlyBudget; monthly != nil && client.Service.Billing == llm.ByToken {
-		spent, err := a.store.BilledThisMonth(ctx)
-		warning, over := engine.Month(spent, *monthly)
-		if ending, isOver := errors.AsType[task.Ending](over); isOver {
-			return "", &task.Problem{Cause: ending.Reason, Try: ending.Try}
-		} else if err != nil {
-			return "", err
-		} else if warning != "" {
-			a.notify(warning)
-		}
-	}
-	a.Watch(task.Event{Kind: task.EventStart, Text: fmt.Sprintf("asking %s (%s), paid by %s", client.Service.Name, client.Model, a.Mask(client.Payer.Label))})
-	for i := range request.Messages {
-		request.Messages[i].Text = a.Mask(request.Messages[i].Text)
-	}
-	var unstored error
-	reply, err := client.Ask(ctx, request, func(event task.Event) {
-		switch event.Kind {
-		case task.EventSpend:
-			expense := store.Expense{Project: a.project.ID(), At: time.Now(), Billed: !client.Payer.Subscription, Usage: event.Usage}
-			unstored = cmp.Or(unstored, a.store.Spend(context.WithoutCancel(ctx), expense))
-		case task.EventNotice:
-			a.notify(event.Text)
-		}
-	})
-	return reply.Text, cmp.Or(client.Explain(err), unstored)
 }

@@ -63,6 +63,8 @@ type ScanReport struct {
 	Policy     scan.Ruling      `json:"policyResult"`
 	Comparison *scan.Comparison `json:"comparison,omitempty"`
 	*Bill
+	// Remedy is what came of fixing, and is not stored.
+	Remedy *Remedy `json:"fix,omitempty"`
 }
 
 // A Bill is a software bill of materials that a scan wrote.
@@ -79,10 +81,7 @@ type Bill struct {
 // Scan scans the user's files as they are now, and stores the report.
 func (a *App) Scan(ctx context.Context, r ScanRequest) (ScanReport, error) {
 	began := time.Now()
-	if err := a.open(ctx); err != nil {
-		return ScanReport{}, err
-	}
-	if err := a.configure(ctx, a.onDisk, true); err != nil {
+	if err := a.ready(ctx, true); err != nil {
 		return ScanReport{}, err
 	}
 	root, err := os.OpenRoot(a.project.Root)
@@ -138,15 +137,8 @@ func (a *App) Scan(ctx context.Context, r ScanRequest) (ScanReport, error) {
 // filesWithin returns the project's files at or below the named paths, and those paths from the project's top.
 func (a *App) filesWithin(ctx context.Context, named []string) (files, within []string, err error) {
 	for _, name := range named {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(a.Dir, name)
-		}
-		resolved, err := filepath.EvalSymlinks(name)
-		if err != nil {
-			return nil, nil, task.Invalid("there is no "+name, "")
-		}
-		if name, err = filepath.Rel(a.project.Root, resolved); err != nil || !filepath.IsLocal(name) {
-			return nil, nil, task.Invalid(resolved+" is outside this project", "run it from there")
+		if name, err = a.fromTop(name); err != nil {
+			return nil, nil, err
 		}
 		within = append(within, name)
 	}
@@ -154,6 +146,21 @@ func (a *App) filesWithin(ctx context.Context, named []string) (files, within []
 	return slices.DeleteFunc(files, func(file string) bool {
 		return within != nil && !slices.ContainsFunc(within, func(dir string) bool { return dir == "." || strings.HasPrefix(file+"/", dir+"/") })
 	}), within, err
+}
+
+// fromTop returns the path, from the project's top, of what the user has named.
+func (a *App) fromTop(name string) (string, error) {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(a.Dir, name)
+	}
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return "", task.Invalid("there is no "+name, "")
+	}
+	if name, err = filepath.Rel(a.project.Root, resolved); err != nil || !filepath.IsLocal(name) {
+		return "", task.Invalid(resolved+" is outside this project", "run it from there")
+	}
+	return name, nil
 }
 
 func scanPolicy(project fs.FS) (scan.Policy, error) {

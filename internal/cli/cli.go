@@ -97,10 +97,11 @@ func (c *cli) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.verify(), c.demo()}},
-		{"Work on GitHub:", []*cobra.Command{c.solve(), c.pr(), c.serve()}},
+		{"Work on GitHub:", []*cobra.Command{c.solve(), c.pr(), c.serve(), c.githubApp(), c.host()}},
 		{"Say what is to be done:", []*cobra.Command{c.spec(), c.template(), c.schema()}},
 		{"Write DevOps configs:", []*cobra.Command{c.generate(), c.planCommand(), c.validate(), c.explain(), c.apply(), c.rollback(), c.clean(), c.modules()}},
-		{"Check a project:", []*cobra.Command{c.lint(), c.scan()}},
+		{"Check a project:", []*cobra.Command{c.lint(), c.scan(), c.check(), c.reviewConfigs()}},
+		{"Ask a model:", []*cobra.Command{c.chat(), c.debugCommand(), c.analyze(), c.agents()}},
 		{"Look at it:", []*cobra.Command{c.list(), c.show(), c.diff(), c.logs(), c.history(), c.cost(), c.price()}},
 		{"Decide:", []*cobra.Command{c.merge(), c.approve(), c.discard(), c.cancel(), c.git()}},
 		{"Set up, and keep house:", []*cobra.Command{c.initialise(), c.doctor(), c.inspect(), c.config(), c.provider(), c.auth(), c.secret(), c.toolchain(), c.trust(), c.sandbox(), c.prune()}},

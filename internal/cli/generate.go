@@ -21,10 +21,17 @@ func addWriting(flags *pflag.FlagSet, w *app.Writing) {
 	flags.BoolVar(&w.Force, "force", false, "with --yes, write also at HIGH risk; pass over uncommitted changes and a replay's drift")
 }
 
+// addSpecialist adds the flag under both of its names, for a command that has no coding agent.
+func addSpecialist(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "specialist", "", "be guided by the specialist with this `name`, or with auto by the one that fits")
+	flags.StringVar(name, "agent", "", "another `name` for --specialist")
+}
+
 func (c *cli) addGeneration(flags *pflag.FlagSet, g *app.Generation) {
 	addWriting(flags, &g.Writing)
 	addProvider(flags, &c.app.Provider)
 	addBudget(flags, &g.BudgetUSD)
+	addSpecialist(flags, &g.Specialist)
 	c.addTelling(flags)
 	flags.BoolVar(&g.Docs, "context7", false, "give the model current documentation from Context7")
 }

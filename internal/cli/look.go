@@ -112,7 +112,8 @@ func (c *cli) verify() *cobra.Command {
 		Long: `Judge a branch or your working tree by the same rules as a task's work, with no agent.
 
 Settings and checks come from the base. It exits 0 when the change is verified, 3 when it
-passes only with its own changes to the tests, and 2 when it fails or nothing tests it.`,
+passes only with its own changes to the tests, and 2 when it fails or nothing tests it.
+For a model's opinion of the DevOps set-up, use temper check.`,
 		Example: "  temper verify\n  temper verify --base origin/main feature",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -21,6 +21,8 @@ import (
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
 	"temper/internal/gitflow"
+	"temper/internal/host"
+	"temper/internal/devops/specialist"
 	"temper/internal/source"
 	"temper/internal/task"
 )
@@ -31,6 +33,9 @@ type result interface {
 		app.Outline | app.SpecSummary | source.Template | []source.Template | app.Costs | app.Prices | app.Secret | []app.Secret |
 		app.Account | []app.Account | []app.Profile | []config.Value | []string | json.RawMessage |
 		app.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |
+		app.Hosting | host.Status | app.Registered |
+		app.AgentList | specialist.Specialist | specialist.Routing | app.Diagnosis | app.Analysis | app.ConfigCheck | app.ConfigReview |
+		app.ChatReply | app.ChatSession | []app.ChatSession |
 		app.LintReport | app.ScanReport | []app.ShelvedTool | app.Survey | app.Health | app.Inspection |
 		bot.Outcome | app.Explanation | app.Integrity | []audit.Entry | module.Module | []module.Module | []hub.Package
 }

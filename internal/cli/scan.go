@@ -15,6 +15,8 @@ import (
 
 func (c *cli) scan() *cobra.Command {
 	var request app.ScanRequest
+	var how app.Fixing
+	var fix *bool
 	cmd := &cobra.Command{
 		Use:   "scan [PATH...]",
 		Short: "Look for secrets, vulnerable dependencies and unsafe configuration",
@@ -23,7 +25,7 @@ func (c *cli) scan() *cobra.Command {
 Secrets and the core rules for configuration are built in. Other makers' scanners run too where
 they are installed. It exits 7 for a critical finding, 6 for a high one, and 1 if nothing was scanned.
 Besides the usual formats there is sarif.`,
-		Example:     "  temper scan\n  temper scan --iac infra/\n  temper scan --compare\n  temper scan --format sarif -o scan.sarif",
+		Example:     "  temper scan\n  temper scan --iac infra/\n  temper scan --compare\n  temper scan --fix\n  temper scan --format sarif -o scan.sarif",
 		Annotations: map[string]string{ownFormats: "sarif"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			export := c.output.format == "sarif"
@@ -31,10 +33,15 @@ Besides the usual formats there is sarif.`,
 				c.output.format = "text"
 			}
 			request.Paths = args
-			r, err := c.app.Scan(cmd.Context(), request)
-			if c.exit = map[scan.Severity]int{scan.High: exitHigh, scan.Critical: exitCritical}[r.Policy.Worst]; len(r.Scanned) == 0 {
-				c.exit = exitError
+			var r app.ScanReport
+			var err error
+			if *fix {
+				r, err = c.app.FixScan(cmd.Context(), request, how)
+			} else {
+				r, err = c.app.Scan(cmd.Context(), request)
 			}
+			c.exit = scanExit(r)
+			c.noteRemedy(r.Remedy, how)
 			if err != nil || !export {
 				return shown(c, scanDocument)(r, err)
 			}
@@ -53,7 +60,16 @@ Besides the usual formats there is sarif.`,
 	flags.BoolVar(&request.License, "license", false, "scan for licences with strings attached")
 	flags.BoolVar(&request.Compare, "compare", false, "say what is new, and what is resolved, since the last scan of this kind")
 	flags.BoolVar(&request.Offline, "offline", false, "leave out the scanners that fetch advisories or rules")
+	fix = addFixing(cmd, &how)
+	addProvider(flags, &c.app.Provider)
 	return cmd
+}
+
+func scanExit(r app.ScanReport) int {
+	if len(r.Scanned) == 0 {
+		return exitError
+	}
+	return map[scan.Severity]int{scan.High: exitHigh, scan.Critical: exitCritical}[r.Policy.Worst]
 }
 
 func scanDocument(r app.ScanReport) document {
@@ -109,7 +125,7 @@ func scanDocument(r app.ScanReport) document {
 	} else {
 		d.quote("Findings", "", findingLines(r.Findings))
 	}
-	return d
+	return withRemedy(d, r.Remedy)
 }
 
 func categoryWords(category scan.Category) string {

@@ -32,7 +32,7 @@ func ScanPolicies() []string { return []string{".temper/scan-policy.yaml", ".doj
 
 // theirFolders returns where other tools keep one kind of thing, from a home or a project's top.
 func theirFolders(top, kind string) (folders []string) {
-	for _, name := range map[string][]string{"templates": {".doodoori/templates"}, "agents": {".dojops/agents"}, "modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"}}[kind] {
+	for _, name := range map[string][]string{"templates": {".doodoori/templates"}, "agents": {".dojops/agents", ".temper/agents"}, "modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"}}[kind] {
 		folders = append(folders, filepath.Join(top, name))
 	}
 	return folders

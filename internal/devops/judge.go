@@ -34,6 +34,8 @@ type Judge struct {
 	Base task.Snapshot
 	Goal string
 	Skip bool
+	// Fixing is true where the goal is findings, which neither silencing nor removing things mends.
+	Fixing bool
 	// Verify runs a module's own programs on its files. It returns what they found wrong, or why they could not be run.
 	Verify func(ctx context.Context, m module.Module, project fs.FS, paths []string) (wrong, unable string, err error)
 }
@@ -60,10 +62,13 @@ func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, err
 	} else if wrong, err = j.check(ctx, &v, changed, before.Over(j.Root.FS()), after.Over(j.Root.FS())); err != nil {
 		return v, err
 	}
+	if j.Fixing {
+		wrong = append(wrong, silenced(updates)...)
+	}
 	switch removed := Removed(updates); {
 	case len(wrong) > 0:
 		v.Outcome, v.Reason, v.Findings = task.Fail, wrong[0], strings.Join(wrong, "\n")
-	case len(removed) > 0 && !wantsRemoval().MatchString(j.Goal):
+	case len(removed) > 0 && (j.Fixing || !wantsRemoval().MatchString(j.Goal)):
 		v.Outcome, v.Reason = task.Review, "it removes "+task.Some(removed, 3)+", which the request does not ask for"
 		v.Findings = "This removes " + task.Some(removed, 20) + ". Put that back, unless the request cannot be met otherwise."
 	}

@@ -35,6 +35,14 @@ func devopsFiles() []string {
 	}
 }
 
+// IsUnlinted reports whether a file's name shows it to be a DevOps file of a kind that no linter knows.
+func IsUnlinted(name string) bool {
+	return module.Fits([]string{
+		"{.circleci,.buildkite,.tekton,.woodpecker,.concourse}/**/*.{yml,yaml}", ".github/{actions/**/action,dependabot}.{yml,yaml}",
+		"**/{azure-pipelines,buildspec,bitbucket-pipelines,.drone,.travis,.woodpecker,cloudbuild,serverless,skaffold}.{yml,yaml}", "**/{.dockerignore,terragrunt.hcl,*.pkr.hcl,*.bicep}",
+	}, ".", name)
+}
+
 // IsPrivate reports whether a file is state or a key. Such a file is never sent to a model, and never written.
 func IsPrivate(name string) bool {
 	return stack.Fits(strings.ToLower(path.Base(name)),

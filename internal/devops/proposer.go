@@ -44,6 +44,8 @@ type Proposer struct {
 	// Paths are the project's files, and Docs the module's documentation.
 	Paths []string
 	Docs  string
+	// Guidance is a specialist's.
+	Guidance []task.Instruction
 
 	// existing are the user's files that the module is about, and wanted those that a reply has turned out to need.
 	existing, wanted []string
@@ -165,6 +167,9 @@ func (p *Proposer) request(shown Files, veil *secret.Veil, prompt string) (llm.R
 	guidance := p.Module.Prompt
 	if len(p.existing) > 0 {
 		guidance = cmp.Or(p.Module.UpdatePrompt, guidance)
+	}
+	for _, one := range p.Guidance {
+		system.WriteString(one.Text + "\n\n")
 	}
 	err := template.Must(template.New("").Parse(proposePrompt)).Execute(&system, struct {
 		Module, Docs, Only, Usual string

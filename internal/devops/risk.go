@@ -29,9 +29,14 @@ var (
 	riskyLines = lazy.Regexp(`(?m)resource\s+"(?:\w+_iam_\w+|\w*security_group\w*|\w*network_acl\w*|\w*firewall\w*|\w+_role_assignment|\w+_bucket_policy)"|backend\s+"\w+"|force_destroy\s*=\s*true|` +
 		`public-read|kind:\s*(?:(?:Cluster)?Role(?:Binding)?|Secret)\b|privileged:\s*true|host(?:PID|Network):\s*true|docker\.sock|pull_request_target|write-all`)
 	wantsRemoval = lazy.Regexp(`(?i)\b(remov|delet|drop|destroy|replac|renam|get rid|take out)`)
+	// silencers match the comments by which scanners and linters are told to look away.
+	silencers = lazy.Regexp(`(?i)gitleaks:allow|(?:checkov|bridgecrew):\s*skip|checkov\.io/skip|(?:trivy|tfsec):ignore|\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip`)
 	// declarations match what a file of text declares: a Terraform block, a Make target, a stage, or an nginx block.
 	declarations = lazy.Regexp(`(?m)^\s*((?:resource|module)(?: +"[^"]+")+|stage\s*\(.*?\)|(?:location|upstream) [^{\n]+?)\s*\{|^([A-Za-z][\w.-]*):(?:[^=]|$)`)
 )
+
+// Risky returns what in a line of config grants access or privileges, or "".
+func Risky(line string) string { return riskyLines().FindString(line) }
 
 // declared names the resources, services and jobs in a file, as far as it can be read.
 func declared(name, text string) (names []string, whole bool) {
@@ -104,6 +109,16 @@ func Removed(updates []Update) (removed []string) {
 	}
 	slices.Sort(removed)
 	return removed
+}
+
+// silenced says where a change hides a finding from a scanner.
+func silenced(updates []Update) (faults []string) {
+	for _, u := range updates {
+		if found := silencers().FindAllString(u.After, -1); len(found) > len(silencers().FindAllString(u.Before, -1)) {
+			faults = append(faults, fmt.Sprintf("%s: %q hides a finding, and does not fix it", u.Path, found[len(found)-1]))
+		}
+	}
+	return faults
 }
 
 // Risk rates a change by what it adds and removes, by its modules' own ratings and by the words that asked for it, and says why.

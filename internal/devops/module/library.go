@@ -118,8 +118,14 @@ func (s Shelf) Filter(file, policy string) error {
 	return nil
 }
 
+// Fix is the name of the module that edits any kind of file, to mend findings in it. No other can be called so.
+const Fix = "a fix"
+
 // Find returns a module. A broken file is an error, and never passed over for another module of its name.
 func (s Shelf) Find(name string) (Module, error) {
+	if name == Fix {
+		return Module{Name: Fix, Origin: BuiltIn, Outputs: []Output{{}}, Prompt: "You mend what scanners, linters and reviews have found in a project's files."}, nil
+	}
 	m, known := s.Modules[strings.ToLower(name)]
 	if err := s.Broken[name]; err != nil || known {
 		return m, err

@@ -51,6 +51,11 @@ var (
 	separator = lazy.Regexp(`(?m)[,;\n，、]|^\s*(?:[-*+•]|\d+[.)])\s`)
 )
 
+// Slug returns a name in the form that CheckName wants, as far as it has one.
+func Slug(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
+}
+
 // CheckName fails unless a new specialist may be called so.
 func CheckName(name string) error {
 	if !validName().MatchString(name) || name == Auto {

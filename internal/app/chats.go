@@ -1,0 +1,190 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"temper/internal/devops/specialist"
+	"temper/internal/store"
+	"temper/internal/task"
+)
+
+// The modes of a conversation. A deterministic one asks at a temperature of 0.
+const (
+	Interactive   = "INTERACTIVE"
+	Deterministic = "DETERMINISTIC"
+)
+
+const chatPrefix = "chat-"
+
+// A ChatSession is a conversation as users see it. Its names in JSON are DojOps'.
+type ChatSession struct {
+	store.Chat
+	Metadata ChatMetadata `json:"metadata"`
+}
+
+// ChatMetadata sums a conversation up.
+type ChatMetadata struct {
+	Tokens     int    `json:"totalTokensEstimate"`
+	Messages   int    `json:"messageCount"`
+	Specialist string `json:"lastAgentUsed,omitempty"`
+}
+
+func sessionOf(c store.Chat) ChatSession {
+	const bytesPerToken = 4
+	s := ChatSession{Chat: c, Metadata: ChatMetadata{Messages: len(c.Messages)}}
+	for _, m := range c.Messages {
+		s.Metadata.Tokens, s.Metadata.Specialist = s.Metadata.Tokens+len(m.Content)/bytesPerToken, cmp.Or(m.Specialist, s.Metadata.Specialist)
+	}
+	return s
+}
+
+// A ChatOpening says which conversation to have. Its names in JSON are DojOps'.
+type ChatOpening struct {
+	// Name is that of the conversation to go on with, or else of a new one. It may be an id.
+	Name string `json:"name,omitempty"`
+	Mode string `json:"mode,omitempty"`
+	// Resume goes on with the one that was last used.
+	Resume bool `json:"-"`
+}
+
+// chats returns this project's conversation with an id or a name, or for "" all of them.
+func (a *App) chats(ctx context.Context, ref string) ([]store.Chat, error) {
+	if err := a.attend(ctx); err != nil {
+		return nil, err
+	}
+	return a.store.Chats(ctx, a.project.ID(), ref)
+}
+
+// Chats lists the project's conversations, the one that was last used first.
+func (a *App) Chats(ctx context.Context) ([]ChatSession, error) {
+	chats, err := a.chats(ctx, "")
+	sessions := []ChatSession{}
+	for _, c := range chats {
+		sessions = append(sessions, sessionOf(c))
+	}
+	return sessions, err
+}
+
+// FindChat returns the conversation with an id or a name. That there is none is a Problem of the kind NothingRecorded.
+func (a *App) FindChat(ctx context.Context, ref string) (ChatSession, error) {
+	chats, err := a.chats(ctx, ref)
+	if err != nil || len(chats) == 0 || ref == "" {
+		return ChatSession{}, cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: fmt.Sprintf("this project has no conversation %q", ref), Try: "temper chat list"})
+	}
+	return sessionOf(chats[0]), nil
+}
+
+// OpenChat returns the conversation that is asked for, which it starts if need be.
+func (a *App) OpenChat(ctx context.Context, o ChatOpening) (ChatSession, error) {
+	o.Name, o.Mode = strings.TrimSpace(o.Name), cmp.Or(strings.ToUpper(o.Mode), Interactive)
+	switch {
+	case o.Mode != Interactive && o.Mode != Deterministic:
+		return ChatSession{}, task.Invalid(fmt.Sprintf("there is no mode %q", o.Mode), Interactive+" or "+Deterministic)
+	case o.Name == "" && o.Resume:
+		chats, err := a.chats(ctx, "")
+		if err != nil || len(chats) == 0 {
+			return ChatSession{}, cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: "this project has no conversation to resume", Try: "temper chat"})
+		}
+		return sessionOf(chats[0]), nil
+	case o.Resume || isChatID(o.Name):
+		return a.FindChat(ctx, o.Name)
+	}
+	if err := cmp.Or(checkChatName(o.Name), a.attend(ctx)); err != nil {
+		return ChatSession{}, err
+	}
+	c := newChat(o.Name, o.Mode)
+	if err := a.addChat(ctx, c); err != nil {
+		return ChatSession{}, err
+	}
+	return a.FindChat(ctx, cmp.Or(c.Name, c.ID))
+}
+
+func newChat(name, mode string) store.Chat {
+	return store.Chat{ID: chatPrefix + newID() + newID(), Name: name, Mode: mode}
+}
+
+func (a *App) addChat(ctx context.Context, c store.Chat) error {
+	// Outside git, registering makes a repository, which two must not do at once.
+	a.once.mu.Lock()
+	project, err := a.project.Register(ctx)
+	if a.once.mu.Unlock(); err != nil {
+		return err
+	}
+	return a.store.AddChat(ctx, project, c)
+}
+
+func isChatID(ref string) bool {
+	digits, prefixed := strings.CutPrefix(ref, chatPrefix)
+	return prefixed && len(digits) == 16 && strings.Trim(digits, "0123456789abcdef") == ""
+}
+
+func checkChatName(name string) error {
+	if len(name) > 100 || isChatID(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return task.Invalid("a conversation's name is one line of up to 100 bytes, and no id", "")
+	}
+	return nil
+}
+
+// changeChat does something to a conversation, and returns it as it is then.
+func (a *App) changeChat(ctx context.Context, ref string, change func(store.Chat) error) (ChatSession, error) {
+	s, err := a.FindChat(ctx, ref)
+	if err == nil {
+		err = change(s.Chat)
+	}
+	if err != nil {
+		return s, err
+	}
+	return a.FindChat(ctx, s.ID)
+}
+
+// NameChat gives a conversation a name that no other of the project's has.
+func (a *App) NameChat(ctx context.Context, ref, name string) (ChatSession, error) {
+	return a.changeChat(ctx, ref, func(c store.Chat) error {
+		if other, err := a.FindChat(ctx, name); err == nil && other.ID != c.ID {
+			return task.Invalid("another conversation is called "+name, "")
+		} else if err := checkChatName(name); err != nil {
+			return err
+		}
+		c.Name = name
+		return a.store.LabelChat(ctx, c)
+	})
+}
+
+// PinChat has one specialist answer all of a conversation from now on, or for auto the one that fits each message.
+func (a *App) PinChat(ctx context.Context, ref, name string) (ChatSession, error) {
+	return a.changeChat(ctx, ref, func(c store.Chat) error {
+		if c.Pinned = ""; name != specialist.Auto {
+			s, err := a.Specialist(ctx, name)
+			if c.Pinned = s.Name; err != nil {
+				return err
+			}
+		}
+		return a.store.LabelChat(ctx, c)
+	})
+}
+
+// NoteInChat lets the model know of something that Temper has done meanwhile.
+func (a *App) NoteInChat(ctx context.Context, ref, note string) (ChatSession, error) {
+	return a.changeChat(ctx, ref, func(c store.Chat) error {
+		return a.store.AddMessages(ctx, c.ID, store.Message{Role: roleSystem, Content: task.Clip(a.Mask(note), keptHistory/2), At: time.Now()})
+	})
+}
+
+// ClearChat forgets a conversation's messages, and keeps its name and its specialist.
+func (a *App) ClearChat(ctx context.Context, ref string) (ChatSession, error) {
+	return a.changeChat(ctx, ref, func(c store.Chat) error { return a.store.ClearChat(ctx, c.ID) })
+}
+
+// DeleteChat forgets a conversation, and returns what it was.
+func (a *App) DeleteChat(ctx context.Context, ref string) (ChatSession, error) {
+	s, err := a.FindChat(ctx, ref)
+	if err != nil {
+		return s, err
+	}
+	return s, a.store.DeleteChat(ctx, s.ID)
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"temper/internal/app"
+	"temper/internal/lazy"
+	"temper/internal/task"
+)
+
+func slashHelp() string {
+	return `  /agent [NAME]  pin a specialist; with auto or no name, choose one for each message
+  /plan GOAL     generate config files for a goal, and show them
+  /apply [ID]    write those, once you agree
+  /scan          scan the project, and tell the model what was found
+  /history       show the conversation
+  /clear         forget its messages
+  /save [NAME]   name it; every answer is saved anyway
+  /exit          leave`
+}
+
+var errLeaving = errors.New("the user has left")
+
+func unlessLeaving(err error) error {
+	if errors.Is(err, errLeaving) {
+		return nil
+	}
+	return err
+}
+
+// slashLine matches a command, and no message that starts with a path such as /etc/hosts.
+var slashLine = lazy.Regexp(`(?s)^/([A-Za-z]+)(?:\s+(.*))?$`)
+
+func slashIn(line string) (command, argument string, is bool) {
+	found := slashLine().FindStringSubmatch(strings.TrimSpace(line))
+	if found == nil {
+		return "", "", false
+	}
+	return strings.ToLower(found[1]), found[2], true
+}
+
+func (t *conversation) slash(ctx context.Context, command, argument string) error {
+	act, known := map[string]func(context.Context, string) error{
+		"agent": t.pin, "plan": t.makePlan, "apply": t.applyPlan, "scan": t.scanProject, "history": t.recall, "clear": t.forget, "save": t.save,
+	}[command]
+	switch {
+	case command == "exit" || command == "quit":
+		return errLeaving
+	case command == "help":
+		fmt.Fprintln(t.Err, slashHelp())
+		return nil
+	case !known:
+		return task.Invalid("there is no command /"+command, "/help; or put a word before it, to send it as a message")
+	case argument != "" && (command == "clear" || command == "history"):
+		return task.Invalid("/"+command+" takes nothing after it", "")
+	}
+	if err := t.keep(ctx); err != nil {
+		return err
+	}
+	return act(ctx, argument)
+}
+
+func (t *conversation) pin(ctx context.Context, name string) error {
+	err := t.became(t.app.PinChat(ctx, t.session.ID, cmp.Or(name, "auto")))
+	if t.answering = t.session.Pinned; err == nil {
+		t.aside(cmp.Or(t.session.Pinned, "Whichever specialist fits") + " answers from now on.")
+	}
+	return err
+}
+
+// share shows a result, and lets the model know of it.
+func share[R result](ctx context.Context, t *conversation, data R, d document) error {
+	return cmp.Or(report(t.cli, data, d), t.became(t.app.NoteInChat(ctx, t.session.ID, d.text(false, true))))
+}
+
+func (t *conversation) makePlan(ctx context.Context, goal string) error {
+	if goal == "" {
+		return task.Invalid("/plan needs a goal", "/plan add a CI workflow")
+	}
+	r, err := t.app.Plan(ctx, app.Generation{Prompt: goal, Specialist: t.session.Pinned}, false)
+	if err != nil {
+		return err
+	}
+	d := changeDocument(r)
+	if t.plan = r.TaskID; r.Status == task.AwaitingApproval {
+		d.add("Next", "or here, /apply")
+	} else {
+		t.exit = receiptExit(r)
+	}
+	return share(ctx, t, r, d)
+}
+
+func (t *conversation) applyPlan(ctx context.Context, ref string) error {
+	r, err := t.app.Apply(ctx, cmp.Or(ref, t.plan, "last"), app.Writing{})
+	if err != nil {
+		return err
+	}
+	d := changeDocument(r)
+	t.exit, d.blocks = receiptExit(r), nil
+	return share(ctx, t, r, d)
+}
+
+func (t *conversation) scanProject(ctx context.Context, paths string) error {
+	r, err := t.app.Scan(ctx, app.ScanRequest{Paths: strings.Fields(paths)})
+	if err != nil {
+		return err
+	}
+	t.exit = scanExit(r)
+	return share(ctx, t, r, scanDocument(r))
+}
+
+func (t *conversation) recall(ctx context.Context, _ string) error {
+	return shown(t.cli, transcript)(t.app.FindChat(ctx, t.session.ID))
+}
+
+func (t *conversation) forget(ctx context.Context, _ string) error {
+	err := t.became(t.app.ClearChat(ctx, t.session.ID))
+	if err == nil {
+		t.aside("The messages are forgotten.")
+	}
+	return err
+}
+
+func (t *conversation) save(ctx context.Context, name string) (err error) {
+	if name != "" {
+		err = t.became(t.app.NameChat(ctx, t.session.ID, name))
+	}
+	if err == nil {
+		t.aside("Saved as " + cmp.Or(t.session.Name, t.session.ID) + "; --session takes that.")
+	}
+	return err
+}
