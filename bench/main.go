@@ -27,10 +27,12 @@ func sections() []section {
 		{"graphs", graphs},
 		{"planning", planning},
 		{"sandbox", inSandbox},
+		{"watch", watching},
 		{"init", surveying},
 		{"lint", linting},
 		{"generate", generating},
 		{"audit", auditing},
+		{"webhook", delivering},
 	}
 }
 

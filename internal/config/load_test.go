@@ -197,9 +197,9 @@ func TestDoobeesFile(t *testing.T) {
 	want := Defaults()
 	want.Budget, want.Verify.Checks, want.MaxIterations, want.Model = new(3.0), []string{"npm test"}, 4, "opus"
 	want.Agent.IterationTimeout, want.Agent.Instructions = Duration(10*time.Minute), "Use tabs."
+	want.GitHub.BaseBranch = "main"
 	same(t, want, l.Settings)
 	same(t, "doodoori.toml and .doobee.json", l.File)
-	same(t, []string{".doobee.json: this version of Temper does not use baseBranch"}, l.Notices)
 	l.Trust()
 	same(t, Services{Start: []string{"up"}, Ports: []string{"PORT"}}, l.Services)
 }

@@ -60,7 +60,7 @@ func Folded(title, body string) string {
 var (
 	fenced = lazy.Regexp("(?ms)^ *```+ *([\\w+-]*)[^\n`]*\n(.*?)^ *```+ *$")
 	// live is a span of code, or a word that GitHub would act on: a mention, a reference to an issue, or a link.
-	live = lazy.Regexp("`+([^`]+)`+|(?i:(?:[a-z]+://|www\\.)[^\\s`]*[^\\s`.,;:)]|[\\w./-]*[@#]\\w(?:[\\w./-]*\\w)?|\\bGH-\\d+)")
+	live = lazy.Regexp("`+([^`]+)`+|(?i:(?:[a-z]*://|www\\.)[^\\s`]*[^\\s`.,;:)]|[\\w./-]*[@#]\\w(?:[\\w./-]*\\w)?|\\bGH-\\d+)")
 	// bold is emphasis, which is dropped rather than shown as asterisks.
 	bold = lazy.Regexp(`\*\*(\w[^*\n]*)\*\*`)
 )

@@ -48,12 +48,12 @@ func (b *Box) Listen(port uint16) (net.Listener, error) {
 	return l, nil
 }
 
-// Forward makes a port on the host's loopback reachable at the same address inside.
-func (b *Box) Forward(port uint16) error {
+// Forward makes a port on the host's loopback reachable at one inside, where the box has a network of its own.
+func (b *Box) Forward(inside, port uint16) error {
 	if b == nil || b.plan.Network == task.NetworkHost {
 		return nil
 	}
-	l, err := b.Listen(port)
+	l, err := b.Listen(inside)
 	if err == nil {
 		go relay(l, func() (net.Conn, error) { return net.Dial("tcp", loopback(port).String()) })
 	}

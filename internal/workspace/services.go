@@ -3,7 +3,10 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"temper/internal/proc"
 	"temper/internal/sandbox"
@@ -54,8 +57,13 @@ func (s *slot) startServices(ctx context.Context) (err error) {
 		return err
 	}
 	v.set, err = services.Start(ctx, spec, &r.shell, filepath.Join(r.Root(), r.Origin.Dir), r.path("log"), env)
-	for _, port := range v.set.Ports {
-		err = errors.Join(err, s.box.Forward(port))
+	for _, port := range slices.Compact(slices.Sorted(maps.Values(v.set.Ports))) {
+		err = errors.Join(err, s.box.Forward(port, port))
+	}
+	for usual, port := range v.set.Moved {
+		// A port below 1024 cannot be had inside, and its variable then has to do.
+		_ = s.box.Forward(usual, port)
+		r.Report(task.Event{Kind: task.EventSetup, Text: fmt.Sprintf("Compose's port %d is at %d", usual, port)})
 	}
 	return err
 }

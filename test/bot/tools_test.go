@@ -80,3 +80,25 @@ func TestEveryExampleDeliveryIsAcceptedOrIgnored(t *testing.T) {
 		t.Errorf("the answers were %v", answers)
 	}
 }
+
+// The real Compose says which ports it would publish, and a small server stands in for the containers.
+func TestComposePortsAreMovedAndStillReachable(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `curl -sf --noproxy '*' 127.0.0.1:5432/answer && curl -sf --noproxy '*' "127.0.0.1:$WEB_PORT/answer" && `+fix, forge.Files{
+		"compose.yaml": "services:\n  db: {image: postgres, ports: ['5432:5432']}\n  web: {image: nginx, ports: ['${WEB_PORT:-8080}:80']}\n",
+		"temper.toml": `verify.checks = ['./test.sh']
+			services.start = ["""for port in $(docker-compose config | grep published | tr -dc '0-9\\n'); do
+				echo $port >>~/ports; python3 -m http.server -b 127.0.0.1 $port &
+				until curl -sf 127.0.0.1:$port/answer; do sleep 0.05; done; done"""]`,
+	})
+	if err := os.Symlink(rig.Tool(t, "validators", "bin", "docker-compose"), w.home("bin/docker-compose")); err != nil {
+		t.Fatal(err)
+	}
+	w.Env["TRUSTED_REPOS"], w.Env["TEMPER_SANDBOX"], w.flags = "acme", "", w.flags[1:]
+	w.start()
+	w.hub.Install(w.shop)
+	w.onlyOnce(w.solved())
+	if ports := w.Sh("sort -u ~/ports | grep -cvx -e 5432 -e 8080"); ports != "4" {
+		t.Errorf("the agent's and the judge's services had %s ports of their own", ports)
+	}
+}

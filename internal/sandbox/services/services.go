@@ -27,14 +27,19 @@ const startTimeout = 20 * time.Minute
 type Set struct {
 	// Ports has the port of each variable that the spec names.
 	Ports map[string]uint16
+	// Moved has, for each port that a Compose file publishes, the one that it got instead.
+	Moved map[uint16]uint16
 
 	shell *proc.Shell
 	log   string
+	// taken keeps the ports from being chosen twice, until all are chosen.
+	taken []net.Listener
 }
 
 // Start runs the start commands in dir. What they print goes to the file log. The set must be stopped even if that fails.
 func Start(ctx context.Context, spec task.ServiceSpec, shell *proc.Shell, dir, log string, env proc.Env) (*Set, error) {
-	s := &Set{shell: shell, log: log}
+	s := &Set{shell: shell, log: log, Ports: map[string]uint16{}, Moved: map[uint16]uint16{}}
+	defer s.letGo()
 	if err := errors.Join(s.choosePorts(spec.Ports), os.WriteFile(log, nil, 0o600)); err != nil {
 		return s, err
 	}
@@ -42,6 +47,11 @@ func Start(ctx context.Context, spec task.ServiceSpec, shell *proc.Shell, dir, l
 	defer cancel()
 	// Compose would take the folder's name, which all sets share.
 	env = env.With(s.Env()).With(proc.Env{"COMPOSE_PROJECT_NAME": "temper-" + strings.ToLower(rand.Text()[:10]), "PWD": dir})
+	compose, err := s.movePorts(ctx, spec.Start, dir, env)
+	if s.letGo(); err != nil {
+		return s, err
+	}
+	env = env.With(compose).With(s.Env())
 	exit, err := shell.Exec(ctx, proc.Command{
 		Argv: s.script(spec.Start, "exit"), Farewell: s.script(spec.Stop, ":"), Dir: dir, Env: env.List(), Stdout: io.Discard,
 	})
@@ -63,18 +73,29 @@ func (s *Set) script(commands []string, onFailure string) []string {
 	return proc.Script(strings.Join(lines, "\n"))
 }
 
-func (s *Set) choosePorts(names []string) error {
-	s.Ports = map[string]uint16{}
+func (s *Set) choosePorts(names []string) (err error) {
 	for _, name := range names {
-		l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		if err != nil {
+		if s.Ports[name], err = s.freePort(); err != nil {
 			return err
 		}
-		// It stays taken until all are chosen, so that no two are the same.
-		defer l.Close()
-		s.Ports[name] = l.Addr().(*net.TCPAddr).AddrPort().Port()
 	}
 	return nil
+}
+
+func (s *Set) freePort() (uint16, error) {
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return 0, err
+	}
+	s.taken = append(s.taken, l)
+	return l.Addr().(*net.TCPAddr).AddrPort().Port(), nil
+}
+
+func (s *Set) letGo() {
+	for _, l := range s.taken {
+		_ = l.Close()
+	}
+	s.taken = nil
 }
 
 // Env returns the variables that name the ports.
