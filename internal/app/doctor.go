@@ -59,7 +59,7 @@ func (h *Health) add(name, detail string, err error, otherwise string) {
 	h.Items, h.Ready = append(h.Items, item), h.Ready && item.Status != "broken"
 }
 
-// Doctor looks at what is installed and set up. It contacts nothing, and creates nothing.
+// Doctor looks at what is installed and set up. It creates nothing, and contacts only GitHub, where an App is named.
 func (a *App) Doctor(ctx context.Context) (Health, error) {
 	h := Health{Ready: true}
 	version, err := git.Version(ctx, a.Env)
@@ -87,6 +87,7 @@ func (a *App) Doctor(ctx context.Context) (Health, error) {
 		}
 		h.add("audit chain", task.Count(int(chain.Entries), "line")+", intact", err, "broken")
 	}
+	a.examineGitHubApp(ctx, &h)
 	a.examineTools(&h)
 	h.Figures, err = a.figures(ctx)
 	return h, err

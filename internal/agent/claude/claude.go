@@ -22,13 +22,18 @@ type Agent struct {
 	login *storedLogin
 }
 
+// Product describes Claude Code.
+func Product() agent.Product {
+	return agent.Product{
+		Name: "claude", Title: "Claude Code", Package: "@anthropic-ai/claude-code", Version: "2.1.358",
+		SignIn: "run claude and type /login, or set a valid " + apiKey,
+	}
+}
+
 // New finds Claude Code and the login that it will use.
 func New(ctx context.Context, brief agent.Brief) (agent.Agent, error) {
 	brief.Spec.Model = cmp.Or(brief.Spec.Model, "sonnet")
-	a := &Agent{Program: agent.Product{
-		Name: "claude", Title: "Claude Code", Package: "@anthropic-ai/claude-code", Version: "2.1.358",
-		SignIn: "run claude and type /login, or set a valid " + apiKey,
-	}.Find(brief)}
+	a := &Agent{Program: Product().Find(brief)}
 	home := cmp.Or(a.Env["CLAUDE_CONFIG_DIR"], filepath.Join(a.Env["HOME"], ".claude"))
 	own := readSettings(home)
 	if err := a.findLogin(ctx, home, own); err != nil || !a.Confined() {

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"temper/internal/agent/claude"
+	"temper/internal/config"
+	"temper/internal/host"
+	"temper/internal/task"
+)
+
+// Hosting names a host, and after an install what is left to do there.
+type Hosting struct {
+	Host  string   `json:"host"`
+	Steps []string `json:"steps,omitempty"`
+}
+
+// hostFile is the user's alone: no project may say where keys are sent.
+func (a *App) hostFile() (string, error) {
+	paths, err := config.UserPaths(a.Env)
+	return filepath.Join(paths.Config, "host"), err
+}
+
+// SetHost remembers where the server is.
+func (a *App) SetHost(destination string) (Hosting, error) {
+	file, err := a.hostFile()
+	if err = cmp.Or(host.CheckDestination(destination), err); err != nil {
+		return Hosting{}, err
+	}
+	return Hosting{Host: destination}, config.WritePrivate(file, []byte(destination+"\n"))
+}
+
+// Host returns the machine at a destination, or else the one that is remembered.
+func (a *App) Host(destination string) (host.Host, error) {
+	h := host.Host{Destination: destination, Env: a.Env, Unattended: a.Ask == nil, Doing: a.notify}
+	if destination != "" {
+		return h, nil
+	}
+	file, err := a.hostFile()
+	if err != nil {
+		return h, err
+	}
+	text, err := config.ReadText(os.DirFS(filepath.Dir(file)), filepath.Base(file))
+	if h.Destination = strings.TrimSpace(text); errors.Is(err, fs.ErrNotExist) {
+		err = task.Invalid("no host has been named", "temper host config root@HOST")
+	}
+	return h, err
+}
+
+// InstallOn readies a host. The variables of envFile, if one is named, go there with the key that they name.
+func (a *App) InstallOn(ctx context.Context, h host.Host, envFile string) (_ Hosting, err error) {
+	agent := claude.Product()
+	setup := host.Setup{Agent: agent.Package + "@" + agent.Version}
+	if envFile != "" {
+		if setup.Variables, err = readVariables(envFile); err != nil {
+			return Hosting{}, err
+		}
+	}
+	if path := setup.Variables["PRIVATE_KEY_PATH"]; path != "" {
+		key, err := config.ReadFile(path, 1)
+		if err != nil {
+			return Hosting{}, err
+		}
+		setup.Key = []byte(key)
+	}
+	steps, err := h.Install(ctx, setup)
+	return Hosting{Host: h.Destination, Steps: steps}, err
+}
+
+// DeployTo puts a binary into service on a host, or else this one.
+func (a *App) DeployTo(ctx context.Context, h host.Host, binary string, patience time.Duration) (_ host.Status, err error) {
+	if binary == "" {
+		if binary, err = os.Executable(); err != nil {
+			return host.Status{}, err
+		}
+	}
+	return h.Deploy(ctx, binary, patience)
+}

@@ -1,0 +1,132 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"temper/internal/config"
+	"temper/internal/github"
+	"temper/internal/proc"
+	"temper/internal/task"
+)
+
+// A Registration asks for a GitHub App.
+type Registration struct {
+	Name, Organization string
+	// URL is where GitHub reaches the server, if that is known.
+	URL string
+}
+
+// Registered is a new GitHub App.
+type Registered struct {
+	ID      int64    `json:"id"`
+	URL     string   `json:"url"`
+	EnvFile string   `json:"env_file"`
+	KeyFile string   `json:"key_file"`
+	Steps   []string `json:"steps"`
+}
+
+// Register makes a GitHub App, once a person has opened the page that visit is given. Its key and variables go into
+// a new folder among the user's own, so they replace no file and lie in no project.
+func (a *App) Register(ctx context.Context, r Registration, visit func(page string)) (Registered, error) {
+	manifest := github.Manifest{Name: r.Name, Organization: r.Organization}
+	if r.URL != "" {
+		if !config.IsAddress(r.URL) || strings.ContainsAny(r.URL, "?#") {
+			return Registered{}, task.Invalid(r.URL+" is not a server's address", "--url https://bot.example.com")
+		}
+		manifest.Hook = strings.TrimSuffix(strings.TrimRight(r.URL, "/"), "/webhook") + "/webhook"
+	}
+	// GitHub gives the key only once, so its place is made sure of first.
+	paths, err := config.UserPaths(a.Env)
+	if err != nil {
+		return Registered{}, err
+	}
+	apps := filepath.Join(paths.Config, "apps")
+	if err := os.MkdirAll(apps, 0o700); err != nil {
+		return Registered{}, err
+	}
+	dir, err := os.MkdirTemp(apps, "app-")
+	if err != nil {
+		return Registered{}, err
+	}
+	made, err := github.Register(ctx, github.APIURL(a.Env), manifest, visit)
+	if err != nil {
+		return Registered{}, errors.Join(err, os.Remove(dir))
+	}
+	if named := filepath.Join(apps, filepath.Base(made.Slug)); os.Rename(dir, named) == nil { // It fails if the name is taken.
+		dir = named
+	}
+
+	done := Registered{ID: made.ID, URL: made.URL, EnvFile: filepath.Join(dir, "temper.env"), KeyFile: filepath.Join(dir, "app.pem")}
+	if manifest.Hook == "" {
+		done.Steps = append(done.Steps, "in the App's settings, make the webhook active, with your server's address and /webhook as its URL")
+	}
+	if made.WebhookSecret == "" {
+		made.WebhookSecret = rand.Text()
+		done.Steps = append(done.Steps, "in the App's settings, give the webhook the WEBHOOK_SECRET from "+done.EnvFile)
+	}
+	done.Steps = append(done.Steps, "temper serve --env-file "+proc.Quote(done.EnvFile)+", or temper host install with the same flag",
+		"install the App on your repositories: "+made.URL+"/installations/new")
+	variables, err := godotenv.Marshal(a.Env.Only("GITHUB_API_URL").With(proc.Env{
+		"APP_ID": strconv.FormatInt(made.ID, 10), "PRIVATE_KEY_PATH": done.KeyFile, "WEBHOOK_SECRET": made.WebhookSecret, "ALLOWED_ACCOUNTS": made.Owner.Login,
+	}))
+	if err = errors.Join(err, config.WritePrivate(done.KeyFile, []byte(made.Key)), config.WritePrivate(done.EnvFile, []byte(variables+"\n"))); err != nil {
+		err = &task.Problem{Cause: fmt.Sprintf("%s was made, but its key could not be saved: %v", made.URL, err), Try: "make a new key and webhook secret in the App's settings"}
+	}
+	return done, err
+}
+
+// examineGitHubApp compares what GitHub lets the App do with what it needs.
+func (a *App) examineGitHubApp(ctx context.Context, h *Health) {
+	const name = "GitHub App"
+	if a.Env["APP_ID"] == "" {
+		return
+	}
+	described, err := a.describeGitHubApp(ctx)
+	if err != nil {
+		// Other programs have an APP_ID too.
+		h.add(name, "", err, map[bool]string{true: "missing", false: "broken"}[a.Env["PRIVATE_KEY_PATH"]+a.Env["WEBHOOK_SECRET"] == ""])
+		return
+	}
+	lacks := func(what, status string) {
+		h.add(name, "", &task.Problem{Cause: described.Slug + " lacks " + what, Try: "add it under Permissions & events in the App's settings"}, status)
+	}
+	before, needed := len(h.Items), github.Permissions()
+	for _, permission := range slices.Sorted(maps.Keys(needed)) {
+		if has := described.Permissions[permission]; has != needed[permission] && has != "write" {
+			lacks("the permission "+permission+": "+needed[permission], map[bool]string{true: "missing", false: "broken"}[permission == "actions_variables"])
+		}
+	}
+	for _, event := range github.Events() {
+		if !slices.Contains(described.Events, event) {
+			lacks("the event "+event, "broken")
+		}
+	}
+	if len(h.Items) == before {
+		h.add(name, described.Slug+", with all permissions and events", nil, "")
+	}
+}
+
+func (a *App) describeGitHubApp(ctx context.Context) (github.Description, error) {
+	settings, err := config.ReadBot(a.Env, true)
+	key, unread := config.ReadFile(settings.KeyPath, 1)
+	if err = cmp.Or(err, unread); err != nil {
+		return github.Description{}, err
+	}
+	app, err := github.NewApp(github.APIURL(a.Env), settings.AppID, []byte(key))
+	if err != nil {
+		return github.Description{}, err
+	}
+	return app.Describe(ctx)
+}
