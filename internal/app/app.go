@@ -81,6 +81,8 @@ type App struct {
 	outbox     *notify.Outbox
 	// begun, if set, is shown a task once it is stored and held.
 	begun func(Receipt)
+	// pinned has, by a hook's command, the fingerprint of its scripts before any agent worked.
+	pinned map[string]string
 	// aroundHook, if set, is called before each hook, and what it returns after it.
 	aroundHook func(context.Context) func()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,11 +36,9 @@ const (
 
 // An audience is all that hears of a task from outside: its hooks, and the addresses that are notified.
 type audience struct {
-	job   *job
-	hooks map[hook.Point]string
-	// fingerprints are those of the hooks' scripts when the task began.
-	fingerprints map[hook.Point]string
-	targets      []notify.Target
+	job     *job
+	hooks   map[hook.Point]string
+	targets []notify.Target
 }
 
 // targets returns where notifications go.
@@ -74,20 +73,47 @@ func (a *App) hooks() map[hook.Point]string {
 	return a.loaded.Hooks.Commands()
 }
 
+// pinHooks notes how each hook's scripts are, unless that has been done before: a watch's earlier tasks may have changed them since.
+func (a *App) pinHooks() {
+	for _, command := range a.hooks() {
+		if _, known := a.pinned[command]; !known {
+			if a.pinned == nil {
+				a.pinned = map[string]string{}
+			}
+			a.pinned[command] = a.fingerprint(command)
+		}
+	}
+}
+
+// fingerprint identifies the project's scripts that a hook names, be it from its folder or by their whole paths.
+func (a *App) fingerprint(command string) string {
+	return config.Fingerprint(a.onDisk, a.loaded.Home, command) + config.Fingerprint(a.onDisk, ".", strings.ReplaceAll(command, a.project.Root+"/", ""))
+}
+
+// describeAudience names the hooks that would run, and the hosts that would be notified.
+func (a *App) describeAudience() (hooks, hosts []string) {
+	for point, command := range a.hooks() {
+		hooks = append(hooks, string(point)+": "+a.Mask(command))
+	}
+	targets, _ := a.targets() // The flags were accepted with the settings.
+	for _, target := range targets {
+		hosts = append(hosts, target.Host())
+	}
+	return slices.Sorted(slices.Values(hooks)), hosts
+}
+
 // attend has work done on a task that this process holds, with its audience told before and after. Every kind of task
 // passes through here. The task is let go of before the last hooks run, so that those can merge or resume it.
 func (j *job) attend(ctx context.Context, work func(refusal error) (Receipt, error)) (Receipt, error) {
-	au := &audience{job: j, hooks: j.hooks(), fingerprints: map[hook.Point]string{}}
+	au := &audience{job: j, hooks: j.hooks()}
 	au.targets, _ = j.targets() // The flags were accepted with the settings.
-	for point, command := range au.hooks {
-		au.fingerprints[point] = config.Fingerprint(j.onDisk, j.loaded.Home, command)
-	}
+	j.pinHooks()
 	j.audience = au
 	au.post(notify.Started, j.receipt(j.task))
 
 	refusal := au.run(ctx, hook.PreRun, j.task, nil)
 	if refusal != nil && ctx.Err() == nil {
-		refusal = &task.Problem{Cause: refusal.Error(), Try: cmp.Or(task.Explain(refusal).Try, "mend what it objects to, or leave it out with --no-hooks")}
+		refusal = &task.Problem{Cause: refusal.Error(), Try: cmp.Or(task.Explain(refusal).Try, "mend that and use temper resume, or leave hooks out with --no-hooks")}
 	}
 	r, err := work(refusal)
 	if len(au.hooks)+len(au.targets) == 0 {
@@ -132,8 +158,8 @@ func (au *audience) run(ctx context.Context, point hook.Point, t *task.Task, ste
 		return nil
 	}
 	// A hook runs outside the sandbox, so an agent that could rewrite its script would be outside too.
-	if config.Fingerprint(j.onDisk, j.loaded.Home, command) != au.fingerprints[point] {
-		return fmt.Errorf("the %s hook was not run, because its script has changed since the task began", point)
+	if j.fingerprint(command) != j.pinned[command] {
+		return fmt.Errorf("the %s hook was not run, because its script has changed since Temper started", point)
 	}
 	env := j.environment(t.Spec).With(j.Env.Only("TEMPER_HOME")).With(j.passed(j.loaded.Hooks.Env...)).With(config.WithTwins(j.variables(point, command, t)))
 	if j.aroundHook != nil {
@@ -141,7 +167,9 @@ func (au *audience) run(ctx context.Context, point hook.Point, t *task.Task, ste
 	}
 	output, err := hook.Hook{Command: command, Dir: filepath.Join(j.project.Root, j.loaded.Home), Env: env, Timeout: time.Duration(j.loaded.Hooks.Timeout)}.Run(ctx)
 	j.record(task.Event{Kind: task.EventHook, Text: strings.TrimSuffix(string(point)+": "+output, ": ")})
-	if err != nil {
+	if masked := j.Mask(output); err != nil && masked != "" {
+		return fmt.Errorf("the %s hook failed: %w (%s)", point, err, task.Headline(masked[strings.LastIndexByte(masked, '\n')+1:], 200))
+	} else if err != nil {
 		return fmt.Errorf("the %s hook failed: %w", point, err)
 	}
 	return nil
@@ -192,9 +220,10 @@ func (au *audience) post(event notify.Event, r Receipt) {
 		Iterations: j.iterationsOf(j.task), CostUSD: r.CostUSD, CostBasis: r.CostBasis, DurationMS: r.DurationMS, Branch: r.Branch, PullRequest: r.PullRequest,
 		Timestamp: time.Now().UTC().Truncate(time.Second), Metadata: notify.Metadata{Project: filepath.Base(j.project.Root)},
 	}
-	if event == notify.Started {
+	switch event {
+	case notify.Started:
 		m.Status, m.Reason = task.Running, ""
-	} else if event == notify.Error {
+	case notify.Error:
 		m.Error = &r.Reason
 	}
 	for _, target := range au.targets {

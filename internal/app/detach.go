@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -21,7 +22,8 @@ type errand struct {
 	ConfigFile, Profile string
 	Provider            config.Provider
 	Telling             Telling
-	Yes                 bool
+	Yes, Server         bool
+	Hide                []string
 	// Either Request is set, or Resume names a task.
 	Request    *Request
 	Resume     string
@@ -48,6 +50,9 @@ func (a *App) DetachResume(ctx context.Context, ref string, r Resumption) (Recei
 
 // dispatch has the other process store the task as well, so that there is no moment at which nobody holds it.
 func (a *App) dispatch(ctx context.Context, e errand) (Receipt, error) {
+	if a.revision != nil {
+		return Receipt{}, errors.New("work on a revision cannot be detached")
+	}
 	// Only this process can ask whether to trust the project.
 	if err := a.open(ctx); err != nil {
 		return Receipt{}, err
@@ -56,6 +61,7 @@ func (a *App) dispatch(ctx context.Context, e errand) (Receipt, error) {
 		return Receipt{}, err
 	}
 	e.ConfigFile, e.Profile, e.Provider, e.Telling, e.Yes = a.ConfigFile, a.Profile, a.Provider, a.Telling, a.Yes
+	e.Server, e.Hide = a.Server, a.Hide
 	text, err := json.Marshal(e)
 	if err != nil {
 		return Receipt{}, err
@@ -91,6 +97,7 @@ func (a *App) SeeThrough(ctx context.Context, in io.Reader, out io.Writer) error
 		return task.Invalid("this command is for Temper's own use", "temper run --detach GOAL")
 	}
 	a.ConfigFile, a.Profile, a.Provider, a.Telling, a.Yes, a.Ask = e.ConfigFile, e.Profile, e.Provider, e.Telling, e.Yes, nil
+	a.Server, a.Hide = e.Server, e.Hide
 	var mu sync.Mutex
 	answered := false
 	say := func(w word) {

@@ -23,7 +23,7 @@ const (
 // planHandover settles what becomes of a new task's branch, and makes sure of the means before anything is spent.
 func (a *App) planHandover(ctx context.Context, project *workspace.Project, t *task.Task, kind task.RunKind, r Request) (err error) {
 	settings, w := a.loaded.Git, &t.Spec.Workspace
-	if r.watching || t.Spec.WantsAnswer() || !project.InGit || kind == "" && w.InPlace {
+	if r.watching || a.Server || t.Spec.WantsAnswer() || !project.InGit || kind == "" && w.InPlace {
 		if r.AutoPR != nil && *r.AutoPR {
 			return task.Invalid("--auto-pr needs a branch, and there is none for an answer, for work in place or outside git", "")
 		}
@@ -45,7 +45,23 @@ func (a *App) planHandover(ctx context.Context, project *workspace.Project, t *t
 	if err := checkout.CanPropose(ctx, w.Target); err != nil {
 		return fmt.Errorf("no pull request could be opened: %w", err)
 	}
+	if !checkout.Pushed(ctx, "", w.Target) {
+		return task.Invalid("no pull request could be opened: your branch "+w.Target+", which it would go into, has not been pushed", "push it, or pass --auto-pr=false")
+	}
 	return nil
+}
+
+func describeHandover(w task.WorkspaceSpec) (lines []string) {
+	if w.WriteBack {
+		lines = append(lines, "completed work is written into your files")
+	}
+	if w.AutoPR {
+		lines = append(lines, "finished work is pushed, and proposed for "+w.Target)
+	}
+	if w.AutoMerge {
+		lines = append(lines, "work that is verified with a proof is merged without asking")
+	}
+	return lines
 }
 
 // handOn takes finished work further than its branch, as was asked. If that fails the work stays where it is, and the receipt says why.

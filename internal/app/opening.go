@@ -46,12 +46,7 @@ func opening(t *task.Task, steps []*task.Task) []string {
 	if t.Spec.Workspace.InPlace {
 		lines = append(lines, "working in your own files; temper discard undoes it")
 	}
-	if w := t.Spec.Workspace; w.AutoPR {
-		lines = append(lines, "finished work is pushed, and proposed for "+w.Target)
-	}
-	if t.Spec.Workspace.AutoMerge {
-		lines = append(lines, "work that is verified with a proof is merged without asking")
-	}
+	lines = append(lines, describeHandover(t.Spec.Workspace)...)
 	if t.Spec.Agent.Yolo && !t.Spec.Sandbox.Confines() {
 		lines = append(lines, "yolo, with no sandbox: the agent may run any command as you, read, change or delete any of your files, keys too, and reach any host")
 	}

@@ -30,6 +30,10 @@ type Preview struct {
 	IdleIterations int      `json:"idle_iterations"`
 	SilenceTimeout string   `json:"silence_timeout"`
 	Review         bool     `json:"review"`
+	// Notifies has hosts, and Afterwards what becomes of finished work besides its branch.
+	Hooks      []string `json:"hooks,omitempty"`
+	Notifies   []string `json:"notifies,omitempty"`
+	Afterwards []string `json:"afterwards,omitempty"`
 	// A task has a Prompt, and a run a Plan.
 	Prompt string   `json:"prompt,omitempty"`
 	Plan   *Outline `json:"plan,omitempty"`
@@ -69,7 +73,8 @@ func (a *App) Preview(ctx context.Context, r Request) (Preview, error) {
 		IdleIterations: spec.Limits.Idle, SilenceTimeout: task.Span(spec.Limits.Silence),
 		Review: spec.Review, Sandbox: describeSandbox(spec.Sandbox), HiddenChecks: a.maskAll(spec.Verify.Hidden), Services: a.maskAll(spec.Workspace.Services.Start),
 	}
-	if t.Run == nil {
+	preview.Hooks, preview.Notifies = a.describeAudience()
+	if preview.Afterwards = describeHandover(spec.Workspace); t.Run == nil {
 		preview.Prompt = a.Mask(engine.Prompt(t))
 	} else {
 		preview.Plan = a.outlineOf(d)

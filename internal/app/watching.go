@@ -112,7 +112,7 @@ func (a *App) WatchFiles(ctx context.Context, w Watching) error {
 	v.seen, v.total, v.totalSet = d.task.Origin.Base, cmp.Or(w.TotalBudgetUSD, max(limits.BudgetUSD, d.task.Spec.Limits.BudgetUSD)), w.TotalBudgetUSD > 0 || limits.BudgetSet
 	a.aroundHook = v.noteHook
 	v.announce(d, watcher.Folders())
-	if w.RunInitial {
+	if a.pinHooks(); w.RunInitial {
 		err = v.react(ctx, d, nil)
 	} else {
 		err = w.End(nil)
@@ -144,8 +144,14 @@ func (v *vigil) news(notices []string) []string {
 }
 
 // look drafts a task from the files, the settings and the spec as they are now.
-func (v *vigil) look(ctx context.Context, ask bool) (*draft, error) {
-	if err := v.configure(ctx, v.onDisk, ask); err != nil {
+func (v *vigil) look(ctx context.Context, first bool) (*draft, error) {
+	// A file that was named needs no trust, so it is not read again once an agent's work may be in it.
+	if first || v.ConfigFile == "" {
+		if err := v.configure(ctx, v.onDisk, first); err != nil {
+			return nil, err
+		}
+	}
+	if err := v.project.Settled(); err != nil && (!first || v.RunInitial) {
 		return nil, err
 	}
 	d, err := v.draft(ctx, v.project, v.request())
@@ -244,8 +250,10 @@ func (v *vigil) react(ctx context.Context, d *draft, changes []string) error {
 	}
 	if len(v.Checks) > 0 {
 		verdict, err := v.hear(ctx, v.project, t.Origin, t.Spec, t.Origin.Base, func(event task.Event) {
-			event.Text = v.Mask(event.Text)
-			v.Watch(event)
+			// The judge's words for checks are of a base and a result, and here there are only the files.
+			if event.Text = v.Mask(event.Text); event.Kind != task.EventCheck {
+				v.Watch(event)
+			}
 		})
 		if err != nil {
 			return v.fail(ctx, err)
@@ -254,6 +262,7 @@ func (v *vigil) react(ctx context.Context, d *draft, changes []string) error {
 			v.say("the checks pass, so no agent is called")
 			return v.End(nil)
 		}
+		v.say("the checks fail: " + verdict.Reason)
 		t.Spec.Goal += "\n\n" + v.Mask(verdict.Findings)
 	}
 

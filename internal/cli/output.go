@@ -20,9 +20,9 @@ import (
 	"temper/internal/config"
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
+	"temper/internal/devops/specialist"
 	"temper/internal/gitflow"
 	"temper/internal/host"
-	"temper/internal/devops/specialist"
 	"temper/internal/source"
 	"temper/internal/task"
 )

@@ -111,6 +111,9 @@ func previewDocument(p app.Preview) document {
 	d.add("Services", p.Services...)
 	d.add("Sandbox", p.Sandbox)
 	d.add("Permissions", p.Permissions...)
+	d.add("Hooks", p.Hooks...)
+	d.add("Notifies", p.Notifies...)
+	d.add("Afterwards", p.Afterwards...)
 	if p.Review {
 		d.add("Review", "a fresh model compares passing work with the goal")
 	}

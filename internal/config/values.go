@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/notify"
 	"temper/internal/proc"
 	"temper/internal/task"
 )
@@ -72,6 +73,10 @@ func (l *Loaded) Values() []Value {
 			if slices.Contains(from.keys, key) && from.settings.spell(key) == value.Value {
 				value.Source = from.name
 			}
+		}
+		// The path of a webhook is what lets anyone post to it.
+		if strings.HasPrefix(key, "notifications.") && IsAddress(value.Value) {
+			value.Value = notify.Target{Address: value.Value}.Host() + "/…"
 		}
 		values = append(values, value)
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"temper/internal/git"
 	"temper/internal/task"
@@ -44,10 +42,8 @@ func (c Courier) merge(ctx context.Context, t *task.Task) (string, error) {
 // land makes a commit part of the user's branch. Everything is worked out before anything is written.
 func (c Courier) land(ctx context.Context, t *task.Task, commit string) (string, error) {
 	project, repo := c.Project, c.Project.Repo
-	for _, marker := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "index.lock"} {
-		if _, err := os.Stat(filepath.Join(repo.GitDir, marker)); err == nil {
-			return "", &task.Problem{Kind: task.Conflict, Cause: "git is in the middle of something here (" + marker + ")", Try: "finish or abort that first"}
-		}
+	if err := project.Settled("index.lock"); err != nil {
+		return "", err
 	}
 	head, err := project.Head(ctx)
 	if err != nil {

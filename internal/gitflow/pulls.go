@@ -135,10 +135,11 @@ func (c Checkout) push(ctx context.Context, p Proposal) error {
 	return c.git(ctx, append(args, "--", remote, cmp.Or(p.Commit, ref)+":"+ref)...)
 }
 
-// Pushed reports whether the remote's branch is known to have the commit.
+// Pushed reports whether the remote's branch is known to have the commit, or for no commit to be there.
 func (c Checkout) Pushed(ctx context.Context, commit, branch string) bool {
 	remote, _ := c.Remote(ctx, branch)
-	pushed, _ := c.Repo.IsAncestor(ctx, commit, "refs/remotes/"+remote+"/"+branch)
+	ref := "refs/remotes/" + remote + "/" + branch
+	pushed, _ := c.Repo.IsAncestor(ctx, cmp.Or(commit, ref), ref)
 	return pushed
 }
 

@@ -192,7 +192,7 @@ type discordMessage struct {
 
 func (m Message) discord() discordMessage {
 	var pairs []string
-	for _, mark := range strings.Split("\\*_~`|[]<>#", "") {
+	for mark := range strings.SplitSeq("\\*_~`|[]<>#", "") {
 		pairs = append(pairs, mark, `\`+mark)
 	}
 	escape := strings.NewReplacer(pairs...)

@@ -6,6 +6,7 @@ package notify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -36,6 +37,12 @@ type Target struct {
 	Address string
 	// Secret, if set, signs what a Webhook gets.
 	Secret string
+}
+
+// Host returns the part of the address that may be shown.
+func (t Target) Host() string {
+	address, _ := url.Parse(t.Address)
+	return cmp.Or(address, &url.URL{Host: "an address"}).Host
 }
 
 // KindOf tells a service by its address.
@@ -111,10 +118,6 @@ func (t Target) deliver(ctx context.Context, m Message) error {
 			header.Set("X-Temper-Signature-256", fmt.Sprintf("sha256=%x", signature.Sum(nil)))
 		}
 	}
-	address, err := url.Parse(t.Address)
-	if err != nil {
-		return errors.New("a notification's address is not a URL")
-	}
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, 2*pause {
 		asked, again, err := t.attempt(ctx, header, body)
 		if again && attempt < attempts {
@@ -125,7 +128,7 @@ func (t Target) deliver(ctx context.Context, m Message) error {
 			}
 		}
 		if err != nil {
-			return fmt.Errorf("%s was not notified (%s): %w", address.Host, m.Event, err)
+			return fmt.Errorf("%s was not notified (%s): %w", t.Host(), m.Event, err)
 		}
 		return nil
 	}

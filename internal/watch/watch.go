@@ -31,6 +31,8 @@ type Watcher struct {
 
 	events *fsnotify.Watcher
 	dirs   map[string]bool
+	// known spares asking again and again about an ignored file that is written all the time.
+	known map[string]bool
 	// last is when the newest change that matters was seen.
 	last time.Time
 }
@@ -38,13 +40,16 @@ type Watcher struct {
 // backlog is how many events may wait while the caller is busy. The kernel keeps more, and says so if it loses any.
 const backlog = 4096
 
+// mostKnown bounds the memory for ignored paths.
+const mostKnown = 100_000
+
 // New starts to watch.
 func New(root string, filter Filter, ignored func(paths []string) []string) (*Watcher, error) {
 	events, err := fsnotify.NewBufferedWatcher(backlog)
 	if err != nil {
 		return nil, explain(err)
 	}
-	w := &Watcher{root: root, filter: filter, ignored: ignored, events: events, dirs: map[string]bool{}}
+	w := &Watcher{root: root, filter: filter, ignored: ignored, events: events, dirs: map[string]bool{}, known: map[string]bool{}}
 	if err := w.follow([]string{"."}); err != nil {
 		w.Close()
 		return nil, err
@@ -92,6 +97,7 @@ func (w *Watcher) receive(ctx context.Context, timeout <-chan time.Time) (bool, 
 			return false, nil // It is about a folder that has gone, of which an event tells too.
 		}
 		w.last = time.Now()
+		clear(w.known)
 		return true, w.follow([]string{"."})
 	}
 	seen := time.Now()
@@ -117,6 +123,7 @@ func (w *Watcher) take(batch []fsnotify.Event) (changed bool, err error) {
 			changed = true
 			w.forget(name)
 		case path.Base(name) == ".gitignore":
+			clear(w.known)
 			appeared = append(appeared, path.Dir(name)) // Folders in it may no longer be ignored.
 		}
 		if info, err := os.Lstat(event.Name); err == nil && info.IsDir() {
@@ -132,14 +139,16 @@ func (w *Watcher) take(batch []fsnotify.Event) (changed bool, err error) {
 }
 
 func (w *Watcher) unignored(paths []string) []string {
-	if len(paths) == 0 {
-		return nil
+	if len(w.known) > mostKnown {
+		clear(w.known)
 	}
-	ignored := map[string]bool{}
-	for _, name := range w.ignored(paths) {
-		ignored[name] = true
+	ignored := func(name string) bool { return w.known[name] && name != "." }
+	if paths = slices.DeleteFunc(paths, ignored); len(paths) > 0 {
+		for _, name := range w.ignored(paths) {
+			w.known[name] = true
+		}
 	}
-	return slices.DeleteFunc(paths, func(name string) bool { return ignored[name] && name != "." })
+	return slices.DeleteFunc(paths, ignored)
 }
 
 // follow watches the folders and all below them, a level at a time. A folder is followed before it is listed, so

@@ -119,6 +119,16 @@ func (p *Project) Rehearsal(ctx context.Context) (*Project, func(), error) {
 	return &view, func() { _ = os.RemoveAll(scratch) }, err
 }
 
+// Settled fails while the user is in the middle of a merge, a rebase or the like, or any of the other files is in the git directory.
+func (p *Project) Settled(others ...string) error {
+	for _, marker := range append([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, others...) {
+		if _, err := os.Stat(filepath.Join(p.Repo.GitDir, marker)); err == nil {
+			return &task.Problem{Kind: task.Conflict, Cause: "git is in the middle of something here (" + marker + ")", Try: "finish or abort that first"}
+		}
+	}
+	return nil
+}
+
 // Head returns the user's commit, or "" where there is none yet.
 func (p *Project) Head(ctx context.Context) (string, error) { return p.Repo.Resolve(ctx, "HEAD") }
 

@@ -8,12 +8,18 @@
 //	sh SCRIPT        run a shell script
 //	await SCRIPT     run a shell script until it succeeds
 //	agent SCRIPT     make the script the user's agent; see rig.Repo.Agent
+//	listen           start a webhook at $HOOK, which adds what it gets to $HOME/posted; at $HOOK/down it refuses
 //	remember         note the state of the user's checkout
 //	untouched        the checkout must be as it was remembered
 package scenario
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -76,6 +82,18 @@ func commands() map[string]command {
 		},
 		"agent": func(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(ts.Exec("sh", "-c", `rm -rf "$HOME/turns"; printf %s "$1" >"$HOME/agent.sh"`, "sh", rig.AgentScript(args[0])))
+		},
+		"listen": func(ts *testscript.TestScript, _ bool, _ []string) {
+			posted, err := os.OpenFile(filepath.Join(ts.Getenv("HOME"), "posted"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+			ts.Check(err)
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if fmt.Fprintln(posted, r.URL.Path, r.Header.Get("X-Temper-Signature-256"), string(body)); strings.HasPrefix(r.URL.Path, "/down") {
+					w.WriteHeader(http.StatusForbidden)
+				}
+			}))
+			ts.Defer(func() { server.Close(); _ = posted.Close() })
+			ts.Setenv("HOOK", server.URL)
 		},
 		"remember": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Setenv("REMEMBERED", state(ts)) },
 		"untouched": func(ts *testscript.TestScript, _ bool, _ []string) {
