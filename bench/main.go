@@ -32,6 +32,7 @@ func sections() []section {
 		{"lint", linting},
 		{"generate", generating},
 		{"audit", auditing},
+		{"condense", condensing},
 		{"webhook", delivering},
 	}
 }

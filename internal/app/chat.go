@@ -201,9 +201,9 @@ func (a *App) chatContext(ctx context.Context, history []store.Message) (string,
 			e.paths, e.texts[name], room = append(e.paths, name), file, room-len(file)
 		}
 	}
-	e.blank(a.scanBuiltIn(ctx, root, e.paths, scan.Secrets).Findings)
-	for _, name := range e.paths {
-		fmt.Fprintf(&text, "\n\n## %s\n\n%s", name, fenced(a.concealer(e.texts[name])(e.texts[name])))
+	e.scanned = a.scanBuiltIn(ctx, root, e.paths, scan.Secrets).Findings
+	for i, file := range a.concealed(e, e.paths) {
+		fmt.Fprintf(&text, "\n\n## %s\n\n%s", e.paths[i], fenced(file))
 	}
 	return text.String(), nil
 }

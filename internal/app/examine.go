@@ -15,6 +15,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/devops"
 	"temper/internal/devops/module"
+	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/scan"
 	"temper/internal/secret"
@@ -61,6 +62,8 @@ type examination struct {
 	// remarks have review's severities.
 	remarks []Remark
 	runs    []ToolRun
+	// scanned are the scanners' findings, also those that the policy accepts.
+	scanned []scan.Finding
 }
 
 const lintTool = "temper-lint"
@@ -207,7 +210,7 @@ func (a *App) scanExamined(ctx context.Context, root *os.Root, e *examination, g
 		defer root.Close()
 	}
 	outcome := a.scanBuiltIn(ctx, root, e.paths, scan.Secrets, scan.IaC)
-	e.blank(outcome.Findings)
+	e.scanned = outcome.Findings
 	standing, _ := policy.Sift(outcome.Findings)
 	for _, f := range standing {
 		e.remarks = append(e.remarks, Remark{f.File, f.Line, strings.ToLower(string(f.Severity)), "security", f.Message, f.Recommendation, f.Tool})
@@ -235,15 +238,26 @@ func (a *App) scanBuiltIn(ctx context.Context, root *os.Root, paths []string, ca
 	return outcome
 }
 
-// blank hides the lines on which a scanner has found a secret. It knows more kinds than masking does.
-func (e *examination) blank(findings []scan.Finding) {
-	for _, f := range findings {
-		if lines := strings.Split(e.texts[f.File], "\n"); f.Category == scan.Secrets && f.Line >= 1 && f.Line <= len(lines) && !strings.Contains(lines[f.Line-1], "-----BEGIN") {
-			line := lines[f.Line-1]
-			lines[f.Line-1] = line[:len(line)-len(strings.TrimLeft(line, " \t"))] + secret.Hidden
-			e.texts[f.File] = strings.Join(lines, "\n")
-		}
+// assignedTo matches the start of a line, up to the value that it gives to a name.
+var assignedTo = lazy.Regexp(`^\s*(?:(?:- |ENV |ARG |export )?["']?[A-Za-z_][\w.-]{0,40}["']?(?:: +| *= *))?`)
+
+// concealed returns the texts of some of the files, for a model. A scanner knows more kinds of secret
+// than masking does, so each line on which one has found any loses its value too.
+func (a *App) concealed(e *examination, names []string) (texts []string) {
+	for _, name := range names {
+		texts = append(texts, e.texts[name])
 	}
+	hide := a.concealer(texts...)
+	for i, name := range names {
+		lines := strings.Split(texts[i], "\n")
+		for _, f := range e.scanned {
+			if n := f.Line - 1; f.File == name && f.Category == scan.Secrets && n >= 0 && n < len(lines) && !strings.Contains(lines[n], "-----BEGIN") {
+				lines[n] = assignedTo().FindString(lines[n]) + secret.Hidden
+			}
+		}
+		texts[i] = hide(strings.Join(lines, "\n"))
+	}
+	return texts
 }
 
 // material returns the tools' findings and as many of the files as fit, for a model, with the paths of those.
@@ -254,17 +268,16 @@ func (a *App) material(e *examination) (text string, shown []string) {
 	for _, r := range e.remarks[:min(len(e.remarks), mostRemarks)] {
 		fmt.Fprintf(&out, "- %s:%d: %s: %s\n", r.File, r.Line, r.Severity, task.Headline(r.Message, 200))
 	}
-	var texts []string
 	size := 0
 	for _, name := range e.paths {
 		if text := e.texts[name]; len(shown) < maxShownFiles && size+len(text) <= maxShownBytes {
-			shown, texts, size = append(shown, name), append(texts, text), size+len(text)
+			shown, size = append(shown, name), size+len(text)
 		}
 	}
-	hide := a.concealer(texts...)
+	texts := a.concealed(e, shown)
 	for i, name := range shown {
 		var numbered strings.Builder
-		for n, line := range strings.Split(strings.TrimRight(hide(texts[i]), "\n"), "\n") {
+		for n, line := range strings.Split(strings.TrimRight(texts[i], "\n"), "\n") {
 			fmt.Fprintf(&numbered, "%d: %s\n", n+1, line)
 		}
 		fmt.Fprintf(&out, "\n# %s\n\n%s", name, fenced(numbered.String()))

@@ -9,7 +9,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"temper/internal/devops/impact"
-	"temper/internal/lazy"
 	"temper/internal/llm"
 	"temper/internal/task"
 )
@@ -72,7 +71,7 @@ func (a *App) AnalyzeDiff(ctx context.Context, r AnalysisRequest) (Analysis, err
 	case counted && len(found.Changes) == 0 && found.Counts == (impact.Counts{}):
 		analysis.Summary, analysis.Cost.Direction, analysis.Rollback, analysis.Confidence = "No resource changes.", "unchanged", "trivial", 1
 	case !r.NoModel:
-		if analysis, err = a.explainImpact(ctx, found, r); err != nil {
+		if analysis, err = a.explainImpact(ctx, found); err != nil {
 			return Analysis{}, err
 		}
 	}
@@ -101,16 +100,8 @@ func assess(r AnalysisRequest) (impact.Impact, error) {
 	return found, err
 }
 
-var (
-	// diffSigns and formerValue are what keeps a line of a diff from looking like the config that it is from.
-	diffSigns   = lazy.Regexp(`(?m)^[-+ ]`)
-	formerValue = lazy.Regexp(`"(?:[^"\\\n]|\\.)*" -> `)
-)
-
-func (a *App) explainImpact(ctx context.Context, found impact.Impact, r AnalysisRequest) (Analysis, error) {
-	digest := found.Digest(maxDigest, func(text string) string {
-		return a.concealer(diffSigns().ReplaceAllString(text, ""), formerValue().ReplaceAllString(text, ""), r.Before[:min(len(r.Before), maxDigest)])(text)
-	})
+func (a *App) explainImpact(ctx context.Context, found impact.Impact) (Analysis, error) {
+	digest := found.Digest(maxDigest, a.secrets())
 	counted := "The program could count nothing in this."
 	if found.Format != impact.Unknown {
 		counted = fmt.Sprintf("The program counts %s, and rates the risk %s.\n%s", found.Counts, found.Risk, strings.Join(found.Factors, "\n"))

@@ -61,7 +61,7 @@ To run the project's tests on a branch, with no model, use temper verify. For so
 			d := appraisalDocument(r.Appraisal, r.Checked, r.Unseen)
 			d.quote("Missing", "", bullets(r.Missing))
 			if r.Remedy != nil && r.Remedy.Change != nil && r.Remedy.Change.Fate == task.Applied {
-				d.add("Score", "it is that from before the fix")
+				d.add("Score", "from before the fix; temper check gives a new one")
 			}
 			return withRemedy(d, r.Remedy)
 		})(r, err)
@@ -144,9 +144,10 @@ func withRemedy(d document, r *app.Remedy) document {
 		d.add("Fix", "there is no grave finding that a model may mend")
 	} else {
 		change := changeDocument(*r.Change)
-		if d.add("Fix", change.title); r.Change.Fate == task.Applied {
-			d.add("Fix", fmt.Sprintf("looked at again: %d fixed, %d still there, %d new, %d unconfirmed", len(r.Fixed), len(r.Remaining), len(r.New), len(r.Unconfirmed)))
+		if r.Change.Fate == task.Applied {
+			change.title = fmt.Sprintf("%s is written; by a second scan %d fixed, %d still there, %d new, %d unconfirmed", r.Change.TaskID, len(r.Fixed), len(r.Remaining), len(r.New), len(r.Unconfirmed))
 		}
+		d.add("Fix", change.title)
 		for _, f := range change.fields {
 			if slices.Contains([]string{"Why", "Removes", "Risk", "Cost", "Undo", "Next"}, f.name) {
 				d.add(f.name, f.value)

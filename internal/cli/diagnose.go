@@ -10,7 +10,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -65,8 +64,25 @@ func unreadable(name string, err error) error {
 	return err
 }
 
-// wrap breaks a model's long lines for people to read.
-func wrap(text string) string { return ansi.Wordwrap(task.Printable(strings.TrimSpace(text)), 110, "") }
+// wrap breaks long lines for people to read, and only at spaces: a flag or an address stays whole.
+func wrap(text string) string {
+	const width = 110
+	var out strings.Builder
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		column := 0
+		for word := range strings.SplitSeq(line, " ") {
+			if column > 0 && column+len(word) >= width {
+				out.WriteByte('\n')
+				column = 0
+			} else if column > 0 || word == "" {
+				out.WriteByte(' ')
+			}
+			out.WriteString(word)
+			column += len(word) + min(column, 1)
+		}
+	}
+	return out.String()
+}
 
 func bullets(items []string) string {
 	var text strings.Builder

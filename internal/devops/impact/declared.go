@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/devops"
 	"temper/internal/lazy"
 	"temper/internal/lint"
 )
@@ -74,7 +75,7 @@ func (p patch) declarations(other string) (all []declaration) {
 				end()
 			}
 		}
-		if open.lines = append(open.lines, n); text == "}" {
+		if open.lines = append(open.lines, n); text == "}" || len(open.lines) == 1 && strings.HasSuffix(text, "}") && strings.Contains(text, `" {`) {
 			end()
 		}
 	}
@@ -133,7 +134,7 @@ func declaredChanges(patches []patch) (changes []Change) {
 			rest = rest || !accounted[n] && (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-")) && strings.Trim(line, "+- \t") != ""
 		}
 		if rest {
-			changes = append(changes, Change{Resource: p.name, Action: p.action, detail: strings.Join(p.lines, "\n")})
+			changes = append(changes, Change{Resource: p.name, Action: p.action, detail: strings.Join(p.lines, "\n"), private: devops.IsPrivate(p.name)})
 		}
 	}
 	for _, r := range order {

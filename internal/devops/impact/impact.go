@@ -55,7 +55,9 @@ type Change struct {
 	kind string
 	// detail is its part of the text, with + before what is new. It may hold secrets.
 	detail string
-	risk   Risk
+	// private is true for a file of state or keys.
+	private bool
+	risk    Risk
 }
 
 // Counts are the changes by action.
@@ -96,6 +98,9 @@ func Assess(text string) (i Impact, err error) {
 	// A diff may be that of a file which quotes a plan, and a plan has lines that start with + and -.
 	for _, read := range []func([]string) bool{i.readUnified, i.readPlan, i.readReport, i.readFragment} {
 		known = known || read(lines)
+	}
+	if i.Format != "diff" && (strings.Contains(i.text, "but then encountered a problem") || strings.Contains(i.text, "Planning failed.")) {
+		return i, errFailedPlan()
 	}
 	i.rate()
 	return i, nil
@@ -171,21 +176,4 @@ func (i *Impact) reconcile(listed Counts) []string {
 		i.Risk = Medium
 	}
 	return []string{"part of the plan is missing: its total has " + beyond.String() + " that it does not list"}
-}
-
-// Digest returns about so many bytes for a model to read, the riskiest changes first. Text passes through hide before it is shortened.
-func (i Impact) Digest(limit int, hide func(string) string) string {
-	if len(i.Changes) == 0 && i.Format != terraformJSON {
-		return task.Clip(hide(i.text), limit)
-	}
-	var text strings.Builder
-	share := max(limit/max(len(i.Changes), 1), limit/16)
-	for n, c := range i.Changes {
-		if text.Len() > limit {
-			fmt.Fprintf(&text, "%s with no more risk than these are left out.\n", task.Count(len(i.Changes)-n, "change"))
-			break
-		}
-		fmt.Fprintf(&text, "%s: %s\n%s\n\n", c.Action, c.Resource, task.Clip(hide(c.detail), share))
-	}
-	return text.String()
 }

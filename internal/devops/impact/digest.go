@@ -1,0 +1,68 @@
+package impact
+
+import (
+	"fmt"
+	"strings"
+
+	"temper/internal/lazy"
+	"temper/internal/secret"
+	"temper/internal/task"
+)
+
+var (
+	// formerValue is what keeps a line of a plan from looking like the config that it is from.
+	formerValue = lazy.Regexp(`"(?:[^"\\\n]|\\.)*" -> `)
+	// nestedValue matches the value in a line of indented YAML, or all of a line that has no key.
+	nestedValue = lazy.Regexp(`(?m)^([-+ ] +(?:[\w./-]+: +)?)(?:[^\s:]+|\S.*[^:\n])$`)
+)
+
+// Digest returns about so many bytes for a model to read, the riskiest changes first, with their secrets masked.
+func (i Impact) Digest(limit int, masker *secret.Masker) string {
+	if len(i.Changes) == 0 && i.Format != terraformJSON {
+		return task.Clip(conceal(i.text, masker), limit)
+	}
+	var text strings.Builder
+	share := max(limit/max(len(i.Changes), 1), limit/16)
+	for n, c := range i.Changes {
+		if text.Len() > limit {
+			fmt.Fprintf(&text, "Left out: %s with no more risk than these.\n", task.Count(len(i.Changes)-n, "change"))
+			break
+		}
+		// A hunk may not reach the line that says that its object is a Secret.
+		if c.private {
+			c.detail = "It is state or a key, and is not shown."
+		} else if c.kind == "Secret" || c.kind == "" && strings.Contains(strings.ToLower(c.Resource), "secret") {
+			c.detail = nestedValue().ReplaceAllString(c.detail, "${1}"+secret.Hidden)
+		}
+		fmt.Fprintf(&text, "%s: %s\n%s\n\n", c.Action, c.Resource, task.Clip(conceal(c.detail, masker), share))
+	}
+	return text.String()
+}
+
+// conceal masks each side of a diff as the config file that it is part of, and then the whole.
+func conceal(diff string, masker *secret.Masker) string {
+	veil, lines := masker.Veil(), strings.Split(diff, "\n")
+	veil.Learn(formerValue().ReplaceAllString(diff, ""))
+	covered := append([]string{}, lines...)
+	for _, signs := range []string{"- ", "+ "} {
+		var places []int
+		var side []string
+		for n, line := range lines {
+			if line != "" && strings.Contains(signs, line[:1]) {
+				places, side = append(places, n), append(side, line[1:])
+			}
+		}
+		text := strings.Join(side, "\n")
+		// A private key becomes one line, and is then found in the whole.
+		if veil.Learn(text); len(places) > 0 {
+			if side = strings.Split(secret.Masked(veil.Cover(text)), "\n"); len(side) == len(places) {
+				for at, n := range places {
+					if side[at] != lines[n][1:] {
+						covered[n] = lines[n][:1] + side[at]
+					}
+				}
+			}
+		}
+	}
+	return secret.Masked(veil.Cover(strings.Join(covered, "\n")))
+}
