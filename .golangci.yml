@@ -60,6 +60,9 @@ linters:
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("
+      # The body of a test that runs on each database is no helper.
+      - linters: [thelper]
+        source: "onEach\\(t, func"
       # Cleaning up on the way out has no one left to tell.
       - linters: [errcheck]
         source: "^\\s*defer "

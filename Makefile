@@ -1,6 +1,6 @@
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: build-guest corpus build test lint tools bench test-model
+.PHONY: build-guest corpus build test lint tools bench test-cluster test-model
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/temper ./cmd/temper
@@ -13,6 +13,10 @@ build-guest:
 test: tools
 	go test -tags tools -count 1 -timeout 18m ./...
 
+# 500 tasks on three workers, while those are killed and cut off and PostgreSQL restarts. `make test` does the same with 24.
+test-cluster: .tools/postgres/.installed
+	go test -tags tools -count 1 -v -timeout 30m ./test/cluster -run Faults -tasks 500
+
 # The built-in agent on a real model, on a server that you have started; see docs/providers.md.
 test-model:
 	go test -tags model -count 1 -v -timeout 90m ./test/model -provider '$(or $(PROVIDER),ollama)' -address '$(ADDRESS)' -model '$(MODEL)' $(TEST)
@@ -23,7 +27,7 @@ lint: .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	$< run
 
 # Temper beside its peers; see docs/performance.md. BENCH takes flags, such as BENCH='-only peers'.
-bench: build .tools/peers/.installed .tools/validators/.installed
+bench: build .tools/postgres/.installed .tools/peers/.installed .tools/validators/.installed
 	CGO_ENABLED=0 go build -trimpath -o bin/bench ./bench
 	bin/bench $(BENCH)
 
@@ -37,7 +41,7 @@ corpus: build
 	cd $(@D) && npm install --no-save --ignore-scripts --no-audit --no-fund
 	touch $@
 
-tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed
+tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -65,6 +69,11 @@ tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installe
 		kubernetes-client=1.34.3 nginx=1.31.1 ansible-core=2.20.3 docker-compose=5.5.1 actionlint=1.7.12
 	cd $(@D) && { apt-get download -q prometheus || { apt-get update -q && apt-get download -q prometheus; }; }
 	cd $(@D) && dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components 2 ./usr/bin/promtool && rm prometheus_*.deb
+	touch $@
+
+.tools/postgres/.installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge postgresql=18.6
 	touch $@
 
 .tools/golangci-lint-%/golangci-lint:

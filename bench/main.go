@@ -34,6 +34,7 @@ func sections() []section {
 		{"audit", auditing},
 		{"condense", condensing},
 		{"webhook", delivering},
+		{"workers", scaling},
 	}
 }
 

@@ -91,14 +91,14 @@ func listening(server *exec.Cmd) (string, error) {
 	if err = errors.Join(err, server.Start()); err != nil {
 		return "", err
 	}
-	var said string
-	for lines := bufio.NewScanner(log); lines.Scan(); said += lines.Text() + "\n" {
+	var said strings.Builder
+	for lines := bufio.NewScanner(log); lines.Scan(); said.WriteString(lines.Text() + "\n") {
 		if _, rest, ok := strings.Cut(lines.Text(), "msg=listening address="); ok {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
 			return strings.Fields(rest)[0], nil
 		}
 	}
-	return "", errors.Join(errors.New("the server did not start:\n"+said), server.Wait())
+	return "", errors.Join(errors.New("the server did not start:\n"+said.String()), server.Wait())
 }
 
 // timeLabels returns the milliseconds from each label to the agent's start. A first one makes the clone.

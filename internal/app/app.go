@@ -21,6 +21,7 @@ import (
 	"temper/internal/notify"
 	"temper/internal/price"
 	"temper/internal/proc"
+	"temper/internal/queue"
 	"temper/internal/scan"
 	"temper/internal/secret"
 	"temper/internal/store"
@@ -65,6 +66,9 @@ type App struct {
 	paths   config.Paths
 	project *workspace.Project
 	store   *store.Store
+	// sending is the queue that tasks are handed to, once there has been one.
+	sending     *queue.Queue
+	sendingOnce sync.Mutex
 	// revision, if set, stands in for the files in the project's folder.
 	revision *Revision
 	masker   *secret.Masker
@@ -87,6 +91,9 @@ type App struct {
 	aroundHook func(context.Context) func()
 }
 
+// databaseVariable names a PostgreSQL database to use in place of the state folder's own.
+const databaseVariable = "TEMPER_DATABASE_URL"
+
 // open readies the store and finds the project.
 func (a *App) open(ctx context.Context) (err error) {
 	if a.store != nil {
@@ -103,7 +110,11 @@ func (a *App) open(ctx context.Context) (err error) {
 		a.project, err = workspace.Find(ctx, a.Env, a.Dir, a.paths.State)
 		return err
 	})
-	a.store, err = store.Open(ctx, a.paths.State)
+	if address := a.Env[databaseVariable]; address != "" {
+		a.store, err = store.Connect(ctx, a.paths.State, address)
+	} else {
+		a.store, err = store.Open(ctx, a.paths.State)
+	}
 	if err = cmp.Or(opening.Wait(), err); err != nil {
 		return err
 	}
@@ -117,7 +128,7 @@ func (a *App) look(ctx context.Context) (err error) {
 	if a.paths, err = config.UserPaths(a.Env); err != nil {
 		return err
 	}
-	if _, err := os.Stat(store.Path(a.paths.State)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(store.Path(a.paths.State)); !errors.Is(err, fs.ErrNotExist) || a.Env[databaseVariable] != "" {
 		return a.open(ctx)
 	}
 	a.project, err = workspace.Find(ctx, a.Env, a.Dir, a.paths.State)

@@ -205,16 +205,10 @@ func (c *crew) work(ctx context.Context, j *job) error {
 	if c.run.task.Run.Detects && len(t.Iterations) == 0 && !t.Spec.WantsAnswer() {
 		t.Spec.Verify.Checks = union(files.Checks(), t.Spec.Verify.Checks)
 	}
-	hired, err := j.hire(ctx, j.project, t.Spec, files)
-	if err != nil {
-		return err
+	if t.Delegated() {
+		return j.delegate(ctx)
 	}
-	defer j.close()
-	if err := cmp.Or(hired.missing, j.open(ctx, hired)); err != nil {
-		return err
-	}
-	t.Payer = hired.payer
-	return j.loop(ctx, hired)
+	return j.hireAndLoop(ctx, files, func() {})
 }
 
 func (c *crew) Skip(step, failed int) {

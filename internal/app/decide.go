@@ -113,9 +113,12 @@ func (a *App) Cancel(ctx context.Context, ref string) (Receipt, error) {
 		Kind: task.Conflict, Cause: "task " + f.ID + " has been asked to stop, but its process has not answered", Try: "see whether it is suspended",
 	})
 	defer stop()
-	for err = a.store.RequestCancel(ctx, f.ID); err == nil && f.Status.Held(); {
-		err = a.refresh(ctx, &f)
+	for err == nil && f.Status.Held() {
+		if err = a.stop(ctx, f.ID); err == nil {
+			err = a.refresh(ctx, &f)
+		}
 	}
+	a.fetchWork(ctx, f)
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -56,6 +56,13 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 	if t.Origin, err = a.origin(ctx, project); err != nil {
 		return nil, err
 	}
+	if r.Queue {
+		notices, err := a.forWorkers(ctx, project, t, r)
+		if err != nil {
+			return nil, err
+		}
+		spec, plan.Warnings, plan.Workers = t.Spec, append(plan.Warnings, notices...), cmp.Or(plan.Workers, queuedWorkers)
+	}
 	t.Work = t.Origin.Base
 	if err := a.confine(ctx, &t.Spec, r.Checking, t.Origin.Base); err != nil {
 		return nil, err
@@ -78,7 +85,7 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 			return nil, task.Invalid(fmt.Sprintf("the branch prefix %q does not make a valid branch name", prefix), "")
 		}
 	}
-	d.notices = append(d.notices, a.unmet(project, t)...)
+	d.notices = slices.Concat(d.notices, a.unmet(project, t), a.idleGitSettings())
 
 	if err := a.planHandover(ctx, project, t, kind, r); err != nil {
 		return nil, err

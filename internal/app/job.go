@@ -10,6 +10,7 @@ import (
 	"temper/internal/deliver"
 	"temper/internal/engine"
 	"temper/internal/judge"
+	"temper/internal/stack"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -34,6 +35,8 @@ type job struct {
 	lease   *store.Lease
 	space   space
 	judges  *panel
+	// relay is set for a task whose commits travel between machines.
+	relay *workspace.Relay
 	// steps are a run's. A step shares its run's audience.
 	steps    []*task.Task
 	audience *audience
@@ -100,7 +103,7 @@ func (j *job) loop(ctx context.Context, hired *team) error {
 	critic := &reviewer{seated: seated{byModel: hired.reviewers}, job: j}
 	defer critic.close()
 	j.judges = &panel{App: j.App, project: j.project, origin: t.Origin, spec: t.Spec, report: j.log}
-	return engine.Loop{
+	loop := engine.Loop{
 		Workspace: j.space,
 		Agent:     tidied{seated{byModel: hired.workers, shell: j.space}, j},
 		Judge:     &hiredJudge{panel: j.judges, job: j},
@@ -109,7 +112,27 @@ func (j *job) loop(ctx context.Context, hired *team) error {
 		Ledger:    j.lease,
 		Mask:      j.Mask,
 		Iterated:  j.iterated,
-	}.Run(ctx, t)
+	}
+	if j.relay != nil {
+		both := relayed{loop.Workspace, loop.Delivery, j.relay, t.Origin.Head}
+		loop.Workspace, loop.Delivery = both, both
+	}
+	return loop.Run(ctx, t)
+}
+
+// hireAndLoop is loop for a task that has neither its agent nor its folders yet. It calls begin once it has them.
+func (j *job) hireAndLoop(ctx context.Context, files stack.Project, begin func()) error {
+	hired, err := j.hire(ctx, j.project, j.task.Spec, files)
+	if err != nil {
+		return err
+	}
+	defer j.close()
+	if err := cmp.Or(hired.missing, j.open(ctx, hired)); err != nil {
+		return err
+	}
+	j.task.Spec.Agent, j.task.Payer = hired.spec, hired.payer
+	begin()
+	return j.loop(ctx, hired)
 }
 
 // A hiredJudge is a job's panel, which takes its folders once it is needed.

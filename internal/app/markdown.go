@@ -26,13 +26,13 @@ func (r Receipt) Markdown() string {
 	}
 	facts := fmt.Sprintf("Task `%s` · tree `%.12s` · %s · %s in %s · %s",
 		r.TaskID, r.Tree, markdown.Line(worker), task.Count(r.Iterations, "iteration"), task.Lasting(r.DurationMS), "cost "+r.Cost())
-	return strings.Join(append(append(parts, r.Evidence.markdown()...), "<sub>"+facts+"</sub>"), "\n\n")
+	return strings.Join(append(append(parts, r.evidenceParts()...), "<sub>"+facts+"</sub>"), "\n\n")
 }
 
 // Markdown is as a Receipt's.
 func (v Verification) Markdown() string {
 	line := verdictLine(v.Verified, v.Proof, v.Status == StandingAccepted || v.Status == StandingUnverified, string(v.Status), v.Reason)
-	return strings.Join(slices.Concat([]string{line}, v.Evidence.markdown(), []string{fmt.Sprintf("<sub>Tree `%.12s` against `%.12s`</sub>", v.Tree, v.Base)}), "\n\n")
+	return strings.Join(slices.Concat([]string{line}, v.evidenceParts(), []string{fmt.Sprintf("<sub>Tree `%.12s` against `%.12s`</sub>", v.Tree, v.Base)}), "\n\n")
 }
 
 func verdictLine(verified bool, proof task.Proof, done bool, status, reason string) string {
@@ -46,7 +46,7 @@ func verdictLine(verified bool, proof task.Proof, done bool, status, reason stri
 	return "**" + strings.ToUpper(status[:1]) + status[1:] + ":** " + markdown.Prose(task.Clip(reason, 1000))
 }
 
-func (e Evidence) markdown() (parts []string) {
+func (e Evidence) evidenceParts() (parts []string) {
 	const most = 20
 	rows := []string{"| Check | Result |", "|---|---|"}
 	for _, check := range e.Checks[:min(len(e.Checks), most)] {

@@ -28,6 +28,9 @@ func opening(t *task.Task, steps []*task.Task) []string {
 		what = fmt.Sprintf("%s with %s, at most %d at once", t.ID, task.Count(len(steps), "task"), t.Run.Workers)
 	}
 	lines := []string{fmt.Sprintf("paid by %s; %s", t.Payer.Label, spend), what, describeSandbox(t.Spec.Sandbox)}
+	if remote := t.Spec.Workspace.Remote; remote != "" {
+		lines = []string{fmt.Sprintf("%s is for the workers, through %s; %s", t.ID, remote, spend)}
+	}
 	switch checks := t.Spec.Verify.Checks; {
 	case t.Spec.WantsAnswer():
 		lines = append(lines, "read-only: the result is an answer")

@@ -49,6 +49,7 @@ func (a *App) Preview(ctx context.Context, r Request) (Preview, error) {
 		return Preview{}, err
 	}
 	defer forget()
+	r.Queue = false // What an agent may do is shown for this machine's.
 	d, err := a.draft(ctx, rehearsal, r)
 	if err != nil {
 		return Preview{}, err

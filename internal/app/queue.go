@@ -30,6 +30,7 @@ func (c *crew) land(ctx context.Context, j *job) (bool, error) {
 	}
 
 	verdict, spec := t.Verdict(), t.Spec
+	spec.Sandbox = c.run.task.Spec.Sandbox // A worker's is not this machine's.
 	spec.Verify.Checks = union(c.run.task.Spec.Verify.Checks, checksOf(verdict))
 	if verdict != nil && (merged != string(t.Work) || len(spec.Verify.Checks) > len(checksOf(verdict))) {
 		j.log(task.Event{Kind: task.EventMerge, Text: "judging it together with what has landed meanwhile"})

@@ -134,7 +134,7 @@ func (a *App) receipt(t *task.Task) Receipt {
 		r.Notes = append(r.Notes, cmp.Or(t.Delivered.Note, "judged on top of your uncommitted edits, which are not in the commit"))
 	}
 	if shortfall := t.Delivered.Shortfall; shortfall != "" && t.Fate == "" {
-		if r.Notes = append(r.Notes, shortfall); spec.Workspace.AutoPR && t.Proposed.Commit != t.Delivered.Commit {
+		if r.Notes = append(r.Notes, shortfall); t.OwesPullRequest() {
 			r.Error, r.Try = shortfall, "temper resume "+t.ID+" tries the pull request again"
 		}
 	}

@@ -52,6 +52,8 @@ type Running struct {
 	FailFast     bool
 	BestOf       int
 	BranchPrefix string
+	// Queue hands the tasks to the workers.
+	Queue bool
 }
 
 // Caps are limits that replace a task's own where they are not zero.

@@ -16,6 +16,9 @@ import (
 // reopenRun readies the steps of a run that have not landed, and stores them. named is the id that the user gave.
 func (a *App) reopenRun(ctx context.Context, run *job, d *draft, r Resumption, named string) (err error) {
 	f := found{run.task, run.project}
+	if err := a.awaitWorkers(ctx, f); err != nil {
+		return err
+	}
 	if d.steps, err = a.stepsOf(ctx, f); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 		return Receipt{}, task.Invalid(f.ID+" is a run, which has steps and no iterations", "--from-step NAME")
 	case r.FromStep != "" && (f.Run == nil || f.Run.Kind == task.BestOf):
 		return Receipt{}, task.Invalid(f.ID+" has no steps", "--from-iteration N")
-	case f.Status.Done() && f.Fate == "" && f.Spec.Workspace.AutoPR && f.Proposed.Commit != f.Delivered.Commit && r.FromIteration == nil && r.FromStep == "":
+	case f.Status.Done() && f.OwesPullRequest() && r.FromIteration == nil && r.FromStep == "":
 		return job.proposeAgain(ctx)
 	case (f.Status.Done() || f.Status == task.AwaitingApproval) && r.FromIteration == nil && r.FromStep == "":
 		a.notify(fmt.Sprintf("task %s is already %s", f.ID, f.Status))
@@ -53,8 +53,11 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 	if err := a.configure(ctx, a.onDisk, false); err != nil {
 		return Receipt{}, err
 	}
-	if f.Spec.Sandbox, err = a.reconfine(ctx, f.Spec, r.Confining); err != nil {
-		return Receipt{}, err
+	// A delegated task's sandbox is its last worker's, which this machine need not have.
+	if !f.Delegated() || r.choosesSandbox() {
+		if f.Spec.Sandbox, err = a.reconfine(ctx, f.Spec, r.Confining); err != nil {
+			return Receipt{}, err
+		}
 	}
 	d := &draft{task: f.Task}
 	if f.Spec.Config == nil {
@@ -65,7 +68,7 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 	} else if err = a.reopen(f.Task, r); err == nil {
 		err = a.staff(ctx, f.project, d, f.Task)
 	}
-	if err = cmp.Or(err, d.ready()); err == nil && f.Run == nil && f.Spec.Config == nil {
+	if err = cmp.Or(err, d.ready()); err == nil && f.Run == nil && f.Spec.Config == nil && !f.Delegated() {
 		err = job.open(ctx, d.teams[0])
 	}
 	if err != nil {

@@ -70,6 +70,9 @@ func (a *App) Queue(ctx context.Context, log *slog.Logger, handlers ...queue.Han
 	return queue.Open(ctx, a.store, log, handlers...)
 }
 
+// ErrElsewhere is for a task whose work is on another machine.
+var ErrElsewhere = errors.New("the task's work is on another machine")
+
 // Pursue is Run for a request with an ID, which may have been made before. A task that was interrupted goes on.
 func (a *App) Pursue(ctx context.Context, r Request) (Receipt, error) {
 	f, err := a.find(ctx, r.ID)
@@ -78,6 +81,11 @@ func (a *App) Pursue(ctx context.Context, r Request) (Receipt, error) {
 		return a.Run(ctx, r)
 	case err != nil:
 		return Receipt{}, err
+	case f.project == nil && (!f.Spec.WantsAnswer() || f.Status != task.Completed):
+		// Its work may have been pushed, and so be here after all.
+		if tree, _ := a.project.Repo.Resolve(ctx, string(f.Work)+"^{tree}"); tree == "" || f.Status.Held() || f.Status == task.Interrupted {
+			return a.fullReceipt(ctx, nil, f.Task), ErrElsewhere
+		}
 	case f.Status == task.Interrupted || f.Status.Held():
 		return a.Resume(ctx, r.ID, Resumption{})
 	}

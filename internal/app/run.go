@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"temper/internal/engine"
 	"temper/internal/task"
@@ -33,9 +34,14 @@ func (a *App) start(ctx context.Context, d *draft) (_ Receipt, err error) {
 	}
 	job := &job{App: a, project: a.project, task: d.task}
 	defer job.release()
-	if d.task.Run != nil {
+	switch {
+	case d.task.Delegated():
+		// A remote that will not have the work is found out before the task is stored.
+		job.relay = a.project.Relay(d.task)
+		err = job.relay.Send(ctx, d.task.Work, d.task.Origin.Head)
+	case d.task.Run != nil:
 		err = a.project.Keep(ctx, d.task.ID, workspace.Work, d.task.Work)
-	} else {
+	default:
 		err = job.open(ctx, d.teams[0])
 	}
 	if err != nil {
@@ -80,6 +86,10 @@ func (j *job) finish(ctx context.Context, d *draft, refusal error) (_ Receipt, e
 		err = j.conduct(ctx, d.graph, d.steps)
 	case t.Spec.Config != nil:
 		err = j.propose(ctx)
+	case t.Delegated():
+		if err = j.delegate(ctx); errors.Is(err, errLeft) {
+			return j.receipt(t), nil
+		}
 	default:
 		err = j.loop(ctx, d.teams[0])
 	}

@@ -20,6 +20,10 @@ type Confining struct {
 	AllowHosts              []string
 }
 
+func (c Confining) choosesSandbox() bool {
+	return c.Sandbox+c.Image+c.Network != "" || len(c.AllowHosts) > 0
+}
+
 // sandboxVariable chooses the back end as --sandbox does.
 const sandboxVariable = "TEMPER_SANDBOX"
 
@@ -89,6 +93,7 @@ func (a *App) findBackend(ctx context.Context, spec task.SandboxSpec) (task.Sand
 		err := sandbox.CheckNative(ctx, a.Env, a.paths.State)
 		switch {
 		case err == nil:
+			spec.Unasked = spec.Unasked || spec.Backend == task.SandboxAuto
 			spec.Backend, spec.Network, spec.ImageID = task.SandboxNative, cmp.Or(spec.Network, task.NetworkHost), ""
 			return spec, nil
 		case spec.Backend == task.SandboxAuto:
@@ -110,7 +115,7 @@ func (a *App) findBackend(ctx context.Context, spec task.SandboxSpec) (task.Sand
 func (a *App) reconfine(ctx context.Context, spec task.Spec, flags Confining) (task.SandboxSpec, error) {
 	had := spec.Sandbox
 	switch {
-	case flags.Sandbox == "" && flags.Image == "" && flags.Network == "" && len(flags.AllowHosts) == 0:
+	case !flags.choosesSandbox():
 		if !had.Confines() {
 			return had, nil
 		}

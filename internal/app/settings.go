@@ -26,7 +26,7 @@ func (a *App) configure(ctx context.Context, source config.Source, ask bool) (er
 		return err
 	}
 	loaded := &a.loaded
-	if a.revision != nil {
+	if a.revision != nil && a.revision.Settings != "" {
 		source = sourceOf(a.project.Repo.Files(ctx, a.revision.Settings))
 	}
 	if *loaded, err = config.Load(a.paths, source, a.project.From, a.ConfigFile); err != nil {

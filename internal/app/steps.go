@@ -41,7 +41,7 @@ func (a *App) draftRun(ctx context.Context, project *workspace.Project, d *draft
 	if d.steps, d.graph, err = a.draftSteps(t, r, plan); err != nil {
 		return err
 	}
-	if err := a.staff(ctx, project, d, d.steps...); err != nil {
+	if err := a.staff(ctx, project, d, d.steps...); err != nil || r.Queue {
 		return err
 	}
 	t.Spec.Agent, t.Payer = d.teams[0].spec, d.teams[0].payer

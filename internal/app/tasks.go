@@ -50,7 +50,10 @@ func (a *App) find(ctx context.Context, ref string) (found, error) {
 	if f.project != nil {
 		a.learnSecrets(f.project, f.Origin.Dir, f.Spec.Workspace.Copy)
 	}
-	return f, a.settle(ctx, f)
+	if err = a.settle(ctx, f); err == nil {
+		a.fetchWork(ctx, f)
+	}
+	return f, err
 }
 
 // place finds a task's project: the one that the user is in, or else where the task started.
@@ -80,6 +83,12 @@ func (a *App) settle(ctx context.Context, f found) error {
 	if !f.Status.Held() {
 		return nil
 	}
+	// A task that has a job in the queue will get a worker, whatever has become of its last.
+	if f.Delegated() {
+		if _, _, queued, err := a.store.Pulse(ctx, f.ID, laneOf(f.ID)); err != nil || queued {
+			return err
+		}
+	}
 	t, lease, err := a.store.Claim(ctx, f.ID)
 	if errors.Is(err, store.ErrHeld) {
 		return nil
@@ -90,7 +99,7 @@ func (a *App) settle(ctx context.Context, f found) error {
 	if *f.Task = *t; !f.Status.Held() {
 		return nil
 	}
-	inGit := f.project != nil && f.Spec.Config == nil
+	inGit := f.project != nil && f.Spec.Config == nil && !f.Delegated()
 	if inGit {
 		if f.Work, err = f.project.Recover(ctx, f.Task); err != nil {
 			return err
@@ -115,7 +124,7 @@ func (a *App) take(ctx context.Context, ref string) (found, *store.Lease, error)
 		return f, nil, err
 	}
 	// Another command may hold the task for a moment, to settle it or to put its folders away.
-	for range 5 {
+	for try := 0; try < 5 && (!f.Delegated() || !f.Status.Held()); try++ {
 		t, lease, err := a.store.Claim(ctx, f.ID)
 		if err == nil && t.Status.Held() {
 			lease.Release()

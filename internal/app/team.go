@@ -45,6 +45,9 @@ func (a *App) staff(ctx context.Context, project *workspace.Project, d *draft, t
 	for _, t := range tasks {
 		if t.Spec.Config != nil {
 			continue
+		} else if t.Delegated() {
+			a.wishFor(&t.Spec.Agent)
+			continue
 		}
 		wish := fmt.Sprintf("%q %q %q %t", t.Spec.Agent.Name, t.Spec.Agent.Command, t.Spec.Agent.Model, t.Spec.Review)
 		if teams[wish] == nil {

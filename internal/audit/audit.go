@@ -77,12 +77,15 @@ type Chain struct{ Dir string }
 func (c Chain) keyFile() string  { return filepath.Join(c.Dir, "audit.key") }
 func (c Chain) headFile() string { return filepath.Join(c.Dir, "audit.head") }
 
-// Begin makes a key where there is none, and a head where there never was one. Only one process may call it at a time.
-func (c Chain) Begin() error {
+// NewKey returns a key for a new chain.
+func NewKey() string { return rand.Text() + rand.Text() }
+
+// Begin takes the key where there is none, and makes a head where there never was one. Only one process may call it at a time.
+func (c Chain) Begin(fresh string) error {
 	if _, err := os.Stat(c.keyFile()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	key, draft := []byte(rand.Text()+rand.Text()), c.keyFile()+".new"
+	key, draft := []byte(fresh), c.keyFile()+".new"
 	if err := os.WriteFile(draft, key, 0o600); err != nil {
 		return err
 	}

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/app"
@@ -42,10 +39,12 @@ func (j *job) prepare(ctx context.Context) (branch string, err error) {
 	}
 	j.clone.of = j.repo
 	if j.clone.url, branch, err = j.repo.Describe(ctx); err == nil && j.clone.GitDir == "" {
-		err = j.clone.open(ctx, j.app.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
+		j.clone.Repo, err = git.Init(ctx, j.app.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
 	}
 	if err == nil && j.Settings == "" {
 		j.Settings, err = j.clone.fetch(ctx, "heads/"+branch)
+	} else if err == nil {
+		err = j.refetch(ctx)
 	}
 	if err = cmp.Or(err, asking.Wait()); err != nil {
 		return "", err
@@ -56,34 +55,37 @@ func (j *job) prepare(ctx context.Context) (branch string, err error) {
 	return branch, nil
 }
 
-func (c *clone) open(ctx context.Context, env proc.Env, dir string) error {
-	c.Repo = git.Repo{GitDir: filepath.Join(dir, ".git"), WorkTree: dir, Env: env}
-	if err := os.MkdirAll(c.GitDir, 0o700); err != nil {
-		return err
+// refetch gets the commits that an earlier try of the job has settled on, which may have been on another machine.
+func (j *job) refetch(ctx context.Context) error {
+	c := &j.clone
+	lacks := func(commit string) bool {
+		found, _ := c.Resolve(ctx, commit+"^{commit}")
+		return commit != "" && found == ""
 	}
-	return c.alone(ctx, func() error {
-		if _, err := os.Stat(filepath.Join(c.GitDir, "objects", "pack")); err == nil {
-			return nil
+	for _, commit := range []string{j.Settings, j.Start} {
+		if lacks(commit) {
+			if _, err := c.talk(ctx, c.url, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", c.url, commit); err != nil {
+				return err
+			}
 		}
-		_, err := c.Run(ctx, "init", "--quiet", "--template=")
-		return err
-	})
-}
-
-// alone keeps other jobs from moving the clone's refs meanwhile.
-func (c *clone) alone(ctx context.Context, change func() error) error {
-	lock := flock.New(filepath.Join(c.GitDir, "temper-fetch"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
 	}
-	defer lock.Close()
-	return change()
+	for key, p := range j.Pushes {
+		if !lacks(p.Commit) {
+			continue
+		}
+		if _, err := c.fetch(ctx, "heads/"+p.Branch); errors.As(err, new(unreachable)) {
+			return err
+		} else if lacks(p.Commit) {
+			delete(j.Pushes, key)
+		}
+	}
+	return nil
 }
 
 // fetch returns the commit that a ref, such as heads/main, now has.
 func (c *clone) fetch(ctx context.Context, ref string) (commit string, err error) {
 	own := "refs/temper-remote/" + ref
-	err = c.alone(ctx, func() error {
+	err = c.Alone(ctx, "fetch", func() error {
 		_, err := c.talk(ctx, c.url, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance", c.url, "+refs/"+ref+":"+own)
 		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
 			return task.Invalid(fmt.Sprintf("%s has no %s", c.of.Name, strings.Replace(ref, "heads/", "branch ", 1)), "")

@@ -184,8 +184,12 @@ func (j *job) pursue(ctx context.Context, purpose string, r app.Request) (app.Re
 	if err != nil {
 		return app.Receipt{}, err
 	}
-	r.ID = derive(j.id, purpose)
-	receipt, err := at.Pursue(ctx, r)
+	var receipt app.Receipt
+	// What a machine that has gone had not pushed is done again, out of the same budget.
+	for r.ID, err = j.id, app.ErrElsewhere; errors.Is(err, app.ErrElsewhere); r.SpentUSD += receipt.CostUSD {
+		r.ID = derive(r.ID, purpose)
+		receipt, err = at.Pursue(ctx, r)
+	}
 	if err = cmp.Or(context.Cause(ctx), err); err == nil && receipt.Status == task.Cancelled {
 		err = errCancelled
 	}

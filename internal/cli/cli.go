@@ -96,7 +96,7 @@ func (c *cli) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.verify(), c.demo()}},
+		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.worker(), c.verify(), c.demo()}},
 		{"Work on GitHub:", []*cobra.Command{c.solve(), c.pr(), c.serve(), c.githubApp(), c.host()}},
 		{"Say what is to be done:", []*cobra.Command{c.spec(), c.template(), c.schema()}},
 		{"Write DevOps configs:", []*cobra.Command{c.generate(), c.planCommand(), c.validate(), c.explain(), c.apply(), c.rollback(), c.clean(), c.modules()}},

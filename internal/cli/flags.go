@@ -94,6 +94,7 @@ func (c *cli) addWorkBut(flags *pflag.FlagSet, request *app.Request, without ...
 // addRunning adds the flags of every command that runs tasks side by side.
 func addRunning(flags *pflag.FlagSet, running *app.Running) {
 	flags.FuncP("workers", "w", "run at most this `number` of tasks at once", countInto(&running.Workers))
+	flags.BoolVar(&running.Queue, "queue", false, "hand the work to temper worker, through the git remote, and follow it")
 	flags.BoolVar(&running.FailFast, "fail-fast", false, "stop all tasks when one fails")
 	flags.StringVar(&running.BranchPrefix, "branch-prefix", "", "name each task's branch with this `prefix` and the task's name")
 }

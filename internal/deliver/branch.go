@@ -53,6 +53,21 @@ func (c Courier) Deliver(ctx context.Context, t *task.Task) (task.Delivered, err
 	return delivered, err
 }
 
+// Adopt gives the project the branch of a task that was delivered on another machine, and whose commit has been fetched.
+func (c Courier) Adopt(ctx context.Context, t *task.Task) (err error) {
+	if t.Delivered.Branch != "" {
+		_, err = c.publish(ctx, t, t.Delivered.Commit)
+	}
+	return err
+}
+
+// Has reports whether the project has a task's work, and has had its branch.
+func (c Courier) Has(ctx context.Context, t *task.Task) bool {
+	work, _ := c.Project.Repo.Resolve(ctx, workspace.Ref(t.ID, workspace.Work)+"^{tree}")
+	commit, _ := c.Project.Repo.Resolve(ctx, workspace.Ref(t.ID, deliveredRef))
+	return work == string(t.Work) && commit == t.Delivered.Commit
+}
+
 // Integrate moves a run's tip to a commit of its work, which has just taken in the step's.
 // Where no commit can hold the work, the tip stays.
 func (c Courier) Integrate(ctx context.Context, run, step *task.Task) error {

@@ -36,6 +36,8 @@ func (r *Repo) Propose(ctx context.Context, p Proposal) (*Pull, error) {
 	if p.Draft && Status(err) == http.StatusUnprocessableEntity && strings.Contains(err.Error(), "Draft pull requests are not supported") {
 		p.Title, p.Draft = "Draft: "+p.Title, false
 		return r.Propose(ctx, p)
+	} else if Status(err) == http.StatusUnprocessableEntity && strings.Contains(err.Error(), "already exists") {
+		return r.PullFrom(ctx, p.Head)
 	}
 	return pull, err
 }

@@ -43,7 +43,7 @@ func (q *Queue) Add(ctx context.Context, job store.Job) error {
 		ctx := context.WithoutCancel(ctx)
 		b.err = q.store.AddJobs(ctx, b.jobs, func(tx *sql.Tx, added []store.Job) (err error) {
 			if len(added) > 0 {
-				_, err = q.river.InsertManyFastTx(ctx, tx, wakes(added))
+				_, err = q.river.InsertManyTx(ctx, tx, wakes(added))
 			}
 			return err
 		})

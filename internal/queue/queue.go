@@ -11,7 +11,10 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 
@@ -48,7 +51,16 @@ func Open(ctx context.Context, s *store.Store, log *slog.Logger, handlers ...Han
 	// No job is expected to take this long. One that does is interrupted, and goes on.
 	const longest = 7 * 24 * time.Hour
 	q := &Queue{store: s, log: log, handlers: map[string]*crew{}}
-	driver, quiet := riversqlite.New(s.DB()), slog.New(warnings{log.Handler()})
+	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(s.DB())
+	if settings := s.Listener(); settings != nil {
+		// It connects only once the queue runs.
+		listener, err := pgxpool.NewWithConfig(ctx, settings)
+		if err != nil {
+			return nil, err
+		}
+		driver = riverdatabasesql.NewWithPgxListener(s.DB(), listener)
+	}
+	quiet := slog.New(warnings{log.Handler()})
 	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: quiet})
 	if err == nil {
 		err = s.Alone(ctx, func() error {

@@ -53,7 +53,7 @@ func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
 			q.complain(ctx, "forget old jobs", q.store.ForgetJobs(ctx, time.Now().Add(-memory)))
 		}
 	}
-	defer time.AfterFunc(drain, func() { interrupt(task.Ending{Status: task.Interrupted, Reason: "the server was stopped"}) }).Stop()
+	defer time.AfterFunc(drain, func() { interrupt(task.Ending{Status: task.Interrupted, Reason: "its worker was stopped"}) }).Stop()
 	return q.river.Stop(context.WithoutCancel(ctx))
 }
 
@@ -69,7 +69,7 @@ func (q *Queue) rouse(ctx context.Context, by time.Time) {
 
 func (q *Queue) wake(ctx context.Context, jobs []store.Job, err error) {
 	if err == nil && len(jobs) > 0 {
-		_, err = q.river.InsertManyFast(ctx, wakes(jobs))
+		_, err = q.river.InsertMany(ctx, wakes(jobs))
 	}
 	q.complain(ctx, "wake a worker", err)
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"path/filepath"
 
 	"temper/internal/audit"
 )
 
 // Chain returns the key and head of the audit chain, whose entries are rows here.
-func (s *Store) Chain() audit.Chain { return audit.Chain{Dir: filepath.Dir(s.locks)} }
+func (s *Store) Chain() audit.Chain { return s.chain }
 
 // audited makes a change and appends the entry that records it, both or neither.
 func (s *Store) audited(ctx context.Context, entry audit.Entry, change func(*sql.Tx) error) error {
@@ -18,6 +17,9 @@ func (s *Store) audited(ctx context.Context, entry audit.Entry, change func(*sql
 	entry.User = s.User
 	err := s.transact(ctx, func(tx *sql.Tx) error {
 		if err := change(tx); err != nil {
+			return err
+		}
+		if err := s.exclude(ctx, tx, "audit"); err != nil {
 			return err
 		}
 		var line []byte

@@ -85,7 +85,7 @@ func (s *Store) AddMessages(ctx context.Context, id string, messages ...Message)
 	return s.changeChat(ctx, id, func(tx *sql.Tx) error {
 		for _, m := range messages {
 			if _, err := tx.ExecContext(ctx, `INSERT INTO chat_messages SELECT $1, COALESCE(MAX(seq), 0) + 1, $2, $3, $4, $5 FROM chat_messages WHERE chat = $1`,
-				id, m.At.UnixMilli(), m.Role, m.Specialist, m.Content); err != nil {
+				id, m.At.UnixMilli(), m.Role, m.Specialist, storable(m.Content)); err != nil {
 				return err
 			}
 		}
@@ -102,7 +102,7 @@ func (s *Store) LabelChat(ctx context.Context, c Chat) error {
 // SummariseChat stores a chat's summary, unless the messages that it is of have been cleared meanwhile.
 func (s *Store) SummariseChat(ctx context.Context, c Chat) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE chats SET summary = $1, summarised = $2 WHERE id = $3
-		AND EXISTS (SELECT 1 FROM chat_messages WHERE chat = $3 AND seq = $2 AND at = $4)`, c.Summary, c.Summarised, c.ID, c.Messages[c.Summarised-1].At.UnixMilli())
+		AND EXISTS (SELECT 1 FROM chat_messages WHERE chat = $3 AND seq = $2 AND at = $4)`, storable(c.Summary), c.Summarised, c.ID, c.Messages[c.Summarised-1].At.UnixMilli())
 	return err
 }
 

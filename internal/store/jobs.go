@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"os"
 	"time"
 )
@@ -52,12 +51,9 @@ func (s *Store) ClaimJob(ctx context.Context, id string) (Job, *Lease, error) {
 	var job Job
 	lease, err := s.lease(jobsTable, id, func(epoch *int64) error {
 		return s.db.QueryRowContext(ctx, `UPDATE jobs AS j SET epoch = epoch + 1, lease_until = $2, active = TRUE
-			WHERE id = $1 AND `+first+` RETURNING epoch, `+jobColumns, id, leaseEnd()).
+			WHERE id = $1 AND (NOT active OR lease_until < $3) AND `+first+` RETURNING epoch, `+jobColumns, id, leaseEnd(), s.lapsed()).
 			Scan(epoch, &job.ID, &job.Kind, &job.Lane, &job.Body, &job.Cancelled, &job.Active, &job.Failures)
 	})
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrHeld
-	}
 	return job, lease, err
 }
 
@@ -66,7 +62,7 @@ func (l *Lease) SaveJob(body []byte) error { return l.updateJob(`body = $3`, str
 
 // FinishJob ends a job. Its id stays known, so that a duplicate does nothing.
 func (l *Lease) FinishJob() error {
-	if err := l.updateJob(`done = TRUE, active = FALSE, body = $3`, ""); err != nil {
+	if err := l.updateJob(`done = TRUE, active = FALSE, body = $3`, ""); err != nil || l.alive == nil {
 		return err
 	}
 	return os.Remove(l.alive.Path())
@@ -75,13 +71,13 @@ func (l *Lease) FinishJob() error {
 // PutBack leaves a job to be taken again after a wait. Any wait counts as a failure.
 func (l *Lease) PutBack(wait time.Duration) error {
 	_, err := l.store.db.ExecContext(context.Background(), `UPDATE jobs SET active = FALSE, lease_until = $3, failures = failures + $4 WHERE id = $1 AND epoch = $2`,
-		l.id, l.epoch, time.Now().Add(wait).UnixMilli(), min(int64(wait), 1))
+		l.id, l.epoch.Load(), time.Now().Add(wait).UnixMilli(), min(int64(wait), 1))
 	return err
 }
 
 func (l *Lease) updateJob(assignments, body string) error {
 	return lost(l.store.db.QueryRowContext(context.Background(),
-		`UPDATE jobs SET `+assignments+` WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch, body).Scan(new(int64)))
+		`UPDATE jobs SET `+assignments+` WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch.Load(), body).Scan(new(int64)))
 }
 
 // Lane returns a lane's unfinished jobs, in their order.
@@ -123,4 +119,4 @@ func (s *Store) ForgetJobs(ctx context.Context, before time.Time) error {
 }
 
 // DB returns the database, for the queue's own tables.
-func (s *Store) DB() *sql.DB { return s.db }
+func (s *Store) DB() *sql.DB { return s.db.DB }

@@ -5,8 +5,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"math"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -27,9 +29,8 @@ var ErrLeaseLost = errors.New("another process has taken the task over")
 // A Lease is the sole right to write a task or a job. Every claim raises its epoch, and a write
 // under an older epoch is refused.
 //
-// A holder also keeps a file locked, which the kernel releases when the process dies. SQLite
-// is local, so that lock tells at once, and for certain, whether a holder is gone: neither a
-// crash nor a laptop's sleep has to be guessed from the clock.
+// On SQLite a holder also keeps a file locked, which the kernel releases when the process dies. That tells
+// at once, and for certain, whether a holder is gone. On PostgreSQL, a holder is gone once its term has run out.
 type Lease struct {
 	// OnEvent, if set, sees each event once it is stored.
 	OnEvent func(task.Event)
@@ -37,8 +38,11 @@ type Lease struct {
 	store *Store
 	table string
 	id    string
-	epoch int64
+	epoch atomic.Int64
 	alive *flock.Flock
+	// away is true once the lease has been given up. changing keeps a renewal from crossing that.
+	away     atomic.Bool
+	changing sync.Mutex
 }
 
 // The tables whose rows can be leased.
@@ -51,7 +55,7 @@ const (
 func (s *Store) Create(ctx context.Context, t *task.Task, steps ...*task.Task) (*Lease, error) {
 	return s.lease(tasksTable, t.ID, func(epoch *int64) error {
 		*epoch = 1
-		return s.Add(ctx, append([]*task.Task{t}, steps...))
+		return s.add(ctx, append([]*task.Task{t}, steps...), leaseEnd())
 	})
 }
 
@@ -59,7 +63,8 @@ func (s *Store) Create(ctx context.Context, t *task.Task, steps ...*task.Task) (
 func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error) {
 	lease, err := s.lease(tasksTable, id, func(epoch *int64) error {
 		return s.db.QueryRowContext(ctx,
-			`UPDATE tasks SET epoch = epoch + 1, lease_until = $2, cancelled = FALSE WHERE id = $1 RETURNING epoch`, id, leaseEnd()).Scan(epoch)
+			`UPDATE tasks SET epoch = epoch + 1, lease_until = $2, cancelled = FALSE WHERE id = $1 AND lease_until < $3 RETURNING epoch`,
+			id, leaseEnd(), s.lapsed()).Scan(epoch)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -72,64 +77,45 @@ func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error
 	return t, lease, nil
 }
 
+// lapsed returns the time by which a lease must have run out to be taken over.
+func (s *Store) lapsed() int64 {
+	if s.db.shared {
+		return now()
+	}
+	return math.MaxInt64
+}
+
 func (s *Store) lease(table, id string, newEpoch func(*int64) error) (*Lease, error) {
-	l := &Lease{store: s, table: table, id: id, alive: flock.New(filepath.Join(s.locks, id))}
-	if free, err := l.alive.TryLock(); err != nil {
-		return nil, err
-	} else if !free {
-		return nil, ErrHeld
-	}
-	if err := newEpoch(&l.epoch); err != nil {
-		return nil, errors.Join(err, l.alive.Close())
-	}
-	return l, nil
-}
-
-// Renew extends the lease, and reports whether someone has asked to cancel the task.
-func (l *Lease) Renew(ctx context.Context) (bool, error) {
-	var cancelled bool
-	var until int64
-	db := l.store.db
-	err := db.QueryRowContext(ctx, `SELECT cancelled, lease_until FROM `+l.table+` WHERE id = $1 AND epoch = $2`, l.id, l.epoch).Scan(&cancelled, &until)
-	if err == nil && time.Until(time.UnixMilli(until)) < leaseTerm/2 {
-		_, err = db.ExecContext(ctx, `UPDATE `+l.table+` SET lease_until = $3 WHERE id = $1 AND epoch = $2`, l.id, l.epoch, leaseEnd())
-	}
-	return cancelled, lost(err)
-}
-
-// Holding renews the lease while work runs, and stops it when someone cancels, or has done so already.
-func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.Context) error) error {
-	const interval = 100 * time.Millisecond
-	ctx, stop := context.WithCancelCause(ctx)
-	var renewing sync.WaitGroup
-	defer renewing.Wait()
-	// Work goes on for a while after it has been stopped, to keep what there is.
-	over := make(chan struct{})
-	defer close(over)
-	defer stop(nil)
-	heed := func(cancelled bool, err error) {
-		if errors.Is(err, ErrLeaseLost) {
-			stop(errors.Join(err, task.Ending{Status: task.Interrupted, Reason: err.Error()}))
-		} else if cancelled {
-			stop(task.Ending{Status: task.Cancelled, Reason: map[string]string{tasksTable: "stopped by temper cancel", jobsTable: "stopped on request"}[l.table]})
+	l := &Lease{store: s, table: table, id: id}
+	if !s.db.shared {
+		l.alive = flock.New(filepath.Join(s.locks, id))
+		if free, err := l.alive.TryLock(); err != nil {
+			return nil, err
+		} else if !free {
+			return nil, ErrHeld
 		}
 	}
-	heed(cancelled, nil)
-	renewing.Go(func() {
-		for {
-			select {
-			case <-over:
-				return
-			case <-time.After(interval):
-				heed(l.Renew(context.WithoutCancel(ctx)))
-			}
-		}
-	})
-	return work(ctx)
+	var epoch int64
+	err := newEpoch(&epoch)
+	if l.epoch.Store(epoch); err == nil {
+		return l, nil
+	}
+	if l.Release(); errors.Is(err, sql.ErrNoRows) {
+		err = ErrHeld
+	}
+	return nil, err
 }
 
-// Release gives the task up.
-func (l *Lease) Release() { _ = l.alive.Close() }
+// Release gives the lease up. If the database cannot be told, its term runs out.
+func (l *Lease) Release() {
+	switch {
+	case l.away.Swap(true):
+	case l.alive != nil:
+		_ = l.alive.Close()
+	case l.table == tasksTable && l.epoch.Load() > 0:
+		_, _ = l.store.db.ExecContext(context.Background(), `UPDATE tasks SET lease_until = 0 WHERE id = $1 AND epoch = $2`, l.id, l.epoch.Load())
+	}
+}
 
 // Save stores the task and appends the event, both or neither. A change of status and a verdict also go into the audit chain.
 func (l *Lease) Save(t *task.Task, event task.Event) error {
@@ -157,7 +143,7 @@ func (l *Lease) Log(event task.Event) error {
 }
 
 func (l *Lease) write(event task.Event, entry *audit.Entry, change func(context.Context, *sql.Tx, task.Event) error) error {
-	event.Time = time.Now()
+	event.Time, event.Text = time.Now(), storable(event.Text)
 	err := l.holding(entry, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `UPDATE tasks SET last_event = last_event + 1 WHERE id = $1 RETURNING last_event`, l.id).Scan(&event.Seq)
 		if err != nil {
@@ -179,7 +165,7 @@ func (l *Lease) write(event task.Event, entry *audit.Entry, change func(context.
 func (l *Lease) holding(entry *audit.Entry, work func(context.Context, *sql.Tx) error) error {
 	ctx := context.Background()
 	held := func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `UPDATE tasks SET updated = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch, now()).Scan(new(int64))
+		err := tx.QueryRowContext(ctx, `UPDATE tasks SET updated = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch.Load(), now()).Scan(new(int64))
 		if err != nil {
 			return lost(err)
 		}

@@ -1,4 +1,4 @@
-// Package store keeps tasks, their events and their spending in SQLite.
+// Package store keeps tasks, their events and their spending in SQLite, or for several machines in PostgreSQL.
 //
 // Any number of processes may use one store. A task is written only through a Lease,
 // and each write changes the task and appends its event in one transaction.
@@ -17,9 +17,11 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // The database/sql driver.
 
+	"temper/internal/audit"
 	"temper/internal/task"
 )
 
@@ -31,9 +33,12 @@ type Store struct {
 	// User is who the audit chain says acted.
 	User string
 
-	db *sql.DB
-	// locks is the folder of the files by which a process on this machine shows that it is alive.
+	db    database
+	chain audit.Chain
+	// locks is, for SQLite, the folder of the files by which a process shows that it is alive.
 	locks string
+	// listener is set for PostgreSQL.
+	listener *pgxpool.Config
 }
 
 // Path returns the database's file within a state folder.
@@ -41,46 +46,43 @@ func Path(dir string) string { return filepath.Join(dir, "temper.db") }
 
 // Open opens the store in dir, creating or upgrading it as needed.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	s := &Store{locks: filepath.Join(dir, "locks")}
+	s := &Store{locks: filepath.Join(dir, "locks"), chain: audit.Chain{Dir: dir}}
 	if err := os.MkdirAll(s.locks, 0o700); err != nil {
 		return nil, err
 	}
-	// SQLite does not wait its turn while another process switches a new file to write-ahead logging.
-	opening := flock.New(filepath.Join(s.locks, "open"))
-	if err := opening.Lock(); err != nil {
-		return nil, err
-	}
-	defer opening.Close()
-	if _, err := os.Stat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
-		if err := os.WriteFile(Path(dir), nil, 0o600); err != nil {
-			return nil, err
-		}
-	}
-
 	address := url.URL{Scheme: "file", Path: Path(dir), RawQuery: url.Values{
 		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(1)"},
 		"_txlock": {"immediate"},
 	}.Encode()}
 	var err error
-	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+	if s.db.DB, err = sql.Open("sqlite", address.String()); err != nil {
 		return nil, err
 	}
 	s.db.SetMaxOpenConns(1)
-	if err = s.migrate(ctx); err == nil {
-		err = s.Chain().Begin()
-	}
+	// SQLite does not wait its turn while another process switches a new file to write-ahead logging.
+	err = s.Alone(ctx, func() error {
+		if _, err := os.Stat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
+			if err := os.WriteFile(Path(dir), nil, 0o600); err != nil {
+				return err
+			}
+		}
+		if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
+			return err
+		}
+		return s.chain.Begin(audit.NewKey())
+	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", Path(dir), err), s.db.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(dialect, s.db.DB, files, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}
@@ -96,8 +98,15 @@ func (s *Store) migrate(ctx context.Context) error {
 }
 
 // Alone changes the schema while no other process does.
-func (s *Store) Alone(_ context.Context, change func() error) error {
-	lock := flock.New(filepath.Join(s.locks, "open"))
+func (s *Store) Alone(ctx context.Context, change func() error) error {
+	if s.db.shared {
+		return s.aloneEverywhere(ctx, change)
+	}
+	return locked(filepath.Join(s.locks, "open"), change)
+}
+
+func locked(file string, change func() error) error {
+	lock := flock.New(file)
 	if err := lock.Lock(); err != nil {
 		return err
 	}
@@ -107,18 +116,6 @@ func (s *Store) Alone(_ context.Context, change func() error) error {
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
-
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback()
-		return err
-	}
-	return tx.Commit()
-}
 
 // collect reads all rows of a query's result.
 func collect[T task.Task | task.Event | Expense | Write | Job](rows *sql.Rows, scan func(*T) error) ([]T, error) {

@@ -73,6 +73,13 @@ func (s *Store) Events(ctx context.Context, id string, after int64) ([]task.Even
 	})
 }
 
+// Pulse returns a task's last event and its status, and whether a lane has an unfinished job.
+func (s *Store) Pulse(ctx context.Context, id, lane string) (last int64, status task.Status, queued bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT last_event, status, EXISTS (SELECT 1 FROM jobs WHERE lane = $2 AND NOT done) FROM tasks WHERE id = $1`,
+		id, lane).Scan(&last, &status, &queued)
+	return last, status, queued, err
+}
+
 // RequestCancel asks whoever holds the task to stop it.
 func (s *Store) RequestCancel(ctx context.Context, id string) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE tasks SET cancelled = TRUE WHERE id = $1`, id)
@@ -80,13 +87,16 @@ func (s *Store) RequestCancel(ctx context.Context, id string) error {
 }
 
 // Add stores new tasks, all or none. They are in their first epoch, and not held.
-func (s *Store) Add(ctx context.Context, tasks []*task.Task) error {
+func (s *Store) Add(ctx context.Context, tasks []*task.Task) error { return s.add(ctx, tasks, 0) }
+
+// add is Add, with the first task held until a time.
+func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		for _, t := range tasks {
+		for i, t := range tasks {
 			body, err := json.Marshal(t)
 			if err == nil {
 				_, err = tx.ExecContext(ctx, `INSERT INTO tasks VALUES ($1, $2, $3, $4, $4, 1, $5, FALSE, 0, $6, $7, 0, 0)`,
-					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), leaseEnd(), string(body), cmp.Or(t.Step, &task.Step{}).Run)
+					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), map[bool]int64{true: held}[i == 0], string(body), cmp.Or(t.Step, &task.Step{}).Run)
 			}
 			if err != nil {
 				return err

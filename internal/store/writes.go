@@ -52,10 +52,10 @@ func (s *Store) BeginWrite(ctx context.Context, w Write) error {
 			return err
 		})
 	}
-	if err != nil {
+	if err != nil || s.db.shared {
 		return err
 	}
-	// A commit is not flushed by itself, and the files' earlier contents are about to be nowhere else.
+	// SQLite's commit is not flushed by itself, and the files' earlier contents are about to be nowhere else.
 	log, err := os.Open(Path(filepath.Dir(s.locks)) + "-wal")
 	if err != nil {
 		return err

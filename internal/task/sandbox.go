@@ -23,6 +23,8 @@ type SandboxSpec struct {
 	Backend string `json:"backend,omitempty"`
 	// Missing says why there is none, where one would have been used.
 	Missing string `json:"missing,omitempty"`
+	// Unasked is true where there is one only because it could be had.
+	Unasked bool   `json:"unasked,omitempty"`
 	Network string `json:"network,omitempty"`
 	// Hosts can be reached although the network is none.
 	Hosts []string `json:"hosts,omitempty"`

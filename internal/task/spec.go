@@ -97,6 +97,8 @@ type WorkspaceSpec struct {
 	InPlace      bool     `json:"in_place,omitempty"`
 	Commit       bool     `json:"commit,omitempty"`
 	BranchPrefix string   `json:"branch_prefix,omitempty"`
+	// Remote, for work that workers do, is the git address through which its commits travel.
+	Remote string `json:"remote,omitempty"`
 	// BareBranch leaves the task's id out of its branch's name.
 	BareBranch bool        `json:"bare_branch,omitempty"`
 	Services   ServiceSpec `json:"services,omitzero"`

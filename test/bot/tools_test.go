@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -16,6 +17,7 @@ import (
 
 	"temper/internal/task"
 	"temper/test/forge"
+	"temper/test/postgres"
 	"temper/test/rig"
 	"temper/test/scripted"
 )
@@ -100,5 +102,43 @@ func TestComposePortsAreMovedAndStillReachable(t *testing.T) {
 	w.onlyOnce(w.solved())
 	if ports := w.Sh("sort -u ~/ports | grep -cvx -e 5432 -e 8080"); ports != "4" {
 		t.Errorf("the agent's and the judge's services had %s ports of their own", ports)
+	}
+}
+
+// The second machine has nothing of the first but the database, and what that one has pushed.
+func TestAnotherMachineFinishesAJob(t *testing.T) {
+	t.Parallel()
+	server, err := postgres.Start("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Close)
+	for stage, turns := range map[string]string{"POST /repos/acme/shop/pulls": "1", "the agent": "2"} {
+		t.Run(stage, func(t *testing.T) {
+			w := newWorld(t, `if [ $TURN = 1 ] && [ "`+stage+`" = "the agent" ]; then `+hold+`; fi; `+fix, nil)
+			if w.Env["TEMPER_DATABASE_URL"], err = server.NewDatabase(); err != nil {
+				t.Fatal(err)
+			}
+			w.start()
+			w.hub.Install(w.shop)
+			w.hub.Intercept(func(m forge.Moment) bool {
+				if m.Method+" "+m.Path == stage {
+					w.Write(rig.Files{w.home("holding"): ""})
+				}
+				return m.Method+" "+m.Path == stage
+			})
+			number := w.dev.OpenIssue("Make the answer right", "")
+			w.dev.Label(number, "temper:solve")
+			w.awaitHold()
+			w.server.Stop(syscall.SIGTERM)
+			w.hub.Intercept(nil)
+			w.dev.Push("trunk", forge.Files{"later": ""})
+			w.Sh(`rm -rf "$TEMPER_HOME"`)
+			w.start()
+			w.settle()
+			if w.onlyOnce(number); w.turns() != turns {
+				t.Errorf("the agent had %s turns", w.turns())
+			}
+		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,7 +77,9 @@ type Files map[string]string
 type Repo struct {
 	Dir, Home string
 	Env       proc.Env
-	t         *testing.T
+	// Within, if set, is a command that all others are run under.
+	Within []string
+	t      *testing.T
 }
 
 // NewRepo returns a repository whose one commit, on main, holds the files.
@@ -116,7 +119,7 @@ func (r *Repo) Write(files Files) {
 // Sh runs a script that must succeed, and returns its output without the last newline.
 func (r *Repo) Sh(script string) string {
 	r.t.Helper()
-	out, err := r.command("/bin/sh", "-ec", script).CombinedOutput()
+	out, err := r.Program("/bin/sh", "-ec", script).CombinedOutput()
 	if err != nil {
 		r.t.Fatalf("%s: %v\n%s", script, err, out)
 	}
@@ -149,11 +152,13 @@ func (r *Repo) Prompt(turn int) string {
 
 // Command returns Temper with the arguments, ready to start.
 func (r *Repo) Command(args ...string) *exec.Cmd {
-	return r.command(filepath.Join(os.Getenv(binVariable), "temper"), args...)
+	return r.Program(filepath.Join(os.Getenv(binVariable), "temper"), args...)
 }
 
-func (r *Repo) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
+// Program returns any program with the arguments, ready to start.
+func (r *Repo) Program(program string, args ...string) *exec.Cmd {
+	argv := slices.Concat(r.Within, []string{program}, args)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = r.Dir, r.Env.List()
 	return cmd
 }

@@ -38,7 +38,7 @@ func (s *Set) movePorts(ctx context.Context, start []string, dir string, env pro
 	if exit, err := s.shell.Exec(ctx, proc.Command{Argv: proc.Script(script), Dir: dir, Env: env.List(), Stdout: &out, Stderr: io.Discard}); err != nil || exit != 0 {
 		return nil, err
 	}
-	override := "services:\n"
+	override := []byte("services:\n")
 	for name, service := range gjson.Get(out.String(), "services").Map() {
 		var ports []string
 		for _, port := range service.Get("ports").Array() {
@@ -49,7 +49,7 @@ func (s *Set) movePorts(ctx context.Context, start []string, dir string, env pro
 			ports = append(ports, moved)
 		}
 		if quoted, _ := json.Marshal(name); ports != nil {
-			override += fmt.Sprintf("  %s:\n    ports: !override [%s]\n", quoted, strings.Join(ports, ", "))
+			override = fmt.Appendf(override, "  %s:\n    ports: !override [%s]\n", quoted, strings.Join(ports, ", "))
 		}
 	}
 	if len(s.Moved) == 0 {
@@ -64,7 +64,7 @@ func (s *Set) movePorts(ctx context.Context, start []string, dir string, env pro
 		}
 	}
 	own := s.log + ".compose.yaml"
-	return proc.Env{"COMPOSE_FILE": strings.Join(append(files, own), string(os.PathListSeparator))}, os.WriteFile(own, []byte(override), 0o600)
+	return proc.Env{"COMPOSE_FILE": strings.Join(append(files, own), string(os.PathListSeparator))}, os.WriteFile(own, override, 0o600)
 }
 
 // move returns one of a service's ports as it is to be published. One that has a declared variable is free already.

@@ -18,3 +18,10 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_lane ON jobs (lane, created) WHERE NOT done;
 CREATE INDEX jobs_by_kind ON jobs (kind, created) WHERE NOT done;
 CREATE UNIQUE INDEX jobs_begun ON jobs (lane) WHERE epoch > 0 AND NOT done;
+
+-- One row, on PostgreSQL alone: what names the store, and the key with which all machines seal its audit chain.
+CREATE TABLE shared (
+    one         BIGINT PRIMARY KEY,
+    id          TEXT NOT NULL,
+    audit_key   TEXT NOT NULL
+);

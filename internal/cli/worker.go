@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"temper/internal/app"
+	"temper/internal/bot"
+	"temper/internal/config"
+	"temper/internal/queue"
+	"temper/internal/task"
+)
+
+// working is what flags say to a process that does the queue's jobs.
+type working struct {
+	work       app.Request
+	envFile    string
+	workers    int
+	drain      config.Duration
+	unconfined bool
+}
+
+func (c *cli) addWorking(flags *pflag.FlagSet, w *working) {
+	w.workers, w.drain = 3, config.Duration(20*time.Second)
+	flags.StringVar(&w.envFile, "env-file", "", "take variables from this `file` too")
+	flags.FuncP("workers", "w", "do at most this `number` of tasks at once, and as many jobs from GitHub (default 3)", countInto(&w.workers))
+	flags.Var(&w.drain, "drain", "once stopped, give running jobs this much `time` before they are put back")
+	flags.BoolVar(&w.unconfined, "no-sandbox", false, "let repositories' code run with all that this user has")
+	c.addWorkBut(flags, &w.work, "readonly", "dry-run", "auto-pr", "no-auto-merge")
+}
+
+func (c *cli) worker() *cobra.Command {
+	var w working
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Do the tasks that were started with --queue, and the GitHub App's jobs",
+		Long: `Do the tasks that were started with --queue, and the GitHub App's jobs.
+
+With TEMPER_DATABASE_URL, workers on many machines share one PostgreSQL database. The flags for
+the sandbox hold for all work. The others are for jobs from GitHub, as a task brings its own.`,
+		Example: "  TEMPER_DATABASE_URL=postgres://temper@db/temper temper worker --workers 4",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			log, err := c.beginServing(w)
+			if err != nil {
+				return err
+			}
+			q, _, err := c.openQueue(cmd.Context(), w, log)
+			if err != nil {
+				return err
+			}
+			log.Info("working", "workers", w.workers, "version", app.Version())
+			return q.Run(cmd.Context(), time.Duration(w.drain))
+		},
+	}
+	c.addWorking(cmd.Flags(), &w)
+	return cmd
+}
+
+// beginServing readies a process that runs until it is stopped, and returns its log: lines on standard error, as JSON with --format json.
+func (c *cli) beginServing(w working) (log *slog.Logger, err error) {
+	options := &slog.HandlerOptions{Level: map[detail]slog.Level{silent: slog.LevelWarn, verbose: slog.LevelDebug, everything: slog.LevelDebug}[c.detail()]}
+	if log = slog.New(slog.NewTextHandler(c.Err, options)); c.output.format == "json" {
+		log = slog.New(slog.NewJSONHandler(c.Err, options))
+	}
+	c.app.Ask, c.app.Watch = nil, func(event task.Event) { log.Info(event.Text) }
+	if outliveReaders(); w.envFile != "" {
+		err = c.app.ReadEnvFile(w.envFile)
+	}
+	return log, err
+}
+
+// openQueue returns a queue that does tasks, and the jobs of the GitHub App if there is one.
+func (c *cli) openQueue(ctx context.Context, w working, log *slog.Logger) (_ *queue.Queue, b *bot.Bot, _ error) {
+	hasApp := config.HasApp(c.app.Env)
+	settings, err := config.ReadBot(c.app.Env, hasApp)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The queue's work is other people's, so it gets an App of its own.
+	host, err := c.app.Beside(ctx, c.app.Dir, c.app.Watch)
+	if err == nil {
+		w.work, err = host.ForStrangers(ctx, w.work, w.unconfined)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	handlers := []queue.Handler{host.TaskHandler(w.workers, w.work.Confining, log)}
+	if hasApp {
+		if b, err = bot.New(ctx, host, settings, w.work, log); err != nil {
+			return nil, nil, err
+		}
+		handlers = append(handlers, b.Handlers(w.workers)...)
+	}
+	q, err := host.Queue(ctx, log, handlers...)
+	if hasApp {
+		b.Use(q)
+	}
+	return q, b, err
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"temper/internal/task"
+)
+
+// A database is SQLite or PostgreSQL. With the second, it waits out a restart or a lost connection.
+type database struct {
+	*sql.DB
+	shared bool
+}
+
+// persist does something again while the database cannot be reached. If that lasts, the error interrupts a task rather than failing it.
+func (d database) persist(ctx context.Context, do func() error) error {
+	for deadline := time.Now().Add(leaseTerm); ; time.Sleep(200 * time.Millisecond) {
+		err := do()
+		if err == nil || !d.shared || ctx.Err() != nil || !unreachable(err) {
+			return err
+		} else if time.Now().After(deadline) {
+			return task.Ending{Status: task.Interrupted, Reason: "the database cannot be reached: " + err.Error()}
+		}
+	}
+}
+
+// ExecContext is for a statement that does no harm if it is carried out twice.
+func (d database) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	err = d.persist(ctx, func() error {
+		result, err = d.DB.ExecContext(ctx, query, args...)
+		return err
+	})
+	return result, err
+}
+
+func (d database) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {
+	err = d.persist(ctx, func() error {
+		rows, err = d.DB.QueryContext(ctx, query, args...) //nolint:rowserrcheck // The caller reads them.
+		return err
+	})
+	return rows, err
+}
+
+// A row is a query for one row, which is sent when it is scanned.
+type row struct{ Scan func(into ...any) error }
+
+func (d database) QueryRowContext(ctx context.Context, query string, args ...any) row {
+	return row{func(into ...any) error {
+		return d.persist(ctx, func() error { return d.DB.QueryRowContext(ctx, query, args...).Scan(into...) })
+	}}
+}
+
+// transact does work exactly once, or not at all. It may be called again after a try that has had no effect.
+func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	// doubtful is a transaction whose commit got no answer.
+	var doubtful string
+	return s.db.persist(ctx, func() error {
+		if doubtful != "" {
+			if committed, err := s.committed(ctx, doubtful); err != nil || committed {
+				return err
+			}
+		}
+		tx, err := s.db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if doubtful, err = "", work(tx); err == nil && s.db.shared {
+			err = tx.QueryRowContext(ctx, `SELECT pg_current_xact_id()::text`).Scan(&doubtful)
+		}
+		if err != nil {
+			_ = tx.Rollback()
+			return err
+		}
+		return tx.Commit()
+	})
+}
+
+var errUndecided = errors.New("a transaction has neither been committed nor given up")
+
+func (s *Store) committed(ctx context.Context, id string) (bool, error) {
+	var status sql.NullString
+	err := s.db.DB.QueryRowContext(ctx,
+		`SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) END`, id).Scan(&status)
+	if status.String == "in progress" {
+		err = errUndecided
+	}
+	return status.String == "committed", err
+}
+
+// exclude has transactions that name the same thing go one at a time. On SQLite, all do.
+func (s *Store) exclude(ctx context.Context, tx *sql.Tx, thing string) (err error) {
+	if s.db.shared {
+		_, err = tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "temper "+thing)
+	}
+	return err
+}
+
+// storable returns text without what PostgreSQL has no room for.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"temper/internal/audit"
+	"temper/internal/task"
+)
+
+// silence is how long either end waits for the other within a transaction. A machine that is cut off then holds no lock.
+const silence = 10 * time.Second
+
+// Connect opens a store on PostgreSQL 13 or later, creating or upgrading it as needed. dir is this machine's state folder.
+func Connect(ctx context.Context, dir, address string) (*Store, error) {
+	settings, err := pgxpool.ParseConfig(address)
+	if err != nil || !strings.HasPrefix(address, "postgres") {
+		// The library's error may quote the password.
+		return nil, task.Invalid("TEMPER_DATABASE_URL is not the address of a PostgreSQL database", "postgres://USER:PASSWORD@HOST/DATABASE")
+	}
+	c := settings.ConnConfig
+	c.ConnectTimeout, c.DialFunc = cmp.Or(c.ConnectTimeout, silence), dialer().DialContext
+	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(silence.Milliseconds()), "temper"
+	s := &Store{db: database{stdlib.OpenDB(*c), true}, listener: settings}
+	const connections = 8
+	s.db.SetMaxOpenConns(connections)
+	s.db.SetMaxIdleConns(connections)
+	s.db.SetConnMaxIdleTime(time.Minute)
+	if err = s.db.PingContext(ctx); err == nil {
+		err = s.Alone(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
+	}
+	if err == nil {
+		err = s.joinChain(ctx, dir)
+	}
+	if err != nil {
+		problem := task.Explain(fmt.Errorf("open the database %s on %s: %w", c.Database, c.Host, err))
+		problem.Try = cmp.Or(problem.Try, "check TEMPER_DATABASE_URL, and that PostgreSQL is running")
+		return nil, errors.Join(&problem, s.db.Close())
+	}
+	return s, nil
+}
+
+// dialer returns one whose connections break soon after the other end has gone silent.
+func dialer() *net.Dialer {
+	return &net.Dialer{
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: silence / 2, Interval: time.Second, Count: 5},
+		Control: func(network, _ string, c syscall.RawConn) error {
+			const tcpUserTimeout = 0x12
+			return c.Control(func(fd uintptr) {
+				if runtime.GOOS == "linux" && network != "unix" {
+					_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpUserTimeout, int(silence.Milliseconds()))
+				}
+			})
+		},
+	}
+}
+
+// joinChain takes the audit chain's key from the database. Each machine keeps its own record of the newest entry that it has seen.
+func (s *Store) joinChain(ctx context.Context, dir string) error {
+	var id, key string
+	if _, err := s.db.ExecContext(ctx, `INSERT INTO shared VALUES (1, $1, $2) ON CONFLICT DO NOTHING`, audit.NewKey()[:16], audit.NewKey()); err != nil {
+		return err
+	} else if err := s.db.QueryRowContext(ctx, `SELECT id, audit_key FROM shared`).Scan(&id, &key); err != nil {
+		return err
+	}
+	s.chain = audit.Chain{Dir: filepath.Join(dir, "audit.shared", filepath.Base(id))}
+	if err := os.MkdirAll(s.chain.Dir, 0o700); err != nil {
+		return err
+	}
+	return locked(filepath.Join(s.chain.Dir, "lock"), func() error { return s.chain.Begin(key) })
+}
+
+// aloneEverywhere is Alone for all machines.
+func (s *Store) aloneEverywhere(ctx context.Context, change func() error) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	const lock = `hashtextextended('temper schema', 0)`
+	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock(`+lock+`)`); err != nil {
+		return err
+	}
+	defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock(`+lock+`)`)
+	return change()
+}
+
+// Listener returns how to connect so as to wait for notifications. It is nil on SQLite, which has none.
+func (s *Store) Listener() *pgxpool.Config { return s.listener }
+
+// unreachable reports whether an error is about the connection or the server, and not about what was asked.
+func unreachable(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// The server is stopping, starting or full; it has ended an idle transaction, or a deadlock.
+		return strings.HasPrefix(refusal.Code, "08") || slices.Contains([]string{"57P01", "57P02", "57P03", "53300", "25P03", "40P01"}, refusal.Code)
+	}
+	return errors.As(err, new(*pgconn.ConnectError)) || errors.As(err, new(*net.OpError)) ||
+		slices.ContainsFunc([]error{errUndecided, driver.ErrBadConn, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF}, func(e error) bool { return errors.Is(err, e) })
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"temper/internal/audit"
+	"temper/internal/task"
+)
+
+// elsewhere returns the same store as another machine has it. With SQLite, that is another process of this one.
+func (p place) elsewhere(t *testing.T) *Store {
+	t.Helper()
+	if p.address != "" {
+		p.dir = t.TempDir()
+	}
+	return open(t, p)
+}
+
+func TestManyWritersKeepOneChainAndOneBudget(t *testing.T) {
+	onEach(t, func(t *testing.T, at place) {
+		const writers, entries = 4, 10
+		var writing sync.WaitGroup
+		for i := range writers {
+			s, step := at.elsewhere(t), &task.Task{ID: fmt.Sprint(i), Step: &task.Step{Run: "run"}, Ending: task.Ending{Status: task.Running}}
+			lease := create(t, s, step)
+			writing.Go(func() {
+				for range entries {
+					check(s.Record(t.Context(), audit.Entry{Action: "scan"}))
+				}
+				// Each takes all that it finds free of one dollar.
+				check(lease.Reserve(step, func(pool task.Pool) {
+					time.Sleep(10 * time.Millisecond)
+					step.Ceiling = 1 - pool.ReservedUSD
+				}))
+			})
+		}
+		writing.Wait()
+		s := at.elsewhere(t)
+		finding := must(s.Chain().Verify(s.AuditLines(t.Context())))
+		same(t, fmt.Sprint(true, writers*entries), fmt.Sprint(finding.Valid, finding.Entries))
+		var reserved float64
+		check(s.db.DB.QueryRow(`SELECT sum(ceiling) FROM tasks`).Scan(&reserved))
+		same(t, 1, reserved)
+	})
+}
+
+func TestALaneIsDoneInOrderAndEachJobOnce(t *testing.T) {
+	onEach(t, func(t *testing.T, at place) {
+		s, ctx := open(t, at), t.Context()
+		add := func(jobs ...Job) (added int) {
+			check(s.AddJobs(ctx, jobs, func(_ *sql.Tx, fresh []Job) error {
+				added = len(fresh)
+				return nil
+			}))
+			return added
+		}
+		held := func(id string) bool {
+			_, _, err := s.ClaimJob(ctx, id)
+			return errors.Is(err, ErrHeld)
+		}
+		same(t, 3, add(Job{ID: "z", Kind: "k", Lane: "one"}, Job{ID: "a", Kind: "k", Lane: "one"}, Job{ID: "m", Kind: "k", Lane: "two"}, Job{ID: "z"}))
+		same(t, 2, len(must(s.Overdue(ctx, "k", time.Now().Add(time.Minute), 10))))
+		_, first, err := s.ClaimJob(ctx, "z")
+		check(errors.Join(err, first.SaveJob([]byte("half")), s.CancelLane(ctx, "one")))
+		same(t, []bool{true, true}, []bool{held("z"), held("a")})
+
+		check(first.PutBack(time.Second))
+		first.Release()
+		job, second, err := s.ClaimJob(ctx, "z")
+		check(err)
+		same(t, Job{ID: "z", Kind: "k", Lane: "one", Body: []byte("half"), Cancelled: true, Active: true, Failures: 1}, job)
+		if err := first.FinishJob(); !errors.Is(err, ErrLeaseLost) {
+			t.Error(err)
+		}
+		check(second.FinishJob())
+		second.Release()
+		same(t, []bool{true, false}, []bool{held("z"), held("a")})
+		same(t, 0, add(Job{ID: "z"}))
+		active, pending, err := s.CountJobs(ctx)
+		check(errors.Join(err, s.ForgetJobs(ctx, time.Now().Add(time.Second))))
+		same(t, []int{1, 1, 1}, []int{active, pending, add(Job{ID: "z"}, Job{ID: "a"})})
+	})
+}
+
+// This is what shows that each statement is portable.
+func TestSpendingScansWritesAndChats(t *testing.T) {
+	onEach(t, func(t *testing.T, at place) {
+		s, ctx := open(t, at), t.Context()
+		for range 2 {
+			check(s.Spend(ctx, Expense{Project: "p", At: time.Now().Truncate(time.Hour), Billed: true, Usage: task.Usage{Input: 1 << 40, USD: 0.25}}))
+		}
+		same(t, task.Usage{Input: 1 << 41, USD: 0.5}, must(s.Expenses(ctx))[0].Usage)
+		same(t, 0.5, must(s.BilledThisMonth(ctx)))
+		check(s.ResetExpenses(ctx))
+		same(t, 0, must(s.BilledToday(ctx)))
+
+		check(s.AddScan(ctx, audit.Entry{Subject: "s1"}, "p", "all", []byte("{}")))
+		report, count, err := s.LastScan(ctx, "p", "")
+		same(t, "{} 1 <nil>", fmt.Sprintf("%s %d %v", report, count, err))
+
+		write := Write{ID: "w1", Root: "/p", Entry: audit.Entry{Subject: "a1"}}
+		check(s.BeginWrite(ctx, write))
+		same(t, 1, len(must(s.PendingWrites(ctx, "/p"))))
+		check(s.EndWrite(ctx, write))
+		same(t, 1, len(must(s.WritesOf(ctx, "a1"))))
+
+		check(errors.Join(s.AddChat(ctx, "p", Chat{ID: "c1"}), s.AddMessages(ctx, "c1", Message{Role: "user", Content: "a\x00", At: time.Now()})))
+		chat := must(s.Chats(ctx, "p", "c1"))[0]
+		chat.Name, chat.Summary, chat.Summarised = "n", "short", 1
+		check(errors.Join(s.LabelChat(ctx, chat), s.SummariseChat(ctx, chat)))
+		chat = must(s.Chats(ctx, "p", "n"))[0]
+		same(t, "short a\ufffd", chat.Summary+" "+chat.Messages[0].Content)
+		check(errors.Join(s.ClearChat(ctx, "c1"), s.DeleteChat(ctx, "c1")))
+	})
+}
