@@ -51,6 +51,17 @@ func (a *App) planHandover(ctx context.Context, project *workspace.Project, t *t
 	return nil
 }
 
+// idleGitSettings names those that the others leave without effect.
+func (a *App) idleGitSettings() []string {
+	switch settings := a.loaded.Git; {
+	case a.loaded.InPlace() && (settings.AutoPR || settings.AutoMerge):
+		return []string{"auto_pr and auto_merge under [git] have no effect on work in place"}
+	case !a.loaded.InPlace() && !settings.AutoCommit:
+		return []string{"auto_commit = false under [git] has no effect without auto_branch = false: the commit goes on the task's own branch"}
+	}
+	return nil
+}
+
 func describeHandover(w task.WorkspaceSpec) (lines []string) {
 	if w.WriteBack {
 		lines = append(lines, "completed work is written into your files")
@@ -94,8 +105,8 @@ func (j *job) proposeAgain(ctx context.Context) (Receipt, error) {
 		return Receipt{}, err
 	}
 	j.lease.OnEvent = j.journal()
-	err := j.handOn(ctx)
-	return j.fullReceipt(ctx, j.project, j.task), err
+	err := j.lease.Holding(ctx, false, j.handOn)
+	return j.fullReceipt(context.WithoutCancel(ctx), j.project, j.task), err
 }
 
 // writeBack makes the task's change in the user's files, around whatever the user has edited meanwhile.
@@ -212,7 +223,9 @@ func (j *job) mergePullRequest(ctx context.Context, checkout gitflow.Checkout, v
 	if !checkout.Pushed(ctx, t.Origin.Head, t.Spec.Workspace.Target) {
 		return "", errors.New("not merged automatically, because the pull request also has commits of yours that were not pushed before")
 	}
-	if err := j.lease.Save(t, task.Event{Kind: task.EventMerge, Text: "proposed as " + t.Proposed.Address + "; waiting for its CI"}); err != nil {
+	// The task is live while it waits, so that it can be followed and cancelled.
+	defer func(ending task.Ending) { t.Ending = ending }(t.Ending)
+	if err := j.become(task.Ending{Status: task.Waiting, Reason: "for the CI of " + t.Proposed.Address}); err != nil {
 		return "", err
 	}
 	j.close()

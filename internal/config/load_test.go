@@ -104,7 +104,7 @@ func TestANamedFileReplacesTheProjectsAndIsTrusted(t *testing.T) {
 }
 
 func TestWhatLoosensWaitsForTrust(t *testing.T) {
-	const user = "sandbox_mode = true\ngit.auto_commit = false\nagent.iteration_timeout = '5m'\n"
+	const user = "sandbox_mode = true\ngit.auto_commit = false\nagent.iteration_timeout = '5m'\nhooks.pre_run = 'true'\nnotifications.webhook_url = 'https://own'\n"
 	users := files{"user": user}.load(t, ".").Settings
 	digests := map[string]bool{}
 	for _, line := range []string{
@@ -114,6 +114,10 @@ func TestWhatLoosensWaitsForTrust(t *testing.T) {
 		"sandbox.backend = 'off'", "sandbox.backend = 'docker'", "sandbox.network = 'host'", "sandbox.allow_hosts = ['a.example']", "sandbox.read = ['~/.ssh']",
 		"sandbox.write = ['/etc']", "sandbox.image = 'other'", "sandbox.volume = 'other'", "sandbox.memory = '64g'", "sandbox.processes = 99999",
 		"services.start = ['up']", "services.stop = ['down']", "services.ports = ['PATH']",
+		"git.auto_pr = true", "git.auto_merge = true", "logging.file = 'log'",
+		"hooks.enabled = false", "hooks.pre_run = ''", "hooks.on_error = 'a'", "hooks.env = ['AWS_*']", "hooks.timeout_secs = 61",
+		"notifications.enabled = false", "notifications.events = []", "notifications.webhook_url = ''",
+		"notifications.slack_webhook = 'https://s'", "notifications.discord_webhook = 'https://d'",
 		"budget_limit = 21", "max_iterations = 51", "timeout = '3h'",
 		"agent.idle_iterations = 4", "agent.silence_timeout = '1h'", "agent.iteration_timeout = '6m'",
 	} {

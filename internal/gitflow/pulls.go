@@ -179,6 +179,9 @@ func (c Checkout) Close(ctx context.Context, ref string) (PullRequest, error) {
 func (c Checkout) MergeWhenGreen(ctx context.Context, address, commit string, grace time.Duration) error {
 	for deadline := time.Now().Add(grace); ; {
 		_, err := c.run(ctx, "", "gh", "pr", "checks", "--watch", "--fail-fast", "--", address)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		if err != nil && !strings.Contains(err.Error(), "no checks reported") {
 			return fmt.Errorf("its CI has not passed: %w", err)
 		}

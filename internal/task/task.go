@@ -138,8 +138,16 @@ func (t *Task) Verified() bool {
 	return t.Status == Completed && !t.Approved && v != nil && v.Verified()
 }
 
+// Delegated reports whether workers do the task. A run itself stays with whoever started it.
+func (t *Task) Delegated() bool { return t.Spec.Workspace.Remote != "" && t.Run == nil }
+
 // Changed reports whether the task's work differs from its base.
 func (t *Task) Changed() bool { return t.Work != t.Origin.Base }
+
+// OwesPullRequest reports whether finished work was to be proposed, and has not been as it now stands.
+func (t *Task) OwesPullRequest() bool {
+	return t.Spec.Workspace.AutoPR && t.Status.Offered() && t.Changed() && t.Fate == "" && (t.Proposed.Address == "" || t.Proposed.Commit != t.Delivered.Commit)
+}
 
 // Budget returns the most that the task may spend, and false if nothing caps it.
 // A subscription is not billed by the token, so only a budget that a person set applies to it.

@@ -5,7 +5,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"temper/internal/git"
 	"temper/internal/proc"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -85,13 +87,34 @@ func (w *InPlace) Close() {
 }
 
 // Change makes the change between two snapshots in the user's files, after keeping those on the task's Undo chain.
+// If the user saves one of the files while that is worked out, it is worked out again.
 func (p *Project) Change(ctx context.Context, id string, from, to task.Snapshot) error {
-	plan, err := p.Plan(ctx, string(from), string(to))
+	const attempts = 5
+	changes, err := p.Repo.Diff(ctx, string(from), string(to))
 	if err != nil {
 		return err
 	}
-	if err := p.Keep(ctx, id, Undo, plan.Before); err != nil {
-		return err
+	stamps := make([]string, len(changes))
+	restamp := func() (saved []string) {
+		for i, change := range changes {
+			if stamp := stack.Fingerprint(filepath.Join(p.Root, change.Path)); stamp != stamps[i] {
+				stamps[i], saved = stamp, append(saved, change.Path)
+			}
+		}
+		return saved
 	}
-	return p.Apply(context.WithoutCancel(ctx), plan)
+	saved := restamp()
+	for range attempts {
+		plan, err := p.Plan(ctx, string(from), string(to))
+		if err != nil {
+			return err
+		}
+		if err := p.Keep(ctx, id, Undo, plan.Before); err != nil {
+			return err
+		}
+		if saved = restamp(); len(saved) == 0 {
+			return p.Apply(context.WithoutCancel(ctx), plan)
+		}
+	}
+	return &git.Conflict{Paths: saved}
 }
