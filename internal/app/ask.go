@@ -58,7 +58,8 @@ func (a *App) attend(ctx context.Context) error {
 }
 
 // ask makes one call to the user's provider that is no part of a task, within the month's budget, and records its cost.
-// Secrets are masked on the way there, and in what OnText is shown. The request's Temperature, if set, wins over the user's.
+// A reply that does not fit the Schema is asked for once more. Secrets are masked on the way there,
+// and in what OnText is shown. The request's Temperature, if set, wins over the user's.
 func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 	choice := a.loaded.Provider
 	choice.Temperature, request.Temperature = cmp.Or(request.Temperature, choice.Temperature), nil
@@ -80,7 +81,7 @@ func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 	stream := wordStream{mask: a.Mask, show: request.OnText}
 	request.OnText = stream.add
 	var unstored error
-	reply, err := client.Ask(ctx, request, func(event task.Event) {
+	observe := func(event task.Event) {
 		switch event.Kind {
 		case task.EventSpend:
 			expense := store.Expense{Project: a.project.ID(), At: time.Now(), Billed: !client.Payer.Subscription, Usage: event.Usage}
@@ -90,7 +91,13 @@ func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 			stream.end()
 			a.notify(event.Text)
 		}
-	})
+	}
+	reply, err := client.Ask(ctx, request, observe)
+	if failure, known := errors.AsType[*llm.Error](err); known && failure.Kind == llm.Malformed && request.Schema != nil && a.withinMonth(ctx, client) == nil {
+		observe(task.Event{Kind: task.EventNotice, Text: failure.Cause + "; asking once more"})
+		request.Messages[len(request.Messages)-1].Text += "\n\nAn earlier try could not be used: " + a.Mask(failure.Cause)
+		reply, err = client.Ask(ctx, request, observe)
+	}
 	stream.end()
 	return reply.Text, cmp.Or(client.Explain(err), unstored)
 }
@@ -162,7 +169,7 @@ func brief(name string, values map[string]string) (string, error) {
 
 var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
-// answer asks a question, and returns the reply as data whose texts are masked. A reply that does not fit the schema is asked for again.
+// answer asks a question, and returns the reply as data whose texts are masked.
 func answer[A any](ctx context.Context, a *App, q question) (data A, err error) {
 	wanted, err := brief(q.brief, nil)
 	if err != nil {

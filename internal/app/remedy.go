@@ -138,27 +138,28 @@ func (a *App) exposes(ctx context.Context, root *os.Root, name, text string) boo
 }
 
 // settle sorts the findings that were taken on by whether a second look still has them. Findings are alike wherever they move
-// in their file, and of several alike, as many remain as the second look has. Those that it cannot judge are unconfirmed.
+// in their file, and of several alike, as many remain as the second look has. One that is gone is unconfirmed where that
+// look could not judge it, or has a new one that may be the same weakness in other words.
 func (r *Remedy) settle(before []Remark, tried []int, after []Remark, judged func(Remark) bool) {
 	key := func(f Remark) Remark { return Remark{File: f.File, Message: f.Message, Tool: f.Tool} }
-	left := map[Remark]int{}
-	for _, f := range after {
-		left[key(f)]++
+	had, has := map[Remark]int{}, map[Remark]int{}
+	for _, f := range before {
+		had[key(f)]++
 	}
-	for i, f := range before {
-		switch left[key(f)]--; {
-		case !slices.Contains(tried, i):
-		case left[key(f)] >= 0 || !slices.Contains(r.Change.Files, f.File):
+	for _, f := range after {
+		if has[key(f)]++; has[key(f)] > had[key(f)] {
+			r.New = append(r.New, f)
+		}
+	}
+	for _, i := range tried {
+		f := before[i]
+		switch has[key(f)]--; {
+		case has[key(f)] >= 0 || !slices.Contains(r.Change.Files, f.File):
 			r.Remaining = append(r.Remaining, f)
-		case judged(f):
+		case judged(f) && !slices.ContainsFunc(r.New, func(g Remark) bool { return g.File == f.File && g.Category == f.Category }):
 			r.Fixed = append(r.Fixed, f)
 		default:
 			r.Unconfirmed = append(r.Unconfirmed, f)
-		}
-	}
-	for _, f := range after {
-		if left[key(f)]--; left[key(f)] >= 0 {
-			r.New = append(r.New, f)
 		}
 	}
 }

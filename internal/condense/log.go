@@ -103,10 +103,7 @@ func (l *Log) add(line []byte) {
 	slot := &l.recent[l.kept%leadUp]
 	slot.number, slot.text = l.Lines, append(slot.text[:0], line...)
 	l.kept++
-	weight, mark := noise, unmarked
-	if l.sieve.holds(line) {
-		weight, mark = l.sieve.weigh(line)
-	}
+	weight, mark := l.sieve.weigh(line)
 	switch {
 	case l.gaveUp != nil:
 	case mark == stepStarts:

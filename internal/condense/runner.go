@@ -1,7 +1,6 @@
 package condense
 
 import (
-	"encoding/binary"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -62,77 +61,10 @@ func weighInJob(line string) (int, mark) {
 	case startsWith(first, "error", "[error]", "fatal", "[fatal]"), first == "e:", strings.HasSuffix(first, "error:"), strings.HasSuffix(first, "exception:"), strings.HasPrefix(lower, "exception in"),
 		holds(lower, ": *** ", "command not found", "no space left", "out of memory", "segmentation fault", "undefined reference", "permission denied"), strings.HasSuffix(lower, "killed"):
 		return failure, unmarked
-	case holds(lower, "warn", "deprecat", " 0 error", " 0 fail", "compiling ", "download", "-werror", "pass", "✓"):
+	case holds(lower, "warn", "deprecat", " 0 error", " 0 fail", "compiling ", "download", "-werror", "error-", "-error", "pass", "✓"):
 		return noise, unmarked
 	case holds(lower, "timed out", "refused", "unable to", "cannot ", "could not", "unauthorized"):
 		return hint, unmarked
 	}
 	return weight, unmarked
-}
-
-// A sieve lets most lines of a log go by at the cost of one look at each byte.
-type sieve struct {
-	// stems has, by hash, four bytes of each phrase that gives a line weight.
-	stems [1 << 12]uint32
-	// seen counts lines that differ only in their numbers and ids.
-	seen [1 << 12]struct {
-		shape uint64
-		count int
-	}
-}
-
-// lower sets the bit that makes each of four letters a small one.
-const lower = 0x20202020
-
-func slot(four uint32) uint32 { return four * 2654435761 >> 20 }
-
-func newSieve() (s sieve) {
-	const stems = "erro|err!|fail|fata|pani|xcep|sert|ceba|xpec|t fo|such|deni|.go:|t ok|____|\u2716 |\u25cf |##[g|##[s|exit| ***|o sp|f me|segm|d re|kill|d ou|refu|unab|cann|ld n|unau"
-	for stem := range strings.SplitSeq(stems, "|") {
-		four := binary.BigEndian.Uint32([]byte(stem)) | lower
-		s.stems[slot(four)] = four
-	}
-	return s
-}
-
-// holds reports whether a line may have weight.
-func (s *sieve) holds(line []byte) bool {
-	// Pytest and apt mark a line with one letter.
-	if len(line) > 2 && (line[0] == 'E' || line[0] == '>') {
-		return true
-	}
-	var four uint32
-	for _, b := range line[:min(len(line), 2*glance)] {
-		if four = four<<8 | uint32(b|0x20); s.stems[slot(four)] == four {
-			return true
-		}
-	}
-	return false
-}
-
-// weigh weighs a line, unless there has been a flood of its like.
-func (s *sieve) weigh(line []byte) (int, mark) {
-	const flood, hexadecimal = 20, uint64(0x3ff) | uint64(0x3f)<<('a'-'0')
-	line = line[:min(len(line), 2*glance)]
-	shape := uint64(14695981039346656037)
-	for _, b := range line {
-		if hexadecimal>>(b-'0')&1 == 0 {
-			shape = (shape ^ uint64(b)) * 1099511628211
-		}
-	}
-	seen := &s.seen[shape>>52]
-	if seen.shape != shape {
-		seen.shape, seen.count = shape, 0
-	} else if seen.count >= flood {
-		return noise, unmarked
-	}
-	text := Plain(string(line))
-	weight, mark := weighInJob(text[:min(len(text), glance)])
-	if mark == unmarked {
-		seen.count++
-	}
-	if seen.count > 3 {
-		weight = min(weight, hint)
-	}
-	return weight, mark
 }
