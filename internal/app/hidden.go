@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"temper/internal/config"
 	"temper/internal/judge"
+	"temper/internal/lazy"
 	"temper/internal/sandbox"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -26,7 +28,11 @@ type panel struct {
 
 // Prepare takes the judges' folders, and runs the checks on the base.
 func (p *panel) Prepare(ctx context.Context) error {
-	site, err := p.project.Site(ctx, p.siteBrief(p.spec), p.paths.Cache)
+	brief, err := p.siteBrief(p.spec)
+	if err != nil {
+		return err
+	}
+	site, err := p.project.Site(ctx, brief, p.paths.Cache)
 	if err != nil {
 		return err
 	}
@@ -37,26 +43,37 @@ func (p *panel) Prepare(ctx context.Context) error {
 	spec := p.spec
 	spec.Verify.Checks, spec.Verify.Hidden = spec.Verify.Hidden, nil
 	spec.Sandbox.Read = slices.Concat(spec.Sandbox.Read, p.namedIn(spec.Verify.Checks...))
-	if site, err = p.project.HiddenSite(ctx, p.siteBrief(spec), p.paths.Cache); err != nil {
+	if brief, err = p.siteBrief(spec); err != nil {
+		return err
+	}
+	if site, err = p.project.HiddenSite(ctx, brief, p.paths.Cache); err != nil {
 		return err
 	}
 	p.hidden = p.judge(p.project, site, p.origin, spec, p.report)
 	return p.hidden.Prepare(ctx)
 }
 
-// siteBrief also shows the checks their scripts' folders, but for one that holds a check which is hidden from them.
-// A script that found none of its cases would pass.
-func (p *panel) siteBrief(spec task.Spec) workspace.Brief {
+// looksAround matches a script that finds files by its own place, or by a pattern in the home folder.
+var looksAround = lazy.Regexp(`dirname.*\$\{?0|\$\{0%|BASH_SOURCE|__file__|__dir__|__dirname|import\.meta|(?:~|\$\{?HOME\}?"?)/\S*\*`)
+
+// siteBrief also shows the checks their scripts' folders. Where it may not, it refuses a script that would look there:
+// one that found none of its cases would pass.
+func (p *panel) siteBrief(spec task.Spec) (workspace.Brief, error) {
 	brief := p.briefFor(p.origin, spec, p.report)
 	plan := &brief.Sandbox
 	for _, script := range p.namedIn(spec.Verify.Checks...) {
 		folder := filepath.Dir(script)
-		holds := func(hidden string) bool { return sandbox.Within(folder, hidden) }
-		if sandbox.IsScript(script) && slices.Contains(plan.Read, script) && !sandbox.Within(p.project.Root, folder) && !slices.ContainsFunc(plan.Hide, holds) {
+		if !sandbox.IsScript(script) || !slices.Contains(plan.Read, script) || sandbox.Within(p.project.Root, folder) {
+			continue
+		}
+		holds := func(private string) bool { return sandbox.Within(folder, private) }
+		if !slices.ContainsFunc(append([]string{p.Env["HOME"], "/tmp"}, plan.Hide...), holds) {
 			plan.Read = append(slices.Clip(plan.Read), folder)
+		} else if text, _ := config.ReadFile(script, 1); looksAround().MatchString(text) {
+			return brief, task.Invalid("the check "+script+" looks for other files, and the sandbox may not show it "+folder, "move it and those files into a folder of their own")
 		}
 	}
-	return brief
+	return brief, nil
 }
 
 // Judge gives a verdict that holds nothing of a hidden check but whether it passed.

@@ -177,5 +177,7 @@ func TestACheckHasItsNeighboursAsTheyAreNow(t *testing.T) {
 			u.Write(rig.Files{u.home("exam", "case_1"): "grep -q 43 answer"})
 			u.ends(task.MaxIterations, args...)
 		}
+		u.Write(rig.Files{u.home("run.sh"): exam})
+		u.ends(task.Errored, u.agent(fix, "--check", "sh ~/run.sh")...)
 	})
 }
