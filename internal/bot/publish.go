@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/git"
 	"temper/internal/github"
 	"temper/internal/markdown"
 	"temper/internal/proc"
@@ -37,7 +38,7 @@ func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title str
 	if r.Verified && tree == r.Tree {
 		standing = "verified"
 	}
-	return repo.Commit(ctx, tree, fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", j.headline(title), r.TaskID, standing), parent)
+	return repo.Commit(ctx, tree, fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", git.Subject(j.headline(title)), r.TaskID, standing), parent)
 }
 
 // headline returns a title that closes no issue and notifies nobody.

@@ -23,7 +23,7 @@ func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
 		t.Errorf("%+v", pull)
 	}
 	w.holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`", "!abcdefghijklmnop")
-	w.holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] Make the answer right", "Temper-Status: verified", "!#99")
+	w.holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] ", ": make the answer right", "Temper-Status: verified", "!#99")
 	w.checked(pull.HeadSHA, "success")
 	w.says(number, 1, "is done", "/pull/2")
 	w.labelled(number)
