@@ -100,7 +100,8 @@ func declaredChanges(patches []patch) (changes []Change) {
 	type sides struct {
 		Change
 		folder string
-		text   [2]string
+		text   [2]strings.Builder
+		shown  strings.Builder
 		has    [2]bool
 	}
 	var order []*sides
@@ -117,13 +118,13 @@ func declaredChanges(patches []patch) (changes []Change) {
 					r = &sides{Change: Change{Resource: d.name, kind: d.kind}, folder: folder}
 					resources[folder+d.name], order = r, append(order, r)
 				}
-				var own, shown strings.Builder
+				r.has[side] = true
+				r.shown.WriteString(p.name + []string{", before:\n", ", after:\n"}[side])
 				for _, n := range d.lines {
 					accounted[n] = true
-					own.WriteString(strings.TrimSpace(p.lines[n][1:]))
-					shown.WriteString(p.lines[n] + "\n")
+					r.text[side].WriteString(strings.TrimPrefix(strings.TrimSpace(p.lines[n][1:]), "---"))
+					r.shown.WriteString(p.lines[n] + "\n")
 				}
-				r.has[side], r.text[side], r.detail = true, r.text[side]+strings.ReplaceAll(own.String(), "---", ""), r.detail+p.name+[]string{", before:\n", ", after:\n"}[side]+shown.String()
 			}
 		}
 		rest := len(p.lines) == 0
@@ -139,7 +140,7 @@ func declaredChanges(patches []patch) (changes []Change) {
 	}
 	for _, r := range order {
 		switch moved := moves[r.folder+r.Resource]; {
-		case r.has[0] && r.has[1] && r.text[0] == r.text[1]:
+		case r.has[0] && r.has[1] && r.text[0].String() == r.text[1].String():
 			continue
 		case r.has[0] && moved && !r.has[1]:
 			r.Action = NoOp
@@ -150,6 +151,7 @@ func declaredChanges(patches []patch) (changes []Change) {
 		default:
 			r.Action = Create
 		}
+		r.detail = r.shown.String()
 		changes = append(changes, r.Change)
 	}
 	return changes

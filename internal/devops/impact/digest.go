@@ -19,7 +19,7 @@ var (
 // Digest returns about so many bytes for a model to read, the riskiest changes first, with their secrets masked.
 func (i Impact) Digest(limit int, masker *secret.Masker) string {
 	if len(i.Changes) == 0 && i.Format != terraformJSON {
-		return task.Clip(conceal(i.text, masker), limit)
+		return start(i.text, limit, func(text string) string { return conceal(text, masker) })
 	}
 	var text strings.Builder
 	share := max(limit/max(len(i.Changes), 1), limit/16)
@@ -28,15 +28,32 @@ func (i Impact) Digest(limit int, masker *secret.Masker) string {
 			fmt.Fprintf(&text, "Left out: %s with no more risk than these.\n", task.Count(len(i.Changes)-n, "change"))
 			break
 		}
-		// A hunk may not reach the line that says that its object is a Secret.
 		if c.private {
 			c.detail = "It is state or a key, and is not shown."
-		} else if c.kind == "Secret" || c.kind == "" && strings.Contains(strings.ToLower(c.Resource), "secret") {
-			c.detail = nestedValue().ReplaceAllString(c.detail, "${1}"+secret.Hidden)
 		}
-		fmt.Fprintf(&text, "%s: %s\n%s\n\n", c.Action, c.Resource, task.Clip(conceal(c.detail, masker), share))
+		detail := start(c.detail, share, func(text string) string {
+			// A hunk may not reach the line that says that its object is a Secret.
+			if c.kind == "Secret" || c.kind == "" && strings.Contains(strings.ToLower(c.Resource), "secret") {
+				text = nestedValue().ReplaceAllString(text, "${1}"+secret.Hidden)
+			}
+			return conceal(text, masker)
+		})
+		fmt.Fprintf(&text, "%s: %s\n%s\n\n", c.Action, c.Resource, detail)
 	}
 	return text.String()
+}
+
+// start returns at most so many bytes from the start of a text, masked. Masking looks some way past
+// those, for the end of a secret or what marks it as one, and no further: its time grows faster than its text.
+func start(text string, limit int, hide func(string) string) string {
+	const lookAhead = 16 << 10
+	seen := hide(text[:min(len(text), limit+lookAhead)])
+	if len(text) > limit+lookAhead {
+		seen = seen[:max(len(seen)-lookAhead, 0)]
+	} else if len(seen) <= limit {
+		return seen
+	}
+	return strings.ToValidUTF8(seen[:min(len(seen), limit)], "") + "\n… and more"
 }
 
 // conceal masks each side of a diff as the config file that it is part of, and then the whole.

@@ -117,6 +117,12 @@ var (
 	exposing = lazy.Regexp(`publicly_accessible"?\s*[=:].*true\s*$|(?:deletion_protection|encrypted|prevent_destroy)"?\s*[=:].*false\s*$|(?:force_destroy|skip_final_snapshot)"?\s*[=:].*true\s*$|replicas:\s*0\s*$`)
 )
 
+// mayExpose spares most lines the slow patterns: each setting that those match has one of these words.
+func mayExpose(line string) bool {
+	words := [...]string{"true", "false", "replicas", "backend", "public-read", "docker.sock", "pull_request_target", "write-all"}
+	return slices.ContainsFunc(words[:], func(word string) bool { return strings.Contains(line, word) })
+}
+
 // rate gives each change its risk, and the whole the highest of them.
 func (i *Impact) rate() {
 	var counted Counts
@@ -143,7 +149,7 @@ func (i *Impact) rate() {
 			c.risk = Medium
 		}
 		for line := range strings.Lines(c.detail) {
-			if line = strings.TrimSpace(line); strings.HasPrefix(line, "+") || strings.HasPrefix(line, "~") {
+			if line = strings.TrimSpace(line); (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "~")) && mayExpose(line) {
 				if found := cmp.Or(devops.Risky(line), exposing().FindString(line)); found != "" && !strings.HasPrefix(found, "resource") && !strings.HasPrefix(found, "kind") {
 					raise(High, c.Resource+" gets "+task.Headline(strings.Join(strings.Fields(found), " "), 80))
 				}

@@ -89,6 +89,17 @@ func TestWhatCannotBeCountedWholeIsRefused(t *testing.T) {
 	}
 }
 
+func TestALargeDiffHasASmallDigest(t *testing.T) {
+	var lines strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&lines, "+---\n+kind: ConfigMap\n+metadata:\n+  name: same\n+  db_password: hunter%d\n", i)
+	}
+	i, err := Assess(hunk("k.yaml", lines.String()))
+	if digest := i.Digest(4096, secret.New()); err != nil || len(digest) > 4200 || strings.Contains(digest, "hunter") || !strings.Contains(digest, "name: same") {
+		t.Errorf("%v:\n%s", err, digest)
+	}
+}
+
 func TestADigestHasNoSecret(t *testing.T) {
 	for _, diff := range []string{
 		hunk("v.tf", " variable \"pw\" {\n-  default = \"hunter2\"\n+  default = \"hunter3\"\n   sensitive = true\n }\n"),

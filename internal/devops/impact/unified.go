@@ -95,7 +95,7 @@ func split(lines []string) (patches []patch) {
 				}
 			}
 			patches[last].lines = append(patches[last].lines, line)
-		case !named && strings.Contains("+- ", sign):
+		case !named && strings.Trim(sign, "+- ") == "":
 			if patches[last].lines = append(patches[last].lines, line); sign != "+" {
 				oldLeft--
 			}

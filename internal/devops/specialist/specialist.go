@@ -145,14 +145,14 @@ func List(text string) (keywords []string) {
 
 // README returns the file that Parse reads.
 func (s Specialist) README() string {
-	readme := "# " + s.Name + "\n"
+	parts := []string{"# " + s.Name}
 	for i, value := range []string{s.Domain, s.Description, s.Prompt, strings.Join(s.Keywords, ", ")} {
 		if headings()[i] == promptHeading {
 			value = topHeading().ReplaceAllString(value, "### $1")
 		}
-		readme += "\n## " + headings()[i] + "\n\n" + strings.TrimSpace(value) + "\n"
+		parts = append(parts, "## "+headings()[i], strings.TrimSpace(value))
 	}
-	return readme
+	return strings.Join(parts, "\n\n") + "\n"
 }
 
 // topHeading matches a heading in a prompt that would be taken for one of the file's.
