@@ -5,10 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
-	"temper/internal/engine"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -71,126 +69,140 @@ func (a *App) Costs(ctx context.Context, q CostQuery) (Costs, error) {
 	if err := a.consult(ctx); err != nil {
 		return Costs{}, err
 	}
-	tasks, expenses, err := a.spending(ctx, q)
+	s, err := a.spending(ctx, q)
 	if err != nil {
 		return Costs{}, err
 	}
-	roots := map[string]string{}
-	for _, t := range tasks {
-		roots[t.Origin.Project] = t.Origin.Root
-	}
-	c := Costs{
-		MonthlyBudgetUSD: a.loaded.MonthlyBudget,
-		Daily:            sumBy(expenses, q.Limit, func(e store.Expense) CostKey { return CostKey{Date: e.At.Format(time.DateOnly)} }),
-		Monthly:          sumBy(expenses, 0, func(e store.Expense) CostKey { return CostKey{Date: e.At.Format("2006-01")} }),
-		ByModel:          sumBy(expenses, 0, func(e store.Expense) CostKey { return CostKey{Model: cmp.Or(e.Model, "unnamed")} }),
-		ByProject:        sumBy(expenses, 0, func(e store.Expense) CostKey { return CostKey{Project: cmp.Or(roots[e.Project], "elsewhere")} }),
-		History: sumBy(expenses, q.Limit, func(e store.Expense) CostKey {
-			t, known := tasks[e.Task]
-			if !known {
-				return CostKey{Description: "calls that were no part of a task"}
-			}
-			return CostKey{TaskID: t.ID, Date: t.Created.Local().Format(time.DateOnly), Model: t.Model(), Status: t.Status, Description: a.Mask(task.Headline(t.Spec.Goal, 60))}
-		}),
-	}
-	c.total(tasks, expenses)
-	if c.MonthlyBudgetUSD != nil && q.Project == "" && q.Task == "" {
-		if warning, over := engine.Month(c.MonthUSD, *c.MonthlyBudgetUSD); over != nil {
-			a.notify(over.Error())
-		} else if warning != "" {
-			a.notify(warning)
+	c := Costs{MonthlyBudgetUSD: a.loaded.MonthlyBudget}
+	for facet, rows := range map[store.Facet]*[]CostRow{
+		store.ByDay: &c.Daily, store.ByMonth: &c.Monthly, store.ByModel: &c.ByModel, store.ByProject: &c.ByProject, store.ByTask: &c.History,
+	} {
+		if *rows, err = a.costRows(ctx, s, facet, map[store.Facet]int{store.ByDay: q.Limit, store.ByTask: q.Limit}[facet]); err != nil {
+			return c, err
 		}
 	}
-	return c, nil
+	if c.total(s); q.Project != "" || q.Task != "" {
+		return c, nil
+	}
+	// These are to the minute what the budgets count, in whichever time zone it was spent.
+	month, err := a.month(ctx)
+	if c.TodayUSD, c.MonthUSD = month.TodayUSD, month.SpentUSD; month.Alert != "" {
+		a.notify(month.Alert)
+	}
+	return c, err
 }
 
-// spending returns the selected tasks that an agent has worked on, by id, and the selected expenses.
-func (a *App) spending(ctx context.Context, q CostQuery) (map[string]*task.Task, []store.Expense, error) {
-	var query store.Query
+// A spending is the part of all that a CostQuery selects.
+type spending struct {
+	sums    func(facet store.Facet, limit int) ([]store.Sum, error)
+	tallies []store.Tally
+	onCalls float64
+}
+
+func (a *App) spending(ctx context.Context, q CostQuery) (s spending, err error) {
+	var project string
 	if q.Project != "" {
-		project, err := workspace.Find(ctx, a.Env, q.Project, a.paths.State)
+		named, err := workspace.Find(ctx, a.Env, q.Project, a.paths.State)
 		if err != nil {
-			return nil, nil, task.Invalid("--project: "+err.Error(), "")
+			return s, task.Invalid("--project: "+err.Error(), "")
 		}
-		query.Project = cmp.Or(project.ID(), "one without tasks")
+		project = cmp.Or(named.ID(), noProject)
 	}
-	var only found
 	if q.Task != "" {
-		var err error
-		if only, err = a.find(ctx, q.Task); err != nil {
-			return nil, nil, err
+		f, err := a.find(ctx, q.Task)
+		if err != nil {
+			return s, err
+		} else if project == "" || project == f.Origin.Project {
+			return a.spendingOf(ctx, f)
 		}
+		project = noProject
 	}
-	stored, err := a.store.Tasks(ctx, query)
-	if err != nil {
-		return nil, nil, err
+	s.sums = func(facet store.Facet, limit int) ([]store.Sum, error) {
+		return a.store.Sums(ctx, facet, project, limit)
 	}
-	tasks := map[string]*task.Task{}
-	for i, t := range stored {
-		if (len(t.Iterations) > 0 || t.Spend.Reported) && t.Run == nil && (only.Task == nil || only.ID == t.ID || t.Step != nil && only.ID == t.Step.Run) {
-			tasks[t.ID] = &stored[i]
-		}
+	if s.tallies, err = a.store.Tallies(ctx, project); err == nil {
+		s.onCalls, err = a.store.OnCalls(ctx, project)
 	}
-	expenses, err := a.store.Expenses(ctx)
-	return tasks, slices.DeleteFunc(expenses, func(e store.Expense) bool {
-		return query.Project != "" && e.Project != query.Project || only.Task != nil && tasks[e.Task] == nil
-	}), err
+	return s, err
 }
 
-func (c *Costs) total(tasks map[string]*task.Task, expenses []store.Expense) {
-	today, onTasks, priced := time.Now().Format(time.DateOnly), 0.0, map[string]bool{}
-	for _, e := range expenses {
-		if priced[e.Task] = true; e.Task != "" {
-			onTasks += e.USD
-		}
-		if !e.Billed {
-			c.EstimatedUSD = round(c.EstimatedUSD + e.USD)
-			continue
-		}
-		for prefix, sum := range map[string]*float64{"": &c.TotalUSD, today[:len("2006-01")]: &c.MonthUSD, today: &c.TodayUSD} {
-			if strings.HasPrefix(e.At.Format(time.DateOnly), prefix) {
-				*sum = round(*sum + e.USD)
-			}
+// spendingOf returns a task's, or that of a run's steps.
+func (a *App) spendingOf(ctx context.Context, f found) (s spending, _ error) {
+	all, sumErr := a.store.SumsOf(ctx, f.ID)
+	steps, err := a.store.Tasks(ctx, store.Query{Run: f.ID})
+	for _, t := range append(steps, *f.Task) {
+		spent := slices.ContainsFunc(all, func(sum store.Sum) bool { return sum.Facet == store.ByTask && sum.Label == t.ID })
+		s.tallies = append(s.tallies, store.Tally{Class: store.ClassOf(&t, spent), Tasks: 1})
+	}
+	s.sums = func(facet store.Facet, limit int) ([]store.Sum, error) {
+		sums := slices.DeleteFunc(slices.Clone(all), func(sum store.Sum) bool { return sum.Facet != facet })
+		return sums[:min(len(sums), cmp.Or(limit, len(sums)))], nil
+	}
+	return s, cmp.Or(sumErr, err)
+}
+
+func (a *App) costRows(ctx context.Context, s spending, facet store.Facet, limit int) ([]CostRow, error) {
+	sums, err := s.sums(facet, limit)
+	rows := make([]CostRow, len(sums))
+	for i, sum := range sums {
+		rows[i] = CostRow{CostUSD: round(sum.BilledUSD), EstimatedUSD: round(sum.EstimatedUSD), InputTokens: sum.Input, OutputTokens: sum.Output, Tasks: sum.Tasks}
+		if rows[i].CostKey, err = a.costKey(ctx, sum); err != nil {
+			break
 		}
 	}
-	for id, t := range tasks {
+	return rows, err
+}
+
+func (a *App) costKey(ctx context.Context, sum store.Sum) (CostKey, error) {
+	switch sum.Facet {
+	case store.ByModel:
+		return CostKey{Model: cmp.Or(sum.Label, "unnamed")}, nil
+	case store.ByProject:
+		newest, err := a.store.Tasks(ctx, store.Query{Project: cmp.Or(sum.Label, noProject), Limit: 1})
+		if len(newest) == 0 {
+			return CostKey{Project: "elsewhere"}, err
+		}
+		return CostKey{Project: newest[0].Origin.Root}, err
+	case store.ByTask:
+		if sum.Label == "" {
+			return CostKey{Description: "calls that were no part of a task"}, nil
+		}
+		t, err := a.store.Task(ctx, sum.Label)
+		if err != nil {
+			return CostKey{}, err
+		}
+		return CostKey{TaskID: t.ID, Date: t.Created.Local().Format(time.DateOnly), Model: t.Model(), Status: t.Status, Description: task.Headline(a.Mask(t.Spec.Goal), 60)}, nil
+	default:
+		return CostKey{Date: sum.Label}, nil
+	}
+}
+
+// total works the figures out from the rows and the tallies.
+func (c *Costs) total(s spending) {
+	today := time.Now().Format(time.DateOnly)
+	for _, row := range slices.Concat(c.Daily, c.Monthly) {
+		if row.Date == today {
+			c.TodayUSD = row.CostUSD
+		} else if row.Date == today[:len("2006-01")] {
+			c.MonthUSD = row.CostUSD
+		}
+	}
+	for _, row := range c.ByProject {
+		c.TotalUSD, c.EstimatedUSD = round(c.TotalUSD+row.CostUSD), round(c.EstimatedUSD+row.EstimatedUSD)
+	}
+	for _, t := range s.tallies {
 		switch {
-		case !t.Spend.Reported:
-			c.TotalTasks, c.UnreportedTasks = c.TotalTasks+1, c.UnreportedTasks+1
-		case priced[id] && t.Verified():
-			c.TotalTasks, c.VerifiedTasks = c.TotalTasks+1, c.VerifiedTasks+1
-		case priced[id]:
-			c.TotalTasks++
+		case t.Unreported:
+			c.TotalTasks, c.UnreportedTasks = c.TotalTasks+t.Tasks, c.UnreportedTasks+t.Tasks
+		case t.Priced && t.Verified:
+			c.TotalTasks, c.VerifiedTasks = c.TotalTasks+t.Tasks, c.VerifiedTasks+t.Tasks
+		case t.Priced:
+			c.TotalTasks += t.Tasks
 		}
 	}
 	if c.VerifiedTasks > 0 {
-		c.PerVerifiedUSD = new(round(onTasks / float64(c.VerifiedTasks)))
+		c.PerVerifiedUSD = new(round((c.TotalUSD + c.EstimatedUSD - s.onCalls) / float64(c.VerifiedTasks)))
 	}
-}
-
-func sumBy(expenses []store.Expense, limit int, keyOf func(store.Expense) CostKey) []CostRow {
-	type taskInRow struct {
-		row int
-		id  string
-	}
-	rows, index, counted := []CostRow{}, map[CostKey]int{}, map[taskInRow]bool{}
-	for _, e := range expenses {
-		key := keyOf(e)
-		if _, known := index[key]; !known {
-			index[key], rows = len(rows), append(rows, CostRow{CostKey: key})
-		}
-		row := &rows[index[key]]
-		if e.Billed {
-			row.CostUSD = round(row.CostUSD + e.USD)
-		} else {
-			row.EstimatedUSD = round(row.EstimatedUSD + e.USD)
-		}
-		row.InputTokens, row.OutputTokens = row.InputTokens+e.Input+e.CacheRead+e.CacheWrite, row.OutputTokens+e.Output
-		if one := (taskInRow{index[key], e.Task}); e.Task != "" && !counted[one] {
-			row.Tasks, counted[one] = row.Tasks+1, true
-		}
-	}
-	return rows[:min(len(rows), cmp.Or(limit, len(rows)))]
 }
 
 // round takes the noise out of a sum of prices.

@@ -2,12 +2,13 @@ package app
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"os"
+	"slices"
 
 	"temper/internal/audit"
 	"temper/internal/task"
@@ -21,13 +22,17 @@ func (a *App) Entries(ctx context.Context, all bool, limit int) ([]audit.Entry, 
 	here, _ := json.Marshal(a.project.Root) // Any text can be written.
 	here = append([]byte(`"project":`), here...)
 	var lines []string
-	err := a.store.AuditLines(ctx)(func(_ int64, line []byte) error {
+	err := a.store.NewestAuditLines(ctx)(func(_ int64, line []byte) error {
 		if all || bytes.Contains(line, here) || bytes.Contains(line, []byte(`"action":"repair"`)) {
-			lines = append(lines, string(line))
+			if lines = append(lines, string(line)); len(lines) == limit {
+				return io.EOF
+			}
 		}
 		return nil
 	})
-	lines = lines[max(len(lines)-cmp.Or(limit, len(lines)), 0):]
+	if slices.Reverse(lines); errors.Is(err, io.EOF) && len(lines) == limit {
+		err = nil
+	}
 	entries := make([]audit.Entry, len(lines))
 	for i, line := range lines {
 		if json.Unmarshal([]byte(line), &entries[i]) != nil {

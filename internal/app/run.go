@@ -83,7 +83,7 @@ func (j *job) finish(ctx context.Context, d *draft, refusal error) (_ Receipt, e
 	case refusal != nil:
 		err = j.become(engine.EndingOf(refusal))
 	case t.Run != nil:
-		err = j.conduct(ctx, d.graph, d.steps)
+		err = j.conductAnswered(ctx, d)
 	case t.Spec.Config != nil:
 		err = j.propose(ctx)
 	case t.Delegated():

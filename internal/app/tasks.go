@@ -31,7 +31,7 @@ func (a *App) find(ctx context.Context, ref string) (found, error) {
 	if err := a.open(ctx); err != nil {
 		return found{}, err
 	}
-	query := store.Query{IDPrefix: strings.ToLower(ref), Limit: 10}
+	query := store.Query{IDPrefix: strings.ToLower(ref), Limit: 2}
 	if ref == "last" {
 		query = store.Query{Project: a.project.ID(), NoSteps: true, Limit: 1}
 	}
@@ -156,31 +156,36 @@ func (a *App) List(ctx context.Context, l Listing) ([]Receipt, error) {
 	if err := a.open(ctx); err != nil {
 		return nil, err
 	}
-	query := store.Query{Limit: l.Limit, NoSteps: l.Resumable}
-	if !l.AllProjects {
-		if query.Project = a.project.ID(); query.Project == "" {
-			return receipts, nil
+	project := a.scope(l.AllProjects)
+	// A task whose process is gone is listed as what it has become.
+	if _, err := a.live(ctx, project); err != nil {
+		return nil, err
+	}
+	stages := []task.Stage{""}
+	if l.Resumable {
+		stages = []task.Stage{task.StageAsking, task.StageStopped, task.StageShelved}
+	}
+	var tasks []task.Task
+	for _, stage := range stages {
+		some, err := a.store.Tasks(ctx, store.Query{Project: project, Stage: stage, Begun: true, Limit: l.Limit})
+		if tasks = append(tasks, some...); err != nil {
+			return nil, err
 		}
 	}
-	tasks, err := a.store.Tasks(ctx, query)
-	slices.SortStableFunc(tasks, func(a, b task.Task) int {
-		return cmp.Or(b.Created.Compare(a.Created), cmp.Or(a.Step, &task.Step{Index: -2}).Index-cmp.Or(b.Step, &task.Step{Index: -2}).Index)
-	})
-	for i := range tasks {
-		t := &tasks[i]
-		if t.Status.Held() {
-			if err := a.settle(ctx, a.place(ctx, t)); err != nil {
-				a.notify(fmt.Sprintf("task %s: %v", t.ID, err))
-			}
-		}
-		if l.Kind != "" && (t.Run == nil || t.Run.Kind != l.Kind) || t.Status == task.Pending || t.Status == task.Skipped {
-			continue
-		}
-		if !l.Resumable || !t.Status.Held() && !t.Status.Done() && t.Fate == "" {
+	for i := range newestFirst(tasks) {
+		if t := &tasks[i]; (l.Kind == "" || t.Run != nil && t.Run.Kind == l.Kind) && (l.Limit == 0 || len(receipts) < l.Limit) {
 			receipts = append(receipts, a.receipt(t))
 		}
 	}
-	return receipts, err
+	return receipts, nil
+}
+
+// newestFirst sorts tasks, each run before its steps.
+func newestFirst(tasks []task.Task) []task.Task {
+	slices.SortStableFunc(tasks, func(a, b task.Task) int {
+		return cmp.Or(b.Created.Compare(a.Created), cmp.Or(a.Step, &task.Step{Index: -2}).Index-cmp.Or(b.Step, &task.Step{Index: -2}).Index)
+	})
+	return tasks
 }
 
 // Show returns a task's receipt.

@@ -103,7 +103,7 @@ func (c *cli) root() *cobra.Command {
 		{"Check a project:", []*cobra.Command{c.lint(), c.scan(), c.check(), c.reviewConfigs()}},
 		{"Ask a model:", []*cobra.Command{c.chat(), c.debugCommand(), c.analyze(), c.agents()}},
 		{"Look at it:", []*cobra.Command{c.list(), c.show(), c.diff(), c.logs(), c.history(), c.cost(), c.price()}},
-		{"Decide:", []*cobra.Command{c.merge(), c.approve(), c.discard(), c.cancel(), c.git()}},
+		{"Decide:", []*cobra.Command{c.tell(), c.merge(), c.approve(), c.discard(), c.cancel(), c.git()}},
 		{"Set up, and keep house:", []*cobra.Command{c.initialise(), c.doctor(), c.inspect(), c.config(), c.provider(), c.auth(), c.secret(), c.toolchain(), c.trust(), c.sandbox(), c.prune()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,11 +22,20 @@ func (c *cli) list() *cobra.Command {
 			if listing.Limit < 0 {
 				return task.Invalid("--limit cannot be below 0", "")
 			}
-			return shown(c, listDocument)(c.app.List(cmd.Context(), listing))
+			if cmd.Flags().Changed("limit") || c.output.format != "text" {
+				return shown(c, listDocument)(c.app.List(cmd.Context(), listing))
+			}
+			const page = 50
+			listing.Limit = page + 1
+			receipts, err := c.app.List(cmd.Context(), listing)
+			if err = shown(c, listDocument)(receipts[:min(len(receipts), page)], err); err == nil && len(receipts) > page {
+				fmt.Fprintf(c.Err, "These are the newest %d. --limit 0 lists all.\n", page)
+			}
+			return err
 		},
 	}
 	cmd.Flags().BoolVarP(&listing.AllProjects, "all", "a", false, "list the tasks of every project")
-	cmd.Flags().IntVarP(&listing.Limit, "limit", "n", 0, "list at most this many")
+	cmd.Flags().IntVarP(&listing.Limit, "limit", "n", 0, "list at most this many; 0 is all (default 50 as text, and else all)")
 	return cmd
 }
 

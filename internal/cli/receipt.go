@@ -119,6 +119,8 @@ func nextStep(r app.Receipt) string {
 		return "temper logs -f " + id
 	case r.Status == task.NeedsReview:
 		return fmt.Sprintf("temper diff %[1]s, then temper approve %[1]s or temper discard %[1]s", id)
+	case r.Status == task.Blocked:
+		return "temper tell " + id + ` "your answer"`
 	case !r.Status.Done() || r.Error != "":
 		return cmp.Or(r.Try, "temper resume "+id)
 	case !r.Changed || r.PullRequest != "":

@@ -99,6 +99,8 @@ func standing(t *task.Task) string {
 	switch last := t.Last(); {
 	case last.Failure != "":
 		return ": " + last.Failure
+	case t.HasUnread():
+		return ": the agent has yet to read your guidance"
 	case last.Verdict == nil:
 		return ""
 	case last.Review != nil:

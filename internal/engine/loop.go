@@ -57,6 +57,9 @@ type Ledger interface {
 	// Pause stops all tasks on an account until a usage limit resets.
 	Pause(account string, until time.Time) error
 	PausedUntil(account string) (time.Time, error)
+	// Guidance returns what a person has told the task beyond its own Guidance. If the last look
+	// finds nothing, nobody can tell the task anything until it is saved again.
+	Guidance(t *task.Task, last bool) ([]string, error)
 	BilledThisMonth() (float64, error)
 	BilledToday() (float64, error)
 	// Reserve shows choose the state of the run's budget, and stores the Ceiling that it gives the task.
@@ -136,9 +139,9 @@ func (r *run) work(parent context.Context) error {
 		err = r.Workspace.Restore(ctx, t.Work)
 	}
 	close(restored)
-	told := len(t.Iterations)
+	reported := len(t.Iterations)
 	if awaitsVerdict(t) {
-		told--
+		reported--
 	}
 	for err == nil {
 		if awaitsVerdict(t) {
@@ -146,15 +149,17 @@ func (r *run) work(parent context.Context) error {
 			err = r.judge(ctx)
 			continue
 		}
-		if len(t.Iterations) > told && r.Iterated != nil {
-			told = len(t.Iterations)
+		if len(t.Iterations) > reported && r.Iterated != nil {
+			reported = len(t.Iterations)
 			r.Iterated(ctx)
 		}
 		switch ending, ended := decide(t); {
 		case awaitsReview(t, ending):
 			err = r.review(ctx)
 		case ended:
-			return ending
+			if err = r.conclude(ending); err != nil {
+				return err
+			}
 		case outgrown(t):
 			err = r.escalate()
 		default:

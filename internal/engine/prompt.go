@@ -24,12 +24,14 @@ type promptData struct {
 	*task.Task
 	Attempts []attempt
 	Patch    string
+	// Told is the guidance that the reader has not had.
+	Told []string
 }
 
 // Prompt returns what the agent is told at the task's next turn: only the news when its
 // conversation goes on, and otherwise the goal with a short account of what was tried.
 func Prompt(t *task.Task) string {
-	data := promptData{Task: t}
+	data := promptData{Task: t, Told: told(t, t.Conversation == "")}
 	for i := max(len(t.Iterations)-recalled, 0); i < len(t.Iterations); i++ {
 		it := &t.Iterations[i]
 		tried := attempt{Number: i + 1, Said: task.Clip(strings.Join(strings.Fields(it.Message), " "), 200), Outcome: it.Failure}
@@ -43,6 +45,16 @@ func Prompt(t *task.Task) string {
 		return render("config", data)
 	}
 	return render("turn", data)
+}
+
+// told returns the guidance that is unread, or all of it.
+func told(t *task.Task, all bool) (texts []string) {
+	for _, g := range t.Guidance {
+		if all || g.Unread {
+			texts = append(texts, g.Text)
+		}
+	}
+	return texts
 }
 
 func render(name string, data promptData) string {

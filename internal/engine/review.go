@@ -30,11 +30,14 @@ func awaitsReview(t *task.Task, ending task.Ending) bool {
 // review has the work compared with the goal and each requirement.
 func (r *run) review(ctx context.Context) error {
 	t := r.task
+	if err := r.awaitAccount(ctx); err != nil {
+		return err
+	}
 	patch, err := r.Reviewer.Present(ctx, t.Work)
 	if err != nil {
 		return err
 	}
-	prompt := render("review", promptData{Task: t, Patch: task.Clip(patch, maxPatch)})
+	prompt := render("review", promptData{Task: t, Patch: task.Clip(patch, maxPatch), Told: told(t, true)})
 	reply, err := r.take(ctx, r.Reviewer, task.Turn{Prompt: prompt}, task.Event{Kind: task.EventReview, Text: "comparing the work with the goal"})
 	if err != nil {
 		return r.getPast(ctx, err)

@@ -25,6 +25,12 @@ func (h hang) Error() string { return string(h) }
 // iterate gives the agent one turn and stores what came of it.
 func (r *run) iterate(ctx context.Context) error {
 	t := r.task
+	// A usage limit may hold for hours, and what is said meanwhile belongs in this turn.
+	if err := r.awaitAccount(ctx); err != nil {
+		return err
+	} else if _, err := r.listen(false); err != nil {
+		return err
+	}
 	turn, spent := task.Turn{Prompt: Prompt(t), Conversation: t.Conversation}, t.Spend.USD
 	heading := fmt.Sprintf("iteration %d of at most %d", len(t.Iterations)+1, t.Spec.Limits.Iterations)
 	reply, err := r.take(ctx, r.Agent, turn, task.Event{Kind: task.EventIteration, Text: heading})
@@ -40,12 +46,9 @@ func (r *run) iterate(ctx context.Context) error {
 	return r.keep(context.WithoutCancel(ctx), reply, t.Spend.USD-spent)
 }
 
-// take has an agent take a turn, as soon as its account and the budgets allow. The heading is the turn's first event.
+// take has an agent take a turn, as soon as the budgets allow. The heading is the turn's first event.
 func (r *run) take(ctx context.Context, agent Agent, turn task.Turn, heading task.Event) (reply task.Reply, err error) {
 	t := r.task
-	if err := r.awaitAccount(ctx); err != nil {
-		return reply, err
-	}
 	defer func() { t.Ceiling = 0 }()
 	if turn.BudgetUSD, err = r.fund(ctx); err != nil {
 		return reply, err
@@ -85,6 +88,10 @@ func (r *run) keep(ctx context.Context, reply task.Reply, cost float64) error {
 		claim = ""
 		if err := r.Ledger.Log(task.Event{Kind: task.EventNotice, Text: reply.Failure}); err != nil {
 			return err
+		}
+	} else {
+		for i := range t.Guidance {
+			t.Guidance[i].Unread = false
 		}
 	}
 	t.Iterations = append(t.Iterations, task.Iteration{Reply: reply, Claim: claim, Snapshot: t.Work, CostUSD: cost})

@@ -25,6 +25,7 @@ type world struct {
 	stored []byte
 	events []task.Event
 	pause  time.Time
+	told   []string
 	// earlier is what other tasks have been billed this month.
 	earlier float64
 	// saves, unless negative, is the number of saves that succeed before the store is gone.
@@ -147,6 +148,10 @@ func (w *world) Log(event task.Event) error {
 func (w *world) Pause(_ string, until time.Time) error {
 	w.pause = until
 	return nil
+}
+
+func (w *world) Guidance(t *task.Task, _ bool) ([]string, error) {
+	return w.told[len(t.Guidance):], nil
 }
 
 func (w *world) PausedUntil(string) (time.Time, error) { return w.pause, nil }

@@ -45,9 +45,16 @@ func (s *Store) Record(ctx context.Context, entry audit.Entry) error {
 }
 
 // AuditLines returns the chain's entries.
-func (s *Store) AuditLines(ctx context.Context) audit.Lines {
+func (s *Store) AuditLines(ctx context.Context) audit.Lines { return s.auditLines(ctx, "seq") }
+
+// NewestAuditLines returns them from the newest back.
+func (s *Store) NewestAuditLines(ctx context.Context) audit.Lines {
+	return s.auditLines(ctx, "seq DESC")
+}
+
+func (s *Store) auditLines(ctx context.Context, order string) audit.Lines {
 	return func(each func(int64, []byte) error) error {
-		rows, err := s.db.QueryContext(ctx, `SELECT seq, line FROM audit ORDER BY seq`)
+		rows, err := s.db.QueryContext(ctx, `SELECT seq, line FROM audit ORDER BY `+order)
 		if err != nil {
 			return err
 		}

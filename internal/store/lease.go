@@ -128,8 +128,7 @@ func (l *Lease) Save(t *task.Task, event task.Event) error {
 		entry = &audit.Entry{Project: t.Origin.Root, Action: action, Subject: t.ID, Detail: task.Clip(event.Text, 500), Digest: string(t.Work)}
 	}
 	return l.write(event, entry, func(ctx context.Context, tx *sql.Tx, event task.Event) error {
-		_, err := tx.ExecContext(ctx, `UPDATE tasks SET status = $2, body = $3, spent = $4, ceiling = $5 WHERE id = $1`,
-			l.id, t.Status, string(body), t.Spend.USD, t.Ceiling)
+		err := update(ctx, tx, t, body, event.Kind == task.EventSpend)
 		if err == nil && event.Kind == task.EventSpend {
 			err = Expense{t.Origin.Project, l.id, event.Time, !t.Payer.Subscription, event.Usage, event.Seq}.insert(ctx, tx)
 		}

@@ -94,7 +94,7 @@ func TestSpendingScansWritesAndChats(t *testing.T) {
 		for range 2 {
 			check(s.Spend(ctx, Expense{Project: "p", At: time.Now().Truncate(time.Hour), Billed: true, Usage: task.Usage{Input: 1 << 40, USD: 0.25}}))
 		}
-		same(t, task.Usage{Input: 1 << 41, USD: 0.5}, must(s.Expenses(ctx))[0].Usage)
+		same(t, 1<<41, must(s.Sums(ctx, ByModel, "p", 0))[0].Input)
 		same(t, 0.5, must(s.BilledThisMonth(ctx)))
 		check(s.ResetExpenses(ctx))
 		same(t, 0, must(s.BilledToday(ctx)))

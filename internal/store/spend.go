@@ -26,33 +26,51 @@ func (s *Store) Spend(ctx context.Context, e Expense) error {
 	return s.transact(ctx, func(tx *sql.Tx) error { return e.insert(ctx, tx) })
 }
 
+// insert stores the expense, and adds it to the sums.
 func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
+	var before time.Time
+	var knownModel bool
+	if e.Task != "" {
+		var latest sql.NullInt64
+		err := tx.QueryRowContext(ctx, `SELECT (SELECT latest FROM sums WHERE facet = 'task' AND label = $1 AND project = $3),
+			EXISTS (SELECT 1 FROM spend WHERE task_id = $1 AND model = $2 AND counted)`, e.Task, e.Model, e.Project).Scan(&latest, &knownModel)
+		if err != nil {
+			return err
+		} else if latest.Valid {
+			before = time.UnixMilli(latest.Int64)
+		}
+	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO spend VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, TRUE)`,
 		e.Project, e.Task, e.seq, e.At.UnixMilli(), e.Model, e.Input, e.Output, e.CacheRead, e.CacheWrite, e.USD, e.Billed)
-	return err
-}
-
-// Expenses returns all spending, newest first, summed by task, model and quarter of an hour.
-// No time zone puts midnight within one of those.
-func (s *Store) Expenses(ctx context.Context) ([]Expense, error) {
-	rows, err := s.db.QueryContext(ctx, `
-		SELECT project, task_id, max(at), billed, model, sum(input), sum(output), sum(cache_read), sum(cache_write), sum(usd)
-		FROM spend WHERE counted GROUP BY project, task_id, at / 900000, billed, model ORDER BY max(at) DESC`)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = addSums(ctx, tx, e.sums(before, knownModel))
 	}
-	return collect(rows, func(e *Expense) error {
-		var at int64
-		err := rows.Scan(&e.Project, &e.Task, &at, &e.Billed, &e.Model, &e.Input, &e.Output, &e.CacheRead, &e.CacheWrite, &e.USD)
-		e.At = time.UnixMilli(at)
-		return err
-	})
+	if err == nil && e.Billed {
+		_, err = tx.ExecContext(ctx, `INSERT INTO quarters VALUES ($1, $2) ON CONFLICT (at) DO UPDATE SET billed = quarters.billed + $2`,
+			e.At.Truncate(15*time.Minute).UnixMilli(), e.USD)
+	}
+	return err
 }
 
 // ResetExpenses leaves all spending so far out of the sums. Receipts and logs keep theirs.
 func (s *Store) ResetExpenses(ctx context.Context) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE spend SET counted = FALSE`)
-	return err
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		reset := `UPDATE spend SET counted = FALSE WHERE counted; DELETE FROM sums; DELETE FROM quarters;
+			UPDATE tasks SET class = replace(class, '` + pricedMark + `', '') WHERE class LIKE '%` + pricedMark + `%'`
+		if s.db.shared {
+			reset = `LOCK TABLE tasks, spend IN EXCLUSIVE MODE; ` + reset
+		}
+		if _, err := tx.ExecContext(ctx, reset); err != nil {
+			return err
+		}
+		return retally(ctx, tx)
+	})
+}
+
+// SpentBySteps returns what a run's steps have spent so far.
+func (s *Store) SpentBySteps(ctx context.Context, run string) (usd float64, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT coalesce(sum(spent), 0) FROM tasks WHERE run = $1`, run).Scan(&usd)
+	return usd, err
 }
 
 // BilledThisMonth returns what all projects have been billed since the local month began.
@@ -66,7 +84,7 @@ func (s *Store) BilledToday(ctx context.Context) (float64, error) {
 func (s *Store) billedSince(ctx context.Context, day int) (usd float64, err error) {
 	year, month, _ := time.Now().Date()
 	start := time.Date(year, month, day, 0, 0, 0, 0, time.Local).UnixMilli()
-	err = s.db.QueryRowContext(ctx, `SELECT coalesce(sum(usd), 0) FROM spend WHERE at >= $1 AND billed AND counted`, start).Scan(&usd)
+	err = s.db.QueryRowContext(ctx, `SELECT coalesce(sum(billed), 0) FROM quarters WHERE at >= $1`, start).Scan(&usd)
 	return usd, err
 }
 

@@ -82,7 +82,8 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, s.db.DB, files, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(dialect, s.db.DB, files, goose.WithDisableGlobalRegistry(true),
+		goose.WithExcludeNames([]string{summing}), goose.WithGoMigrations(s.summingMigration()))
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func locked(file string, change func() error) error {
 func (s *Store) Close() error { return s.db.Close() }
 
 // collect reads all rows of a query's result.
-func collect[T task.Task | task.Event | Expense | Write | Job](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | string](rows *sql.Rows, scan func(*T) error) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {

@@ -159,7 +159,7 @@ func TestQueries(t *testing.T) {
 			create(t, s, &task.Task{ID: id, Created: time.Unix(int64(i), 0), Origin: task.Origin{Project: []string{"p", "q"}[i%2]}})
 		}
 		for query, want := range map[Query]string{
-			{}: "cd3 ab2 ab1", {Project: "p"}: "cd3 ab1", {IDPrefix: "ab"}: "ab2 ab1", {IDPrefix: "ab", Limit: 1}: "ab2", {IDPrefix: "%"}: "",
+			{}: "cd3 ab2 ab1", {Project: "p"}: "cd3 ab1", {IDPrefix: "ab"}: "ab1 ab2", {IDPrefix: "ab", Limit: 1}: "ab1", {IDPrefix: "%"}: "",
 		} {
 			var ids []string
 			for _, one := range must(s.Tasks(t.Context(), query)) {

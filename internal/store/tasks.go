@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 	"time"
+	"unicode"
 
 	"temper/internal/task"
 )
@@ -19,19 +21,39 @@ type Query struct {
 	// Run selects the steps of one run, and NoSteps the tasks that are part of none.
 	Run     string
 	NoSteps bool
-	Limit   int
+	// Begun leaves out the steps whose turn has not come, or never did.
+	Begun  bool
+	Stage  task.Stage
+	Status task.Status
+	Limit  int
 }
 
-// Tasks returns the tasks that match, newest first.
+// Tasks returns the tasks that match, newest first; or for a prefix, by id.
 func (s *Store) Tasks(ctx context.Context, q Query) ([]task.Task, error) {
-	if q.Limit == 0 {
-		q.Limit = math.MaxInt32
+	// Only what is asked for is in the query, so that the database can choose an index.
+	where, order, args := "TRUE", "created DESC, run, id", []any{cmp.Or(int64(q.Limit), math.MaxInt64)}
+	and := func(condition, value string) {
+		if value != "" {
+			args = append(args, storable(value))
+			where += fmt.Sprintf(" AND %s $%d", condition, len(args))
+		}
 	}
-	rows, err := s.db.QueryContext(ctx, `
-		SELECT body FROM tasks
-		WHERE ($1 = '' OR project = $1) AND substr(id, 1, length($2)) = $2 AND (run = $4 OR $4 = '' AND NOT $5)
-		ORDER BY created DESC, run, id LIMIT $3`,
-		q.Project, q.IDPrefix, q.Limit, q.Run, q.NoSteps)
+	and("project =", q.Project)
+	and("run =", q.Run)
+	and("stage =", string(q.Stage))
+	and("status =", string(q.Status))
+	if q.IDPrefix != "" {
+		order = s.bytewiseID()
+		and(order+" >=", q.IDPrefix)
+		and(order+" <", q.IDPrefix+string(unicode.MaxRune))
+	}
+	if q.NoSteps {
+		where += " AND length(run) = 0" // SQLite would take run = '' for a narrow condition.
+	}
+	if q.Begun {
+		where += " AND status NOT IN ('pending', 'skipped')"
+	}
+	rows, err := s.db.QueryContext(ctx, `SELECT body FROM tasks WHERE `+where+` ORDER BY `+order+` LIMIT $1`, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +64,14 @@ func (s *Store) Tasks(ctx context.Context, q Query) ([]task.Task, error) {
 		}
 		return json.Unmarshal(body, t)
 	})
+}
+
+// bytewiseID is the id column in an order that no language's rules have a say in.
+func (s *Store) bytewiseID() string {
+	if s.db.shared {
+		return `id COLLATE "C"`
+	}
+	return "id"
 }
 
 // Task returns the task with exactly this id.
@@ -92,16 +122,37 @@ func (s *Store) Add(ctx context.Context, tasks []*task.Task) error { return s.ad
 // add is Add, with the first task held until a time.
 func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
+		counts := shifts{}
 		for i, t := range tasks {
+			class := ClassOf(t, false).stored()
 			body, err := json.Marshal(t)
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `INSERT INTO tasks VALUES ($1, $2, $3, $4, $4, 1, $5, FALSE, 0, $6, $7, 0, 0)`,
-					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), map[bool]int64{true: held}[i == 0], string(body), cmp.Or(t.Step, &task.Step{}).Run)
+				_, err = tx.ExecContext(ctx, `INSERT INTO tasks (id, project, status, created, updated, epoch, lease_until, cancelled, last_event, body, run, stage, class)
+					VALUES ($1, $2, $3, $4, $4, 1, $5, FALSE, 0, $6, $7, $8, $9)`,
+					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), map[bool]int64{true: held}[i == 0], string(body), cmp.Or(t.Step, &task.Step{}).Run, t.Stage(), class)
 			}
-			if err != nil {
+			if counts[[2]string{t.Origin.Project, class}]++; err != nil {
 				return err
 			}
 		}
-		return nil
+		return counts.apply(ctx, tx)
 	})
+}
+
+// update writes a task that is held, and moves it to its new tally. spends is true where an expense is stored with it.
+func update(ctx context.Context, tx *sql.Tx, t *task.Task, body []byte, spends bool) error {
+	var project, was string
+	if err := tx.QueryRowContext(ctx, `SELECT project, class FROM tasks WHERE id = $1`, t.ID).Scan(&project, &was); err != nil {
+		return err
+	}
+	class := ClassOf(t, spends || strings.Contains(was, pricedMark)).stored()
+	_, err := tx.ExecContext(ctx, `UPDATE tasks SET status = $2, body = $3, spent = $4, ceiling = $5, closing = FALSE WHERE id = $1`,
+		t.ID, t.Status, string(body), t.Spend.USD, t.Ceiling)
+	if err != nil || class == was {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, t.ID, t.Stage(), class); err != nil {
+		return err
+	}
+	return shifts{{project, was}: -1, {project, class}: 1}.apply(ctx, tx)
 }

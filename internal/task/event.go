@@ -35,6 +35,7 @@ const (
 	EventMerge        EventKind = "merge"
 	EventHook         EventKind = "hook"
 	EventWatch        EventKind = "watch"
+	EventTold         EventKind = "told"
 	EventNotice       EventKind = "notice"
 )
 

@@ -25,6 +25,8 @@ type Task struct {
 	// Reopened is the number of iterations that existed when a person last asked for more, or the task changed hands.
 	// Claims and idleness up to that point no longer end the task.
 	Reopened int `json:"reopened,omitempty"`
+	// Guidance is all that the task has taken in of what a person has told it, oldest first.
+	Guidance []Guidance `json:"guidance,omitempty"`
 	// Work is the newest snapshot. After an interrupted turn it is ahead of the last iteration.
 	Work Snapshot `json:"work"`
 	// Conversation lets the agent continue with what it already knows. Empty starts afresh.

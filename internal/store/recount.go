@@ -1,0 +1,89 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+
+	"github.com/pressly/goose/v3"
+
+	"temper/internal/task"
+)
+
+// summing is the migration that adds the tallies and sums. Filling those in takes more than SQL.
+const summing = "007_guidance_and_sums.sql"
+
+func (s *Store) summingMigration() *goose.Migration {
+	return goose.NewGoMigration(7, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+		schema, err := migrations.ReadFile("migrations/" + summing)
+		if s.db.shared {
+			schema = append(schema, `CREATE INDEX tasks_by_prefix ON tasks (`+s.bytewiseID()+`);`...)
+		}
+		if err == nil {
+			_, err = tx.ExecContext(ctx, string(schema))
+		}
+		if err != nil {
+			return err
+		}
+		return recount(ctx, tx)
+	}}, nil)
+}
+
+// Recount works all tallies and sums out anew, for rows that were written past the store.
+func (s *Store) Recount(ctx context.Context) error {
+	return s.transact(ctx, func(tx *sql.Tx) error { return recount(ctx, tx) })
+}
+
+func recount(ctx context.Context, tx *sql.Tx) error {
+	sums, err := addUp(ctx, tx, "")
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM sums; DELETE FROM quarters;
+		INSERT INTO quarters SELECT at / 900000 * 900000, sum(usd) FROM spend WHERE billed AND counted GROUP BY 1`); err != nil {
+		return err
+	}
+	for some := range slices.Chunk(sums, 10) {
+		if err := addSums(ctx, tx, some); err != nil {
+			return err
+		}
+	}
+	if err := reclassify(ctx, tx); err != nil {
+		return err
+	}
+	return retally(ctx, tx)
+}
+
+// reclassify stores each task's stage and class, a page of tasks at a time.
+func reclassify(ctx context.Context, tx *sql.Tx) error {
+	for after := ""; ; {
+		rows, err := tx.QueryContext(ctx, `SELECT id, body, class, EXISTS (SELECT 1 FROM sums WHERE facet = 'task' AND label = id)
+			FROM tasks WHERE id > $1 ORDER BY id LIMIT 1000`, after)
+		if err != nil {
+			return err
+		}
+		changed := map[string]Class{}
+		ids, err := collect(rows, func(id *string) error {
+			var t task.Task
+			var body []byte
+			var stored string
+			var spent bool
+			err := cmp.Or(rows.Scan(id, &body, &stored, &spent), json.Unmarshal(body, &t))
+			if class := ClassOf(&t, spent); class.stored() != stored {
+				changed[*id] = class
+			}
+			return err
+		})
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		for id, class := range changed {
+			if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, id, class.Stage, class.stored()); err != nil {
+				return err
+			}
+		}
+		after = ids[len(ids)-1]
+	}
+}
