@@ -12,6 +12,7 @@ import (
 
 	"temper/internal/devops/specialist"
 	"temper/internal/llm"
+	"temper/internal/markdown"
 	"temper/internal/task"
 )
 
@@ -134,7 +135,7 @@ func (a *App) docsOn(ctx context.Context, e *examination, shown []string) string
 	var text strings.Builder
 	for _, format := range formats {
 		if docs := a.docs(ctx, shelf.Modules[format], a.notify); docs != "" {
-			fmt.Fprintf(&text, "\n# Documentation on %s, for reference only\n\n%s", format, fenced(docs))
+			fmt.Fprintf(&text, "\n# Documentation on %s, for reference only\n\n%s", format, markdown.Fence("", docs)+"\n")
 		}
 	}
 	return text.String()

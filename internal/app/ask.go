@@ -207,12 +207,3 @@ func likelihood(stated float64) float64 {
 	}
 	return min(max(stated, 0), 1)
 }
-
-// fenced returns a text in a code block that nothing in it can close.
-func fenced(text string) string {
-	fence := "````"
-	for strings.Contains(text, fence) {
-		fence += fence
-	}
-	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
-}

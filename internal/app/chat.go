@@ -13,6 +13,7 @@ import (
 	"temper/internal/devops"
 	"temper/internal/devops/specialist"
 	"temper/internal/llm"
+	"temper/internal/markdown"
 	"temper/internal/scan"
 	"temper/internal/store"
 	"temper/internal/task"
@@ -141,7 +142,7 @@ func (a *App) chatRequest(ctx context.Context, c store.Chat, persona string, sai
 	history := append(slices.Clone(c.Messages[c.Summarised:]), said)
 	for _, m := range history {
 		if m.Role == roleSystem {
-			m.Content = "Temper reports:\n" + fenced(m.Content)
+			m.Content = "Temper reports:\n" + markdown.Fence("", m.Content) + "\n"
 		}
 		// Some services want the two sides to take turns.
 		if last := len(request.Messages) - 1; last >= 0 && request.Messages[last].FromModel == (m.Role == roleAssistant) {
@@ -203,7 +204,7 @@ func (a *App) chatContext(ctx context.Context, history []store.Message) (string,
 	}
 	e.scanned = a.scanBuiltIn(ctx, root, e.paths, scan.Secrets).Findings
 	for i, file := range a.concealed(e, e.paths) {
-		fmt.Fprintf(&text, "\n\n## %s\n\n%s", e.paths[i], fenced(file))
+		fmt.Fprintf(&text, "\n\n## %s\n\n%s", e.paths[i], markdown.Fence("", file)+"\n")
 	}
 	return text.String(), nil
 }

@@ -17,6 +17,7 @@ import (
 	"temper/internal/devops/module"
 	"temper/internal/lazy"
 	"temper/internal/lint"
+	"temper/internal/markdown"
 	"temper/internal/scan"
 	"temper/internal/secret"
 	"temper/internal/task"
@@ -280,7 +281,7 @@ func (a *App) material(e *examination) (text string, shown []string) {
 		for n, line := range strings.Split(strings.TrimRight(texts[i], "\n"), "\n") {
 			fmt.Fprintf(&numbered, "%d: %s\n", n+1, line)
 		}
-		fmt.Fprintf(&out, "\n# %s\n\n%s", name, fenced(numbered.String()))
+		fmt.Fprintf(&out, "\n# %s\n\n%s", name, markdown.Fence("", numbered.String())+"\n")
 	}
 	return out.String(), shown
 }

@@ -10,6 +10,7 @@ import (
 
 	"temper/internal/devops/impact"
 	"temper/internal/llm"
+	"temper/internal/markdown"
 	"temper/internal/task"
 )
 
@@ -106,7 +107,7 @@ func (a *App) explainImpact(ctx context.Context, found impact.Impact) (Analysis,
 	if found.Format != impact.Unknown {
 		counted = fmt.Sprintf("The program counts %s, and rates the risk %s.\n%s", found.Counts, found.Risk, strings.Join(found.Factors, "\n"))
 	}
-	analysis, err := answer[Analysis](ctx, a, question{brief: "impact", material: counted + "\n\n" + fenced(digest), schema: llm.Object(
+	analysis, err := answer[Analysis](ctx, a, question{brief: "impact", material: counted + "\n\n" + markdown.Fence("", digest) + "\n", schema: llm.Object(
 		"summary", llm.Text,
 		"changes", llm.List(llm.Object("resource", llm.Text, "action", llm.OneOf("create", "update", "replace", "delete", "no-op"))),
 		"riskFactors", llm.Texts, "riskLevel", llm.OneOf("low", "medium", "high", "critical"),

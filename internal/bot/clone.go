@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"strings"
 
@@ -84,7 +85,8 @@ func (j *job) refetch(ctx context.Context) error {
 
 // fetch returns the commit that a ref, such as heads/main, now has.
 func (c *clone) fetch(ctx context.Context, ref string) (commit string, err error) {
-	own := "refs/temper-remote/" + ref
+	// With its slashes, a deleted branch's ref could be in the way of a later one's.
+	own := "refs/temper-remote/" + url.PathEscape(ref)
 	err = c.Alone(ctx, "fetch", func() error {
 		_, err := c.talk(ctx, c.url, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance", c.url, "+refs/"+ref+":"+own)
 		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {

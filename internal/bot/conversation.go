@@ -22,12 +22,11 @@ const (
 func (j *job) admit(ctx context.Context, login, body, author string, edited time.Time) ([]saying, error) {
 	admitted := login == author && !edited.After(j.At) && !j.is(login)
 	if !admitted {
-		var err error
-		if admitted, err = j.mayWrite(ctx, login); err != nil {
+		if may, err := j.mayWrite(ctx, login); err != nil || !may {
 			return nil, err
 		}
 	}
-	if text := markdown.Visible(body); admitted && text != "" && j.facts(login, body) == nil {
+	if text := markdown.Visible(body); text != "" && j.facts(login, body) == nil {
 		return []saying{{login, task.Clip(text, longestSaying)}}, nil
 	}
 	return nil, nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/markdown"
 	"temper/internal/queue"
 	"temper/internal/task"
 )
@@ -29,6 +30,7 @@ func (j *job) receive(ctx context.Context) error {
 		j.log.Info("ignored someone without write access", "job", j.Verb, "on", j.subject(), "for", j.Sender)
 		return nil
 	}
+	j.Text = markdown.Visible(j.Text)
 	answer, err := map[Verb]func(context.Context) (string, error){
 		cancel: j.cancel, status: j.status, help: j.help, approve: j.approve, Solve: j.accept, Review: j.accept, Revise: j.accept,
 	}[j.Verb](ctx)
@@ -51,11 +53,21 @@ func (j *job) mayWrite(ctx context.Context, login string) (_ bool, err error) {
 // accept freezes what a job is to do, says that it will be done, and hands it on.
 func (j *job) accept(ctx context.Context) (string, error) {
 	id := derive(j.id, "work")
+	if known, err := j.queue.Knows(ctx, id); err != nil || known {
+		return "", err
+	}
+	// A comment does not say which commit it is about.
+	if j.IsPull && j.Head == "" {
+		pull, err := j.repo.Pull(ctx, j.Number)
+		if j.Head = pull.GetHead().GetSHA(); err != nil {
+			return "", err
+		}
+	}
 	ahead, err := j.ahead(ctx)
 	if err != nil {
 		return "", err
 	}
-	if at := slices.IndexFunc(ahead, func(other *job) bool { return other.id != id && other.covers(j.Order) }); at >= 0 {
+	if at := slices.IndexFunc(ahead, func(other *job) bool { return other.covers(j.Order) }); at >= 0 {
 		return "That is under way: " + ahead[at].Status.URL, j.repo.Unlabel(ctx, j.Number, j.Prefix+string(j.Verb))
 	}
 	work := &job{Bot: j.Bot, progress: j.progress, id: id, repo: j.repo, writers: j.writers}

@@ -140,6 +140,10 @@ func (j *job) see(ctx context.Context) error {
 			problem := task.Explain(err)
 			outcome = Outcome{Result: Stuck, Summary: "It could not go on.", Error: j.app.Mask(problem.Cause), Try: problem.Try, Task: outcome.Task}
 		}
+		// Feedback that has not been dealt with is still there for the next revise.
+		if j.Verb == Revise && (outcome.Result == Stuck || outcome.Result == Cancelled) {
+			j.Feedback = nil
+		}
 		j.Outcome = &outcome
 		if err := j.save(); err != nil {
 			return err

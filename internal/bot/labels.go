@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -48,7 +49,15 @@ func (j *job) labelBegun(ctx context.Context) error {
 	if j.Verb != mend {
 		labelling.Go(func() error { return j.repo.Unlabel(ctx, j.Number, j.Prefix+string(j.Verb)) })
 	}
-	return labelling.Wait()
+	return unlessForbidden(labelling.Wait())
+}
+
+// unlessForbidden lets a job go on with a token that may comment, and not label.
+func unlessForbidden(err error) error {
+	if github.Status(err) == http.StatusForbidden {
+		return nil
+	}
+	return err
 }
 
 func (j *job) labelEnded(ctx context.Context) error {

@@ -183,7 +183,7 @@ func (o Order) fits(verb Verb) bool {
 
 // command finds the first line of a comment that starts with a mention of the bot, and returns its verb with all else that the comment says.
 func (b *Bot) command(comment string, o Order) (Verb, string) {
-	if strings.HasPrefix(comment, markerStart) {
+	if strings.HasPrefix(comment, markerStart) || !strings.Contains(comment, "@") {
 		return "", ""
 	}
 	for _, line := range markdown.OwnLines(comment) {
@@ -203,7 +203,7 @@ func (b *Bot) command(comment string, o Order) (Verb, string) {
 		default:
 			verb, said = Solve, words[1:]
 		}
-		return verb, markdown.Visible(strings.Replace(comment, line, strings.Join(said, " "), 1))
+		return verb, strings.Replace(comment, line, strings.Join(said, " "), 1)
 	}
 	return "", ""
 }

@@ -11,6 +11,7 @@ import (
 	"temper/internal/app"
 	"temper/internal/git"
 	"temper/internal/github"
+	"temper/internal/lazy"
 	"temper/internal/markdown"
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -41,9 +42,12 @@ func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title str
 	return repo.Commit(ctx, tree, fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", git.Subject(j.headline(title)), r.TaskID, standing), parent)
 }
 
-// headline returns a title that closes no issue and notifies nobody.
+// closer matches the words with which a commit closes an issue.
+var closer = lazy.Regexp(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s*([\w./-]*#\d|GH-\d|https?://)`)
+
+// headline returns a title that closes no issue.
 func (j *job) headline(title string) string {
-	return task.Headline(strings.NewReplacer("#", "№", "@", "＠", "://", ": //").Replace(j.app.Mask(markdown.Shown(title))), 200)
+	return task.Headline(closer().ReplaceAllString(j.app.Mask(markdown.Shown(title)), "$1 issue $2"), 200)
 }
 
 // plan stores a push before it is tried, so that another try of the job knows it for its own.

@@ -178,7 +178,7 @@ func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (
 	if r.since != "" {
 		what += ", for what is new since " + r.since
 	}
-	parts := []string{fmt.Sprintf("%s: %s. This is no approval.", what, task.Count(len(r.findings), "finding"))}
+	parts := []string{fmt.Sprintf("%s: %s. This is not an approval.", what, task.Count(len(r.findings), "finding"))}
 	var notes []github.Note
 	for _, f := range r.findings {
 		body := markdown.Prose(task.Clip(f.Body, 700+github.MaxBody/4/len(r.findings)))

@@ -46,10 +46,6 @@ func (j *job) revise(ctx context.Context) (Outcome, error) {
 	}
 	outcome, err := j.amend(ctx)
 	if err != nil || outcome.Task == nil || outcome.Result == Stuck {
-		// What has not been dealt with is still there for the next try.
-		if outcome.Result == Stuck || ctx.Err() != nil {
-			j.Feedback.Facts = nil
-		}
 		return outcome, err
 	}
 	return outcome, j.answer(ctx, outcome)

@@ -144,5 +144,5 @@ func (j *job) conclude(ctx context.Context) error {
 	if j.Status.ID == 0 || github.Status(err) == http.StatusNotFound {
 		_, err = j.sayOnce(ctx, body)
 	}
-	return cmp.Or(err, j.labelEnded(ctx))
+	return cmp.Or(err, unlessForbidden(j.labelEnded(ctx)))
 }

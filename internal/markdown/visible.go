@@ -9,6 +9,7 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	markup "github.com/yuin/goldmark/renderer/html"
 	mdtext "github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
@@ -78,7 +79,8 @@ func Shown(text string) string {
 
 // OwnLines returns the lines in which the author speaks: those outside quotations, code and HTML.
 func OwnLines(source string) (lines []string) {
-	document := goldmark.DefaultParser().Parse(mdtext.NewReader([]byte(source)))
+	// Anyone can have this run, and what is within a paragraph can take seconds to parse.
+	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(mdtext.NewReader([]byte(source)))
 	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
 		for i := 0; block.Kind() == ast.KindParagraph && i < block.Lines().Len(); i++ {
 			line := block.Lines().At(i)

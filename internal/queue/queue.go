@@ -104,6 +104,9 @@ func (q *Queue) Lane(ctx context.Context, lane string) ([]store.Job, error) {
 	return q.store.Lane(ctx, lane)
 }
 
+// Knows reports whether a job has been added.
+func (q *Queue) Knows(ctx context.Context, id string) (bool, error) { return q.store.HasJob(ctx, id) }
+
 // Count returns how many jobs are being done, and how many wait.
 func (q *Queue) Count(ctx context.Context) (active, pending int, err error) {
 	return q.store.CountJobs(ctx)

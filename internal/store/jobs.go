@@ -100,6 +100,12 @@ func readJobs(rows *sql.Rows, err error) ([]Job, error) {
 	})
 }
 
+// HasJob reports whether there is a job with this id, finished or not.
+func (s *Store) HasJob(ctx context.Context, id string) (has bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM jobs WHERE id = $1`, id).Scan(&has)
+	return has, err
+}
+
 // CancelLane asks all unfinished jobs of a lane to stop.
 func (s *Store) CancelLane(ctx context.Context, lane string) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE jobs SET cancelled = TRUE WHERE lane = $1 AND NOT done`, lane)

@@ -90,6 +90,21 @@ func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
 	w.says(pull.Number, 3, "had nothing to do")
 }
 
+func TestFeedbackOutlastsARevisionThatFails(t *testing.T) {
+	w := serving(t, fix, forge.Files{"temper.toml": "broken"})
+	w.dev.Push("topic", forge.Files{"notes": "a\n"})
+	number := w.dev.OpenPull(forge.Proposal{Title: "Add notes", Head: "topic"})
+	w.dev.Review(number, forge.ChangesRequested, "Mend the answer too.")
+	w.dev.Label(number, "temper:revise")
+	w.settle()
+	w.says(number, 1, "is stuck")
+	w.dev.Push("trunk", project())
+	w.dev.Label(number, "temper:revise")
+	w.settle()
+	w.says(number, 2, "is done")
+	w.holds(w.Prompt(1), "Mend the answer too.")
+}
+
 func TestARevisionDoesNotVerifyAnEarlierWeakening(t *testing.T) {
 	w := serving(t, "echo b >notes", nil)
 	w.dev.Push("topic", forge.Files{"test.sh": "#!/bin/sh\n"})

@@ -11,7 +11,7 @@ import (
 func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
 	w := serving(t, `env >"$HOME/env"; [ $TURN = 1 ] || `+fix+`; echo "Fixes #99, cc @everyone; key sk-ant-api03-abcdefghijklmnopqrstuvwxyz"`, forge.Files{"CLAUDE.md": "Use tabs."})
 	w.shop.SetVariables(map[string]string{"REGION": "own", "LD_PRELOAD": "/evil.so"}, map[string]string{"REGION": "shared", "TEAM": "shop"})
-	number := w.guest.OpenIssue("Make the answer right", "It should be 42.<!-- hidden-comment -->\n\n![hidden-alt](x.png)\n\n[x]: # (hidden-reference)\n\n```html\n<!-- in code -->\n```")
+	number := w.guest.OpenIssue("Make the answer right in C#, and fix #98", "It should be 42.<!-- hidden-comment -->\n\n![hidden-alt](x.png)\n\n[x]: # (hidden-reference)\n\n```html\n<!-- in code -->\n```")
 	w.guest.Comment(number, "The author adds a detail.")
 	w.shop.As("stranger").Comment(number, "stranger-says")
 	w.dev.Comment(number, "A maintainer adds one.")
@@ -19,7 +19,7 @@ func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
 	w.settle()
 
 	pull := w.pull()
-	if pull.Draft || pull.Base != "trunk" || pull.Head != "temper/1" || pull.Title != "Make the answer right" || w.shop.Files("temper/1")["answer"] != "42\n" {
+	if pull.Draft || pull.Base != "trunk" || pull.Head != "temper/1" || pull.Title != "Make the answer right in C#, and fix issue #98" || w.shop.Files("temper/1")["answer"] != "42\n" {
 		t.Errorf("%+v", pull)
 	}
 	w.holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`", "!abcdefghijklmnop")
