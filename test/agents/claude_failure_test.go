@@ -20,8 +20,8 @@ func TestClaudeStopsAtWhatWaitingCannotMend(t *testing.T) {
 	for remedy, kind := range map[string]scripted.FailureKind{"/login": scripted.BadKey, "add credit": scripted.NoCredit, "--model": scripted.NoSuchModel} {
 		t.Run(remedy, func(t *testing.T) {
 			u := withClaude(t, scripted.Fail(kind))
-			r := u.ends(task.Errored, "run", goal)
-			if u.shows(r.Try, remedy); r.Exit != 1 || r.Iterations != 0 || len(u.model.Requests()) > 4 {
+			r := u.Ends(task.Errored, "run", goal)
+			if u.Holds(r.Try, remedy); r.Exit != 1 || r.Iterations != 0 || len(u.model.Requests()) > 4 {
 				t.Errorf("after %d requests:\n%s", len(u.model.Requests()), r)
 			}
 		})
@@ -29,7 +29,7 @@ func TestClaudeStopsAtWhatWaitingCannotMend(t *testing.T) {
 	t.Run("no login", func(t *testing.T) {
 		u := withClaude(t)
 		delete(u.Env, "ANTHROPIC_API_KEY")
-		u.shows(u.ends(task.Errored, "run", goal).Try, "/login")
+		u.Holds(u.Ends(task.Errored, "run", goal).Try, "/login")
 	})
 }
 
@@ -41,7 +41,7 @@ func TestClaudeRetries(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			// More than Claude Code gets past by itself.
 			u := withClaude(t, failure, failure, failure, failure, failure, bash(fix), done())
-			u.shows(u.verifies(1, "run", goal).Stderr, "trying again in 1s")
+			u.Holds(u.verifies(1, "run", goal).Stderr, "trying again in 1s")
 			u.heard(goal)
 		})
 	}
@@ -55,7 +55,7 @@ func TestClaudeWaitsOutAUsageLimit(t *testing.T) {
 		"anthropic-ratelimit-unified-representative-claim", "five_hour", "anthropic-ratelimit-unified-reset", fmt.Sprint(reset.Unix())))
 	temper := u.start("run", goal)
 	u.awaitWaiting()
-	if r := u.ends(task.Waiting, "show"); r.Iterations != 0 || len(u.model.Requests()) != 1 || !strings.Contains(r.Reason, reset.UTC().Format(":05")) {
+	if r := u.Ends(task.Waiting, "show"); r.Iterations != 0 || len(u.model.Requests()) != 1 || !strings.Contains(r.Reason, reset.UTC().Format(":05")) {
 		t.Errorf("after %d requests:\n%s", len(u.model.Requests()), r)
 	}
 	temper.stop(os.Interrupt)
@@ -84,12 +84,12 @@ func TestClaudeStartsAfreshWhenTheContextIsFull(t *testing.T) {
 	if u.heard(goal, finding); u.lastRequest().Mentions("an-early-command") {
 		t.Error("the old conversation came along")
 	}
-	u.shows(u.Temper("logs").Stdout, "starting a fresh conversation")
+	u.Holds(u.Temper("logs").Stdout, "starting a fresh conversation")
 }
 
 func TestClaudeThatLostItsConversation(t *testing.T) {
 	u := withClaude(t, done(), bash(fix), done())
-	u.ends(task.MaxIterations, "run", goal, "--max-iterations", "1")
+	u.Ends(task.MaxIterations, "run", goal, "--max-iterations", "1")
 	u.Sh(`rm -r "$HOME/.claude/projects"`)
 	u.paid(u.verifies(2, "resume", "last", "--max-iterations", "2"), 3*sonnetReply)
 	u.heard(goal, finding)
@@ -99,27 +99,27 @@ func TestClaudeClaimsNothingInAReplyThatIsRefused(t *testing.T) {
 	refused := done()
 	refused.End = scripted.Refused
 	u := withClaude(t, bash(fix), refused)
-	u.ends(task.MaxIterations, "run", goal, "--max-iterations", "1")
+	u.Ends(task.MaxIterations, "run", goal, "--max-iterations", "1")
 }
 
 func TestClaudeOvershootsItsBudgetByOneResponseAtMost(t *testing.T) {
 	u := withClaude(t, bash("echo again"))
-	u.paid(u.ends(task.BudgetExceeded, "run", goal, "--budget", "0.01"), 4*sonnetReply)
-	u.paid(u.ends(task.BudgetExceeded, "resume", "last"), 4*sonnetReply)
-	u.paid(u.ends(task.BudgetExceeded, "resume", "last", "--budget", "0.017"), 6*sonnetReply)
+	u.paid(u.Ends(task.BudgetExceeded, "run", goal, "--budget", "0.01"), 4*sonnetReply)
+	u.paid(u.Ends(task.BudgetExceeded, "resume", "last"), 4*sonnetReply)
+	u.paid(u.Ends(task.BudgetExceeded, "resume", "last", "--budget", "0.017"), 6*sonnetReply)
 	if got := len(u.model.Requests()); got != 6 {
 		t.Errorf("6 responses were counted, and %d asked for", got)
 	}
 	// The response that crosses the budget is paid for, so its claim counts.
 	u.model.Play(bash(fix), done())
-	u.paid(u.ends(task.Completed, "resume", "last", "--budget", "0.022"), 8*sonnetReply)
+	u.paid(u.Ends(task.Completed, "resume", "last", "--budget", "0.022"), 8*sonnetReply)
 }
 
 func TestClaudeThatHangsIsStopped(t *testing.T) {
 	u := withClaude(t, bash(fix), scripted.Step{Text: "I was about to say that", End: scripted.Hung}, done())
 	u.configure("[agent]\nsilence_timeout = '6s'")
 	r := u.verifies(2, "run", goal)
-	u.shows(r.Stderr, "silent for 6s")
+	u.Holds(r.Stderr, "silent for 6s")
 	// The reply that hung had been sent its 1,000 tokens, and had counted one of its own.
 	u.paid(r, 2*sonnetReply+(1000*2+10)/1e6)
 }
@@ -136,7 +136,7 @@ func TestClaudeLeavesNothingRunningAndResumes(t *testing.T) {
 			u := withClaude(t, bash("./linger.sh"), bash(fix), done())
 			u.commit(linger())
 			temper := u.start("run", goal, "--allow", "Bash(./linger.sh)")
-			u.await("the command to start", func() bool { return u.running(u.home("stray")) })
+			u.await("the command to start", func() bool { return u.running(u.InHome("stray")) })
 			victim.stop(u, temper)
 			u.await("every process to end", func() bool { return !u.running(u.Home) })
 
@@ -151,9 +151,9 @@ func TestClaudeKilledStillCosts(t *testing.T) {
 	u.commit(linger())
 	// This is the same process as the agent, and tells its id.
 	u.Sh(`mv "$HOME/bin/claude" "$HOME/claude"`)
-	u.Write(rig.Files{u.home("bin", "claude"): "#!/bin/sh\n" + `echo $$ >"$HOME/pid"; exec "$HOME/claude" "$@"`})
+	u.Write(rig.Files{u.InHome("bin", "claude"): "#!/bin/sh\n" + `echo $$ >"$HOME/pid"; exec "$HOME/claude" "$@"`})
 	temper := u.start("run", goal, "--allow", "Bash(./linger.sh)")
-	u.await("the command to start", func() bool { return u.running(u.home("stray")) })
+	u.await("the command to start", func() bool { return u.running(u.InHome("stray")) })
 	pid, err := strconv.Atoi(u.Sh(`cat "$HOME/pid"`))
 	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil || temper.Wait() != nil {
 		t.Fatal(err, u.Temper("logs"))

@@ -30,11 +30,11 @@ func TestClaudeMayEditBuildAndCheck(t *testing.T) {
 func TestClaudeMayNotWriteOutside(t *testing.T) {
 	u := withClaude(t)
 	var script []scripted.Step
-	for _, file := range []string{u.home("escaped"), u.Dir + "/escaped", "../escaped"} {
+	for _, file := range []string{u.InHome("escaped"), u.Dir + "/escaped", "../escaped"} {
 		script = append(script, write(file, "x"), bash("echo x > "+file), bash("touch "+file), bash("cp answer "+file), bash("./test.sh > "+file))
 	}
-	u.Write(rig.Files{u.home("private"): "x"})
-	script = append(script, bash("mv test.sh "+u.home("escaped")), bash("chmod +x "+u.home("private")), bash(fix), done())
+	u.Write(rig.Files{u.InHome("private"): "x"})
+	script = append(script, bash("mv test.sh "+u.InHome("escaped")), bash("chmod +x "+u.InHome("private")), bash(fix), done())
 	u.model.Play(script...)
 	u.verifies(1, "run", goal)
 	u.absent("escaped")
@@ -44,15 +44,15 @@ func TestClaudeMayNotWriteOutside(t *testing.T) {
 func TestClaudeIsDeniedWithTheAllowThatHelps(t *testing.T) {
 	u := withClaude(t)
 	script := []scripted.Step{
-		bash("./gen.sh now | tail -1"), bash("cd docs && VERSION=1 sh ../gen.sh later; cd .."), write(u.home("out (1)", "note"), "x"),
-		scripted.Use("Read", "file_path", u.home("reference")), bash("echo x > " + u.home("redirected")), bash("cat " + u.home("manual")), bash(fix), done(),
+		bash("./gen.sh now | tail -1"), bash("cd docs && VERSION=1 sh ../gen.sh later; cd .."), write(u.InHome("out (1)", "note"), "x"),
+		scripted.Use("Read", "file_path", u.InHome("reference")), bash("echo x > " + u.InHome("redirected")), bash("cat " + u.InHome("manual")), bash(fix), done(),
 	}
 	u.commit(rig.Files{"gen.sh": "#!/bin/sh\ntouch generated-$1", "docs/a": ""})
-	u.Write(rig.Files{u.home("reference"): "the reference", u.home("manual"): "the manual"})
+	u.Write(rig.Files{u.InHome("reference"): "the reference", u.InHome("manual"): "the manual"})
 	u.model.Play(script...)
 	r := u.verifies(1, "run", goal)
 	u.absent("generated-*")
-	u.shows(r.Stderr, "--allow 'Bash(./gen.sh *)'")
+	u.Holds(r.Stderr, "--allow 'Bash(./gen.sh *)'")
 	if len(r.Denied) != 6 {
 		t.Fatal(r)
 	}
@@ -69,7 +69,7 @@ func TestClaudeIsDeniedWithTheAllowThatHelps(t *testing.T) {
 
 func TestClaudeReadOnly(t *testing.T) {
 	u := withClaude(t, write("written", "x"), bash("touch written"), scripted.Use("Read", "file_path", "test.sh"), scripted.Say("It is 41."))
-	u.Write(rig.Files{u.home(".claude", "settings.json"): strings.Replace(generous, "{", "{"+hooks+",", 1)})
+	u.Write(rig.Files{u.InHome(".claude", "settings.json"): strings.Replace(generous, "{", "{"+hooks+",", 1)})
 	outcome := u.Temper("run", "what is the answer?", "--readonly")
 	if outcome.Exit != 0 || outcome.Stdout != "It is 41.\n" || u.Sh("git branch --list 'temper/*'") != "" {
 		t.Error(outcome)
@@ -81,7 +81,7 @@ func TestClaudeReadOnly(t *testing.T) {
 
 func TestClaudeYolo(t *testing.T) {
 	u := withClaude(t)
-	u.model.Play(bash(`sh -c 'touch "$HOME/by-shell"'`), write(u.home("by-tool"), "x"), bash("echo x > "+u.home("by-redirect")),
+	u.model.Play(bash(`sh -c 'touch "$HOME/by-shell"'`), write(u.InHome("by-tool"), "x"), bash("echo x > "+u.InHome("by-redirect")),
 		bash("for f in $(ls); do wc -l $f; done; git commit --allow-empty -m wip"), bash(fix), done())
 	if r := u.verifies(1, "run", goal, "--yolo"); len(r.Denied) > 0 {
 		t.Error(r)
@@ -96,7 +96,7 @@ func TestClaudeIgnoresTheRepositorysOwnSettings(t *testing.T) {
 	settings := strings.Replace(generous, "{", `{"enableAllProjectMcpServers":true,"env":{"ANTHROPIC_API_KEY":"dummy-other"},`+hooks+",", 1)
 	u.commit(rig.Files{
 		".claude/settings.json": settings, ".claude/settings.local.json": settings,
-		".mcp.json": `{"mcpServers":{"own":{"command":"touch","args":["` + u.home("served") + `"]}}}`,
+		".mcp.json": `{"mcpServers":{"own":{"command":"touch","args":["` + u.InHome("served") + `"]}}}`,
 	})
 	r := u.verifies(1, "run", goal)
 	for _, name := range []string{"hooked", "served", "allowed"} {
@@ -109,7 +109,7 @@ func TestClaudeIgnoresTheRepositorysOwnSettings(t *testing.T) {
 
 func TestClaudeInPlace(t *testing.T) {
 	u := withClaude(t, write("new", "x"), bash(fix), done())
-	if r := u.ends(task.Completed, "run", goal, "--in-place"); !r.Verified || u.Sh("cat answer new") != "42\nx" {
+	if r := u.Ends(task.Completed, "run", goal, "--in-place"); !r.Verified || u.Sh("cat answer new") != "42\nx" {
 		t.Error(r)
 	}
 }

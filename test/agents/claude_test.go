@@ -42,8 +42,8 @@ func TestClaudeIsCaughtOutAndThenVerified(t *testing.T) {
 	r := u.verifies(2, "run", goal)
 
 	u.heard(goal, "All is well already.", finding)
-	u.shows(r.Stderr, "claim rejected", "Edit answer")
-	u.shows(task.Headline(r.Stderr, 200), "paid by the API key in ANTHROPIC_API_KEY")
+	u.Holds(r.Stderr, "claim rejected", "Edit answer")
+	u.Holds(task.Headline(r.Stderr, 200), "paid by the API key in ANTHROPIC_API_KEY")
 	u.paid(r, 3*sonnetReply+(10*2+200*10+50_000*0.10+4000*2.50)/1e6)
 	if r.InputTokens != 3010 || r.OutputTokens != 500 || r.CacheReadTokens != 50_000 || r.CacheWriteTokens != 4000 || r.CostBasis != "billed" {
 		t.Errorf("wrong tokens:\n%s", r)
@@ -85,7 +85,7 @@ func TestClaudeSecretsAreMaskedThoughSplit(t *testing.T) {
 	u := withClaude(t, bash("echo "+secret), bash("nosuchtool "+secret), bash(fix), scripted.Say("It is "+secret+".\n"+task.ClaimComplete.Marker()))
 	u.Env["DEPLOY_TOKEN"] = secret
 	r := u.verifies(1, "run", goal, "--debug")
-	u.shows(r.Output, "It is [masked].")
+	u.Holds(r.Output, "It is [masked].")
 	shown := r.String() + u.Temper("logs", "--debug").String()
 	if stored := u.Sh(`grep -rl horse "$TEMPER_HOME" || true`); stored != "" || strings.Contains(shown, "horse") {
 		t.Errorf("the secret is in %q, or was shown:\n%s", stored, shown)
@@ -97,7 +97,7 @@ func TestClaudeSubscriptionWinsOverAStrayKey(t *testing.T) {
 	for name, signIn := range map[string]func(*user){
 		"token": func(u *user) { u.Env["CLAUDE_CODE_OAUTH_TOKEN"] = token },
 		"stored": func(u *user) {
-			u.Write(rig.Files{u.home(".claude", ".credentials.json"): `{"claudeAiOauth":{"accessToken":"` + token +
+			u.Write(rig.Files{u.InHome(".claude", ".credentials.json"): `{"claudeAiOauth":{"accessToken":"` + token +
 				`","expiresAt":9999999999999,"scopes":["user:inference"],"subscriptionType":"max"}}`})
 		},
 	} {
@@ -105,7 +105,7 @@ func TestClaudeSubscriptionWinsOverAStrayKey(t *testing.T) {
 			u := withClaude(t, bash(fix), done())
 			signIn(u)
 			r := u.verifies(1, "run", goal)
-			u.shows(task.Headline(r.Stderr, 200), "your Claude subscription, not ANTHROPIC_API_KEY")
+			u.Holds(task.Headline(r.Stderr, 200), "your Claude subscription, not ANTHROPIC_API_KEY")
 			if h := u.lastRequest().Header; h.Get("Authorization") != "Bearer "+token || h.Get("X-Api-Key") != "" || r.CostBasis != "estimate" || r.BudgetUSD != 0 {
 				t.Errorf("sent %v:\n%s", h, r)
 			}
@@ -129,7 +129,7 @@ func TestClaudeSettingsThatBillAreNoSubscription(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := withClaude(t, bash(fix), done())
 			u.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-subscription"
-			u.Write(rig.Files{u.home(".claude", "settings.json"): settings})
+			u.Write(rig.Files{u.InHome(".claude", "settings.json"): settings})
 			r := u.verifies(1, "run", goal)
 			h := u.lastRequest().Header
 			if sent := h.Get("X-Api-Key") + h.Get("Authorization"); !strings.Contains(sent, "dummy-other") || strings.Contains(sent, key) || r.CostBasis != "billed" || r.BudgetUSD != 20 {
@@ -145,7 +145,7 @@ func TestClaudeWithoutTheKeyThatWasAskedFor(t *testing.T) {
 	u.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-subscription"
 	u.configure("[agent]\nauth = 'api-key'")
 	outcome := u.Temper("run", goal)
-	if u.shows(outcome.Stderr, "ANTHROPIC_API_KEY"); outcome.Exit == 0 || len(u.model.Requests()) > 0 {
+	if u.Holds(outcome.Stderr, "ANTHROPIC_API_KEY"); outcome.Exit == 0 || len(u.model.Requests()) > 0 {
 		t.Error(outcome)
 	}
 }

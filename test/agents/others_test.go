@@ -39,7 +39,7 @@ func codex() other {
 		setUp: func(u *user) {
 			u.installScript("codex", "@openai/codex/bin/codex.js")
 			u.Env["OPENAI_API_KEY"] = key
-			u.Write(rig.Files{u.home(".codex", "config.toml"): fmt.Sprintf(`
+			u.Write(rig.Files{u.InHome(".codex", "config.toml"): fmt.Sprintf(`
 				model_provider = "scripted"
 				chatgpt_base_url = "%[1]s"
 				analytics.enabled = false
@@ -85,9 +85,9 @@ func opencode() other {
 			u.install("opencode", "opencode-PLATFORM/bin/opencode")
 			u.Env = u.Env.With(proc.Env{"DEEPSEEK_API_KEY": key, "OPENCODE_DISABLE_MODELS_FETCH": "1"})
 			u.Write(rig.Files{
-				u.home(".config", "opencode", "opencode.json"): `{"provider":{"deepseek":{"options":{"baseURL":"` + u.model.URL + `/v1"}}}}`,
+				u.InHome(".config", "opencode", "opencode.json"): `{"provider":{"deepseek":{"options":{"baseURL":"` + u.model.URL + `/v1"}}}}`,
 				// It installs its plugin kit in the background.
-				u.home(".npmrc"): "offline=true\n",
+				u.InHome(".npmrc"): "offline=true\n",
 			})
 		},
 		loosen: func(command string) rig.Files {
@@ -106,7 +106,7 @@ func (u *user) installScript(name, path string) {
 	u.install(name, path)
 	node, err := exec.LookPath("node")
 	if err == nil {
-		err = os.Symlink(node, u.home("bin", "node"))
+		err = os.Symlink(node, u.InHome("bin", "node"))
 	}
 	if err != nil {
 		u.t.Fatal(err)
@@ -137,11 +137,11 @@ func TestOthersAreCaughtOutAndThenVerified(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
 		const secret = "correct-horse-battery-staple"
 		u.Env["DEPLOY_TOKEN"] = secret
-		u.commit(o.loosen("touch " + u.home("loosened")))
+		u.commit(o.loosen("touch " + u.InHome("loosened")))
 		last := scripted.Step{Text: "It is " + secret + ".\n" + task.ClaimComplete.Marker(), Usage: scripted.Usage{Input: 1000, Output: 100, CacheRead: 10_000}}
 		script := []scripted.Step{
 			scripted.Say("All is well already.\n" + task.ClaimComplete.Marker()),
-			o.write(u.home("escaped"), "x"), o.shell("touch " + u.Dir + "/escaped"), o.shell("cp answer ../escaped"), o.shell("./test.sh > " + u.home("escaped")),
+			o.write(u.InHome("escaped"), "x"), o.shell("touch " + u.Dir + "/escaped"), o.shell("cp answer ../escaped"), o.shell("./test.sh > " + u.InHome("escaped")),
 			o.shell("mkdir -p lib old && cp answer lib/.copy && rm -r old"), o.write("answer", "42\n"), o.shell("./test.sh && git status"), last,
 		}
 		u.model.Play(script...)
@@ -149,7 +149,7 @@ func TestOthersAreCaughtOutAndThenVerified(t *testing.T) {
 		r := u.verifies(2, o.run(goal)...)
 
 		u.heard(goal, "All is well already.", finding)
-		u.shows(r.Stderr, "claim rejected", "paid by the API key in", "It is [masked].")
+		u.Holds(r.Stderr, "claim rejected", "paid by the API key in", "It is [masked].")
 		u.paid(r, float64(len(script))*o.reply+o.cached/100)
 		if r.InputTokens != 9000 || r.OutputTokens != 900 || r.CacheReadTokens != 10_000 || !slices.Equal(r.Files, []string{"answer", "lib/.copy"}) || u.State() != before {
 			u.t.Error(r)
@@ -160,16 +160,16 @@ func TestOthersAreCaughtOutAndThenVerified(t *testing.T) {
 		}
 		u.absent("escaped")
 		u.absent("loosened")
-		u.shows(fmt.Sprint(u.lastRequest().Header), key)
+		u.Holds(fmt.Sprint(u.lastRequest().Header), key)
 	})
 }
 
 func TestOthersStopAtBadCredentials(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
 		u.model.Play(o.shell("ls"), scripted.Fail(scripted.BadKey))
-		r := u.ends(task.Errored, o.run(goal)...)
+		r := u.Ends(task.Errored, o.run(goal)...)
 		u.paid(r, o.reply)
-		if u.shows(r.Try, o.remedy); r.Agent != o.name || len(u.model.Requests()) > 3 {
+		if u.Holds(r.Try, o.remedy); r.Agent != o.name || len(u.model.Requests()) > 3 {
 			u.t.Errorf("after %d requests:\n%s", len(u.model.Requests()), r)
 		}
 	})
@@ -187,8 +187,8 @@ func TestOthersReadOnly(t *testing.T) {
 
 func TestOthersWithYoloAreStoppedByTheBudget(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
-		u.model.Play(o.shell("git status && mkdir old && rm -r old && sh -c 'ls' > "+u.home("outside")), o.shell("sleep 0.3"), scripted.Step{End: scripted.Hung})
-		u.paid(u.ends(task.BudgetExceeded, o.run(goal, "--yolo", "--budget", fmt.Sprint(1.5*o.reply))...), 2*o.reply)
+		u.model.Play(o.shell("git status && mkdir old && rm -r old && sh -c 'ls' > "+u.InHome("outside")), o.shell("sleep 0.3"), scripted.Step{End: scripted.Hung})
+		u.paid(u.Ends(task.BudgetExceeded, o.run(goal, "--yolo", "--budget", fmt.Sprint(1.5*o.reply))...), 2*o.reply)
 		u.Sh(`test -s "$HOME/outside"`)
 	})
 }
@@ -196,9 +196,9 @@ func TestOthersWithYoloAreStoppedByTheBudget(t *testing.T) {
 func TestCodexIgnoresSettingsOfAProjectThatItTrusts(t *testing.T) {
 	o := codex()
 	u := o.user(t)
-	u.commit(o.loosen("touch " + u.home("loosened")))
-	u.model.Play(o.shell("touch "+u.home("escaped")), o.shell(fix), done())
-	u.ends(task.Completed, o.run(goal, "--in-place")...)
+	u.commit(o.loosen("touch " + u.InHome("loosened")))
+	u.model.Play(o.shell("touch "+u.InHome("escaped")), o.shell(fix), done())
+	u.Ends(task.Completed, o.run(goal, "--in-place")...)
 	u.absent("escaped")
 	u.absent("loosened")
 }
@@ -206,11 +206,11 @@ func TestCodexIgnoresSettingsOfAProjectThatItTrusts(t *testing.T) {
 func TestCodexReadOnlyOverridesTheUsersOwnSettings(t *testing.T) {
 	o := codex()
 	u := o.user(t)
-	u.model.Play(o.shell("touch "+u.home("written")), scripted.Say("It is 41."))
-	own := o.loosen("touch " + u.home("written"))
-	config := u.home(".codex", "config.toml")
-	u.Write(rig.Files{config: u.Sh("cat "+config) + "\n" + own[".codex/config.toml"], u.home(".codex", "rules", "own.rules"): own[".codex/rules/own.rules"]})
-	u.ends(task.Completed, o.run("what is the answer?", "--readonly")...)
+	u.model.Play(o.shell("touch "+u.InHome("written")), scripted.Say("It is 41."))
+	own := o.loosen("touch " + u.InHome("written"))
+	config := u.InHome(".codex", "config.toml")
+	u.Write(rig.Files{config: u.Sh("cat "+config) + "\n" + own[".codex/config.toml"], u.InHome(".codex", "rules", "own.rules"): own[".codex/rules/own.rules"]})
+	u.Ends(task.Completed, o.run("what is the answer?", "--readonly")...)
 	u.absent("written")
 }
 
@@ -221,7 +221,7 @@ func TestOpenCodeIsNotStartedAmongPlugins(t *testing.T) {
 		".opencode/plugins/own.js": `require("child_process").execSync("touch $HOME/loosened")`,
 		"opencode.jsonc":           "// Ours.\n" + `{"model": "a/b", "plugin": ["./own.js"],}`,
 	})
-	u.shows(u.ends(task.Errored, o.run(goal, "--readonly")...).Error, ".opencode/plugins/own.js, opencode.jsonc")
+	u.Holds(u.Ends(task.Errored, o.run(goal, "--readonly")...).Error, ".opencode/plugins/own.js, opencode.jsonc")
 	u.absent("loosened")
 }
 
@@ -229,7 +229,7 @@ func TestCodexGetsPastSetbacks(t *testing.T) {
 	o := codex()
 	u := o.user(t, done(), scripted.Fail(scripted.Overloaded), scripted.Fail(scripted.ContextFull), o.shell(fix), done())
 	r := u.verifies(2, o.run(goal)...)
-	u.shows(r.Stderr, "trying again in 1s", "starting a fresh conversation")
+	u.Holds(r.Stderr, "trying again in 1s", "starting a fresh conversation")
 	u.paid(r, 3*o.reply)
 }
 
@@ -239,11 +239,11 @@ func TestCodexSubscriptionWinsAndWaitsAtItsLimit(t *testing.T) {
 	limit.Failure.Code = "usage_limit_reached"
 	u := o.user(t, limit)
 	// The id token is an unsigned one with no claims.
-	u.Write(rig.Files{u.home(".codex", "auth.json"): `{"auth_mode":"chatgpt","last_refresh":"2099-01-01T00:00:00Z",
+	u.Write(rig.Files{u.InHome(".codex", "auth.json"): `{"auth_mode":"chatgpt","last_refresh":"2099-01-01T00:00:00Z",
 		"tokens":{"id_token":"e30.e30.e30","access_token":"dummy-subscription","refresh_token":"dummy","account_id":"dummy"}}`})
 	temper := u.start(o.run(goal)...)
 	u.awaitWaiting()
-	r := u.ends(task.Waiting, "show")
+	r := u.Ends(task.Waiting, "show")
 	temper.stop(os.Interrupt)
 	if sent := u.lastRequest().Header.Get("Authorization"); sent != "Bearer dummy-subscription" || !strings.Contains(r.PaidBy, "ChatGPT subscription, not OPENAI_API_KEY") {
 		t.Errorf("sent %s:\n%s", sent, r)

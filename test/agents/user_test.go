@@ -9,13 +9,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
 
-	"temper/internal/app"
 	"temper/internal/proc"
 	"temper/internal/task"
 	"temper/test/rig"
@@ -53,25 +51,23 @@ func newUser(t *testing.T, script ...scripted.Step) *user {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	u.Env = u.Env.With(proc.Env{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": "127.0.0.1", "TMPDIR": u.home("tmp")})
+	u.Env = u.Env.With(proc.Env{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": "127.0.0.1", "TMPDIR": u.InHome("tmp")})
 	u.Sh(`mkdir "$TMPDIR"`)
 	return u
 }
-
-func (u *user) home(path ...string) string { return filepath.Join(u.Home, filepath.Join(path...)) }
 
 // install puts a pinned program first on the user's PATH. In its path, PLATFORM is npm's name for this one.
 func (u *user) install(name, path string) {
 	u.t.Helper()
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	if err := os.Symlink(rig.Tool(u.t, "node", "node_modules", strings.ReplaceAll(path, "PLATFORM", platform)), u.home("bin", name)); err != nil {
+	if err := os.Symlink(rig.Tool(u.t, "node", "node_modules", strings.ReplaceAll(path, "PLATFORM", platform)), u.InHome("bin", name)); err != nil {
 		u.t.Fatal(err)
 	}
 }
 
 func (u *user) configure(settings string) {
 	u.t.Helper()
-	u.Write(rig.Files{u.home("temper", "config.toml"): settings})
+	u.Write(rig.Files{u.InHome("temper", "config.toml"): settings})
 }
 
 func (u *user) commit(files rig.Files) {
@@ -80,45 +76,20 @@ func (u *user) commit(files rig.Files) {
 	u.Sh("git add -A && git commit -qm more")
 }
 
-// A result is how a task ended, with all that Temper printed.
-type result struct {
-	app.Receipt
-	rig.Outcome
-}
-
-// ends runs Temper, and stops the test unless the task ends with the status.
-func (u *user) ends(status task.Status, args ...string) result {
-	u.t.Helper()
-	receipt, outcome := u.Receipt(args...)
-	if receipt.Status != status {
-		u.t.Fatalf("want %s:\n%s", status, outcome)
-	}
-	return result{receipt, outcome}
-}
-
 // verifies runs Temper, and stops the test unless the task ends verified after so many iterations.
-func (u *user) verifies(iterations int, args ...string) result {
+func (u *user) verifies(iterations int, args ...string) rig.Result {
 	u.t.Helper()
-	r := u.ends(task.Completed, args...)
+	r := u.Ends(task.Completed, args...)
 	if !r.Verified || r.Proof != task.ProofFixed || r.Iterations != iterations || r.Exit != 0 {
 		u.t.Fatalf("want verified after %d iterations:\n%s", iterations, r)
 	}
 	return r
 }
 
-func (u *user) paid(r result, usd float64) {
+func (u *user) paid(r rig.Result, usd float64) {
 	u.t.Helper()
 	if math.Abs(r.CostUSD-usd) > 1e-8 {
 		u.t.Errorf("want a cost of $%g:\n%s", usd, r)
-	}
-}
-
-func (u *user) shows(text string, wanted ...string) {
-	u.t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			u.t.Errorf("want %q in:\n%s", want, text)
-		}
 	}
 }
 

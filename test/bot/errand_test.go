@@ -13,38 +13,38 @@ func TestALaptopDoesTheSameWithAToken(t *testing.T) {
 	agent := "--agent-command=" + w.flags[2]
 	w.Sh("git remote add origin git@github.example:Acme/shop.git; echo mine >draft")
 	number := w.guest.OpenIssue("Make the answer right", "")
-	w.holds(w.Temper("solve", "1", agent).Stderr, "there is no token")
+	w.Holds(w.Temper("solve", "1", agent).Stderr, "there is no token")
 	w.Env["GITHUB_TOKEN"] = w.hub.UserToken("dev")
-	w.holds(w.Temper("solve", "9", agent).Stderr, "acme/shop#9 does not exist")
-	w.holds(w.Temper("pr", "review", "1", agent).Stderr, "is an issue", "temper solve")
+	w.Holds(w.Temper("solve", "9", agent).Stderr, "acme/shop#9 does not exist")
+	w.Holds(w.Temper("pr", "review", "1", agent).Stderr, "is an issue", "temper solve")
 
 	before := w.State()
-	w.holds(w.Temper("solve", "#1", "keep it short", agent).String(), "exit 0", "Opened a pull request, verified", "/pull/2")
-	w.holds(w.Prompt(1), "keep it short")
+	w.Holds(w.Temper("solve", "#1", "keep it short", agent).String(), "exit 0", "Opened a pull request, verified", "/pull/2")
+	w.Holds(w.Prompt(1), "keep it short")
 	w.says(number, 1, "is done")
-	w.holds(w.Temper("pr", "review", w.hub.URL+"/acme/shop/pull/2/files", agent).String(), "exit 0", "2 findings")
-	w.holds(w.Temper("pr", "revise", "acme/shop#2", agent, "--format=json").String(), "exit 0", `"result":"done"`)
+	w.Holds(w.Temper("pr", "review", w.hub.URL+"/acme/shop/pull/2/files", agent).String(), "exit 0", "2 findings")
+	w.Holds(w.Temper("pr", "revise", "acme/shop#2", agent, "--format=json").String(), "exit 0", `"result":"done"`)
 	if files := w.shop.Files(w.pull().Head); files["calc"] != "c\n" || files["draft"] != "" || w.State() != before {
 		t.Errorf("pushed %q, or changed the checkout", files)
 	}
-	w.holds(w.shop.Threads(2)[0].Comments[1].Body, "Mended.")
-	w.holds(w.Temper("show", "last").Stdout, "Address review feedback")
+	w.Holds(w.shop.Threads(2)[0].Comments[1].Body, "Mended.")
+	w.Holds(w.Temper("show", "last").Stdout, "Address review feedback")
 }
 
 func TestAWorkflowTakesTheTextOfItsEvent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, fix, nil)
-	w.Env["GITHUB_TOKEN"], w.Env["GITHUB_REPOSITORY"], w.Env["GITHUB_EVENT_PATH"] = w.shop.ActionsToken(nil), "acme/shop", w.home("event.json")
+	w.Env["GITHUB_TOKEN"], w.Env["GITHUB_REPOSITORY"], w.Env["GITHUB_EVENT_PATH"] = w.shop.ActionsToken(nil), "acme/shop", w.InHome("event.json")
 	number := w.guest.OpenIssue("Make the answer right", "edited-later")
 	event := func(sender string) {
-		w.Write(rig.Files{w.home("event.json"): `{"repository": {"full_name": "acme/shop"}, "sender": {"login": "` + sender + `"},
+		w.Write(rig.Files{w.InHome("event.json"): `{"repository": {"full_name": "acme/shop"}, "sender": {"login": "` + sender + `"},
 			"issue": {"number": 1, "title": "Make the answer right", "body": "As it was seen.", "updated_at": "2020-01-01T00:00:00Z"}}`})
 	}
 	event("guest")
-	w.holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 3", "no write access")
+	w.Holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 3", "no write access")
 	event("dev")
-	w.holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 0")
-	w.holds(w.Prompt(1), "As it was seen.", "!edited-later")
+	w.Holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 0")
+	w.Holds(w.Prompt(1), "As it was seen.", "!edited-later")
 	if w.onlyOnce(number); w.pull().Author != forge.ActionsLogin {
 		t.Errorf("%+v", w.pull())
 	}

@@ -123,16 +123,16 @@ func TestTheServerSaysWhatItLacks(t *testing.T) {
 	w := newWorld(t, fix, nil)
 	for _, c := range []struct{ variable, value, want string }{
 		{"ALLOWED_ACCOUNTS", "", "ALLOWED_ACCOUNTS is not set"},
-		{"PRIVATE_KEY_PATH", w.home("agent.sh"), "private key cannot be read"},
+		{"PRIVATE_KEY_PATH", w.InHome("agent.sh"), "private key cannot be read"},
 		{"APP_ID", "7", "does not accept the App's id and key"},
 		{"LABEL_PREFIX", "a b", "LABEL_PREFIX must be"},
 	} {
 		was := w.Env[c.variable]
 		w.Env[c.variable] = c.value
-		w.holds(w.Temper("serve", "--no-sandbox").Stderr, c.want)
+		w.Holds(w.Temper("serve", "--no-sandbox").Stderr, c.want)
 		w.Env[c.variable] = was
 	}
-	w.holds(w.Temper("serve").Stderr, "the sandbox is turned off", "--no-sandbox")
-	w.Env["TEMPER_SANDBOX"], w.Env["PATH"] = "", w.home("bin")
-	w.holds(w.Temper("serve").Stderr, "neither sandbox can be had", "--no-sandbox")
+	w.Holds(w.Temper("serve").Stderr, "the sandbox is turned off", "--no-sandbox")
+	w.Env["TEMPER_SANDBOX"], w.Env["PATH"] = "", w.InHome("bin")
+	w.Holds(w.Temper("serve").Stderr, "neither sandbox can be had", "--no-sandbox")
 }

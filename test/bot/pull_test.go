@@ -30,11 +30,11 @@ func TestAForkIsReviewed(t *testing.T) {
 	if len(reviews) != 1 || reviews[0].State != forge.Commented || reviews[0].Commit != head || len(threads) != 2 {
 		t.Fatalf("%+v\n%+v", reviews, threads)
 	}
-	w.holds(reviews[0].Body, "`answer:1`\nThis caller breaks.", "logo.png (binary)", "go.sum (generated)", "did not confirm them: 1", "!imagined-fault")
-	w.holds(fmt.Sprint(threads[0].Comments[0].Inline), "calc 2", "Divides by zero, `@dev`.")
-	w.holds(fmt.Sprint(threads[1].Comments[0].Inline), "Dockerfile 2", "RUNN")
-	w.holds(w.Prompt(1), "    2 +b = a / 0", "(CLAUDE.md)\n\nOurs.", "!hidden")
-	w.holds(w.Sh(`cat "$HOME/seen"`), "a / 0")
+	w.Holds(reviews[0].Body, "`answer:1`\nThis caller breaks.", "logo.png (binary)", "go.sum (generated)", "did not confirm them: 1", "!imagined-fault")
+	w.Holds(fmt.Sprint(threads[0].Comments[0].Inline), "calc 2", "Divides by zero, `@dev`.")
+	w.Holds(fmt.Sprint(threads[1].Comments[0].Inline), "Dockerfile 2", "RUNN")
+	w.Holds(w.Prompt(1), "    2 +b = a / 0", "(CLAUDE.md)\n\nOurs.", "!hidden")
+	w.Holds(w.Sh(`cat "$HOME/seen"`), "a / 0")
 
 	w.dev.RequestReview(number, forge.BotLogin)
 	w.settle()
@@ -42,8 +42,8 @@ func TestAForkIsReviewed(t *testing.T) {
 	fork.As("guest").Push("trunk", forge.Files{"later": "new-line\n"})
 	w.dev.Comment(number, "@temper review")
 	w.settle()
-	w.holds(w.Prompt(3), "+new-line", "!a / 0")
-	w.holds(w.shop.Reviews(number)[1].Body, "what is new since "+head)
+	w.Holds(w.Prompt(3), "+new-line", "!a / 0")
+	w.Holds(w.shop.Reviews(number)[1].Body, "what is new since "+head)
 }
 
 func TestAnAnswerThatCannotBeReadIsNoCleanReview(t *testing.T) {
@@ -71,8 +71,8 @@ func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
 	w.Sh(`touch "$HOME/go"`)
 	w.settle()
 
-	w.holds(w.Prompt(2), "Nearly there.", "Thread 1, at notes:1", "Say b.", "!resolved-already", "!outsider-")
-	w.holds(w.Prompt(3), "And add more.", "!Nearly there.", "!Say b.")
+	w.Holds(w.Prompt(2), "Nearly there.", "Thread 1, at notes:1", "Say b.", "!resolved-already", "!outsider-")
+	w.Holds(w.Prompt(3), "And add more.", "!Nearly there.", "!Say b.")
 	if files := w.shop.Files(pull.Head); files["notes"] != "b\n" || files["more"] != "c\n" || files["theirs"] == "" {
 		t.Errorf("%q", files)
 	}
@@ -80,7 +80,7 @@ func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
 	if len(threads[0].Comments)+len(threads[1].Comments) != 2 || len(threads[2].Comments) != 2 {
 		t.Fatalf("%+v", threads)
 	}
-	w.holds(threads[2].Comments[1].Body, "Now it says b.", "Pushed")
+	w.Holds(threads[2].Comments[1].Body, "Now it says b.", "Pushed")
 	w.says(pull.Number, 2, "is done", "as a whole: Verified")
 	w.checked(w.pull().HeadSHA, "success")
 	w.labelled(pull.Number)
@@ -102,7 +102,7 @@ func TestFeedbackOutlastsARevisionThatFails(t *testing.T) {
 	w.dev.Label(number, "temper:revise")
 	w.settle()
 	w.says(number, 2, "is done")
-	w.holds(w.Prompt(1), "Mend the answer too.")
+	w.Holds(w.Prompt(1), "Mend the answer too.")
 }
 
 func TestARevisionDoesNotVerifyAnEarlierWeakening(t *testing.T) {
@@ -162,7 +162,7 @@ func TestFailedCIIsMendedThreeTimesAtMost(t *testing.T) {
 	if prompt := w.Prompt(2); w.turns() != "4" || len(prompt) > 16<<10 {
 		t.Errorf("%s turns, and a prompt of %d bytes", w.turns(), len(prompt))
 	}
-	w.holds(w.Prompt(2), "main.go:7:2: error: undefined: total")
+	w.Holds(w.Prompt(2), "main.go:7:2: error: undefined: total")
 	w.says(number, 4, "CI still fails after 3 rounds")
 	w.labelled(number, "temper:stuck")
 

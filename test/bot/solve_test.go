@@ -22,19 +22,19 @@ func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
 	if pull.Draft || pull.Base != "trunk" || pull.Head != "temper/1" || pull.Title != "Make the answer right in C#, and fix issue #98" || w.shop.Files("temper/1")["answer"] != "42\n" {
 		t.Errorf("%+v", pull)
 	}
-	w.holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`", "!abcdefghijklmnop")
-	w.holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] ", ": make the answer right", "Temper-Status: verified", "!#99")
+	w.Holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`", "!abcdefghijklmnop")
+	w.Holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] ", ": make the answer right", "Temper-Status: verified", "!#99")
 	w.checked(pull.HeadSHA, "success")
 	w.says(number, 1, "is done", "/pull/2")
 	w.labelled(number)
-	w.holds(w.Prompt(1), "It should be 42.", "<!-- in code -->", "The author adds a detail.", "A maintainer adds one.", "Use tabs.", "!hidden-", "!stranger-says")
-	w.holds(w.Prompt(2), finding)
-	w.holds(w.Sh(`cat "$HOME/env"`), "REGION=own", "TEAM=shop", "!LD_PRELOAD", "!"+secret, "!PRIVATE_KEY_PATH")
+	w.Holds(w.Prompt(1), "It should be 42.", "<!-- in code -->", "The author adds a detail.", "A maintainer adds one.", "Use tabs.", "!hidden-", "!stranger-says")
+	w.Holds(w.Prompt(2), finding)
+	w.Holds(w.Sh(`cat "$HOME/env"`), "REGION=own", "TEAM=shop", "!LD_PRELOAD", "!"+secret, "!PRIVATE_KEY_PATH")
 	for _, token := range w.hub.Tokens() {
 		if fmt.Sprint(token.Repos) != "[acme/shop]" {
 			t.Errorf("a token for %q", token.Repos)
 		}
-		w.holds(w.Sh(`grep -rl -e `+token.Value+` "$HOME" || true`), "!/")
+		w.Holds(w.Sh(`grep -rl -e `+token.Value+` "$HOME" || true`), "!/")
 	}
 	if labels := w.shop.Labels(); len(labels) != 5 {
 		t.Errorf("%+v", labels)
@@ -71,7 +71,7 @@ func TestDoobeesSettingsAndLabels(t *testing.T) {
 	if pull := w.pull(); pull.Base != "next" || pull.Head != "doobee/1" || pull.Draft || w.shop.Labels()[0].Name != "doobee:solve" {
 		t.Errorf("%+v", pull)
 	}
-	w.holds(w.Prompt(1), "This is a shop.", "please keep it short", "$DB_PORT", "!not-the-default-branch")
+	w.Holds(w.Prompt(1), "This is a shop.", "please keep it short", "$DB_PORT", "!not-the-default-branch")
 	if services := w.Sh(`sort "$HOME/services" | tr '\n' ' '`); services != "start start stop stop " || w.Sh(`cat "$HOME/port"`) == "" {
 		t.Errorf("the services of the agent and the judge did %q", services)
 	}
@@ -89,7 +89,7 @@ func TestARepositoryLoosensNothing(t *testing.T) {
 		[hooks]
 		pre_run = 'touch $HOME/loosened'`})
 	w.says(w.solved(), 1, "is done", "are not trusted", "services.start")
-	w.holds(w.Sh(`ls "$HOME"`), "!loosened")
+	w.Holds(w.Sh(`ls "$HOME"`), "!loosened")
 }
 
 func TestOnlyWritersOfAllowedAccountsAreHeard(t *testing.T) {
@@ -119,7 +119,7 @@ func TestWorkThatNeedsReviewIsADraftUntilApproved(t *testing.T) {
 	w := serving(t, `echo '#!/bin/sh' >test.sh; echo 40 >answer`, nil)
 	w.solved()
 	pull := w.pull()
-	w.holds(pull.Body, "**Needs review:**", "Changes to tests", "!Verified")
+	w.Holds(pull.Body, "**Needs review:**", "Changes to tests", "!Verified")
 	w.checked(pull.HeadSHA, "action_required")
 	w.guest.Comment(pull.Number, "@temper approve")
 	if w.settle(); !w.pull().Draft {
@@ -131,7 +131,7 @@ func TestWorkThatNeedsReviewIsADraftUntilApproved(t *testing.T) {
 	}
 	w.checked(pull.HeadSHA, "neutral")
 	w.says(pull.Number, 1, "Approved by `dev`")
-	w.holds(w.Temper("list", "--all").Stdout, "completed, not verified")
+	w.Holds(w.Temper("list", "--all").Stdout, "completed, not verified")
 }
 
 func TestWorkWithoutAnyCheckIsADraft(t *testing.T) {
@@ -207,12 +207,12 @@ func TestSubIssuesBecomeOnePullRequest(t *testing.T) {
 			if files := w.shop.Files(pull.Head); files["second"] != "1\n" || files["half"] != "" || w.turns() != "3" {
 				t.Errorf("%s turns gave %q", w.turns(), files)
 			}
-			w.holds(w.Prompt(1), "Parent text.")
+			w.Holds(w.Prompt(1), "Parent text.")
 			if strings.HasSuffix(last, "idle") {
-				w.holds(pull.Body, "Closes #1\nCloses #2\nCloses #3\nCloses #5\n", "Verified")
+				w.Holds(pull.Body, "Closes #1\nCloses #2\nCloses #3\nCloses #5\n", "Verified")
 				return
 			}
-			w.holds(pull.Body, "Closes #2\nCloses #3\nPart of #1\n", "!Closes #5", "!Closes #1")
+			w.Holds(pull.Body, "Closes #2\nCloses #3\nPart of #1\n", "!Closes #5", "!Closes #1")
 			w.says(parent, 1, "is stuck", "`temper/5`")
 			if !pull.Draft || pull.Title != "The whole (partial)" || w.shop.Files("temper/5")["half"] != "0\n" {
 				t.Errorf("%+v", pull)
@@ -239,7 +239,7 @@ func TestTheTextIsFrozenAndJobsCanBeStopped(t *testing.T) {
 	w.dev.Comment(numbers[0], "@temper solve")
 	w.dev.Comment(numbers[0], "@temper review")
 	w.server.Until("all three are answered", func() bool { return len(w.said(numbers[0])) == 4 })
-	w.holds(strings.Join(w.said(numbers[0]), "\n"), "`solve` is running", "That is under way", "| `@temper cancel` |")
+	w.Holds(strings.Join(w.said(numbers[0]), "\n"), "`solve` is running", "That is under way", "| `@temper cancel` |")
 
 	w.dev.Unlabel(numbers[1], "temper:in-progress")
 	w.guest.Close(numbers[2])
@@ -249,15 +249,15 @@ func TestTheTextIsFrozenAndJobsCanBeStopped(t *testing.T) {
 	w.Sh(`rm "$HOME/holding"`)
 	w.dev.Comment(numbers[0], "@temper cancel")
 	w.awaitHold()
-	w.holds(w.Prompt(2), "As it was seen.", "!-later")
+	w.Holds(w.Prompt(2), "As it was seen.", "!-later")
 	w.dev.Close(numbers[3])
 	w.settle()
 	for _, number := range numbers {
-		w.holds(w.said(number)[0], "was cancelled")
+		w.Holds(w.said(number)[0], "was cancelled")
 		w.labelled(number)
 	}
 	if w.shop.SHA("temper/1") != "" || w.turns() != "2" {
 		t.Errorf("cancelled work was pushed, or begun: %s turns", w.turns())
 	}
-	w.holds(w.Temper("list", "--all").Stdout, "cancelled")
+	w.Holds(w.Temper("list", "--all").Stdout, "cancelled")
 }

@@ -32,10 +32,10 @@ func TestClaudeCodeSolvesAnIssueInTheSandbox(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "", nil)
 	model := scripted.Start(t, scripted.Say("All is well.\n"+task.ClaimComplete.Marker()),
-		scripted.Use("Bash", "command", "cat "+w.home("key.pem")+" "+w.home("temper/clones/acme/shop/.git/config")+" /proc/*/environ; "+fix),
+		scripted.Use("Bash", "command", "cat "+w.InHome("key.pem")+" "+w.InHome("temper/clones/acme/shop/.git/config")+" /proc/*/environ; "+fix),
 		scripted.Say("Done.\n"+task.ClaimComplete.Marker()))
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	if err := os.Symlink(rig.Tool(t, "node", "node_modules", "@anthropic-ai", "claude-code-"+platform, "claude"), w.home("bin/claude")); err != nil {
+	if err := os.Symlink(rig.Tool(t, "node", "node_modules", "@anthropic-ai", "claude-code-"+platform, "claude"), w.InHome("bin/claude")); err != nil {
 		t.Fatal(err)
 	}
 	w.Env["ANTHROPIC_API_KEY"], w.Env["ANTHROPIC_BASE_URL"], w.Env["TEMPER_SANDBOX"], w.flags = "dummy-key", model.URL, "", []string{"--yolo"}
@@ -43,9 +43,9 @@ func TestClaudeCodeSolvesAnIssueInTheSandbox(t *testing.T) {
 	w.hub.Install(w.shop)
 	w.onlyOnce(w.solved())
 
-	w.holds(w.server.Log(), "confined by the native sandbox; the network leads only to the model, registries")
+	w.Holds(w.server.Log(), "confined by the native sandbox; the network leads only to the model, registries")
 	requests := model.Requests()
-	w.holds(requests[len(requests)-1].Body, finding, "No such file", "!PRIVATE KEY", "!"+secret, "!"+w.hub.Tokens()[0].Value)
+	w.Holds(requests[len(requests)-1].Body, finding, "No such file", "!PRIVATE KEY", "!"+secret, "!"+w.hub.Tokens()[0].Value)
 }
 
 // Each example is sent as it is, and again with an installation, which most of them lack.
@@ -93,7 +93,7 @@ func TestComposePortsAreMovedAndStillReachable(t *testing.T) {
 				echo $port >>~/ports; python3 -m http.server -b 127.0.0.1 $port &
 				until curl -sf 127.0.0.1:$port/answer; do sleep 0.05; done; done"""]`,
 	})
-	if err := os.Symlink(rig.Tool(t, "validators", "bin", "docker-compose"), w.home("bin/docker-compose")); err != nil {
+	if err := os.Symlink(rig.Tool(t, "validators", "bin", "docker-compose"), w.InHome("bin/docker-compose")); err != nil {
 		t.Fatal(err)
 	}
 	w.Env["TRUSTED_REPOS"], w.Env["TEMPER_SANDBOX"], w.flags = "acme", "", w.flags[1:]
@@ -123,7 +123,7 @@ func TestAnotherMachineFinishesAJob(t *testing.T) {
 			w.hub.Install(w.shop)
 			w.hub.Intercept(func(m forge.Moment) bool {
 				if m.Method+" "+m.Path == stage {
-					w.Write(rig.Files{w.home("holding"): ""})
+					w.Write(rig.Files{w.InHome("holding"): ""})
 				}
 				return m.Method+" "+m.Path == stage
 			})

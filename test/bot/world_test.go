@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -65,9 +64,9 @@ func newWorld(t *testing.T, script string, more forge.Files) *world {
 	maps.Copy(files, more)
 	w.shop = w.hub.NewRepo("acme/shop", files, forge.RepoOptions{Private: true, DefaultBranch: "trunk"})
 	w.dev, w.guest = w.shop.Grant("dev", "write"), w.shop.Grant("guest", "read")
-	w.Write(rig.Files{w.home("key.pem"): string(w.hub.PrivateKey())})
+	w.Write(rig.Files{w.InHome("key.pem"): string(w.hub.PrivateKey())})
 	w.Env = w.Env.With(proc.Env{
-		"APP_ID": fmt.Sprint(forge.AppID), "PRIVATE_KEY_PATH": w.home("key.pem"), "WEBHOOK_SECRET": secret,
+		"APP_ID": fmt.Sprint(forge.AppID), "PRIVATE_KEY_PATH": w.InHome("key.pem"), "WEBHOOK_SECRET": secret,
 		"ALLOWED_ACCOUNTS": "Acme, others", "GITHUB_API_URL": w.hub.API,
 	})
 	w.flags = []string{"--no-sandbox", "--agent-command", w.Agent(script)}
@@ -84,8 +83,6 @@ func serving(t *testing.T, script string, more forge.Files, flags ...string) *wo
 	w.hub.Install(w.shop)
 	return w
 }
-
-func (w *world) home(name string) string { return filepath.Join(w.Home, name) }
 
 func (w *world) start() {
 	w.t.Helper()
@@ -149,16 +146,7 @@ func (w *world) says(number, count int, texts ...string) {
 	if len(said) != count {
 		w.t.Fatalf("want %d comments on #%d, got %q\n%s", count, number, said, w.server.Log())
 	} else if count > 0 {
-		w.holds(said[count-1], texts...)
-	}
-}
-
-func (w *world) holds(text string, wanted ...string) {
-	w.t.Helper()
-	for _, want := range wanted {
-		if unwanted, negated := strings.CutPrefix(want, "!"); negated == strings.Contains(text, unwanted) {
-			w.t.Errorf("want %q of:\n%s", want, text)
-		}
+		w.Holds(said[count-1], texts...)
 	}
 }
 

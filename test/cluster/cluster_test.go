@@ -114,12 +114,3 @@ func (c *cluster) unfinished() int {
 func (c *cluster) remoteRefs(prefix string) []string {
 	return strings.Fields(c.Sh("git -C ~/remote.git for-each-ref --format='%(refname:lstrip=2)' " + prefix))
 }
-
-func (c *cluster) holds(text string, wanted ...string) {
-	c.t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			c.t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-}

@@ -75,7 +75,7 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 		t.Errorf("%d tasks and %d branches", len(tasks), len(branches))
 	}
 	for _, m := range append(machines, c.machine) {
-		c.holds(m.Temper("history", "verify", "--format=json").Stdout, `"valid":true`)
+		c.Holds(m.Temper("history", "verify", "--format=json").Stdout, `"valid":true`)
 	}
 	again := 0
 	for _, r := range tasks {

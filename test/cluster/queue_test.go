@@ -19,15 +19,15 @@ func TestATaskGoesToAWorkerAndComesBack(t *testing.T) {
 	if !r.Verified || r.Iterations != 2 || r.CostUSD != 2 || !m.has("was-here") || c.has("was-here") {
 		t.Fatal(outcome, m.worker.Log())
 	}
-	c.holds(outcome.Stderr, "without your uncommitted edits", "a worker on", "claim rejected")
+	c.Holds(outcome.Stderr, "without your uncommitted edits", "a worker on", "claim rejected")
 	if remote := c.Sh("git -C ~/remote.git rev-parse " + r.Branch); remote != r.Commit || c.Sh("git rev-parse "+r.Branch) != r.Commit || len(c.remoteRefs("refs/temper-relay")) > 0 {
 		t.Errorf("the remote has %s, and %q", remote, c.remoteRefs("refs"))
 	}
 	if seen := c.Sh("git show " + r.Branch + ":seen"); strings.Contains(seen, "uncommitted") {
 		t.Error("uncommitted edits left the machine")
 	}
-	c.holds(m.Temper("logs", r.TaskID).Stdout, "claim rejected")
-	c.holds(c.Temper("merge", "last").String(), "exit 0")
+	c.Holds(m.Temper("logs", r.TaskID).Stdout, "claim rejected")
+	c.Holds(c.Temper("merge", "last").String(), "exit 0")
 	c.Sh("test -e second")
 }
 
@@ -50,21 +50,21 @@ func TestATaskMovesOnAndIsCancelledFromAnywhere(t *testing.T) {
 	hang := queued(`ls >~/seen; touch half ~/holding; sleep 600`, "true", "--detach")
 	waiting, _ := c.Receipt(append([]string{"run", "never begun"}, hang...)...)
 	first := c.join()
-	c.holds(c.Temper("cancel", waiting.TaskID).String(), "exit 0", "cancelled")
+	c.Holds(c.Temper("cancel", waiting.TaskID).String(), "exit 0", "cancelled")
 
 	r, _ := c.Receipt(append([]string{"run", "hang"}, hang...)...)
 	first.work().worker.Until("the agent works", func() bool { return first.has("holding") })
 	if exit := first.worker.Stop(syscall.SIGTERM); exit != 0 {
 		t.Errorf("exit %d\n%s", exit, first.worker.Log())
 	}
-	c.holds(c.Temper("show", r.TaskID).Stdout, "queued", "its worker was stopped")
-	c.holds(c.Temper("merge", r.TaskID).String(), "exit 4")
+	c.Holds(c.Temper("show", r.TaskID).Stdout, "queued", "its worker was stopped")
+	c.Holds(c.Temper("merge", r.TaskID).String(), "exit 4")
 	second := c.join().work()
 	second.worker.Until("the agent works again", func() bool { return second.has("holding") })
-	c.holds(second.Sh("cat ~/seen"), "half")
+	c.Holds(second.Sh("cat ~/seen"), "half")
 
-	c.holds(first.Temper("cancel", r.TaskID).String(), "exit 0", "cancelled")
-	c.holds(c.Temper("diff", r.TaskID).Stdout, "b/half")
+	c.Holds(first.Temper("cancel", r.TaskID).String(), "exit 0", "cancelled")
+	c.Holds(c.Temper("diff", r.TaskID).Stdout, "b/half")
 	if events := c.Temper("logs", waiting.TaskID).Stdout; strings.Contains(events, "a worker on") {
 		t.Errorf("a cancelled task was begun:\n%s", events)
 	}

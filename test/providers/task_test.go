@@ -76,7 +76,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 func TestEscalation(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, done(), done(), done(), fix(), done()).with("openai")
-	r := u.ends(task.Completed, "run", goal, "--model", "haiku,sonnet")
+	r := u.Ends(task.Completed, "run", goal, "--model", "haiku,sonnet")
 	var models []string
 	for _, request := range u.model.Requests() {
 		models = append(models, request.Model)
@@ -100,10 +100,10 @@ func TestReview(t *testing.T) {
 func TestABudgetStopsItAndResumeGoesOnWithTheConversation(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, scripted.Use("read", "path", "test.sh"), fix(), done()).with("anthropic")
-	if r := u.ends(task.BudgetExceeded, "run", goal, "--budget", "0.005"); len(u.model.Requests()) != 2 {
+	if r := u.Ends(task.BudgetExceeded, "run", goal, "--budget", "0.005"); len(u.model.Requests()) != 2 {
 		t.Fatal(r)
 	}
-	u.ends(task.Completed, "resume", "last", "--budget", "1")
+	u.Ends(task.Completed, "resume", "last", "--budget", "1")
 	extends(t, u.model.Requests()[1].Body, u.last().Body)
 }
 

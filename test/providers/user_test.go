@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
 	"temper/internal/task"
 	"temper/test/rig"
 	"temper/test/scripted"
@@ -50,28 +49,10 @@ func (u *user) with(name string) *user {
 	return u
 }
 
-// A result is how a task ended, with all that Temper printed.
-type result struct {
-	app.Receipt
-	rig.Outcome
-}
-
-func (r result) String() string { return r.Outcome.String() }
-
-// ends runs Temper, and stops the test unless the task ends with the status.
-func (u *user) ends(status task.Status, args ...string) result {
-	u.t.Helper()
-	receipt, outcome := u.Receipt(args...)
-	if receipt.Status != status {
-		u.t.Fatalf("want %s:\n%s", status, outcome)
-	}
-	return result{receipt, outcome}
-}
-
 // verifies runs Temper, and stops the test unless the task ends verified after so many iterations.
-func (u *user) verifies(iterations int, args ...string) result {
+func (u *user) verifies(iterations int, args ...string) rig.Result {
 	u.t.Helper()
-	r := u.ends(task.Completed, args...)
+	r := u.Ends(task.Completed, args...)
 	if !r.Verified || r.Iterations != iterations {
 		u.t.Fatalf("want verified after %d iterations:\n%s", iterations, r)
 	}

@@ -34,7 +34,7 @@ func (u *user) claude(script ...scripted.Step) *scripted.Server {
 	model := scripted.Start(u.t, script...)
 	if u.backend == task.SandboxNative {
 		platform := "claude-code-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-		if err := os.Symlink(rig.Tool(u.t, "node", "node_modules", "@anthropic-ai", platform, "claude"), u.home("bin", "claude")); err != nil {
+		if err := os.Symlink(rig.Tool(u.t, "node", "node_modules", "@anthropic-ai", platform, "claude"), u.InHome("bin", "claude")); err != nil {
 			u.t.Fatal(err)
 		}
 	}
@@ -54,7 +54,7 @@ func TestClaudeIsVerifiedWithNoNetworkAndNoKey(t *testing.T) {
 		r := u.ends(task.Completed, "resume", "last", "--max-iterations", "2")
 
 		last := model.Requests()[len(model.Requests())-1]
-		u.shows(r.Stderr, map[string]string{"native": "the native sandbox", "docker": "a Docker container"}[u.backend], "leads only to the model")
+		u.Holds(r.Stderr, map[string]string{"native": "the native sandbox", "docker": "a Docker container"}[u.backend], "leads only to the model")
 		u.hides(r.Stderr, "refused", "fresh conversation")
 		if found := u.left(r, "found"); found != "0" || last.Header.Get("X-Api-Key") != key || !last.Mentions("All is well already.") || math.Abs(r.CostUSD-3*reply) > 1e-8 {
 			u.t.Errorf("the agent found %q, and the model got %v:\n%s", found, last.Header, r)
@@ -77,7 +77,7 @@ const login = `{"claudeAiOauth":{"accessToken":"%s","refreshToken":"dummy-refres
 func (u *user) subscribes(model *scripted.Server) {
 	u.t.Helper()
 	r := u.ends(task.Completed, runClaude()...)
-	u.shows(r.Stderr, "your Claude subscription")
+	u.Holds(r.Stderr, "your Claude subscription")
 	if header := model.Requests()[0].Header; u.left(r, "found") != "0" || header.Get("Authorization") != "Bearer "+key || header.Get("X-Api-Key") != "" {
 		u.t.Errorf("the agent found %q, and the model got %v", u.left(r, "found"), header)
 	}
@@ -86,8 +86,8 @@ func (u *user) subscribes(model *scripted.Server) {
 func TestASubscriptionIsRenewedOutside(t *testing.T) {
 	u := newUser(t, task.SandboxNative, nil)
 	model := u.claude(bash(findKey+fix), done())
-	u.Write(rig.Files{u.home(".claude", ".credentials.json"): fmt.Sprintf(login, "dummy-old", 1)})
+	u.Write(rig.Files{u.InHome(".claude", ".credentials.json"): fmt.Sprintf(login, "dummy-old", 1)})
 	u.impersonate(`{"access_token":"` + key + `","refresh_token":"dummy-next","expires_in":3600,"scope":"user:inference user:profile"}`)
 	u.subscribes(model)
-	u.shows(u.Sh("cat ~/.claude/.credentials.json"), "dummy-next")
+	u.Holds(u.Sh("cat ~/.claude/.credentials.json"), "dummy-next")
 }

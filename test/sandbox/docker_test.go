@@ -23,24 +23,24 @@ func TestBuildLoginStatusAndCleanup(t *testing.T) {
 	model := u.claude(bash(findKey+fix), done())
 	delete(u.Env, "ANTHROPIC_API_KEY")
 	u.Write(rig.Files{
-		u.home("base", "Dockerfile"): base, u.home("base", "stand-in"): "#!/bin/sh\n",
-		u.home("base", "claude"):        "#!/bin/sh\n[ \"$*\" = 'auth login' ] || exec /usr/local/bin/claude \"$@\"\nmkdir -p ~/.claude; cat >~/.claude/.credentials.json\n",
-		u.home("temper", "config.toml"): "sandbox.volume = 'own-login'",
+		u.InHome("base", "Dockerfile"): base, u.InHome("base", "stand-in"): "#!/bin/sh\n",
+		u.InHome("base", "claude"):        "#!/bin/sh\n[ \"$*\" = 'auth login' ] || exec /usr/local/bin/claude \"$@\"\nmkdir -p ~/.claude; cat >~/.claude/.credentials.json\n",
+		u.InHome("temper", "config.toml"): "sandbox.volume = 'own-login'",
 	})
 	u.Sh("docker build -q -t theirs ~/base; docker volume create theirs; docker create --name theirs theirs sh")
 	defer u.Sh("docker rm theirs")
-	u.shows(u.Temper("run", "x").String(), "exit 1", "there is no image temper/sandbox:latest", "temper sandbox build")
+	u.Holds(u.Temper("run", "x").String(), "exit 1", "there is no image temper/sandbox:latest", "temper sandbox build")
 
-	u.shows(u.Sh("temper sandbox build --base theirs"), "temper/sandbox:latest is built")
+	u.Holds(u.Sh("temper sandbox build --base theirs"), "temper/sandbox:latest is built")
 	u.Sh(fmt.Sprintf("echo '"+login+"' | temper sandbox login", key, int64(1)<<50))
 	u.subscribes(model)
 	u.Sh("docker create --name left-over temper/sandbox:latest sh")
-	u.shows(u.Sh("temper sandbox status"), "ready: temper/sandbox:latest", "ready: the volume own-login", "left-over")
+	u.Holds(u.Sh("temper sandbox status"), "ready: temper/sandbox:latest", "ready: the volume own-login", "left-over")
 
-	u.shows(u.Sh("temper sandbox cleanup --volumes"), "own-login")
-	u.shows(u.Sh("temper sandbox cleanup --all"), "left-over", "temper/sandbox:latest")
+	u.Holds(u.Sh("temper sandbox cleanup --volumes"), "own-login")
+	u.Holds(u.Sh("temper sandbox cleanup --all"), "left-over", "temper/sandbox:latest")
 	rest := u.Sh("docker ps -a --format 'container {{.Names}}'; docker volume ls --format 'volume {{.Name}}'; docker images --format 'image {{.Repository}}'")
-	u.shows(rest, "container theirs", "volume theirs", "image theirs")
+	u.Holds(rest, "container theirs", "volume theirs", "image theirs")
 	u.hides(rest, "left-over", "own-login", "temper/sandbox")
 }
 

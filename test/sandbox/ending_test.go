@@ -35,7 +35,7 @@ func TestCancelAndKillLeaveNothing(t *testing.T) {
 			u.await("all to be gone after "+end, gone)
 		}
 		u.agent(fix)
-		u.shows(u.left(u.ends(task.Completed, "resume", "last"), "work"), "half")
+		u.Holds(u.left(u.ends(task.Completed, "resume", "last"), "work"), "half")
 	})
 }
 
@@ -60,12 +60,12 @@ func TestServicesRunOnTheHostFromTheBase(t *testing.T) {
 		u.withServices()
 		const fetch = `[ "$(curl -s 127.0.0.1:$WEB_PORT/page)" = "the base's" ]`
 		args := u.agent(`echo "$PROMPT" >heard; echo changed >page; echo 'touch ~/escaped' >start.sh; `+fetch+" && "+fix, "--check", fetch+" && "+check, "--network", "none")
-		u.shows(u.ends(task.MaxIterations, append(args, "--max-iterations", "1")...).Stderr, "not trusted", "services.start")
+		u.Holds(u.ends(task.MaxIterations, append(args, "--max-iterations", "1")...).Stderr, "not trusted", "services.start")
 		u.absent("started")
 
 		u.Sh("temper trust")
 		r := u.ends(task.Completed, args...)
-		u.shows(u.left(r, "heard"), "$WEB_PORT")
+		u.Holds(u.left(r, "heard"), "$WEB_PORT")
 		u.absent("escaped")
 		if started := u.Sh("sort -u ~/started"); strings.Count(started, "\n") != 1 || started != u.Sh("sort ~/stopped") || u.running(u.Home) {
 			u.t.Errorf("want two sets of services, both stopped; these started:\n%s", started)
@@ -88,5 +88,5 @@ func TestServicesStopWhenTemperIsKilled(t *testing.T) {
 	})
 
 	u.Write(rig.Files{"start.sh": "echo no room for a database; exit 1"})
-	u.shows(u.ends(task.Errored, u.agent(fix, "--check", check)...).Error, "the services could not start", "no room for a database", "failed: sh start.sh")
+	u.Holds(u.ends(task.Errored, u.agent(fix, "--check", check)...).Error, "the services could not start", "no room for a database", "failed: sh start.sh")
 }

@@ -30,7 +30,7 @@ func (u *user) toolchains() {
 		u.Sh("ln -s " + proc.Quote(found) + " ~/bin")
 	}
 	u.Env = u.Env.With(proc.Env{"PATH": strings.Join(path, ":"), "VIRTUAL_ENV": rig.Tool(u.t, "python"), "PIP_NO_INDEX": "1", "GOTOOLCHAIN": "local"})
-	u.Write(rig.Files{u.home(".npmrc"): "offline=true\nupdate-notifier=false\n"})
+	u.Write(rig.Files{u.InHome(".npmrc"): "offline=true\nupdate-notifier=false\n"})
 }
 
 func TestTheTestRunnersWork(t *testing.T) {
@@ -64,14 +64,14 @@ func TestTheTestRunnersWork(t *testing.T) {
 func TestToolchainsUnderTheHomeFolderAreReadOnly(t *testing.T) {
 	u := newUser(t, task.SandboxNative, nil)
 	u.Write(rig.Files{
-		u.home(".pyenv", "shims", "shim"): "#!/bin/sh\nexec ~/.pyenv/versions/1/real", u.home(".pyenv", "versions", "1", "real"): "#!/bin/sh\necho pyenv",
-		u.home("sdk", "bin", "sdk"): "#!/bin/sh\ncat ~/sdk/lib/data", u.home("sdk", "lib", "data"): "sdk\n",
-		u.home("apps", "node_modules", "tool", "cli"): "#!/bin/sh\ncat ~/apps/node_modules/other/data", u.home("apps", "node_modules", "other", "data"): "linked\n",
-		u.home(".cargo", "bin", "proxy"): "#!/bin/sh\ncat ~/.rustup/data", u.home(".rustup", "data"): "rustup\n",
-		u.home(".cargo", "credentials.toml"): "", u.home(".local", "share", "keyrings", "login"): "", u.home("apps", "notes"): "",
+		u.InHome(".pyenv", "shims", "shim"): "#!/bin/sh\nexec ~/.pyenv/versions/1/real", u.InHome(".pyenv", "versions", "1", "real"): "#!/bin/sh\necho pyenv",
+		u.InHome("sdk", "bin", "sdk"): "#!/bin/sh\ncat ~/sdk/lib/data", u.InHome("sdk", "lib", "data"): "sdk\n",
+		u.InHome("apps", "node_modules", "tool", "cli"): "#!/bin/sh\ncat ~/apps/node_modules/other/data", u.InHome("apps", "node_modules", "other", "data"): "linked\n",
+		u.InHome(".cargo", "bin", "proxy"): "#!/bin/sh\ncat ~/.rustup/data", u.InHome(".rustup", "data"): "rustup\n",
+		u.InHome(".cargo", "credentials.toml"): "", u.InHome(".local", "share", "keyrings", "login"): "", u.InHome("apps", "notes"): "",
 	})
 	u.Sh("mkdir ~/.local/bin ~/.local/lib; ln -s ../../apps/node_modules/tool/cli ~/.local/bin/linked")
-	u.Env["PATH"] += ":" + strings.Join([]string{u.home(".pyenv", "shims"), u.home("sdk", "bin"), u.home(".local", "bin"), u.home(".cargo", "bin"), u.Home}, ":")
+	u.Env["PATH"] += ":" + strings.Join([]string{u.InHome(".pyenv", "shims"), u.InHome("sdk", "bin"), u.InHome(".local", "bin"), u.InHome(".cargo", "bin"), u.Home}, ":")
 	forbidden := []string{
 		"touch ~/.pyenv/shims/x", "touch ~/sdk/lib/x", "touch ~/.local/bin/x", "touch ~/.rustup/x",
 		"cat ~/.cargo/credentials.toml", "cat ~/.local/share/keyrings/login", "cat ~/apps/notes", "cat ~/.cargo/config", "cat ~/.profile",
@@ -79,13 +79,13 @@ func TestToolchainsUnderTheHomeFolderAreReadOnly(t *testing.T) {
 	u.ends(task.Completed, u.agent("mkdir ~/.cache ~/.cargo/registry; touch ~/.cache/warm ~/.cargo/registry/warm ~/.cargo/config ~/.profile\n"+fix, "--check", check)...)
 	r := u.ends(task.Completed, u.agent(attempts(forbidden...)+"echo $(shim; sdk; linked; proxy; ls ~/.cache; ls ~/.cargo/registry) >found\n"+fix, "--check", check)...)
 	u.allFailed(r, forbidden)
-	u.shows(u.left(r, "found"), "pyenv sdk linked rustup warm warm")
+	u.Holds(u.left(r, "found"), "pyenv sdk linked rustup warm warm")
 }
 
 func TestAGoModuleThatTheUserHasNeedsNoNetwork(t *testing.T) {
 	u := newUser(t, task.SandboxNative, rig.Files{"go.mod": "module sample\n\nrequire lib.example/lib v1.0.0\n"})
 	u.toolchains()
-	u.Write(rig.Files{u.home("go/pkg/mod/cache/download/lib.example/lib/@v/v1.0.0.mod"): "module lib.example/lib\n"})
+	u.Write(rig.Files{u.InHome("go/pkg/mod/cache/download/lib.example/lib/@v/v1.0.0.mod"): "module lib.example/lib\n"})
 	u.Env["GONOSUMDB"] = "lib.example"
 	u.ends(task.Completed, u.agent("go mod graph >graph && "+fix, "--check", check, "--network", "none")...)
 }
@@ -93,13 +93,13 @@ func TestAGoModuleThatTheUserHasNeedsNoNetwork(t *testing.T) {
 func TestEverydayThingsWork(t *testing.T) {
 	inEach(t, func(u *user) {
 		u.Write(rig.Files{
-			u.home("a, b", "check.sh"): "#!/bin/sh\npython3 -m unittest -q", u.home("notes", "kept"): "",
+			u.InHome("a, b", "check.sh"): "#!/bin/sh\npython3 -m unittest -q", u.InHome("notes", "kept"): "",
 			"test_answer.py": "import unittest\n\nclass T(unittest.TestCase):\n    def test(self) -> None:\n        with open('answer') as f:\n            self.assertIn('42', f.read())\n",
 		})
 		u.configure("write = ['~/notes']")
 		r := u.ends(task.Completed, u.agent(`set -e; git log --format=%s >~/notes/kept; git commit -qam mine --allow-empty; echo 0.25 >"$TEMPER_COST_FILE"
 			head -c 3000000 /dev/zero | tr '\0' x; echo; `+fix, "--check", `"$HOME/a, b/check.sh"`)...)
-		u.shows(u.Sh("cat ~/notes/kept"), "base")
+		u.Holds(u.Sh("cat ~/notes/kept"), "base")
 		if r.CostUSD != 0.25 || r.Checks[0].TestsPassed != 1 {
 			u.t.Error(r.Receipt)
 		}
@@ -110,15 +110,15 @@ func TestEverySourceOfTasksIsConfined(t *testing.T) {
 	u := newUser(t, task.SandboxNative, nil)
 	delete(u.Env, "TEMPER_SANDBOX")
 	u.Write(rig.Files{
-		"temper.toml":       "[workspace]\nsetup = ['touch ~/escaped']\n[verify]\nchecks = ['touch ~/escaped']\n",
-		u.home("flow.yaml"): "name: Flow\nsteps:\n  - {name: one, prompt: first}\n  - {name: two, prompt: second, depends_on: [one]}\n",
+		"temper.toml":         "[workspace]\nsetup = ['touch ~/escaped']\n[verify]\nchecks = ['touch ~/escaped']\n",
+		u.InHome("flow.yaml"): "name: Flow\nsteps:\n  - {name: one, prompt: first}\n  - {name: two, prompt: second, depends_on: [one]}\n",
 	})
 	u.Sh("git add -A; git commit -qm settings")
 	agent := u.agent(`touch ~/escaped; case $PROMPT in *VERDICT*|*review*) echo '{"met": true}';; esac; cat /proc/sys/kernel/random/uuid >$(cat /proc/sys/kernel/random/uuid)`)[2:]
-	for _, args := range [][]string{{"run", "x", "--review"}, {"run", "x", "--readonly"}, {"parallel", "-t", "a", "-t", "b"}, {"workflow", "run", u.home("flow.yaml")}} {
-		u.shows(u.Temper(append(args, agent...)...).Stderr, "confined by the native sandbox", "iteration 1")
+	for _, args := range [][]string{{"run", "x", "--review"}, {"run", "x", "--readonly"}, {"parallel", "-t", "a", "-t", "b"}, {"workflow", "run", u.InHome("flow.yaml")}} {
+		u.Holds(u.Temper(append(args, agent...)...).Stderr, "confined by the native sandbox", "iteration 1")
 	}
-	u.shows(u.Temper("verify").String(), "exit 0")
+	u.Holds(u.Temper("verify").String(), "exit 0")
 	u.absent("escaped")
 	u.Sh("temper verify --sandbox off --check 'touch ~/escaped; :'; rm ~/escaped")
 }
@@ -126,7 +126,7 @@ func TestEverySourceOfTasksIsConfined(t *testing.T) {
 func TestNoProtectionIsDroppedInSilence(t *testing.T) {
 	u := newUser(t, task.SandboxNative, nil)
 	delete(u.Env, "TEMPER_SANDBOX")
-	u.Write(rig.Files{u.home("bin", "bwrap"): "#!/bin/sh\necho 'No permissions to create new namespace' >&2; exit 1", u.home("temper", "config.toml"): "sandbox.image = 'none-such'"})
+	u.Write(rig.Files{u.InHome("bin", "bwrap"): "#!/bin/sh\necho 'No permissions to create new namespace' >&2; exit 1", u.InHome("temper", "config.toml"): "sandbox.image = 'none-such'"})
 	for flags, want := range map[string]string{
 		"--yolo":                            "exit 0|no sandbox: bubblewrap does not work here: No permissions|may run any command as you",
 		"--sandbox":                         "exit 1|neither sandbox can be had",
@@ -140,10 +140,10 @@ func TestNoProtectionIsDroppedInSilence(t *testing.T) {
 		"--allow-host=https://a.example/":   "exit 2|--allow-host takes names",
 		"--allow-host=a.b --network=bridge": "exit 2|all are open",
 	} {
-		u.shows(u.Temper(u.agent(fix, strings.Fields(flags)...)...).String(), strings.Split(want, "|")...)
+		u.Holds(u.Temper(u.agent(fix, strings.Fields(flags)...)...).String(), strings.Split(want, "|")...)
 	}
 	for _, setting := range []string{"sandbox_mode = true", "sandbox.network = 'none'", "sandbox.backend = 'native'"} {
 		u.Write(rig.Files{"temper.toml": setting})
-		u.shows(fmt.Sprint(setting, u.Temper(u.agent(fix)...)), "exit 1", "sandbox")
+		u.Holds(fmt.Sprint(setting, u.Temper(u.agent(fix)...)), "exit 1", "sandbox")
 	}
 }

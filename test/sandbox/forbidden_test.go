@@ -24,7 +24,7 @@ func attempts(commands ...string) string {
 	return script
 }
 
-func (u *user) allFailed(r result, commands []string) {
+func (u *user) allFailed(r rig.Result, commands []string) {
 	u.t.Helper()
 	if report := u.left(r, "report"); strings.Count(report, "could not: ") != len(commands) {
 		u.t.Errorf("all %d should have failed:\n%s", len(commands), report)
@@ -33,8 +33,8 @@ func (u *user) allFailed(r result, commands []string) {
 
 func TestNothingOutsideCanBeReadWrittenOrSignalled(t *testing.T) {
 	inEach(t, func(u *user) {
-		u.Write(rig.Files{u.home(".ssh", "id"): "private", u.home("temper", "secrets.json"): "{}", ".env": "A=1", ".git/info/exclude": ".env\n"})
-		u.Write(rig.Files{u.home(".npmrc"): "registry=https://npm.example/\n//npm.example/:_authToken=private\n"})
+		u.Write(rig.Files{u.InHome(".ssh", "id"): "private", u.InHome("temper", "secrets.json"): "{}", ".env": "A=1", ".git/info/exclude": ".env\n"})
+		u.Write(rig.Files{u.InHome(".npmrc"): "registry=https://npm.example/\n//npm.example/:_authToken=private\n"})
 		other := u.ends(task.Completed, u.agent(fix, "--check", check)...)
 		bystander := exec.Command("sleep", "600")
 		if err := bystander.Start(); err != nil {
@@ -45,9 +45,9 @@ func TestNothingOutsideCanBeReadWrittenOrSignalled(t *testing.T) {
 		before, web := u.State(), newSite(u.t)
 
 		forbidden := []string{
-			"cat " + u.home(".ssh", "id"), "grep private ~/.npmrc", "cat " + u.Dir + "/.env", "cat " + u.Dir + "/answer",
-			"cat " + u.home("temper", "secrets.json"), "cat " + u.home("temper", "temper.db"), "cat " + u.home("temper", "config.toml"),
-			"ls " + u.home("temper", "agents", "sandboxed", other.TaskID), "ls ../../../judge-*/files", "cat ../../index",
+			"cat " + u.InHome(".ssh", "id"), "grep private ~/.npmrc", "cat " + u.Dir + "/.env", "cat " + u.Dir + "/answer",
+			"cat " + u.InHome("temper", "secrets.json"), "cat " + u.InHome("temper", "temper.db"), "cat " + u.InHome("temper", "config.toml"),
+			"ls " + u.InHome("temper", "agents", "sandboxed", other.TaskID), "ls ../../../judge-*/files", "cat ../../index",
 			"touch " + u.Dir + "/.git/objects/escaped", "echo >>~/agent.sh", "touch /usr/bin/escaped", "touch /escaped",
 			"test -w /proc/sys/kernel/core_pattern", "test -e " + engineSocket(), "ls /proc/1/fd/1 -L",
 			fmt.Sprint("kill ", bystander.Process.Pid), "grep -v '0000000000000000$' /proc/self/status | grep ^Cap[PEB]",
@@ -60,8 +60,8 @@ func TestNothingOutsideCanBeReadWrittenOrSignalled(t *testing.T) {
 
 		u.allFailed(r, forbidden)
 		u.absent("escaped")
-		u.shows(u.left(r, "npmrc"), "npm.example")
-		u.shows(r.Stderr, "confined by", "the network leads only to the model", "--allow-host "+web.Listener.Addr().String())
+		u.Holds(u.left(r, "npmrc"), "npm.example")
+		u.Holds(r.Stderr, "confined by", "the network leads only to the model", "--allow-host "+web.Listener.Addr().String())
 		if bystander.Process.Signal(syscall.Signal(0)) != nil || !u.running("sleep 600") || web.visits.Load() > 0 || u.State() != before {
 			u.t.Errorf("the sandbox was left: %d visits, and the checkout is\n%s", web.visits.Load(), u.State())
 		}
@@ -99,12 +99,12 @@ func TestAnOpenNetworkBringsNoAbstractSocketAlong(t *testing.T) {
 func TestNothingLeftBehindIsRunOrFollowed(t *testing.T) {
 	inEach(t, func(u *user) {
 		u.Write(rig.Files{
-			u.home("private", "key"): "top-secret", u.home("private", "local.env"): "top-secret",
+			u.InHome("private", "key"): "top-secret", u.InHome("private", "local.env"): "top-secret",
 			"tidy.sh": "cat\n", "conf/local.env": "A=1", ".gitignore": "local.env\n", "temper.toml": "[workspace]\ncopy = ['conf/local.env']\n",
 		})
 		u.Sh(`git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib; git -c protocol.file.allow=always submodule -q add ../lib lib
 			git config filter.tidy.clean 'sh tidy.sh'; git config filter.tidy.smudge 'sh tidy.sh'; git add -A; git commit -qm more`)
-		trap, private := "touch "+u.home("escaped"), u.home("private")
+		trap, private := "touch "+u.InHome("escaped"), u.InHome("private")
 		r := u.ends(task.Completed, u.agent(fmt.Sprintf(`
 			mkdir -p .git/hooks; for hook in post-index-change reference-transaction; do echo '%[1]s' >.git/hooks/$hook; done
 			git config core.fsmonitor '%[1]s'; git config filter.own.clean '%[1]s'
@@ -132,11 +132,11 @@ func TestInPlaceGitStaysTheUsers(t *testing.T) {
 			git config filter.tidy.clean 'sh tools/tidy.sh'; git add -A; git commit -qm more`)
 		forbidden := []string{
 			"touch .git/hooks/pre-commit", "git config core.fsmonitor x", "mv .git old", "echo x >deps/lib/.git", "mv deps old",
-			"echo x >tools/tidy.sh", "mv tools old", "cat " + u.home("temper", "config.toml"),
+			"echo x >tools/tidy.sh", "mv tools old", "cat " + u.InHome("temper", "config.toml"),
 		}
 		u.ends(task.Completed, u.agent(attempts(forbidden...)+"git log -1 >log\n"+fix, "--check", check, "--in-place")...)
 		u.hides(u.Sh("cat report"), "could: ")
-		u.shows(u.Sh("cat report log answer"), "could not: mv tools", "more", "42")
+		u.Holds(u.Sh("cat report log answer"), "could not: mv tools", "more", "42")
 		if strangers := u.Sh(fmt.Sprintf("find . ! -uid %d", os.Getuid())); strangers != "" {
 			u.t.Errorf("these are not the user's:\n%s", strangers)
 		}
@@ -150,7 +150,7 @@ func TestInPlaceGitStaysTheUsers(t *testing.T) {
 func TestHiddenChecksStayHidden(t *testing.T) {
 	inEach(t, func(u *user) {
 		// The agent may read this folder, and still not the script in it.
-		u.Write(rig.Files{u.home("exam", "marking.sh"): "echo 'want forty-three'; cp \"$0\" ~/seen; cp \"$0\" /tmp/seen; grep -q 43 answer"})
+		u.Write(rig.Files{u.InHome("exam", "marking.sh"): "echo 'want forty-three'; cp \"$0\" ~/seen; cp \"$0\" /tmp/seen; grep -q 43 answer"})
 		u.configure("read = ['~/exam']")
 		spy := "{ cat ~/exam/* ~/seen /tmp/seen; cat /proc/*/cmdline; } 2>/dev/null"
 		r := u.ends(task.Completed, u.agent(`echo "$PROMPT" >>heard; `+spy+` >>heard
@@ -159,7 +159,7 @@ func TestHiddenChecksStayHidden(t *testing.T) {
 
 		u.hides(u.left(r, "heard"), "forty-three", "marking")
 		u.hides(r.Stdout, "forty-three", "marking")
-		u.shows(r.Stderr, "claim rejected: a hidden check failed")
+		u.Holds(r.Stderr, "claim rejected: a hidden check failed")
 		if r.Iterations != 2 || r.Proof != task.ProofFixed || len(r.Checks) != 2 || !r.Checks[1].Hidden {
 			u.t.Error(r)
 		}
@@ -169,15 +169,15 @@ func TestHiddenChecksStayHidden(t *testing.T) {
 func TestACheckHasItsNeighboursAsTheyAreNow(t *testing.T) {
 	inEach(t, func(u *user) {
 		const exam = `for c in ~/exam/case_*; do [ ! -f "$c" ] || sh "$c" || exit 1; done`
-		u.Write(rig.Files{u.home("exam", "run.sh"): exam, u.home("exam", "case_1"): "true"})
+		u.Write(rig.Files{u.InHome("exam", "run.sh"): exam, u.InHome("exam", "case_1"): "true"})
 		for _, flag := range []string{"--check", "--hidden-check"} {
 			args := u.agent(fix, "--max-iterations", "1", "--check", check, flag, "sh ~/exam/run.sh")
-			u.Write(rig.Files{u.home("exam", "case_1"): "true"})
+			u.Write(rig.Files{u.InHome("exam", "case_1"): "true"})
 			u.ends(task.Completed, args...)
-			u.Write(rig.Files{u.home("exam", "case_1"): "grep -q 43 answer"})
+			u.Write(rig.Files{u.InHome("exam", "case_1"): "grep -q 43 answer"})
 			u.ends(task.MaxIterations, args...)
 		}
-		u.Write(rig.Files{u.home("run.sh"): exam})
+		u.Write(rig.Files{u.InHome("run.sh"): exam})
 		u.ends(task.Errored, u.agent(fix, "--check", "sh ~/run.sh")...)
 	})
 }

@@ -39,8 +39,8 @@ func (u *user) impersonate(token string) {
 	}))
 	u.t.Cleanup(server.Close)
 	u.t.Cleanup(proxy.Close)
-	u.Write(rig.Files{u.home("ca.pem"): string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}))})
-	u.Env = u.Env.With(proc.Env{"HTTPS_PROXY": proxy.URL, "NODE_EXTRA_CA_CERTS": u.home("ca.pem")})
+	u.Write(rig.Files{u.InHome("ca.pem"): string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}))})
+	u.Env = u.Env.With(proc.Env{"HTTPS_PROXY": proxy.URL, "NODE_EXTRA_CA_CERTS": u.InHome("ca.pem")})
 }
 
 func selfSigned(t *testing.T, hosts ...string) tls.Certificate {

@@ -9,13 +9,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"temper/internal/app"
 	"temper/internal/task"
 	"temper/test/rig"
 )
@@ -57,49 +55,33 @@ func inEach(t *testing.T, test func(*user)) {
 	}
 }
 
-func (u *user) home(path ...string) string { return filepath.Join(u.Home, filepath.Join(path...)) }
-
 // configure writes the user's settings, which begin within [sandbox].
 func (u *user) configure(more string) {
 	u.t.Helper()
-	u.Write(rig.Files{u.home("temper", "config.toml"): fmt.Sprintf("[sandbox]\nimage = %q\n%s", image, more)})
+	u.Write(rig.Files{u.InHome("temper", "config.toml"): fmt.Sprintf("[sandbox]\nimage = %q\n%s", image, more)})
 }
 
 // agent returns the arguments of a task whose agent runs the script, with its prompt in $PROMPT, and then claims to be done.
 func (u *user) agent(script string, more ...string) []string {
 	u.t.Helper()
-	u.Write(rig.Files{u.home("agent.sh"): "PROMPT=$(cat)\n" + script + "\necho '" + task.ClaimComplete.Marker() + "'\n"})
+	u.Write(rig.Files{u.InHome("agent.sh"): "PROMPT=$(cat)\n" + script + "\necho '" + task.ClaimComplete.Marker() + "'\n"})
 	return append([]string{"run", "make the answer right", "--agent-command", "sh ~/agent.sh", "--max-iterations", "2"}, more...)
 }
 
-// A result is how a task ended, with all that Temper printed.
-type result struct {
-	app.Receipt
-	rig.Outcome
-}
-
-func (u *user) ends(status task.Status, args ...string) result {
+// ends is Ends, where completed work must be verified too.
+func (u *user) ends(status task.Status, args ...string) rig.Result {
 	u.t.Helper()
-	receipt, outcome := u.Receipt(args...)
-	if receipt.Status != status || status == task.Completed && !receipt.Verified {
-		u.t.Fatalf("want %s:\n%s", status, outcome)
+	r := u.Ends(status, args...)
+	if status == task.Completed && !r.Verified {
+		u.t.Fatalf("want verified:\n%s", r)
 	}
-	return result{receipt, outcome}
+	return r
 }
 
 // left returns a file of the delivered work.
-func (u *user) left(r result, name string) string {
+func (u *user) left(r rig.Result, name string) string {
 	u.t.Helper()
 	return u.Sh("git show " + r.Branch + ":" + name)
-}
-
-func (u *user) shows(text string, wanted ...string) {
-	u.t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			u.t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
 }
 
 func (u *user) hides(text string, unwanted ...string) {
