@@ -41,7 +41,7 @@ corpus: build
 	cd $(@D) && npm install --no-save --ignore-scripts --no-audit --no-fund
 	touch $@
 
-tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed
+tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -51,6 +51,12 @@ tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installe
 .tools/python/.installed: test/tools/requirements.txt
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+# Beside pytest, its plugins would slow down every test that runs that.
+.tools/schemathesis/.installed:
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check schemathesis==4.32.5
 	touch $@
 
 # Checkov and Semgrep want different versions of the same libraries.

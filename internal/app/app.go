@@ -56,6 +56,8 @@ type App struct {
 	Ask func(question string) bool
 	// Yes answers every question but the one about trusting a project.
 	Yes bool
+	// Via says how that yes came, for the audit chain, if not on the command line.
+	Via string
 	// Server is true where a project's settings are a stranger's, and are never trusted.
 	Server bool
 	// Hide are paths that no sandbox may show.

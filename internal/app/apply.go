@@ -194,7 +194,7 @@ func (j *job) approval(change Change, warnings []string, w Writing) (string, err
 	case w.Digest != "":
 		return "approved by its digest", nil
 	case (j.Yes || w.agreed) && (!high || w.Force):
-		return "approved on the command line, at " + change.Risk + " risk", nil
+		return "approved " + cmp.Or(j.Via, "on the command line") + ", at " + change.Risk + " risk", nil
 	case policy == "auto" && !high:
 		return "approved by the policy", nil
 	}

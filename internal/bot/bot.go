@@ -60,6 +60,9 @@ func New(ctx context.Context, a *app.App, settings config.Bot, work app.Request,
 	return b, err
 }
 
+// Terms returns the App and the request that the bot's tasks start from, for other work that is to be confined as those are.
+func (b *Bot) Terms() (*app.App, app.Request) { return b.app, b.work }
+
 func (b *Bot) findClones(ctx context.Context) (err error) {
 	state, err := b.app.State(ctx)
 	if b.Clones == "" {

@@ -33,7 +33,7 @@ type result interface {
 		app.Outline | app.SpecSummary | source.Template | []source.Template | app.Costs | app.Prices | app.Secret | []app.Secret |
 		app.Account | []app.Account | []app.Profile | []config.Value | []string | json.RawMessage |
 		app.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |
-		app.Hosting | host.Status | app.Registered |
+		app.Hosting | app.Credentials | host.Status | app.Registered |
 		app.AgentList | specialist.Specialist | specialist.Routing | app.Diagnosis | app.Analysis | app.ConfigCheck | app.ConfigReview |
 		app.ChatReply | app.ChatSession | []app.ChatSession |
 		app.LintReport | app.ScanReport | []app.ShelvedTool | app.Survey | app.Health | app.Inspection |

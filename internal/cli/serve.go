@@ -3,53 +3,194 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
 	"net"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"temper/internal/app"
 	"temper/internal/config"
 	"temper/internal/server"
+	"temper/internal/server/access"
+	"temper/internal/task"
 )
+
+// usualPort is DojOps'.
+const usualPort = "3000"
 
 // serving is what the flags of serve say.
 type serving struct {
 	working
-	host, port string
+	host, port, certificate, key string
+	open                         bool
+	perMinute                    int
 }
 
 func (c *cli) serve() *cobra.Command {
-	var s serving
+	s := serving{perMinute: 60}
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run the GitHub App: label an issue, get a verified pull request",
-		Long: `Run the GitHub App: label an issue, get a verified pull request.
+		Short: "Serve the web dashboard and the REST API, and the GitHub App if one is set up",
+		Long: `Serve the web dashboard and the REST API, and the GitHub App if one is set up.
 
-It needs APP_ID, PRIVATE_KEY_PATH, WEBHOOK_SECRET and ALLOWED_ACCOUNTS, which temper app create
-writes to a file. The flags for the agent, its limits and its sandbox hold for every job.`,
-		Example: `  temper serve --env-file temper.env
-  temper serve --env-file temper.env --workers 6 --budget 5`,
+It listens on 127.0.0.1:3000 and needs a key, which the first start makes. The flags for the agent,
+its limits and its sandbox hold for every task that is started through it.
+
+With APP_ID, PRIVATE_KEY_PATH, WEBHOOK_SECRET and ALLOWED_ACCOUNTS, which temper app create writes to
+a file, it also turns labelled issues into verified pull requests. It then listens on port 4567 of all
+addresses. The webhook and the health checks are public, and all else stays behind the key.`,
+		Example: `  temper serve
+  temper serve --port 8080 --budget 5
+  temper serve --env-file temper.env --workers 6`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.runServer(cmd.Context(), s) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.runServer(cmd, s) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&s.host, "host", "", "listen on this `address` (default all)")
-	flags.StringVarP(&s.port, "port", "p", "", "listen on this `port` (default $PORT, else 4567)")
+	flags.StringVar(&s.host, "host", "", "listen on this `address` (default 127.0.0.1, and all with a GitHub App)")
+	flags.StringVarP(&s.port, "port", "p", "", "listen on this `port` (default $TEMPER_API_PORT, else 3000; with a GitHub App $PORT, else 4567)")
+	flags.BoolVar(&s.open, "no-auth", false, "ask for no key; on loopback only")
+	flags.StringVar(&s.certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
+	flags.StringVar(&s.key, "tls-key", "", "the PEM `file` with that certificate's private key")
+	flags.Func("rate-limit", "let each address start this `number` of tasks, scans and model calls a minute (default 60)", countInto(&s.perMinute))
 	c.addWorking(flags, &s.working)
+	cmd.AddCommand(c.credentials())
 	return cmd
 }
 
-func (c *cli) runServer(ctx context.Context, s serving) error {
+func (c *cli) runServer(cmd *cobra.Command, s serving) error {
+	ctx := cmd.Context()
 	log, err := c.beginServing(s.working)
 	if err != nil {
 		return err
 	}
-	if _, err := config.ReadBot(c.app.Env, true); err != nil {
+	hasApp := config.HasApp(c.app.Env)
+	for _, name := range []string{"workers", "drain", "no-sandbox"} {
+		if !hasApp && cmd.Flags().Changed(name) {
+			return task.Invalid("--"+name+" is for the jobs of a GitHub App, and none is set up", "leave it out; or name the App's variables with --env-file")
+		}
+	}
+	served := &server.Server{App: c.app, Log: log, Work: s.work, Drain: time.Duration(s.drain)}
+	if served.Address, err = c.serverAddress(s); err != nil {
 		return err
 	}
-	served := &server.Server{App: c.app, Log: log, Drain: time.Duration(s.drain), Address: net.JoinHostPort(s.host, cmp.Or(s.port, c.app.Env["PORT"], "4567"))}
-	if served.Queue, served.Bot, err = c.openQueue(ctx, s.working, log); err != nil {
+	if served.TLS, err = s.secured(); err != nil {
 		return err
 	}
+	if key, err := filepath.Abs(s.key); err == nil && s.key != "" {
+		c.app.Hide = append(c.app.Hide, key)
+	}
+	if _, err := c.app.State(ctx); err != nil {
+		return err
+	}
+	if hasApp {
+		if served.Queue, served.Bot, err = c.openQueue(ctx, s.working, log); err != nil {
+			return err
+		}
+		// A request can resume a stranger's task, which must find no more trust than it had.
+		served.App, served.Work = served.Bot.Terms()
+	}
+	var credentials app.Credentials
+	var key func() (string, error)
+	if !s.open {
+		if credentials, err = c.app.ServerKey(ctx, false); err != nil {
+			return err
+		}
+		key = func() (string, error) {
+			now, err := c.app.ServerKey(context.WithoutCancel(ctx), false)
+			return now.Key, err
+		}
+	}
+	served.Gate = access.NewGate(key, s.perMinute)
+	served.Listening = func(url string) { c.welcome(log, url, credentials, hasApp) }
 	return served.Run(ctx)
+}
+
+func (c *cli) serverAddress(s serving) (string, error) {
+	env := c.app.Env
+	host, port := cmp.Or(s.host, "127.0.0.1"), cmp.Or(s.port, config.Variable(env, "API_PORT"), usualPort)
+	if config.HasApp(env) {
+		host, port = s.host, cmp.Or(s.port, env["PORT"], "4567")
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", task.Invalid(fmt.Sprintf("the port must be a number up to 65535, not %q", port), "--port 8080")
+	}
+	if host = strings.Trim(host, "[]"); s.open && !access.IsLoopback(host) {
+		return "", task.Invalid("--no-auth is for loopback only: whoever reaches this server can run commands as you", "leave it out, or pass --host 127.0.0.1")
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+// secured returns nil where HTTPS is not asked for.
+func (s serving) secured() (*tls.Config, error) {
+	if s.certificate == "" && s.key == "" {
+		return nil, nil
+	} else if s.certificate == "" || s.key == "" {
+		return nil, task.Invalid("--tls-cert and --tls-key go together", "pass both")
+	}
+	pair, err := tls.LoadX509KeyPair(s.certificate, s.key)
+	if err != nil {
+		return nil, task.Invalid("the certificate or its key cannot be read: "+err.Error(), "name two PEM files that belong together")
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}}, nil
+}
+
+// welcome says how to get in. A link goes to a terminal; a log gets one only with a new key, and a service's never.
+func (c *cli) welcome(log *slog.Logger, url string, credentials app.Credentials, hasApp bool) {
+	scheme, address, _ := strings.Cut(url, "://")
+	host, port, _ := net.SplitHostPort(address) // It is a listener's.
+	if !access.IsLoopback(host) && scheme == "http" && !hasApp {
+		log.Warn("the key crosses the network in the clear; pass --tls-cert and --tls-key, or put a proxy with HTTPS in front")
+	}
+	if net.ParseIP(host).IsUnspecified() {
+		url = scheme + "://127.0.0.1:" + port
+	}
+	if err := c.app.NoteServer(url); err != nil {
+		log.Warn("temper serve credentials will need --url", "error", err)
+	}
+	switch {
+	case credentials.Key == "":
+	case isTerminal(c.Err) && c.output.format != "json":
+		fmt.Fprintf(c.Err, "\nSign in, once and within %s:\n  %s\nFor the API's key, or another link: temper serve credentials\n\n", task.Span(access.LinkLife), access.Link(url, credentials.Key))
+	case credentials.New && !hasApp:
+		log.Info("made a key; sign in, once and within "+task.Span(access.LinkLife), "link", access.Link(url, credentials.Key))
+	default:
+		log.Info("temper serve credentials prints the key and a sign-in link")
+	}
+}
+
+func (c *cli) credentials() *cobra.Command {
+	var rotate bool
+	var url string
+	cmd := &cobra.Command{
+		Use:   "credentials",
+		Short: "Print the server's key and a sign-in link, and make a key if there is none",
+		Example: `  temper serve credentials
+  temper serve credentials --url https://temper.example.com
+  temper serve credentials --rotate`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if url != "" && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
+				return task.Invalid("--url must start with http:// or https://", "--url https://temper.example.com")
+			}
+			credentials, err := c.app.ServerKey(cmd.Context(), rotate)
+			if err != nil {
+				return err
+			}
+			credentials.Link = access.Link(cmp.Or(url, c.app.LastServer(), "http://127.0.0.1:"+usualPort), credentials.Key)
+			doc := document{title: "Whoever has this key can run commands as you."}
+			doc.add("Key", credentials.Key)
+			doc.add("Kept in", cmp.Or(credentials.File, "the environment"))
+			doc.add("Sign in", credentials.Link, "once, and within "+task.Span(access.LinkLife))
+			return report(c, credentials, doc)
+		},
+	}
+	cmd.Flags().BoolVar(&rotate, "rotate", false, "replace the key, which signs every browser out at once")
+	cmd.Flags().StringVar(&url, "url", "", "the server's `address`, for the link (default where it last listened)")
+	return cmd
 }

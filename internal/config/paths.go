@@ -58,5 +58,5 @@ func (p *Paths) CreateState() (err error) {
 	if _, err := os.Stat(ignore); err == nil {
 		return nil
 	}
-	return os.WriteFile(ignore, []byte("/.gitignore\n/temper.db*\n/secrets.json*\n/agents\n/toolchain\n/sboms\n/audit.*\n/locks\n/worktrees\n/repositories\n/clones\n/cache\n"), 0o600)
+	return os.WriteFile(ignore, []byte("/.gitignore\n/temper.db*\n/temper-backup-*\n/secrets.json*\n/server.*\n/agents\n/toolchain\n/sboms\n/audit.*\n/locks\n/worktrees\n/repositories\n/clones\n/cache\n"), 0o600)
 }

@@ -31,6 +31,7 @@ func shapes() []shape {
 	add(`\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,})`, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-")
 	add(`\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`, "AKIA", "ASIA", "AIza")
 	add(`\b(xox[abeprs]-[\w-]{10,}|npm_[A-Za-z0-9]{36}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,})`, "xox", "npm_", "pypi-", "hf_")
+	add(`\b(temper_[A-Z2-7]{26})\b`, "temper_")
 	add(`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`, ".eyJ")
 	add(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})`, "hooks.slack.com", "/api/webhooks/")
 	add(`://[^\s/:@"']*:([^\s/"]+)@`, "://")

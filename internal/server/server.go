@@ -1,8 +1,10 @@
-// Package server is the way in over HTTP: GitHub's webhook, and the health check.
+// Package server is the way in over HTTP: the REST API, the web dashboard, GitHub's webhook and the health check.
 package server
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -14,17 +16,27 @@ import (
 
 	"temper/internal/app"
 	"temper/internal/bot"
+	"temper/internal/lazy"
 	"temper/internal/queue"
+	"temper/internal/server/access"
+	"temper/internal/server/api"
+	"temper/internal/server/web"
 	"temper/internal/task"
 )
 
-// A Server serves one App.
+// A Server serves one App, which is open.
 type Server struct {
 	App *app.App
 	Log *slog.Logger
-	// Address is the host and port to listen on.
+	// Address is the host and port to listen on. TLS is nil for plain HTTP.
 	Address string
-	// Bot is nil where no GitHub App is set up.
+	TLS     *tls.Config
+	Gate    *access.Gate
+	// Work holds for the runs that requests start.
+	Work app.Request
+	// Listening is told the server's URL.
+	Listening func(url string)
+	// Bot and Queue are nil where no GitHub App is set up.
 	Bot   *bot.Bot
 	Queue *queue.Queue
 	// Drain is how long running jobs have to finish once the server is stopped.
@@ -37,22 +49,41 @@ func (s *Server) Run(ctx context.Context) error {
 	if err != nil {
 		return &task.Problem{Cause: err.Error(), Try: "another --port"}
 	}
-	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
-	s.Log.Info("listening", "address", "http://"+listener.Addr().String(), "version", app.Version())
+	url := "http://" + listener.Addr().String()
+	if s.TLS != nil {
+		listener, url = tls.NewListener(listener, s.TLS), "https://"+listener.Addr().String()
+	}
 	group, ctx := errgroup.WithContext(ctx)
+	service := &api.Service{App: s.App, Log: s.Log, Gate: s.Gate, Work: s.Work, AllProjects: s.Bot != nil, Life: ctx, Started: time.Now()}
+	served := &http.Server{
+		Handler: s.routes(service), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelInfo),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	s.Log.Info("listening", "address", url, "version", app.Version())
+	s.Listening(url)
 	group.Go(func() error {
-		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := served.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil
 	})
-	group.Go(func() error {
+	group.Go(func() (err error) {
 		// Deliveries are taken until the last job has been put back, and are done after the next start.
-		err := s.Queue.Run(ctx, s.Drain)
+		if s.Queue != nil {
+			err = s.Queue.Run(ctx, s.Drain)
+		} else {
+			<-ctx.Done()
+		}
 		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		_ = web.Shutdown(closing)
-		return errors.Join(err, web.Close())
+		_ = served.Shutdown(closing)
+		return errors.Join(err, served.Close())
+	})
+	group.Go(func() error {
+		if figures, err := service.Audit(ctx); err == nil && !figures.Integrity.Valid {
+			s.Log.Warn("the audit chain is not as it was written; see temper history verify")
+		}
+		return nil
 	})
 	if s.Bot != nil {
 		group.Go(func() error {
@@ -63,13 +94,43 @@ func (s *Server) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(service *api.Service) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", s.health)
 	if s.Bot != nil {
 		mux.Handle("POST /webhook", s.Bot)
 	}
+	mux.Handle("GET /metrics", s.screened(s.metrics(service)))
+	mux.Handle("/api/", s.screened(service.Handler()))
+	mux.Handle("/", s.screened(web.Handler(service)))
 	return mux
+}
+
+var requestID = lazy.Regexp(`^[\w.:-]{1,128}$`)
+
+// screened is what all but the health check and the webhook go through.
+func (s *Server) screened(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		id, began := r.Header.Get("X-Request-Id"), time.Now()
+		if !requestID().MatchString(id) {
+			id = rand.Text()
+		}
+		for name, value := range map[string]string{
+			"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+			"X-Content-Type-Options":  "nosniff", "Referrer-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
+			"Cache-Control": "no-store", "X-Request-Id": id,
+		} {
+			w.Header().Set(name, value)
+		}
+		if err := s.Gate.Screen(r); err != nil {
+			api.Fail(w, err)
+			return
+		}
+		// huma has a limit of its own, which it must be the first to meet.
+		r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody+1)
+		next.ServeHTTP(w, r)
+		s.Log.Debug("answered", "method", r.Method, "path", r.URL.Path, "request", id, "took", time.Since(began))
+	})
 }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
@@ -81,10 +142,19 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	}{Status: "ok", Version: app.Version()}
 	w.Header().Set("Content-Type", "application/json")
 	var err error
-	if health.Active, health.Pending, err = s.Queue.Count(r.Context()); err != nil {
+	if health.Active, health.Pending, err = s.jobs(r.Context()); err != nil {
 		s.Log.Error("the store cannot be read", "error", err)
 		health.Status = "failing"
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 	_ = json.NewEncoder(w).Encode(health)
+}
+
+// jobs counts the queue's. Without a queue there are none, and it only sees that the store answers.
+func (s *Server) jobs(ctx context.Context) (active, pending int, err error) {
+	if s.Queue != nil {
+		return s.Queue.Count(ctx)
+	}
+	_, err = s.App.Beat(ctx, "")
+	return 0, 0, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 
 	"temper/internal/audit"
 )
@@ -45,30 +46,41 @@ func (s *Store) Record(ctx context.Context, entry audit.Entry) error {
 }
 
 // AuditLines returns the chain's entries.
-func (s *Store) AuditLines(ctx context.Context) audit.Lines { return s.auditLines(ctx, "seq") }
+func (s *Store) AuditLines(ctx context.Context) audit.Lines {
+	return s.auditLines(ctx, "seq > $1 ORDER BY seq", math.MinInt64)
+}
 
 // NewestAuditLines returns them from the newest back.
 func (s *Store) NewestAuditLines(ctx context.Context) audit.Lines {
-	return s.auditLines(ctx, "seq DESC")
+	return s.auditLines(ctx, "seq < $1 ORDER BY seq DESC", math.MaxInt64)
 }
 
-func (s *Store) auditLines(ctx context.Context, order string) audit.Lines {
+// auditLines reads a page at a time, so that a server's other requests get their turns at the database.
+func (s *Store) auditLines(ctx context.Context, beyond string, from int64) audit.Lines {
 	return func(each func(int64, []byte) error) error {
-		rows, err := s.db.QueryContext(ctx, `SELECT seq, line FROM audit ORDER BY `+order)
-		if err != nil {
+		for seq := from; ; {
+			before := seq
+			if err := s.auditPage(ctx, beyond, &seq, each); err != nil || seq == before {
+				return err
+			}
+		}
+	}
+}
+
+func (s *Store) auditPage(ctx context.Context, beyond string, seq *int64, each func(int64, []byte) error) error {
+	rows, err := s.db.QueryContext(ctx, `SELECT seq, line FROM audit WHERE `+beyond+` LIMIT 500`, *seq)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var line sql.RawBytes
+	for rows.Next() {
+		if err := rows.Scan(seq, &line); err != nil {
 			return err
 		}
-		defer rows.Close()
-		var seq int64
-		var line sql.RawBytes
-		for rows.Next() {
-			if err := rows.Scan(&seq, &line); err != nil {
-				return err
-			}
-			if err := each(seq, line); err != nil {
-				return err
-			}
+		if err := each(*seq, line); err != nil {
+			return err
 		}
-		return rows.Err()
 	}
+	return rows.Err()
 }

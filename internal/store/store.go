@@ -119,7 +119,7 @@ func locked(file string, change func() error) error {
 func (s *Store) Close() error { return s.db.Close() }
 
 // collect reads all rows of a query's result.
-func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | string](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | Day | Scan | string](rows *sql.Rows, scan func(*T) error) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {

@@ -1,0 +1,104 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"temper/internal/store"
+	"temper/internal/task"
+)
+
+// A Call is one request to the server that had work done, with its result. Its names in JSON are those of DojOps' history.
+type Call struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+	// Request has its secrets masked, and its long texts cut.
+	Request    json.RawMessage `json:"request"`
+	Response   json.RawMessage `json:"response"`
+	Timestamp  time.Time       `json:"timestamp"`
+	DurationMS int64           `json:"durationMs"`
+	Success    bool            `json:"success"`
+	Error      string          `json:"error,omitempty"`
+}
+
+// NewCall begins a call.
+func NewCall(kind string, request json.RawMessage) Call {
+	return Call{ID: newID() + newID(), Type: kind, Request: request, Timestamp: time.Now().UTC()}
+}
+
+// KeepCall stores a call that has ended, and failed if failure is not nil.
+func (a *App) KeepCall(ctx context.Context, c Call, failure error) error {
+	if err := a.open(ctx); err != nil {
+		return err
+	}
+	if c.DurationMS, c.Success = time.Since(c.Timestamp).Milliseconds(), failure == nil; failure != nil {
+		c.Error = a.Mask(failure.Error())
+	}
+	c.Request = a.gist(gjson.ParseBytes(c.Request))
+	body, err := json.Marshal(c)
+	return cmp.Or(err, a.store.AddCall(ctx, a.project.Root, c.ID, c.Type, body))
+}
+
+// gist returns a JSON value with each of its texts concealed and cut short.
+func (a *App) gist(value gjson.Result) (kept json.RawMessage) {
+	const mostBytes = 2000
+	// None of these can fail to be written.
+	switch {
+	case value.IsObject():
+		fields := map[string]json.RawMessage{}
+		for name, field := range value.Map() {
+			fields[name] = a.gist(field)
+		}
+		kept, _ = json.Marshal(fields)
+	case value.IsArray():
+		items := []json.RawMessage{}
+		for _, item := range value.Array() {
+			items = append(items, a.gist(item))
+		}
+		kept, _ = json.Marshal(items)
+	case value.Type == gjson.String:
+		kept, _ = json.Marshal(task.Clip(a.concealer()(value.Str), mostBytes))
+	default:
+		kept = json.RawMessage(value.Raw)
+	}
+	return kept
+}
+
+// Calls lists the project's calls of a kind, or for "" of any, newest first.
+func (a *App) Calls(ctx context.Context, kind string, limit, offset int) ([]Call, error) {
+	return a.calls(ctx, store.CallQuery{Kind: kind, Limit: limit, Offset: offset})
+}
+
+// FindCall returns one of the project's calls.
+func (a *App) FindCall(ctx context.Context, id string) (Call, error) {
+	calls, err := a.calls(ctx, store.CallQuery{ID: id, Limit: 1})
+	if err != nil || len(calls) == 0 || id == "" {
+		return Call{}, cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: fmt.Sprintf("the history has no entry %q", id)})
+	}
+	return calls[0], nil
+}
+
+func (a *App) calls(ctx context.Context, q store.CallQuery) ([]Call, error) {
+	if err := a.open(ctx); err != nil {
+		return nil, err
+	}
+	bodies, err := a.store.Calls(ctx, a.project.Root, q)
+	calls := make([]Call, len(bodies))
+	for i, body := range bodies {
+		err = cmp.Or(err, json.Unmarshal([]byte(body), &calls[i]))
+	}
+	return calls, err
+}
+
+// ClearCalls forgets the project's calls. Tasks, scans, spending and the audit chain stay as they are.
+func (a *App) ClearCalls(ctx context.Context) error {
+	if err := a.open(ctx); err != nil {
+		return err
+	}
+	return a.store.ClearCalls(ctx, a.project.Root)
+}

@@ -1,0 +1,129 @@
+// Package access decides who may use the server: a program with the key, or a browser that has signed in.
+//
+// Sign-in links and sessions are tickets that the key seals. Neither holds the key, and a new key ends them all.
+package access
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Refusal is why a request is turned away.
+type Refusal struct {
+	Status int
+	Cause  string
+	Try    string
+	// Wait is how soon it is worth asking again, where a limit was reached.
+	Wait time.Duration
+}
+
+func (r *Refusal) Error() string { return r.Cause }
+
+// A Gate admits requests.
+type Gate struct {
+	// key returns the key as it is now. It is nil where none is needed.
+	key                       func() (string, error)
+	all, strangers, work, bad *limit
+	origins                   *http.CrossOriginProtection
+	// spent has the sign-in links that have been used.
+	spent sync.Map
+}
+
+// NewGate returns a gate that lets each address start so much work in a minute, and ask a hundred times as much else.
+// With no key, it admits all that comes from this machine and from no other site.
+func NewGate(key func() (string, error), perMinute int) *Gate {
+	return &Gate{
+		key: key, origins: http.NewCrossOriginProtection(),
+		work: newLimit(perMinute, time.Minute), all: newLimit(100*perMinute, time.Minute), strangers: newLimit(100*perMinute, time.Minute),
+		bad: newLimit(5, 15*time.Minute),
+	}
+}
+
+// NeedsKey reports whether the gate asks for one.
+func (g *Gate) NeedsKey() bool { return g.key != nil }
+
+// Screen turns away what another site has had a browser send. It is for every request, also one that needs no key.
+func (g *Gate) Screen(r *http.Request) error {
+	foreign := g.origins.Check(r) != nil
+	if origin := r.Header.Get("Origin"); !g.NeedsKey() {
+		name, _, err := net.SplitHostPort(r.Host)
+		if err != nil {
+			name = strings.Trim(r.Host, "[]")
+		}
+		// A name that a stranger's DNS points here is another site, and a proxy may lead from anywhere.
+		if !IsLoopback(name) || r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Real-Ip") != "" {
+			return &Refusal{Status: http.StatusForbidden, Cause: "without a key, this server answers only to localhost, and through no proxy", Try: "start it without --no-auth"}
+		}
+		foreign = foreign || origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host
+	}
+	if foreign {
+		return &Refusal{Status: http.StatusForbidden, Cause: "this request comes from a page of another site"}
+	}
+	return nil
+}
+
+// Admit returns nil for a request that has the key or a session, and is within its address's limit.
+func (g *Gate) Admit(r *http.Request) error {
+	err := g.Identify(r)
+	// Behind a proxy all have one address, and strangers must not use up the user's share.
+	return cmp.Or(map[bool]*limit{true: g.all, false: g.strangers}[err == nil].take(r.RemoteAddr, "requests"), err)
+}
+
+// AdmitWork counts a request that calls a model, scans or starts a task.
+func (g *Gate) AdmitWork(address string) error {
+	err := g.work.take(address, "requests that start work")
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		refusal.Try += ", or raise --rate-limit"
+	}
+	return err
+}
+
+// Identify is Admit without the limit on requests.
+func (g *Gate) Identify(r *http.Request) error {
+	if !g.NeedsKey() {
+		return nil
+	}
+	given := r.Header.Get("X-Api-Key")
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		given = cmp.Or(strings.TrimSpace(token), given)
+	}
+	if given != "" {
+		return g.compare(r, given)
+	}
+	key, err := g.key()
+	if err != nil {
+		return err
+	}
+	for _, cookie := range r.CookiesNamed(sessionCookie) {
+		if valid(key, session, cookie.Value) {
+			return nil
+		}
+	}
+	return &Refusal{Status: http.StatusUnauthorized, Cause: "this needs the key, as Authorization: Bearer KEY", Try: "temper serve credentials"}
+}
+
+func (g *Gate) compare(r *http.Request, given string) error {
+	const what = "wrong keys"
+	key, err := g.key()
+	if err = cmp.Or(err, g.bad.peek(r.RemoteAddr, what)); err != nil {
+		return err
+	}
+	if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(key)); hmac.Equal(a[:], b[:]) {
+		return nil
+	}
+	return cmp.Or[error](g.bad.take(r.RemoteAddr, what), &Refusal{Status: http.StatusForbidden, Cause: "that is not this server's key", Try: "temper serve credentials"})
+}
+
+// IsLoopback reports whether a host's name or address can only be this machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}

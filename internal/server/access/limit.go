@@ -1,0 +1,66 @@
+package access
+
+import (
+	"maps"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"temper/internal/task"
+)
+
+// maxAddresses bounds the memory of a limit.
+const maxAddresses = 10_000
+
+// A limit lets each address do something so many times in a period.
+type limit struct {
+	count int
+	every time.Duration
+
+	mu      sync.Mutex
+	buckets map[netip.Prefix]*rate.Limiter
+}
+
+func newLimit(count int, period time.Duration) *limit {
+	return &limit{count: count, every: period / time.Duration(count), buckets: map[netip.Prefix]*rate.Limiter{}}
+}
+
+func (l *limit) bucket(remote string) *rate.Limiter {
+	from, _ := netip.ParseAddrPort(remote)
+	// One IPv6 customer has a whole network.
+	address := from.Addr().Unmap()
+	network, _ := address.Prefix(min(address.BitLen(), 64))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.buckets[network] == nil {
+		if len(l.buckets) >= maxAddresses {
+			maps.DeleteFunc(l.buckets, func(netip.Prefix, *rate.Limiter) bool { return len(l.buckets) > maxAddresses/2 })
+		}
+		l.buckets[network] = rate.NewLimiter(rate.Every(l.every), l.count)
+	}
+	return l.buckets[network]
+}
+
+// take counts one more, unless that is one too many.
+func (l *limit) take(remote, what string) error {
+	if l.bucket(remote).Allow() {
+		return nil
+	}
+	return l.refusal(what)
+}
+
+// peek is take, and counts nothing.
+func (l *limit) peek(remote, what string) error {
+	if l.bucket(remote).Tokens() >= 1 {
+		return nil
+	}
+	return l.refusal(what)
+}
+
+func (l *limit) refusal(what string) error {
+	wait := (l.every + time.Second - 1).Truncate(time.Second)
+	return &Refusal{Status: http.StatusTooManyRequests, Cause: "too many " + what + " from this address", Try: "wait " + task.Span(wait), Wait: wait}
+}

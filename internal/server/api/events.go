@@ -1,0 +1,111 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/tmaxmax/go-sse"
+
+	"temper/internal/app"
+	"temper/internal/task"
+)
+
+// A Stream is a response of server-sent events.
+type Stream struct {
+	mu sync.Mutex
+	w  http.ResponseWriter
+}
+
+// Stream runs follow until it returns, the client leaves or the server stops. Meanwhile it keeps proxies from taking silence for an end.
+func (s *Service) Stream(w http.ResponseWriter, r *http.Request, follow func(context.Context, *Stream)) {
+	ctx, done := s.Brief(r.Context())
+	var beating sync.WaitGroup
+	defer beating.Wait()
+	defer done()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	stream, beat := &Stream{w: w}, &sse.Message{}
+	beat.AppendComment("alive")
+	beating.Go(func() {
+		for stream.write(beat) == nil {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(20 * time.Second):
+			}
+		}
+	})
+	follow(ctx, stream)
+}
+
+func (s *Stream) write(message *sse.Message) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A client that has stopped reading must not hold its stream for ever.
+	control := http.NewResponseController(s.w)
+	_ = control.SetWriteDeadline(time.Now().Add(time.Minute))
+	_, err := message.WriteTo(s.w)
+	return cmp.Or(err, control.Flush())
+}
+
+// Send writes one event. With an id that is not zero, a client that comes back can say where it was.
+func Send[D any](s *Stream, kind string, id int64, data D) error {
+	text, err := json.Marshal(data)
+	message := &sse.Message{Type: sse.Type(kind)}
+	if message.AppendData(string(text)); id != 0 {
+		message.ID = sse.ID(fmt.Sprint(id))
+	}
+	return cmp.Or(err, s.write(message))
+}
+
+type following struct {
+	OneRun
+	After int64 `header:"Last-Event-ID" minimum:"0" doc:"Leave out the events up to this seq."`
+}
+
+func (r router) events() {
+	op, schemas := r.operation(endpoint{id: "followRun", route: "GET /runs/{id}/events", summary: "Follow a task: its events so far, each new one, and last its receipt"}), r.api.OpenAPI().Components.Schemas
+	schemas.Schema(reflect.TypeFor[task.Event](), true, "")
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: "Server-sent events. The data of `event` is a TaskEvent, of `receipt` a Receipt, and of `failure` a Failure.",
+		Content:     map[string]*huma.MediaType{"text/event-stream": {}},
+	}}
+	huma.Register(r.api, op, func(ctx context.Context, in *following) (*huma.StreamResponse, error) {
+		known, err := r.Show(ctx, in.ID)
+		if err != nil {
+			return nil, Explain(err)
+		}
+		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			request, w := humago.Unwrap(ctx)
+			r.Stream(w, request, func(ctx context.Context, stream *Stream) { r.follow(ctx, stream, known.TaskID, in.After) })
+		}}, nil
+	})
+}
+
+func (s *Service) follow(ctx context.Context, stream *Stream, id string, after int64) {
+	receipt, err := With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) {
+		if err := a.Logs(ctx, id, true, func(event task.Event) error {
+			if event.Seq <= after {
+				return nil
+			}
+			return Send(stream, "event", event.Seq, event)
+		}); err != nil {
+			return app.Receipt{}, err
+		}
+		return a.Show(ctx, id)
+	})
+	// If the last word cannot be sent, nobody is there for it.
+	if err == nil {
+		_ = Send(stream, "receipt", 0, receipt)
+	} else if ctx.Err() == nil {
+		_ = Send(stream, "failure", 0, Explain(err))
+	}
+}

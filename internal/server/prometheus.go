@@ -1,0 +1,73 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+
+	"temper/internal/app"
+	"temper/internal/server/api"
+	"temper/internal/task"
+)
+
+// metrics serves Prometheus' text. All figures are read from the store, so they cover every process and outlast a restart.
+func (s *Server) metrics(service *api.Service) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var families []*dto.MetricFamily
+		err := s.Gate.Admit(r)
+		if err == nil {
+			families, err = api.With(r.Context(), service, func(a *app.App, ctx context.Context) ([]*dto.MetricFamily, error) { return s.gather(ctx, service, a) })
+		}
+		if err != nil {
+			api.Fail(w, err)
+			return
+		}
+		w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+		for _, family := range families {
+			_, _ = expfmt.MetricFamilyToText(w, family) // It fails only once the scraper has left.
+		}
+	})
+}
+
+func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) ([]*dto.MetricFamily, error) {
+	overview, overviewErr := a.Overview(ctx, service.AllProjects)
+	counts, countsErr := a.Counts(ctx, service.AllProjects)
+	costs, costsErr := a.Costs(ctx, app.CostQuery{Limit: 1})
+	audit, auditErr := service.RecentAudit(ctx)
+	active, pending, err := s.jobs(ctx)
+	statuses := map[string]float64{string(task.Running): 0}
+	for status, count := range overview.ByStatus {
+		statuses[string(status)] = float64(count)
+	}
+	open := overview.Security.BySeverity
+	return []*dto.MetricFamily{
+		gauges("temper_build_info", "The version that runs.", "version", map[string]float64{app.Version(): 1}),
+		gauges("temper_tasks", "Tasks, by how they stand.", "status", statuses),
+		gauge("temper_tasks_verified", "Tasks that completed on the judge's word alone.", float64(overview.Verified)),
+		gauge("temper_tasks_waiting", "Tasks that wait for a person.", float64(counts.NeedsYou)),
+		gauges("temper_billed_dollars", "What models were billed, for all projects.", "period", map[string]float64{"day": costs.TodayUSD, "month": costs.MonthUSD, "all": costs.TotalUSD}),
+		gauges("temper_findings", "Open findings of the latest scans.", "severity", map[string]float64{
+			"critical": float64(open.Critical), "high": float64(open.High), "medium": float64(open.Medium), "low": float64(open.Low),
+		}),
+		gauges("temper_jobs", "The queue's unfinished jobs.", "state", map[string]float64{"active": float64(active), "pending": float64(pending)}),
+		gauge("temper_audit_entries", "Entries of the audit chain.", float64(audit.Entries)),
+		gauge("temper_audit_faults", "Stretches of the audit chain that are not as they were written.", float64(len(audit.Integrity.Faults))),
+	}, cmp.Or(overviewErr, countsErr, costsErr, auditErr, err)
+}
+
+func gauge(name, help string, value float64) *dto.MetricFamily {
+	return &dto.MetricFamily{Name: &name, Help: &help, Type: dto.MetricType_GAUGE.Enum(), Metric: []*dto.Metric{{Gauge: &dto.Gauge{Value: &value}}}}
+}
+
+func gauges(name, help, label string, values map[string]float64) *dto.MetricFamily {
+	family := &dto.MetricFamily{Name: &name, Help: &help, Type: dto.MetricType_GAUGE.Enum()}
+	for _, which := range slices.Sorted(maps.Keys(values)) {
+		family.Metric = append(family.Metric, &dto.Metric{Label: []*dto.LabelPair{{Name: &label, Value: &which}}, Gauge: &dto.Gauge{Value: new(values[which])}})
+	}
+	return family
+}

@@ -1,0 +1,136 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"temper/internal/app"
+	"temper/internal/config"
+	"temper/internal/devops/module"
+	"temper/internal/server/api"
+	"temper/internal/task"
+)
+
+// fields are what a form has sent. err is set once one of them has been found wrong.
+type fields struct {
+	url.Values
+	err error
+}
+
+// text returns the large field as it was typed: a browser sends each line break as two characters.
+func (f *fields) text() string { return strings.ReplaceAll(f.Get("text"), "\r\n", "\n") }
+
+// amount returns a number above zero, or zero for a field that is empty.
+func (f *fields) amount(name string) float64 {
+	text := strings.TrimPrefix(strings.TrimSpace(f.Get(name)), "$")
+	amount, err := strconv.ParseFloat(text, 64)
+	if text != "" && (err != nil || !config.IsAmount(amount) || amount > 1e6) {
+		f.err = task.Invalid("the "+name+" must be a number above 0", "")
+	}
+	return amount
+}
+
+// A form has one large field, and starts one kind of work.
+type form struct {
+	Name, Tab, Intro, Label, Example, Button string
+	// Pasted is true where the field takes a program's output.
+	Pasted bool
+	// send returns the address of the result.
+	send func(context.Context, *fields) (string, error)
+}
+
+func (s site) forms() []form {
+	return []form{{
+		Name: "run", Tab: "Task", Label: "Goal", Example: "Fix the failing date tests", Button: "Start the task",
+		Intro: "An agent works in a copy of the project until your checks pass. Your files stay as they are until you merge.",
+		send: func(ctx context.Context, f *fields) (string, error) {
+			q := api.RunRequest{Goal: f.text(), Agent: f.Get("agent"), Model: strings.TrimSpace(f.Get("model")), BudgetUSD: f.amount("budget"), ReadOnly: f.Has("readonly")}
+			if check := strings.TrimSpace(f.Get("check")); check != "" {
+				q.Checks = []string{check}
+			}
+			if f.err != nil {
+				return "", f.err
+			}
+			r, err := s.Start(ctx, q)
+			return "/tasks/" + r.TaskID, err
+		},
+	}, {
+		Name: "generate", Tab: "Generate", Label: "What to write or change", Example: "Add a Redis service to docker-compose", Button: "Generate",
+		Intro: "A model writes a config file until the linters pass it. Nothing is written until you approve the diff.",
+		send: func(ctx context.Context, f *fields) (string, error) {
+			g, err := s.Generate(ctx, api.GenerateRequest{Prompt: f.text(), Module: f.Get("module")})
+			if g.Receipt.TaskID != "" {
+				return "/tasks/" + g.Receipt.TaskID, nil
+			}
+			return "", err
+		},
+	}, {
+		Name: "plan", Tab: "Plan", Label: "Goal", Example: "Set up CI/CD for a Node.js app", Button: "Make a plan",
+		Intro: "A model splits a goal into tasks, and writes the files of each. Nothing is written until you approve the diff.",
+		send: func(ctx context.Context, f *fields) (string, error) {
+			p, err := s.Plan(ctx, api.PlanRequest{Goal: f.text()})
+			return "/tasks/" + p.Receipt.TaskID, err
+		},
+	}, {
+		Name: "debug", Tab: "Debug CI", Label: "The log of the job that failed", Example: "npm ERR! ERESOLVE unable to resolve dependency tree", Button: "Diagnose", Pasted: true,
+		Intro: "Temper cuts the log down to what matters and masks its secrets. A model then names the cause.",
+		send: func(ctx context.Context, f *fields) (string, error) {
+			d, err := s.DebugCI(ctx, app.DebugRequest{Log: f.text()})
+			return "/history/" + d.HistoryID, err
+		},
+	}, {
+		Name: "diff", Tab: "Analyse a diff", Label: "A Terraform plan, a Kubernetes diff or a unified diff", Example: "# aws_db_instance.main must be replaced", Button: "Analyse", Pasted: true,
+		Intro: "Temper counts what would be created, replaced and deleted. A model explains that, and can raise the risk but not lower it.",
+		send: func(ctx context.Context, f *fields) (string, error) {
+			a, err := s.AnalyzeDiff(ctx, app.AnalysisRequest{Diff: f.text()})
+			return "/history/" + a.HistoryID, err
+		},
+	}}
+}
+
+type formData struct {
+	Form    form
+	Forms   []form
+	Typed   url.Values
+	Agents  []app.CodingAgent
+	Modules []module.Module
+}
+
+func (s site) formOf(r *http.Request) (form, error) {
+	forms := s.forms()
+	if at := slices.IndexFunc(forms, func(f form) bool { return f.Name == r.PathValue("form") }); at >= 0 {
+		return forms[at], nil
+	}
+	return form{}, errNoPage()
+}
+
+func (s site) form(w http.ResponseWriter, r *http.Request) error { return s.showForm(w, r, nil) }
+
+// showForm shows a form. After a failure it still has what was typed.
+func (s site) showForm(w http.ResponseWriter, r *http.Request, failure error) error {
+	f, err := s.formOf(r)
+	if err != nil {
+		return err
+	}
+	agents, agentsErr := s.Agents(r.Context())
+	modules, err := api.With(r.Context(), s.Service, (*app.App).Modules)
+	show(s, w, r, page[formData]{Template: "new", Title: f.Tab, Data: formData{f, s.forms(), r.PostForm, agents.Coding, modules}}.failing(cmp.Or(failure, agentsErr, err)))
+	return nil
+}
+
+func (s site) submit(w http.ResponseWriter, r *http.Request) error {
+	f, err := s.formOf(r)
+	var result string
+	if err = cmp.Or(err, s.Gate.AdmitWork(r.RemoteAddr)); err == nil {
+		result, err = f.send(r.Context(), &fields{Values: r.PostForm})
+	}
+	if seeOther(w, r, result, err) != nil {
+		return s.showForm(w, r, err)
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"temper/internal/app"
+	"temper/internal/server/api"
+	"temper/internal/task"
+)
+
+// shownEvents bounds the log that a page starts with.
+const shownEvents = 500
+
+type taskData struct {
+	app.Dossier
+	Drawing drawing
+	Patch   patch
+	// Draft is what was typed, where it could not be sent.
+	Draft string
+}
+
+// Undecided reports whether the task has ended, and nobody has said what becomes of it. A step is decided with its run.
+func (d taskData) Undecided() bool { return !d.Status.Held() && d.Fate == "" && d.RunID == "" }
+
+// Resumable reports whether the task stopped short of its goal.
+func (d taskData) Resumable() bool {
+	return d.Undecided() && !d.Status.Offered() && d.Status != task.AwaitingApproval
+}
+
+// Listens reports whether the task can be told something.
+func (d taskData) Listens() bool {
+	return d.Change == nil && (d.Status.Held() || d.Status == task.Blocked && d.Fate == "")
+}
+
+// Details is what the goal says beyond its headline.
+func (d taskData) Details() string {
+	if task.Headline(d.Prompt, 140) == strings.TrimSpace(d.Prompt) {
+		return ""
+	}
+	return d.Prompt
+}
+
+func (s site) task(w http.ResponseWriter, r *http.Request) error { return s.showTask(w, r, nil) }
+
+// showTask shows a task, below the failure of a decision on it if there was one.
+func (s site) showTask(w http.ResponseWriter, r *http.Request, failure error) error {
+	after, _ := strconv.ParseInt(r.Form.Get("after"), 10, 64) // Without it, the log is shown from its start.
+	dossier, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (app.Dossier, error) {
+		return a.Dossier(ctx, r.PathValue("id"), after, shownEvents)
+	})
+	return shown(s, w, r, page[taskData]{
+		Template: "task", Section: "now", Title: sentence(standing(dossier.Receipt)) + ": " + task.Headline(dossier.Prompt, 60),
+		Source: "/tasks/" + dossier.TaskID, Pulse: "/pulse?task=" + dossier.TaskID,
+		Data: taskData{Dossier: dossier, Drawing: draw(dossier.Nodes), Patch: readPatch(dossier.Patch), Draft: r.PostForm.Get("text")},
+	}.failing(failure), err)
+}
+
+func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
+	ctx, id := r.Context(), r.PathValue("id")
+	switch form := (fields{Values: r.PostForm}); r.PathValue("decision") {
+	case "approve":
+		_, err = s.Approve(ctx, id, api.Approval{Digest: form.Get("digest")})
+	case "merge":
+		_, err = s.Merge(ctx, id, api.Merging{Yes: form.Has("yes")})
+	case "discard":
+		_, err = s.Discard(ctx, id)
+	case "rollback":
+		_, err = s.Rollback(ctx, id)
+	case "cancel":
+		_, err = s.Cancel(ctx, id)
+	case "resume":
+		more := api.Resuming{BudgetUSD: form.amount("budget"), MaxIterations: int(form.amount("iterations"))}
+		if err = cmp.Or(form.err, s.Gate.AdmitWork(r.RemoteAddr)); err == nil {
+			_, err = s.Resume(ctx, id, more)
+		}
+	case "tell":
+		if err = s.Gate.AdmitWork(r.RemoteAddr); err == nil {
+			_, err = s.Tell(ctx, id, api.Guidance{Text: form.text()})
+		}
+	default:
+		return errNoPage()
+	}
+	if seeOther(w, r, "/tasks/"+id, err) != nil {
+		return s.showTask(w, r, err)
+	}
+	return nil
+}
+
+// patch is a task's whole change, as text.
+func (s site) patch(w http.ResponseWriter, r *http.Request) error {
+	diff, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (app.Diff, error) { return a.Diff(ctx, r.PathValue("id"), false) })
+	if err == nil {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprint(w, diff.Patch)
+	}
+	return err
+}
+
+// log is a task's whole log, as text.
+func (s site) log(w http.ResponseWriter, r *http.Request) error {
+	_, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (struct{}, error) {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		return struct{}{}, a.Logs(ctx, r.PathValue("id"), false, func(e task.Event) error {
+			_, err := fmt.Fprintf(w, "%s %-12s %s\n", e.Time.Format("2006-01-02 15:04:05"), e.Kind, cmp.Or(task.Printable(e.Text), task.Dollars(e.Usage.USD)))
+			return err
+		})
+	})
+	return err
+}

@@ -1,0 +1,128 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize"
+
+	"temper/internal/app"
+	"temper/internal/scan"
+	"temper/internal/task"
+)
+
+// functions are what templates may call.
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"ago": ago, "count": task.Count, "dollars": task.Dollars, "lasting": task.Lasting, "headline": task.Headline, "some": task.Some,
+		"number": humanize.Comma, "whole": func(n int) string { return humanize.Comma(int64(n)) },
+		"percent":  func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"severity": func(s scan.Severity) string { return strings.ToLower(string(s)) },
+		"lower":    strings.ToLower, "sentence": sentence, "plain": ansi.Strip, "tone": tone, "standing": standing, "asks": asks,
+		"menu": menu,
+	}
+}
+
+type link struct{ Section, Label, Address string }
+
+func menu() []link {
+	return []link{
+		{"now", "Now", "/"}, {"new", "New", "/new/run"}, {"overview", "Overview", "/overview"}, {"security", "Security", "/security"},
+		{"audit", "Audit", "/audit"}, {"agents", "Agents", "/agents"}, {"history", "History", "/history"}, {"cost", "Cost", "/cost"},
+	}
+}
+
+func ago(t time.Time) string {
+	if time.Since(t) < time.Minute {
+		return "just now"
+	}
+	return humanize.Time(t)
+}
+
+// sentence gives text a capital letter, unless it starts with a name such as temper.toml or a command.
+func sentence(text string) string {
+	first, _, _ := strings.Cut(text, " ")
+	if letter, size := utf8.DecodeRuneInString(text); size > 0 && first != "temper" && !strings.ContainsAny(first, "./_-`0123456789") {
+		return string(unicode.ToUpper(letter)) + text[size:]
+	}
+	return text
+}
+
+// visible spells out the characters that would hide or reorder text, so that a diff cannot look like another.
+func visible(page string) string {
+	page = strings.ReplaceAll(page, "\r\n", "\n")
+	var text strings.Builder
+	for {
+		at := strings.IndexFunc(page, task.IsControl)
+		if at < 0 {
+			return text.String() + page
+		}
+		control, size := utf8.DecodeRuneInString(page[at:])
+		fmt.Fprintf(&text, "%s⟨%U⟩", page[:at], control)
+		page = page[at+size:]
+	}
+}
+
+// standing says in a word or two how a task stands.
+func standing(r app.Receipt) string {
+	switch {
+	case r.Fate == task.Discarded || r.Fate == task.RolledBack:
+		return spaced(string(r.Fate))
+	case r.Verified:
+		return strings.TrimSuffix("verified, "+string(r.Fate), ", ")
+	case r.Fate != "":
+		return string(r.Fate) + ", not verified"
+	case r.Status == task.Completed:
+		return "not verified"
+	}
+	return spaced(string(r.Status))
+}
+
+func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+// tone is the class that colours a task. Only verified work is green.
+func tone(r app.Receipt) string {
+	switch {
+	case r.Fate == task.Discarded || r.Fate == task.RolledBack:
+		return "calm"
+	case r.Verified:
+		return "good"
+	case r.Fate != "":
+		return "calm"
+	}
+	return toneOf(r.Status)
+}
+
+func toneOf(status task.Status) string {
+	switch status {
+	case task.Queued, task.Running, task.Waiting:
+		return "live"
+	case task.AwaitingApproval, task.NeedsReview, task.Blocked, task.Interrupted:
+		return "wait"
+	case task.Errored, task.Stalled, task.MaxIterations, task.BudgetExceeded, task.TimedOut:
+		return "bad"
+	default:
+		return "calm"
+	}
+}
+
+// asks is what a task that waits wants of a person.
+func asks(r app.Receipt) string {
+	switch r.Status {
+	case task.AwaitingApproval:
+		return "Read and approve"
+	case task.NeedsReview:
+		return "Review"
+	case task.Blocked:
+		return "Answer"
+	case task.Completed:
+		return "Read and merge"
+	default:
+		return "Resume or discard"
+	}
+}

@@ -1,0 +1,104 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"temper/test/rig"
+)
+
+func TestARunIsStartedFollowedAndMerged(t *testing.T) {
+	u := newUser(t).serve("--max-iterations", "7")
+	run := u.start(`{"goal": "Fix it", "budget_usd": 3}`)
+	u.has(u.finish(run), "status", "completed", "verified", "true", "proof", "fixed", "max_iterations", "7", "budget_usd", "3")
+	all, rest := u.call(200, "GET "+run+"/events", "").Raw, u.call(200, "GET "+run+"/events", "", "Last-Event-ID", "2").Raw
+	if u.Holds(all, "id: 2\n", `"kind":"verdict"`); strings.Contains(rest, "id: 2\n") || !strings.Contains(rest, "id: 3\n") {
+		t.Errorf("after event 2:\n%s", rest)
+	}
+	u.has(u.call(200, "GET "+run+"/diff", ""), "diff", "+42")
+	u.has(u.call(400, "POST "+run+"/cancel", ""), "error", "not running")
+	u.has(u.call(200, "POST "+run+"/merge", ""), "fate", "merged")
+	u.Holds(u.Sh("cat answer"), "42")
+	u.call(404, "GET /api/runs/ffffffffff/events", "")
+}
+
+func TestRunsAreSteered(t *testing.T) {
+	u := newUser(t).serve()
+	held, other := u.start(`{"goal": "Hold on"}`), u.start(`{"tasks": ["Hold on"]}`)
+	u.has(u.call(200, "POST "+held+"/cancel", ""), "status", "cancelled")
+
+	// A task is in a process of its own.
+	if exit := u.server.Stop(syscall.SIGTERM); exit != 0 && exit != 130 {
+		t.Errorf("the server ended with %d:\n%s", exit, u.server.Log())
+	}
+	u.serve()
+	u.has(u.call(200, "GET "+other, ""), "status", "running")
+	u.Sh(`rm "$HOME/hold"`)
+	u.has(u.finish(other), "verified", "true", "tasks.#", "1")
+	u.call(200, "POST "+held+"/resume", "")
+	u.has(u.finish(held), "verified", "true")
+	u.has(u.call(200, "POST "+held+"/discard", ""), "fate", "discarded")
+
+	blocked := u.start(`{"goal": "Ask first"}`)
+	u.has(u.finish(blocked), "status", "blocked", "reason", "Which number?")
+	u.call(200, "POST "+blocked+"/tell", `{"text": "It is 42"}`)
+	u.has(u.finish(blocked), "verified", "true")
+}
+
+func TestAHighRiskIsApprovedByItsDigest(t *testing.T) {
+	u := newUser(t).serve()
+	plan := u.call(200, "POST /api/plan", `{"goal": "Set up CI/CD for production", "execute": true, "autoApprove": true}`)
+	u.has(plan, "receipt.risk", "HIGH", "result.success", "false")
+	run := "/api/runs/" + plan.Get("receipt.task_id").Str
+	u.has(u.call(409, "POST "+run+"/approve", ""), "error", "digest")
+	u.call(409, "POST "+run+"/approve", `{"digest": "0123456789abcdef"}`)
+	u.Sh("test ! -e Dockerfile")
+	u.has(u.call(200, "POST "+run+"/approve", `{"digest": "`+plan.Get("receipt.digest").Str+`"}`), "fate", "applied")
+	u.Sh("test -e Dockerfile")
+	u.has(u.call(200, "POST "+run+"/rollback", ""), "fate", "rolled_back")
+	u.Sh("test ! -e Dockerfile")
+}
+
+func TestBadRequestsAreExplained(t *testing.T) {
+	u := newUser(t).serve()
+	outside := filepath.Join(u.Home, "outside.md")
+	u.Write(rig.Files{outside: "# Task: private\n"})
+	if err := os.Symlink(outside, filepath.Join(u.Dir, "link.md")); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		status            int
+		route, body, want string
+	}{
+		{400, "POST /api/generate", `{}`, "prompt"},
+		{400, "POST /api/generate", `{"prompt": "a", "temperature": 3}`, "temperature: expected number <= 2"},
+		{400, "POST /api/generate", `{"prompt": `, "unexpected end"},
+		{400, "POST /api/runs", `{}`, "say what is to be done"},
+		{400, "POST /api/runs", `{"goal": "a", "yolo": true}`, "yolo: unexpected property"},
+		{400, "POST /api/runs", `{"spec": "../home/outside.md"}`, "inside this project"},
+		{400, "POST /api/runs", `{"workflow": "` + outside + `"}`, "inside this project"},
+		{400, "POST /api/runs", `{"spec": "link.md"}`, "inside this project"},
+		{400, "POST /api/scan", `{"target": ".."}`, "inside this project"},
+		{400, "POST /api/review", `{"files": [{"path": "link.md"}]}`, "this project"},
+		{400, "POST /api/v1/runs/..%2Fplan.json/approve", ``, "pattern"},
+		{404, "GET /api/runs/abcdef", ``, "no task"},
+		{404, "GET /api/nothing", ``, "no such endpoint"},
+		{405, "GET /api/generate", ``, "takes POST"},
+		{413, "POST /api/debug-ci", `{"log": "` + strings.Repeat("a", 8<<20) + `"}`, "too large"},
+	} {
+		u.has(u.call(c.status, c.route, c.body), "error", c.want)
+	}
+}
+
+func TestTheHistoryKeepsNoSecret(t *testing.T) {
+	u := newUser(t)
+	u.Env["DEPLOY_TOKEN"] = "s3cr3t-value-of-ours"
+	u.serve().call(200, "POST /api/debug-ci", `{"log": "error: s3cr3t-value-of-ours was refused\npassword=hunter2-x9-long\n`+u.key+`"}`)
+	kept := u.call(200, "GET /api/history", "").Raw
+	if u.Holds(kept, "was refused"); strings.Contains(kept, "s3cr3t") || strings.Contains(kept, "hunter2") || strings.Contains(kept, u.key) {
+		t.Error(kept)
+	}
+}
