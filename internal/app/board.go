@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"temper/internal/engine"
 	"temper/internal/store"
@@ -50,9 +51,7 @@ type BoardQuery struct {
 
 // Board returns what needs a person, what is live, and the counts. Its time does not grow with the number of tasks that have ended.
 func (a *App) Board(ctx context.Context, q BoardQuery) (b Board, err error) {
-	if err := a.open(ctx); err != nil {
-		return b, err
-	} else if err := a.consult(ctx); err != nil {
+	if err := a.consultOnce(ctx); err != nil {
 		return b, err
 	}
 	b = Board{NeedsYou: []Receipt{}, Live: []Receipt{}, Recent: []Receipt{}}
@@ -167,4 +166,52 @@ func (a *App) month(ctx context.Context) (Month, error) {
 		}
 	}
 	return m, cmp.Or(todayErr, err)
+}
+
+// consultOnce is consult for an operation that is asked for again and again: reading the keys may start a program.
+func (a *App) consultOnce(ctx context.Context) error {
+	if err := a.open(ctx); err != nil || a.prices != nil {
+		return err
+	}
+	return a.consult(ctx)
+}
+
+// LogSince returns the events after the given one of the task with exactly this id.
+func (a *App) LogSince(ctx context.Context, id string, after int64) ([]task.Event, error) {
+	if err := a.consultOnce(ctx); err != nil {
+		return nil, err
+	}
+	events, err := a.store.Events(ctx, id, after)
+	for i := range events {
+		events[i].Text = a.Mask(events[i].Text)
+	}
+	return events, err
+}
+
+// OwnTask returns the id of the task that ref names, unless that is another project's.
+func (a *App) OwnTask(ctx context.Context, ref string) (string, error) {
+	if err := a.consultOnce(ctx); err != nil {
+		return "", err
+	}
+	f, err := a.find(ctx, ref)
+	if err != nil {
+		return "", err
+	} else if f.Origin.Project != a.project.ID() {
+		return "", task.Invalid("task "+f.ID+" belongs to another project", "")
+	}
+	return f.ID, nil
+}
+
+// Raised returns twice the limit at which a task has stopped, and says what that is. Without such a limit both are empty.
+func (r Receipt) Raised() (Caps, string) {
+	switch {
+	case r.Status == task.MaxIterations:
+		return Caps{MaxIterations: 2 * r.MaxIterations}, "up to " + task.Count(2*r.MaxIterations, "iteration")
+	case r.Status == task.BudgetExceeded && r.BudgetUSD > 0 && r.CostUSD >= r.BudgetUSD:
+		return Caps{BudgetUSD: 2 * r.CostUSD}, "a budget of " + task.Dollars(2*r.CostUSD)
+	case r.Status == task.TimedOut:
+		limit := (2 * time.Duration(r.DurationMS) * time.Millisecond).Truncate(time.Minute) + time.Minute
+		return Caps{Timeout: limit}, "up to " + task.Span(limit)
+	}
+	return Caps{}, ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -63,10 +64,7 @@ type CostKey struct {
 
 // Costs sums up what has been spent, by the local calendar.
 func (a *App) Costs(ctx context.Context, q CostQuery) (Costs, error) {
-	if err := a.open(ctx); err != nil {
-		return Costs{}, err
-	}
-	if err := a.consult(ctx); err != nil {
+	if err := a.consultOnce(ctx); err != nil {
 		return Costs{}, err
 	}
 	s, err := a.spending(ctx, q)
@@ -102,6 +100,9 @@ type spending struct {
 func (a *App) spending(ctx context.Context, q CostQuery) (s spending, err error) {
 	var project string
 	if q.Project != "" {
+		if !filepath.IsAbs(q.Project) {
+			q.Project = filepath.Join(a.Dir, q.Project)
+		}
 		named, err := workspace.Find(ctx, a.Env, q.Project, a.paths.State)
 		if err != nil {
 			return s, task.Invalid("--project: "+err.Error(), "")

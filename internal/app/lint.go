@@ -30,6 +30,8 @@ type LintRequest struct {
 	As string
 	// NoTools leaves out the formats' own programs.
 	NoTools bool
+	// Fenced leaves out whatever a link leads to outside the project.
+	Fenced bool
 }
 
 // A LintReport names files as they are reached from the current folder.
@@ -55,6 +57,13 @@ func (a *App) Lint(ctx context.Context, r LintRequest) (report LintReport, err e
 	named, found, err := a.discover(ctx, here, r.Paths)
 	if err != nil {
 		return report, err
+	}
+	if r.Fenced {
+		if err := a.open(ctx); err != nil {
+			return report, err
+		}
+		fence := fenced{a.project.Root}
+		root, found = fence, slices.DeleteFunc(found, func(name string) bool { return !fence.holds(name) })
 	}
 	if r.As != "" && len(found) > 0 {
 		return report, task.Invalid("--as is for files, and not for folders", "name each file")

@@ -82,7 +82,7 @@ func (a *App) pass(ctx context.Context, f *found, text string) (blocked bool, er
 		if err != nil {
 			return false, err
 		}
-		if run.Fate != "" || run.Status.Done() || landedIn(run)[f.ID] || run.Status.Held() && f.Status.Offered() {
+		if run.Fate != "" || run.Status.Done() {
 			return false, task.Invalid(fmt.Sprintf("step %s has finished, and takes no more guidance", f.ID), "temper show "+run.ID)
 		}
 	}
@@ -95,16 +95,21 @@ func (a *App) pass(ctx context.Context, f *found, text string) (blocked bool, er
 			return false, err
 		}
 		listeners = slices.DeleteFunc(listeners, func(step *task.Task) bool {
-			return step.Status.Offered() || f.Status == task.Blocked && step.Status != task.Blocked
+			return f.Status == task.Blocked && step.Status != task.Blocked
 		})
 	}
+	// A candidate that has finished without the guidance could be the one that wins.
+	race := f.Run != nil && f.Run.Kind == task.BestOf
 	told := false
+	slices.SortStableFunc(listeners, func(a, b *task.Task) int { return finished(b) - finished(a) })
 	for _, t := range listeners {
 		switch err := a.passTo(ctx, found{t, f.project}, text); {
 		case err == nil:
 			told, blocked = true, blocked || t.Status == task.Blocked
 		case !errors.Is(err, store.ErrClosed):
 			return false, err
+		case race:
+			return false, task.Invalid(fmt.Sprintf("%s of run %s has finished, and could win without this guidance", t.Step.Name, f.ID), "temper cancel "+f.ID+", and start again with it in the goal")
 		}
 	}
 	if !told {
@@ -112,6 +117,8 @@ func (a *App) pass(ctx context.Context, f *found, text string) (blocked bool, er
 	}
 	return blocked, nil
 }
+
+func finished(t *task.Task) int { return map[bool]int{true: 1}[t.Status.Offered()] }
 
 // passTo stores guidance for one task, and reads that again. It waits for one that is just ending.
 func (a *App) passTo(ctx context.Context, f found, text string) error {
@@ -125,7 +132,7 @@ func (a *App) passTo(ctx context.Context, f found, text string) error {
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		if *f.Task = *t; !errors.Is(refusal, store.ErrClosed) || t.Status.Done() || t.Status == task.AwaitingApproval {
+		if *f.Task = *t; !errors.Is(refusal, store.ErrEnding) {
 			return refusal
 		}
 		if err := cmp.Or(wait(ctx), a.settle(ctx, f)); err != nil {

@@ -8,21 +8,28 @@ import (
 	"temper/internal/task"
 )
 
-// ErrClosed means that a task takes no guidance: it has met its goal, or is just ending.
+// ErrClosed means that a task has finished its work, and takes no more guidance.
 var ErrClosed = errors.New("the task takes no more guidance")
+
+// ErrEnding means that a task has had its last look for guidance, and has yet to say how it ends.
+var ErrEnding = errors.New("the task is ending")
 
 // Tell stores guidance for a task.
 func (s *Store) Tell(ctx context.Context, id, text string) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		var status task.Status
-		var closing bool
+		var closing, step bool
 		// Writing the row puts this wholly before or after the holder's last look.
-		if err := tx.QueryRowContext(ctx, `UPDATE tasks SET closing = closing WHERE id = $1 RETURNING status, closing`, id).Scan(&status, &closing); err != nil {
+		err := tx.QueryRowContext(ctx, `UPDATE tasks SET closing = closing WHERE id = $1 RETURNING status, closing, run <> ''`, id).Scan(&status, &closing, &step)
+		switch {
+		case err != nil:
 			return err
-		} else if closing || status.Done() || status == task.AwaitingApproval {
+		case closing:
+			return ErrEnding
+		case status.Done() || status == task.AwaitingApproval || step && status.Offered():
 			return ErrClosed
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO guidance VALUES ($1, (SELECT count(*) + 1 FROM guidance WHERE task_id = $1), $2, $3)`, id, now(), storable(text))
+		_, err = tx.ExecContext(ctx, `INSERT INTO guidance VALUES ($1, (SELECT count(*) + 1 FROM guidance WHERE task_id = $1), $2, $3)`, id, now(), storable(text))
 		return err
 	})
 }

@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/pressly/goose/v3"
 
 	"temper/internal/audit"
 	"temper/internal/task"
@@ -25,7 +29,7 @@ func TestGuidanceIsEitherHeardOrRefused(t *testing.T) {
 
 		one.Guidance = make([]task.Guidance, 3)
 		same(t, 0, len(must(lease.Guidance(one, true))))
-		same(t, true, errors.Is(s.Tell(ctx, "a1", "too late"), ErrClosed))
+		same(t, true, errors.Is(s.Tell(ctx, "a1", "too late"), ErrEnding))
 		for status, refused := range map[task.Status]bool{task.Blocked: false, task.Completed: true} {
 			one.Status = status
 			check(lease.Save(one, one.Event()))
@@ -119,5 +123,31 @@ func TestSumsKeptAlongTheWayEqualThoseOfAnUpgrade(t *testing.T) {
 		check(s.Recount(ctx))
 		same(t, reset, figures(ctx, s))
 		same(t, 0, len(must(s.Sums(ctx, ByProject, "", 0))))
+	})
+}
+
+func TestAnOlderStoreIsSummedUpWhenItIsOpened(t *testing.T) {
+	onEach(t, func(t *testing.T, at place) {
+		s, ctx := open(t, at), t.Context()
+		// The store is taken back to nothing, and then up to the migration before the sums.
+		files := must(fs.Sub(migrations, "migrations"))
+		var tables []string
+		for _, name := range must(fs.Glob(files, "*")) {
+			for _, made := range regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllSubmatch(must(fs.ReadFile(files, name)), -1) {
+				tables = append(tables, string(made[1]))
+			}
+		}
+		for _, table := range slices.Backward(append(tables, goose.DefaultTablename)) {
+			must(s.db.Exec(`DROP TABLE ` + table))
+		}
+		dialect := map[bool]goose.Dialect{true: goose.DialectPostgres, false: goose.DialectSQLite3}[s.db.shared]
+		must(must(goose.NewProvider(dialect, s.db.DB, files)).UpTo(ctx, 5))
+		must(s.db.Exec(`INSERT INTO tasks VALUES ('a1', 'p', 'blocked', 1, 1, 1, 0, FALSE, 0, '{"id":"a1","status":"blocked","spend":{"reported":true}}', '', 0, 0)`))
+		must(s.db.Exec(`INSERT INTO spend VALUES ('p', 'a1', 1, $1, 'm', 1, 1, 0, 0, 0.5, TRUE, TRUE)`, now()))
+
+		s = open(t, at)
+		same(t, []Tally{{Class{Status: task.Blocked, Stage: task.StageAsking, Priced: true}, 1}}, must(s.Tallies(ctx, "p")))
+		same(t, 1, len(must(s.Tasks(ctx, Query{Stage: task.StageAsking}))))
+		same(t, []float64{0.5, 0.5}, []float64{must(s.BilledThisMonth(ctx)), must(s.Sums(ctx, ByTask, "p", 1))[0].BilledUSD})
 	})
 }

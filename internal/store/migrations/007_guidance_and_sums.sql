@@ -14,7 +14,7 @@ ALTER TABLE tasks ADD COLUMN closing BOOLEAN NOT NULL DEFAULT FALSE;
 -- All below follows from tasks and spend, and is written in the same transactions.
 ALTER TABLE tasks ADD COLUMN stage TEXT NOT NULL DEFAULT '';
 ALTER TABLE tasks ADD COLUMN class TEXT NOT NULL DEFAULT '';
-CREATE INDEX tasks_by_time ON tasks (created);
+CREATE INDEX tasks_by_time ON tasks (created DESC, run, id);
 CREATE INDEX tasks_by_stage ON tasks (stage, created);
 CREATE INDEX tasks_by_project_and_stage ON tasks (project, stage, created);
 
