@@ -37,6 +37,7 @@ func TestAllButHealthNeedsTheKey(t *testing.T) {
 	for _, route := range []string{"GET /", "GET /metrics", "GET /pulse", "GET /tasks/last/log", "POST /new/run", "GET /api/openapi.json", "POST /webhook"} {
 		u.gets(401, route, "")
 	}
+	u.gets(400, "GET /assets/..%2fpages%2fnow.html", "")
 	u.Holds(u.gets(200, "GET /health", "").text, `{"status":"ok","active":0,"pending":0,"version":`)
 	if open := u.gets(200, "GET /api/health", "").text; strings.Contains(open, "provider") {
 		t.Error(open)

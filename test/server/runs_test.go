@@ -102,3 +102,23 @@ func TestTheHistoryKeepsNoSecret(t *testing.T) {
 		t.Error(kept)
 	}
 }
+
+func TestABrokenChainShows(t *testing.T) {
+	u := newUser(t).serve()
+	u.finish(u.start(`{"goal": "Fix it"}`))
+	u.Holds(u.call(200, "GET /audit", "").Raw, "The chain is intact")
+	u.Sh(`echo forged >"$TEMPER_HOME/audit.head"`)
+	u.has(u.call(200, "GET /api/metrics", ""), "audit.chainIntegrity.valid", "false", "audit.chainIntegrity.errors.0.what", "forged")
+	u.Holds(u.call(200, "GET /audit", "").Raw, "not as it was written", "!intact")
+}
+
+func TestATaskThatStoppedGoesOnFromItsPage(t *testing.T) {
+	u := newUser(t).serve()
+	run := u.start(`{"goal": "Fix it", "checks": ["grep -q 43 answer"], "max_iterations": 1}`)
+	page := "/tasks/" + u.finish(run).Get("task_id").Str
+	u.Holds(u.call(200, "GET "+page, "").Raw, "max iterations", `value="11"`, "Merge unfinished")
+	u.Holds(u.call(400, "POST "+page+"/resume", "iterations=many").Raw, "must be a number")
+	u.Holds(u.call(409, "POST "+page+"/merge", "").Raw, "is max_iterations")
+	u.call(303, "POST "+page+"/resume", "iterations=2")
+	u.has(u.finish(run), "iterations", "2")
+}

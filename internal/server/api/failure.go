@@ -94,8 +94,11 @@ func Fail(w http.ResponseWriter, err error) {
 // refused words what huma finds wrong with a request. It leaves out the values, which may be secret or huge.
 func refused(status int, message string, errs ...error) huma.StatusError {
 	f := &Failure{Cause: message, status: status}
-	if status == http.StatusUnprocessableEntity {
+	switch status {
+	case http.StatusUnprocessableEntity:
 		f.status = http.StatusBadRequest
+	case http.StatusUnsupportedMediaType:
+		f.Try = "send JSON, with Content-Type: application/json"
 	}
 	for _, err := range errs[:min(len(errs), 20)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {

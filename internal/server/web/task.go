@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -31,6 +32,12 @@ func (d taskData) Undecided() bool { return !d.Status.Held() && d.Fate == "" && 
 func (d taskData) Resumable() bool {
 	return d.Undecided() && !d.Status.Offered() && d.Status != task.AwaitingApproval
 }
+
+// MoreBudget is the budget that is offered to a task which has spent its own.
+func (d taskData) MoreBudget() float64 { return math.Ceil(1.5 * max(d.CostUSD, d.BudgetUSD)) }
+
+// MoreIterations is the limit that is offered to a task which has reached its own.
+func (d taskData) MoreIterations() int { return d.MaxIterations + 10 }
 
 // Listens reports whether the task can be told something.
 func (d taskData) Listens() bool {

@@ -38,7 +38,7 @@ func Handler(service *api.Service) http.Handler {
 		s.templates[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /assets/{name}", http.FileServerFS(files))
+	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, r.URL.Path) })
 	mux.HandleFunc("GET /signin", s.signIn)
 	mux.HandleFunc("POST /signin", s.signIn)
 	mux.HandleFunc("POST /signout", s.signOut)
