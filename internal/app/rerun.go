@@ -63,7 +63,7 @@ func (a *App) reopenRun(ctx context.Context, run *job, d *draft, r Resumption, n
 			asked.BudgetUSD = 0
 		}
 		if step.Spec.Limits.RunBudgetUSD = f.Spec.Limits.RunBudgetUSD; !step.Status.Offered() {
-			if err := a.reopen(step, asked); err != nil {
+			if err := a.reopenIn(ctx, found{step, f.project}, asked); err != nil {
 				return err
 			}
 		}

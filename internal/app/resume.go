@@ -65,7 +65,7 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 	}
 	if f.Run != nil {
 		err = a.reopenRun(ctx, job, d, r, named.ID)
-	} else if err = a.reopen(f.Task, r); err == nil {
+	} else if err = a.reopenIn(ctx, f, r); err == nil {
 		err = a.staff(ctx, f.project, d, f.Task)
 	}
 	if err = cmp.Or(err, d.ready()); err == nil && f.Run == nil && f.Spec.Config == nil && !f.Delegated() {
@@ -77,6 +77,16 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 	a.learnSecrets(f.project, f.Origin.Dir, f.Spec.Workspace.Copy)
 	d.notices = append(d.notices, a.unmet(f.project, f.Task)...)
 	return job.see(ctx, d)
+}
+
+// reopenIn is reopen for a task that has a worktree. An error, such as a full disk, may have kept its last turn from being snapshotted.
+func (a *App) reopenIn(ctx context.Context, f found, r Resumption) (err error) {
+	if f.Status == task.Errored && f.MidTurn && f.Spec.Config == nil && !f.Spec.Workspace.InPlace && !f.Delegated() {
+		if f.Work, err = f.project.Recover(ctx, f.Task); err != nil {
+			return err
+		}
+	}
+	return a.reopen(f.Task, r)
 }
 
 // reopen changes a task so that the loop goes on with it.
