@@ -66,10 +66,7 @@ func (a *App) dispatch(ctx context.Context, e errand) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	// Stored secrets stay out of an environment, where other programs could read them.
-	env := maps.Clone(a.Env)
-	maps.DeleteFunc(env, func(name, _ string) bool { return a.keys.from[name] != "" })
-	words, err := proc.Detach([]string{DetachedCommand}, a.Dir, env, string(text))
+	words, err := proc.Detach([]string{DetachedCommand}, a.Dir, a.withoutStoredSecrets(), string(text))
 	if err != nil {
 		return Receipt{}, fmt.Errorf("start a detached process: %w", err)
 	}
@@ -88,6 +85,13 @@ func (a *App) dispatch(ctx context.Context, e errand) (Receipt, error) {
 			a.Watch(*w.Event)
 		}
 	}
+}
+
+// withoutStoredSecrets returns the environment for another Temper. Other programs could read them there.
+func (a *App) withoutStoredSecrets() proc.Env {
+	env := maps.Clone(a.Env)
+	maps.DeleteFunc(env, func(name, _ string) bool { return a.keys.from[name] != "" })
+	return env
 }
 
 // SeeThrough is the detached process's side of Detach. It returns when the task has ended.

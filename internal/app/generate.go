@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -265,13 +264,4 @@ func (a *App) produce(ctx context.Context, d *draft, shelf module.Shelf, writing
 	}
 	d.writing = writing
 	return job.see(ctx, d)
-}
-
-// Version returns Temper's own.
-func Version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "(devel)"
-	}
-	return cmp.Or(info.Main.Version, "(devel)")
 }

@@ -1,83 +1,284 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
+	"temper/internal/config"
 	"temper/internal/deliver"
+	"temper/internal/sandbox"
 	"temper/internal/store"
 	"temper/internal/task"
+	"temper/internal/workspace"
 )
+
+// Pruning is what is asked of Prune.
+type Pruning struct {
+	// OlderThan, if set, takes the place of the setting upkeep.keep.
+	OlderThan   time.Duration
+	AllProjects bool
+	DryRun      bool
+	// Routine is pruning that nobody has asked for. It takes all projects, and only what is old.
+	Routine bool
+}
 
 // Pruned is what Prune removed, or would.
 type Pruned struct {
 	DryRun    bool     `json:"dry_run"`
 	Worktrees []string `json:"worktrees"`
 	Branches  []string `json:"branches"`
-	// Snapshots holds the ids of the tasks whose snapshots were given up.
-	Snapshots []string `json:"snapshots"`
+	// Snapshots, Conversations and Relayed hold the ids of the tasks that gave those up. The last are refs on a remote.
+	Snapshots     []string `json:"snapshots"`
+	Conversations []string `json:"conversations"`
+	Relayed       []string `json:"relayed"`
+	// Logs counts the tasks whose logs were shortened.
+	Logs int `json:"logs"`
 }
 
-// Prune removes the project's idle worktrees and merged branches, and the snapshots of old tasks
-// that were merged, were discarded or changed nothing. Work that awaits a decision is never removed.
-func (a *App) Prune(ctx context.Context, olderThan time.Duration, dryRun bool) (Pruned, error) {
-	pruned := Pruned{DryRun: dryRun, Worktrees: []string{}, Branches: []string{}, Snapshots: []string{}}
-	if err := a.open(ctx); err != nil || a.project.ID() == "" {
-		return pruned, err
+// However long all else is kept, an idle worktree goes after a week, and an object that nothing refers to after a day.
+const (
+	worktreeLife = 7 * 24 * time.Hour
+	objectLife   = 24 * time.Hour
+)
+
+// A pruner is one round of pruning.
+type pruner struct {
+	*App
+	asked Pruning
+	Pruned
+	// old is the time before which a task must last have been written to, and orphaned the same for git's objects.
+	old, orphaned time.Time
+	// scope is the id of the one project that is pruned, or "" for all.
+	scope string
+}
+
+// Prune removes what docs/upkeep.md lists. Work that has not been delivered is never removed, nor is a receipt, spend or the audit chain.
+// It goes on past what cannot be pruned, and returns all errors.
+func (a *App) Prune(ctx context.Context, asked Pruning) (Pruned, error) {
+	var freed []string
+	err := a.open(ctx)
+	if err != nil && asked.AllProjects && !asked.DryRun && a.paths.State != "" {
+		// On a full disk the database cannot be opened, and worktrees can go without it.
+		freed, _ = workspace.Sweep(ctx, a.paths.State, time.Now(), false)
+		err = a.open(ctx)
 	}
-	tasks, err := a.store.Tasks(ctx, store.Query{Project: a.project.ID()})
 	if err != nil {
-		return pruned, err
+		return Pruned{}, err
 	}
-	refs, err := a.project.TasksWithRefs(ctx)
+	own, err := config.LoadOwn(a.paths)
 	if err != nil {
-		return pruned, err
+		return Pruned{}, err
 	}
-	courier := deliver.Courier{Project: a.project}
-	for i := range tasks {
-		t := &tasks[i]
-		if err := a.settle(ctx, a.place(ctx, t)); err != nil {
-			return pruned, err
+	keep, now := time.Duration(own.Upkeep.Keep), time.Now()
+	age := cmp.Or(asked.OlderThan, keep)
+	p := &pruner{App: a, asked: asked, old: now.Add(-age), orphaned: now.Add(-min(keep, objectLife))}
+	p.Pruned = Pruned{DryRun: asked.DryRun, Worktrees: append([]string{}, freed...), Branches: []string{}, Snapshots: []string{}, Conversations: []string{}, Relayed: []string{}}
+	projects := []*workspace.Project{a.project}
+	if asked.AllProjects || asked.Routine {
+		if projects, err = a.everyProject(ctx); err != nil {
+			return p.Pruned, err
 		}
-		if t.Status.Held() || !refs[t.ID] {
+	} else if p.scope = a.project.ID(); p.scope == "" {
+		return p.Pruned, nil
+	}
+	// These go first: retiring a task writes to it, which makes it young again.
+	p.Pruned.Logs, err = a.store.PruneLogs(ctx, p.scope, p.old, asked.DryRun)
+	errs := []error{err, p.conversations(ctx)}
+	for _, project := range projects {
+		if err := p.repository(ctx, project); err != nil {
+			errs = append(errs, fmt.Errorf("prune %s: %w", project.Root, err))
+		}
+	}
+	if p.scope == "" {
+		since := map[bool]time.Time{true: now.Add(-min(age, worktreeLife)), false: time.Now()}[asked.Routine]
+		swept, err := workspace.Sweep(ctx, a.paths.State, since, asked.DryRun)
+		p.Worktrees, errs = append([]string{}, union(p.Worktrees, swept)...), append(errs, err)
+	}
+	if !asked.DryRun {
+		errs = append(errs, a.store.PruneRest(ctx))
+	}
+	return p.Pruned, errors.Join(errs...)
+}
+
+// everyProject returns those that have had a task and are on this machine, and the clones of its workers.
+func (a *App) everyProject(ctx context.Context) ([]*workspace.Project, error) {
+	ids, err := a.store.ProjectIDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byID := map[string]*workspace.Project{}
+	for _, id := range ids {
+		newest, err := a.store.Tasks(ctx, store.Query{Project: id, Limit: 1})
+		if err != nil {
+			return nil, err
+		} else if len(newest) > 0 && id != "" {
+			byID[id] = a.place(ctx, &newest[0]).project
+		}
+	}
+	clones, _ := os.ReadDir(a.workerClones())
+	for _, clone := range clones {
+		if project, err := workspace.Find(ctx, a.Env, filepath.Join(a.workerClones(), clone.Name()), a.paths.State); err == nil && project.IsClone() {
+			byID[cmp.Or(project.ID(), project.Root)] = project
+		}
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Values(byID)), func(p *workspace.Project) bool { return p == nil }), nil
+}
+
+func (a *App) workerClones() string { return filepath.Join(a.paths.State, "clones", "_remotes") }
+
+// ended returns a task of this store's that nobody is working on, or else nil, and whether it is old.
+func (p *pruner) ended(ctx context.Context, id string) (_ *task.Task, old bool, _ error) {
+	touched, err := p.store.Touched(ctx, id)
+	if err != nil || touched.IsZero() {
+		return nil, false, err
+	}
+	t, err := p.store.Task(ctx, id)
+	if err != nil || t.Status.Held() {
+		return nil, false, err
+	}
+	return t, touched.Before(p.old), nil
+}
+
+// conversations removes what sandboxed agents remember of old tasks. One that is resumed after that starts afresh, from its work.
+func (p *pruner) conversations(ctx context.Context) error {
+	dirs, _ := os.ReadDir(p.conversationDir(""))
+	for _, dir := range dirs {
+		t, old, err := p.ended(ctx, dir.Name())
+		if old && (p.scope == "" || p.scope == t.Origin.Project) {
+			if p.Conversations = append(p.Conversations, t.ID); !p.DryRun {
+				err = sandbox.RemoveAll(p.conversationDir(t.ID))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pruner) repository(ctx context.Context, project *workspace.Project) error {
+	ids, err := project.TasksWithRefs(ctx)
+	errs, remotes := []error{err}, map[string]bool{project.NotedRemote(): true}
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		t, old, err := p.ended(ctx, id)
+		if t != nil {
+			// Only a person who is there can sign in to a remote of theirs.
+			if !p.asked.Routine {
+				remotes[t.Spec.Workspace.Remote] = true
+			}
+			err = p.task(ctx, project, t, old)
+		}
+		errs = append(errs, err)
+	}
+	for address := range remotes {
+		if address != "" {
+			errs = append(errs, p.relayed(ctx, project, address))
+		}
+	}
+	if !p.asked.Routine {
+		emptied, err := project.Prune(ctx, p.DryRun)
+		p.Worktrees, errs = append(p.Worktrees, emptied...), append(errs, err)
+	}
+	if p.DryRun {
+		return errors.Join(errs...)
+	}
+	if project.IsClone() {
+		errs = append(errs, project.ForgetFetched(ctx, p.old, func() bool {
+			active, pending, err := p.store.CountJobs(ctx)
+			return err == nil && active+pending == 0
+		}))
+	}
+	return errors.Join(append(errs, project.Collect(ctx, p.orphaned))...)
+}
+
+// disposed reports whether nobody needs a task's snapshots to get at its work: a person has decided on it, it is in their
+// files, a server has pushed it, or there is none. A step's work is disposed of with that of the run in which it has landed.
+func (p *pruner) disposed(ctx context.Context, project *workspace.Project, t *task.Task) bool {
+	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) || project.IsClone() && project.HasPushed(ctx, t) {
+		return true
+	} else if t.Step == nil {
+		// A failed task that changed nothing can be resumed, but not from a server's clone.
+		return project.IsClone() && !t.Changed() && t.Run == nil && t.Status != task.Interrupted
+	}
+	run, _, _ := p.ended(ctx, t.Step.Run)
+	return run != nil && (run.Fate == task.Discarded || landedIn(run)[t.ID] && p.disposed(ctx, project, run))
+}
+
+// task removes a task's branch if that has been merged, and its snapshots if they are old and not needed.
+func (p *pruner) task(ctx context.Context, project *workspace.Project, t *task.Task, old bool) error {
+	courier, clone := deliver.Courier{Project: project}, project.IsClone()
+	if !old && (p.asked.Routine || clone) {
+		return nil
+	}
+	merged, err := courier.Spent(ctx, t)
+	// A worker pushes every snapshot before the store names it, so its clone has only copies.
+	expired := old && (merged || clone && t.Delegated() && t.Status != task.Interrupted || p.disposed(ctx, project, t))
+	if err != nil || !merged && !expired {
+		return err
+	}
+	branch := merged || clone && t.Delivered.Branch != ""
+	if !p.DryRun {
+		if done, err := p.retire(ctx, project, t, branch, expired); err != nil || !done {
+			return err
+		}
+	}
+	if branch {
+		p.Branches = append(p.Branches, t.Delivered.Branch)
+	}
+	if expired {
+		p.Snapshots = append(p.Snapshots, t.ID)
+	}
+	return nil
+}
+
+// retire does nothing to a task that someone has taken up since it was looked at.
+func (p *pruner) retire(ctx context.Context, project *workspace.Project, seen *task.Task, branch, snapshots bool) (done bool, err error) {
+	t, lease, err := p.store.Claim(ctx, seen.ID)
+	if errors.Is(err, store.ErrHeld) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer lease.Release()
+	if t.Status != seen.Status || t.Work != seen.Work || t.Fate != seen.Fate {
+		return false, nil
+	}
+	if branch {
+		err = deliver.Courier{Project: project}.DeleteBranch(ctx, t)
+	}
+	if err == nil && snapshots {
+		err = errors.Join(project.Forget(ctx, t.ID), project.ForgetSpares(t.ID))
+	}
+	if err != nil || project.IsClone() {
+		return true, err
+	}
+	if branch {
+		t.Fate = task.Merged
+	}
+	return true, lease.Save(t, task.Event{Kind: task.EventStatus, Text: "pruned"})
+}
+
+// relayed has a remote forget the commits that it carried for old tasks, whose work is on a branch of its own or is not needed.
+func (p *pruner) relayed(ctx context.Context, project *workspace.Project, address string) error {
+	relays, branches, err := project.Relayed(ctx, address)
+	for _, id := range slices.Sorted(maps.Keys(relays)) {
+		t, old, unread := p.ended(ctx, id)
+		if err = cmp.Or(err, unread); !old {
 			continue
 		}
-		spent, err := courier.Spent(ctx, t)
-		if err != nil {
-			return pruned, err
-		}
-		if spent {
-			pruned.Branches = append(pruned.Branches, t.Delivered.Branch)
-		}
-		expired := (spent || t.Fate != "" || !t.Changed() && t.Status.Done()) && time.Since(t.Created) > olderThan
-		if expired {
-			pruned.Snapshots = append(pruned.Snapshots, t.ID)
-		}
-		if (spent || expired) && !dryRun {
-			if err := a.retire(ctx, t.ID, spent, expired); err != nil {
-				return pruned, err
+		published := t.Delivered.Of == t.Work && t.Delivered.Commit != "" && branches[t.Delivered.Branch] == t.Delivered.Commit
+		if published || p.disposed(ctx, project, t) {
+			if p.Relayed = append(p.Relayed, id); !p.DryRun {
+				err = cmp.Or(err, relays[id].Clear(ctx))
 			}
 		}
 	}
-	worktrees, err := a.project.Prune(ctx, dryRun)
-	pruned.Worktrees = append(pruned.Worktrees, worktrees...)
-	return pruned, err
-}
-
-func (a *App) retire(ctx context.Context, id string, branch, snapshots bool) error {
-	_, err := a.act(ctx, id, func(f found, courier deliver.Courier) (string, error) {
-		if branch {
-			if err := courier.DeleteBranch(ctx, f.Task); err != nil {
-				return "", err
-			}
-			f.Fate = task.Merged
-		}
-		if snapshots {
-			return "pruned", errors.Join(f.project.Forget(ctx, id), os.RemoveAll(a.conversationDir(id)))
-		}
-		return "pruned", nil
-	})
 	return err
 }

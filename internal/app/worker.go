@@ -41,7 +41,7 @@ func (a *App) TaskHandler(workers int, box Confining, log *slog.Logger) queue.Ha
 			return err
 		}
 		defer lease.Release()
-		dir := filepath.Join(a.paths.State, "clones", "_remotes", fmt.Sprintf("%.8x", sha256.Sum256([]byte(t.Spec.Workspace.Remote))))
+		dir := filepath.Join(a.workerClones(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(t.Spec.Workspace.Remote))))
 		if _, err := git.Init(ctx, a.Env, dir); err != nil {
 			return err
 		}
@@ -49,6 +49,7 @@ func (a *App) TaskHandler(workers int, box Confining, log *slog.Logger) queue.Ha
 		if err != nil {
 			return err
 		}
+		_ = w.project.NoteRemote(t.Spec.Workspace.Remote) // Only pruning needs it.
 		j := &job{App: w, project: w.project, task: t, lease: lease, relay: w.project.Relay(t)}
 		defer j.close()
 		log.Info("started", "task", t.ID)

@@ -123,6 +123,7 @@ func (j *job) append(ctx context.Context, pull *github.Pull, o Outcome) (Outcome
 	} else if err != nil {
 		return o, err
 	}
+	j.clone.notePushed(ctx, r)
 	o.Summary = fmt.Sprintf("Pushed %.12s. The pull request as a whole: %s.", p.Commit, j.Check.Title)
 	return o, j.postCheck(ctx, *j.Check)
 }

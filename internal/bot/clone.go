@@ -16,6 +16,7 @@ import (
 	"temper/internal/github"
 	"temper/internal/proc"
 	"temper/internal/task"
+	"temper/internal/workspace"
 )
 
 // A clone is where a repository's commits are kept. It has no remote, and so nowhere to keep a token.
@@ -137,6 +138,11 @@ func (c *clone) push(ctx context.Context, url string, p push) error {
 	return err
 }
 
+// notePushed lets a task's snapshots be pruned in time. Without the note, they only stay.
+func (c *clone) notePushed(ctx context.Context, r app.Receipt) {
+	_, _ = c.Run(ctx, "update-ref", workspace.Ref(r.TaskID, workspace.Pushed), string(r.Tree))
+}
+
 // talk runs a git command that signs in at an address, with a new token if the server will not take the last.
 func (c *clone) talk(ctx context.Context, url string, args ...string) (out string, err error) {
 	for _, stale := range []bool{false, true} {
@@ -146,7 +152,7 @@ func (c *clone) talk(ctx context.Context, url string, args ...string) (out strin
 			return "", refused
 		}
 		repo.Env = repo.Env.With(signIn).With(proc.Env{"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"})
-		if out, err = repo.Run(ctx, args...); err == nil {
+		if out, err = repo.Transfer(ctx, args...); err == nil {
 			return out, nil
 		} else if !strings.Contains(err.Error(), "could not read Username") && !strings.Contains(err.Error(), "Authentication failed") {
 			break

@@ -70,6 +70,11 @@ func (j *job) branchName(number, nth int) string {
 
 // publish pushes a task's work to a branch of its own. It never takes over one that is there.
 func (j *job) publish(ctx context.Context, r app.Receipt, number int, title string) (p push, err error) {
+	defer func() {
+		if err == nil {
+			j.clone.notePushed(ctx, r)
+		}
+	}()
 	key := "new " + r.TaskID
 	if p = j.Pushes[key]; p.Commit == "" {
 		if p.Commit, err = j.commit(ctx, r, r.Tree, j.Start, title); err != nil {

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"temper/internal/app"
-	"temper/internal/config"
 )
 
 // decision returns a command that does one thing to one task, and says so in a line.
@@ -83,32 +81,5 @@ func (c *cli) trust() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take back all trust in this project")
-	return cmd
-}
-
-func (c *cli) prune() *cobra.Command {
-	var dryRun bool
-	age := config.Duration(30 * 24 * time.Hour)
-	cmd := &cobra.Command{
-		Use:   "prune",
-		Short: "Remove idle worktrees, merged branches and old snapshots; never undecided work",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			pruned, err := c.app.Prune(cmd.Context(), time.Duration(age), dryRun)
-			if err != nil {
-				return err
-			}
-			d := document{title: map[bool]string{true: "Would remove:", false: "Removed:"}[dryRun]}
-			d.add("Worktrees", pruned.Worktrees...)
-			d.add("Branches", pruned.Branches...)
-			d.add("Snapshots of", pruned.Snapshots...)
-			if len(d.fields) == 0 {
-				d.title = "Nothing to remove."
-			}
-			return report(c, pruned, d)
-		},
-	}
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be removed")
-	cmd.Flags().Var(&age, "older-than", "remove the snapshots of merged and discarded tasks of this age")
 	return cmd
 }

@@ -29,7 +29,7 @@ import (
 
 // A result is what a command reports.
 type result interface {
-	app.Receipt | []app.Receipt | app.Preview | app.Verification | app.Diff | app.Pruned | app.SandboxStatus | app.Made | app.Cleaned | app.Trusted | task.Event | []task.Event |
+	app.Receipt | []app.Receipt | app.Preview | app.Verification | app.Diff | app.Pruned | app.Backup | app.Upgrade | app.SandboxStatus | app.Made | app.Cleaned | app.Trusted | task.Event | []task.Event |
 		app.Outline | app.SpecSummary | source.Template | []source.Template | app.Costs | app.Prices | app.Secret | []app.Secret |
 		app.Account | []app.Account | []app.Profile | []config.Value | []string | json.RawMessage |
 		app.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |

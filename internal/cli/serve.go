@@ -108,6 +108,7 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 	}
 	served.Gate = access.NewGate(key, s.perMinute)
 	served.Listening = func(url string) { c.welcome(log, url, credentials, hasApp) }
+	defer c.keepHouse(ctx, log)()
 	return served.Run(ctx)
 }
 

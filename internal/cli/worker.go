@@ -54,6 +54,7 @@ the sandbox hold for all work. The others are for jobs from GitHub, as a task br
 				return err
 			}
 			log.Info("working", "workers", w.workers, "version", app.Version())
+			defer c.keepHouse(cmd.Context(), log)()
 			return q.Run(cmd.Context(), time.Duration(w.drain))
 		},
 	}

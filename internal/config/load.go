@@ -145,6 +145,11 @@ func (l *Loaded) read(open Source, name string, users bool) error {
 	if key, fault := l.validate(); key != "" {
 		return doc.badValue(key, fault)
 	}
+	for key := range doc.given {
+		if !users && strings.HasPrefix(key, "upkeep.") {
+			return doc.badValue(key, "belongs in your own config.toml, and not in a project's settings")
+		}
+	}
 	if len(doc.unused) > 0 {
 		l.Notices = append(l.Notices, name+": this version of Temper does not use "+strings.Join(doc.unused, ", "))
 	}

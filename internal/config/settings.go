@@ -96,6 +96,13 @@ type Settings struct {
 		BaseBranch string `toml:"base_branch"`
 	} `toml:"github"`
 
+	// Upkeep is the user's alone, and never a project's.
+	Upkeep struct {
+		Auto     bool     `toml:"auto"`
+		Keep     Duration `toml:"keep"`
+		Releases string   `toml:"releases"`
+	} `toml:"upkeep"`
+
 	Logging struct {
 		Level    string `toml:"level"`
 		Progress bool   `toml:"progress"`
@@ -164,6 +171,7 @@ func Defaults() Settings {
 	s.Verify.Timeout, s.Parallel.Workers = Duration(30*time.Minute), 3
 	s.Git.Enabled, s.Git.AutoBranch, s.Git.AutoCommit, s.Git.BranchPrefix = true, true, true, "temper/"
 	s.Policy = Policy{Approval: "ask", MaxBytes: 1 << 20, Timeout: Duration(30 * time.Second)}
+	s.Upkeep.Auto, s.Upkeep.Keep = true, Duration(30*24*time.Hour)
 	s.Logging.Level, s.Logging.Progress = "info", true
 	s.Hooks = Hooks{Enabled: true, Timeout: Duration(time.Minute)}
 	s.Notifications = Notifications{Enabled: true, Events: []string{notify.Completed, notify.NeedsReview, notify.Error, notify.BudgetExceeded, notify.MaxIterations}}
@@ -237,6 +245,8 @@ func (s Settings) validate() (key, fault string) {
 		return "policy.deny_paths", "takes patterns inside the project, such as infra/prod/**"
 	case slices.ContainsFunc(s.Policy.Allow, escapes):
 		return "policy.allow_paths", "takes patterns inside the project, such as config/*.toml"
+	case s.Upkeep.Keep < Duration(time.Minute):
+		return "upkeep.keep", "must be at least a minute"
 	case s.Parallel.Workers < 1:
 		return "parallel.workers", "must be at least 1"
 	case s.MaxIterations < 1:

@@ -25,12 +25,8 @@ type crew struct {
 	busy atomic.Int64
 }
 
-const (
-	// patrol is how often idle workers look for jobs that nobody has been woken for.
-	patrol = time.Second
-	// memory is how long a finished job's id is known. GitHub sends nothing again after a week.
-	memory = 30 * 24 * time.Hour
-)
+// patrol is how often idle workers look for jobs that nobody has been woken for.
+const patrol = time.Second
 
 // Run does jobs until ctx ends. Those under way then have the time of drain to finish, and are else put back.
 func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
@@ -41,16 +37,13 @@ func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
 	}
 	// A lease that has not run out may be that of this server's last life, which a claim can tell.
 	q.rouse(ctx, time.Now().Add(time.Hour))
-	ticks, days := time.NewTicker(patrol), time.NewTicker(24*time.Hour)
+	ticks := time.NewTicker(patrol)
 	defer ticks.Stop()
-	defer days.Stop()
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case <-ticks.C:
 			q.rouse(ctx, time.Now())
-		case <-days.C:
-			q.complain(ctx, "forget old jobs", q.store.ForgetJobs(ctx, time.Now().Add(-memory)))
 		}
 	}
 	defer time.AfterFunc(drain, func() { interrupt(task.Ending{Status: task.Interrupted, Reason: "its worker was stopped"}) }).Stop()

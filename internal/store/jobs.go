@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"os"
 	"time"
 )
 
@@ -61,12 +60,7 @@ func (s *Store) ClaimJob(ctx context.Context, id string) (Job, *Lease, error) {
 func (l *Lease) SaveJob(body []byte) error { return l.updateJob(`body = $3`, string(body)) }
 
 // FinishJob ends a job. Its id stays known, so that a duplicate does nothing.
-func (l *Lease) FinishJob() error {
-	if err := l.updateJob(`done = TRUE, active = FALSE, body = $3`, ""); err != nil || l.alive == nil {
-		return err
-	}
-	return os.Remove(l.alive.Path())
-}
+func (l *Lease) FinishJob() error { return l.updateJob(`done = TRUE, active = FALSE, body = $3`, "") }
 
 // PutBack leaves a job to be taken again after a wait. Any wait counts as a failure.
 func (l *Lease) PutBack(wait time.Duration) error {

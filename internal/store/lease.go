@@ -88,11 +88,9 @@ func (s *Store) lapsed() int64 {
 func (s *Store) lease(table, id string, newEpoch func(*int64) error) (*Lease, error) {
 	l := &Lease{store: s, table: table, id: id}
 	if !s.db.shared {
-		l.alive = flock.New(filepath.Join(s.locks, id))
-		if free, err := l.alive.TryLock(); err != nil {
+		var err error
+		if l.alive, err = lockAlive(filepath.Join(s.locks, id)); err != nil {
 			return nil, err
-		} else if !free {
-			return nil, ErrHeld
 		}
 	}
 	var epoch int64
@@ -111,7 +109,7 @@ func (l *Lease) Release() {
 	switch {
 	case l.away.Swap(true):
 	case l.alive != nil:
-		_ = l.alive.Close()
+		unlockAlive(l.alive)
 	case l.table == tasksTable && l.epoch.Load() > 0:
 		_, _ = l.store.db.ExecContext(context.Background(), `UPDATE tasks SET lease_until = 0 WHERE id = $1 AND epoch = $2`, l.id, l.epoch.Load())
 	}

@@ -48,7 +48,7 @@ func Path(dir string) string { return filepath.Join(dir, "temper.db") }
 func Open(ctx context.Context, dir string) (*Store, error) {
 	s := &Store{locks: filepath.Join(dir, "locks"), chain: audit.Chain{Dir: dir}}
 	if err := os.MkdirAll(s.locks, 0o700); err != nil {
-		return nil, err
+		return nil, withReason(err, dir)
 	}
 	address := url.URL{Scheme: "file", Path: Path(dir), RawQuery: url.Values{
 		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(1)"},
@@ -72,7 +72,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		return s.chain.Begin(audit.NewKey())
 	})
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", Path(dir), err), s.db.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", Path(dir), withReason(err, dir)), s.db.Close())
 	}
 	return s, nil
 }

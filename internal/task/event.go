@@ -2,7 +2,7 @@ package task
 
 import "time"
 
-// An Event is one line of a task's history. Stored events are never dropped or reordered.
+// An Event is one line of a task's history. Stored events are never reordered, and only pruning drops any.
 type Event struct {
 	Seq   int64     `json:"seq"`
 	Time  time.Time `json:"time"`

@@ -32,5 +32,8 @@ func Explain(err error) Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		explained.Kind, explained.Try = p.Kind, p.Try
 	}
+	if explained.Try == "" {
+		explained.Try = remedy(explained.Cause)
+	}
 	return explained
 }

@@ -46,7 +46,7 @@ func (p *Project) Remote(ctx context.Context) (string, error) {
 func (r *Relay) ref(commit string) string { return "refs/temper-relay/" + r.id + "/" + commit }
 
 func (r *Relay) push(ctx context.Context, options []string, refs ...string) error {
-	_, err := r.repo.Run(ctx, slices.Concat([]string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, options, []string{"--", r.address}, refs)...)
+	_, err := r.repo.Transfer(ctx, slices.Concat([]string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, options, []string{"--", r.address}, refs)...)
 	return err
 }
 
@@ -76,7 +76,7 @@ func (r *Relay) Fetch(ctx context.Context, branch string) error {
 		// As a pattern, it may match nothing.
 		args = append(args, "+refs/heads/"+branch+"*:"+Ref(r.id, "published")+"*")
 	}
-	if _, err := r.repo.Run(ctx, args...); err != nil {
+	if _, err := r.repo.Transfer(ctx, args...); err != nil {
 		return err
 	}
 	commits, err := r.repo.Run(ctx, "for-each-ref", "--format=%(objectname)", own)
