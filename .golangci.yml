@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [tools, model]
+  build-tags: [tools, model, dist]
 
 formatters:
   enable: [gofmt, goimports]
@@ -46,7 +46,7 @@ linters:
           allow: [$gostd, temper/internal/task]
         only-ways-in-import-app:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/bot/**", "!**/internal/server/**", "!**/internal/demo/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/tui/**", "!**/internal/mcp/**", "!**/internal/bot/**", "!**/internal/server/**", "!**/internal/demo/**"]
           deny:
             - {pkg: temper/internal/app, desc: nothing below app imports it}
             - {pkg: temper/internal/cli, desc: nothing imports a way in}

@@ -47,6 +47,7 @@ func Main(args, environ []string, streams Streams, parts app.Parts) int {
 	root.SetErr(c.Err)
 	cmd, err := root.ExecuteContextC(ctx)
 	c.progress.close()
+	c.app.PruneIfDue()
 	if err = errors.Join(err, c.app.Close()); err == nil {
 		return c.exit
 	}
@@ -96,15 +97,15 @@ func (c *cli) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.worker(), c.verify(), c.demo()}},
+		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.worker(), c.verify(), c.mcp(), c.demo()}},
 		{"Work on GitHub:", []*cobra.Command{c.solve(), c.pr(), c.serve(), c.githubApp(), c.host()}},
 		{"Say what is to be done:", []*cobra.Command{c.spec(), c.template(), c.schema()}},
 		{"Write DevOps configs:", []*cobra.Command{c.generate(), c.planCommand(), c.validate(), c.explain(), c.apply(), c.rollback(), c.clean(), c.modules()}},
 		{"Check a project:", []*cobra.Command{c.lint(), c.scan(), c.check(), c.reviewConfigs()}},
 		{"Ask a model:", []*cobra.Command{c.chat(), c.debugCommand(), c.analyze(), c.agents()}},
-		{"Look at it:", []*cobra.Command{c.list(), c.show(), c.diff(), c.logs(), c.history(), c.cost(), c.price()}},
+		{"Look at it:", []*cobra.Command{c.dashboard(), c.list(), c.show(), c.diff(), c.logs(), c.history(), c.cost(), c.price()}},
 		{"Decide:", []*cobra.Command{c.tell(), c.merge(), c.approve(), c.discard(), c.cancel(), c.git()}},
-		{"Set up, and keep house:", []*cobra.Command{c.initialise(), c.doctor(), c.inspect(), c.config(), c.provider(), c.auth(), c.secret(), c.toolchain(), c.trust(), c.sandbox(), c.prune()}},
+		{"Set up, and keep house:", []*cobra.Command{c.initialise(), c.doctor(), c.inspect(), c.config(), c.provider(), c.auth(), c.secret(), c.toolchain(), c.trust(), c.sandbox(), c.prune(), c.backup(), c.restore(), c.upgrade()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, cmd := range section.commands {

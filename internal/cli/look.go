@@ -54,11 +54,15 @@ func (c *cli) showReceipt(r app.Receipt, err error) error {
 	if err != nil {
 		return err
 	}
+	return report(c, r, showDocument(r))
+}
+
+func showDocument(r app.Receipt) document {
 	doc := receiptDocument(r)
 	if !r.ReadOnly {
 		doc.quote("The agent's last message", "", r.Output)
 	}
-	return report(c, r, doc)
+	return doc
 }
 
 func (c *cli) diff() *cobra.Command {

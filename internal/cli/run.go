@@ -14,6 +14,7 @@ import (
 
 func (c *cli) run() *cobra.Command {
 	var request app.Request
+	var dashboard bool
 	cmd := &cobra.Command{
 		Use:   "run GOAL",
 		Short: "Loop an agent until a goal is met and the project's checks pass",
@@ -34,6 +35,9 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 					return err
 				}
 			}
+			if dashboard && !c.dryRun {
+				return c.runWatched(cmd.Context(), request)
+			}
 			return c.work(cmd.Context(), request)
 		},
 	}
@@ -41,6 +45,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 	c.addWork(flags, &request)
 	addRunning(flags, &request.Running)
 	c.addDetach(flags)
+	flags.BoolVar(&dashboard, "dashboard", false, "watch it in the dashboard; it goes on if you leave")
 	flags.StringVarP(&request.Spec, "spec", "s", "", "take the goal from this Markdown `file`")
 	flags.StringVarP(&request.Template, "template", "t", "", "take the goal from the template with this `name`")
 	addVars(flags, &request)

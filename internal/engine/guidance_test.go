@@ -52,7 +52,7 @@ func TestGuidanceAtTheLimitKeepsATaskFromBeingDone(t *testing.T) {
 func TestAFreshConversationIsToldAllGuidanceAgain(t *testing.T) {
 	w, job := newWorld(writes("good", done)), newTask()
 	w.told, job.Guidance = []string{"use UTC"}, []task.Guidance{{Text: "use UTC"}}
-	if w.run(t, job); !strings.Contains(w.taken[0].Prompt, "use UTC") {
+	if !w.run(t, job).Verified() || !strings.Contains(w.taken[0].Prompt, "use UTC") {
 		t.Error(w.taken[0].Prompt)
 	}
 }

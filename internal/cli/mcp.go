@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"temper/internal/app"
+	"temper/internal/mcp"
+)
+
+func (c *cli) mcp() *cobra.Command {
+	var work app.Request
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Let another agent lint, verify, scan and start runs, over the Model Context Protocol",
+		Long: `Let another agent lint, verify, scan and start runs, over the Model Context Protocol.
+
+It speaks on standard input and output, about the project that it is started in. The flags hold
+for every run, and those about checks for verify too. No call can change them.`,
+		Example: "  claude mcp add temper -- temper mcp\n  temper mcp --budget 2 --check \"make test\"",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return mcp.Serve(cmd.Context(), c.app, work, c.In, c.Out)
+		},
+	}
+	c.addWorkBut(cmd.Flags(), &work, "dry-run")
+	return cmd
+}

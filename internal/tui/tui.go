@@ -1,0 +1,134 @@
+// Package tui is the terminal dashboard. It shows what app reports, and calls app for all that it does.
+//
+// All text of tasks passes through clean, so none of it can drive the terminal. Tasks run in processes
+// of their own, and leaving the dashboard stops none.
+package tui
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"temper/internal/app"
+	"temper/internal/task"
+)
+
+// Options say what a dashboard shows, and where.
+type Options struct {
+	In, Out *os.File
+	Colour  bool
+	Refresh time.Duration
+	// ActiveOnly leaves out the tasks that have ended.
+	ActiveOnly, AllProjects bool
+	// Watch, if set, is the id of a task whose live monitor comes first.
+	Watch string
+	// Describe puts a receipt into words that are safe for a terminal.
+	Describe func(app.Receipt) string
+}
+
+// Run shows the dashboard until the user leaves it or ctx ends, and until what the user has asked for is done.
+func Run(ctx context.Context, a *app.App, o Options) error {
+	m := &model{Options: o, ctx: context.WithoutCancel(ctx), source: a}
+	var err error
+	if m.reader, err = m.beside(func(task.Event) {}); err != nil {
+		return err
+	}
+	if o.Watch != "" {
+		m.open(app.Receipt{TaskID: o.Watch}, livePane)
+	}
+	glance := m.wanted()
+	glance.limit = screenful
+	first := glance.read(ctx, m.reader)
+	if first.err != nil {
+		return first.err
+	}
+	m.take(first)
+	defer m.busy.Wait()
+	profile := map[bool]colorprofile.Profile{true: colorprofile.ANSI, false: colorprofile.ASCII}[o.Colour]
+	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(a.Env.List()), tea.WithColorProfile(profile), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err = program.Run()
+	return err
+}
+
+type tab int
+
+const (
+	tasksTab tab = iota
+	costTab
+	helpTab
+	tabs
+)
+
+type model struct {
+	Options
+	ctx context.Context
+	// source only ever yields other Apps. reader is for the one reading that is under way.
+	source, reader *app.App
+	busy           sync.WaitGroup
+	// reading is true while one is under way, and stale if another is due right after it.
+	reading, stale bool
+
+	width, height int
+	tab           tab
+	board         app.Board
+	list          list
+	costs         *app.Costs
+	// page scrolls the Cost and Help tabs.
+	page pager
+	// task is the one that is open, if any.
+	task *taskView
+
+	// question and input take all keys while they are set.
+	question *action
+	input    *input
+	// message is what came of the last action, and trouble why the store cannot be read.
+	message, trouble string
+}
+
+type tick struct{}
+
+func (m *model) Init() tea.Cmd { return tickIn(min(m.Refresh, 100*time.Millisecond)) }
+
+func tickIn(d time.Duration) tea.Cmd { return tea.Tick(d, func(time.Time) tea.Msg { return tick{} }) }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		return m, m.press(msg)
+	case tea.PasteMsg:
+		if m.input != nil {
+			m.input.insert(msg.Content)
+		}
+	case tick:
+		if m.reading {
+			return m, tickIn(m.Refresh)
+		}
+		return m, tea.Batch(m.reread(), tickIn(m.Refresh))
+	case reading:
+		if m.take(msg); m.stale {
+			return m, m.reread()
+		}
+	case outcome:
+		m.message = string(msg)
+		return m, m.reread()
+	}
+	return m, nil
+}
+
+func (m *model) beside(watch func(task.Event)) (*app.App, error) {
+	return m.source.Beside(m.ctx, m.source.Dir, watch)
+}
+
+// behind starts work that the dashboard does not end before.
+func (m *model) behind(work func() tea.Msg) tea.Cmd {
+	done := make(chan tea.Msg, 1)
+	m.busy.Go(func() { done <- work() })
+	return func() tea.Msg { return <-done }
+}
