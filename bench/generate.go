@@ -69,19 +69,8 @@ func auditing(ctx context.Context, l *lab) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := store.Open(ctx, filepath.Join(d.home, ".local", "state", "temper"))
-	if err != nil {
+	if err := d.fillChain(ctx, 100_000); err != nil {
 		return nil, err
-	}
-	defer s.Close()
-	for i := range 100_000 {
-		hash := fmt.Sprintf("%064x", i)
-		if err := s.Record(ctx, audit.Entry{
-			Project: d.repo, Action: "write", Subject: hash[56:], Detail: "approved at the prompt", Digest: hash,
-			Files: []audit.File{{Path: "docker-compose.yml", Before: hash, After: hash}},
-		}); err != nil {
-			return nil, err
-		}
 	}
 	samples := make([]float64, l.rounds)
 	for i := range samples {
@@ -92,4 +81,23 @@ func auditing(ctx context.Context, l *lab) (table, error) {
 		}
 	}
 	return table{{"100,000 entries", "Median", "Goal", "Result"}, {"`history verify`", figure(median(samples), "ms"), "under 400 ms", outcome(median(samples) < 400)}}, nil
+}
+
+// fillChain appends so many entries to the desk's audit chain.
+func (d *desk) fillChain(ctx context.Context, entries int) error {
+	s, err := store.Open(ctx, d.state())
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	for i := range entries {
+		hash := fmt.Sprintf("%064x", i)
+		if err := s.Record(ctx, audit.Entry{
+			Project: d.repo, Action: "write", Subject: hash[56:], Detail: "approved at the prompt", Digest: hash,
+			Files: []audit.File{{Path: "docker-compose.yml", Before: hash, After: hash}},
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

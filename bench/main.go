@@ -35,6 +35,8 @@ func sections() []section {
 		{"condense", condensing},
 		{"webhook", delivering},
 		{"workers", scaling},
+		{"stored", fullStore},
+		{"server", serving},
 	}
 }
 
