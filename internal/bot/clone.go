@@ -140,7 +140,7 @@ func (c *clone) push(ctx context.Context, url string, p push) error {
 
 // notePushed lets a task's snapshots be pruned in time. Without the note, they only stay.
 func (c *clone) notePushed(ctx context.Context, r app.Receipt) {
-	_, _ = c.Run(ctx, "update-ref", workspace.Ref(r.TaskID, workspace.Pushed), string(r.Tree))
+	_, _ = c.Run(ctx, "update-ref", workspace.Ref(r.TaskID, workspace.Pushed), r.Tree)
 }
 
 // talk runs a git command that signs in at an address, with a new token if the server will not take the last.
