@@ -24,7 +24,7 @@ type outcome string
 func (m *model) do(act action) tea.Cmd {
 	m.message = paint(faint, act.doing+"…")
 	return m.behind(func() tea.Msg {
-		a, err := m.beside(func(task.Event) {})
+		a, err := m.beside()
 		if err != nil {
 			return outcome(paint(red, line(err.Error())))
 		}

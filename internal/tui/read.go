@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -75,12 +76,25 @@ func (m *model) reread() tea.Cmd {
 	}
 	w := m.wanted()
 	m.reading = true
-	return m.behind(func() tea.Msg { return w.read(m.ctx, m.reader) })
+	return m.behind(func() tea.Msg {
+		if m.reader == nil {
+			reader, err := m.beside()
+			if err != nil {
+				return reading{err: err}
+			}
+			m.reader = reader
+		}
+		r := w.read(m.ctx, m.reader)
+		if r.err != nil {
+			r.err = errors.New(m.reader.Mask(r.err.Error()))
+		}
+		return r
+	})
 }
 
 func (m *model) take(r reading) {
 	if m.reading, m.trouble = false, ""; r.err != nil {
-		m.trouble = m.reader.Mask(r.err.Error())
+		m.trouble = r.err.Error()
 		return
 	}
 	m.board = r.board

@@ -33,25 +33,22 @@ type Options struct {
 // Run shows the dashboard until the user leaves it or ctx ends, and until what the user has asked for is done.
 func Run(ctx context.Context, a *app.App, o Options) error {
 	m := &model{Options: o, ctx: context.WithoutCancel(ctx), source: a}
-	var err error
-	if m.reader, err = m.beside(func(task.Event) {}); err != nil {
-		return err
-	}
 	if o.Watch != "" {
 		m.open(app.Receipt{TaskID: o.Watch}, livePane)
 	}
 	glance := m.wanted()
 	glance.limit = screenful
-	first := glance.read(ctx, m.reader)
+	first := glance.read(ctx, a)
 	if first.err != nil {
 		return first.err
 	}
 	m.take(first)
 	defer m.busy.Wait()
 	profile := map[bool]colorprofile.Profile{true: colorprofile.ANSI, false: colorprofile.ASCII}[o.Colour]
-	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(a.Env.List()), tea.WithColorProfile(profile), tea.WithoutSignalHandler())
+	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(a.Env.List()),
+		tea.WithColorProfile(profile), tea.WithFPS(120), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
-	_, err = program.Run()
+	_, err := program.Run()
 	return err
 }
 
@@ -67,7 +64,7 @@ const (
 type model struct {
 	Options
 	ctx context.Context
-	// source only ever yields other Apps. reader is for the one reading that is under way.
+	// After the first reading, source only yields other Apps. reader is for the one reading that is under way.
 	source, reader *app.App
 	busy           sync.WaitGroup
 	// reading is true while one is under way, and stale if another is due right after it.
@@ -122,8 +119,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
-func (m *model) beside(watch func(task.Event)) (*app.App, error) {
-	return m.source.Beside(m.ctx, m.source.Dir, watch)
+func (m *model) beside() (*app.App, error) {
+	return m.source.Beside(m.ctx, m.source.Dir, func(task.Event) {})
 }
 
 // behind starts work that the dashboard does not end before.

@@ -130,7 +130,7 @@ func TestAnswerApproveMergeDiscardAndPrune(t *testing.T) {
 	u.press("", "WAITING FOR YOU", "> "+asking+` +\? blocked .*한국어로 inquire`, "which answer", "2 for you")
 	u.press("t정답은 right\r", asking+" +✓ verified", "Proof: a check failed on the base")
 	u.press(up, "> "+weak)
-	u.press("\r", `\[Receipt\]`, "only with its own changes")
+	u.press("\r", `\[Receipt\]`, "only with its own changes", "Changed +test.sh")
 	u.press(" ", "Changes to tests")
 	u.press("d", `\+true`)
 	u.press("ay", weak+" is completed, not verified")
