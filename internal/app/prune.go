@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"temper/internal/config"
 	"temper/internal/deliver"
 	"temper/internal/sandbox"
 	"temper/internal/store"
@@ -72,7 +71,7 @@ func (a *App) Prune(ctx context.Context, asked Pruning) (Pruned, error) {
 	if err != nil {
 		return Pruned{}, err
 	}
-	own, err := config.LoadOwn(a.paths)
+	own, err := a.ownSettings()
 	if err != nil {
 		return Pruned{}, err
 	}

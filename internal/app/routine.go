@@ -36,6 +36,14 @@ func (a *App) PruneIfDue() {
 	}
 }
 
+// ownSettings returns the user's, with their profile and without any project's.
+func (a *App) ownSettings() (config.Loaded, error) {
+	if err := a.useProfile(); err != nil {
+		return config.Loaded{}, err
+	}
+	return config.LoadOwn(a.paths)
+}
+
 func (a *App) markPruned() error {
 	return os.WriteFile(a.stamp(), []byte(time.Now().Format(time.RFC3339)+"\n"), 0o600)
 }
@@ -45,7 +53,7 @@ func (a *App) PruneRoutinely(ctx context.Context) (Pruned, error) {
 	if err := a.open(ctx); err != nil {
 		return Pruned{}, err
 	}
-	if own, err := config.LoadOwn(a.paths); err != nil || !own.Upkeep.Auto {
+	if own, err := a.ownSettings(); err != nil || !own.Upkeep.Auto {
 		return Pruned{}, err
 	}
 	_ = a.markPruned() // On a full disk, pruning is needed all the more.
@@ -54,7 +62,7 @@ func (a *App) PruneRoutinely(ctx context.Context) (Pruned, error) {
 
 // KeepHouse is PruneRoutinely for a process that lives on: once it has started up, and then every hour, until ctx ends.
 func (a *App) KeepHouse(ctx context.Context, log *slog.Logger) {
-	own, _ := config.LoadOwn(a.paths) // Each round reports what is wrong with the settings.
+	own, _ := a.ownSettings() // Each round reports what is wrong with the settings.
 	period := time.Hour
 	if keep := time.Duration(own.Upkeep.Keep); keep > 0 {
 		period = min(period, keep/4)

@@ -41,7 +41,7 @@ func (a *App) Upgrade(ctx context.Context, check bool) (u Upgrade, err error) {
 	if a.paths, err = config.UserPaths(a.Env); err != nil {
 		return u, err
 	}
-	own, err := config.LoadOwn(a.paths)
+	own, err := a.ownSettings()
 	if err != nil {
 		return u, err
 	}

@@ -47,7 +47,9 @@ func Main(args, environ []string, streams Streams, parts app.Parts) int {
 	root.SetErr(c.Err)
 	cmd, err := root.ExecuteContextC(ctx)
 	c.progress.close()
-	c.app.PruneIfDue()
+	if !c.dryRun {
+		c.app.PruneIfDue()
+	}
 	if err = errors.Join(err, c.app.Close()); err == nil {
 		return c.exit
 	}

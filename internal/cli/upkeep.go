@@ -31,12 +31,12 @@ Temper prunes what is old by itself, once a day, unless upkeep.auto is off.`,
 				_, err := c.app.PruneRoutinely(cmd.Context())
 				return err
 			}
-			asked.OlderThan = time.Duration(age)
+			asked.OlderThan, asked.DryRun = time.Duration(age), c.dryRun
 			return shown(c, prunedDocument)(c.app.Prune(cmd.Context(), asked))
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&asked.DryRun, "dry-run", false, "show what would be removed")
+	flags.BoolVar(&c.dryRun, "dry-run", false, "show what would be removed")
 	flags.BoolVar(&asked.AllProjects, "all", false, "prune every project, and the clones of servers and workers")
 	flags.Func("older-than", "take a task for old after this `time` (default upkeep.keep, 30 days)", age.Set)
 	flags.BoolVar(&asked.Routine, app.RoutineFlag, false, "")
