@@ -1,5 +1,6 @@
 GOLANGCI_LINT := v2.15.0
 
+.PHONY: dist fuzz reference soak test-dist
 .PHONY: build-guest corpus build test lint tools bench test-cluster test-model
 
 build:
@@ -17,12 +18,39 @@ test: tools
 test-cluster: .tools/postgres/.installed
 	go test -tags tools -count 1 -v -timeout 30m ./test/cluster -run Faults -tasks 500
 
+# One worker does TASKS tasks, and must not grow; see docs/upkeep.md.
+soak:
+	go test -tags tools -count 1 -v -timeout 4h ./test/upkeep -run Soak -tasks $(or $(TASKS),5000)
+
+# Each parser gets ROUNDS seeded mutations, in place of the few hundred of `go test`. SEED chooses others.
+fuzz:
+	TEMPER_FUZZ_ROUNDS=$(or $(ROUNDS),20000) TEMPER_FUZZ_SEED=$(or $(SEED),1) go test -count 1 -timeout 4h ./test/fuzz ./internal/bot ./internal/devops -run Mutated
+
+reference:
+	go run ./packaging/manual
+
+# Archives, .deb packages and checksums, in dist/. On a tag they have its version; see docs/install.md.
+dist: VERSION = $(or $(shell git describe --tags --exact-match --match 'v*' 2>/dev/null),v0.0.0-dev.$(shell git log -1 --format=%ct))
+dist: .tools/goreleaser/.installed
+	rm -rf bin/share
+	VERSION=$(patsubst v%,%,$(VERSION)) .tools/goreleaser/bin/goreleaser release --clean --snapshot --timeout 2h
+	cp install.sh dist/
+
+test-dist:
+	test -e dist/checksums.txt || $(MAKE) dist
+	go test -tags dist -count 1 -v -timeout 30m ./test/dist
+
+.tools/goreleaser/.installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge goreleaser=2.11.2
+	touch $@
+
 # The built-in agent on a real model, on a server that you have started; see docs/providers.md.
 test-model:
 	go test -tags model -count 1 -v -timeout 90m ./test/model -provider '$(or $(PROVIDER),ollama)' -address '$(ADDRESS)' -model '$(MODEL)' $(TEST)
 
 lint: .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
-	go vet -tags tools,model ./...
+	go vet -tags tools,model,dist ./...
 	GOOS=darwin go vet ./cmd/...
 	$< run
 
