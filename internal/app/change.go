@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"temper/internal/config"
@@ -109,9 +108,9 @@ func (a *App) resolveChange(ctx context.Context, ref string) (string, error) {
 	} else if ref != "last" {
 		return strings.TrimPrefix(ref, "plan-"), nil
 	}
-	tasks, err := a.store.Tasks(ctx, store.Query{Project: cmp.Or(a.project.ID(), "none"), NoSteps: true})
-	if at := slices.IndexFunc(tasks, func(t task.Task) bool { return t.Spec.Config != nil }); at >= 0 {
-		return tasks[at].ID, nil
+	id, err := a.newest(ctx, func(t task.Task) bool { return t.Spec.Config != nil })
+	if id != "" {
+		return id, nil
 	}
 	return "", cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: "this project has no plan yet", Try: `temper plan "a goal"`})
 }

@@ -39,13 +39,10 @@ func (a *App) lastInFiles(ctx context.Context, ref string) string {
 	if ref != "last" || a.open(ctx) != nil {
 		return ref
 	}
-	tasks, _ := a.store.Tasks(ctx, store.Query{Project: cmp.Or(a.project.ID(), "none"), NoSteps: true}) // Finding the task reports it.
-	for _, t := range tasks {
-		if t.Fate == task.Applied || t.Spec.Config == nil && t.Spec.Workspace.InPlace && t.Fate != task.Discarded && t.Changed() {
-			return t.ID
-		}
-	}
-	return ref
+	id, _ := a.newest(ctx, func(t task.Task) bool { // Finding the task reports an error.
+		return t.Fate == task.Applied || t.Spec.Config == nil && t.Spec.Workspace.InPlace && t.Fate != task.Discarded && t.Changed()
+	})
+	return cmp.Or(id, ref)
 }
 
 // Clean removes the files that a change created, once the user agrees. Those that it only edited stay as they are.

@@ -56,6 +56,18 @@ func (a *App) find(ctx context.Context, ref string) (found, error) {
 	return f, err
 }
 
+// newest returns the id of the project's newest task that matches, if any does. It reads only about as far back as that.
+func (a *App) newest(ctx context.Context, matches func(task.Task) bool) (string, error) {
+	for limit := 16; ; limit *= 8 {
+		tasks, err := a.store.Tasks(ctx, store.Query{Project: a.scope(false), NoSteps: true, Limit: limit})
+		if at := slices.IndexFunc(tasks, matches); at >= 0 {
+			return tasks[at].ID, nil
+		} else if err != nil || len(tasks) < limit {
+			return "", err
+		}
+	}
+}
+
 // place finds a task's project: the one that the user is in, or else where the task started.
 func (a *App) place(ctx context.Context, t *task.Task) found {
 	// Work in place belongs to its own worktree of the repository, as long as that is there.

@@ -41,7 +41,7 @@ func Main(args, environ []string, streams Streams, parts app.Parts) int {
 	c := &cli{Streams: streams, app: &app.App{Env: proc.ParseEnv(environ), Dir: ".", Parts: parts}}
 	ctx, stop := untilSignalled()
 	defer stop()
-	root := c.root()
+	root := c.root(args...)
 	root.SetArgs(joinNotifyAddress(joinSandboxKind(args)))
 	root.SetOut(c.Out)
 	root.SetErr(c.Err)
@@ -72,7 +72,8 @@ func (c *cli) complain(cause, try string) {
 	fmt.Fprint(c.Err, task.Printable(c.app.Mask(text)))
 }
 
-func (c *cli) root() *cobra.Command {
+// root returns the command line, with as many of its commands as the arguments may need.
+func (c *cli) root(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "temper",
 		Short: "Give a job to an AI agent, and get back work that Temper has checked itself",
@@ -95,29 +96,7 @@ func (c *cli) root() *cobra.Command {
 	flags.BoolVar(&c.debug, "debug", false, "show every event")
 	flags.BoolVar(&c.noColor, "no-color", false, "use no colour")
 
-	for _, section := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Get work done:", []*cobra.Command{c.run(), c.parallel(), c.workflow(), c.watch(), c.resume(""), c.worker(), c.verify(), c.mcp(), c.demo()}},
-		{"Work on GitHub:", []*cobra.Command{c.solve(), c.pr(), c.serve(), c.githubApp(), c.host()}},
-		{"Say what is to be done:", []*cobra.Command{c.spec(), c.template(), c.schema()}},
-		{"Write DevOps configs:", []*cobra.Command{c.generate(), c.planCommand(), c.validate(), c.explain(), c.apply(), c.rollback(), c.clean(), c.modules()}},
-		{"Check a project:", []*cobra.Command{c.lint(), c.scan(), c.check(), c.reviewConfigs()}},
-		{"Ask a model:", []*cobra.Command{c.chat(), c.debugCommand(), c.analyze(), c.agents()}},
-		{"Look at it:", []*cobra.Command{c.dashboard(), c.list(), c.show(), c.diff(), c.logs(), c.history(), c.cost(), c.price()}},
-		{"Decide:", []*cobra.Command{c.tell(), c.merge(), c.approve(), c.discard(), c.cancel(), c.git()}},
-		{"Set up, and keep house:", []*cobra.Command{c.initialise(), c.doctor(), c.inspect(), c.config(), c.provider(), c.auth(), c.secret(), c.toolchain(), c.trust(), c.sandbox(), c.prune(), c.backup(), c.restore(), c.upgrade()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
-		for _, cmd := range section.commands {
-			cmd.GroupID = section.title
-			c.output.addFlags(cmd)
-			root.AddCommand(cmd)
-		}
-	}
-	root.AddCommand(c.detached())
-	c.takeBarePrompt(root)
+	c.addCommands(root, args)
 	return root
 }
 

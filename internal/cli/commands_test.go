@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"testing"
+
+	"temper/internal/app"
+)
+
+func TestEachCommandIsListedByItsName(t *testing.T) {
+	c := &cli{app: &app.App{}}
+	for _, s := range c.sections() {
+		for _, e := range s.entries {
+			if commands := c.root(e.name).Commands(); len(commands) != 1 || commands[0].Name() != e.name {
+				t.Errorf("%s gives %d commands, the first of which is %s", e.name, len(commands), commands[0].Name())
+			}
+		}
+	}
+}
