@@ -45,6 +45,7 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 	if err != nil {
 		return nil, err
 	}
+	spec.Workspace.ForGitHub = a.revision != nil
 	plan, kind, err := a.plan(r)
 	if err != nil {
 		return nil, err

@@ -42,11 +42,13 @@ func (a *App) TaskHandler(workers int, box Confining, log *slog.Logger) queue.Ha
 		}
 		defer lease.Release()
 		dir := filepath.Join(a.workerClones(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(t.Spec.Workspace.Remote))))
-		if _, err := git.Init(ctx, a.Env, dir); err != nil {
-			return err
+		var w *App
+		if _, err = git.Init(ctx, a.Env, dir); err == nil {
+			w, err = a.At(ctx, Revision{Dir: dir}, func(task.Event) {})
 		}
-		w, err := a.At(ctx, Revision{Dir: dir}, func(task.Event) {})
-		if err != nil {
+		if err != nil && t.Status.Held() && ctx.Err() == nil && held.Failures >= mostSetbacks {
+			return (&job{App: a, task: t, lease: lease}).become(engine.EndingOf(fmt.Errorf("no worker could make a clone: %w", err)))
+		} else if err != nil {
 			return err
 		}
 		_ = w.project.NoteRemote(t.Spec.Workspace.Remote) // Only pruning needs it.

@@ -8,6 +8,8 @@ import (
 	"temper/internal/app"
 	"temper/internal/git"
 	"temper/internal/github"
+	"temper/internal/lazy"
+	"temper/internal/markdown"
 	"temper/internal/task"
 )
 
@@ -46,7 +48,8 @@ func (j *job) amend(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 		// What a fork's author has pushed since is code that nobody has asked to have run.
-		if j.forked(pull) && j.Head != "" && j.Head != j.Start {
+		// A comment names no commit, so then only the time tells.
+		if j.forked(pull) && (j.Head != "" && j.Head != j.Start || j.Head == "" && j.pushedSince(ctx)) {
 			return Outcome{}, task.Invalid("The fork has new commits since this was asked for. Read them, and ask again.", "")
 		}
 		if err := j.save(); err != nil {
@@ -75,6 +78,12 @@ func (j *job) amend(ctx context.Context) (Outcome, error) {
 	}
 	outcome.Result, outcome.Summary = Stuck, "The branch keeps moving."
 	return j.keep(ctx, pull, outcome)
+}
+
+// pushedSince reports whether the pull request's repository may have been pushed to after the order was given.
+func (j *job) pushedSince(ctx context.Context) bool {
+	pull, err := j.repo.Pull(ctx, j.Number)
+	return err != nil || pull.GetHead().GetRepo().GetPushedAt().After(j.At)
 }
 
 func (j *job) commitTitle() string {
@@ -123,9 +132,37 @@ func (j *job) append(ctx context.Context, pull *github.Pull, o Outcome) (Outcome
 	} else if err != nil {
 		return o, err
 	}
-	j.clone.notePushed(ctx, r)
+	j.notePushed(ctx, r, p)
 	o.Summary = fmt.Sprintf("Pushed %.12s. The pull request as a whole: %s.", p.Commit, j.Check.Title)
-	return o, j.postCheck(ctx, *j.Check)
+	if err := j.postCheck(ctx, *j.Check); err != nil {
+		return o, err
+	}
+	return o, j.restate(ctx)
+}
+
+// standing matches the line of the bot's own pull request that says how a commit stands.
+var standing = lazy.Regexp(`(?m)^[0-9a-f]{40,64}: \*\*[^\r\n]*`)
+
+// restate has the bot's own pull request say how it stands now, and be a draft unless that is verified.
+func (j *job) restate(ctx context.Context) error {
+	pull, err := j.repo.Pull(ctx, j.Number)
+	body := pull.GetBody()
+	if err != nil || j.facts(pull.GetUser().GetLogin(), body) == nil {
+		return err
+	}
+	if at := standing().FindStringIndex(body); at != nil {
+		line := j.Check.Commit + ": **" + markdown.Line(j.Check.Title) + "**, as a whole. What follows is about the first commit."
+		if err := j.repo.Redescribe(ctx, j.Number, body[:at[0]]+j.app.Mask(line)+body[at[1]:]); err != nil {
+			return err
+		}
+	}
+	if j.Check.Conclusion != "success" && !pull.GetDraft() {
+		// Some plans have no drafts. The text and the check run still say it.
+		if err := j.repo.MarkDraft(ctx, pull); github.Passing(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // transplant makes the commit that adds the work to head, and the check run for it. That is about the whole

@@ -14,9 +14,9 @@ import (
 	"temper/internal/app"
 	"temper/internal/git"
 	"temper/internal/github"
+	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
 
 // A clone is where a repository's commits are kept. It has no remote, and so nowhere to keep a token.
@@ -28,6 +28,8 @@ type clone struct {
 
 // An unreachable is a failure to talk to the git server, which may pass.
 type unreachable struct{ error }
+
+var outage = lazy.Regexp(`(?i)could not resolve|failed to connect|error: (5|429)|HTTP 5|curl \d+|timed out|connection (reset|was reset)|empty reply|early EOF|hung up|too slow|SSL_|recv failure`)
 
 // prepare readies the clone, and fixes the commit whose settings count: the default branch's, whatever is worked on.
 // It returns the name of that branch.
@@ -75,7 +77,7 @@ func (j *job) refetch(ctx context.Context) error {
 		if !lacks(p.Commit) {
 			continue
 		}
-		if _, err := c.fetch(ctx, "heads/"+p.Branch); errors.As(err, new(unreachable)) {
+		if _, err := c.fetch(ctx, "heads/"+p.Branch); err != nil && task.Explain(err).Kind != task.BadInput {
 			return err
 		} else if lacks(p.Commit) {
 			delete(j.Pushes, key)
@@ -128,19 +130,18 @@ func (c *clone) push(ctx context.Context, url string, p push) error {
 	switch {
 	case err == nil:
 		return nil
+	case strings.Contains(out+err.Error(), "exists; cannot create"):
+		return refusal("another branch is in the way of the name " + p.Branch)
 	case strings.Contains(out, "[rejected]") || strings.Contains(out+err.Error(), "cannot lock ref"):
 		return errMoved
 	case rejected:
 		return refusal(strings.Trim(task.Headline(why, 400), "()"))
-	case strings.Contains(err.Error(), "error: 403"):
-		return refusal("permission denied")
+	}
+	// An outage is no git.Error, and is tried again.
+	if failure, ok := errors.AsType[*git.Error](err); ok {
+		return refusal(strings.TrimSuffix(strings.TrimPrefix(task.Headline(failure.Stderr, 400), "remote: "), "."))
 	}
 	return err
-}
-
-// notePushed lets a task's snapshots be pruned in time. Without the note, they only stay.
-func (c *clone) notePushed(ctx context.Context, r app.Receipt) {
-	_, _ = c.Run(ctx, "update-ref", workspace.Ref(r.TaskID, workspace.Pushed), r.Tree)
 }
 
 // talk runs a git command that signs in at an address, with a new token if the server will not take the last.
@@ -158,5 +159,8 @@ func (c *clone) talk(ctx context.Context, url string, args ...string) (out strin
 			break
 		}
 	}
-	return out, unreachable{err}
+	if outage().MatchString(err.Error()) {
+		err = unreachable{err}
+	}
+	return out, err
 }

@@ -36,14 +36,18 @@ func (j *job) admit(ctx context.Context, login, body, author string, edited time
 func (j *job) conversation(ctx context.Context, number int, author string) (sayings []saying, _ error) {
 	comments, err := j.repo.Comments(ctx, number)
 	for _, c := range comments {
-		if verb, _ := j.command(c.GetBody(), j.Order); verb != "" || c.GetCreatedAt().After(j.At) || j.facts(c.GetUser().GetLogin(), c.GetBody()) != nil {
+		if c.GetCreatedAt().After(j.At) || j.facts(c.GetUser().GetLogin(), c.GetBody()) != nil {
 			continue
 		}
 		said, err := j.admit(ctx, c.GetUser().GetLogin(), c.GetBody(), author, c.GetUpdatedAt().Time)
 		if err != nil {
 			return nil, err
 		}
-		sayings = append(sayings, said...)
+		if said == nil {
+			continue
+		} else if verb, _ := j.command(c.GetBody(), j.Order); verb == "" {
+			sayings = append(sayings, said...)
+		}
 	}
 	return sayings[max(len(sayings)-mostSayings, 0):], err
 }

@@ -19,7 +19,7 @@ func (j *job) receive(ctx context.Context) error {
 	case install:
 		return j.createLabels(ctx)
 	case withdraw:
-		_, err := j.queue.Cancel(ctx, j.subject())
+		_, err := j.cancel(ctx)
 		return err
 	case mend:
 		return j.enqueue(ctx, workKind, derive(j.id, "work"), j.subject(), j.progress)
@@ -55,13 +55,6 @@ func (j *job) accept(ctx context.Context) (string, error) {
 	id := derive(j.id, "work")
 	if known, err := j.queue.Knows(ctx, id); err != nil || known {
 		return "", err
-	}
-	// A comment does not say which commit it is about.
-	if j.IsPull && j.Head == "" {
-		pull, err := j.repo.Pull(ctx, j.Number)
-		if j.Head = pull.GetHead().GetSHA(); err != nil {
-			return "", err
-		}
 	}
 	ahead, err := j.ahead(ctx)
 	if err != nil {
@@ -107,10 +100,16 @@ func (j *job) ahead(ctx context.Context) ([]*job, error) {
 
 const idle = "Nothing is running or waiting here."
 
+// cancel stops what was asked for before, each job of which says so in its own comment. The delivery may be days late.
 func (j *job) cancel(ctx context.Context) (string, error) {
-	// Each job that is stopped says so in its own comment.
-	count, err := j.queue.Cancel(ctx, j.subject())
-	return map[bool]string{true: idle}[count == 0], err
+	jobs, err := j.ahead(ctx)
+	var earlier []string
+	for _, other := range jobs {
+		if !other.At.After(j.At) {
+			earlier = append(earlier, other.id)
+		}
+	}
+	return map[bool]string{true: idle}[len(jobs) == 0], cmp.Or(err, j.queue.Cancel(ctx, earlier...))
 }
 
 func (j *job) status(ctx context.Context) (string, error) {

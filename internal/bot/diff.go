@@ -17,6 +17,8 @@ import (
 // mostDiff is how much of a diff one review reads.
 const mostDiff = 200 << 10
 
+const noRoom = " (past the 200 KB that one review reads)"
+
 // A diff is the change between two commits.
 type diff []*gitdiff.File
 
@@ -91,7 +93,7 @@ func (d diff) numbered() (text string, left []string) {
 		case stack.Fits(path.Base(name), "*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map"):
 			left = append(left, name+" (generated)")
 		case out.Len()+one.Len() > mostDiff:
-			left = append(left, name+" (past the 200 KB that one review reads)")
+			left = append(left, name+noRoom)
 		default:
 			out.WriteString(one.String())
 		}

@@ -32,6 +32,8 @@ type Errand struct {
 	Subject, Repo string
 	Text          string
 	Work          app.Request
+	// Unconfined lets a stranger's work go without a sandbox.
+	Unconfined bool
 }
 
 var (
@@ -65,8 +67,29 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 	if err := j.freeze(ctx); err != nil {
 		return Outcome{}, err
 	}
+	if err := j.confine(ctx, e.Unconfined); err != nil {
+		return Outcome{}, err
+	}
 	err = j.see(ctx)
 	return *cmp.Or(j.Outcome, &Outcome{}), err
+}
+
+// confine gives a job a server's terms where nobody is watching, or the code is a fork's. That gets none of the user's ignored files either.
+func (j *job) confine(ctx context.Context, unconfined bool) (err error) {
+	strangers := j.app.Env["GITHUB_EVENT_PATH"] != ""
+	if j.IsPull && !strangers {
+		pull, err := j.repo.Pull(ctx, j.Number)
+		if strangers = j.forked(pull); err != nil {
+			return err
+		}
+	}
+	if strangers {
+		j.clone.Repo = git.Repo{}
+		j.work, err = j.app.ForStrangers(ctx, j.work, unconfined)
+	} else if unconfined {
+		j.work.Sandbox = task.SandboxOff
+	}
+	return err
 }
 
 // checkout returns the repository that the user is in, and the name of its origin. A shallow one is of no use, and has no name.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"temper/internal/app"
 	"temper/internal/github"
@@ -14,8 +15,8 @@ import (
 	"temper/internal/task"
 )
 
-// mostFailures is how often a job is put back for an error that may pass, before it is stuck.
-const mostFailures = 5
+// mostFailures is how often a job is put back for an error that may pass, before it is stuck. That takes about a day.
+const mostFailures = 150
 
 // progress is all that is stored of a job. Each part is filled in once, before anything is done with it.
 type progress struct {
@@ -74,6 +75,8 @@ type job struct {
 	watch func(task.Event)
 	// writers remembers who has write access.
 	writers map[string]bool
+	// pushed has, by task, the branch that this try has seen its work on.
+	pushed map[string]string
 
 	// mu guards what the tasks' events add to the status comment.
 	mu      sync.Mutex
@@ -139,6 +142,9 @@ func (j *job) see(ctx context.Context) error {
 		} else if err != nil {
 			problem := task.Explain(err)
 			outcome = Outcome{Result: Stuck, Summary: "It could not go on.", Error: j.app.Mask(problem.Cause), Try: problem.Try, Task: outcome.Task}
+			if r := outcome.Task; r != nil {
+				outcome.Summary, outcome.Details = outcome.Summary+j.whereIs(*r), r.Markdown()
+			}
 		}
 		// Feedback that has not been dealt with is still there for the next revise.
 		if j.Verb == Revise && (outcome.Result == Stuck || outcome.Result == Cancelled) {
@@ -150,7 +156,10 @@ func (j *job) see(ctx context.Context) error {
 		}
 	}
 	j.log.Info(string(j.Outcome.Result), "job", j.Verb, "on", j.subject(), "summary", j.app.Mask(strings.TrimSpace(j.Outcome.Summary+" "+j.Outcome.Error+j.Outcome.URL)))
-	return j.conclude(context.WithoutCancel(ctx))
+	// A rate limit must not keep a server from stopping. The job is then put back, with only this left to do.
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+	defer stop()
+	return j.conclude(ctx)
 }
 
 func (j *job) attempt(ctx context.Context) (Outcome, error) {

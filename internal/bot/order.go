@@ -166,7 +166,7 @@ func (b *Bot) read(event string, body []byte) (Order, error) {
 	case event == "check_run" && failed(p.Check.Conclusion) && !b.is(p.Check.App.Slug+"[bot]"):
 		for _, pull := range p.Check.Pulls {
 			if strings.HasPrefix(pull.Head.Ref, b.BranchPrefix()) {
-				o.Verb, o.Number, o.IsPull, o.Head, o.At = mend, pull.Number, true, p.Check.Head, time.Now()
+				o.Verb, o.Number, o.IsPull, o.Head = mend, pull.Number, true, p.Check.Head
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"temper/internal/markdown"
 	"temper/internal/proc"
 	"temper/internal/task"
+	"temper/internal/workspace"
 )
 
 // checkName is that of the bot's check run.
@@ -30,6 +31,9 @@ type push struct {
 
 // commit makes the commit for a task's work. Nothing that an agent or an outsider wrote is in its message but a title, which is defused.
 func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title string) (string, error) {
+	if err := j.refuseSecrets(ctx, r); err != nil {
+		return "", err
+	}
 	repo := j.clone.Repo
 	if j.github != nil {
 		email := j.Login + "@users.noreply.github.com"
@@ -40,6 +44,15 @@ func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title str
 		standing = "verified"
 	}
 	return repo.Commit(ctx, tree, fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", git.Subject(j.headline(title)), r.TaskID, standing), parent)
+}
+
+// refuseSecrets fails for work that must not be shown to anyone.
+func (j *job) refuseSecrets(ctx context.Context, r app.Receipt) error {
+	at, err := j.at(ctx, j.Start)
+	if err != nil {
+		return err
+	}
+	return at.RefuseSecrets(ctx, r.BaseTree, r.Tree)
 }
 
 // closer matches the words with which a commit closes an issue.
@@ -72,7 +85,7 @@ func (j *job) branchName(number, nth int) string {
 func (j *job) publish(ctx context.Context, r app.Receipt, number int, title string) (p push, err error) {
 	defer func() {
 		if err == nil {
-			j.clone.notePushed(ctx, r)
+			j.notePushed(ctx, r, p)
 		}
 	}()
 	key := "new " + r.TaskID
@@ -101,6 +114,25 @@ func (j *job) publish(ctx context.Context, r app.Receipt, number int, title stri
 	return p, errMoved
 }
 
+// notePushed also lets a task's snapshots be pruned in time. Without the note, they only stay.
+func (j *job) notePushed(ctx context.Context, r app.Receipt, p push) {
+	if j.pushed == nil {
+		j.pushed = map[string]string{}
+	}
+	j.pushed[r.TaskID] = p.Branch
+	_, _ = j.clone.Run(ctx, "update-ref", workspace.Ref(r.TaskID, workspace.Pushed), r.Tree)
+}
+
+// whereIs returns the sentence that says where a task's work is.
+func (j *job) whereIs(r app.Receipt) string {
+	if branch := j.pushed[r.TaskID]; branch != "" {
+		return " The work is on the branch `" + branch + "`."
+	} else if r.Changed {
+		return " `temper diff " + r.TaskID + "` prints the work where Temper ran."
+	}
+	return ""
+}
+
 // holds reports whether the branch has the commit already. Someone may have pushed on top of it since.
 func (j *job) holds(ctx context.Context, p push) bool {
 	tip, err := j.clone.fetch(ctx, "heads/"+p.Branch)
@@ -113,22 +145,25 @@ func (j *job) setAside(ctx context.Context, o Outcome, title string) (Outcome, e
 	if !o.Task.Changed {
 		return o, nil
 	}
-	p, err := j.publish(ctx, *o.Task, j.Number, title)
+	_, err := j.publish(ctx, *o.Task, j.Number, title)
 	if why, refused := errors.AsType[refusal](err); refused {
 		return j.withPatch(ctx, o, "GitHub refused the push: "+string(why)+".")
 	}
-	o.Summary += " The work so far is on the branch `" + p.Branch + "`."
+	o.Summary += j.whereIs(*o.Task)
 	return o, err
 }
 
 // withPatch adds to an outcome the work that cannot be pushed, and why.
 func (j *job) withPatch(ctx context.Context, o Outcome, why string) (Outcome, error) {
+	if err := j.refuseSecrets(ctx, *o.Task); err != nil {
+		return o, err
+	}
 	patch, err := j.clone.Patch(ctx, o.Task.BaseTree, o.Task.Tree, false)
 	// A patch in which anything had to be changed would not apply.
 	if fenced := markdown.Fence("diff", patch); len(fenced)+len(o.Details) < github.MaxBody-5000 && task.Printable(j.app.Mask(patch)) == patch {
-		why, o.Details = why+" The patch is below.", markdown.Folded("The patch, for git apply", fenced)+"\n\n"+o.Details
+		why, o.Details = why+" The patch is in the status comment.", markdown.Folded("The patch, for git apply", fenced)+"\n\n"+o.Details
 	} else {
-		why += " The patch cannot be shown here; `temper diff " + o.Task.TaskID + "` prints it where Temper ran."
+		why += " The patch cannot be shown here." + j.whereIs(*o.Task)
 	}
 	o.Summary = strings.TrimSpace(o.Summary + " " + why)
 	return o, err

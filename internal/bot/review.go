@@ -18,6 +18,9 @@ import (
 // mostFindings bounds what one review says.
 const mostFindings = 40
 
+// wholly is the fact of a review that has left out nothing for want of room. The next can start from its commit.
+const wholly = "read=all"
+
 // A finding is something wrong with a pull request.
 type finding struct {
 	Path string `json:"path"`
@@ -55,7 +58,7 @@ func (j *job) review(ctx context.Context) (Outcome, error) {
 		login := earlier.GetUser().GetLogin()
 		if j.wrote(login, earlier.GetBody()) {
 			return Outcome{Result: Done, Summary: "Posted a review:", URL: earlier.GetHTMLURL()}, nil
-		} else if slices.Contains(j.facts(login, earlier.GetBody()), "verb="+string(Review)) && j.Text == "" {
+		} else if slices.Contains(j.facts(login, earlier.GetBody()), wholly) && j.Text == "" {
 			r.since = earlier.GetCommitID()
 		}
 	}
@@ -194,5 +197,9 @@ func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (
 	if r.doubted > 0 {
 		parts = append(parts, "<sub>Left out, as a second look did not confirm them: "+task.Count(r.doubted, "finding")+".</sub>")
 	}
-	return j.repo.Review(ctx, j.Number, j.Start, j.marked(strings.Join(parts, "\n\n")), notes)
+	fact := wholly
+	if slices.ContainsFunc(r.left, func(file string) bool { return strings.HasSuffix(file, noRoom) }) {
+		fact = "read=part"
+	}
+	return j.repo.Review(ctx, j.Number, j.Start, j.marked(strings.Join(parts, "\n\n"), fact), notes)
 }

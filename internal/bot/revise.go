@@ -20,8 +20,8 @@ const mostThreads = 50
 // feedback is what a pull request is to be changed for, frozen.
 type feedback struct {
 	Goal string `json:"goal"`
-	// Threads has the first remark of each thread, in the goal's order.
-	Threads []int64 `json:"threads,omitempty"`
+	// Threads has the remarks that each thread had, in the goal's order.
+	Threads [][]int64 `json:"threads,omitempty"`
 	// Facts go into the status comment's marker, where later jobs see what this one has dealt with.
 	Facts []string `json:"facts,omitempty"`
 }
@@ -71,7 +71,11 @@ func (j *job) listen(ctx context.Context) (_ *feedback, err error) {
 		}
 		first := one.Remarks[0]
 		hunk := strings.Split(first.GetDiffHunk(), "\n")
-		f.Threads = append(f.Threads, first.GetID())
+		ids := make([]int64, len(one.Remarks))
+		for i, remark := range one.Remarks {
+			ids[i] = remark.GetID()
+		}
+		f.Threads = append(f.Threads, ids)
 		t.Threads = append(t.Threads, thread{
 			Number: len(f.Threads), Where: strings.TrimSuffix(fmt.Sprintf("%s:%d", first.GetPath(), cmp.Or(first.GetLine(), first.GetOriginalLine())), ":0"),
 			Hunk: markdown.Fence("diff", task.Clip(strings.Join(hunk[max(len(hunk)-8, 0):], "\n"), 2000)), Sayings: sayings,
@@ -84,22 +88,28 @@ func (j *job) listen(ctx context.Context) (_ *feedback, err error) {
 	return f, nil
 }
 
-// unanswered returns what may reach the agent of a thread, unless the last of that is the bot's answer.
+// saw is the fact by which a reply names a remark that the agent had read. One that came while it worked is not answered by that reply.
+func saw(remark int64) string { return fmt.Sprint("saw=", remark) }
+
+// unanswered returns what may reach the agent of a thread, unless the bot has answered all of that.
 func (j *job) unanswered(ctx context.Context, one *github.Thread) (sayings []saying, _ error) {
-	answered := true
+	var waiting, answered []string
 	for _, remark := range one.Remarks {
 		login := remark.GetUser().GetLogin()
-		if facts := j.facts(login, remark.GetBody()); facts != nil {
-			sayings, answered = append(sayings, saying{"Temper", markdown.Visible(remark.GetBody())}), slices.Contains(facts, "verb="+string(Revise))
-			continue
+		facts, said := j.facts(login, remark.GetBody()), []saying{{"Temper", ""}}
+		if facts != nil {
+			answered, said[0].Text = append(answered, facts...), markdown.Visible(remark.GetBody())
+		} else {
+			var err error
+			if said, err = j.admit(ctx, login, remark.GetBody(), j.Author, remark.GetUpdatedAt().Time); err != nil {
+				return nil, err
+			}
 		}
-		said, err := j.admit(ctx, login, remark.GetBody(), j.Author, remark.GetUpdatedAt().Time)
-		if err != nil {
-			return nil, err
+		if sayings = append(sayings, said...); said != nil && !slices.Contains(facts, "verb="+string(Revise)) {
+			waiting = append(waiting, saw(remark.GetID()))
 		}
-		sayings, answered = append(sayings, said...), answered && said == nil
 	}
-	if answered {
+	if !slices.ContainsFunc(waiting, func(fact string) bool { return !slices.Contains(answered, fact) }) {
 		return nil, nil
 	}
 	return sayings[max(len(sayings)-10, 0):], nil
@@ -151,12 +161,16 @@ func (j *job) answer(ctx context.Context, o Outcome) error {
 	}
 	threads, err := j.repo.Threads(ctx, j.Number)
 	for _, one := range threads {
-		at := slices.Index(j.Feedback.Threads, one.Remarks[0].GetID())
+		at := slices.IndexFunc(j.Feedback.Threads, func(ids []int64) bool { return slices.Contains(ids, one.Remarks[0].GetID()) })
 		if at < 0 || slices.ContainsFunc(one.Remarks, func(r *github.Remark) bool { return j.wrote(r.GetUser().GetLogin(), r.GetBody()) }) {
 			continue
 		}
 		body := markdown.Line(cmp.Or(said[strconv.Itoa(at+1)], "The agent said nothing of this thread.")) + "\n\n<sub>" + markdown.Line(o.Summary) + " " + j.Status.URL + " </sub>"
-		if err := j.repo.Reply(ctx, j.Number, one.Remarks[0].GetID(), j.marked(body)); err != nil {
+		var facts []string
+		for _, id := range j.Feedback.Threads[at] {
+			facts = append(facts, saw(id))
+		}
+		if err := j.repo.Reply(ctx, j.Number, one.Remarks[0].GetID(), j.marked(body, facts...)); err != nil {
 			return err
 		}
 	}

@@ -142,7 +142,7 @@ func (j *job) propose(ctx context.Context, o Outcome) (Outcome, error) {
 			closes = append(closes, fmt.Sprintf("Part of #%d", j.Number))
 		}
 		pull, err = j.repo.Propose(ctx, github.Proposal{
-			Title: j.headline(title), Body: j.marked(strings.Join(closes, "\n") + "\n\n" + r.Markdown()), Head: p.Branch, Base: j.Base, Draft: !r.Verified,
+			Title: j.headline(title), Body: j.marked(strings.Join(closes, "\n") + "\n\n" + p.Commit + ": " + r.Markdown()), Head: p.Branch, Base: j.Base, Draft: !r.Verified,
 		})
 	}
 	what := "Opened a draft pull request, as the work is not verified:"

@@ -54,7 +54,8 @@ func (c *cli) errand(verb bot.Verb, cmd *cobra.Command, without ...string) *cobr
 		return cmp.Or(report(c, outcome, outcomeDocument(outcome)), err)
 	}
 	cmd.Flags().StringVarP(&errand.Repo, "repo", "R", "", "the repository, as `OWNER/REPO` (default this clone's origin)")
-	c.addWorkBut(cmd.Flags(), &errand.Work, append(without, "readonly", "dry-run")...)
+	cmd.Flags().BoolVar(&errand.Unconfined, "no-sandbox", false, "go without a sandbox, also for a fork and in a workflow, which otherwise need one")
+	c.addWorkBut(cmd.Flags(), &errand.Work, append(without, "readonly", "dry-run", "auto-pr", "no-auto-merge")...)
 	return cmd
 }
 

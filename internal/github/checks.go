@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"time"
 
 	api "github.com/google/go-github/v93/github"
 )
@@ -57,6 +58,8 @@ func (r *Repo) Log(ctx context.Context, run *CheckRun, to io.Writer) error {
 	} else if err != nil {
 		return err
 	}
+	ctx, stop := context.WithTimeout(ctx, 5*time.Minute)
+	defer stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err

@@ -46,6 +46,12 @@ func (r *Repo) MarkReady(ctx context.Context, pull *Pull) error {
 	return err
 }
 
+// MarkDraft makes a pull request a draft.
+func (r *Repo) MarkDraft(ctx context.Context, pull *Pull) error {
+	_, err := r.graph(ctx, `mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }`, variables{ID: pull.GetNodeID()})
+	return err
+}
+
 // graph sends a GraphQL request, and returns the data of its reply.
 func (r *Repo) graph(ctx context.Context, query string, with variables) (json.RawMessage, error) {
 	request, err := r.client.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(r.apiURL, "/v3")+"/graphql", struct {

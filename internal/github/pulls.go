@@ -42,6 +42,15 @@ func (r *Repo) Propose(ctx context.Context, p Proposal) (*Pull, error) {
 	return pull, err
 }
 
+// Redescribe replaces a pull request's text.
+func (r *Repo) Redescribe(ctx context.Context, number int, body string) error {
+	request, err := r.client.NewRequest(ctx, http.MethodPatch, fmt.Sprintf("repos/%s/pulls/%d", r.Name, number), api.IssueCommentRequest{Body: body})
+	if err == nil {
+		_, err = r.client.Do(request, nil)
+	}
+	return err
+}
+
 // Reviews returns a pull request's reviews, oldest first.
 func (r *Repo) Reviews(ctx context.Context, number int) ([]*Review, error) {
 	return collect(r.client.PullRequests.ListReviewsIter(ctx, r.Owner, r.Repo, number, fullPage()))

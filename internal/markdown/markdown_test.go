@@ -32,6 +32,20 @@ func TestVisibleIsWhatAReaderSees(t *testing.T) {
 	}
 }
 
+func TestWhatGitHubLeavesOutIsLeftOut(t *testing.T) {
+	for _, source := range []string{
+		"| a |\n|---|\n| b | HIDDEN |", "a\n\n[^x]: HIDDEN words\n\n    HIDDEN too", "a <title><!-- HIDDEN --></title>", "<textarea>\na<!-- HIDDEN -->",
+		"a [](https://e.test/HIDDEN)", `a $\phantom{HIDDEN}$`, "a\n\n$$\nx % HIDDEN\n$$", "a\n```mermaid\n%% HIDDEN\n```",
+	} {
+		if got := Visible(source); strings.Contains(got, "HIDDEN") || !strings.Contains(got, "a") {
+			t.Errorf("%q: got %q", source, got)
+		}
+	}
+	if got, want := Visible("$5, or 10% of $6, and `$a\\b$`"), "$5, or 10% of $6, and `$a\\b$`"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestProseKeepsCodeAndLists(t *testing.T) {
 	got := Prose("**Fixes** #1 for @a/b, see https://e.test/x.\n* `a|b` <b>\n```suggestion\n@x\n```")
 	if want := "Fixes `#1` for `@a/b`, see `https://e.test/x`.\n- `a|b` \\<b\\>\n\n```\n@x\n```"; got != want {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	markup "github.com/yuin/goldmark/renderer/html"
 	mdtext "github.com/yuin/goldmark/text"
@@ -19,22 +20,41 @@ import (
 	"temper/internal/task"
 )
 
-var blankLines = lazy.Regexp(`\n{3,}`)
+var (
+	blankLines = lazy.Regexp(`\n{3,}`)
+	// formula matches maths with a command or a comment in it, either of which can hide text.
+	formula = lazy.Regexp(`\$\$[^$]*[\\%][^$]*\$\$|\$(?:[^\s$][^$\n]*)?[\\%][^$\n]*[^\s$]\$`)
+	// drawn matches the class of a block of code that is shown as a picture.
+	drawn = lazy.Regexp(`(?i)language-(?:math|mermaid|geojson|topojson|stl)\b`)
+)
 
 // Visible returns what a person sees of Markdown on a page. Comments, attributes, link titles, unused
 // references, images' descriptions and invisible characters are not part of that.
 func Visible(text string) string {
 	var page bytes.Buffer
-	_ = goldmark.New(goldmark.WithRendererOptions(markup.WithUnsafe())).Convert([]byte(text), &page) // A buffer takes all.
+	_ = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Footnote), goldmark.WithRendererOptions(markup.WithUnsafe())).
+		Convert([]byte(text), &page) // A buffer takes all.
 	var out strings.Builder
 	var link string
-	inBlock := false
+	var linkStart int
+	var inBlock, inCode, inPicture bool
 	for tokens := html.NewTokenizer(&page); tokens.Next() != html.ErrorToken; {
 		token := tokens.Token()
 		opens := token.Type != html.EndTagToken
+		// GitHub shows such tags as script as text, so a comment within them is still one.
+		tokens.NextIsNotRawText()
+		if token.DataAtom == atom.Code {
+			inCode, inPicture = opens, opens && drawn().MatchString(token.String())
+		}
 		switch tag := token.DataAtom; {
-		case token.Type == html.TextToken:
+		case token.Type == html.TextToken && inPicture:
+			out.WriteString("(a picture)\n")
+		case token.Type == html.TextToken && inCode:
 			out.WriteString(token.Data)
+		case token.Type == html.TextToken:
+			out.WriteString(formula().ReplaceAllString(token.Data, "(a formula)"))
+		case (tag == atom.Td || tag == atom.Th) && !opens:
+			out.WriteString(" |")
 		case tag == atom.Pre:
 			out.WriteString(map[bool]string{true: "\n```\n", false: "```\n"}[opens])
 			inBlock = opens
@@ -45,14 +65,15 @@ func Visible(text string) string {
 		case tag == atom.Img:
 			out.WriteString("(an image)")
 		case tag == atom.A && opens:
-			link = target(token)
-		case tag == atom.A && link != "" && !strings.HasSuffix(out.String(), link):
+			link, linkStart = target(token), out.Len()
+		case tag == atom.A && link != "" && strings.TrimSpace(Shown(out.String()[linkStart:])) != "" && !strings.HasSuffix(out.String(), link):
 			out.WriteString(" (" + link + ")")
+			link = ""
 		case slices.Contains([]atom.Atom{atom.P, atom.H1, atom.H2, atom.H3, atom.H4}, tag) && !opens, tag == atom.Br:
 			out.WriteString("\n")
 		}
 	}
-	return strings.TrimSpace(blankLines().ReplaceAllString(Shown(out.String()), "\n\n"))
+	return strings.TrimSpace(blankLines().ReplaceAllString(strings.ReplaceAll(Shown(out.String()), " |\n", " | "), "\n\n"))
 }
 
 // target returns where a link leads, without the parts of an address that have room for a message.
@@ -77,9 +98,10 @@ func Shown(text string) string {
 	}, task.Printable(text))
 }
 
-// OwnLines returns the lines in which the author speaks: those outside quotations, code and HTML.
+// OwnLines returns those of the first 8 KB of lines in which the author speaks: those outside quotations, code and HTML.
 func OwnLines(source string) (lines []string) {
-	// Anyone can have this run, and what is within a paragraph can take seconds to parse.
+	// Anyone can have this run, and deep lists or what is within a paragraph can take seconds to parse.
+	source = source[:min(len(source), 8<<10)]
 	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(mdtext.NewReader([]byte(source)))
 	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
 		for i := 0; block.Kind() == ast.KindParagraph && i < block.Lines().Len(); i++ {

@@ -112,19 +112,15 @@ func (q *Queue) Count(ctx context.Context) (active, pending int, err error) {
 	return q.store.CountJobs(ctx)
 }
 
-// Cancel stops a lane's jobs, and returns how many there were. Those that wait for a worker are ended here and now.
-func (q *Queue) Cancel(ctx context.Context, lane string) (int, error) {
-	jobs, err := q.store.Lane(ctx, lane)
-	if err != nil || len(jobs) == 0 {
-		return 0, err
-	}
-	if err := q.store.CancelLane(ctx, lane); err != nil {
-		return 0, err
-	}
-	for _, job := range jobs {
-		if q.handlers[job.Kind] != nil {
-			q.work(ctx, job.ID)
+// Cancel stops jobs. Those that wait for a worker, and for no other job, are ended here and now.
+func (q *Queue) Cancel(ctx context.Context, ids ...string) error {
+	for _, id := range ids {
+		if err := q.store.CancelJob(ctx, id); err != nil {
+			return err
 		}
 	}
-	return len(jobs), nil
+	for _, id := range ids {
+		q.work(ctx, id)
+	}
+	return nil
 }

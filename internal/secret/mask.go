@@ -71,3 +71,9 @@ func (m *Masker) replace(text string, more []span, with func(secret string) stri
 	}
 	return out.String() + text[done:]
 }
+
+// Knows reports whether text holds one of the values that the Masker was given, of those too long to be there by chance.
+func (m *Masker) Knows(text string) bool {
+	const shortest = 16
+	return slices.ContainsFunc(m.values, func(value string) bool { return len(value) >= shortest && strings.Contains(text, value) })
+}

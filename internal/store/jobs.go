@@ -100,9 +100,9 @@ func (s *Store) HasJob(ctx context.Context, id string) (has bool, err error) {
 	return has, err
 }
 
-// CancelLane asks all unfinished jobs of a lane to stop.
-func (s *Store) CancelLane(ctx context.Context, lane string) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE jobs SET cancelled = TRUE WHERE lane = $1 AND NOT done`, lane)
+// CancelJob asks a job to stop.
+func (s *Store) CancelJob(ctx context.Context, id string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE jobs SET cancelled = TRUE WHERE id = $1`, id)
 	return err
 }
 

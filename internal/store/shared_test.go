@@ -66,7 +66,7 @@ func TestALaneIsDoneInOrderAndEachJobOnce(t *testing.T) {
 		same(t, 3, add(Job{ID: "z", Kind: "k", Lane: "one"}, Job{ID: "a", Kind: "k", Lane: "one"}, Job{ID: "m", Kind: "k", Lane: "two"}, Job{ID: "z"}))
 		same(t, 2, len(must(s.Overdue(ctx, "k", time.Now().Add(time.Minute), 10))))
 		_, first, err := s.ClaimJob(ctx, "z")
-		check(errors.Join(err, first.SaveJob([]byte("half")), s.CancelLane(ctx, "one")))
+		check(errors.Join(err, first.SaveJob([]byte("half")), s.CancelJob(ctx, "z")))
 		same(t, []bool{true, true}, []bool{held("z"), held("a")})
 
 		check(first.PutBack(time.Second))

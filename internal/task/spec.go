@@ -99,6 +99,8 @@ type WorkspaceSpec struct {
 	BranchPrefix string   `json:"branch_prefix,omitempty"`
 	// Remote, for work that workers do, is the git address through which its commits travel.
 	Remote string `json:"remote,omitempty"`
+	// ForGitHub is true where a job hands the work on, and people deal with it there.
+	ForGitHub bool `json:"for_github,omitempty"`
 	// BareBranch leaves the task's id out of its branch's name.
 	BareBranch bool        `json:"bare_branch,omitempty"`
 	Services   ServiceSpec `json:"services,omitzero"`

@@ -43,9 +43,23 @@ func TestAWorkflowTakesTheTextOfItsEvent(t *testing.T) {
 	event("guest")
 	w.Holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 3", "no write access")
 	event("dev")
-	w.Holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 0")
+	w.Holds(w.Temper("solve", "1", "--agent-command", w.flags[2]).String(), "exit 2", "--no-sandbox")
+	w.Holds(w.Temper(append([]string{"solve", "1"}, w.flags...)...).String(), "exit 0")
 	w.Holds(w.Prompt(1), "As it was seen.", "!edited-later")
 	if w.onlyOnce(number); w.pull().Author != forge.ActionsLogin {
 		t.Errorf("%+v", w.pull())
 	}
+}
+
+func TestAForksCodeNeedsASandboxAndGetsNoIgnoredFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `ls -a >"$HOME/seen"; `+fix, forge.Files{"temper.toml": "workspace.copy = ['.env']"})
+	w.Sh("git remote add origin https://github.example/acme/shop; echo A=1 >.env; echo .env >.gitignore")
+	w.Env["GITHUB_TOKEN"] = w.hub.UserToken("dev")
+	fork := w.guest.Fork()
+	fork.As("guest").Push("trunk", forge.Files{"answer": "40\n"})
+	w.guest.OpenPull(forge.Proposal{Title: "Change the answer", Head: "trunk", From: fork})
+	w.Holds(w.Temper("pr", "revise", "1", "make it 42", "--agent-command", w.flags[2]).String(), "exit 2", "--no-sandbox")
+	w.Holds(w.Temper(append([]string{"pr", "revise", "1", "make it 42"}, w.flags...)...).String(), "exit 0", "The patch is in")
+	w.Holds(w.Sh(`cat "$HOME/seen"`), "answer", "!.env")
 }

@@ -64,23 +64,24 @@ func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
 	pull := w.pull()
 	w.dev.Resolve(w.dev.Review(pull.Number, forge.Commented, "", forge.Inline{Path: "notes", Line: 1, Body: "resolved-already"})[0])
 	w.guest.Review(pull.Number, forge.ChangesRequested, "outsider-review", forge.Inline{Path: "notes", Line: 1, Body: "outsider-remark"})
-	w.dev.Review(pull.Number, forge.ChangesRequested, "Nearly there.", forge.Inline{Path: "notes", Line: 1, Body: "Say b."})
+	thread := w.dev.Review(pull.Number, forge.ChangesRequested, "Nearly there.", forge.Inline{Path: "notes", Line: 1, Body: "Say b."})
 	w.awaitHold()
 	w.dev.Push(pull.Head, forge.Files{"theirs": "pushed meanwhile\n"})
-	w.dev.Review(pull.Number, forge.ChangesRequested, "And add more.")
+	w.dev.Review(pull.Number, forge.ChangesRequested, "", forge.Inline{Path: "answer", Line: 1, Body: "And add more."})
+	w.dev.Reply(thread[0], "Said meanwhile.")
 	w.Sh(`touch "$HOME/go"`)
 	w.settle()
 
 	w.Holds(w.Prompt(2), "Nearly there.", "Thread 1, at notes:1", "Say b.", "!resolved-already", "!outsider-")
-	w.Holds(w.Prompt(3), "And add more.", "!Nearly there.", "!Say b.")
+	w.Holds(w.Prompt(3), "And add more.", "Said meanwhile.", "!Nearly there.")
 	if files := w.shop.Files(pull.Head); files["notes"] != "b\n" || files["more"] != "c\n" || files["theirs"] == "" {
 		t.Errorf("%q", files)
 	}
 	threads := w.shop.Threads(pull.Number)
-	if len(threads[0].Comments)+len(threads[1].Comments) != 2 || len(threads[2].Comments) != 2 {
+	if len(threads[0].Comments)+len(threads[1].Comments) != 2 || len(threads[2].Comments) != 4 || len(threads[3].Comments) != 2 {
 		t.Fatalf("%+v", threads)
 	}
-	w.Holds(threads[2].Comments[1].Body, "Now it says b.", "Pushed")
+	w.Holds(threads[2].Comments[2].Body, "Now it says b.", "Pushed")
 	w.says(pull.Number, 2, "is done", "as a whole: Verified")
 	w.checked(w.pull().HeadSHA, "success")
 	w.labelled(pull.Number)
@@ -113,6 +114,27 @@ func TestARevisionDoesNotVerifyAnEarlierWeakening(t *testing.T) {
 	w.settle()
 	w.says(number, 1, "as a whole: Needs review")
 	w.checked(w.pull().HeadSHA, "action_required")
+}
+
+func TestAPullRequestSaysHowItStandsNow(t *testing.T) {
+	w := serving(t, `if [ $TURN = 1 ]; then `+fix+`; else echo '#!/bin/sh' >test.sh; echo 40 >answer; fi`, nil)
+	w.solved()
+	w.dev.Comment(w.pull().Number, "@temper revise drop the test")
+	if w.settle(); !w.pull().Draft {
+		t.Error("it is no draft")
+	}
+	w.Holds(w.pull().Body, "Closes #1", w.pull().HeadSHA+": **Needs review", "!Verified")
+}
+
+func TestWhatAReviewHadNoRoomForIsNotTakenForRead(t *testing.T) {
+	w := serving(t, "echo '<findings>[]</findings>'", nil)
+	w.dev.Push("topic", forge.Files{"calc": "a\n", "large": strings.Repeat("a line\n", 40_000)})
+	number := w.dev.OpenPull(forge.Proposal{Title: "Add", Head: "topic"})
+	for round := range 2 {
+		w.dev.Label(number, "temper:review")
+		w.settle()
+		w.Holds(w.shop.Reviews(number)[round].Body, "large (past the 200 KB")
+	}
 }
 
 func TestARevisionThatConflictsIsSetAside(t *testing.T) {

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -176,6 +177,38 @@ func TestWhatGoesWrongIsExplained(t *testing.T) {
 			w.labelled(number, "temper:stuck")
 		})
 	}
+}
+
+func TestWorkWithASecretInItIsNotPushed(t *testing.T) {
+	const token = "a-long-and-private-value"
+	w := serving(t, fix+`; echo "$REGISTRY_TOKEN" >leak`, nil)
+	w.shop.SetVariables(map[string]string{"REGISTRY_TOKEN": token}, nil)
+	if w.says(w.solved(), 1, "is stuck", "holds the value of a secret", "temper diff", "!"+token); w.shop.SHA("temper/1") != "" {
+		t.Error("it was pushed")
+	}
+}
+
+func TestABranchInTheWayLosesNoWork(t *testing.T) {
+	w := serving(t, fix, nil)
+	w.dev.Push("temper", forge.Files{"notes": ""})
+	w.says(w.solved(), 1, "is stuck", "in the way", "-41\n+42")
+}
+
+func TestALateDeliveryCancelsNothingNewer(t *testing.T) {
+	w := serving(t, hold+"; "+fix, nil)
+	number := w.dev.OpenIssue("Make the answer right", "")
+	w.dev.Label(number, "temper:solve")
+	w.awaitHold()
+	closed := `{"action": "closed", "installation": {"id": 1}, "repository": {"full_name": "acme/shop"}, "issue": {"number": 1, "updated_at": "2020-01-01T00:00:00Z"}}`
+	response, err := http.DefaultClient.Do(forge.NewDelivery(w.server.URL+"/webhook", secret, "issues", forge.NewGUID(), []byte(closed)))
+	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusAccepted {
+		t.Fatal(response, err)
+	}
+	w.dev.Comment(number, "@temper status")
+	w.server.Until("both are dealt with", func() bool { return len(w.said(number)) == 2 })
+	w.Sh(`touch "$HOME/go"`)
+	w.settle()
+	w.Holds(w.said(number)[0], "is done")
 }
 
 func TestTheDaysBudgetStopsLaterJobs(t *testing.T) {

@@ -28,7 +28,9 @@ func (c *call) graphQL() reply {
 	case strings.Contains(ask.Query, "reviewThreads"):
 		return c.reviewThreads(ask.Query, ask.Variables)
 	case strings.Contains(ask.Query, "markPullRequestReadyForReview"):
-		return c.markReady(ask.Variables.ID)
+		return c.setDraft(ask.Variables.ID, false)
+	case strings.Contains(ask.Query, "convertPullRequestToDraft"):
+		return c.setDraft(ask.Variables.ID, true)
 	}
 	c.fault("GraphQL is not served for %q", ask.Query)
 	return graphError("UNPROCESSABLE", "Unknown operation")
@@ -71,7 +73,7 @@ func (c *call) reviewThreads(query string, v graphVariables) reply {
 	return ok(object{"data": object{"repository": object{"pullRequest": object{"reviewThreads": object{"pageInfo": info, "nodes": nodes}}}}})
 }
 
-func (c *call) markReady(id string) reply {
+func (c *call) setDraft(id string, draft bool) reply {
 	for _, r := range c.repos {
 		pull := find(r.issues, func(i *Issue) bool { return i.IsPull && nodeID("PR", i.id) == id })
 		if pull == nil {
@@ -79,11 +81,15 @@ func (c *call) markReady(id string) reply {
 		} else if !c.token.may(r, "pull_requests", "write") {
 			return graphError("FORBIDDEN", "Resource not accessible by integration")
 		}
-		if pull.Draft {
-			pull.Draft = false
-			pull.emit("ready_for_review", c.token.Login, object{})
+		action, mutation := "ready_for_review", "markPullRequestReadyForReview"
+		if draft {
+			action, mutation = "converted_to_draft", "convertPullRequestToDraft"
 		}
-		return ok(object{"data": object{"markPullRequestReadyForReview": object{"clientMutationId": nil, "pullRequest": object{"id": id, "isDraft": false}}}})
+		if pull.Draft != draft {
+			pull.Draft = draft
+			pull.emit(action, c.token.Login, object{})
+		}
+		return ok(object{"data": object{mutation: object{"clientMutationId": nil, "pullRequest": object{"id": id, "isDraft": draft}}}})
 	}
 	return graphError("NOT_FOUND", "Could not resolve to a node with the global id of '"+id+"'")
 }
