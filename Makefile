@@ -1,7 +1,6 @@
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: dist fuzz reference soak test-dist
-.PHONY: build-guest corpus build test lint tools bench test-cluster test-model
+.PHONY: bench build build-guest corpus dist fuzz lint reference soak test test-cluster test-dist test-model tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/temper ./cmd/temper
@@ -12,7 +11,8 @@ build-guest:
 
 # Every test, with the real agents and test runners that `make tools` installs. Go's cache cannot see into the binary that they run.
 test: tools
-	go test -tags tools -count 1 -timeout 18m ./...
+	go build -o bin/test/ ./cmd/temper
+	TEMPER_TEST_BIN=$(abspath bin/test) go test -tags tools -count 1 -timeout 18m ./...
 
 # 500 tasks on three workers, while those are killed and cut off and PostgreSQL restarts. `make test` does the same with 24.
 test-cluster: .tools/postgres/.installed

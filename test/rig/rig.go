@@ -23,8 +23,12 @@ import (
 // binVariable tells the tests of a package where Main has put the binary.
 const binVariable = "TEMPER_TEST_BIN"
 
-// Main builds Temper and runs a package's tests. Call it from TestMain.
+// Main builds Temper, unless make has done that for all packages, and runs a package's tests. Call it from TestMain.
 func Main(m *testing.M) {
+	if os.Getenv(binVariable) != "" {
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "temper-bin-")
 	if err == nil {
 		defer os.RemoveAll(dir)
