@@ -4,11 +4,13 @@
 package git
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -70,14 +72,21 @@ func (r Repo) Raw(ctx context.Context, input string, args ...string) (string, er
 	for _, setting := range slices.Concat([]string{"core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0"}, r.Config) {
 		options = append(options, "-c", setting)
 	}
-	var stdout strings.Builder
-	var stderr bytes.Buffer
+	// Pipes would each need a goroutine, and waking those costs as much as a short git command.
+	var streams [3]*os.File
+	for i := range streams {
+		var err error
+		if streams[i], err = newStream(); err != nil {
+			return "", err
+		}
+		defer streams[i].Close()
+	}
+	if _, err := streams[0].WriteAt([]byte(input), 0); err != nil {
+		return "", err
+	}
 	cmd := exec.CommandContext(ctx, program, append(options, args...)...)
 	cmd.Dir, cmd.Env = r.WorkTree, r.environment().List()
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
-	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
 	if r.Hold != nil {
 		cmd.ExtraFiles = []*os.File{r.Hold}
 	}
@@ -89,9 +98,17 @@ func (r Repo) Raw(ctx context.Context, input string, args ...string) (string, er
 		return "", context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		said, _ := contents(streams[2])
+		err = &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(said)}
 	}
-	return stdout.String(), err
+	out, unread := contents(streams[1])
+	return out, cmp.Or(err, unread)
+}
+
+func contents(stream *os.File) (string, error) {
+	var text strings.Builder
+	_, err := io.Copy(&text, io.NewSectionReader(stream, 0, math.MaxInt64))
+	return text.String(), err
 }
 
 func (r Repo) environment() proc.Env {

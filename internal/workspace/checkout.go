@@ -98,7 +98,18 @@ func (c checkout) holdsFile(change git.Change) bool {
 // that strays lists, which is called while the files are being compared.
 func (c checkout) set(ctx context.Context, tree string, strays func(context.Context) ([]string, error)) error {
 	if !exists(c.Index) {
-		return errors.Join(c.fill(ctx, tree), c.setSubmodules(ctx, tree))
+		return c.fill(ctx, tree)
+	}
+	if !c.isLarge() {
+		// One command that looks at every file is then quicker than three that write only what differs.
+		unwanted, err := strays(ctx)
+		if err == nil {
+			err = c.remove(unwanted)
+		}
+		if err != nil {
+			return err
+		}
+		return c.reset(ctx, tree)
 	}
 	differences, unwanted, err := c.compare(ctx, tree, strays)
 	if err == nil {
@@ -174,8 +185,15 @@ func (c checkout) fill(ctx context.Context, tree string) error {
 	if err := c.remove(namesIn(c.WorkTree)); err != nil {
 		return err
 	}
-	_, err := c.Run(ctx, "read-tree", "--reset", "-u", tree)
-	return err
+	return c.reset(ctx, tree)
+}
+
+// reset writes each file that is not as the tree has it, and removes those that only the index has.
+func (c checkout) reset(ctx context.Context, tree string) error {
+	if _, err := c.Run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+		return err
+	}
+	return c.setSubmodules(ctx, tree)
 }
 
 // write puts the entries into the folder and the index, and removes those that do not exist.

@@ -26,10 +26,14 @@ type watch struct {
 	settled bool
 }
 
+func (c checkout) isLarge() bool {
+	index, err := os.Stat(c.Index)
+	return err == nil && index.Size() >= largeIndex
+}
+
 // begin starts to watch a checkout in the background, if that is worth it and has not been done.
 func (w *watch) begin(c checkout) {
-	index, err := os.Stat(c.Index)
-	if w.mu.Lock(); err != nil || index.Size() < largeIndex || w.touched != nil {
+	if w.mu.Lock(); !c.isLarge() || w.touched != nil {
 		w.mu.Unlock()
 		return
 	}
