@@ -10,6 +10,7 @@ import (
 	"temper/internal/backup"
 	"temper/internal/config"
 	"temper/internal/store"
+	"temper/internal/task"
 )
 
 // A Backup is an archive that was written or restored.
@@ -46,6 +47,8 @@ func (a *App) Backup(ctx context.Context, file string) (Backup, error) {
 	file = cmp.Or(file, a.paths.State)
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		file = filepath.Join(file, name)
+	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
+		return Backup{}, task.Invalid("there is no folder "+filepath.Dir(file), "make it first")
 	}
 	m, err := backup.Write(ctx, file, a.store, a.folders(), Version())
 	return backupOf(file, m), err

@@ -50,7 +50,7 @@ func approve(t *task.Task) {
 // Merge brings a task's work into the user's checkout. Work that is not completed needs a yes first.
 func (a *App) Merge(ctx context.Context, ref string) (Receipt, error) {
 	if a.isConfig(ctx, ref) {
-		return a.Apply(ctx, ref, Writing{agreed: true})
+		return a.Apply(ctx, ref, Writing{})
 	}
 	return a.act(ctx, ref, func(f found, courier deliver.Courier) (string, error) {
 		switch {
@@ -90,6 +90,11 @@ func (a *App) Discard(ctx context.Context, ref string) (Receipt, error) {
 			return "discarded", nil
 		}
 		steps, err := a.stepsOf(ctx, f)
+		for _, t := range append(steps, f.Task) {
+			if amended, _ := courier.Amended(ctx, t); amended && err == nil {
+				err = a.confirm("the branch "+t.Delivered.Branch+" has commits that are not the task's, which pruning would then remove for good", "Discard them too?", "temper discard --yes "+f.ID)
+			}
+		}
 		for _, t := range append(steps, f.Task) {
 			if err == nil {
 				err = courier.Discard(ctx, t)

@@ -26,6 +26,8 @@ func (a *App) planHandover(ctx context.Context, project *workspace.Project, t *t
 	if r.watching || a.Server || t.Spec.WantsAnswer() || !project.InGit || kind == "" && w.InPlace {
 		if r.AutoPR != nil && *r.AutoPR {
 			return task.Invalid("--auto-pr needs a branch, and there is none for an answer, for work in place or outside git", "")
+		} else if r.watching && project.InGit {
+			w.Target, _ = a.checkoutOf(project).CurrentBranch(ctx)
 		}
 		return nil
 	}
@@ -114,6 +116,9 @@ func (j *job) writeBack(ctx context.Context) (string, error) {
 	t := j.task
 	if t.Status != task.Completed {
 		return "", errors.New("your files are unchanged until you have looked at this; temper merge " + t.ID + " writes it")
+	}
+	if now, _ := j.checkoutOf(j.project).CurrentBranch(ctx); j.project.InGit && now != t.Spec.Workspace.Target {
+		return "", errors.New("your files are unchanged, because you have switched to another branch; temper merge " + t.ID + " writes it")
 	}
 	err := j.project.Change(ctx, t.ID, t.Origin.Base, t.Work)
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {

@@ -80,6 +80,9 @@ func (a *App) unwrite(ctx context.Context, f found, action string, force bool, c
 			undo.Entry.Files = append(undo.Entry.Files, audit.File{Path: file.Path, Before: file.After, After: file.Before})
 		}
 	}
+	if len(undo.Entry.Files) == 0 {
+		return task.Invalid(f.ID+" created no file, and only edited some", "temper rollback "+f.ID)
+	}
 	writer, err := files.Open(f.project.Root, a.paths.State, a.store)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"temper/internal/app"
-	"temper/internal/config"
+	"temper/internal/lazy"
 )
 
 // addTelling adds the flags of every command whose task has hooks and notifications.
@@ -26,10 +26,13 @@ func (c *cli) addTelling(flags *pflag.FlagSet) {
 	flags.BoolVar(&telling.NoNotify, "no-notify", false, "notify nobody")
 }
 
+// likeAddress also matches one that lacks its scheme, which is then refused rather than sent to the agent as part of the goal.
+var likeAddress = lazy.Regexp(`^(?:https?://\S+|[\w-]+(?:\.[\w-]+)+(?::\d+)?/\S*|localhost[:/]\S*)$`)
+
 // joinNotifyAddress lets an address follow --notify after a space. Anything else there is not the flag's.
 func joinNotifyAddress(args []string) []string {
 	at := slices.Index(args, "--notify")
-	if at < 0 || at == len(args)-1 || !config.IsAddress(args[at+1]) {
+	if at < 0 || at == len(args)-1 || !likeAddress().MatchString(args[at+1]) {
 		return args
 	}
 	return slices.Replace(slices.Clone(args), at, at+2, "--notify="+args[at+1])

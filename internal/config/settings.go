@@ -292,6 +292,8 @@ func (d *Duration) Set(text string) error {
 	spelled := text
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		spelled += "s"
+	} else if days, err := strconv.ParseFloat(strings.TrimSuffix(text, "d"), 64); err == nil {
+		spelled = strconv.FormatFloat(24*days, 'f', -1, 64) + "h"
 	}
 	parsed, err := time.ParseDuration(spelled)
 	if err != nil || parsed <= 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/notify"
 	"temper/internal/task"
 )
 
@@ -24,6 +25,10 @@ func holdBack(user Settings, s *Settings, fingerprint func(command string) strin
 	}
 	text := func(key string, value *string, users string, loosens bool) {
 		hold(key, fmt.Sprintf("%q", *value), loosens && *value != users, func() { *value = users })
+	}
+	// The path of a webhook is what lets anyone post to it. Its digest still makes another one need trusting again.
+	webhook := func(key string, value *string, users string) {
+		hold(key, fmt.Sprintf("%s/… (%.6x)", notify.Target{Address: *value}.Host(), sha256.Sum256([]byte(*value))), *value != users, func() { *value = users })
 	}
 	list := func(key string, value *[]string, users []string) {
 		adds := slices.ContainsFunc(*value, func(item string) bool { return !slices.Contains(users, item) })
@@ -88,9 +93,9 @@ func holdBack(user Settings, s *Settings, fingerprint func(command string) strin
 	listening := usersTold.Enabled && len(usersTold.Targets()) > 0
 	flag("notifications.enabled", &told.Enabled, usersTold.Enabled, !listening)
 	hold("notifications.events", fmt.Sprintf("%q", told.Events), listening && !slices.Equal(told.Events, usersTold.Events), func() { told.Events = usersTold.Events })
-	text("notifications.slack_webhook", &told.Slack, usersTold.Slack, true)
-	text("notifications.discord_webhook", &told.Discord, usersTold.Discord, true)
-	text("notifications.webhook_url", &told.Webhook, usersTold.Webhook, true)
+	webhook("notifications.slack_webhook", &told.Slack, usersTold.Slack)
+	webhook("notifications.discord_webhook", &told.Discord, usersTold.Discord)
+	webhook("notifications.webhook_url", &told.Webhook, usersTold.Webhook)
 	text("agent.name", &s.Agent.Name, user.Agent.Name, s.Agent.Name != "claude" || user.Agent.Name != "")
 	text("agent.command", &s.Agent.Command, user.Agent.Command, true)
 	text("agent.auth", &s.Agent.Auth, user.Agent.Auth, true)

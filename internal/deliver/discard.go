@@ -42,6 +42,18 @@ func (c Courier) Overrule(ctx context.Context, t *task.Task) error {
 	return c.Project.RestoreIgnored(t.ID, true, func() error { return c.Project.Change(ctx, t.ID, now, task.Snapshot(earlier)) })
 }
 
+// deletedRef is the task's ref for what its branch had when it was deleted.
+const deletedRef = "deleted"
+
+// Amended reports whether a person has put other commits on the task's branch.
+func (c Courier) Amended(ctx context.Context, t *task.Task) (bool, error) {
+	if t.Delivered.Branch == "" {
+		return false, nil
+	}
+	tip, _, err := c.inspect(ctx, t.Delivered.Branch)
+	return tip != "" && tip != t.Delivered.Commit, err
+}
+
 // DeleteBranch deletes the task's branch, keeping any commits that a person added under the task's refs.
 func (c Courier) DeleteBranch(ctx context.Context, t *task.Task) error {
 	branch := t.Delivered.Branch
@@ -55,7 +67,7 @@ func (c Courier) DeleteBranch(ctx context.Context, t *task.Task) error {
 	if checkedOut {
 		return &task.Problem{Kind: task.Conflict, Cause: "the branch " + branch + " is checked out", Try: "switch to another branch first"}
 	}
-	updates := "update " + workspace.Ref(t.ID, "deleted") + " " + tip + "\ndelete refs/heads/" + branch + " " + tip + "\n"
+	updates := "update " + workspace.Ref(t.ID, deletedRef) + " " + tip + "\ndelete refs/heads/" + branch + " " + tip + "\n"
 	_, err = c.Project.Repo.Feed(ctx, updates, "update-ref", "--stdin")
 	return err
 }
@@ -69,12 +81,22 @@ func (c Courier) Spent(ctx context.Context, t *task.Task) (bool, error) {
 	if err != nil || tip == "" || checkedOut {
 		return false, err
 	}
-	if t.Fate == task.Merged && tip == t.Delivered.Commit {
-		return true, nil
-	}
 	head, err := c.Project.Head(ctx)
 	if err != nil || head == "" {
 		return false, err
 	}
-	return c.Project.Repo.IsAncestor(ctx, tip, head)
+	repo := c.Project.Repo
+	if has, err := repo.IsAncestor(ctx, tip, head); err != nil || has || t.Fate != task.Merged {
+		return has, err
+	}
+	// The change may have been merged without its commit. That it was merged once does not mean that it is still there.
+	trees, err := treesOf(ctx, repo, t.Origin.Head, head, tip)
+	if err != nil {
+		return false, err
+	}
+	merged, err := repo.Merge(ctx, trees[0], trees[1], trees[2])
+	if errors.As(err, new(*git.Conflict)) {
+		return false, nil
+	}
+	return merged == trees[1], err
 }

@@ -36,6 +36,14 @@ func (c Courier) merge(ctx context.Context, t *task.Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if on, _ := c.Project.Repo.Run(ctx, "symbolic-ref", "--quiet", "HEAD"); on == "refs/heads/"+t.Delivered.Branch {
+		return "", task.Invalid("you are on the task's own branch", "switch to the branch that it is to go into")
+	}
+	if tip == "" && t.Fate == task.Discarded {
+		if tip, err = c.Project.Repo.Resolve(ctx, workspace.Ref(t.ID, deletedRef)); err != nil {
+			return "", err
+		}
+	}
 	return c.land(ctx, t, cmp.Or(tip, t.Delivered.Commit))
 }
 

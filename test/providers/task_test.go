@@ -148,5 +148,5 @@ func TestASpecIsDraftedAndCounted(t *testing.T) {
 	u.model.Play(scripted.Say("Here is your spec!"))
 	u.says(1, "spec fix-the-answer -o other.md", "does not fit its schema")
 	u.Sh("test ! -e other.md")
-	u.says(0, "cost", "$0.006")
+	u.says(0, "cost", "$0.009") // A reply that does not fit is asked for once more.
 }
