@@ -111,7 +111,7 @@ func (d *desk) timeLabels(repo *forge.Repo) (starts []float64, _ error) {
 		number := dev.OpenIssue("Do the job", "")
 		labelled := time.Now()
 		dev.Label(number, "temper:solve")
-		for len(repo.Issue(number).Labels)+1 > len(repo.Comments(number)) && time.Since(labelled) < time.Minute {
+		for (len(repo.Pulls()) <= round || len(repo.Issue(number).Labels) > 0) && time.Since(labelled) < time.Minute {
 			time.Sleep(50 * time.Millisecond)
 		}
 		s, err := readScript(d.home)

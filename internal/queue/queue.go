@@ -50,6 +50,8 @@ func (wake) Kind() string { return "wake" }
 func Open(ctx context.Context, s *store.Store, log *slog.Logger, handlers ...Handler) (*Queue, error) {
 	// No job is expected to take this long. One that does is interrupted, and goes on.
 	const longest = 7 * 24 * time.Hour
+	// Workers fetch no oftener than this, so that in a flood they leave the database to those who add jobs.
+	const pace = 30 * time.Millisecond
 	q := &Queue{store: s, log: log, handlers: map[string]*crew{}}
 	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(s.DB())
 	if settings := s.Listener(); settings != nil {
@@ -72,7 +74,7 @@ func Open(ctx context.Context, s *store.Store, log *slog.Logger, handlers ...Han
 		return nil, err
 	}
 	settings := &river.Config{
-		Logger: quiet, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, FetchCooldown: 5 * time.Millisecond,
+		Logger: quiet, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, FetchCooldown: pace,
 		JobTimeout: longest, RescueStuckJobsAfter: longest, MaxAttempts: 1, CompletedJobRetentionPeriod: time.Minute,
 	}
 	for _, handler := range handlers {

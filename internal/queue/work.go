@@ -84,10 +84,9 @@ func (q *Queue) work(ctx context.Context, id string) {
 	err = lease.Holding(ctx, stored.Cancelled, func(ctx context.Context) error { return c.Do(ctx, &Job{stored, lease}) })
 	switch {
 	case err == nil:
-		if err = lease.FinishJob(); err == nil {
-			next, err := q.store.Lane(ctx, stored.Lane)
-			q.wake(ctx, next[:min(len(next), 1)], err)
-		}
+		var next []store.Job
+		next, err = lease.FinishJob()
+		q.wake(ctx, next, nil)
 	case ctx.Err() != nil:
 		err = lease.PutBack(0)
 	default:

@@ -19,21 +19,26 @@ type Job struct {
 	Failures int
 }
 
+// inTurn is the order of a lane. A job that has begun stays first, whatever another machine's clock has said since.
+const inTurn = `ORDER BY (epoch = 0), created, id`
+
 // first is true of the job j that no other of its lane is ahead of.
-const first = `NOT j.done AND NOT EXISTS (SELECT 1 FROM jobs e WHERE e.lane = j.lane AND NOT e.done AND e.id <> j.id
-	AND (e.epoch > 0 AND j.epoch = 0 OR (e.epoch > 0) = (j.epoch > 0) AND (e.created, e.id) < (j.created, j.id)))`
+const first = `NOT j.done AND j.id = (SELECT id FROM jobs WHERE lane = j.lane AND NOT done ` + inTurn + ` LIMIT 1)`
+
+// A job that nobody takes is overdue after grace, or while others are ahead of it, after a long wait.
+const grace, longWait = 5 * time.Second, 10 * time.Minute
 
 const jobColumns = `id, kind, lane, body, cancelled, active, failures`
 
 // AddJobs stores the jobs whose ids are new, and shows those to announce in the same transaction.
 func (s *Store) AddJobs(ctx context.Context, jobs []Job, announce func(*sql.Tx, []Job) error) error {
-	const grace = 5 * time.Second
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		var added []Job
 		at := time.Now()
 		for i, j := range jobs {
-			result, err := tx.ExecContext(ctx, `INSERT INTO jobs VALUES ($1, $2, $3, $4, 0, $5, FALSE, FALSE, FALSE, 0, $6) ON CONFLICT DO NOTHING`,
-				j.ID, j.Kind, j.Lane, at.UnixMicro()+int64(i), at.Add(grace).UnixMilli(), string(j.Body))
+			result, err := tx.ExecContext(ctx, `INSERT INTO jobs VALUES ($1, $2, $3, $4, 0,
+				CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $3 AND NOT done) THEN CAST($7 AS BIGINT) ELSE $5 END, FALSE, FALSE, FALSE, 0, $6) ON CONFLICT DO NOTHING`,
+				j.ID, j.Kind, j.Lane, at.UnixMicro()+int64(i), at.Add(grace).UnixMilli(), string(j.Body), at.Add(longWait).UnixMilli())
 			if err != nil {
 				return err
 			}
@@ -57,10 +62,25 @@ func (s *Store) ClaimJob(ctx context.Context, id string) (Job, *Lease, error) {
 }
 
 // SaveJob stores how far a job has come.
-func (l *Lease) SaveJob(body []byte) error { return l.updateJob(`body = $3`, string(body)) }
+func (l *Lease) SaveJob(body []byte) error {
+	return lost(l.store.db.QueryRowContext(context.Background(),
+		`UPDATE jobs SET body = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch.Load(), string(body)).Scan(new(int64)))
+}
 
-// FinishJob ends a job. Its id stays known, so that a duplicate does nothing.
-func (l *Lease) FinishJob() error { return l.updateJob(`done = TRUE, active = FALSE, body = $3`, "") }
+// FinishJob ends a job, and returns the next of its lane, if there is one. Its id stays known, so that a duplicate does nothing.
+func (l *Lease) FinishJob() (next []Job, _ error) {
+	ctx := context.Background()
+	err := l.store.transact(ctx, func(tx *sql.Tx) (err error) {
+		var lane string
+		err = tx.QueryRowContext(ctx, `UPDATE jobs SET done = TRUE, active = FALSE, body = '' WHERE id = $1 AND epoch = $2 RETURNING lane`, l.id, l.epoch.Load()).Scan(&lane)
+		if err == nil {
+			next, err = readJobs(tx.QueryContext(ctx, `UPDATE jobs SET lease_until = $2
+				WHERE id = (SELECT id FROM jobs WHERE lane = $1 AND NOT done `+inTurn+` LIMIT 1) RETURNING `+jobColumns, lane, time.Now().Add(grace).UnixMilli()))
+		}
+		return lost(err)
+	})
+	return next, err
+}
 
 // PutBack leaves a job to be taken again after a wait. Any wait counts as a failure.
 func (l *Lease) PutBack(wait time.Duration) error {
@@ -69,20 +89,15 @@ func (l *Lease) PutBack(wait time.Duration) error {
 	return err
 }
 
-func (l *Lease) updateJob(assignments, body string) error {
-	return lost(l.store.db.QueryRowContext(context.Background(),
-		`UPDATE jobs SET `+assignments+` WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch.Load(), body).Scan(new(int64)))
-}
-
 // Lane returns a lane's unfinished jobs, in their order.
 func (s *Store) Lane(ctx context.Context, lane string) ([]Job, error) {
-	return readJobs(s.db.QueryContext(ctx, `SELECT `+jobColumns+` FROM jobs WHERE lane = $1 AND NOT done ORDER BY epoch = 0, created, id`, lane))
+	return readJobs(s.db.QueryContext(ctx, `SELECT `+jobColumns+` FROM jobs WHERE lane = $1 AND NOT done `+inTurn, lane))
 }
 
-// Overdue returns the oldest jobs of a kind whose turn it is, and whose lease or wait had run out by a time.
+// Overdue returns jobs of a kind whose turn it is, and whose lease or wait had run out by a time.
 func (s *Store) Overdue(ctx context.Context, kind string, by time.Time, most int) ([]Job, error) {
 	return readJobs(s.db.QueryContext(ctx,
-		`SELECT `+jobColumns+` FROM jobs j WHERE kind = $1 AND lease_until < $2 AND `+first+` ORDER BY created LIMIT $3`, kind, by.UnixMilli(), most))
+		`SELECT `+jobColumns+` FROM jobs j WHERE kind = $1 AND lease_until < $2 AND `+first+` ORDER BY lease_until LIMIT $3`, kind, by.UnixMilli(), most))
 }
 
 func readJobs(rows *sql.Rows, err error) ([]Job, error) {

@@ -74,10 +74,10 @@ func TestALaneIsDoneInOrderAndEachJobOnce(t *testing.T) {
 		job, second, err := s.ClaimJob(ctx, "z")
 		check(err)
 		same(t, Job{ID: "z", Kind: "k", Lane: "one", Body: []byte("half"), Cancelled: true, Active: true, Failures: 1}, job)
-		if err := first.FinishJob(); !errors.Is(err, ErrLeaseLost) {
+		if _, err := first.FinishJob(); !errors.Is(err, ErrLeaseLost) {
 			t.Error(err)
 		}
-		check(second.FinishJob())
+		same(t, "a", must(second.FinishJob())[0].ID)
 		second.Release()
 		same(t, []bool{true, false}, []bool{held("z"), held("a")})
 		same(t, 0, add(Job{ID: "z"}))

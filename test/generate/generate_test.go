@@ -14,6 +14,7 @@ func TestAnUpdateIsAnEditThatNeedsApproval(t *testing.T) {
 		edit("docker-compose.yml", "  db:\n", redis+"    command: [redis-server, --requirepass, __SECRET_1__]\n  db:\n"))
 	u.Sh("chmod 640 docker-compose.yml")
 	shown := u.says(3, args("Add a Redis service to docker-compose"), "+  redis:", "nothing is written", "temper apply")
+	u.says(3, args("merge"), "nothing is written")
 	u.has("docker-compose.yml", saved)
 	if request := u.lastRequest(); request.Mentions("hunter2") || request.Mentions("the-state") || !request.Mentions("pinned on purpose") || strings.Contains(shown.String(), "hunter2") {
 		t.Errorf("%s\n%s", request.Body, shown)
@@ -37,6 +38,12 @@ func TestAnUpdateIsAnEditThatNeedsApproval(t *testing.T) {
 	u.Sh("test ! -e docker-compose.yml.bak; ls -l docker-compose.yml | grep -q '^-rw-r-----'")
 	u.says(2, args("rollback", "last"))
 	u.says(0, args("history", "verify"), "intact")
+}
+
+func TestAnEditLeavesNothingToClean(t *testing.T) {
+	u := newUser(t, rig.Files{"docker-compose.yml": compose}, edit("docker-compose.yml", "  db:\n", redis+"  db:\n"))
+	u.says(0, args("--yes", "Add a Redis service to docker-compose"))
+	u.says(2, args("clean", "--yes"), "created no file", "rollback")
 }
 
 func TestNothingBrokenIsWritten(t *testing.T) {

@@ -15,8 +15,8 @@ CREATE TABLE jobs (
     failures    BIGINT NOT NULL,
     body        TEXT NOT NULL
 );
-CREATE INDEX jobs_by_lane ON jobs (lane, created) WHERE NOT done;
-CREATE INDEX jobs_by_kind ON jobs (kind, created) WHERE NOT done;
+CREATE INDEX jobs_by_lane ON jobs (lane, (epoch = 0), created, id) WHERE NOT done;
+CREATE INDEX jobs_by_kind ON jobs (kind, lease_until) WHERE NOT done;
 CREATE UNIQUE INDEX jobs_begun ON jobs (lane) WHERE epoch > 0 AND NOT done;
 
 -- One row, on PostgreSQL alone: what names the store, and the key with which all machines seal its audit chain.
