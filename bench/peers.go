@@ -47,7 +47,8 @@ func besidePeers(ctx context.Context, l *lab) (table, error) {
 		{"Start-up", "ms", 10, startUp},
 		{"Start to first agent call", "ms", 2, firstCall},
 		{"The same, in a new repository", "ms", 2, firstCallInNewRepo},
-		{"Peak memory", "MB", 2, peakMemory},
+		{"Peak memory", "MB", 2, peakMemory("Pss")},
+		{"The same, without mapped files", "MB", 2, peakMemory("Pss_Anon")},
 	} {
 		medians, err := c.hold(ctx, desks, l.rounds)
 		if err != nil {
