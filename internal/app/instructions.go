@@ -55,3 +55,16 @@ func (a *App) instructions(ctx context.Context, named string) ([]task.Instructio
 	}
 	return kept, nil
 }
+
+// ownFiles returns the files that have the project's say, and the function that closes them.
+func (a *App) ownFiles(ctx context.Context) (fs.FS, func() error, error) {
+	if a.revision != nil {
+		return a.project.Repo.Files(ctx, a.revision.Settings).FS(), func() error { return nil }, nil
+	}
+	// Through a Root, a link in the repository cannot bring a file from elsewhere into the prompt.
+	root, err := os.OpenRoot(a.project.Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	return root.FS(), root.Close, nil
+}

@@ -16,6 +16,7 @@ import (
 	"temper/internal/proc"
 	"temper/internal/secret"
 	"temper/internal/secret/vault"
+	"temper/internal/task"
 	"temper/internal/workspace"
 )
 
@@ -122,4 +123,29 @@ func (a *App) maskAll(texts []string) []string {
 		masked[i] = a.Mask(text)
 	}
 	return masked
+}
+
+// ReadEnvFile adds to the environment the variables of a file that it lacks. No sandbox shows that file.
+func (a *App) ReadEnvFile(name string) error {
+	variables, err := readVariables(name)
+	if err != nil {
+		return err
+	}
+	a.Env, a.masker = variables.With(a.Env), nil
+	name, err = filepath.Abs(name)
+	a.Hide = append(a.Hide, name)
+	return err
+}
+
+func readVariables(file string) (proc.Env, error) {
+	text, err := config.ReadFile(file, 1)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := godotenv.Unmarshal(text)
+	if err != nil {
+		// The library's error would quote the line, which may hold a secret.
+		return nil, task.Invalid(file+" is not a list of NAME=value lines", "")
+	}
+	return variables, nil
 }

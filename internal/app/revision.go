@@ -4,18 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"log/slog"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"temper/internal/lint"
 	"temper/internal/proc"
-	"temper/internal/queue"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
 
 // A Revision is commits of a repository, to work on in place of the files in a folder.
@@ -28,18 +23,6 @@ type Revision struct {
 	Variables proc.Env
 	// Services lets its services start on a server.
 	Services bool
-}
-
-// Beside returns an App for one more operation at the same time, in a folder. It shares this one's store, and is not closed.
-func (a *App) Beside(ctx context.Context, dir string, watch func(task.Event)) (*App, error) {
-	if err := a.open(ctx); err != nil {
-		return nil, err
-	}
-	project, err := workspace.Find(ctx, a.Env, dir, a.paths.State)
-	return &App{
-		Env: a.Env, Dir: dir, ConfigFile: a.ConfigFile, Profile: a.Profile, Provider: a.Provider, Parts: a.Parts, Telling: a.Telling,
-		Watch: watch, Server: a.Server, Hide: a.Hide, paths: a.paths, project: project, store: a.store, keys: a.keys, outbox: a.outbox,
-	}, err
 }
 
 // At is Beside for work on a revision.
@@ -55,20 +38,6 @@ func (a *App) At(ctx context.Context, r Revision, watch func(task.Event)) (*App,
 func (a *App) BaseBranch(ctx context.Context) (string, error) {
 	err := a.consult(ctx)
 	return a.loaded.GitHub.BaseBranch, err
-}
-
-// State returns the folder of Temper's state.
-func (a *App) State(ctx context.Context) (string, error) {
-	err := a.open(ctx)
-	return a.paths.State, err
-}
-
-// Queue opens the queue of the store's jobs.
-func (a *App) Queue(ctx context.Context, log *slog.Logger, handlers ...queue.Handler) (*queue.Queue, error) {
-	if err := a.open(ctx); err != nil {
-		return nil, err
-	}
-	return queue.Open(ctx, a.store, log, handlers...)
 }
 
 // ErrElsewhere is for a task whose work is on another machine.
@@ -111,19 +80,6 @@ func (a *App) RefuseSecrets(ctx context.Context, from, to string) error {
 // LintFiles checks some config files of the revision, with the built-in linters alone.
 func (a *App) LintFiles(ctx context.Context, paths []string) (lint.Report, error) {
 	return lint.Run(ctx, a.Formats, a.project.Repo.Files(ctx, a.revision.Commit).FS(), lint.Candidates(a.Formats, paths))
-}
-
-// ownFiles returns the files that have the project's say, and the function that closes them.
-func (a *App) ownFiles(ctx context.Context) (fs.FS, func() error, error) {
-	if a.revision != nil {
-		return a.project.Repo.Files(ctx, a.revision.Settings).FS(), func() error { return nil }, nil
-	}
-	// Through a Root, a link in the repository cannot bring a file from elsewhere into the prompt.
-	root, err := os.OpenRoot(a.project.Root)
-	if err != nil {
-		return nil, nil, err
-	}
-	return root.FS(), root.Close, nil
 }
 
 // variables returns the revision's, but for those that would steer the shell, git, Docker or an agent.

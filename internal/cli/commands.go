@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"temper/internal/app"
 )
 
 // A section is the commands for one kind of job, as the help lists them.
@@ -83,3 +85,6 @@ func (c *cli) addCommands(root *cobra.Command, args []string) {
 	root.AddCommand(c.detached())
 	c.takeBarePrompt(root)
 }
+
+// Tree returns the commands, for a program that describes them.
+func Tree() *cobra.Command { return (&cli{app: &app.App{}}).root() }

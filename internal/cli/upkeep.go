@@ -147,6 +147,3 @@ Releases come from TEMPER_RELEASES or your own setting upkeep.releases. There is
 	cmd.Flags().BoolVar(&check, "check", false, "only say whether there is a newer release")
 	return cmd
 }
-
-// Tree returns the commands, for a program that describes them.
-func Tree() *cobra.Command { return (&cli{app: &app.App{}}).root() }

@@ -4,39 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
-
-	"github.com/joho/godotenv"
 
 	"temper/internal/config"
-	"temper/internal/proc"
 	"temper/internal/task"
 )
-
-// ReadEnvFile adds to the environment the variables of a file that it lacks. No sandbox shows that file.
-func (a *App) ReadEnvFile(name string) error {
-	variables, err := readVariables(name)
-	if err != nil {
-		return err
-	}
-	a.Env, a.masker = variables.With(a.Env), nil
-	name, err = filepath.Abs(name)
-	a.Hide = append(a.Hide, name)
-	return err
-}
-
-func readVariables(file string) (proc.Env, error) {
-	text, err := config.ReadFile(file, 1)
-	if err != nil {
-		return nil, err
-	}
-	variables, err := godotenv.Unmarshal(text)
-	if err != nil {
-		// The library's error would quote the line, which may hold a secret.
-		return nil, task.Invalid(file+" is not a list of NAME=value lines", "")
-	}
-	return variables, nil
-}
 
 // ForStrangers readies the App to work on other people's repositories. It returns the request with a sandbox that is
 // known to work, and whose network leads only to the package registries unless the operator has chosen otherwise.

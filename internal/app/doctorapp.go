@@ -1,0 +1,56 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"temper/internal/config"
+	"temper/internal/github"
+	"temper/internal/task"
+)
+
+// examineGitHubApp compares what GitHub lets the App do with what it needs.
+func (a *App) examineGitHubApp(ctx context.Context, h *Health) {
+	const name = "GitHub App"
+	if a.Env["APP_ID"] == "" {
+		return
+	}
+	described, err := a.describeGitHubApp(ctx)
+	if err != nil {
+		// Other programs have an APP_ID too.
+		h.add(name, "", err, map[bool]string{true: "missing", false: "broken"}[a.Env["PRIVATE_KEY_PATH"]+a.Env["WEBHOOK_SECRET"] == ""])
+		return
+	}
+	lacks := func(what, status string) {
+		h.add(name, "", &task.Problem{Cause: described.Slug + " lacks " + what, Try: "add it under Permissions & events in the App's settings"}, status)
+	}
+	before, needed := len(h.Items), github.Permissions()
+	for _, permission := range slices.Sorted(maps.Keys(needed)) {
+		if has := described.Permissions[permission]; has != needed[permission] && has != "write" {
+			lacks("the permission "+permission+": "+needed[permission], map[bool]string{true: "missing", false: "broken"}[permission == "actions_variables"])
+		}
+	}
+	for _, event := range github.Events() {
+		if !slices.Contains(described.Events, event) {
+			lacks("the event "+event, "broken")
+		}
+	}
+	if len(h.Items) == before {
+		h.add(name, described.Slug+", with all permissions and events", nil, "")
+	}
+}
+
+func (a *App) describeGitHubApp(ctx context.Context) (github.Description, error) {
+	settings, err := config.ReadBot(a.Env, true)
+	key, unread := config.ReadFile(settings.KeyPath, 1)
+	if err = cmp.Or(err, unread); err != nil {
+		return github.Description{}, err
+	}
+	app, err := github.NewApp(github.APIURL(a.Env), settings.AppID, []byte(key))
+	if err != nil {
+		return github.Description{}, err
+	}
+	return app.Describe(ctx)
+}
