@@ -71,9 +71,7 @@ func (a *App) tail(ctx context.Context, id string, after int64, most int) ([]tas
 	for i, event := range events {
 		events[i].Text, last = task.Clip(a.Mask(event.Text), mostBytes), event.Seq
 	}
-	return slices.DeleteFunc(events, func(e task.Event) bool {
-		return slices.Contains([]task.EventKind{task.EventPrompt, task.EventSpend, task.EventSnapshot, task.EventConversation}, e.Kind)
-	}), last, err
+	return slices.DeleteFunc(events, func(e task.Event) bool { return e.Kind.Bookkeeping() }), last, err
 }
 
 // Doing returns the last thing that a task has said or done.

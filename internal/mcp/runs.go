@@ -101,7 +101,7 @@ func follow(ctx context.Context, a *app.App, in following) (News, error) {
 		waiting, stop := context.WithTimeout(ctx, time.Duration(min(*cmp.Or(in.Wait, new(uint(30))), 600))*time.Second)
 		defer stop()
 		if err := a.Logs(waiting, id, true, func(event task.Event) error {
-			if event.Seq > in.After && tells(event) {
+			if event.Seq > in.After && !event.Kind.Bookkeeping() {
 				a.Watch(event)
 			}
 			return nil
@@ -114,7 +114,7 @@ func follow(ctx context.Context, a *app.App, in following) (News, error) {
 		events, err := a.LogSince(ctx, id, in.After)
 		n.Ended, n.Events, n.Next = !n.Receipt.Status.Held(), []task.Event{}, in.After
 		for _, event := range events {
-			if n.Next, event.Text = event.Seq, task.Clip(event.Text, longestEvent); tells(event) {
+			if n.Next, event.Text = event.Seq, task.Clip(event.Text, longestEvent); !event.Kind.Bookkeeping() {
 				n.Events = append(n.Events, event)
 			}
 		}
@@ -122,9 +122,4 @@ func follow(ctx context.Context, a *app.App, in following) (News, error) {
 		n.Events = n.Events[n.Omitted:]
 		return n, err
 	})
-}
-
-// tells reports whether an event is more than bookkeeping.
-func tells(event task.Event) bool {
-	return !slices.Contains([]task.EventKind{task.EventPrompt, task.EventSpend, task.EventSnapshot, task.EventConversation}, event.Kind)
 }

@@ -16,6 +16,11 @@ type Event struct {
 // EventKind says what an event reports.
 type EventKind string
 
+// Bookkeeping reports whether events of this kind are only for the record, and tell a person nothing new.
+func (k EventKind) Bookkeeping() bool {
+	return k == EventPrompt || k == EventSpend || k == EventSnapshot || k == EventConversation
+}
+
 // Events that are stored.
 const (
 	EventStart        EventKind = "start"

@@ -77,11 +77,12 @@ func usage(in, out int64) string {
 
 // liveLines is what the monitor shows of an event.
 func liveLines(e task.Event, width int) []string {
+	if e.Kind.Bookkeeping() {
+		return nil
+	}
 	switch e.Kind {
 	case task.EventIteration:
 		return []string{paint(bold, "── "+line(e.Text)+" ──")}
-	case task.EventPrompt, task.EventSpend, task.EventSnapshot, task.EventConversation:
-		return nil
 	case task.EventSaid:
 		// The verdict or the status that follows says what came of a claim.
 		if e.Text, _ = task.ParseClaim(e.Text, ""); e.Text == "" {
