@@ -79,7 +79,7 @@ func (a *App) remedy(ctx context.Context, findings []Remark, how Fixing) (r *Rem
 			continue
 		}
 		tried, paths = append(tried, i), union(paths, []string{f.File})
-		lines = append(lines, fmt.Sprintf("- %s: %s. %s", strings.TrimSuffix(fmt.Sprint(f.File, ":", f.Line), ":0"), task.Headline(f.Message, 400), task.Headline(f.Recommendation, 400)))
+		lines = append(lines, fmt.Sprintf("- %s: %s. %s", task.Position(f.File, f.Line), task.Headline(f.Message, 400), task.Headline(f.Recommendation, 400)))
 	}
 	if len(tried) == 0 {
 		return r, nil, nil

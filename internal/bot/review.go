@@ -188,7 +188,7 @@ func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (
 		if _, anchored := shown[place{f.Path, f.Line}]; anchored {
 			notes = append(notes, github.Note{Path: f.Path, Line: f.Line, Body: j.marked(body)})
 		} else {
-			parts = append(parts, markdown.Code(strings.TrimSuffix(fmt.Sprintf("%s:%d", task.Headline(f.Path, 200), f.Line), ":0"))+"\n"+body)
+			parts = append(parts, markdown.Code(task.Position(task.Headline(f.Path, 200), f.Line))+"\n"+body)
 		}
 	}
 	if len(r.left) > 0 {

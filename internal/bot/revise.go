@@ -77,7 +77,7 @@ func (j *job) listen(ctx context.Context) (_ *feedback, err error) {
 		}
 		f.Threads = append(f.Threads, ids)
 		t.Threads = append(t.Threads, thread{
-			Number: len(f.Threads), Where: strings.TrimSuffix(fmt.Sprintf("%s:%d", first.GetPath(), cmp.Or(first.GetLine(), first.GetOriginalLine())), ":0"),
+			Number: len(f.Threads), Where: task.Position(first.GetPath(), cmp.Or(first.GetLine(), first.GetOriginalLine())),
 			Hunk: markdown.Fence("diff", task.Clip(strings.Join(hunk[max(len(hunk)-8, 0):], "\n"), 2000)), Sayings: sayings,
 		})
 	}

@@ -126,7 +126,7 @@ func appraisalDocument(p app.Appraisal, files, unseen []string) document {
 func remarkLines(remarks []app.Remark, advised bool) string {
 	var out strings.Builder
 	for _, r := range remarks {
-		place := strings.TrimSuffix(fmt.Sprintf("%s:%d", task.Headline(r.File, 200), r.Line), ":0")
+		place := task.Position(task.Headline(r.File, 200), r.Line)
 		fmt.Fprintf(&out, "%-8s %s\n", strings.ToUpper(r.Severity), indent(wrap(fmt.Sprintf("%s: %s [%s]", place, r.Message, cmp.Or(r.Tool, "model"))), 9))
 		if advised && r.Recommendation != "" {
 			fmt.Fprintf(&out, "%-8s %s\n", "", indent(wrap(r.Recommendation), 9))

@@ -137,7 +137,7 @@ func categoryWords(category scan.Category) string {
 func findingLines(findings []scan.Finding) string {
 	var out strings.Builder
 	for _, f := range findings {
-		place := strings.TrimSuffix(fmt.Sprintf("%s:%d", task.Headline(f.File, 200), f.Line), ":0")
+		place := task.Position(task.Headline(f.File, 200), f.Line)
 		fmt.Fprintf(&out, "%-8s %s: %s [%s, %s, id %s]\n", f.Severity, place, task.Headline(f.Message, 300), f.Tool, cmp.Or(f.CVE, f.Rule), f.ID)
 		if f.Recommendation != "" {
 			fmt.Fprintf(&out, "%-8s %s\n", "", task.Headline(f.Recommendation, 300))

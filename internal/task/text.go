@@ -82,3 +82,8 @@ func Dollars(usd float64) string {
 	}
 	return strings.TrimSuffix(text, "0")
 }
+
+// Position names a line of a file, or for line 0 the whole file.
+func Position(file string, line int) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d", file, line), ":0")
+}
