@@ -91,7 +91,7 @@ func (c *clone) fetch(ctx context.Context, ref string) (commit string, err error
 	// With its slashes, a deleted branch's ref could be in the way of a later one's.
 	own := "refs/temper-remote/" + url.PathEscape(ref)
 	err = c.Alone(ctx, "fetch", func() error {
-		_, err := c.talk(ctx, c.url, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance", c.url, "+refs/"+ref+":"+own)
+		_, err := c.talk(ctx, c.url, git.Fetch(c.url, "+refs/"+ref+":"+own)...)
 		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
 			return task.Invalid(fmt.Sprintf("%s has no %s", c.of.Name, strings.Replace(ref, "heads/", "branch ", 1)), "")
 		} else if err == nil {
@@ -121,11 +121,12 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
+func (r refusal) sentence() string { return "GitHub refused the push: " + string(r) + "." }
+
 // push moves a branch from a commit, or from nothing, to one that descends from it. It does nothing where that is done.
 func (c *clone) push(ctx context.Context, url string, p push) error {
 	ref := "refs/heads/" + p.Branch
-	out, err := c.talk(ctx, url, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
-		"--force-with-lease="+ref+":"+p.Onto, url, p.Commit+":"+ref)
+	out, err := c.talk(ctx, url, git.Push("--porcelain", "--force-with-lease="+ref+":"+p.Onto, url, p.Commit+":"+ref)...)
 	_, why, rejected := strings.Cut(out, "[remote rejected] ")
 	switch {
 	case err == nil:

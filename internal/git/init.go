@@ -26,22 +26,6 @@ func Init(ctx context.Context, env proc.Env, dir string) (Repo, error) {
 	})
 }
 
-// Transfer is Run for a fetch or a push. Those rely on objects that no ref may keep, so in a repository
-// of Temper's own they wait while garbage is collected, which is done Alone under the kind Transfers.
-func (r Repo) Transfer(ctx context.Context, args ...string) (string, error) {
-	if r.IsOwn() {
-		lock := flock.New(filepath.Join(r.GitDir, "temper-"+Transfers))
-		if _, err := lock.TryRLockContext(ctx, 10*time.Millisecond); err != nil {
-			return "", err
-		}
-		defer lock.Close()
-	}
-	return r.Run(ctx, args...)
-}
-
-// Transfers is the kind of thing that Transfer does.
-const Transfers = "transfer"
-
 // IsOwn reports whether Init has made the repository.
 func (r Repo) IsOwn() bool {
 	_, err := os.Stat(filepath.Join(r.GitDir, "temper-init"))

@@ -46,7 +46,7 @@ func (p *Project) Remote(ctx context.Context) (string, error) {
 func (r *Relay) ref(commit string) string { return "refs/temper-relay/" + r.id + "/" + commit }
 
 func (r *Relay) push(ctx context.Context, options []string, refs ...string) error {
-	_, err := r.repo.Transfer(ctx, slices.Concat([]string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, options, []string{"--", r.address}, refs)...)
+	_, err := r.repo.Transfer(ctx, slices.Concat(git.Push("--quiet"), options, []string{"--", r.address}, refs)...)
 	return err
 }
 
@@ -71,7 +71,7 @@ func (r *Relay) SendCommit(ctx context.Context, commit string) (err error) {
 // Fetch brings all that has been sent, and the task's branch, under the task's own refs.
 func (r *Relay) Fetch(ctx context.Context, branch string) error {
 	own := Ref(r.id, "relayed/")
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance", "--", r.address, r.ref("*") + ":" + own + "*"}
+	args := git.Fetch("--", r.address, r.ref("*")+":"+own+"*")
 	if branch != "" {
 		// As a pattern, it may match nothing.
 		args = append(args, "+refs/heads/"+branch+"*:"+Ref(r.id, "published")+"*")

@@ -1,0 +1,35 @@
+package git
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Transfer is Run for a fetch or a push. Those rely on objects that no ref may keep, so in a repository
+// of Temper's own they wait while garbage is collected, which is done Alone under the kind Transfers.
+func (r Repo) Transfer(ctx context.Context, args ...string) (string, error) {
+	if r.IsOwn() {
+		lock := flock.New(filepath.Join(r.GitDir, "temper-"+Transfers))
+		if _, err := lock.TryRLockContext(ctx, 10*time.Millisecond); err != nil {
+			return "", err
+		}
+		defer lock.Close()
+	}
+	return r.Run(ctx, args...)
+}
+
+// Transfers is the kind of thing that Transfer does.
+const Transfers = "transfer"
+
+// Push returns the arguments of a push that sends only what they name, whatever the user has set.
+func Push(args ...string) []string {
+	return append([]string{"push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, args...)
+}
+
+// Fetch returns the arguments of a fetch that brings and writes only what they name.
+func Fetch(args ...string) []string {
+	return append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"}, args...)
+}
