@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-
-	"temper/internal/stack"
 )
 
 // Files returns the paths of the user's files that are not ignored, from the project's top. One that git knows may have gone.
@@ -19,11 +17,7 @@ func (p *Project) Files(ctx context.Context) ([]string, error) {
 		defer forget()
 		view = rehearsal
 	}
-	args := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"}
-	for _, pattern := range stack.Litter() {
-		args = append(args, "--exclude="+pattern)
-	}
-	paths, err := view.Repo.List(ctx, args...)
+	paths, err := view.Repo.List(ctx, withoutLitter("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")...)
 	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") }), err
 }
 
@@ -41,4 +35,9 @@ func (p *Project) Ignored(ctx context.Context, paths []string) []string {
 		}
 	}
 	return ignored
+}
+
+// allIgnored lists the ignored paths of the user's checkout. A folder that is ignored whole is one path.
+func (p *Project) allIgnored(ctx context.Context) ([]string, error) {
+	return p.Repo.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 }

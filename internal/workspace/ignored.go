@@ -32,7 +32,7 @@ func (p *Project) spares(id string) spares {
 
 // spareIgnored copies the ignored files that no tool would make again, the smallest first. It returns those that it could not copy.
 func (p *Project) spareIgnored(ctx context.Context, id string) (unspared []string, err error) {
-	tops, err := p.Repo.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	tops, err := p.allIgnored(ctx)
 	sizes := map[string]int64{}
 	var names []string
 	for _, top := range tops {

@@ -164,7 +164,7 @@ func (s *Site) Conditions(checks []string) string {
 
 // Withheld returns the ignored paths of the user's checkout that the site lacks.
 func (s *Site) Withheld(ctx context.Context) ([]string, error) {
-	ignored, err := s.project.Repo.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, err := s.project.allIgnored(ctx)
 	return slices.DeleteFunc(ignored, func(name string) bool { return stack.IsLitter(name) || exists(filepath.Join(s.Root(), name)) }), err
 }
 

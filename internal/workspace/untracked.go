@@ -23,11 +23,7 @@ const (
 // added lists the untracked files that are work: not ignored, and not what tools leave behind in
 // a project that forgot to ignore it. A repository within the folder is listed as "dir/".
 func (c checkout) added(ctx context.Context) ([]string, error) {
-	args := []string{"ls-files", "-z", "--others", "--exclude-standard"}
-	for _, pattern := range stack.Litter() {
-		args = append(args, "--exclude="+pattern)
-	}
-	paths, err := c.List(ctx, c.inScope(args...)...)
+	paths, err := c.List(ctx, c.inScope(withoutLitter("ls-files", "-z", "--others", "--exclude-standard")...)...)
 	unwanted := newPathSet(c.foreign)
 	for _, name := range paths {
 		if dir, ok := stack.OutputFolder(name); ok {
@@ -107,4 +103,12 @@ func (s pathSet) covers(name string) bool {
 		}
 	}
 	return false
+}
+
+// withoutLitter returns the arguments of ls-files, with those that leave out what tools leave behind.
+func withoutLitter(args ...string) []string {
+	for _, pattern := range stack.Litter() {
+		args = append(args, "--exclude="+pattern)
+	}
+	return args
 }
