@@ -33,9 +33,7 @@ func (a *App) Accounts(ctx context.Context) ([]Account, error) {
 	if err := a.consult(ctx); err != nil {
 		return nil, err
 	}
-	for _, notice := range a.loaded.Notices {
-		a.notify(notice)
-	}
+	a.notifyAll(a.loaded.Notices)
 	chosen, err := a.service("")
 	if err != nil && a.loaded.Provider.Name != "" {
 		a.notify(err.Error())

@@ -162,6 +162,12 @@ func (a *App) secrets() *secret.Masker {
 
 func (a *App) notify(text string) { a.Watch(task.Event{Kind: task.EventNotice, Text: a.Mask(text)}) }
 
+func (a *App) notifyAll(notices []string) {
+	for _, notice := range notices {
+		a.notify(notice)
+	}
+}
+
 // confirm fails unless the user agrees.
 func (a *App) confirm(situation, question, try string) error {
 	if a.Yes || a.Ask != nil && a.Ask(situation+"\n"+question) {

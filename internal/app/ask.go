@@ -50,9 +50,7 @@ func (a *App) ready(ctx context.Context, ask bool) error {
 func (a *App) attend(ctx context.Context) error {
 	err := a.ready(ctx, true)
 	if err == nil && !a.once.noticed.Swap(true) {
-		for _, notice := range a.loaded.Notices {
-			a.notify(notice)
-		}
+		a.notifyAll(a.loaded.Notices)
 	}
 	return err
 }

@@ -67,9 +67,7 @@ func (a *App) GitStatus(ctx context.Context) (GitStatus, error) {
 	if err != nil {
 		return GitStatus{}, err
 	}
-	for _, notice := range a.loaded.Notices {
-		a.notify(notice)
-	}
+	a.notifyAll(a.loaded.Notices)
 	settings := a.loaded.Git
 	s := GitStatus{Root: a.project.Root, Undecided: []string{}, InPlace: a.loaded.InPlace(), Prefix: settings.BranchPrefix, AutoPR: settings.AutoPR, AutoMerge: settings.AutoMerge}
 	if s.Status, err = checkout.Status(ctx); err != nil {

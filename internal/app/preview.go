@@ -57,9 +57,7 @@ func (a *App) Preview(ctx context.Context, r Request) (Preview, error) {
 	if err := d.ready(); err != nil {
 		d.notices = append(d.notices, err.Error())
 	}
-	for _, notice := range d.notices {
-		a.notify(notice)
-	}
+	a.notifyAll(d.notices)
 
 	t, spec := d.task, d.task.Spec
 	setup := spec.Workspace.Setup

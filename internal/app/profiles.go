@@ -12,9 +12,7 @@ func (a *App) Settings(ctx context.Context) ([]config.Value, error) {
 	if err := a.consult(ctx); err != nil {
 		return nil, err
 	}
-	for _, notice := range a.loaded.Notices {
-		a.notify(notice)
-	}
+	a.notifyAll(a.loaded.Notices)
 	values := a.loaded.Values()
 	for i := range values {
 		values[i].Value = a.Mask(values[i].Value)

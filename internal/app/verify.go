@@ -77,9 +77,7 @@ func (a *App) Verify(ctx context.Context, audit Audit) (Verification, error) {
 		return Verification{}, err
 	}
 	a.learnSecrets(a.project, o.Dir, spec.Workspace.Copy)
-	for _, notice := range a.loaded.Notices {
-		a.notify(notice)
-	}
+	a.notifyAll(a.loaded.Notices)
 	verdict, err := a.hear(ctx, a.project, o, spec, tree, func(event task.Event) {
 		event.Text = a.Mask(event.Text)
 		a.Watch(event)

@@ -124,9 +124,7 @@ func (a *App) WatchFiles(ctx context.Context, w Watching) error {
 }
 
 func (v *vigil) announce(d *draft, folders int) {
-	for _, notice := range v.news(d.notices) {
-		v.notify(notice)
-	}
+	v.notifyAll(v.news(d.notices))
 	spend := "up to " + task.Dollars(v.total) + " in all"
 	if !v.totalSet && d.task.Payer.Subscription {
 		spend = "no budget applies"
