@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,10 +35,7 @@ It shows this project's tasks, whichever process started them. Leaving it stops 
 	}
 	flags := cmd.Flags()
 	flags.FuncP("refresh", "r", "look for news this often, in `milliseconds` or as a time such as 2s (default 500)", func(text string) (err error) {
-		if _, notNumber := strconv.Atoi(text); notNumber == nil {
-			text += "ms"
-		}
-		if options.Refresh, err = time.ParseDuration(text); err != nil || options.Refresh < 10*time.Millisecond {
+		if options.Refresh, err = parseMilliseconds(text); err != nil || options.Refresh < 10*time.Millisecond {
 			return errors.New("it must be 10 milliseconds or more")
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -106,6 +107,23 @@ func countInto(count *int) func(string) error {
 		}
 		return nil
 	}
+}
+
+// parseMilliseconds reads a time, of which a bare number is milliseconds.
+func parseMilliseconds(text string) (time.Duration, error) {
+	if _, notNumber := strconv.Atoi(text); notNumber == nil {
+		text += "ms"
+	}
+	return time.ParseDuration(text)
+}
+
+// joinValue gives a flag whose value is optional the argument after it, if that is one of its values.
+func joinValue(args []string, flag string, isValue func(string) bool) []string {
+	at := slices.Index(args, flag)
+	if at < 0 || at == len(args)-1 || !isValue(args[at+1]) {
+		return args
+	}
+	return slices.Replace(slices.Clone(args), at, at+2, flag+"="+args[at+1])
 }
 
 // taskArgument returns the task that a command is about.

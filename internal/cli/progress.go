@@ -187,3 +187,10 @@ func firstLines(text string, n int) string {
 	}
 	return task.Clip(strings.Join(lines, "\n"), 1000)
 }
+
+// reopen starts the totals again, for another task.
+func (p *progress) reopen() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed, p.started, p.iteration, p.spend = false, time.Now(), "", task.Usage{}
+}

@@ -22,11 +22,9 @@ func addConfining(flags *pflag.FlagSet, confining *app.Confining) {
 
 // joinSandboxKind reads "--sandbox docker" as people mean it. As the flag's value is optional, docker would pass for part of a goal.
 func joinSandboxKind(args []string) []string {
-	at := slices.Index(args, "--sandbox")
-	if at < 0 || at == len(args)-1 || !slices.Contains([]string{task.SandboxNative, task.SandboxDocker, task.SandboxOff}, args[at+1]) {
-		return args
-	}
-	return slices.Replace(slices.Clone(args), at, at+2, "--sandbox="+args[at+1])
+	return joinValue(args, "--sandbox", func(kind string) bool {
+		return slices.Contains([]string{task.SandboxNative, task.SandboxDocker, task.SandboxOff}, kind)
+	})
 }
 
 func (c *cli) sandbox() *cobra.Command {

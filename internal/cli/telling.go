@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -31,11 +30,7 @@ var likeAddress = lazy.Regexp(`^(?:https?://\S+|[\w-]+(?:\.[\w-]+)+(?::\d+)?/\S*
 
 // joinNotifyAddress lets an address follow --notify after a space. Anything else there is not the flag's.
 func joinNotifyAddress(args []string) []string {
-	at := slices.Index(args, "--notify")
-	if at < 0 || at == len(args)-1 || !likeAddress().MatchString(args[at+1]) {
-		return args
-	}
-	return slices.Replace(slices.Clone(args), at, at+2, "--notify="+args[at+1])
+	return joinValue(args, "--notify", func(text string) bool { return likeAddress().MatchString(text) })
 }
 
 func (c *cli) addDetach(flags *pflag.FlagSet) {

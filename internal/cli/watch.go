@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -72,10 +71,7 @@ overwrites what you have edited meanwhile. With --check, no agent is called whil
 	flags.StringArrayVarP(&w.Ignore, "ignore", "i", nil, "do not react to files that match this `glob`, besides those that git ignores")
 	flags.StringVarP(&w.Dir, "dir", "d", ".", "the `folder` to watch")
 	flags.Func("debounce", "wait until nothing has changed for this many `milliseconds` (default 500)", func(text string) (err error) {
-		if _, notNumber := strconv.Atoi(text); notNumber == nil {
-			text += "ms"
-		}
-		if w.Debounce, err = time.ParseDuration(text); err != nil || w.Debounce < 0 {
+		if w.Debounce, err = parseMilliseconds(text); err != nil || w.Debounce < 0 {
 			return errors.New("it must be a number of milliseconds, or a time such as 2s")
 		}
 		return nil
@@ -84,11 +80,4 @@ overwrites what you have edited meanwhile. With --check, no agent is called whil
 	flags.BoolVar(&w.RunInitial, "run-initial", false, "run once at the start, too")
 	flags.BoolVar(&w.Flat, "no-recursive", false, "leave out the folders within the watched one")
 	return cmd
-}
-
-// reopen starts the totals again, for another task.
-func (p *progress) reopen() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.closed, p.started, p.iteration, p.spend = false, time.Now(), "", task.Usage{}
 }
