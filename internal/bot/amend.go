@@ -65,7 +65,7 @@ func (j *job) amend(ctx context.Context) (Outcome, error) {
 	case !r.Status.Offered():
 		return j.keep(ctx, pull, stuck(r))
 	case !r.Changed:
-		return Outcome{Result: Nothing, Summary: "The agent changed nothing.", Details: r.Markdown(), Task: &r}, nil
+		return unchanged(r), nil
 	}
 	outcome := Outcome{Result: Done, Details: r.Markdown(), Task: &r}
 	if j.forked(pull) && (j.github != nil || pull.GetHead().GetRepo() == nil) {
@@ -128,7 +128,7 @@ func (j *job) append(ctx context.Context, pull *github.Pull, o Outcome) (Outcome
 	}
 	if why, refused := errors.AsType[refusal](err); refused {
 		o.Result = map[bool]Result{true: Done, false: Stuck}[j.forked(pull)]
-		return j.withPatch(ctx, o, "GitHub refused the push: "+string(why)+".")
+		return j.withPatch(ctx, o, why.sentence())
 	} else if err != nil {
 		return o, err
 	}

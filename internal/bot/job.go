@@ -213,3 +213,8 @@ func (j *job) pursue(ctx context.Context, purpose string, r app.Request) (app.Re
 func stuck(r app.Receipt) Outcome {
 	return Outcome{Result: Stuck, Summary: "The task ended as `" + string(r.Status) + "`.", Details: r.Markdown(), Task: &r}
 }
+
+// unchanged is the outcome of a task that finished, and has no work.
+func unchanged(r app.Receipt) Outcome {
+	return Outcome{Result: Nothing, Summary: "The agent changed nothing.", Details: r.Markdown(), Task: &r}
+}

@@ -147,7 +147,7 @@ func (j *job) setAside(ctx context.Context, o Outcome, title string) (Outcome, e
 	}
 	_, err := j.publish(ctx, *o.Task, j.Number, title)
 	if why, refused := errors.AsType[refusal](err); refused {
-		return j.withPatch(ctx, o, "GitHub refused the push: "+string(why)+".")
+		return j.withPatch(ctx, o, why.sentence())
 	}
 	o.Summary += j.whereIs(*o.Task)
 	return o, err

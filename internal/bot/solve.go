@@ -35,7 +35,7 @@ func (j *job) solve(ctx context.Context) (Outcome, error) {
 	case err != nil:
 		return Outcome{}, err
 	case r.Status.Offered() && !r.Changed:
-		return Outcome{Result: Nothing, Summary: "The agent changed nothing.", Details: r.Markdown(), Task: &r}, nil
+		return unchanged(r), nil
 	case !r.Status.Offered() && r.RunReceipt == nil:
 		return j.setAside(ctx, stuck(r), top.Title)
 	}
@@ -121,7 +121,7 @@ func (j *job) propose(ctx context.Context, o Outcome) (Outcome, error) {
 	}
 	p, err := j.publish(ctx, r, j.Number, title)
 	if why, refused := errors.AsType[refusal](err); refused {
-		return j.withPatch(ctx, Outcome{Result: Stuck, Details: r.Markdown(), Task: &r}, "GitHub refused the push: "+string(why)+".")
+		return j.withPatch(ctx, Outcome{Result: Stuck, Details: r.Markdown(), Task: &r}, why.sentence())
 	} else if err != nil {
 		return o, err
 	}
