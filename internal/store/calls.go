@@ -37,12 +37,3 @@ func (s *Store) ClearCalls(ctx context.Context, project string) error {
 	_, err := s.db.ExecContext(ctx, `DELETE FROM calls WHERE project = $1`, project)
 	return err
 }
-
-// texts returns the one column of a query's result.
-func (s *Store) texts(ctx context.Context, query string, args ...any) ([]string, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, func(text *string) error { return rows.Scan(text) })
-}

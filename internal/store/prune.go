@@ -30,22 +30,14 @@ func (s *Store) Touched(ctx context.Context, id string) (time.Time, error) {
 
 // ProjectIDs returns the projects that have tasks.
 func (s *Store) ProjectIDs(ctx context.Context) ([]string, error) {
-	return s.column(ctx, `SELECT DISTINCT project FROM tallies`)
-}
-
-func (s *Store) column(ctx context.Context, query string, args ...any) ([]string, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, func(text *string) error { return rows.Scan(text) })
+	return s.texts(ctx, `SELECT DISTINCT project FROM tallies`)
 }
 
 // PruneLogs shortens the logs of the tasks that have ended and were last written to before a time, in one project or for "" in all.
 // What stays of each is a line that says so, and its last event. It returns the number of tasks.
 func (s *Store) PruneLogs(ctx context.Context, project string, before time.Time, dryRun bool) (int, error) {
 	const old = `updated < $1 AND stage <> '` + string(task.StageLive) + `'`
-	ids, err := s.column(ctx, `SELECT id FROM tasks t WHERE `+old+` AND (project = $2 OR $2 = '')
+	ids, err := s.texts(ctx, `SELECT id FROM tasks t WHERE `+old+` AND (project = $2 OR $2 = '')
 		AND EXISTS (SELECT 1 FROM events WHERE task_id = t.id AND seq > 1 AND seq < t.last_event)`, before.UnixMilli(), project)
 	for i := 0; i < len(ids) && err == nil && !dryRun; i++ {
 		// One transaction each, so that running tasks never wait long.

@@ -133,3 +133,12 @@ func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | Da
 }
 
 func now() int64 { return time.Now().UnixMilli() }
+
+// texts returns the one column of a query's result.
+func (s *Store) texts(ctx context.Context, query string, args ...any) ([]string, error) {
+	rows, err := s.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, func(text *string) error { return rows.Scan(text) })
+}
