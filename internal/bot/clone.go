@@ -68,7 +68,7 @@ func (j *job) refetch(ctx context.Context) error {
 	}
 	for _, commit := range []string{j.Settings, j.Start} {
 		if lacks(commit) {
-			if _, err := c.talk(ctx, c.url, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", c.url, commit); err != nil {
+			if _, err := c.talk(ctx, c.url, git.Fetch(c.url, commit)...); err != nil {
 				return err
 			}
 		}

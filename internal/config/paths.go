@@ -1,8 +1,13 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -55,8 +60,12 @@ func (p *Paths) CreateState() (err error) {
 	}
 	// Where the folder lies within a project, it is no part of it.
 	ignore := filepath.Join(p.State, ".gitignore")
-	if _, err := os.Stat(ignore); err == nil {
+	has, _ := os.ReadFile(ignore)
+	lines := strings.Fields(string(has))
+	missing := slices.DeleteFunc(strings.Fields(`/.gitignore /temper.db* /temper-backup-* /secrets.json* /server.* /audit.* /fetched-prices.toml
+		/agents /apps /cache /checkouts /clones /ignored /locks /repositories /sboms /toolchain /worktrees`), func(name string) bool { return slices.Contains(lines, name) })
+	if len(missing) == 0 {
 		return nil
 	}
-	return os.WriteFile(ignore, []byte("/.gitignore\n/temper.db*\n/temper-backup-*\n/secrets.json*\n/server.*\n/agents\n/toolchain\n/sboms\n/audit.*\n/locks\n/worktrees\n/repositories\n/clones\n/cache\n"), 0o600)
+	return renameio.WriteFile(ignore, fmt.Appendf(has, "\n%s\n", strings.Join(missing, "\n")), 0o600, renameio.WithTempDir(p.State))
 }
