@@ -137,6 +137,11 @@ func TestClaudeLeavesNothingRunningAndResumes(t *testing.T) {
 			u.commit(linger())
 			temper := u.start("run", goal, "--allow", "Bash(./linger.sh)")
 			u.await("the command to start", func() bool { return u.running(u.InHome("stray")) })
+			// Claude Code starts a tool before it has passed on the end of the reply, which has the count of tokens.
+			u.await("the reply to be counted", func() bool {
+				r, _ := u.Receipt("show")
+				return r.CostUSD > sonnetReply-1e-8
+			})
 			victim.stop(u, temper)
 			u.await("every process to end", func() bool { return !u.running(u.Home) })
 
