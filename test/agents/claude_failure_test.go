@@ -124,6 +124,15 @@ func TestClaudeThatHangsIsStopped(t *testing.T) {
 	u.paid(r, 2*sonnetReply+(1000*2+10)/1e6)
 }
 
+// Claude Code starts a tool before it has passed on the end of the reply, which has the count of tokens.
+func (u *user) awaitFirstCost() {
+	u.t.Helper()
+	u.await("the reply to be counted", func() bool {
+		r, _ := u.Receipt("show")
+		return r.CostUSD > sonnetReply-1e-8
+	})
+}
+
 func TestClaudeLeavesNothingRunningAndResumes(t *testing.T) {
 	for _, victim := range []struct {
 		name string
@@ -137,11 +146,7 @@ func TestClaudeLeavesNothingRunningAndResumes(t *testing.T) {
 			u.commit(linger())
 			temper := u.start("run", goal, "--allow", "Bash(./linger.sh)")
 			u.await("the command to start", func() bool { return u.running(u.InHome("stray")) })
-			// Claude Code starts a tool before it has passed on the end of the reply, which has the count of tokens.
-			u.await("the reply to be counted", func() bool {
-				r, _ := u.Receipt("show")
-				return r.CostUSD > sonnetReply-1e-8
-			})
+			u.awaitFirstCost()
 			victim.stop(u, temper)
 			u.await("every process to end", func() bool { return !u.running(u.Home) })
 
@@ -159,6 +164,7 @@ func TestClaudeKilledStillCosts(t *testing.T) {
 	u.Write(rig.Files{u.InHome("bin", "claude"): "#!/bin/sh\n" + `echo $$ >"$HOME/pid"; exec "$HOME/claude" "$@"`})
 	temper := u.start("run", goal, "--allow", "Bash(./linger.sh)")
 	u.await("the command to start", func() bool { return u.running(u.InHome("stray")) })
+	u.awaitFirstCost()
 	pid, err := strconv.Atoi(u.Sh(`cat "$HOME/pid"`))
 	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil || temper.Wait() != nil {
 		t.Fatal(err, u.Temper("logs"))
