@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,8 +50,11 @@ func (j *job) gather(ctx context.Context, a *assignment, t text, blockers []int)
 		children, err = j.repo.SubIssues(ctx, t.Number)
 		return err
 	})
-	t.Sayings, err = j.conversation(ctx, t.Number, t.Author)
-	if err = cmp.Or(err, listing.Wait()); err != nil {
+	listing.Go(func() (err error) {
+		t.Sayings, err = j.conversation(ctx, t.Number, t.Author)
+		return err
+	})
+	if err := listing.Wait(); err != nil {
 		return err
 	}
 	at := len(a.Issues)

@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,22 +40,37 @@ func (j *job) prepare(ctx context.Context) (branch string, err error) {
 			return err
 		})
 	}
-	j.clone.of = j.repo
-	if j.clone.url, branch, err = j.repo.Describe(ctx); err == nil && j.clone.GitDir == "" {
-		j.clone.Repo, err = git.Init(ctx, j.app.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
-	}
-	if err == nil && j.Settings == "" {
-		j.Settings, err = j.clone.fetch(ctx, "heads/"+branch)
-	} else if err == nil {
-		err = j.refetch(ctx)
-	}
-	if err = cmp.Or(err, asking.Wait()); err != nil {
+	asking.Go(func() (err error) {
+		branch, err = j.fetchSettings(ctx)
+		return err
+	})
+	if err := asking.Wait(); err != nil {
 		return "", err
 	}
 	j.revision = app.Revision{
 		Dir: j.clone.WorkTree, Settings: j.Settings, Variables: j.revision.Variables, Services: listed(j.Trusted, j.Repo),
 	}
 	return branch, nil
+}
+
+// fetchSettings brings the default branch into the clone, which it makes if need be, and returns the branch's name.
+func (j *job) fetchSettings(ctx context.Context) (branch string, err error) {
+	j.clone.of = j.repo
+	j.clone.url, branch, err = j.repo.Describe(ctx)
+	if err != nil {
+		return "", err
+	}
+	if j.clone.GitDir == "" {
+		j.clone.Repo, err = git.Init(ctx, j.app.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
+		if err != nil {
+			return "", err
+		}
+	}
+	if j.Settings != "" {
+		return branch, j.refetch(ctx)
+	}
+	j.Settings, err = j.clone.fetch(ctx, "heads/"+branch)
+	return branch, err
 }
 
 // refetch gets the commits that an earlier try of the job has settled on, which may have been on another machine.

@@ -103,13 +103,19 @@ const idle = "Nothing is running or waiting here."
 // cancel stops what was asked for before, each job of which says so in its own comment. The delivery may be days late.
 func (j *job) cancel(ctx context.Context) (string, error) {
 	jobs, err := j.ahead(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(jobs) == 0 {
+		return idle, nil
+	}
 	var earlier []string
 	for _, other := range jobs {
 		if !other.At.After(j.At) {
 			earlier = append(earlier, other.id)
 		}
 	}
-	return map[bool]string{true: idle}[len(jobs) == 0], cmp.Or(err, j.queue.Cancel(ctx, earlier...))
+	return "", j.queue.Cancel(ctx, earlier...)
 }
 
 func (j *job) status(ctx context.Context) (string, error) {

@@ -61,7 +61,10 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 	}
 	j.Order = Order{Verb: e.Verb, Repo: name, Text: e.Text, At: time.Now()}
 	j.Number, _ = strconv.Atoi(parts[3])
-	if err := cmp.Or(j.findClones(ctx), j.signIn(ctx)); err != nil {
+	if err := j.findClones(ctx); err != nil {
+		return Outcome{}, err
+	}
+	if err := j.signIn(ctx); err != nil {
 		return Outcome{}, err
 	}
 	if err := j.freeze(ctx); err != nil {
@@ -147,8 +150,13 @@ func (j *job) freeze(ctx context.Context) error {
 	if json.Unmarshal(body, &event) == nil && event.order().subject() == j.subject() {
 		o := event.order()
 		o.Verb, o.Text = j.Verb, j.Text
-		if may, err := j.mayWrite(ctx, o.Sender); err != nil || !may {
-			return cmp.Or(err, error(&task.Problem{Kind: task.ApprovalNeeded, Cause: o.Sender + " has started this workflow, and has no write access"}))
+		may, err := j.mayWrite(ctx, o.Sender)
+		if err != nil {
+			return err
+		}
+		if !may {
+			cause := o.Sender + " has started this workflow, and has no write access"
+			return &task.Problem{Kind: task.ApprovalNeeded, Cause: cause}
 		}
 		j.Order = o
 	}

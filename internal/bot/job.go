@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -203,7 +202,8 @@ func (j *job) pursue(ctx context.Context, purpose string, r app.Request) (app.Re
 		r.ID = derive(r.ID, purpose)
 		receipt, err = at.Pursue(ctx, r)
 	}
-	if err = cmp.Or(context.Cause(ctx), err); err == nil && receipt.Status == task.Cancelled {
+	err = task.CauseOr(ctx, err)
+	if err == nil && receipt.Status == task.Cancelled {
 		err = errCancelled
 	}
 	return receipt, err

@@ -56,10 +56,14 @@ func (j *job) begin(ctx context.Context, defaultBranch string) (outcome Outcome,
 		return err
 	})
 	start := j.Settings
-	if j.Base, err = j.baseBranch(ctx, defaultBranch); err == nil && j.Base != defaultBranch {
-		start, err = j.clone.fetch(ctx, "heads/"+j.Base)
-	}
-	if err = cmp.Or(looking.Wait(), err); err != nil {
+	looking.Go(func() (err error) {
+		j.Base, err = j.baseBranch(ctx, defaultBranch)
+		if err == nil && j.Base != defaultBranch {
+			start, err = j.clone.fetch(ctx, "heads/"+j.Base)
+		}
+		return err
+	})
+	if err := looking.Wait(); err != nil {
 		return Outcome{}, err
 	}
 	j.Start = map[bool]string{true: start}[outcome.Result == ""]

@@ -1,8 +1,8 @@
 package bot
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -64,8 +64,12 @@ func (j *job) acknowledge(ctx context.Context) error {
 	var telling errgroup.Group
 	telling.Go(func() error { return j.labelBegun(ctx) })
 	said, err := j.sayOnce(ctx, j.heading("is queued"))
-	if err = cmp.Or(err, telling.Wait()); err != nil {
+	labelErr := telling.Wait()
+	if err != nil {
 		return err
+	}
+	if labelErr != nil {
+		return labelErr
 	}
 	j.Status = said
 	return j.save()
@@ -144,5 +148,6 @@ func (j *job) conclude(ctx context.Context) error {
 	if j.Status.ID == 0 || github.Status(err) == http.StatusNotFound {
 		_, err = j.sayOnce(ctx, body)
 	}
-	return cmp.Or(err, unlessForbidden(j.labelEnded(ctx)))
+	// The labels must not go on saying "working" because the comment has failed.
+	return errors.Join(err, unlessForbidden(j.labelEnded(ctx)))
 }

@@ -201,5 +201,6 @@ func (t *conversation) take(ctx context.Context, line string) error {
 	if !live {
 		err = report(t.cli, reply, document{raw: block{body: reply.Content}})
 	}
-	return cmp.Or(err, t.keep(ctx))
+	// The transcript is kept also if the answer could not be shown.
+	return errors.Join(err, t.keep(ctx))
 }

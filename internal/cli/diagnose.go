@@ -175,10 +175,11 @@ does the counting; the model explains, and cannot lower the risk. For a task's o
 		Example: "  " + example + "\n  temper analyze diff --file plan.diff --fail-on high\n  git diff main | temper analyze diff --no-model",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if before != "" {
-				var afterErr error
 				request.Before, err = config.ReadFile(before, 1)
-				request.After, afterErr = config.ReadFile(after, 1)
-				err = cmp.Or(err, afterErr)
+				if err != nil {
+					return err
+				}
+				request.After, err = config.ReadFile(after, 1)
 			}
 			if err == nil && (before == "" || file != "" || len(args) > 0) {
 				request.Diff, err = c.readAll(cmd.Context(), args, file, example, app.MaxDiffMegabytes)

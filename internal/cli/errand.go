@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -51,7 +51,7 @@ func (c *cli) errand(verb bot.Verb, cmd *cobra.Command, without ...string) *cobr
 			return err
 		}
 		c.exit = outcomeExit(outcome)
-		return cmp.Or(report(c, outcome, outcomeDocument(outcome)), err)
+		return errors.Join(err, report(c, outcome, outcomeDocument(outcome)))
 	}
 	cmd.Flags().StringVarP(&errand.Repo, "repo", "R", "", "the repository, as `OWNER/REPO` (default this clone's origin)")
 	cmd.Flags().BoolVar(&errand.Unconfined, "no-sandbox", false, "go without a sandbox, also for a fork and in a workflow, which otherwise need one")

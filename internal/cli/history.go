@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -88,7 +88,7 @@ func (c *cli) exportAudit(ctx context.Context) (err error) {
 		if out, err = os.Create(c.output.file); err != nil {
 			return err
 		}
-		defer func() { err = cmp.Or(err, out.Close()) }()
+		defer func() { err = errors.Join(err, out.Close()) }()
 	}
 	found, err := c.app.ExportAudit(ctx, out)
 	if err == nil && !found.Valid {

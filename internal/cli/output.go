@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -115,7 +116,7 @@ func report[R result](c *cli, data R, doc document) error {
 	}
 	// A result that its file cannot take is not lost.
 	_, writeErr := c.Out.Write(text)
-	return cmp.Or(err, writeErr)
+	return errors.Join(err, writeErr)
 }
 
 // shown returns a function that reports what an operation returned, unless that is an error.

@@ -74,7 +74,10 @@ func (t *conversation) pin(ctx context.Context, name string) error {
 
 // share shows a result, and lets the model know of it.
 func share[R result](ctx context.Context, t *conversation, data R, d document) error {
-	return cmp.Or(report(t.cli, data, d), t.became(t.app.NoteInChat(ctx, t.session.ID, d.text(false, true))))
+	if err := report(t.cli, data, d); err != nil {
+		return err
+	}
+	return t.became(t.app.NoteInChat(ctx, t.session.ID, d.text(false, true)))
 }
 
 func (t *conversation) makePlan(ctx context.Context, goal string) error {

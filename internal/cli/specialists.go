@@ -80,11 +80,15 @@ func (c *cli) askSpecialist(ctx context.Context, s *specialist.Specialist) (err 
 				fmt.Fprintln(c.Err)
 			}
 		}
-		if err == nil && *one.into == "" {
-			err = task.Invalid("there was no answer to: "+one.question, "")
+		if err != nil {
+			return err
 		}
-		if s.Name = cmp.Or(specialist.Slug(s.Name), s.Name); err != nil || specialist.CheckName(s.Name) != nil {
-			return cmp.Or(err, specialist.CheckName(s.Name))
+		if *one.into == "" {
+			return task.Invalid("there was no answer to: "+one.question, "")
+		}
+		s.Name = cmp.Or(specialist.Slug(s.Name), s.Name)
+		if err := specialist.CheckName(s.Name); err != nil {
+			return err
 		}
 	}
 	s.Keywords = specialist.List(keywords)

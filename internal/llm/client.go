@@ -103,7 +103,7 @@ func (c Client) send(ctx context.Context, request Request) (Response, error) {
 	}
 	response, err := c.Provider.Send(ctx, request)
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
+		err = task.CauseOr(ctx, err)
 	}
 	// A server that counts no tokens, or broke off before it said, must not be a way around the budget.
 	if response.Tokens == (price.Tokens{}) && (err == nil || response.Text != "") {

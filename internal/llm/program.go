@@ -41,12 +41,18 @@ func (p Program) Talk(ctx context.Context, args []string, talk func(in io.Writer
 	// npm puts a launcher in front of the program, so the whole group has to be ended.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+	in, err := cmd.StdinPipe()
+	if err != nil {
 		return err
 	}
-	err := talk(in, bufio.NewReader(io.LimitReader(out, maxReply)))
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err = talk(in, bufio.NewReader(io.LimitReader(out, maxReply)))
 	stop()
 	_ = cmd.Wait() // It was told to end, so how it did says nothing.
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE) {

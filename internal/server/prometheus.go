@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -35,11 +34,26 @@ func (s *Server) metrics(service *api.Service) http.Handler {
 }
 
 func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) ([]*dto.MetricFamily, error) {
-	overview, overviewErr := a.Overview(ctx, service.AllProjects)
-	counts, countsErr := a.Counts(ctx, service.AllProjects)
-	costs, costsErr := a.Costs(ctx, app.CostQuery{Limit: 1})
-	audit, auditErr := service.RecentAudit(ctx)
+	overview, err := a.Overview(ctx, service.AllProjects)
+	if err != nil {
+		return nil, err
+	}
+	counts, err := a.Counts(ctx, service.AllProjects)
+	if err != nil {
+		return nil, err
+	}
+	costs, err := a.Costs(ctx, app.CostQuery{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	audit, err := service.RecentAudit(ctx)
+	if err != nil {
+		return nil, err
+	}
 	active, pending, err := s.jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
 	statuses := map[string]float64{string(task.Running): 0}
 	for status, count := range overview.ByStatus {
 		statuses[string(status)] = float64(count)
@@ -57,7 +71,7 @@ func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) (
 		gauges("temper_jobs", "The queue's unfinished jobs.", "state", map[string]float64{"active": float64(active), "pending": float64(pending)}),
 		gauge("temper_audit_entries", "Entries of the audit chain.", float64(audit.Entries)),
 		gauge("temper_audit_faults", "Stretches of the audit chain that are not as they were written.", float64(len(audit.Integrity.Faults))),
-	}, cmp.Or(overviewErr, countsErr, costsErr, auditErr, err)
+	}, nil
 }
 
 func gauge(name, help string, value float64) *dto.MetricFamily {

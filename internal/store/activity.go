@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -39,8 +38,10 @@ func (s *Store) Days(ctx context.Context, project string, since time.Time) ([]Da
 	return collect(rows, func(d *Day) error {
 		var at int64
 		var class []byte
-		err := rows.Scan(&at, &class, &d.Tasks)
+		if err := rows.Scan(&at, &class, &d.Tasks); err != nil {
+			return err
+		}
 		d.Date = time.UnixMilli(at).Format(time.DateOnly)
-		return cmp.Or(err, json.Unmarshal(class, &d.Class))
+		return json.Unmarshal(class, &d.Class)
 	})
 }

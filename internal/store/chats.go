@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -73,8 +72,12 @@ func (s *Store) changeChat(ctx context.Context, id string, work func(*sql.Tx) er
 		if err != nil {
 			return err
 		}
-		if changed, err := result.RowsAffected(); err != nil || changed == 0 {
-			return cmp.Or(err, ErrNoChat)
+		changed, err := result.RowsAffected()
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			return ErrNoChat
 		}
 		return work(tx)
 	})

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -101,10 +100,13 @@ func (t *Table) dump(ctx context.Context, tx *sql.Tx, out io.Writer) error {
 	for i := range values {
 		places[i] = &values[i]
 	}
-	for lines := json.NewEncoder(out); err == nil && rows.Next(); t.Rows++ {
-		if err = rows.Scan(places...); err == nil {
-			err = lines.Encode(values)
+	for lines := json.NewEncoder(out); rows.Next(); t.Rows++ {
+		if err := rows.Scan(places...); err != nil {
+			return err
+		}
+		if err := lines.Encode(values); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(err, rows.Err())
+	return rows.Err()
 }

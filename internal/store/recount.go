@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -70,11 +69,16 @@ func reclassify(ctx context.Context, tx *sql.Tx) error {
 			var body []byte
 			var stored string
 			var spent bool
-			err := cmp.Or(rows.Scan(id, &body, &stored, &spent), json.Unmarshal(body, &t))
+			if err := rows.Scan(id, &body, &stored, &spent); err != nil {
+				return err
+			}
+			if err := json.Unmarshal(body, &t); err != nil {
+				return err
+			}
 			if class := ClassOf(&t, spent); class.stored() != stored {
 				changed[*id] = class
 			}
-			return err
+			return nil
 		})
 		if err != nil || len(ids) == 0 {
 			return err

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -36,8 +35,11 @@ func Restore(ctx context.Context, dir string, c Contents, rows Rows) (aside stri
 		return "", err
 	}
 	err = s.load(ctx, c, rows, func(*sql.Tx) error { return s.chain.Adopt(c.Chain) })
+	if err := errors.Join(err, s.Close()); err != nil {
+		return "", err
+	}
 	locks := filepath.Join(dir, "locks")
-	if err = cmp.Or(err, s.Close(), os.MkdirAll(locks, 0o700)); err != nil {
+	if err := os.MkdirAll(locks, 0o700); err != nil {
 		return "", err
 	}
 	err = locked(filepath.Join(locks, "open"), func() (err error) {
@@ -110,8 +112,10 @@ func RestoreShared(ctx context.Context, dir, address string, c Contents, rows Ro
 		}
 		// Under a new id, no machine takes its head of another chain for this one's.
 		id := audit.NewKey()[:16]
-		_, err := tx.ExecContext(ctx, `UPDATE shared SET id = $1, audit_key = $2`, id, c.Chain.Key)
-		return cmp.Or(err, audit.Chain{Dir: filepath.Join(filepath.Dir(s.chain.Dir), id)}.Adopt(c.Chain))
+		if _, err := tx.ExecContext(ctx, `UPDATE shared SET id = $1, audit_key = $2`, id, c.Chain.Key); err != nil {
+			return err
+		}
+		return audit.Chain{Dir: filepath.Join(filepath.Dir(s.chain.Dir), id)}.Adopt(c.Chain)
 	})
 }
 
@@ -164,10 +168,13 @@ func (t Table) kinds(ctx context.Context, tx *sql.Tx) (kinds []string, _ error) 
 	}
 	defer none.Close()
 	own, err := none.ColumnTypes()
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range t.Columns {
 		i := slices.IndexFunc(own, func(column *sql.ColumnType) bool { return column.Name() == name })
 		if i < 0 {
-			return nil, cmp.Or(err, fmt.Errorf("it has no column %q", name))
+			return nil, fmt.Errorf("it has no column %q", name)
 		}
 		kinds = append(kinds, own[i].DatabaseTypeName())
 	}
@@ -187,8 +194,11 @@ func (t Table) load(ctx context.Context, tx *sql.Tx, in io.Reader) error {
 		var args []any
 		for start := lines.InputOffset(); left > 0 && len(args) < mostValues && lines.InputOffset()-start < mostBytes; left-- {
 			var values []*string
-			if err := lines.Decode(&values); err != nil || len(values) != len(kinds) {
-				return cmp.Or(err, errors.New("a row has the wrong number of values"))
+			if err := lines.Decode(&values); err != nil {
+				return err
+			}
+			if len(values) != len(kinds) {
+				return errors.New("a row has the wrong number of values")
 			}
 			marks := make([]string, len(values))
 			for i, text := range values {

@@ -57,7 +57,10 @@ func (s *Store) Tallies(ctx context.Context, project string) ([]Tally, error) {
 	}
 	return collect(rows, func(t *Tally) error {
 		var class []byte
-		return cmp.Or(rows.Scan(&class, &t.Tasks), json.Unmarshal(class, &t.Class))
+		if err := rows.Scan(&class, &t.Tasks); err != nil {
+			return err
+		}
+		return json.Unmarshal(class, &t.Class)
 	})
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/hex"
@@ -94,6 +93,9 @@ func (s *Store) writes(ctx context.Context, query, argument string) ([]Write, er
 	}
 	return collect(rows, func(w *Write) error {
 		var body []byte
-		return cmp.Or(rows.Scan(&body), json.Unmarshal(body, w))
+		if err := rows.Scan(&body); err != nil {
+			return err
+		}
+		return json.Unmarshal(body, w)
 	})
 }

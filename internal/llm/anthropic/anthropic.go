@@ -51,12 +51,16 @@ func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, 
 	stream := service.NewStreaming(ctx, params(request))
 	defer stream.Close()
 	var reply sdk.Message
-	var err error
-	for err == nil && stream.Next() {
-		err = reply.Accumulate(stream.Current())
+	for stream.Next() {
+		if err := reply.Accumulate(stream.Current()); err != nil {
+			return read(reply), llm.Broken(err)
+		}
 		request.OnText(stream.Current().Delta.Text)
 	}
-	return read(reply), cmp.Or(llm.Broken(cmp.Or(err, stream.Err())), ending(reply.StopReason))
+	if err := stream.Err(); err != nil {
+		return read(reply), llm.Broken(err)
+	}
+	return read(reply), ending(reply.StopReason)
 }
 
 func params(request llm.Request) sdk.MessageNewParams {

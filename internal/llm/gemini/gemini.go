@@ -58,7 +58,10 @@ func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, 
 	if reply.Text = reply.text.String(); reply.Calls != nil {
 		reply.Native = json.RawMessage("[" + strings.Join(reply.parts, ",") + "]")
 	}
-	return reply.Response, cmp.Or(err, ending(reply.finish))
+	if err != nil {
+		return reply.Response, err
+	}
+	return reply.Response, ending(reply.finish)
 }
 
 // A reply is the model's message as far as it has come.

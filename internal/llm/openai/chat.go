@@ -65,7 +65,10 @@ func (p Provider) complete(ctx context.Context, request llm.Request) (llm.Respon
 	if reply.Text = reply.text.String(); reply.reasoning.Len() > 0 {
 		reply.Native = llm.Quoted(reply.reasoning.String())
 	}
-	return reply.Response, cmp.Or(err, reply.ending())
+	if err != nil {
+		return reply.Response, err
+	}
+	return reply.Response, reply.ending()
 }
 
 func (p Provider) chatRequest(request llm.Request) chatRequest {

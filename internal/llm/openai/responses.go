@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -47,9 +46,12 @@ func (p Provider) respond(ctx context.Context, request llm.Request) (llm.Respons
 		request.OnText(text)
 		return false
 	})
+	if err == nil && !last.Exists() {
+		err = llm.Unfinished(llm.Unavailable)
+	}
 	switch {
-	case !last.Exists():
-		return llm.Response{Message: llm.Message{Text: partial.String()}}, cmp.Or(err, llm.Unfinished(llm.Unavailable))
+	case err != nil:
+		return llm.Response{Message: llm.Message{Text: partial.String()}}, err
 	case last.Get("type").Str == "error":
 		return llm.Response{}, failed(last)
 	}

@@ -72,9 +72,15 @@ func (g *Gate) Screen(r *http.Request) error {
 
 // Admit returns nil for a request that has the key or a session, and is within its address's limit.
 func (g *Gate) Admit(r *http.Request) error {
-	err := g.Identify(r)
-	// Behind a proxy all have one address, and strangers must not use up the user's share.
-	return cmp.Or(map[bool]*limit{true: g.all, false: g.strangers}[err == nil].take(r.RemoteAddr, "requests"), err)
+	refusal, share := g.Identify(r), g.all
+	if refusal != nil {
+		// Behind a proxy all have one address, and strangers must not use up the user's share.
+		share = g.strangers
+	}
+	if err := share.take(r.RemoteAddr, "requests"); err != nil {
+		return err
+	}
+	return refusal
 }
 
 // AdmitWork counts a request that calls a model, scans or starts a task.
@@ -113,13 +119,21 @@ func (g *Gate) Identify(r *http.Request) error {
 func (g *Gate) compare(r *http.Request, given string) error {
 	const what = "wrong keys"
 	key, err := g.key()
-	if err = cmp.Or(err, g.bad.peek(r.RemoteAddr, what)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := g.bad.peek(r.RemoteAddr, what); err != nil {
 		return err
 	}
 	if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(key)); hmac.Equal(a[:], b[:]) {
 		return nil
 	}
-	return cmp.Or[error](g.bad.take(r.RemoteAddr, what), &Refusal{Status: http.StatusForbidden, Cause: "that is not this server's key", Try: "temper serve credentials"})
+	if err := g.bad.take(r.RemoteAddr, what); err != nil {
+		return err
+	}
+	return &Refusal{
+		Status: http.StatusForbidden, Cause: "that is not this server's key", Try: "temper serve credentials",
+	}
 }
 
 // IsLoopback reports whether a host's name or address can only be this machine.

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -62,7 +61,10 @@ func (g *Gate) SignInByKey(w http.ResponseWriter, r *http.Request, key string) e
 // SignInByLink starts a session, if the ticket is that of a Link which has not been used.
 func (g *Gate) SignInByLink(w http.ResponseWriter, r *http.Request, ticket string) error {
 	key, err := g.key()
-	if err = cmp.Or(err, g.strangers.take(r.RemoteAddr, "requests")); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := g.strangers.take(r.RemoteAddr, "requests"); err != nil {
 		return err
 	}
 	if valid(key, link, ticket) {

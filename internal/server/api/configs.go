@@ -35,7 +35,10 @@ func (s *Service) Generate(ctx context.Context, q GenerateRequest) (Generated, e
 			return g, err
 		}
 		g.Receipt, err = a.Generate(ctx, app.Generation{Prompt: q.Prompt, Specialist: specialist.Auto, BudgetUSD: s.Work.BudgetUSD, Writing: app.Writing{Module: q.Module, DryRun: true}})
-		if err = cmp.Or(err, unfinished(g.Receipt)); err != nil {
+		if err != nil {
+			return g, err
+		}
+		if err := unfinished(g.Receipt); err != nil {
 			return g, err
 		}
 		g.Files, g.Recorded = a.Proposed(g.Receipt), kept
@@ -117,6 +120,9 @@ func (s *Service) Plan(ctx context.Context, q PlanRequest) (Planned, error) {
 			return Planned{}, err
 		}
 		nodes, err := a.Graph(ctx, r.TaskID)
+		if err != nil {
+			return Planned{}, err
+		}
 		p := Planned{Graph: PlanGraph{Goal: r.Prompt}, Receipt: r, Recorded: kept}
 		result := &PlanResult{Goal: r.Prompt, Success: r.Status.Done() || !a.Yes && r.Status == task.AwaitingApproval}
 		for _, node := range nodes {
@@ -125,15 +131,18 @@ func (s *Service) Plan(ctx context.Context, q PlanRequest) (Planned, error) {
 			if node.Status == task.Skipped || node.Status == task.Pending {
 				one.Status = "skipped"
 			} else if unfinished(node.Receipt) == nil && q.Execute {
-				step, stepErr := a.Show(ctx, node.TaskID)
-				one, err = TaskResult{TaskID: node.Name, Status: "completed", Output: joined(a.Proposed(step))}, cmp.Or(err, stepErr)
+				step, err := a.Show(ctx, node.TaskID)
+				if err != nil {
+					return Planned{}, err
+				}
+				one = TaskResult{TaskID: node.Name, Status: "completed", Output: joined(a.Proposed(step))}
 			}
 			result.Results = append(result.Results, one)
 		}
 		if q.Execute {
 			p.Result = result
 		}
-		return p, err
+		return p, nil
 	})
 }
 

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -52,18 +51,23 @@ func (s *Stream) write(message *sse.Message) error {
 	// A client that has stopped reading must not hold its stream for ever.
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(time.Now().Add(time.Minute))
-	_, err := message.WriteTo(s.w)
-	return cmp.Or(err, control.Flush())
+	if _, err := message.WriteTo(s.w); err != nil {
+		return err
+	}
+	return control.Flush()
 }
 
 // Send writes one event. With an id that is not zero, a client that comes back can say where it was.
 func Send[D any](s *Stream, kind string, id int64, data D) error {
 	text, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
 	message := &sse.Message{Type: sse.Type(kind)}
 	if message.AppendData(string(text)); id != 0 {
 		message.ID = sse.ID(fmt.Sprint(id))
 	}
-	return cmp.Or(err, s.write(message))
+	return s.write(message)
 }
 
 type following struct {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -58,9 +57,12 @@ func (s *Service) RecentAudit(ctx context.Context) (app.AuditFigures, error) {
 
 func (r router) metrics() {
 	get(r, endpoint{id: "metrics", route: "GET /metrics", summary: "Read the overview, security and audit figures at once"}, func(a *app.App, ctx context.Context) (Metrics, error) {
-		overview, overviewErr := a.Overview(ctx, r.AllProjects)
+		overview, err := a.Overview(ctx, r.AllProjects)
+		if err != nil {
+			return Metrics{}, err
+		}
 		audit, err := r.RecentAudit(ctx)
-		return Metrics{overview, overview.Security, audit, time.Now().UTC()}, cmp.Or(overviewErr, err)
+		return Metrics{overview, overview.Security, audit, time.Now().UTC()}, err
 	})
 	get(r, endpoint{id: "overviewMetrics", route: "GET /metrics/overview", summary: "Sum up tasks and scans"}, func(a *app.App, ctx context.Context) (app.Overview, error) {
 		return a.Overview(ctx, r.AllProjects)

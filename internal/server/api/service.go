@@ -4,7 +4,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -80,16 +79,21 @@ type Recorded struct {
 func recorded[Q, R any](ctx context.Context, s *Service, kind string, request Q, do func(*app.App, context.Context, Recorded) (R, error)) (R, error) {
 	ctx, done := s.lasting(ctx)
 	defer done()
-	return With(ctx, s, func(a *app.App, ctx context.Context) (R, error) {
-		asked, askedErr := json.Marshal(request)
+	return With(ctx, s, func(a *app.App, ctx context.Context) (reply R, _ error) {
+		asked, err := json.Marshal(request)
+		if err != nil {
+			return reply, err
+		}
 		call := app.NewCall(kind, asked)
 		reply, failure := do(a, ctx, Recorded{call.ID})
-		var err error
 		if failure == nil {
 			call.Response, err = json.Marshal(reply)
 		}
+		if err == nil {
+			err = a.KeepCall(context.WithoutCancel(ctx), call, failure)
+		}
 		// The reply has been paid for, and is given also if it cannot be kept.
-		if err = cmp.Or(askedErr, err, a.KeepCall(context.WithoutCancel(ctx), call, failure)); err != nil {
+		if err != nil {
 			s.Log.Error("a call could not be kept in the history", "error", err)
 		}
 		return reply, failure

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -46,8 +45,14 @@ type overview struct {
 
 func (s site) overview(w http.ResponseWriter, r *http.Request) error {
 	data, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (charted[overview], error) {
-		o, overviewErr := a.Overview(ctx, s.AllProjects)
-		days, daysErr := a.Outcomes(ctx, s.AllProjects, chartDays)
+		o, err := a.Overview(ctx, s.AllProjects)
+		if err != nil {
+			return charted[overview]{}, err
+		}
+		days, err := a.Outcomes(ctx, s.AllProjects, chartDays)
+		if err != nil {
+			return charted[overview]{}, err
+		}
 		entries, err := a.Entries(ctx, s.AllProjects, 8)
 		slices.Reverse(entries)
 		return charted[overview]{
@@ -58,7 +63,7 @@ func (s site) overview(w http.ResponseWriter, r *http.Request) error {
 				"agents":   ranked(o.Agents, counted, func(a app.AgentUse) (string, string, float64) { return a.Agent, "live", float64(a.Count) }),
 				"failures": ranked(o.Failures, counted, func(f app.FailureReason) (string, string, float64) { return spaced(f.Reason), "bad", float64(f.Count) }),
 			},
-		}, cmp.Or(overviewErr, daysErr, err)
+		}, err
 	})
 	return shown(s, w, r, page[charted[overview]]{Template: "overview", Title: "Overview", Source: "/overview", Data: data}, err)
 }

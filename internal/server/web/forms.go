@@ -1,8 +1,8 @@
 package web
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -119,14 +119,22 @@ func (s site) showForm(w http.ResponseWriter, r *http.Request, failure error) er
 	}
 	agents, agentsErr := s.Agents(r.Context())
 	modules, err := api.With(r.Context(), s.Service, (*app.App).Modules)
-	show(s, w, r, page[formData]{Template: "new", Title: f.Tab, Data: formData{f, s.forms(), r.PostForm, agents.Coding, modules}}.failing(cmp.Or(failure, agentsErr, err)))
+	if failure == nil {
+		failure = errors.Join(agentsErr, err)
+	}
+	data := formData{f, s.forms(), r.PostForm, agents.Coding, modules}
+	show(s, w, r, page[formData]{Template: "new", Title: f.Tab, Data: data}.failing(failure))
 	return nil
 }
 
 func (s site) submit(w http.ResponseWriter, r *http.Request) error {
 	f, err := s.formOf(r)
+	if err != nil {
+		return err
+	}
 	var result string
-	if err = cmp.Or(err, s.Gate.AdmitWork(r.RemoteAddr)); err == nil {
+	err = s.Gate.AdmitWork(r.RemoteAddr)
+	if err == nil {
 		result, err = f.send(r.Context(), &fields{Values: r.PostForm})
 	}
 	if seeOther(w, r, result, err) != nil {

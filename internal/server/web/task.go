@@ -82,7 +82,11 @@ func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
 		_, err = s.Cancel(ctx, id)
 	case "resume":
 		more := api.Resuming{BudgetUSD: form.amount("budget"), MaxIterations: int(form.amount("iterations"))}
-		if err = cmp.Or(form.err, s.Gate.AdmitWork(r.RemoteAddr)); err == nil {
+		if form.err != nil {
+			return s.showTask(w, r, form.err)
+		}
+		err = s.Gate.AdmitWork(r.RemoteAddr)
+		if err == nil {
 			_, err = s.Resume(ctx, id, more)
 		}
 	case "tell":
