@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,5 +159,5 @@ func (a *App) Models(ctx context.Context, name string) ([]string, error) {
 	defer stop()
 	models, err := client.Provider.Models(ctx)
 	slices.Sort(models)
-	return append([]string{}, models...), client.Explain(cmp.Or(context.Cause(ctx), err))
+	return append([]string{}, models...), client.Explain(task.CauseOr(ctx, err))
 }

@@ -193,10 +193,17 @@ func inCheckWords(remarks []Remark) []Remark {
 // describeProject returns a few lines for a model on what the project is made of, and the paths of its files.
 func (a *App) describeProject(ctx context.Context) (string, []string, error) {
 	const mostListed = 150
-	survey, surveyErr := a.survey(ctx, os.DirFS(a.project.Root))
+	survey, err := a.survey(ctx, os.DirFS(a.project.Root))
+	if err != nil {
+		return "", nil, err
+	}
 	paths, err := a.project.Files(ctx)
+	if err != nil {
+		return "", nil, err
+	}
 	near := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return depth(name) > 1 && path.Dir(name) != a.project.From })
 	slices.SortStableFunc(near, func(x, y string) int { return depth(x) - depth(y) })
 	uses := task.Some(slices.Concat(survey.Languages, survey.CI, survey.Infrastructure, survey.Checks), 40)
-	return fmt.Sprintf("It uses: %s\nIts files near the top: %s", cmp.Or(uses, "nothing yet"), cmp.Or(task.Some(near, mostListed), "none")), paths, cmp.Or(surveyErr, err)
+	top := cmp.Or(task.Some(near, mostListed), "none")
+	return fmt.Sprintf("It uses: %s\nIts files near the top: %s", cmp.Or(uses, "nothing yet"), top), paths, nil
 }

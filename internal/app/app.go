@@ -117,7 +117,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	} else {
 		a.store, err = store.Open(ctx, a.paths.State)
 	}
-	if err = cmp.Or(opening.Wait(), err); err != nil {
+	if err := errors.Join(opening.Wait(), err); err != nil {
 		// An App that has a store counts as open.
 		if a.store != nil {
 			err, a.store = errors.Join(err, a.store.Close()), nil

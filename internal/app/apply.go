@@ -124,19 +124,29 @@ func (j *job) vet(ctx context.Context, change Change, w Writing) (write store.Wr
 		return write, nil, err
 	}
 	defer root.Close()
-	shelf, shelfErr := j.modules()
-	formats, err := devops.Identify(ctx, j.Formats, root.FS(), paths)
-	write = store.Write{Entry: audit.Entry{Action: "write", Subject: t.ID, Digest: change.Digest}, Modes: map[string]fs.FileMode{}}
-	for _, name := range paths {
-		file := change.proposed[name]
-		err = cmp.Or(err, shelfErr, j.policy(t).Check(name, len(file.Text), shelf.Modules[file.Module], formats[name] != ""))
-		write.Entry.Files = append(write.Entry.Files, audit.File{Path: name, Before: file.Base, After: file.Hash})
-	}
+	shelf, err := j.modules()
 	if err != nil {
 		return write, nil, err
 	}
-	if changed, err := files.Changed(root, write.Entry.Files); err != nil || len(changed) > 0 {
-		return write, nil, cmp.Or(err, changedMeanwhile(changed))
+	formats, err := devops.Identify(ctx, j.Formats, root.FS(), paths)
+	if err != nil {
+		return write, nil, err
+	}
+	write = store.Write{Entry: audit.Entry{Action: "write", Subject: t.ID, Digest: change.Digest}, Modes: map[string]fs.FileMode{}}
+	for _, name := range paths {
+		file := change.proposed[name]
+		err := j.policy(t).Check(name, len(file.Text), shelf.Modules[file.Module], formats[name] != "")
+		if err != nil {
+			return write, nil, err
+		}
+		write.Entry.Files = append(write.Entry.Files, audit.File{Path: name, Before: file.Base, After: file.Hash})
+	}
+	changed, err := files.Changed(root, write.Entry.Files)
+	if err != nil {
+		return write, nil, err
+	}
+	if len(changed) > 0 {
+		return write, nil, changedMeanwhile(changed)
 	}
 	verdict, err := j.configJudge(root, shelf, t, t.Origin.Base).Judge(ctx, t.Work)
 	if err == nil && verdict.Outcome == task.Fail {
@@ -225,10 +235,15 @@ func (a *App) recoverWrites(ctx context.Context) error {
 	for _, what := range done {
 		a.notify(what)
 	}
-	for _, write := range pending {
-		err = cmp.Or(err, a.catchUp(ctx, write.Entry.Subject))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, write := range pending {
+		if err := a.catchUp(ctx, write.Entry.Subject); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // catchUp has a task say what became of its last write.

@@ -62,10 +62,16 @@ func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 	choice := a.loaded.Provider
 	choice.Temperature, request.Temperature = cmp.Or(request.Temperature, choice.Temperature), nil
 	client, err := a.client(choice)
-	if err = cmp.Or(err, a.open(ctx)); err != nil {
+	if err != nil {
 		return "", err
 	}
-	if err := cmp.Or(client.Ready(), a.withinMonth(ctx, client)); err != nil {
+	if err := a.open(ctx); err != nil {
+		return "", err
+	}
+	if err := client.Ready(); err != nil {
+		return "", err
+	}
+	if err := a.withinMonth(ctx, client); err != nil {
 		return "", err
 	}
 	if !a.once.announced.Swap(true) {
@@ -83,7 +89,7 @@ func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 		switch event.Kind {
 		case task.EventSpend:
 			expense := store.Expense{Project: a.project.ID(), At: time.Now(), Billed: !client.Payer.Subscription, Usage: event.Usage}
-			unstored = cmp.Or(unstored, a.store.Spend(context.WithoutCancel(ctx), expense))
+			unstored = errors.Join(unstored, a.store.Spend(context.WithoutCancel(ctx), expense))
 			a.Watch(event)
 		case task.EventNotice:
 			stream.end()
@@ -97,7 +103,10 @@ func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 		reply, err = client.Ask(ctx, request, observe)
 	}
 	stream.end()
-	return reply.Text, cmp.Or(client.Explain(err), unstored)
+	if err != nil {
+		return reply.Text, client.Explain(err)
+	}
+	return reply.Text, unstored
 }
 
 // withinMonth fails if a call would be billed, and the month's budget is spent.

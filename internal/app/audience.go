@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -257,9 +258,13 @@ func (j *job) journal() func(task.Event) {
 			return err
 		}
 		_, err = log.WriteString(line)
-		return cmp.Or(err, log.Close())
+		return errors.Join(err, log.Close())
 	}
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), write("")); err != nil {
+	err := os.MkdirAll(filepath.Dir(file), 0o755)
+	if err == nil {
+		err = write("")
+	}
+	if err != nil {
 		j.notify("nothing is logged to a file: " + err.Error())
 		return j.Watch
 	}

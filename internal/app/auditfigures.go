@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -54,15 +53,17 @@ func (a *App) AuditFigures(ctx context.Context) (f AuditFigures, err error) {
 			return each(seq, line)
 		})
 	})
+	if err != nil {
+		return f, err
+	}
 	delete(f.ByStatus, "")
 	for _, action := range mostFirst(actions) {
 		f.ByCommand = append(f.ByCommand, CommandUse{action, actions[action]})
 	}
-	var newestErr error
-	f.Timeline, newestErr = a.Entries(ctx, true, timeline)
+	f.Timeline, err = a.Entries(ctx, true, timeline)
 	slices.Reverse(f.Timeline)
 	f.Entries, f.Recent = f.Integrity.Entries, first(f.Timeline, recent)
-	return f, cmp.Or(err, newestErr)
+	return f, err
 }
 
 // outcomeOf returns DojOps' word for how what an entry records has ended, or "" where it records no end.

@@ -88,7 +88,10 @@ func (a *App) Board(ctx context.Context, q BoardQuery) (b Board, err error) {
 			err = list(&b.NeedsYou, store.Query{Project: project, Stage: stage, Limit: room})
 		}
 	}
-	if err = cmp.Or(err, list(&b.Recent, store.Query{Project: project, NoSteps: true, Limit: limit + len(listed)})); err != nil {
+	if err != nil {
+		return b, err
+	}
+	if err := list(&b.Recent, store.Query{Project: project, NoSteps: true, Limit: limit + len(listed)}); err != nil {
 		return b, err
 	}
 	if b.Counts, err = a.Counts(ctx, q.AllProjects); err == nil {
@@ -156,8 +159,14 @@ func (a *App) Counts(ctx context.Context, allProjects bool) (Counts, error) {
 }
 
 func (a *App) month(ctx context.Context) (Month, error) {
-	today, todayErr := a.store.BilledToday(ctx)
+	today, err := a.store.BilledToday(ctx)
+	if err != nil {
+		return Month{}, err
+	}
 	spent, err := a.store.BilledThisMonth(ctx)
+	if err != nil {
+		return Month{}, err
+	}
 	m := Month{TodayUSD: round(today), SpentUSD: round(spent), BudgetUSD: a.loaded.MonthlyBudget}
 	if m.BudgetUSD != nil {
 		var over error
@@ -165,7 +174,7 @@ func (a *App) month(ctx context.Context) (Month, error) {
 			m.Alert, m.Over = over.Error(), true
 		}
 	}
-	return m, cmp.Or(todayErr, err)
+	return m, nil
 }
 
 // consultOnce is consult for an operation that is asked for again and again: reading the keys may start a program.

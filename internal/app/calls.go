@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -41,7 +40,10 @@ func (a *App) KeepCall(ctx context.Context, c Call, failure error) error {
 	}
 	c.Request = a.gist(gjson.ParseBytes(c.Request))
 	body, err := json.Marshal(c)
-	return cmp.Or(err, a.store.AddCall(ctx, a.project.Root, c.ID, c.Type, body))
+	if err != nil {
+		return err
+	}
+	return a.store.AddCall(ctx, a.project.Root, c.ID, c.Type, body)
 }
 
 // gist returns a JSON value with each of its texts concealed and cut short.
@@ -77,8 +79,11 @@ func (a *App) Calls(ctx context.Context, kind string, limit, offset int) ([]Call
 // FindCall returns one of the project's calls.
 func (a *App) FindCall(ctx context.Context, id string) (Call, error) {
 	calls, err := a.calls(ctx, store.CallQuery{ID: id, Limit: 1})
-	if err != nil || len(calls) == 0 || id == "" {
-		return Call{}, cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: fmt.Sprintf("the history has no entry %q", id)})
+	if err != nil {
+		return Call{}, err
+	}
+	if len(calls) == 0 || id == "" {
+		return Call{}, &task.Problem{Kind: task.NothingRecorded, Cause: fmt.Sprintf("the history has no entry %q", id)}
 	}
 	return calls[0], nil
 }
@@ -88,11 +93,16 @@ func (a *App) calls(ctx context.Context, q store.CallQuery) ([]Call, error) {
 		return nil, err
 	}
 	bodies, err := a.store.Calls(ctx, a.project.Root, q)
+	if err != nil {
+		return nil, err
+	}
 	calls := make([]Call, len(bodies))
 	for i, body := range bodies {
-		err = cmp.Or(err, json.Unmarshal([]byte(body), &calls[i]))
+		if err := json.Unmarshal([]byte(body), &calls[i]); err != nil {
+			return nil, err
+		}
 	}
-	return calls, err
+	return calls, nil
 }
 
 // ClearCalls forgets the project's calls. Tasks, scans, spending and the audit chain stay as they are.

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -41,10 +40,16 @@ func (a *App) changeOf(ctx context.Context, f found) (c Change, err error) {
 		return *last, nil
 	}
 	c = Change{of: of, Provider: f.Spec.Agent.Provider, Pins: spec.Pins, wording: spec.Wording}
-	steps, stepsErr := a.stepsOf(ctx, f)
-	base, baseErr := devops.Load(ctx, a.store, f.Origin.Base)
+	steps, err := a.stepsOf(ctx, f)
+	if err != nil {
+		return c, err
+	}
+	base, err := devops.Load(ctx, a.store, f.Origin.Base)
+	if err != nil {
+		return c, err
+	}
 	c.proposed, err = devops.Load(ctx, a.store, f.Work)
-	if err = cmp.Or(stepsErr, baseErr, err); err != nil {
+	if err != nil {
 		return c, err
 	}
 	c.proposed = c.proposed.Since(base)
@@ -109,10 +114,12 @@ func (a *App) resolveChange(ctx context.Context, ref string) (string, error) {
 		return strings.TrimPrefix(ref, "plan-"), nil
 	}
 	id, err := a.newest(ctx, func(t task.Task) bool { return t.Spec.Config != nil })
-	if id != "" {
-		return id, nil
+	if err != nil || id != "" {
+		return id, err
 	}
-	return "", cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: "this project has no plan yet", Try: `temper plan "a goal"`})
+	return "", &task.Problem{
+		Kind: task.NothingRecorded, Cause: "this project has no plan yet", Try: `temper plan "a goal"`,
+	}
 }
 
 // importPlan stores the plan in a file as one of this project's, unless it is that already, and returns its id.
@@ -147,10 +154,13 @@ func (a *App) importPlan(ctx context.Context, file string) (string, error) {
 			return "", err
 		}
 		text, now, err := files.Read(root, name)
-		if err == nil && now != file.Base {
-			err = changedMeanwhile([]string{name})
+		if err != nil {
+			return "", err
 		}
-		if err = cmp.Or(err, a.store.KeepBlob(ctx, files.Hash(text), text)); err != nil {
+		if now != file.Base {
+			return "", changedMeanwhile([]string{name})
+		}
+		if err := a.store.KeepBlob(ctx, files.Hash(text), text); err != nil {
 			return "", err
 		}
 	}
@@ -167,7 +177,10 @@ func changedMeanwhile(paths []string) error {
 // ExportPlan writes a plan to a file that only its owner can read: it has the exact contents, with any secret in them.
 func (a *App) ExportPlan(r Receipt, file string) error {
 	text, err := devops.PlanFile{ID: r.TaskID, Goal: r.Prompt, Tasks: r.wording, Pins: r.Pins, Risk: r.Risk}.Encode(r.proposed)
-	return cmp.Or(err, config.WritePrivate(file, text))
+	if err != nil {
+		return err
+	}
+	return config.WritePrivate(file, text)
 }
 
 // Explain has the model put a plan into plain words.

@@ -91,9 +91,12 @@ func (a *App) Chat(ctx context.Context, r ChatRequest) (reply ChatReply, err err
 	ctx = context.WithoutCancel(ctx)
 	reply = ChatReply{Content: a.Mask(strings.TrimSpace(text)), Specialist: routed.Name, Confidence: routed.Confidence, Session: session.ID}
 	if r.Session == "" {
-		err = a.addChat(ctx, session.Chat)
+		if err := a.addChat(ctx, session.Chat); err != nil {
+			return reply, err
+		}
 	}
-	return reply, cmp.Or(err, a.store.AddMessages(ctx, session.ID, said, store.Message{Role: roleAssistant, Content: reply.Content, At: time.Now(), Specialist: routed.Name}))
+	answer := store.Message{Role: roleAssistant, Content: reply.Content, At: time.Now(), Specialist: routed.Name}
+	return reply, a.store.AddMessages(ctx, session.ID, said, answer)
 }
 
 // respondent returns who answers, and their prompt: the specialist that is named or pinned, else the one that fits, else the one who answered last.
@@ -163,9 +166,12 @@ func (a *App) chatRequest(ctx context.Context, c store.Chat, persona string, sai
 
 // chatContext returns what the model is told of the project: what it is made of, its instructions, and the files that the user has named, as they are now.
 func (a *App) chatContext(ctx context.Context, history []store.Message) (string, error) {
-	facts, paths, factsErr := a.describeProject(ctx)
+	facts, paths, err := a.describeProject(ctx)
+	if err != nil {
+		return "", err
+	}
 	standing, err := a.instructions(ctx, "")
-	if err = cmp.Or(factsErr, err); err != nil {
+	if err != nil {
 		return "", err
 	}
 	root, err := os.OpenRoot(a.project.Root)

@@ -73,8 +73,12 @@ func (a *App) Chats(ctx context.Context) ([]ChatSession, error) {
 // FindChat returns the conversation with an id or a name. That there is none is a Problem of the kind NothingRecorded.
 func (a *App) FindChat(ctx context.Context, ref string) (ChatSession, error) {
 	chats, err := a.chats(ctx, ref)
-	if err != nil || len(chats) == 0 || ref == "" {
-		return ChatSession{}, cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: fmt.Sprintf("this project has no conversation %q", ref), Try: "temper chat list"})
+	if err != nil {
+		return ChatSession{}, err
+	}
+	if len(chats) == 0 || ref == "" {
+		cause := fmt.Sprintf("this project has no conversation %q", ref)
+		return ChatSession{}, &task.Problem{Kind: task.NothingRecorded, Cause: cause, Try: "temper chat list"}
 	}
 	return sessionOf(chats[0]), nil
 }
@@ -87,14 +91,22 @@ func (a *App) OpenChat(ctx context.Context, o ChatOpening) (ChatSession, error) 
 		return ChatSession{}, task.Invalid(fmt.Sprintf("there is no mode %q", o.Mode), Interactive+" or "+Deterministic)
 	case o.Name == "" && o.Resume:
 		chats, err := a.chats(ctx, "")
-		if err != nil || len(chats) == 0 {
-			return ChatSession{}, cmp.Or[error](err, &task.Problem{Kind: task.NothingRecorded, Cause: "this project has no conversation to resume", Try: "temper chat"})
+		if err != nil {
+			return ChatSession{}, err
+		}
+		if len(chats) == 0 {
+			return ChatSession{}, &task.Problem{
+				Kind: task.NothingRecorded, Cause: "this project has no conversation to resume", Try: "temper chat",
+			}
 		}
 		return sessionOf(chats[0]), nil
 	case o.Resume || isChatID(o.Name):
 		return a.FindChat(ctx, o.Name)
 	}
-	if err := cmp.Or(checkChatName(o.Name), a.attend(ctx)); err != nil {
+	if err := checkChatName(o.Name); err != nil {
+		return ChatSession{}, err
+	}
+	if err := a.attend(ctx); err != nil {
 		return ChatSession{}, err
 	}
 	c := newChat(o.Name, o.Mode)

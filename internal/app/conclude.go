@@ -44,7 +44,7 @@ func (c *crew) conclude(ctx context.Context) task.Ending {
 		c.run.log(task.Event{Kind: task.EventMerge, Text: "judging all of it against where the run started"})
 		verdict, err := c.run.hear(ctx, c.run.project, run.Origin, run.Spec, run.Work, c.run.log)
 		if err != nil {
-			return engine.EndingOf(cmp.Or(context.Cause(ctx), err))
+			return engine.EndingOf(task.CauseOr(ctx, err))
 		}
 		run.Run.Verdict = new(asItStands(verdict, run.Work))
 	}

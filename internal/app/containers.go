@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"temper/internal/sandbox"
@@ -108,7 +107,10 @@ func (a *App) CleanSandbox(ctx context.Context, kinds ...sandbox.Kind) (Cleaned,
 	docker, removed := sandbox.Docker{Env: a.Env}, Cleaned{}
 	for _, kind := range kinds {
 		names, err := docker.Made(ctx, kind)
-		if err = errors.Join(err, docker.Remove(ctx, kind, names)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := docker.Remove(ctx, kind, names); err != nil {
 			return nil, err
 		}
 		removed[kind] = append([]string{}, names...)

@@ -129,8 +129,14 @@ func (a *App) spending(ctx context.Context, q CostQuery) (s spending, err error)
 
 // spendingOf returns a task's, or that of a run's steps.
 func (a *App) spendingOf(ctx context.Context, f found) (s spending, _ error) {
-	all, sumErr := a.store.SumsOf(ctx, f.ID)
+	all, err := a.store.SumsOf(ctx, f.ID)
+	if err != nil {
+		return s, err
+	}
 	steps, err := a.store.Tasks(ctx, store.Query{Run: f.ID})
+	if err != nil {
+		return s, err
+	}
 	for _, t := range append(steps, *f.Task) {
 		spent := slices.ContainsFunc(all, func(sum store.Sum) bool { return sum.Facet == store.ByTask && sum.Label == t.ID })
 		s.tallies = append(s.tallies, store.Tally{Class: store.ClassOf(&t, spent), Tasks: 1})
@@ -139,7 +145,7 @@ func (a *App) spendingOf(ctx context.Context, f found) (s spending, _ error) {
 		sums := slices.DeleteFunc(slices.Clone(all), func(sum store.Sum) bool { return sum.Facet != facet })
 		return sums[:min(len(sums), cmp.Or(limit, len(sums)))], nil
 	}
-	return s, cmp.Or(sumErr, err)
+	return s, nil
 }
 
 func (a *App) costRows(ctx context.Context, s spending, facet store.Facet, limit int) ([]CostRow, error) {

@@ -61,8 +61,10 @@ func (j *job) conduct(ctx context.Context, graph *engine.Graph, steps []*task.Ta
 	graph.Schedule(stepping, j.task.Run.Workers, c)
 	ending := c.trade.conclude(ctx)
 	j.task.Ending = ending
-	if err := cmp.Or(c.trouble, c.trade.publish(context.WithoutCancel(ctx))); err != nil {
-		ending = engine.EndingOf(err)
+	// What has landed is published also after trouble with another step.
+	c.noteTrouble(c.trade.publish(context.WithoutCancel(ctx)))
+	if c.trouble != nil {
+		ending = engine.EndingOf(c.trouble)
 	}
 	j.task.Spend, j.task.Elapsed = spendOf(steps), j.task.Elapsed+time.Since(began)
 	return j.become(ending)
@@ -72,6 +74,13 @@ func (c *crew) Landed(step int) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.landed[c.steps[step].ID]
+}
+
+// noteTrouble keeps the first error in storing a step. While steps run, the caller holds c.mu.
+func (c *crew) noteTrouble(err error) {
+	if c.trouble == nil {
+		c.trouble = err
+	}
 }
 
 // Start takes hold of the steps before any of them works, so that each counts the others when it reserves its share of the budget.
@@ -85,7 +94,7 @@ func (c *crew) Start(steps []int) {
 			err = j.become(task.Ending{Status: task.Queued})
 		}
 		if c.jobs[step] = j; err != nil {
-			c.trouble = cmp.Or(c.trouble, err)
+			c.noteTrouble(err)
 			c.stop(err)
 		}
 	}
@@ -188,7 +197,8 @@ func (c *crew) Do(ctx context.Context, step int) bool {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.trouble = cmp.Or(c.trouble, err); !landed && ctx.Err() == nil {
+	c.noteTrouble(err)
+	if !landed && ctx.Err() == nil {
 		c.failed = cmp.Or(c.failed, t)
 		c.run.log(task.Event{Kind: task.EventMerge, Text: t.Step.Name + " has not landed; " + t.Event().Text})
 		if c.run.task.Run.FailFast {
@@ -223,7 +233,7 @@ func (c *crew) skip(step int, reason string) {
 		defer j.release()
 		err = j.become(task.Ending{Status: task.Skipped, Reason: reason})
 	}
-	c.trouble = cmp.Or(c.trouble, err)
+	c.noteTrouble(err)
 }
 
 func spendOf(steps []*task.Task) (sum task.Usage) {

@@ -66,10 +66,14 @@ func (a *App) wishFor(agent *task.AgentSpec) {
 func (j *job) delegate(ctx context.Context) error {
 	t, relay := j.task, cmp.Or(j.relay, j.project.Relay(j.task))
 	if err := relay.Send(ctx, t.Work, t.Origin.Head); err != nil {
-		return j.become(engine.EndingOf(cmp.Or(context.Cause(ctx), fmt.Errorf("the work cannot be sent to the workers: %w", err))))
+		err = fmt.Errorf("the work cannot be sent to the workers: %w", err)
+		return j.become(engine.EndingOf(task.CauseOr(ctx, err)))
 	}
 	q, err := j.sender(ctx)
-	if err = cmp.Or(err, j.become(task.Ending{Status: task.Queued, Reason: "waiting for a worker"})); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := j.become(task.Ending{Status: task.Queued, Reason: "waiting for a worker"}); err != nil {
 		return err
 	}
 	body, err := json.Marshal(commission{Task: t.ID, Published: t.Delivered.Commit})
@@ -78,7 +82,11 @@ func (j *job) delegate(ctx context.Context) error {
 	}
 	lasting := context.WithoutCancel(ctx)
 	seen, _, _, err := j.store.Pulse(lasting, t.ID, laneOf(t.ID))
-	if err = cmp.Or(err, q.Add(lasting, store.Job{ID: newID() + t.ID, Kind: taskKind, Lane: laneOf(t.ID), Body: body})); err != nil {
+	if err != nil {
+		return err
+	}
+	queued := store.Job{ID: newID() + t.ID, Kind: taskKind, Lane: laneOf(t.ID), Body: body}
+	if err := q.Add(lasting, queued); err != nil {
 		return err
 	}
 	if j.begun != nil && t.Step == nil && !j.awaited() {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -44,8 +43,11 @@ func (a *App) examineGitHubApp(ctx context.Context, h *Health) {
 
 func (a *App) describeGitHubApp(ctx context.Context) (github.Description, error) {
 	settings, err := config.ReadBot(a.Env, true)
-	key, unread := config.ReadFile(settings.KeyPath, 1)
-	if err = cmp.Or(err, unread); err != nil {
+	if err != nil {
+		return github.Description{}, err
+	}
+	key, err := config.ReadFile(settings.KeyPath, 1)
+	if err != nil {
 		return github.Description{}, err
 	}
 	app, err := github.NewApp(github.APIURL(a.Env), settings.AppID, []byte(key))

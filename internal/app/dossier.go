@@ -53,11 +53,16 @@ func (a *App) Dossier(ctx context.Context, ref string, after int64, most int) (d
 	for i, it := range f.Iterations {
 		d.Turns = append(d.Turns, Turn{i + 1, a.Mask(it.Message), it.CostUSD, *cmp.Or(it.Verdict, &task.Verdict{})})
 	}
-	var untakenErr, nodesErr error
-	d.Untaken, untakenErr = a.store.Guidance(ctx, f.Task)
-	d.Nodes, nodesErr = a.nodesOf(ctx, f)
+	d.Untaken, err = a.store.Guidance(ctx, f.Task)
+	if err != nil {
+		return d, err
+	}
+	d.Nodes, err = a.nodesOf(ctx, f)
+	if err != nil {
+		return d, err
+	}
 	d.Events, d.LastEvent, err = a.tail(ctx, f.ID, after, most)
-	return d, cmp.Or(untakenErr, nodesErr, err)
+	return d, err
 }
 
 // tail returns, of a task's last events, those that say something to a person, and the number of the very last.
@@ -141,7 +146,10 @@ func (a *App) AwaitChanges(ctx context.Context, id string, changed func() error)
 		if err == nil && (known == nil || beat != *known) {
 			known, err = &beat, changed()
 		}
-		if err = cmp.Or(err, wait(ctx)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := wait(ctx); err != nil {
 			return err
 		}
 	}

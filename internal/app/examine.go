@@ -200,11 +200,11 @@ func (a *App) scanExamined(ctx context.Context, root *os.Root, e *examination, g
 		}
 		defer os.RemoveAll(dir)
 		for name, text := range e.texts {
-			err = cmp.Or(err, config.WritePrivate(filepath.Join(dir, name), []byte(text)))
+			if err := config.WritePrivate(filepath.Join(dir, name), []byte(text)); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			root, err = os.OpenRoot(dir)
-		}
+		root, err = os.OpenRoot(dir)
 		if err != nil {
 			return err
 		}

@@ -61,9 +61,12 @@ func (a *App) draftConfig(ctx context.Context, g Generation) (*task.Task, module
 	if err := a.ready(ctx, true); err != nil {
 		return nil, module.Shelf{}, err
 	}
-	shelf, shelfErr := a.modules()
+	shelf, err := a.modules()
+	if err != nil {
+		return nil, shelf, err
+	}
 	t, err := a.newConfigTask(ctx, a.Mask(strings.TrimSpace(g.Prompt)))
-	if err = cmp.Or(shelfErr, err); err != nil {
+	if err != nil {
 		return nil, shelf, err
 	}
 	if t.Spec.Instructions, err = a.guidance(g.Specialist, t.Spec.Goal); err != nil {
@@ -77,8 +80,14 @@ func (a *App) draftConfig(ctx context.Context, g Generation) (*task.Task, module
 
 // newConfigTask returns a task that has proposed nothing yet.
 func (a *App) newConfigTask(ctx context.Context, goal string) (*task.Task, error) {
-	project, registerErr := a.project.Register(ctx)
+	project, err := a.project.Register(ctx)
+	if err != nil {
+		return nil, err
+	}
 	nothing, err := devops.Files{}.Keep(ctx, a.store)
+	if err != nil {
+		return nil, err
+	}
 	limits := a.loaded.Limits()
 	limits.Iterations, limits.Idle = rounds, rounds
 	return &task.Task{
@@ -88,7 +97,7 @@ func (a *App) newConfigTask(ctx context.Context, goal string) (*task.Task, error
 			Goal: goal, Limits: limits, Config: &task.ConfigSpec{Inputs: map[string]string{}},
 			Agent: task.AgentSpec{Name: "generate"}, Workspace: task.WorkspaceSpec{InPlace: true},
 		},
-	}, cmp.Or(registerErr, err)
+	}, nil
 }
 
 // aim settles a task's module and files: by flag, by the files that are named, by the prompt's words, and last by asking the model.
@@ -240,7 +249,10 @@ func (a *App) pins(agent task.AgentSpec, shelf module.Shelf, modules []string) m
 func (a *App) produce(ctx context.Context, d *draft, shelf module.Shelf, writing *Writing) (Receipt, error) {
 	t := d.task
 	client, err := a.client(a.loaded.Provider)
-	if err = cmp.Or(err, client.Ready()); err != nil {
+	if err != nil {
+		return Receipt{}, err
+	}
+	if err := client.Ready(); err != nil {
 		return Receipt{}, err
 	}
 	var modules []string

@@ -147,8 +147,12 @@ func (j *job) mergeUnasked(ctx context.Context) (string, error) {
 	if err := provenEnough(t.Verified(), t.Verdict()); err != nil {
 		return "", err
 	}
-	if now, err := j.checkoutOf(j.project).CurrentBranch(ctx); err != nil || now != t.Spec.Workspace.Target {
-		return "", cmp.Or(err, errors.New("not merged automatically, because you have switched to another branch"))
+	now, err := j.checkoutOf(j.project).CurrentBranch(ctx)
+	if err != nil {
+		return "", err
+	}
+	if now != t.Spec.Workspace.Target {
+		return "", errors.New("not merged automatically, because you have switched to another branch")
 	}
 	if _, err := (deliver.Courier{Project: j.project}).Merge(ctx, t); err != nil {
 		return "", err
@@ -203,9 +207,12 @@ func (j *job) judgeAlone(ctx context.Context) (*task.Verdict, error) {
 	if !t.Origin.Dirty {
 		return t.Verdict(), nil
 	}
-	base, baseErr := repo.TreeOf(ctx, t.Origin.Head)
+	base, err := repo.TreeOf(ctx, t.Origin.Head)
+	if err != nil {
+		return nil, err
+	}
 	tree, err := repo.TreeOf(ctx, t.Delivered.Commit)
-	if err = cmp.Or(baseErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	j.close()

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -30,8 +29,11 @@ func (a *App) hostFile() (string, error) {
 
 // SetHost remembers where the server is.
 func (a *App) SetHost(destination string) (Hosting, error) {
+	if err := host.CheckDestination(destination); err != nil {
+		return Hosting{}, err
+	}
 	file, err := a.hostFile()
-	if err = cmp.Or(host.CheckDestination(destination), err); err != nil {
+	if err != nil {
 		return Hosting{}, err
 	}
 	return Hosting{Host: destination}, config.WritePrivate(file, []byte(destination+"\n"))

@@ -126,8 +126,11 @@ func (j *job) hireAndLoop(ctx context.Context, files stack.Project, begin func()
 	if err != nil {
 		return err
 	}
+	if hired.missing != nil {
+		return hired.missing
+	}
 	defer j.close()
-	if err := cmp.Or(hired.missing, j.open(ctx, hired)); err != nil {
+	if err := j.open(ctx, hired); err != nil {
 		return err
 	}
 	j.task.Spec.Agent, j.task.Payer = hired.spec, hired.payer

@@ -187,7 +187,10 @@ func (a *App) confineLinter(ctx context.Context) func(own, writable string, read
 		if a.Env[sandboxVariable] == task.SandboxOff {
 			return errors.New("that is turned off")
 		}
-		return cmp.Or(pathsErr, sandbox.CheckNative(ctx, a.Env, paths.State))
+		if pathsErr != nil {
+			return pathsErr
+		}
+		return sandbox.CheckNative(ctx, a.Env, paths.State)
 	})
 	return func(own, writable string, readable []string) (outside.Shell, error) {
 		if err := works(); err != nil {

@@ -77,9 +77,12 @@ func (a *App) TrustModule(ctx context.Context, name string) (module.Module, erro
 	if err := a.open(ctx); err != nil {
 		return module.Module{}, err
 	}
-	m, findErr := a.Module(ctx, name)
+	m, err := a.Module(ctx, name)
+	if err != nil {
+		return m, err
+	}
 	project, err := a.project.Register(ctx)
-	if err = cmp.Or(findErr, err); err != nil {
+	if err != nil {
 		return m, err
 	}
 	return m, a.store.Trust(ctx, project, "module "+m.Digest)
@@ -106,7 +109,10 @@ func (a *App) ScaffoldModule(ctx context.Context, name, description string, lega
 		prompt := "Describe how to write this kind of config file well: its technology, its usual relative path, guidance on its form, " +
 			"a few best practices, and the keywords of a request for it.\n\n" + description
 		reply, err := a.ask(ctx, llm.Request{Messages: []llm.Message{{Text: prompt}}, Schema: json.RawMessage(module.SketchSchema)})
-		if err = cmp.Or(err, json.Unmarshal([]byte(reply), &sketch)); err != nil {
+		if err != nil {
+			return module.Module{}, err
+		}
+		if err := json.Unmarshal([]byte(reply), &sketch); err != nil {
 			return module.Module{}, err
 		}
 	}
@@ -124,7 +130,10 @@ func (a *App) shelve(dir, name string, texts map[string]string, replace bool) (m
 				return module.Module{}, err
 			}
 		}
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), renameio.WriteFile(file, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(file)))); err != nil {
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			return module.Module{}, err
+		}
+		if err := renameio.WriteFile(file, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(file))); err != nil {
 			return module.Module{}, err
 		}
 	}
@@ -167,8 +176,11 @@ func (a *App) InstallModule(ctx context.Context, name, version string, global bo
 
 // PublishModule uploads a valid module to the Hub.
 func (a *App) PublishModule(ctx context.Context, name, changelog string) (module.Module, error) {
-	m, findErr := a.Module(ctx, name)
-	if err := cmp.Or(findErr, a.consult(ctx)); err != nil {
+	m, err := a.Module(ctx, name)
+	if err != nil {
+		return m, err
+	}
+	if err := a.consult(ctx); err != nil {
 		return m, err
 	}
 	service := a.hub()

@@ -56,7 +56,10 @@ func (a *App) checked(plan source.Plan) (Outline, error) {
 		if job.Agent != "" {
 			_, err = a.choose(job.Agent)
 		}
-		if err = cmp.Or(err, validateChecks(job.Checks)); err != nil {
+		if err == nil {
+			err = validateChecks(job.Checks)
+		}
+		if err != nil {
 			return Outline{}, fmt.Errorf("%s: %w", job.Where, err)
 		}
 	}

@@ -67,12 +67,20 @@ func (a *App) Overview(ctx context.Context, allProjects bool) (o Overview, err e
 	}
 	o.TotalScans, o.TotalFindings, o.Critical, o.High = o.Security.TotalScans, o.Security.TotalFindings, o.Security.BySeverity.Critical, o.Security.BySeverity.High
 	project := a.scope(allProjects)
-	_, liveErr := a.live(ctx, project)
-	tallies, talliesErr := a.store.Tallies(ctx, project)
+	if _, err := a.live(ctx, project); err != nil {
+		return o, err
+	}
+	tallies, err := a.store.Tallies(ctx, project)
+	if err != nil {
+		return o, err
+	}
 	newest, err := a.store.Tasks(ctx, store.Query{Project: project, NoSteps: true, Limit: sampled})
+	if err != nil {
+		return o, err
+	}
 	o.count(tallies)
 	o.sample(newest)
-	return o, cmp.Or(liveErr, talliesErr, err)
+	return o, nil
 }
 
 func hasEnded(status task.Status) bool { return !status.Held() && status != task.AwaitingApproval }

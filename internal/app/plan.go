@@ -69,9 +69,12 @@ func (a *App) decompose(ctx context.Context, t *task.Task, shelf module.Shelf, m
 			return nil, err
 		}
 		reply, failure := a.ask(ctx, llm.Request{Messages: []llm.Message{{Text: prompt.String()}}, Schema: schema})
-		var planned struct{ Tasks []plannedTask }
-		if failure = cmp.Or(failure, json.Unmarshal([]byte(reply), &planned)); failure != nil {
+		if failure != nil {
 			return nil, failure
+		}
+		var planned struct{ Tasks []plannedTask }
+		if err := json.Unmarshal([]byte(reply), &planned); err != nil {
+			return nil, err
 		}
 		if d, err = a.draftPlan(t, shelf, planned.Tasks); err == nil || fault != "" {
 			return d, err
@@ -92,11 +95,12 @@ func (a *App) draftPlan(t *task.Task, shelf module.Shelf, planned []plannedTask)
 		spec.Module, spec.Inputs = p.Tool, map[string]string{}
 		step.ID, step.Run, step.Status, step.Spec.Goal, step.Spec.Config = newID(), nil, task.Pending, a.Mask(p.Description), &spec
 		step.Step = &task.Step{Place: task.Place{Name: a.Mask(p.ID), Needs: a.maskAll(p.DependsOn)}, Run: t.ID, Index: i}
-		d.steps, places, err = append(d.steps, &step), append(places, step.Step.Place), cmp.Or(err, fillInputs(&spec, shelf.Modules[p.Tool], nil))
+		if err := fillInputs(&spec, shelf.Modules[p.Tool], nil); err != nil {
+			return nil, err
+		}
+		d.steps, places = append(d.steps, &step), append(places, step.Step.Place)
 	}
-	if err == nil {
-		d.graph, err = engine.NewGraph(places)
-	}
+	d.graph, err = engine.NewGraph(places)
 	return d, err
 }
 
@@ -153,14 +157,16 @@ func (c drafting) combine(ctx context.Context, j *job, tip task.Snapshot) (task.
 
 // judgeFiles judges proposed files with no model at work.
 func (j *job) judgeFiles(ctx context.Context, base, work task.Snapshot) (task.Verdict, error) {
-	shelf, shelfErr := j.modules()
+	shelf, err := j.modules()
+	if err != nil {
+		return task.Verdict{}, err
+	}
 	root, err := os.OpenRoot(j.project.Root)
 	if err != nil {
 		return task.Verdict{}, err
 	}
 	defer root.Close()
-	verdict, err := j.configJudge(root, shelf, j.task, base).Judge(ctx, work)
-	return verdict, cmp.Or(shelfErr, err)
+	return j.configJudge(root, shelf, j.task, base).Judge(ctx, work)
 }
 
 func (c drafting) conclude(ctx context.Context) task.Ending {
@@ -180,9 +186,12 @@ func (c drafting) conclude(ctx context.Context) task.Ending {
 
 // replay returns a plan's tasks as a new plan, to be generated at a temperature of 0.
 func (a *App) replay(ctx context.Context, f found, w Writing) (Receipt, error) {
-	steps, stepsErr := a.stepsOf(ctx, f)
+	steps, err := a.stepsOf(ctx, f)
+	if err != nil {
+		return Receipt{}, err
+	}
 	t, shelf, err := a.draftConfig(ctx, Generation{Prompt: f.Spec.Goal, Docs: f.Spec.Config.Docs, Writing: w})
-	if err = cmp.Or(stepsErr, err); err != nil {
+	if err != nil {
 		return Receipt{}, err
 	}
 	client, err := a.client(a.loaded.Provider)

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 
 	"temper/internal/config"
@@ -51,15 +50,23 @@ func (a *App) Profiles(ctx context.Context) ([]Profile, error) {
 
 // CreateProfile saves the provider and models that are chosen now under a name. It takes nothing from the project.
 func (a *App) CreateProfile(ctx context.Context, name string) ([]Profile, error) {
-	if err := cmp.Or(a.look(ctx), a.useProfile()); err != nil {
+	if err := a.look(ctx); err != nil {
+		return nil, err
+	}
+	if err := a.useProfile(); err != nil {
 		return nil, err
 	}
 	own, err := config.LoadOwn(a.paths)
-	if err = cmp.Or(err, own.Override(a.Env, a.Provider)); err == nil && own.Provider.Name != "" {
-		_, err = a.service(own.Provider.Name)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if err := own.Override(a.Env, a.Provider); err != nil {
+		return nil, err
+	}
+	if own.Provider.Name != "" {
+		if _, err := a.service(own.Provider.Name); err != nil {
+			return nil, err
+		}
 	}
 	paths, err := a.paths.CreateProfile(name)
 	if err != nil {

@@ -34,10 +34,16 @@ func (j *job) propose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, findErr := shelf.Find(t.Spec.Config.Module)
-	paths, listErr := j.project.Files(ctx)
+	m, err := shelf.Find(t.Spec.Config.Module)
+	if err != nil {
+		return j.become(engine.EndingOf(err))
+	}
+	paths, err := j.project.Files(ctx)
+	if err != nil {
+		return j.become(engine.EndingOf(err))
+	}
 	client, err := j.client(config.Provider{Name: t.Spec.Agent.Provider, Model: t.Spec.Agent.Model, Temperature: t.Spec.Agent.Temperature})
-	if err = cmp.Or(findErr, listErr, err); err != nil {
+	if err != nil {
 		return j.become(engine.EndingOf(err))
 	}
 	if m.Deterministic {
@@ -141,7 +147,13 @@ func copyNeighbours(to string, project fs.FS, folder string, paths []string, lar
 	}
 	for _, name := range paths {
 		text, err := fs.ReadFile(project, name)
-		if err = cmp.Or(err, os.MkdirAll(filepath.Join(to, path.Dir(name)), 0o700), os.WriteFile(filepath.Join(to, name), text, 0o600)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := os.MkdirAll(filepath.Join(to, path.Dir(name)), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(to, name), text, 0o600); err != nil {
 			return err
 		}
 	}

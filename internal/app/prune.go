@@ -267,17 +267,19 @@ func (p *pruner) retire(ctx context.Context, project *workspace.Project, seen *t
 // relayed has a remote forget the commits that it carried for old tasks, whose work is on a branch of its own or is not needed.
 func (p *pruner) relayed(ctx context.Context, project *workspace.Project, address string) error {
 	relays, branches, err := project.Relayed(ctx, address)
+	errs := []error{err}
 	for _, id := range slices.Sorted(maps.Keys(relays)) {
-		t, old, unread := p.ended(ctx, id)
-		if err = cmp.Or(err, unread); !old {
+		t, old, err := p.ended(ctx, id)
+		if err != nil || !old {
+			errs = append(errs, err)
 			continue
 		}
 		published := t.Delivered.Of == t.Work && t.Delivered.Commit != "" && branches[t.Delivered.Branch] == t.Delivered.Commit
 		if published || p.disposed(ctx, project, t) {
 			if p.Relayed = append(p.Relayed, id); !p.DryRun {
-				err = cmp.Or(err, relays[id].Clear(ctx))
+				errs = append(errs, relays[id].Clear(ctx))
 			}
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }

@@ -75,11 +75,24 @@ func (a *App) Register(ctx context.Context, r Registration, visit func(page stri
 	}
 	done.Steps = append(done.Steps, "temper serve --env-file "+proc.Quote(done.EnvFile)+", or temper host install with the same flag",
 		"install the App on your repositories: "+made.URL+"/installations/new")
-	variables, err := godotenv.Marshal(a.Env.Only("GITHUB_API_URL").With(proc.Env{
+	variables := a.Env.Only("GITHUB_API_URL").With(proc.Env{
 		"APP_ID": strconv.FormatInt(made.ID, 10), "PRIVATE_KEY_PATH": done.KeyFile, "WEBHOOK_SECRET": made.WebhookSecret, "ALLOWED_ACCOUNTS": made.Owner.Login,
-	}))
-	if err = errors.Join(err, config.WritePrivate(done.KeyFile, []byte(made.Key)), config.WritePrivate(done.EnvFile, []byte(variables+"\n"))); err != nil {
+	})
+	// GitHub gives the key only once, so it is saved first.
+	err = config.WritePrivate(done.KeyFile, []byte(made.Key))
+	if err == nil {
+		err = writeEnvFile(done.EnvFile, variables)
+	}
+	if err != nil {
 		err = &task.Problem{Cause: fmt.Sprintf("%s was made, but its key could not be saved: %v", made.URL, err), Try: "make a new key and webhook secret in the App's settings"}
 	}
 	return done, err
+}
+
+func writeEnvFile(file string, variables proc.Env) error {
+	text, err := godotenv.Marshal(variables)
+	if err != nil {
+		return err
+	}
+	return config.WritePrivate(file, []byte(text+"\n"))
 }

@@ -124,7 +124,10 @@ func validateChecks(checks []string) error {
 // spec returns what the request and the settings ask of every task.
 func (r Request) spec(s config.Settings) (task.Spec, error) {
 	spec, err := r.Checking.spec(s)
-	if err = cmp.Or(err, r.validate()); err != nil {
+	if err != nil {
+		return spec, err
+	}
+	if err := r.validate(); err != nil {
 		return spec, err
 	}
 	if spec.Limits = s.Limits(); r.watching {

@@ -68,7 +68,10 @@ func (a *App) reopenRun(ctx context.Context, run *job, d *draft, r Resumption, n
 			}
 		}
 	}
-	if err := cmp.Or(a.staff(ctx, f.project, d, open...), d.ready()); err != nil {
+	if err := a.staff(ctx, f.project, d, open...); err != nil {
+		return err
+	}
+	if err := d.ready(); err != nil {
 		return err
 	}
 	// A step that is done again must not pass for landed after a crash, so the run is saved first.

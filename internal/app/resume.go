@@ -68,7 +68,10 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 	} else if err = a.reopenIn(ctx, f, r); err == nil {
 		err = a.staff(ctx, f.project, d, f.Task)
 	}
-	if err = cmp.Or(err, d.ready()); err == nil && f.Run == nil && f.Spec.Config == nil && !f.Delegated() {
+	if err == nil {
+		err = d.ready()
+	}
+	if err == nil && f.Run == nil && f.Spec.Config == nil && !f.Delegated() {
 		err = job.open(ctx, d.teams[0])
 	}
 	if err != nil {

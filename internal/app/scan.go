@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -89,10 +88,16 @@ func (a *App) Scan(ctx context.Context, r ScanRequest) (ScanReport, error) {
 		return ScanReport{}, err
 	}
 	defer root.Close()
-	policy, policyErr := scanPolicy(root.FS())
-	paths, within, pathsErr := a.filesWithin(ctx, r.Paths)
+	policy, err := scanPolicy(root.FS())
+	if err != nil {
+		return ScanReport{}, err
+	}
+	paths, within, err := a.filesWithin(ctx, r.Paths)
+	if err != nil {
+		return ScanReport{}, err
+	}
 	project, err := a.project.Register(ctx)
-	if err = cmp.Or(policyErr, pathsErr, err); err != nil {
+	if err != nil {
 		return ScanReport{}, err
 	}
 	kind, categories := r.kinds()

@@ -69,7 +69,9 @@ func (a *App) Security(ctx context.Context) (Security, error) {
 		// A report's head is read without going through its findings.
 		head := gjson.GetMany(one.Report, "id", "timestamp", "scanType", "durationMs", "summary")
 		past := PastScan{ID: head[0].Str, Timestamp: head[1].Time(), Type: head[2].Str, DurationMS: head[3].Int()}
-		err = cmp.Or(err, json.Unmarshal([]byte(head[4].Raw), &past.Summary))
+		if err := json.Unmarshal([]byte(head[4].Raw), &past.Summary); err != nil {
+			return s, err
+		}
 		if s.History = append(s.History, past); !strings.HasSuffix(one.Scope, " []") && !strings.HasSuffix(one.Scope, ` ["."]`) {
 			partial = append(partial, one.Report)
 			continue
@@ -79,12 +81,14 @@ func (a *App) Security(ctx context.Context) (Security, error) {
 			s.Trend = slices.Insert(s.Trend, 0, ScanDay{date, past.Summary})
 		}
 	}
-	err = cmp.Or(err, s.gather(slices.Concat(whole, partial)))
+	if err := s.gather(slices.Concat(whole, partial)); err != nil {
+		return s, err
+	}
 	s.BySeverity, _ = scan.Policy{}.Rule(s.Findings)
 	s.TopIssues = issuesOf(s.Findings)
 	s.TotalScans, s.TotalFindings = total, len(s.Findings)
 	s.History, s.Findings, s.TopIssues = first(s.History, listedScans), first(s.Findings, listedFindings), first(s.TopIssues, listedIssues)
-	return s, err
+	return s, nil
 }
 
 // gather takes each category's findings from the first report that covers it.

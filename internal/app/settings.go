@@ -63,7 +63,10 @@ func (a *App) configure(ctx context.Context, source config.Source, ask bool) (er
 	if a.prices = sync.OnceValues(a.readPrices); a.Configured != nil {
 		a.Configured(loaded.Settings)
 	}
-	return cmp.Or(loaded.Override(a.Env, a.Provider), a.gatherKeys(ctx))
+	if err := loaded.Override(a.Env, a.Provider); err != nil {
+		return err
+	}
+	return a.gatherKeys(ctx)
 }
 
 func (a *App) useProfile() (err error) {

@@ -139,7 +139,10 @@ func (a *App) DraftSpecialist(ctx context.Context, description string) (speciali
 
 // CreateSpecialist writes a specialist's README into the project, or with global for all of the user's.
 func (a *App) CreateSpecialist(ctx context.Context, s specialist.Specialist, global bool) (specialist.Specialist, error) {
-	if err := cmp.Or(specialist.CheckName(s.Name), a.ready(ctx, false)); err != nil {
+	if err := specialist.CheckName(s.Name); err != nil {
+		return s, err
+	}
+	if err := a.ready(ctx, false); err != nil {
 		return s, err
 	}
 	if _, err := a.choose(s.Name); err == nil {

@@ -92,6 +92,9 @@ func (a *App) draftNotes(ctx context.Context, description string) (notes source.
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	project := a.locate(ctx, a.project, &o)
 	texts, err := a.instructions(ctx, "")
+	if err != nil {
+		return notes, err
+	}
 	if readme := project.Files.Read("README.md"); readme != "" {
 		texts = append(texts, task.Instruction{Source: "README.md", Text: a.Mask(readme)})
 	}
@@ -99,10 +102,11 @@ func (a *App) draftNotes(ctx context.Context, description string) (notes source.
 		texts[i].Text = task.Clip(texts[i].Text, longestText)
 	}
 	var prompt strings.Builder
-	if err := cmp.Or(err, template.Must(template.New("spec").Parse(specPrompt)).Execute(&prompt, struct {
+	err = template.Must(template.New("spec").Parse(specPrompt)).Execute(&prompt, struct {
 		Description, Checks, Files string
 		Instructions               []task.Instruction
-	}{description, strings.Join(project.Checks(), "; "), task.Some(paths, mostFiles), texts})); err != nil {
+	}{description, strings.Join(project.Checks(), "; "), task.Some(paths, mostFiles), texts})
+	if err != nil {
 		return notes, err
 	}
 	reply, err := a.ask(ctx, llm.Request{Messages: []llm.Message{{Text: prompt.String()}}, Schema: json.RawMessage(source.NotesSchema)})

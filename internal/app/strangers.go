@@ -12,7 +12,10 @@ import (
 // ForStrangers readies the App to work on other people's repositories. It returns the request with a sandbox that is
 // known to work, and whose network leads only to the package registries unless the operator has chosen otherwise.
 func (a *App) ForStrangers(ctx context.Context, r Request, unconfined bool) (_ Request, err error) {
-	if err := cmp.Or(a.open(ctx), a.useProfile()); err != nil {
+	if err := a.open(ctx); err != nil {
+		return r, err
+	}
+	if err := a.useProfile(); err != nil {
 		return r, err
 	}
 	a.Server = true

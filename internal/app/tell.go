@@ -130,12 +130,15 @@ func (a *App) passTo(ctx context.Context, f found, text string) error {
 		refusal := a.store.Tell(ctx, f.ID, text)
 		t, err := a.store.Task(ctx, f.ID)
 		if err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+			return task.CauseOr(ctx, err)
 		}
 		if *f.Task = *t; !errors.Is(refusal, store.ErrEnding) {
 			return refusal
 		}
-		if err := cmp.Or(wait(ctx), a.settle(ctx, f)); err != nil {
+		if err := wait(ctx); err != nil {
+			return err
+		}
+		if err := a.settle(ctx, f); err != nil {
 			return err
 		}
 	}

@@ -40,8 +40,11 @@ type TemplateFilter struct {
 func (a *App) Templates(ctx context.Context, f TemplateFilter) (_ []source.Template, err error) {
 	if f.Category != "" {
 		f.Category, err = source.ParseCategory(f.Category)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err = cmp.Or(err, a.look(ctx)); err != nil {
+	if err := a.look(ctx); err != nil {
 		return nil, err
 	}
 	library := a.library()
@@ -74,11 +77,17 @@ type NewTemplate struct {
 
 // CreateTemplate writes a template's file. It overwrites none.
 func (a *App) CreateTemplate(ctx context.Context, n NewTemplate) (t source.Template, err error) {
+	if err := config.CheckName("template", n.Name); err != nil {
+		return t, err
+	}
 	text := "Say here what is to be done to {target}."
 	if n.From != "" {
 		text, err = config.ReadFile(n.From, 1)
+		if err != nil {
+			return t, err
+		}
 	}
-	if err = cmp.Or(config.CheckName("template", n.Name), err, a.look(ctx)); err != nil {
+	if err := a.look(ctx); err != nil {
 		return t, err
 	}
 	if t, err = source.DraftTemplate(n.From, text); err != nil {
@@ -96,7 +105,10 @@ func (a *App) CreateTemplate(ctx context.Context, n NewTemplate) (t source.Templ
 		return t, task.Invalid("there is a template "+t.Name+" already", "edit its file, or temper template delete "+t.Name)
 	}
 	contents, err := t.YAML()
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(t.File), 0o755)); err != nil {
+	if err != nil {
+		return t, err
+	}
+	if err := os.MkdirAll(filepath.Dir(t.File), 0o755); err != nil {
 		return t, err
 	}
 	return t, os.WriteFile(t.File, contents, 0o644)

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -61,7 +60,10 @@ func toolsNamed(names []string) ([]toolchain.Tool, error) {
 // Install installs tools at their pinned versions.
 func (a *App) Install(ctx context.Context, names []string) ([]ShelvedTool, error) {
 	tools, err := toolsNamed(names)
-	if err = cmp.Or(err, a.open(ctx)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := a.open(ctx); err != nil {
 		return nil, err
 	}
 	for _, t := range tools {
@@ -79,7 +81,13 @@ func (a *App) Install(ctx context.Context, names []string) ([]ShelvedTool, error
 // Uninstall removes the named tools, or with no names all, once the user agrees.
 func (a *App) Uninstall(ctx context.Context, names []string) ([]ShelvedTool, error) {
 	tools, err := toolsNamed(names)
-	if err = cmp.Or(err, a.open(ctx)); err == nil && len(names) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	if err := a.open(ctx); err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
 		tools, err = toolchain.Tools(), a.confirm("this removes every tool in "+a.shelf().Dir, "Go on?", "temper toolchain clean --yes")
 	}
 	for _, t := range tools[:min(len(tools), len(names))] {

@@ -182,8 +182,12 @@ func (a *App) commitOf(ctx context.Context, named string, usual ...string) (stri
 
 func sourceOf(files *git.Files) func(string) (io.ReadCloser, error) {
 	return func(name string) (io.ReadCloser, error) {
-		if !files.Stat(name).IsFile() {
-			return nil, cmp.Or(files.Err(), fs.ErrNotExist)
+		isFile := files.Stat(name).IsFile()
+		if err := files.Err(); err != nil {
+			return nil, err
+		}
+		if !isFile {
+			return nil, fs.ErrNotExist
 		}
 		return io.NopCloser(strings.NewReader(files.Read(name))), files.Err()
 	}

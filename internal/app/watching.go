@@ -61,8 +61,10 @@ func (a *App) moveTo(dir string) error {
 
 // PreviewWatch is Preview for the tasks of a watch.
 func (a *App) PreviewWatch(ctx context.Context, w Watching) (Preview, error) {
-	_, err := watch.NewFilter(w.Patterns, w.Ignore, w.Flat)
-	if err = cmp.Or(err, a.moveTo(w.Dir)); err != nil {
+	if _, err := watch.NewFilter(w.Patterns, w.Ignore, w.Flat); err != nil {
+		return Preview{}, err
+	}
+	if err := a.moveTo(w.Dir); err != nil {
 		return Preview{}, err
 	}
 	return a.Preview(ctx, w.request())
@@ -88,7 +90,10 @@ type vigil struct {
 // WatchFiles runs a task after each change, until ctx ends or the budget is spent. The error is then a task.Ending.
 func (a *App) WatchFiles(ctx context.Context, w Watching) error {
 	filter, err := watch.NewFilter(w.Patterns, w.Ignore, w.Flat)
-	if err = cmp.Or(err, a.moveTo(w.Dir)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := a.moveTo(w.Dir); err != nil {
 		return err
 	}
 	if err := a.open(ctx); err != nil {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -71,14 +70,17 @@ func (j *job) commissioned(ctx context.Context, c commission, box Confining, fai
 		err = j.takeOn(ctx, box)
 	}
 	if err != nil && unfinished() {
-		t.Ending = engine.EndingOf(cmp.Or(context.Cause(ctx), err))
+		t.Ending = engine.EndingOf(task.CauseOr(ctx, err))
 		err = j.become(t.Ending)
 	}
 	switch {
 	case unfinished() && ctx.Err() == nil && failures >= mostSetbacks:
 		return j.become(task.Ending{Status: task.Errored, Reason: t.Reason, Try: "see that the workers may fetch from and push to " + t.Spec.Workspace.Remote})
 	case unfinished():
-		return cmp.Or(j.become(task.Ending{Status: task.Queued, Reason: "put back, as " + t.Reason}), errors.New(t.Reason))
+		if err := j.become(task.Ending{Status: task.Queued, Reason: "put back, as " + t.Reason}); err != nil {
+			return err
+		}
+		return errors.New(t.Reason)
 	case err == nil:
 		err = j.handBack(context.WithoutCancel(ctx), c)
 	}
