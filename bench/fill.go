@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -63,7 +62,7 @@ func (d *desk) fill(ctx context.Context, count int) (err error) {
 		INSERT INTO events SELECT t.id, e.seq, t.created + e.seq * 1000, e.kind, e.text FROM tasks t CROSS JOIN events e WHERE e.task_id = $1 AND t.id <> $1 ORDER BY t.id;
 		INSERT INTO spend SELECT project, id, 100 + n.column1, created + n.column1 * 60000, 'model ' || created % 3, 2000, 500, 30000, 1000, 0.05, created % 7 > 0, TRUE
 		FROM tasks CROSS JOIN (VALUES (1), (2), (3), (4), (5)) n WHERE id <> $1`, first[0].ID)
-	if err = cmp.Or(err, db.Close()); err != nil {
+	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
 	return s.Recount(ctx)

@@ -125,7 +125,10 @@ func (d *desk) work(ctx context.Context, s script, watch func(pid int)) (job, er
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	// The peers work in the checkout itself.
-	if err := errors.Join(finish(d.command(ctx, "sh", "-ec", "git checkout -q .; git clean -qfdx"), nil), s.write(d.home)); err != nil {
+	if err := finish(d.command(ctx, "sh", "-ec", "git checkout -q .; git clean -qfdx"), nil); err != nil {
+		return job{}, err
+	}
+	if err := s.write(d.home); err != nil {
 		return job{}, err
 	}
 	cmd, start := d.command(ctx, slices.Concat(d.program, d.job)...), time.Now()

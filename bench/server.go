@@ -26,7 +26,10 @@ func serving(ctx context.Context, l *lab) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(d.fill(ctx, storedTasks), d.fillChain(ctx, storedTasks)); err != nil {
+	if err := d.fill(ctx, storedTasks); err != nil {
+		return nil, err
+	}
+	if err := d.fillChain(ctx, storedTasks); err != nil {
 		return nil, err
 	}
 	server := d.command(ctx, d.program[0], "serve", "--port=0", "--no-auth")

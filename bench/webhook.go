@@ -88,7 +88,10 @@ func delivering(ctx context.Context, l *lab) (table, error) {
 // listening starts a server, and returns its address.
 func listening(server *exec.Cmd) (string, error) {
 	log, err := server.StderrPipe()
-	if err = errors.Join(err, server.Start()); err != nil {
+	if err != nil {
+		return "", err
+	}
+	if err := server.Start(); err != nil {
 		return "", err
 	}
 	var said strings.Builder

@@ -60,9 +60,12 @@ func (l *lab) timeWorkers(ctx context.Context, server *postgres.Server, workers,
 		err = finish(temper(user, "run", "Do the job", "--queue", "--detach", "--check", check, "--agent-command", "sleep 5; date +%N >done; echo '<promise>COMPLETE</promise>'"), nil)
 	}
 	start := time.Now()
+	if err != nil {
+		return 0, err
+	}
 	for _, d := range desks[1:] {
 		worker := temper(d, "worker", "--no-sandbox", "--workers=2")
-		if err = errors.Join(err, worker.Start()); err != nil {
+		if err := worker.Start(); err != nil {
 			return 0, err
 		}
 		defer func() { _ = errors.Join(worker.Process.Signal(syscall.SIGTERM), worker.Wait()) }()

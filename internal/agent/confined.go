@@ -75,7 +75,10 @@ func Furnish(dir string, files, links map[string]string) error {
 	}
 	defer root.Close()
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(files)), slices.Collect(maps.Keys(links))) {
-		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.RemoveAll(name)); err != nil {
+		if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			return err
+		}
+		if err := root.RemoveAll(name); err != nil {
 			return err
 		}
 		if target, isLink := links[name]; isLink {

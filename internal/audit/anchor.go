@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"errors"
 	"os"
 
 	"github.com/google/renameio/v2"
@@ -26,5 +25,11 @@ func (c Chain) Anchor() (a Anchor, err error) {
 
 // Adopt gives a folder that is not in use another chain's anchor.
 func (c Chain) Adopt(a Anchor) error {
-	return errors.Join(os.MkdirAll(c.Dir, 0o700), renameio.WriteFile(c.headFile(), []byte(a.Head), 0o600), renameio.WriteFile(c.keyFile(), []byte(a.Key), 0o600))
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(c.headFile(), []byte(a.Head), 0o600); err != nil {
+		return err
+	}
+	return renameio.WriteFile(c.keyFile(), []byte(a.Key), 0o600)
 }

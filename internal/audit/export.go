@@ -3,7 +3,6 @@ package audit
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -58,13 +57,19 @@ func (c Chain) Export(lines Lines, to io.Writer) (Finding, error) {
 			return each(seq, line)
 		})
 	})
-	signer, keyErr := c.signer()
-	if err = cmp.Or(err, keyErr); err != nil {
+	if err != nil {
+		return found, err
+	}
+	signer, err := c.signer()
+	if err != nil {
 		return found, err
 	}
 	head := Head{Type: "head", Entries: found.Entries, SHA256: hex.EncodeToString(sum.Sum(nil)), Intact: found.Valid, PublicKey: hex.EncodeToString(signer[ed25519.SeedSize:])}
 	head.Signature = hex.EncodeToString(ed25519.Sign(signer, head.signed()))
-	return found, cmp.Or(json.NewEncoder(out).Encode(head), out.Flush())
+	if err := json.NewEncoder(out).Encode(head); err != nil {
+		return found, err
+	}
+	return found, out.Flush()
 }
 
 // VerifyExport checks an export against the public key of the chain that it is said to be from.

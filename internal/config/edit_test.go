@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -51,7 +50,10 @@ func TestTheSchemaHasEveryKey(t *testing.T) {
 	type object struct{ Properties map[string]object }
 	var schema object
 	text, err := schemas.Files.ReadFile("config.schema.json")
-	if err = cmp.Or(err, json.Unmarshal(text, &schema)); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(text, &schema); err != nil {
 		t.Fatal(err)
 	}
 	var keys []string

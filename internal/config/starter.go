@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -87,7 +86,10 @@ func (s *Starter) fromDojOps(project fs.FS, changes Changes) error {
 		DefaultTemperature                        *float64
 		Tokens                                    map[string]string
 	}
-	if err = cmp.Or(err, json.Unmarshal([]byte(text), &file)); err != nil {
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &file)
+	}
+	if err != nil {
 		return task.Invalid(dojopsFile+": "+err.Error(), "")
 	}
 	changes.Choose(Provider{Name: file.DefaultProvider, Model: file.DefaultModel, Temperature: file.DefaultTemperature})

@@ -5,7 +5,6 @@ package demo
 import (
 	"context"
 	"embed"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,7 +50,10 @@ func Run(ctx context.Context, env proc.Env, watch func(task.Event)) (app.Receipt
 
 func create(ctx context.Context, dir string, env proc.Env) error {
 	files, err := fs.Sub(example, "example")
-	err = errors.Join(err, os.CopyFS(dir, files))
+	if err != nil {
+		return err
+	}
+	err = os.CopyFS(dir, files)
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--message", "Tell leap years"}} {
 		if err == nil {
 			_, err = git.Repo{WorkTree: dir, Env: env, Config: []string{"user.name=Temper", "user.email=temper@localhost"}}.Run(ctx, args...)

@@ -6,7 +6,6 @@
 package devops
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"io/fs"
@@ -52,18 +51,26 @@ func (f Files) Since(earlier Files) Files {
 // Keep stores the files, and returns their snapshot.
 func (f Files) Keep(ctx context.Context, blobs Blobs) (task.Snapshot, error) {
 	manifest, err := json.Marshal(f)
+	if err != nil {
+		return "", err
+	}
 	for _, file := range f {
-		err = cmp.Or(err, blobs.KeepBlob(ctx, file.Hash, file.Text))
+		if err := blobs.KeepBlob(ctx, file.Hash, file.Text); err != nil {
+			return "", err
+		}
 	}
 	hash := files.Hash(string(manifest))
-	return task.Snapshot(hash), cmp.Or(err, blobs.KeepBlob(ctx, hash, string(manifest)))
+	return task.Snapshot(hash), blobs.KeepBlob(ctx, hash, string(manifest))
 }
 
 // Load returns the files of a snapshot.
 func Load(ctx context.Context, blobs Blobs, snapshot task.Snapshot) (Files, error) {
 	loaded := Files{}
 	manifest, err := blobs.Blob(ctx, string(snapshot))
-	if err = cmp.Or(err, json.Unmarshal([]byte(manifest), &loaded)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal([]byte(manifest), &loaded); err != nil {
 		return nil, err
 	}
 	for name, file := range loaded {

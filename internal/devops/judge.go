@@ -46,9 +46,12 @@ func (j Judge) Prepare(context.Context) error { return nil }
 // Judge gives the verdict on a draft.
 func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, error) {
 	v := task.Verdict{Tree: work, Outcome: task.Pass, Proof: task.ProofNone, Checks: []task.CheckResult{}}
-	before, beforeErr := Load(ctx, j.Blobs, j.Base)
+	before, err := Load(ctx, j.Blobs, j.Base)
+	if err != nil {
+		return v, err
+	}
 	after, err := Load(ctx, j.Blobs, work)
-	if err = cmp.Or(beforeErr, err); err != nil {
+	if err != nil {
 		return v, err
 	}
 	changed := after.Since(before)
@@ -102,9 +105,12 @@ func (f Files) Updates(ctx context.Context, blobs Blobs, earlier Files) (updates
 // check returns what is wrong, and notes in the verdict what was checked and what could not be.
 func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before, after fs.FS) (wrong []string, err error) {
 	began := time.Now()
-	old, oldErr := j.lint(ctx, changed, before)
+	old, err := j.lint(ctx, changed, before)
+	if err != nil {
+		return nil, err
+	}
 	now, err := j.lint(ctx, changed, after)
-	if err = cmp.Or(oldErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	known := map[lint.Finding]int{}

@@ -213,15 +213,19 @@ func (p *Proposer) take(ctx context.Context, reply string, shown Files, veil *se
 			return nil, err
 		}
 	}
-	for name, file := range taken {
+	for name := range taken {
 		if before, there := shown[name]; there && before.Hash == before.Base {
-			err = cmp.Or(err, p.Draft.Blobs.KeepBlob(ctx, before.Hash, before.Text))
+			if err := p.Draft.Blobs.KeepBlob(ctx, before.Hash, before.Text); err != nil {
+				return nil, err
+			}
 		}
+	}
+	for name, file := range taken {
 		if p.Draft.Files[name] = file; file.Hash == file.Base {
 			delete(p.Draft.Files, name)
 		}
 	}
-	return taken.Paths(), err
+	return taken.Paths(), nil
 }
 
 // spelling is the same for the names that a tool takes for one file, such as compose.yaml and docker-compose.yml.
@@ -237,7 +241,10 @@ func (p *Proposer) edit(ctx context.Context, name string, file File, one proposa
 		return file, fmt.Errorf("only %s may change, and not %s", strings.Join(p.Spec.Files, " and "), name)
 	}
 	formats, err := Identify(ctx, p.Formats, p.Draft.Root.FS(), []string{name})
-	if err = cmp.Or(err, p.Policy.Check(name, 0, p.Module, formats[name] != "")); err != nil {
+	if err != nil {
+		return file, err
+	}
+	if err := p.Policy.Check(name, 0, p.Module, formats[name] != ""); err != nil {
 		return file, err
 	}
 	if file.Hash == "" {

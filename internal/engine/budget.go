@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -55,7 +54,10 @@ func (r *run) left() (float64, error) {
 	}
 	if daily := t.Spec.Limits.DailyUSD; daily > 0 && !t.Payer.Subscription {
 		spent, err := r.Ledger.BilledToday()
-		if err = cmp.Or(err, Day(spent, daily)); err != nil {
+		if err != nil {
+			return 0, err
+		}
+		if err := Day(spent, daily); err != nil {
 			return 0, err
 		}
 		left = min(left, daily-spent)

@@ -54,7 +54,10 @@ func (r *run) take(ctx context.Context, agent Agent, turn task.Turn, heading tas
 		return reply, err
 	}
 	turn.Prompt, turn.Model, t.MidTurn = r.Mask(turn.Prompt), t.Model(), heading.Kind == task.EventIteration
-	if err := errors.Join(r.save(heading), r.Ledger.Log(task.Event{Kind: task.EventPrompt, Text: turn.Prompt})); err != nil {
+	if err := r.save(heading); err != nil {
+		return reply, err
+	}
+	if err := r.Ledger.Log(task.Event{Kind: task.EventPrompt, Text: turn.Prompt}); err != nil {
 		return reply, err
 	}
 	reply, err = r.watch(ctx, agent, turn)

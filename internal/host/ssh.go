@@ -79,7 +79,7 @@ func (h Host) Shell(ctx context.Context, command []string, in, out, errs *os.Fil
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, errs
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
-		return 0, cmp.Or(context.Cause(ctx), err)
+		return 0, task.CauseOr(ctx, err)
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }
@@ -159,5 +159,11 @@ func pack(to io.Writer, script string, with files) error {
 			return err
 		}
 	}
-	return errors.Join(add("run.sh", []byte(script)), archive.Close(), zipped.Close())
+	if err := add("run.sh", []byte(script)); err != nil {
+		return err
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return zipped.Close()
 }

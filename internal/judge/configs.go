@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,7 +25,10 @@ func (h *hearing) lintConfigs(ctx context.Context) error { return h.lint(ctx, h.
 // lintAlone is lintConfigs where there is no check, and so no survey of the change.
 func (h *hearing) lintAlone(ctx context.Context) error {
 	changes, err := h.Project.Repo.Diff(ctx, string(h.Origin.Base), h.tree())
-	return cmp.Or(err, h.lint(ctx, changes))
+	if err != nil {
+		return err
+	}
+	return h.lint(ctx, changes)
 }
 
 func (h *hearing) lint(ctx context.Context, changes []git.Change) error {
@@ -69,5 +71,8 @@ func (h *hearing) lint(ctx context.Context, changes []git.Change) error {
 func (h *hearing) configErrors(ctx context.Context, tree string, paths []string) ([]lint.Finding, error) {
 	files := h.Project.Repo.Files(ctx, tree)
 	report, err := lint.Run(ctx, h.Formats, files.FS(), paths)
-	return report.Errors(), cmp.Or(err, files.Err())
+	if err != nil {
+		return nil, err
+	}
+	return report.Errors(), files.Err()
 }

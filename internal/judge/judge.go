@@ -5,7 +5,6 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 
 	"temper/internal/judge/guard"
@@ -82,14 +81,17 @@ func (h *hearing) findChecks(ctx context.Context) error {
 	}
 	project := stack.Project{Files: h.Project.Repo.Files(ctx, h.tree()), Dir: h.Origin.Dir, Home: h.Project.Root, Env: h.Site.Env}
 	h.checks = project.Checks()
+	if err := project.Files.Err(); err != nil {
+		return err
+	}
 	for i := range h.checks {
 		h.written[i] = true
 	}
 	if len(h.checks) == 0 {
 		h.verdict.Outcome, h.verdict.Reason = task.Pass, "there is no check to run; name one with --check"
-		return cmp.Or(project.Files.Err(), h.lintAlone(ctx))
+		return h.lintAlone(ctx)
 	}
-	return project.Files.Err()
+	return nil
 }
 
 func (h *hearing) tree() string { return string(h.verdict.Tree) }

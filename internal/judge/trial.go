@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -106,7 +105,7 @@ func (j *Judge) runAll(ctx context.Context, tree string, checks []string, where 
 		if failure != nil {
 			r.Exit, r.Excerpt = failure.Exit, j.Mask(failure.Output)
 			r.Trouble = fmt.Sprintf("could not start, because set-up (%s) failed", failure.Command)
-		} else if err := cmp.Or(j.execute(ctx, &r, exited), looking.Wait()); err != nil {
+		} else if err := errors.Join(j.execute(ctx, &r, exited), looking.Wait()); err != nil {
 			return trial{}, err
 		}
 		r.Obstacle = obstacleIn(r)

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -87,8 +86,11 @@ const errTooLarge = readError("too large")
 // read fills in the text, or for a file that is too large, enough of it to recognise.
 func (f *File) read() error {
 	info, err := fs.Stat(f.tree.FS, f.Path)
-	if err != nil || !info.Mode().IsRegular() {
-		return cmp.Or(err, fs.ErrNotExist)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fs.ErrNotExist
 	}
 	file, err := f.tree.Open(f.Path)
 	if err != nil {

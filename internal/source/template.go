@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -61,7 +60,10 @@ func ParseTemplate(file, text string) (Template, error) {
 	if err == nil && (t.Name == "" || t.Prompt == "") {
 		err = errors.New("a template needs a name and a prompt")
 	}
-	return t, root.fault(cmp.Or(err, t.misspeltBlank()))
+	if err == nil {
+		err = t.misspeltBlank()
+	}
+	return t, root.fault(err)
 }
 
 func (t *Template) readVariable(n node) error {

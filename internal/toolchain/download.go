@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
@@ -53,8 +52,11 @@ func (s Shelf) download(ctx context.Context, t Tool, bin string) error {
 		return fmt.Errorf("%s has the checksum %s, and its maker says %s, so it was not installed", address, got, want)
 	}
 	program, err := unpack(archive, address, t.Name)
-	if err = cmp.Or(err, os.Mkdir(bin, 0o755)); err != nil {
+	if err != nil {
 		return fmt.Errorf("%s: %w", address, err)
+	}
+	if err := os.Mkdir(bin, 0o755); err != nil {
+		return err
 	}
 	file, err := os.OpenFile(filepath.Join(bin, t.Name), os.O_CREATE|os.O_WRONLY, 0o755)
 	if err != nil {

@@ -94,7 +94,7 @@ func (c *call) register(organization string) {
 	r := &Registration{Organization: organization, WebhookSecret: rand.Text(), code: rand.Text()}
 	err := json.Unmarshal([]byte(c.request.PostFormValue("manifest")), r)
 	back, badURL := url.Parse(r.RedirectURL)
-	if cmp.Or(err, badURL) != nil || r.URL == "" || back.Host == "" || len(r.Events) > 0 && r.Hook.URL == "" {
+	if err != nil || badURL != nil || r.URL == "" || back.Host == "" || len(r.Events) > 0 && r.Hook.URL == "" {
 		c.send(unprocessable("Invalid GitHub App configuration"))
 		return
 	}

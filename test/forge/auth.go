@@ -176,8 +176,8 @@ func checkJWT(authorization string) string {
 		Iss      json.RawMessage
 	}
 	sum := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	if cmp.Or(json.Unmarshal(decode(0), &header), json.Unmarshal(decode(1), &claims),
-		rsa.VerifyPKCS1v15(&appKey().PublicKey, crypto.SHA256, sum[:], decode(2))) != nil || header.Alg != "RS256" {
+	if json.Unmarshal(decode(0), &header) != nil || json.Unmarshal(decode(1), &claims) != nil ||
+		rsa.VerifyPKCS1v15(&appKey().PublicKey, crypto.SHA256, sum[:], decode(2)) != nil || header.Alg != "RS256" {
 		return undecodable
 	}
 	switch now := time.Now().Unix(); {

@@ -3,7 +3,6 @@ package upkeep
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"io/fs"
 	"os"
 	"slices"
@@ -68,7 +67,9 @@ func TestABackupTakenWhileTasksRunIsConsistent(t *testing.T) {
 		fresh.ok("restore", file)
 		fresh.ok("history", "verify")
 		db, strays := fresh.database(), -1
-		u.check(cmp.Or(db.QueryRow(`SELECT count(*) FROM tasks t WHERE last_event <> (SELECT count(*) FROM events WHERE task_id = t.id)`).Scan(&strays), db.Close()))
+		u.check(db.QueryRow(`SELECT count(*) FROM tasks t
+			WHERE last_event <> (SELECT count(*) FROM events WHERE task_id = t.id)`).Scan(&strays))
+		u.check(db.Close())
 		if strays != 0 {
 			t.Errorf("%d tasks do not agree with their events", strays)
 		}
@@ -113,9 +114,10 @@ func TestABadBackupIsRefusedUntouched(t *testing.T) {
 				u.check(to.Copy(file))
 				continue
 			}
-			text, unread := fs.ReadFile(from, name)
+			text, err := fs.ReadFile(from, name)
+			u.check(err)
 			w, err := to.Create(name)
-			u.check(cmp.Or(unread, err))
+			u.check(err)
 			_, err = w.Write(bytes.Replace(text, []byte(old), []byte(fresh), 1))
 			u.check(err)
 		}

@@ -55,10 +55,16 @@ func openConversation(dir, id, with string) (*conversation, error) {
 		return c, nil
 	}
 	text, err := os.ReadFile(c.file())
-	if err = errors.Join(err, json.Unmarshal(text, c)); err == nil && c.With != with {
-		err = errors.New("the conversation was with another model")
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	if err := json.Unmarshal(text, c); err != nil {
+		return c, err
+	}
+	if c.With != with {
+		return c, errors.New("the conversation was with another model")
+	}
+	return c, nil
 }
 
 func forgetOld(dir string) {
@@ -98,7 +104,10 @@ func (c *conversation) add(reply llm.Message, results []llm.Result) error {
 		c.note("you said: " + reply.Text)
 	}
 	text, err := json.Marshal(c)
-	if err = errors.Join(err, os.MkdirAll(c.dir, 0o700)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
 	return renameio.WriteFile(c.file(), text, 0o600)

@@ -40,9 +40,13 @@ func (s *session) open(path string, want access) (file, error) {
 }
 
 func (f file) text() (string, error) {
-	switch info, err := f.Stat(f.name); {
+	info, err := f.Stat(f.name)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	switch {
 	case err != nil:
-		return "", fmt.Errorf("%s: %w", f.name, cmp.Or(errors.Unwrap(err), err))
+		return "", fmt.Errorf("%s: %w", f.name, err)
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a file; search lists a folder", f.name)
 	case info.Size() > maxFile:

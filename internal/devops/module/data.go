@@ -84,6 +84,9 @@ func (o Output) Render(data string, inputs map[string]string) (string, error) {
 	var out strings.Builder
 	var plain any // The encoders take data in no other form.
 	err := value.Decode(&plain)
+	if err != nil {
+		return "", err
+	}
 	switch format := cmp.Or(o.Format, o.Serializer); format {
 	case "yaml":
 		documents, encoder := []*yaml.Node{value}, yaml.NewEncoder(&out)
@@ -91,15 +94,17 @@ func (o Output) Render(data string, inputs map[string]string) (string, error) {
 			documents = value.Content
 		}
 		for _, one := range documents {
-			err = cmp.Or(err, encoder.Encode(one))
+			if err := encoder.Encode(one); err != nil {
+				return "", err
+			}
 		}
 	case "json":
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", strings.Repeat(" ", cmp.Or(o.Options.Indent, 2)))
-		err = cmp.Or(err, encoder.Encode(plain))
+		err = encoder.Encode(plain)
 	case "toml":
-		err = cmp.Or(err, toml.NewEncoder(&out).Encode(plain))
+		err = toml.NewEncoder(&out).Encode(plain)
 	case "ini":
 		writeINI(&out, value)
 	case "hcl":

@@ -1,7 +1,6 @@
 package module
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,6 +67,8 @@ func parseLegacy(file, text string, folder fs.FS) (Module, error) {
 	if f.OutputSchema != "" {
 		m.Schema = read(f.OutputSchema)
 	}
-	err = cmp.Or(err, m.verifyWith(f.Verification, f.Permissions.ChildProcess))
+	if err == nil {
+		err = m.verifyWith(f.Verification, f.Permissions.ChildProcess)
+	}
 	return m.checked(file, text, err)
 }

@@ -3,7 +3,6 @@
 package module
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -191,7 +190,11 @@ func parse(text string) (m Module, err error) {
 	case f.Dops == "v1":
 		m.Schema, err = schemaOf(&f.Output)
 	}
-	return m, cmp.Or(err, m.verifyWith(f.Verification.Binary, f.Permissions.ChildProcess))
+	if err != nil {
+		return m, err
+	}
+	err = m.verifyWith(f.Verification.Binary, f.Permissions.ChildProcess)
+	return m, err
 }
 
 func words(list string) []string {
