@@ -33,6 +33,12 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          rules: ${base-path}/test/rules/rules.go
+          failOn: all
     depguard:
       rules:
         task-imports-nothing-of-ours:
@@ -57,6 +63,10 @@ linters:
             - {pkg: temper/internal/engine, desc: the engine is wired up by app alone}
   exclusions:
     rules:
+      # These packages still chain errors with cmp.Or.
+      - linters: [gocritic]
+        text: "cmp.Or runs"
+        path: ^internal/(workspace|deliver|git|backup|sandbox|secret|scan|gitflow)/
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

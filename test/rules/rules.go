@@ -1,0 +1,13 @@
+//go:build ruleguard
+
+// Package gorules holds the project's own lint rules, which golangci-lint runs through gocritic.
+package gorules
+
+import "github.com/quasilyte/go-ruleguard/dsl"
+
+// Go evaluates every argument of cmp.Or, so a chain of steps goes on after one has failed.
+func errorsInCmpOr(m dsl.Matcher) {
+	m.Match(`cmp.Or($*_)`, `cmp.Or[$_]($*_)`).
+		Where(m["$$"].Type.Is("error")).
+		Report("cmp.Or runs the later steps after an error too: return early, or use errors.Join where all must run")
+}
