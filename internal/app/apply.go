@@ -34,6 +34,8 @@ type Writing struct {
 	agreed bool
 	// later is true where an earlier command generated the files.
 	later bool
+	// restores is true where a discarded change may be written.
+	restores bool
 }
 
 // Apply writes a plan's files, or a generated change's, exactly as they were generated.
@@ -58,6 +60,9 @@ func (a *App) Apply(ctx context.Context, ref string, w Writing) (Receipt, error)
 	}
 	job := &job{App: a, project: f.project, task: f.Task, lease: lease}
 	defer job.release()
+	if err := a.refuseDiscarded(ctx, f.Task); err != nil && !w.restores {
+		return Receipt{}, err
+	}
 	if f.Fate == task.Applied && !w.DryRun || !f.Changed() {
 		a.notify(f.ID + " has nothing more to write")
 		return a.fullReceipt(ctx, f.project, f.Task), nil

@@ -32,6 +32,9 @@ func (a *App) Approve(ctx context.Context, ref string) (Receipt, error) {
 		return a.Apply(ctx, ref, Writing{agreed: true})
 	}
 	return a.act(ctx, ref, func(f found, courier deliver.Courier) (what string, err error) {
+		if err := a.refuseDiscarded(ctx, f.Task); err != nil {
+			return "", err
+		}
 		if f.Status != task.NeedsReview {
 			return "", task.Invalid(fmt.Sprintf("task %s is %s, and only one that needs review can be approved", f.ID, f.Status), "temper show "+f.ID)
 		}
@@ -50,9 +53,12 @@ func approve(t *task.Task) {
 // Merge brings a task's work into the user's checkout. Work that is not completed needs a yes first.
 func (a *App) Merge(ctx context.Context, ref string) (Receipt, error) {
 	if a.isConfig(ctx, ref) {
-		return a.Apply(ctx, ref, Writing{})
+		return a.Apply(ctx, ref, Writing{restores: a.mergeRestores()})
 	}
 	return a.act(ctx, ref, func(f found, courier deliver.Courier) (string, error) {
+		if err := a.refuseDiscarded(ctx, f.Task); err != nil && !a.mergeRestores() {
+			return "", err
+		}
 		switch {
 		case !f.Changed():
 			return "", task.Invalid("task "+f.ID+" changed nothing, so there is nothing to merge", "")

@@ -93,6 +93,7 @@ func (m *model) ask(key string, r app.Receipt) {
 		decide("Merge "+about+"? It is "+r.Words()+".", "merging", func(a *app.App, ctx context.Context, id string) (app.Receipt, error) {
 			// The yes was to the status in the question.
 			a.Yes = r.Status != task.Completed && r.Status != task.AwaitingApproval
+			a.Via = "in the dashboard"
 			return a.Merge(ctx, id)
 		})
 	case "r":

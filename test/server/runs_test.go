@@ -62,6 +62,34 @@ func TestAHighRiskIsApprovedByItsDigest(t *testing.T) {
 	u.Sh("test ! -e Dockerfile")
 }
 
+func TestADiscardedChangeIsNotWrittenByALateApproval(t *testing.T) {
+	u := newUser(t).serve()
+	receipt := u.call(200, "POST /api/plan", `{"goal": "Set up CI"}`).Get("receipt")
+	id, digest := receipt.Get("task_id").Str, receipt.Get("digest").Str
+	u.call(200, "POST /api/runs/"+id+"/discard", "")
+	for _, request := range [][2]string{
+		{"/api/runs/ID/approve", ""}, {"/api/runs/ID/approve", `{"digest": "` + digest + `"}`},
+		{"/api/runs/ID/merge", `{"yes": true}`},
+		{"/tasks/ID/approve", "digest=" + digest}, {"/tasks/ID/merge", "yes=yes"},
+	} {
+		u.Holds(u.call(400, "POST "+strings.Replace(request[0], "ID", id, 1), request[1]).Raw, "has been discarded")
+	}
+	for _, command := range []string{"approve", "apply --yes --force", "apply --approve " + digest, "validate"} {
+		u.Holds(u.Temper(append(strings.Fields(command), id)...).String(), "exit 2", "has been discarded")
+	}
+	u.Sh("test ! -e Dockerfile && temper merge --yes " + id + " && test -e Dockerfile")
+}
+
+func TestDiscardedCodeComesBackOnlyByTheCommand(t *testing.T) {
+	u := newUser(t).serve()
+	run := u.start(`{"goal": "Fix it"}`)
+	id := u.finish(run).Get("task_id").Str
+	u.call(200, "POST "+run+"/discard", "")
+	u.has(u.call(400, "POST "+run+"/merge", `{"yes": true}`), "error", "has been discarded")
+	u.has(u.call(400, "POST "+run+"/approve", ""), "error", "has been discarded")
+	u.Sh("grep -q 41 answer && temper merge " + id + " && grep -q 42 answer")
+}
+
 func TestBadRequestsAreExplained(t *testing.T) {
 	u := newUser(t).serve()
 	outside := filepath.Join(u.Home, "outside.md")
