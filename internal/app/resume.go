@@ -39,6 +39,8 @@ func (a *App) Resume(ctx context.Context, ref string, r Resumption) (Receipt, er
 	switch {
 	case f.Run != nil && r.FromIteration != nil:
 		return Receipt{}, task.Invalid(f.ID+" is a run, which has steps and no iterations", "--from-step NAME")
+	case f.Spec.Config != nil && (r.Yolo || r.choosesSandbox()):
+		return Receipt{}, task.Invalid(f.ID+" writes config files, and has no agent to confine", "leave out those flags")
 	case r.FromStep != "" && (f.Run == nil || f.Run.Kind == task.BestOf):
 		return Receipt{}, task.Invalid(f.ID+" has no steps", "--from-iteration N")
 	case f.Status.Done() && f.OwesPullRequest() && r.FromIteration == nil && r.FromStep == "":

@@ -3,8 +3,10 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,6 +73,23 @@ func (a *App) configure(ctx context.Context, source config.Source, ask bool) (er
 
 func (a *App) useProfile() (err error) {
 	a.paths, err = a.paths.WithProfile(cmp.Or(a.Profile, a.Env["TEMPER_PROFILE"]))
+	return err
+}
+
+// CheckSettingsFlags fails if the profile or the settings file that the user has named is not there,
+// whether or not the operation will read settings.
+func (a *App) CheckSettingsFlags() error {
+	if _, err := os.Stat(a.ConfigFile); a.ConfigFile != "" && errors.Is(err, fs.ErrNotExist) {
+		return task.Invalid("there is no settings file "+a.ConfigFile, "")
+	}
+	if a.Profile == "" {
+		return nil
+	}
+	paths, err := config.UserPaths(a.Env)
+	if err != nil {
+		return err
+	}
+	_, err = paths.WithProfile(a.Profile)
 	return err
 }
 

@@ -21,12 +21,7 @@ func addFixing(cmd *cobra.Command, how *app.Fixing) (asked *bool) {
 	flags.BoolVar(&how.DryRun, "dry-run", false, "with --fix, show the change and write nothing")
 	flags.BoolVar(&how.Force, "force", false, "with --fix and --yes, write also at HIGH risk")
 	addBudget(flags, &how.BudgetUSD)
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if !*asked && *how != (app.Fixing{}) {
-			return task.Invalid("--dry-run, --force and --budget are for --fix", "add --fix")
-		}
-		return nil
-	}
+	needs(flags, []string{"dry-run", "force", "budget"}, "fix")
 	return asked
 }
 

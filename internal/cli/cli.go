@@ -95,6 +95,7 @@ func (c *cli) root(args ...string) *cobra.Command {
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "also show prompts, and the agent's messages in full")
 	flags.BoolVar(&c.debug, "debug", false, "show every event")
 	flags.BoolVar(&c.noColor, "no-color", false, "use no colour")
+	excludes(flags, "quiet", "verbose", "debug")
 
 	c.addCommands(root, args)
 	return root
@@ -114,6 +115,12 @@ func (c *cli) prepare(cmd *cobra.Command) (err error) {
 	}
 	if c.app.Dir, err = os.Getwd(); err != nil {
 		return fmt.Errorf("the current folder cannot be read: %w", err)
+	}
+	if err := checkFlags(cmd.Flags()); err != nil {
+		return err
+	}
+	if err := c.app.CheckSettingsFlags(); err != nil {
+		return err
 	}
 	return c.output.check(cmd)
 }

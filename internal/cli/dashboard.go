@@ -22,12 +22,11 @@ func (c *cli) dashboard() *cobra.Command {
 		Long: `See what needs you, what is live and what it costs, and steer it.
 
 It shows this project's tasks, whichever process started them. Leaving it stops none. Press ? for the keys.`,
-		Example: "  temper dashboard\n  temper dashboard --active-only --refresh 1000",
-		Args:    cobra.NoArgs,
+		Example:     "  temper dashboard\n  temper dashboard --active-only --refresh 1000",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{noResult: "text"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if c.output != (output{format: "text"}) {
-				return task.Invalid("the dashboard has no result to format or to write", "temper list --format json")
-			} else if err := c.needTerminal(); err != nil {
+			if err := c.needTerminal(); err != nil {
 				return err
 			}
 			return c.showDashboard(cmd.Context(), options)

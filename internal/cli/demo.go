@@ -12,6 +12,10 @@ func (c *cli) demo() *cobra.Command {
 		Short: "See a false claim rejected and a real fix verified, with a scripted agent and no key",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			const reason = "has no effect on the demo, which has its own settings"
+			if err := refuseFlags(cmd.Flags(), reason, "config", "profile"); err != nil {
+				return err
+			}
 			receipt, patch, err := demo.Run(cmd.Context(), c.app.Env, c.progress.show)
 			if err != nil {
 				return err

@@ -120,6 +120,7 @@ suggests have not been tried. To have one made and checked, use temper run.`,
 	cmd.Flags().StringVar(&file, "file", "", "read the log from this `file`")
 	cmd.Flags().BoolVar(&request.NoModel, "no-model", false, "show the lines that a model would get, and ask none")
 	addProvider(cmd.Flags(), &c.app.Provider)
+	excludes(cmd.Flags(), "no-model", providerFlags()...)
 	return group("debug", "Find out why a CI job failed", cmd)
 }
 
@@ -196,10 +197,12 @@ does the counting; the model explains, and cannot lower the risk. For a task's o
 	flags.StringVar(&file, "file", "", "read the plan or diff from this `file`")
 	flags.StringVar(&before, "before", "", "compare this `file` with the one of --after")
 	flags.StringVar(&after, "after", "", "the `file` as it is to be")
-	cmd.MarkFlagsRequiredTogether("before", "after")
+	needs(flags, []string{"before"}, "after")
+	needs(flags, []string{"after"}, "before")
 	flags.BoolVar(&request.NoModel, "no-model", false, "only count, and ask no model")
 	addFailOn(flags, &least, "exit 6 or 7 at this `risk` or above: high, critical or never (default never)")
 	addProvider(flags, &c.app.Provider)
+	excludes(flags, "no-model", providerFlags()...)
 	return group("analyze", "Weigh the risk of a Terraform plan or a diff", cmd)
 }
 

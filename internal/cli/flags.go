@@ -52,6 +52,9 @@ func addProvider(flags *pflag.FlagSet, choice *config.Provider) {
 	}
 }
 
+// providerFlags are those that addProvider adds.
+func providerFlags() []string { return []string{"provider", "model", "temperature"} }
+
 // addWork adds the flags of every command that has agents work.
 func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
 	flags.StringVarP(&request.Model, "model", "m", "", "haiku, sonnet, opus or a `model`'s id; with several, as in haiku,sonnet, the next takes over when one is stuck")
@@ -79,6 +82,7 @@ func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
 	flags.BoolVar(&request.NoAutoMerge, "no-auto-merge", false, "merge nothing, whatever auto_merge in the settings says")
 	c.addTelling(flags)
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show the prompt or plan, the checks, limits and permissions, and do nothing")
+	excludes(flags, "readonly", "allow-test-changes", "in-place", "no-git", "branch-prefix")
 }
 
 // addWorkBut is addWork for a command that has no use for some of its flags.
@@ -98,6 +102,7 @@ func addRunning(flags *pflag.FlagSet, running *app.Running) {
 	flags.BoolVar(&running.Queue, "queue", false, "hand the work to temper worker, through the git remote, and follow it")
 	flags.BoolVar(&running.FailFast, "fail-fast", false, "stop all tasks when one fails")
 	flags.StringVar(&running.BranchPrefix, "branch-prefix", "", "name each task's branch with this `prefix` and the task's name")
+	excludes(flags, "branch-prefix", "in-place", "no-git")
 }
 
 func countInto(count *int) func(string) error {

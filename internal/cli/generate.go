@@ -25,6 +25,7 @@ func addWriting(flags *pflag.FlagSet, w *app.Writing) {
 func addSpecialist(flags *pflag.FlagSet, name *string) {
 	flags.StringVar(name, "specialist", "", "be guided by the specialist with this `name`, or with auto by the one that fits")
 	flags.StringVar(name, "agent", "", "another `name` for --specialist")
+	exclusive(flags, "specialist", "agent")
 }
 
 func (c *cli) addGeneration(flags *pflag.FlagSet, g *app.Generation) {
@@ -112,6 +113,7 @@ With -o, the plan is also written to a file that temper apply takes on any machi
 	}
 	c.addGeneration(cmd.Flags(), &g)
 	cmd.Flags().BoolVar(&execute, "execute", false, "go on to apply it")
+	needs(cmd.Flags(), []string{"backup", "force"}, "execute")
 	return cmd
 }
 
@@ -132,6 +134,8 @@ func (c *cli) apply() *cobra.Command {
 	flags.BoolVar(&w.Resume, "resume", false, "first go on with the tasks that failed or were cut short")
 	flags.BoolVar(&w.Retry, "retry", false, "as --resume, but start those tasks afresh")
 	flags.BoolVar(&w.Replay, "replay", false, "generate it again at temperature 0, with the same provider, model, modules and policy")
+	needs(flags, providerFlags(), "replay")
+	excludes(flags, "replay", "resume", "retry", "module", "temperature")
 	return cmd
 }
 

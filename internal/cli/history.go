@@ -61,6 +61,9 @@ func (c *cli) audit() *cobra.Command {
 		Annotations: map[string]string{ownFormats: "jsonl"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if c.output.format == "jsonl" {
+				if limit != 0 && given(cmd.Flags(), "limit") {
+					return refuseFlags(cmd.Flags(), "cannot go with --format jsonl, which exports all", "limit")
+				}
 				return c.exportAudit(cmd.Context())
 			}
 			return shown(c, func(entries []audit.Entry) document {

@@ -18,7 +18,10 @@ func (c *cli) host() *cobra.Command {
 	return group("host", "Run the GitHub App on a server, over SSH", c.hostConfig(), c.hostInstall(), c.hostDeploy(), c.hostLogs(),
 		c.onHost(&cobra.Command{Use: "status", Short: "Show the service's state, version and jobs", Args: cobra.NoArgs},
 			func(ctx context.Context, h host.Host, _ []string) error { return c.showService(h.Status(ctx)) }),
-		c.onHost(&cobra.Command{Use: "ssh [-- COMMAND]", Short: "Open a shell on the server, or run a command there"},
+		c.onHost(&cobra.Command{
+			Use: "ssh [-- COMMAND]", Short: "Open a shell on the server, or run a command there",
+			Annotations: map[string]string{noResult: "text"},
+		},
 			func(ctx context.Context, h host.Host, command []string) (err error) {
 				c.exit, err = h.Shell(ctx, command, c.In, c.Out, c.Err)
 				return err

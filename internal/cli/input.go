@@ -49,6 +49,15 @@ func (c *cli) line(ctx context.Context, question string) (string, error) {
 	return answer, err
 }
 
+// mayInterview fails if the questions that a flag asks for would go to a person, and none may be asked.
+func (c *cli) mayInterview(flag string) error {
+	if c.nonInteractive && isTerminal(c.In) {
+		cause := flag + " asks questions, which --non-interactive forbids"
+		return task.Invalid(cause, "give the answers on standard input, one a line")
+	}
+	return nil
+}
+
 // lines asks for a list, up to an empty line.
 func (c *cli) lines(ctx context.Context, question string) ([]string, error) {
 	var all []string

@@ -16,8 +16,9 @@ func (c *cli) mcp() *cobra.Command {
 
 It speaks on standard input and output, about the project that it is started in. The flags hold
 for every run, and those about checks for verify too. No call can change them.`,
-		Example: "  claude mcp add temper -- temper mcp\n  temper mcp --budget 2 --check \"make test\"",
-		Args:    cobra.NoArgs,
+		Example:     "  claude mcp add temper -- temper mcp\n  temper mcp --budget 2 --check \"make test\"",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{noResult: "text"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return mcp.Serve(cmd.Context(), c.app, work, c.In, c.Out)
 		},

@@ -33,6 +33,7 @@ func (c *cli) modules() *cobra.Command {
 	scaffold.Flags().StringVarP(&description, "description", "d", "", "what it is for; your provider then fills it in")
 	scaffold.Flags().BoolVar(&legacy, "legacy", false, "make a folder with a tool.yaml")
 	addProvider(scaffold.Flags(), &c.app.Provider)
+	needs(scaffold.Flags(), providerFlags(), "description")
 	install := one("install NAME", "Download a module from the Hub", "is installed", func(ctx context.Context, name string) (module.Module, error) {
 		return c.app.InstallModule(ctx, name, version, global)
 	})

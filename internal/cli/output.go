@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,6 +43,9 @@ type result interface {
 // ownFormats is the annotation that lists the formats which one command alone has.
 const ownFormats = "formats"
 
+// noResult is the annotation of a command that reports no result. It lists the formats that mean something there.
+const noResult = "no result"
+
 // output is where a result goes, and in which format.
 type output struct{ format, file string }
 
@@ -63,7 +65,11 @@ func (o *output) addFlags(cmd *cobra.Command) {
 // check settles the format and makes sure of the file, before any work is done.
 func (o *output) check(cmd *cobra.Command) error {
 	if o.file == "json" || o.file == "yaml" || o.file == "table" {
-		o.format, o.file = cmp.Or(o.format, o.file), ""
+		if o.format != "" && !strings.EqualFold(o.format, o.file) {
+			cause := "-o " + o.file + " is a format, and --format names another"
+			return task.Invalid(cause, "for a file of that name, -o ./"+o.file)
+		}
+		o.format, o.file = o.file, ""
 	}
 	format, known := map[string]string{
 		"": "text", "text": "text", "plain": "text", "txt": "text", "table": "text", "json": "json", "json-pretty": "json-pretty",
@@ -75,6 +81,13 @@ func (o *output) check(cmd *cobra.Command) error {
 		return task.Invalid(fmt.Sprintf("there is no format %q", o.format), "--format text, json, json-pretty, yaml or markdown")
 	}
 	o.format = format
+	if formats, none := cmd.Annotations[noResult]; none {
+		if o.file != "" || !slices.Contains(strings.Fields(formats), format) {
+			cause := cmd.CommandPath() + " has no result to format or to write"
+			usable := strings.ReplaceAll(formats, " ", " or ")
+			return task.Invalid(cause, "leave out --output, and any --format but "+usable)
+		}
+	}
 	if o.file == "" {
 		return nil
 	}

@@ -92,6 +92,11 @@ func addSetup(flags *pflag.FlagSet, setup *app.Setup) {
 func (c *cli) login(use string, args cobra.PositionalArgs) *cobra.Command {
 	var setup app.Setup
 	cmd := &cobra.Command{Use: use, Short: "Store a provider's key, or use its own sign-in", Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) > 0 && !strings.EqualFold(args[0], setup.Name) {
+			if err := refuseFlags(cmd.Flags(), "names another provider than "+args[0], "provider"); err != nil {
+				return err
+			}
+		}
 		if setup.Name = cmp.Or(strings.Join(args, ""), setup.Name); setup.Name == "" && setup.Token == "" && c.app.Ask != nil {
 			if setup.Name, err = c.pickProvider(cmd.Context()); err != nil {
 				return err

@@ -30,9 +30,15 @@ that can be resumed are listed.`,
 				resumption.FromIteration = &from
 			}
 			switch {
+			case list && len(args) > 0:
+				return refuseFlags(cmd.Flags(), "is of all tasks, and takes no id", "list")
 			case info:
 				return c.showReceipt(c.app.Show(cmd.Context(), taskArgument(args)))
 			case list || len(args) == 0 && reflect.ValueOf(resumption).IsZero():
+				err := refuseFlags(cmd.Flags(), "needs a task, such as last", "detach", "notify", "no-notify", "no-hooks")
+				if err != nil {
+					return err
+				}
 				return shown(c, listDocument)(c.app.List(cmd.Context(), app.Listing{Resumable: true, Kind: kind}))
 			case c.detach:
 				return c.dispatched(c.app.DetachResume(cmd.Context(), taskArgument(args), resumption))
@@ -54,5 +60,7 @@ that can be resumed are listed.`,
 	flags.IntVar(&from, "from-iteration", 0, "go back to the files as iteration `N` left them; 0 is the start")
 	flags.StringVar(&resumption.FromStep, "from-step", "", "do the step with this `name` again, and all that build on it")
 	flags.BoolVar(&resumption.Yolo, "yolo", false, "let the agent run any command from here on")
+	excludes(flags, "list", flagsBut(flags, "list")...)
+	excludes(flags, "info", flagsBut(flags, "info")...)
 	return cmd
 }

@@ -52,6 +52,8 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 	flags.Func("best-of", "have this `number` of candidates try side by side, and take the first that is verified with a proof", countInto(&request.BestOf))
 	flags.BoolVar(&request.InPlace, "in-place", false, "work in your own files, without a branch")
 	flags.BoolVar(&request.InPlace, "no-git", false, "the same as --in-place")
+	needs(flags, []string{"workers", "fail-fast"}, "spec", "best-of")
+	exclusive(flags, "dashboard", "detach")
 	return cmd
 }
 

@@ -62,6 +62,7 @@ Besides the usual formats there is sarif.`,
 	flags.BoolVar(&request.Offline, "offline", false, "leave out the scanners that fetch advisories or rules")
 	fix = addFixing(cmd, &how)
 	addProvider(flags, &c.app.Provider)
+	needs(flags, providerFlags(), "fix")
 	return cmd
 }
 

@@ -61,6 +61,6 @@ any other reaches a task with --env NAME.`,
 	}
 	cmd.Flags().StringVar(&value, "value", "", "the value, which other users of this machine and your shell's history can then see")
 	cmd.Flags().BoolVar(&fromEnv, "from-env", false, "take the value from the variable of the same name")
-	cmd.MarkFlagsMutuallyExclusive("value", "from-env")
+	exclusive(cmd.Flags(), "value", "from-env")
 	return cmd
 }

@@ -28,7 +28,7 @@ to fill in. It is written to spec.md, or to the file that -o names.`,
 		Example: "  temper spec \"add rate limiting to the API\" -o limits.md\n  temper spec --validate limits.md\n  temper run --spec limits.md",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if file := cmp.Or(validate, info); file != "" {
-				if len(args) > 0 || interactive {
+				if len(args) > 0 {
 					return task.Invalid("--validate and --info read one spec, and write none", "")
 				}
 				summary, err := c.app.Spec(file)
@@ -51,11 +51,17 @@ to fill in. It is written to spec.md, or to the file that -o names.`,
 	flags.StringVar(&validate, "validate", "", "check the spec in this `file`")
 	flags.StringVar(&info, "info", "", "show what Temper reads in this `file`")
 	addProvider(flags, &c.app.Provider)
-	cmd.MarkFlagsMutuallyExclusive("validate", "info")
+	exclusive(flags, "validate", "info", "interactive")
+	for _, name := range []string{"validate", "info", "interactive"} {
+		excludes(flags, name, providerFlags()...)
+	}
 	return cmd
 }
 
 func (c *cli) interview(ctx context.Context, n source.Notes) (_ source.Notes, err error) {
+	if err := c.mayInterview("--interactive"); err != nil {
+		return n, err
+	}
 	line := func(into *string, question string) {
 		if err == nil && *into == "" {
 			*into, err = c.line(ctx, question)

@@ -59,13 +59,14 @@ func (c *cli) createSpecialist() *cobra.Command {
 	cmd.Flags().StringVar(&name, "name", "", "give it this `name`")
 	cmd.Flags().BoolVar(&global, "global", false, "for all your projects")
 	addProvider(cmd.Flags(), &c.app.Provider)
+	excludes(cmd.Flags(), "manual", providerFlags()...)
 	return cmd
 }
 
 // askSpecialist asks for what a specialist lacks.
 func (c *cli) askSpecialist(ctx context.Context, s *specialist.Specialist) (err error) {
-	if c.nonInteractive && isTerminal(c.In) {
-		return task.Invalid("--manual asks questions, which --non-interactive forbids", "give the answers on standard input, one a line")
+	if err := c.mayInterview("--manual"); err != nil {
+		return err
 	}
 	var keywords string
 	for _, one := range []struct {

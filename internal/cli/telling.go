@@ -23,6 +23,7 @@ func (c *cli) addTelling(flags *pflag.FlagSet) {
 		return nil
 	})
 	flags.BoolVar(&telling.NoNotify, "no-notify", false, "notify nobody")
+	exclusive(flags, "no-notify", "notify")
 }
 
 // likeAddress also matches one that lacks its scheme, which is then refused rather than sent to the agent as part of the goal.

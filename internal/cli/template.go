@@ -47,6 +47,7 @@ func (c *cli) templateList() *cobra.Command {
 	flags.StringVarP(&filter.Tag, "tag", "t", "", "only those with this `tag`")
 	flags.BoolVar(&filter.BuiltInOnly, "builtin-only", false, "only the built-in ones")
 	flags.BoolVar(&filter.OwnOnly, "user-only", false, "only yours and the project's")
+	exclusive(flags, "builtin-only", "user-only")
 	return cmd
 }
 

@@ -24,6 +24,9 @@ type working struct {
 	unconfined bool
 }
 
+// onlyForApp is why a flag is refused where there is no GitHub App.
+const onlyForApp = "is for the jobs of a GitHub App, and none is set up (--env-file can name its variables)"
+
 func (c *cli) addWorking(flags *pflag.FlagSet, w *working) {
 	w.workers, w.drain = 3, config.Duration(20*time.Second)
 	flags.StringVar(&w.envFile, "env-file", "", "take variables from this `file` too")
@@ -35,19 +38,26 @@ func (c *cli) addWorking(flags *pflag.FlagSet, w *working) {
 
 func (c *cli) worker() *cobra.Command {
 	var w working
+	var forApp []string
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Do the tasks that were started with --queue, and the GitHub App's jobs",
 		Long: `Do the tasks that were started with --queue, and the GitHub App's jobs.
 
 With TEMPER_DATABASE_URL, workers on many machines share one PostgreSQL database. The flags for
-the sandbox hold for all work. The others are for jobs from GitHub, as a task brings its own.`,
-		Example: "  TEMPER_DATABASE_URL=postgres://temper@db/temper temper worker --workers 4",
-		Args:    cobra.NoArgs,
+the sandbox hold for all work. The others need a GitHub App, as a queued task brings its own.`,
+		Example:     "  TEMPER_DATABASE_URL=postgres://temper@db/temper temper worker --workers 4",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{noResult: "text json"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			log, err := c.beginServing(w)
 			if err != nil {
 				return err
+			}
+			if !config.HasApp(c.app.Env) {
+				if err := refuseFlags(cmd.Flags(), onlyForApp+"; a queued task brings its own", forApp...); err != nil {
+					return err
+				}
 			}
 			q, _, err := c.openQueue(cmd.Context(), w, log)
 			if err != nil {
@@ -59,6 +69,9 @@ the sandbox hold for all work. The others are for jobs from GitHub, as a task br
 		},
 	}
 	c.addWorking(cmd.Flags(), &w)
+	confining := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addConfining(confining, new(app.Confining))
+	forApp = flagsBut(cmd.Flags(), append(flagsBut(confining), "env-file", "workers", "drain", "no-sandbox")...)
 	return cmd
 }
 

@@ -109,7 +109,7 @@ func TestOnlyASecondScanSaysWhatIsFixed(t *testing.T) {
 		t.Errorf("%+v", r.Remedy)
 	}
 	u.says(6, args("scan", "--fix", "--yes", "--dry-run"), "-    privileged: true", ".env may not be written")
-	u.says(2, args("scan", "--force"), "are for --fix")
+	u.says(2, args("scan", "--force"), "has no effect without --fix")
 
 	// Silencing a finding is sent back, as is a file that none names. An edit that mends nothing counts for nothing.
 	u.replies(edit("Dockerfile", "USER root\n", "# checkov:skip=CKV_DOCKER_8\nUSER root\n"), file("compose.override.yml", "services: {}\n"),
