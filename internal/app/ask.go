@@ -84,11 +84,17 @@ func (a *App) ask(ctx context.Context, request llm.Request) (string, error) {
 	a.Watch(task.Event{Kind: task.EventPrompt, Text: request.Messages[len(request.Messages)-1].Text})
 	stream := wordStream{mask: a.Mask, show: request.OnText}
 	request.OnText = stream.add
+	// A project that cannot be registered, such as a read-only checkout, still gets its answer.
+	// The cost then counts for no project, and against the budgets all the same.
+	project, _ := a.project.Register(ctx)
 	var unstored error
 	observe := func(event task.Event) {
 		switch event.Kind {
 		case task.EventSpend:
-			expense := store.Expense{Project: a.project.ID(), At: time.Now(), Billed: !client.Payer.Subscription, Usage: event.Usage}
+			expense := store.Expense{
+				Project: project, Root: a.project.Root, At: time.Now(), Billed: !client.Payer.Subscription,
+				Usage: event.Usage,
+			}
 			unstored = errors.Join(unstored, a.store.Spend(context.WithoutCancel(ctx), expense))
 			a.Watch(event)
 		case task.EventNotice:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"temper/internal/proc"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -97,17 +98,25 @@ type spending struct {
 	onCalls float64
 }
 
-func (a *App) spending(ctx context.Context, q CostQuery) (s spending, err error) {
-	var project string
-	if q.Project != "" {
-		if !filepath.IsAbs(q.Project) {
-			q.Project = filepath.Join(a.Dir, q.Project)
-		}
-		named, err := workspace.Find(ctx, a.Env, q.Project, a.paths.State)
-		if err != nil {
-			return s, task.Invalid("--project: "+err.Error(), "")
-		}
-		project = cmp.Or(named.ID(), noProject)
+// projectIn returns the id and the top folder of the project that a folder is in. With no folder, both are empty.
+func (a *App) projectIn(ctx context.Context, folder string) (id, root string, _ error) {
+	if folder == "" {
+		return "", "", nil
+	}
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join(a.Dir, folder)
+	}
+	named, err := workspace.Find(ctx, a.Env, folder, a.paths.State)
+	if err != nil {
+		return "", "", task.Invalid("--project: "+err.Error(), "")
+	}
+	return cmp.Or(named.ID(), noProject), named.Root, nil
+}
+
+func (a *App) spending(ctx context.Context, q CostQuery) (s spending, _ error) {
+	project, _, err := a.projectIn(ctx, q.Project)
+	if err != nil {
+		return s, err
 	}
 	if q.Task != "" {
 		f, err := a.find(ctx, q.Task)
@@ -165,11 +174,8 @@ func (a *App) costKey(ctx context.Context, sum store.Sum) (CostKey, error) {
 	case store.ByModel:
 		return CostKey{Model: cmp.Or(sum.Label, "unnamed")}, nil
 	case store.ByProject:
-		newest, err := a.store.Tasks(ctx, store.Query{Project: cmp.Or(sum.Label, noProject), Limit: 1})
-		if len(newest) == 0 {
-			return CostKey{Project: "elsewhere"}, err
-		}
-		return CostKey{Project: newest[0].Origin.Root}, err
+		root, err := a.store.ProjectRoot(ctx, sum.Label)
+		return CostKey{Project: cmp.Or(root, "elsewhere")}, err
 	case store.ByTask:
 		if sum.Label == "" {
 			return CostKey{Description: "calls that were no part of a task"}, nil
@@ -215,13 +221,24 @@ func (c *Costs) total(s spending) {
 // round takes the noise out of a sum of prices.
 func round(usd float64) float64 { return math.Round(usd*1e8) / 1e8 }
 
-// ResetCosts starts all sums, and so the month's budget, from nothing, once the user agrees.
-func (a *App) ResetCosts(ctx context.Context) error {
-	if err := a.confirm("this clears the sums of all projects, and what counts against monthly_budget", "Go on?", "temper cost --reset --yes"); err != nil {
-		return err
-	}
+// ResetCosts starts the sums of the project in a folder from nothing, or with no folder those of all projects,
+// once the user agrees. What it clears no longer counts against the day's and the month's budgets.
+func (a *App) ResetCosts(ctx context.Context, folder string) error {
 	if err := a.open(ctx); err != nil {
 		return err
 	}
-	return a.store.ResetExpenses(ctx)
+	project, root, err := a.projectIn(ctx, folder)
+	if err != nil {
+		return err
+	}
+	again := "temper cost --reset --yes"
+	if folder != "" {
+		again += " --project " + proc.Quote(folder)
+	}
+	whose := cmp.Or(root, "all projects")
+	situation := "this clears the sums of " + whose + ", and what they count against monthly_budget"
+	if err := a.confirm(situation, "Go on?", again); err != nil {
+		return err
+	}
+	return a.store.ResetExpenses(ctx, project)
 }

@@ -15,36 +15,54 @@ func (c *cli) cost() *cobra.Command {
 	var query app.CostQuery
 	var by string
 	var reset bool
+	shortcuts := map[string]string{"history": "task", "daily": "day", "monthly": "month"}
 	cmd := &cobra.Command{
 		Use:     "cost",
 		Short:   "Show what has been spent, and what a verified task costs",
 		Example: "  temper cost --daily\n  temper cost --by project\n  temper cost --history --project .",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			for name, grouping := range shortcuts {
+				if given(cmd.Flags(), name) {
+					by = grouping
+				}
+			}
 			if query.Limit < 0 || !slices.Contains([]string{"model", "day", "month", "task", "project"}, by) {
 				return task.Invalid("--by takes model, day, month, task or project, and --limit a number from 0", "")
 			}
 			if reset {
-				if err := c.app.ResetCosts(cmd.Context()); err != nil {
+				// An unset variable in a script must not turn one project into all.
+				if cmd.Flags().Changed("project") && query.Project == "" {
+					return task.Invalid("--project names no folder", "--project .")
+				}
+				if err := c.app.ResetCosts(cmd.Context(), query.Project); err != nil {
 					return err
 				}
 			}
-			return shown(c, func(costs app.Costs) document { return costDocument(costs, by) })(c.app.Costs(cmd.Context(), query))
+			rows := 0
+			if cmd.Flags().Changed("limit") {
+				rows = query.Limit
+			}
+			render := func(costs app.Costs) document { return costDocument(costs, by, rows) }
+			return shown(c, render)(c.app.Costs(cmd.Context(), query))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&by, "by", "model", "list by model, day, month, task or project")
-	for name, grouping := range map[string]string{"history": "task", "daily": "day", "monthly": "month"} {
-		flags.BoolFunc(name, "the same as --by "+grouping, func(string) error { return flags.Set("by", grouping) })
+	for name, grouping := range shortcuts {
+		flags.Bool(name, false, "the same as --by "+grouping)
 	}
 	flags.StringVar(&query.Project, "project", "", "count only the project in this `folder`")
 	flags.StringVar(&query.Task, "task-id", "", "count only the task or run with this `id`")
-	flags.IntVarP(&query.Limit, "limit", "n", 10, "list at most this many days or tasks; 0 is all")
-	flags.BoolVar(&reset, "reset", false, "start all sums from nothing")
+	flags.IntVarP(&query.Limit, "limit", "n", 10, "list at most this many, by default of days and tasks only; 0 is all")
+	flags.BoolVar(&reset, "reset", false, "start the sums from nothing: those of --project, or else all")
+	exclusive(flags, "by", "history", "daily", "monthly")
+	excludes(flags, "reset", "task-id")
 	return cmd
 }
 
-func costDocument(c app.Costs, by string) document {
+// costDocument lists at most so many rows, or with 0 all that there are.
+func costDocument(c app.Costs, by string, most int) document {
 	d := document{title: "Billed", colour: bold}
 	month := task.Dollars(c.MonthUSD)
 	if c.MonthlyBudgetUSD != nil {
@@ -62,6 +80,9 @@ func costDocument(c app.Costs, by string) document {
 		d.add("Not known", "the cost of "+task.Count(c.UnreportedTasks, "task")+", whose agent reports none")
 	}
 	rows := map[string][]app.CostRow{"model": c.ByModel, "day": c.Daily, "month": c.Monthly, "task": c.History, "project": c.ByProject}[by]
+	if most > 0 {
+		rows = rows[:min(len(rows), most)]
+	}
 	if len(rows) > 0 {
 		d.table = [][]string{{strings.ToUpper(by), "BILLED", "COVERED", "TOKENS IN", "OUT", "TASKS"}}
 	}

@@ -40,8 +40,9 @@ func Schema() (version int64, tables []string) {
 		version, _ = strconv.ParseInt(number, 10, 64)
 		text, _ := migrations.ReadFile("migrations/" + file.Name())
 		for _, made := range tableMade().FindAllSubmatch(text, -1) {
-			// That one has only the key of the chain, which travels as its Anchor.
-			if name := string(made[1]); name != "shared" && !slices.Contains(tables, name) {
+			// Of these, shared has only the key of the chain, which travels as its Anchor.
+			// Sessions stay behind, or a restore would bring back those that have ended since.
+			if name := string(made[1]); name != "shared" && name != "sessions" && !slices.Contains(tables, name) {
 				tables = append(tables, name)
 			}
 		}

@@ -128,7 +128,11 @@ func (l *Lease) Save(t *task.Task, event task.Event) error {
 	return l.write(event, entry, func(ctx context.Context, tx *sql.Tx, event task.Event) error {
 		err := update(ctx, tx, t, body, event.Kind == task.EventSpend)
 		if err == nil && event.Kind == task.EventSpend {
-			err = Expense{t.Origin.Project, l.id, event.Time, !t.Payer.Subscription, event.Usage, event.Seq}.insert(ctx, tx)
+			expense := Expense{
+				Project: t.Origin.Project, Task: l.id, At: event.Time, Billed: !t.Payer.Subscription, Usage: event.Usage,
+				seq: event.Seq,
+			}
+			err = expense.insert(ctx, tx)
 		}
 		return err
 	})

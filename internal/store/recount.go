@@ -35,13 +35,16 @@ func (s *Store) Recount(ctx context.Context) error {
 	return s.transact(ctx, func(tx *sql.Tx) error { return recount(ctx, tx) })
 }
 
+// recountQuarters works out anew what the daily and monthly budgets count.
+const recountQuarters = `DELETE FROM quarters;
+	INSERT INTO quarters SELECT at / 900000 * 900000, sum(usd) FROM spend WHERE billed AND counted GROUP BY 1`
+
 func recount(ctx context.Context, tx *sql.Tx) error {
 	sums, err := addUp(ctx, tx, "")
 	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM sums; DELETE FROM quarters;
-		INSERT INTO quarters SELECT at / 900000 * 900000, sum(usd) FROM spend WHERE billed AND counted GROUP BY 1`); err != nil {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM sums; `+recountQuarters); err != nil {
 		return err
 	}
 	for some := range slices.Chunk(sums, 10) {

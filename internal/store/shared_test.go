@@ -96,7 +96,7 @@ func TestSpendingScansWritesAndChats(t *testing.T) {
 		}
 		same(t, 1<<41, must(s.Sums(ctx, ByModel, "p", 0))[0].Input)
 		same(t, 0.5, must(s.BilledThisMonth(ctx)))
-		check(s.ResetExpenses(ctx))
+		check(s.ResetExpenses(ctx, ""))
 		same(t, 0, must(s.BilledToday(ctx)))
 
 		check(s.AddScan(ctx, audit.Entry{Subject: "s1"}, "p", "all", []byte("{}")))

@@ -11,9 +11,9 @@ import (
 // An Expense is spending that is stored as it happens.
 type Expense struct {
 	Project string
-	// Task is empty for a model call that was no part of a task.
-	Task string
-	At   time.Time
+	// Task is empty for a model call that was no part of a task. Such a call gives its project's folder as Root.
+	Task, Root string
+	At         time.Time
 	// Billed is false for an estimate of what a subscription covered.
 	Billed bool
 	task.Usage
@@ -23,7 +23,33 @@ type Expense struct {
 
 // Spend stores the expense of a model call that was no part of a task.
 func (s *Store) Spend(ctx context.Context, e Expense) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return e.insert(ctx, tx) })
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if e.Project != "" && e.Root != "" {
+			const note = `INSERT INTO project_roots VALUES ($1, $2) ON CONFLICT (project) DO UPDATE SET root = $2`
+			if _, err := tx.ExecContext(ctx, note, e.Project, storable(e.Root)); err != nil {
+				return err
+			}
+		}
+		return e.insert(ctx, tx)
+	})
+}
+
+// ProjectRoot returns the folder of a project's newest task, else that of its last call, or "" if it has neither.
+func (s *Store) ProjectRoot(ctx context.Context, project string) (string, error) {
+	if project == "" {
+		return "", nil
+	}
+	newest, err := s.Tasks(ctx, Query{Project: project, Limit: 1})
+	if err != nil {
+		return "", err
+	}
+	if len(newest) > 0 {
+		return newest[0].Origin.Root, nil
+	}
+	const query = `SELECT coalesce(max(root), '') FROM project_roots WHERE project = $1`
+	var root string
+	err = s.db.QueryRowContext(ctx, query, project).Scan(&root)
+	return root, err
 }
 
 // insert stores the expense, and adds it to the sums.
@@ -52,15 +78,25 @@ func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
-// ResetExpenses leaves all spending so far out of the sums. Receipts and logs keep theirs.
-func (s *Store) ResetExpenses(ctx context.Context) error {
+// ResetExpenses leaves a project's spending so far out of the sums, or with no project all.
+// Receipts and logs keep theirs.
+func (s *Store) ResetExpenses(ctx context.Context, project string) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		reset := `UPDATE spend SET counted = FALSE WHERE counted; DELETE FROM sums; DELETE FROM quarters;
-			UPDATE tasks SET class = replace(class, '` + pricedMark + `', '') WHERE class LIKE '%` + pricedMark + `%'`
 		if s.db.shared {
-			reset = `LOCK TABLE tasks, spend IN EXCLUSIVE MODE; ` + reset
+			if _, err := tx.ExecContext(ctx, `LOCK TABLE tasks, spend IN EXCLUSIVE MODE`); err != nil {
+				return err
+			}
 		}
-		if _, err := tx.ExecContext(ctx, reset); err != nil {
+		for _, statement := range []string{
+			`UPDATE spend SET counted = FALSE WHERE counted`,
+			`DELETE FROM sums WHERE TRUE`,
+			`UPDATE tasks SET class = replace(class, '` + pricedMark + `', '') WHERE class LIKE '%` + pricedMark + `%'`,
+		} {
+			if _, err := tx.ExecContext(ctx, statement+` AND ($1 = '' OR project = $1)`, project); err != nil {
+				return err
+			}
+		}
+		if _, err := tx.ExecContext(ctx, recountQuarters); err != nil {
 			return err
 		}
 		return retally(ctx, tx)

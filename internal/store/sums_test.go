@@ -118,7 +118,15 @@ func TestSumsKeptAlongTheWayEqualThoseOfAnUpgrade(t *testing.T) {
 		check(s.Recount(ctx))
 		same(t, kept, figures(ctx, s))
 
-		check(s.ResetExpenses(ctx))
+		other := must(s.Sums(ctx, ByMonth, "p1", 0))
+		check(s.ResetExpenses(ctx, "p0"))
+		same(t, fmt.Sprint(other), fmt.Sprint(must(s.Sums(ctx, ByMonth, "", 0))))
+		same(t, other[0].BilledUSD, must(s.BilledThisMonth(ctx)))
+		partly := figures(ctx, s)
+		check(s.Recount(ctx))
+		same(t, partly, figures(ctx, s))
+
+		check(s.ResetExpenses(ctx, ""))
 		reset := figures(ctx, s)
 		check(s.Recount(ctx))
 		same(t, reset, figures(ctx, s))

@@ -91,7 +91,8 @@ func TestEveryTableIsInABackup(t *testing.T) {
 	u.ok("list")
 	db, made := u.database(), ""
 	defer db.Close()
-	u.check(db.QueryRow(`SELECT group_concat(name, ' ') FROM sqlite_master WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence', 'shared')`).Scan(&made))
+	u.check(db.QueryRow(`SELECT group_concat(name, ' ') FROM sqlite_master WHERE type = 'table'
+		AND name NOT IN ('goose_db_version', 'sqlite_sequence', 'shared', 'sessions')`).Scan(&made))
 	if _, dumped := store.Schema(); !slices.Equal(slices.Sorted(strings.FieldsSeq(made)), slices.Sorted(slices.Values(dumped))) {
 		t.Errorf("the store has %s, and a backup %s", made, dumped)
 	}
