@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"temper/internal/config"
+	"temper/internal/store"
 	"temper/internal/task"
 )
 
@@ -48,6 +49,12 @@ func (a *App) ServerKey(ctx context.Context, replace bool) (c Credentials, err e
 		return c, task.Invalid(fmt.Sprintf("the key in %s has fewer than %d characters, and could be guessed", source, shortest), "remove it, and Temper makes one")
 	}
 	return c, nil
+}
+
+// Sessions returns where a server keeps who is signed in.
+func (a *App) Sessions(ctx context.Context) (*store.Store, error) {
+	err := a.open(ctx)
+	return a.store, err
 }
 
 func (a *App) serverURLFile() string { return filepath.Join(a.paths.State, "server.url") }

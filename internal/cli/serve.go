@@ -48,8 +48,9 @@ addresses. The webhook and the health checks are public, and all else stays behi
 		Example: `  temper serve
   temper serve --port 8080 --budget 5
   temper serve --env-file temper.env --workers 6`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.runServer(cmd, s) },
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{noResult: "text json"},
+		RunE:        func(cmd *cobra.Command, _ []string) error { return c.runServer(cmd, s) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&s.host, "host", "", "listen on this `address` (default 127.0.0.1, and all with a GitHub App)")
@@ -70,9 +71,9 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 		return err
 	}
 	hasApp := config.HasApp(c.app.Env)
-	for _, name := range []string{"workers", "drain", "no-sandbox"} {
-		if !hasApp && cmd.Flags().Changed(name) {
-			return task.Invalid("--"+name+" is for the jobs of a GitHub App, and none is set up", "leave it out; or name the App's variables with --env-file")
+	if !hasApp {
+		if err := refuseFlags(cmd.Flags(), onlyForApp, "workers", "drain", "no-sandbox"); err != nil {
+			return err
 		}
 	}
 	served := &server.Server{App: c.app, Log: log, Work: s.work, Drain: time.Duration(s.drain)}
@@ -85,7 +86,8 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 	if key, err := filepath.Abs(s.key); err == nil && s.key != "" {
 		c.app.Hide = append(c.app.Hide, key)
 	}
-	if _, err := c.app.State(ctx); err != nil {
+	sessions, err := c.app.Sessions(ctx)
+	if err != nil {
 		return err
 	}
 	if hasApp {
@@ -106,7 +108,7 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 			return now.Key, err
 		}
 	}
-	served.Gate = access.NewGate(key, s.perMinute)
+	served.Gate = access.NewGate(key, sessions, s.perMinute)
 	served.Listening = func(url string) { c.welcome(log, url, credentials, hasApp) }
 	defer c.keepHouse(ctx, log)()
 	return served.Run(ctx)

@@ -3,12 +3,14 @@ package server
 import (
 	"crypto/x509"
 	"encoding/pem"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -72,9 +74,61 @@ func TestALinkSignsInOnce(t *testing.T) {
 		t.Errorf("a log has a second link, or the key:\n%s%s", first, u.server.Log())
 	}
 	u.gets(200, "GET /", "", "Cookie", cookie)
+	u.gets(403, "GET /signin"+link, "")
 	u.Holds(u.Sh(`ls -l "$TEMPER_HOME/server.key"; temper serve credentials --rotate`), "-rw-------")
 	u.gets(401, "GET /", "", "Cookie", cookie)
 	u.call(403, "GET /api/agents", "")
+}
+
+// signIn returns the cookie that a request gives.
+func (u *user) signIn(route, body string, headers ...string) string {
+	u.t.Helper()
+	cookie, _, _ := strings.Cut(u.gets(303, route, body, headers...).header.Get("Set-Cookie"), ";")
+	return cookie
+}
+
+func (u *user) signsOutForGood() {
+	u.t.Helper()
+	first, other := u.signIn("POST /signin", "key="+u.key), u.signIn("POST /signin", "key="+u.key)
+	link := gjson.Get(u.Temper("serve", "credentials", "--format", "json").Stdout, "sign_in_link").Str
+	byLink := "GET " + strings.TrimPrefix(link, u.server.URL)
+	second := u.signIn(byLink, "", "Cookie", first)
+	u.gets(303, byLink, "", "Cookie", second)
+	u.gets(200, "GET /", "", "Cookie", second)
+	u.gets(303, "POST /signout", "", "Cookie", second)
+	for range 2 {
+		u.gets(403, byLink, "")
+		u.gets(401, "GET /", "", "Cookie", first)
+		u.gets(401, "GET /", "", "Cookie", second)
+		u.gets(401, "GET /api/runs", "", "Cookie", second)
+		u.gets(200, "GET /", "", "Cookie", other)
+		u.server.Stop(syscall.SIGKILL)
+		u.serve()
+	}
+}
+
+func TestSigningOutEndsOneSessionForGood(t *testing.T) { newUser(t).serve().signsOutForGood() }
+
+func TestSigningOutEndsTheSessionsStreams(t *testing.T) {
+	u := newUser(t).serve()
+	cookie, run := u.signIn("POST /signin", "key="+u.key), u.start(`{"goal": "Hold on"}`)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, u.server.URL+run+"/events", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header.Set("Cookie", cookie)
+	stream, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stream.Body.Close()
+	u.gets(303, "POST /signout", "", "Cookie", cookie)
+	time.Sleep(time.Second) // A stream trusts its last look at the session for that long.
+	u.Sh(`rm "$HOME/hold"`)
+	text, err := io.ReadAll(stream.Body)
+	if err != nil || stream.StatusCode != http.StatusOK || strings.Contains(string(text), "verdict") {
+		t.Errorf("%s: %v\n%s", stream.Status, err, text)
+	}
 }
 
 func TestWithoutAKeyNoOtherSiteGetsIn(t *testing.T) {

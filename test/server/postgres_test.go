@@ -31,4 +31,5 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 	}
 	u.Holds(u.call(200, "GET /overview", "").Raw, ": 1 verified</title>")
 	u.call(200, "DELETE /api/history", "", "X-Confirm", "clear")
+	u.signsOutForGood()
 }

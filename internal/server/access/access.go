@@ -1,6 +1,7 @@
 // Package access decides who may use the server: a program with the key, or a browser that has signed in.
 //
-// Sign-in links and sessions are tickets that the key seals. Neither holds the key, and a new key ends them all.
+// A sign-in link works once, and a session until it is signed out of. Neither holds the key,
+// and a new key ends them all.
 package access
 
 import (
@@ -12,7 +13,6 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -33,15 +33,14 @@ type Gate struct {
 	key                       func() (string, error)
 	all, strangers, work, bad *limit
 	origins                   *http.CrossOriginProtection
-	// spent has the sign-in links that have been used.
-	spent sync.Map
+	sessions                  Sessions
 }
 
 // NewGate returns a gate that lets each address start so much work in a minute, and ask a hundred times as much else.
 // With no key, it admits all that comes from this machine and from no other site.
-func NewGate(key func() (string, error), perMinute int) *Gate {
+func NewGate(key func() (string, error), sessions Sessions, perMinute int) *Gate {
 	return &Gate{
-		key: key, origins: http.NewCrossOriginProtection(),
+		key: key, sessions: sessions, origins: http.NewCrossOriginProtection(),
 		work: newLimit(perMinute, time.Minute), all: newLimit(100*perMinute, time.Minute), strangers: newLimit(100*perMinute, time.Minute),
 		bad: newLimit(5, 15*time.Minute),
 	}
@@ -108,12 +107,17 @@ func (g *Gate) Identify(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	for _, cookie := range r.CookiesNamed(sessionCookie) {
-		if valid(key, session, cookie.Value) {
-			return nil
-		}
+	live, err := g.liveSessions(r, key)
+	if err != nil || len(live) > 0 {
+		return err
 	}
 	return &Refusal{Status: http.StatusUnauthorized, Cause: "this needs the key, as Authorization: Bearer KEY", Try: "temper serve credentials"}
+}
+
+// Revoked reports whether a request that was admitted would now be refused for its key or its session.
+func (g *Gate) Revoked(r *http.Request) bool {
+	refusal, refused := errors.AsType[*Refusal](g.Identify(r))
+	return refused && refusal.Status != http.StatusTooManyRequests
 }
 
 func (g *Gate) compare(r *http.Request, given string) error {

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -21,9 +22,15 @@ import (
 type Stream struct {
 	mu sync.Mutex
 	w  http.ResponseWriter
+	// revoked reports whether the client has lost its access, and checked is when that was last asked.
+	revoked func() bool
+	checked time.Time
 }
 
-// Stream runs follow until it returns, the client leaves or the server stops. Meanwhile it keeps proxies from taking silence for an end.
+var errRevoked = errors.New("the stream's key or session no longer works")
+
+// Stream runs follow until it returns, the client leaves or loses its access, or the server stops.
+// Meanwhile it keeps proxies from taking silence for an end.
 func (s *Service) Stream(w http.ResponseWriter, r *http.Request, follow func(context.Context, *Stream)) {
 	ctx, done := s.Brief(r.Context())
 	var beating sync.WaitGroup
@@ -31,9 +38,11 @@ func (s *Service) Stream(w http.ResponseWriter, r *http.Request, follow func(con
 	defer done()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
-	stream, beat := &Stream{w: w}, &sse.Message{}
+	stream := &Stream{w: w, revoked: func() bool { return s.Gate.Revoked(r) }, checked: time.Now()}
+	beat := &sse.Message{}
 	beat.AppendComment("alive")
 	beating.Go(func() {
+		defer done()
 		for stream.write(beat) == nil {
 			select {
 			case <-ctx.Done():
@@ -48,6 +57,12 @@ func (s *Service) Stream(w http.ResponseWriter, r *http.Request, follow func(con
 func (s *Stream) write(message *sse.Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if time.Since(s.checked) > time.Second {
+		if s.revoked() {
+			return errRevoked
+		}
+		s.checked = time.Now()
+	}
 	// A client that has stopped reading must not hold its stream for ever.
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(time.Now().Add(time.Minute))

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"temper/internal/lazy"
-	"temper/internal/server/access"
 )
 
 type signing struct{ Next string }
@@ -25,12 +24,17 @@ func returnTo(r *http.Request) string {
 func (s site) signIn(w http.ResponseWriter, r *http.Request) {
 	var err error
 	switch ticket := r.URL.Query().Get("ticket"); {
+	case !s.Gate.NeedsKey():
+	case ticket != "" && r.Method != http.MethodPost:
+		// A link is used up also in a browser that does not need it, in whose history it stays.
+		err = s.Gate.SignInByLink(w, r, ticket)
+		if err != nil && s.Gate.Identify(r) == nil {
+			err = nil
+		}
 	case s.Gate.Identify(r) == nil:
 	case r.Method == http.MethodPost:
 		r.Body = http.MaxBytesReader(w, r.Body, 4096)
 		err = s.Gate.SignInByKey(w, r, strings.TrimSpace(r.PostFormValue("key")))
-	case ticket != "":
-		err = s.Gate.SignInByLink(w, r, ticket)
 	}
 	if seeOther(w, r, returnTo(r), err) != nil {
 		show(s, w, r, page[signing]{Template: "signin", Title: "Sign in", Bare: true, Data: signing{returnTo(r)}}.failing(err))
@@ -38,6 +42,8 @@ func (s site) signIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s site) signOut(w http.ResponseWriter, r *http.Request) {
-	access.SignOut(w, r)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	err := s.Gate.SignOut(w, r)
+	if seeOther(w, r, "/", err) != nil {
+		show(s, w, r, page[struct{}]{Template: "failure", Title: "Still signed in"}.failing(err))
+	}
 }
