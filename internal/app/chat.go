@@ -14,7 +14,6 @@ import (
 	"temper/internal/devops/specialist"
 	"temper/internal/llm"
 	"temper/internal/markdown"
-	"temper/internal/scan"
 	"temper/internal/store"
 	"temper/internal/task"
 )
@@ -208,7 +207,6 @@ func (a *App) chatContext(ctx context.Context, history []store.Message) (string,
 			e.paths, e.texts[name], room = append(e.paths, name), file, room-len(file)
 		}
 	}
-	e.scanned = a.scanBuiltIn(ctx, root, e.paths, scan.Secrets).Findings
 	for i, file := range a.concealed(e, e.paths) {
 		fmt.Fprintf(&text, "\n\n## %s\n\n%s", e.paths[i], markdown.Fence("", file)+"\n")
 	}

@@ -13,7 +13,7 @@ import (
 func (a *App) checkoutOf(project *workspace.Project) gitflow.Checkout {
 	repo := project.Repo
 	repo.Env = a.Env // It has the stored secrets, such as GH_TOKEN.
-	return gitflow.Checkout{Repo: repo, Unattended: a.Ask == nil}
+	return gitflow.Checkout{Repo: repo, Unattended: a.Ask == nil, Secrets: a.secrets()}
 }
 
 // Checkout returns the user's repository, for the commands that only pass something on to git or gh.

@@ -15,11 +15,9 @@ import (
 	"temper/internal/config"
 	"temper/internal/devops"
 	"temper/internal/devops/module"
-	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/markdown"
 	"temper/internal/scan"
-	"temper/internal/secret"
 	"temper/internal/task"
 )
 
@@ -63,8 +61,6 @@ type examination struct {
 	// remarks have review's severities.
 	remarks []Remark
 	runs    []ToolRun
-	// scanned are the scanners' findings, also those that the policy accepts.
-	scanned []scan.Finding
 }
 
 const lintTool = "temper-lint"
@@ -211,10 +207,13 @@ func (a *App) scanExamined(ctx context.Context, root *os.Root, e *examination, g
 		defer root.Close()
 	}
 	outcome := a.scanBuiltIn(ctx, root, e.paths, scan.Secrets, scan.IaC)
-	e.scanned = outcome.Findings
 	standing, _ := policy.Sift(outcome.Findings)
 	for _, f := range standing {
 		e.remarks = append(e.remarks, Remark{f.File, f.Line, strings.ToLower(string(f.Severity)), "security", f.Message, f.Recommendation, f.Tool})
+	}
+	for _, u := range outcome.Unfinished {
+		message := "it was not scanned: " + u.Reason
+		e.remarks = append(e.remarks, Remark{u.File, 1, "high", "security", message, "", u.Tool})
 	}
 	counts := map[[2]string]ToolRun{}
 	for _, r := range e.remarks {
@@ -239,24 +238,14 @@ func (a *App) scanBuiltIn(ctx context.Context, root *os.Root, paths []string, ca
 	return outcome
 }
 
-// assignedTo matches the start of a line, up to the value that it gives to a name.
-var assignedTo = lazy.Regexp(`^\s*(?:(?:- |ENV |ARG |export )?["']?[A-Za-z_][\w.-]{0,40}["']?(?:: +| *= *))?`)
-
-// concealed returns the texts of some of the files, for a model. A scanner knows more kinds of secret
-// than masking does, so each line on which one has found any loses its value too.
+// concealed returns the texts of some of the files, for a model.
 func (a *App) concealed(e *examination, names []string) (texts []string) {
 	for _, name := range names {
 		texts = append(texts, e.texts[name])
 	}
 	hide := a.concealer(texts...)
-	for i, name := range names {
-		lines := strings.Split(texts[i], "\n")
-		for _, f := range e.scanned {
-			if n := f.Line - 1; f.File == name && f.Category == scan.Secrets && n >= 0 && n < len(lines) && !strings.Contains(lines[n], "-----BEGIN") {
-				lines[n] = assignedTo().FindString(lines[n]) + secret.Hidden
-			}
-		}
-		texts[i] = hide(strings.Join(lines, "\n"))
+	for i, text := range texts {
+		texts[i] = hide(text)
 	}
 	return texts
 }

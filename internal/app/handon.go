@@ -164,6 +164,11 @@ func (j *job) mergeUnasked(ctx context.Context) (string, error) {
 // openPullRequest pushes the task's commit and opens a pull request with its receipt, or brings its earlier one up to date.
 func (j *job) openPullRequest(ctx context.Context) (string, error) {
 	t, checkout := j.task, j.checkoutOf(j.project)
+	if err := j.refuseLeakyCommits(ctx); errors.Is(err, errNotPushed) {
+		return "", fmt.Errorf("%w; if it may be published, temper approve %[2]s and temper resume %[2]s", err, t.ID)
+	} else if err != nil {
+		return "", err
+	}
 	verdict, err := j.judgeAlone(ctx)
 	if err != nil {
 		return "", fmt.Errorf("no pull request was opened: %w", err)

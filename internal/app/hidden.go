@@ -37,6 +37,7 @@ func (p *panel) Prepare(ctx context.Context) error {
 		return err
 	}
 	p.open = p.judge(p.project, site, p.origin, p.spec, p.report)
+	p.open.Secrets = p.secrets()
 	if err := p.open.Prepare(ctx); err != nil || len(p.spec.Verify.Hidden) == 0 {
 		return err
 	}

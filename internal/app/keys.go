@@ -106,9 +106,9 @@ func (a *App) whereIs(name string) string { return cmp.Or(a.keys.from[name], "th
 func (a *App) learnSecrets(project *workspace.Project, dir string, copied []string) {
 	known := []map[string]string{a.Env, a.keys.dotenv, a.revision.variables()}
 	for _, value := range a.keys.stored {
-		known = append(known, map[string]string{"SECRET": value})
+		known = append(known, map[string]string{"": value})
 	}
-	sources, _ := project.CopySources(dir, append([]string{".env"}, copied...))
+	sources, _ := project.CopySources(dir, append([]string{secret.Dotenv}, copied...))
 	for _, source := range sources {
 		if strings.Contains(path.Base(source), ".env") {
 			known = append(known, readDotenv(filepath.Join(project.Root, source)))

@@ -75,6 +75,8 @@ type Evidence struct {
 	// Guards are the tests and check settings that the change touched.
 	Guards   []string `json:"guard_files,omitempty"`
 	Findings string   `json:"findings,omitempty"`
+	// Secrets are those that the change brings in.
+	Secrets []task.Leak `json:"secrets,omitempty"`
 	// TestDiff is the change to the guards, where a person must look at it.
 	TestDiff string   `json:"test_diff,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -84,7 +86,8 @@ func evidence(v *task.Verdict) Evidence {
 	if v == nil {
 		return Evidence{Checks: []task.CheckResult{}}
 	}
-	e := Evidence{Checks: v.Checks, Guards: v.Guards, Findings: v.Findings, Notes: slices.Clone(v.Notes)}
+	e := Evidence{Checks: v.Checks, Guards: v.Guards, Findings: v.Findings, Secrets: v.Secrets}
+	e.Notes = slices.Clone(v.Notes)
 	for _, check := range v.Checks {
 		if check.Report == "" && check.Passed {
 			e.Notes = append(e.Notes, "no test report could be read from `"+task.Headline(check.Command, 60)+"`, so only its exit code counts")
@@ -134,7 +137,9 @@ func (a *App) receipt(t *task.Task) Receipt {
 		r.Notes = append(r.Notes, cmp.Or(t.Delivered.Note, "judged on top of your uncommitted edits, which are not in the commit"))
 	}
 	if shortfall := t.Delivered.Shortfall; shortfall != "" && t.Fate == "" {
-		if r.Notes = append(r.Notes, shortfall); t.OwesPullRequest() {
+		r.Notes = append(r.Notes, shortfall)
+		// Work that is held back for a secret awaits a person, and nothing has failed.
+		if t.OwesPullRequest() && (len(r.Secrets) == 0 || t.Approved) {
 			r.Error, r.Try = shortfall, "temper resume "+t.ID+" tries the pull request again"
 		}
 	}
@@ -172,6 +177,7 @@ func (a *App) fullReceipt(ctx context.Context, project *workspace.Project, t *ta
 		r.Files = append(r.Files, change.Path)
 	}
 	r.TestDiff = a.testDiff(ctx, project, t.Origin.Base, t.Verdict())
+	a.noteUnjudgedLeaks(ctx, &r, project, t)
 	return r
 }
 
@@ -181,5 +187,5 @@ func (a *App) testDiff(ctx context.Context, project *workspace.Project, base tas
 	}
 	const mostFiles, mostBytes = 100, 6000
 	patch, _ := project.Repo.Patch(ctx, string(base), string(v.Tree), false, v.Guards[:min(len(v.Guards), mostFiles)]...)
-	return task.Clip(a.Mask(patch), mostBytes)
+	return task.Clip(a.secrets().MaskPatch(patch), mostBytes)
 }

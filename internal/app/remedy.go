@@ -13,7 +13,6 @@ import (
 	"temper/internal/devops"
 	"temper/internal/devops/module"
 	"temper/internal/scan"
-	"temper/internal/secret"
 	"temper/internal/stack"
 	"temper/internal/task"
 )
@@ -69,7 +68,7 @@ func (a *App) remedy(ctx context.Context, findings []Remark, how Fixing) (r *Rem
 		}
 		why, known := obstacles[f.File]
 		if !known && len(paths) < maxFixedFiles && len(tried) < maxFixed {
-			why = a.obstacle(ctx, root, f.File, &room)
+			why = a.obstacle(root, f.File, &room)
 			obstacles[f.File] = why
 		} else if !known || why == "" && len(tried) == maxFixed {
 			why = leftForNext
@@ -106,7 +105,7 @@ func (a *App) remedy(ctx context.Context, findings []Remark, how Fixing) (r *Rem
 const leftForNext = "one fix takes only so much; run it again"
 
 // obstacle returns why a model may not edit a file, or else takes the file's size from the room that is left.
-func (a *App) obstacle(ctx context.Context, root *os.Root, name string, room *int) string {
+func (a *App) obstacle(root *os.Root, name string, room *int) string {
 	if stack.Fits(path.Base(name), "*.lock", "*-lock.*", "*.lock.*", "*.lockfile", "go.sum", "npm-shrinkwrap.json") {
 		return "a lock file is its package manager's to write"
 	}
@@ -120,21 +119,10 @@ func (a *App) obstacle(ctx context.Context, root *os.Root, name string, room *in
 		return "the file is too large for a model"
 	case len(text) > *room:
 		return leftForNext
-	case a.exposes(ctx, root, name, text):
-		return "the file has a secret that cannot be kept from the model"
 	default:
 		*room -= len(text)
 		return ""
 	}
-}
-
-// exposes reports whether the scanner finds a secret in a file on a line that masking leaves as it is.
-func (a *App) exposes(ctx context.Context, root *os.Root, name, text string) bool {
-	lines, masked := strings.Split(text, "\n"), a.concealer(text)(text)
-	return slices.ContainsFunc(a.scanBuiltIn(ctx, root, []string{name}, scan.Secrets).Findings, func(f scan.Finding) bool {
-		line := strings.TrimSpace(lines[min(max(f.Line, 1), len(lines))-1])
-		return strings.Contains(masked, line) && !strings.Contains(line, secret.Hidden)
-	})
 }
 
 // settle sorts the findings that were taken on by whether a second look still has them. Findings are alike wherever they move

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -60,21 +59,6 @@ func (a *App) Pursue(ctx context.Context, r Request) (Receipt, error) {
 		return a.Resume(ctx, r.ID, Resumption{})
 	}
 	return a.fullReceipt(ctx, f.project, f.Task), nil
-}
-
-// RefuseSecrets fails if the change between two trees brings in the value of a secret that is known here.
-func (a *App) RefuseSecrets(ctx context.Context, from, to string) error {
-	if err := a.consult(ctx); err != nil {
-		return err
-	}
-	a.learnSecrets(a.project, cmp.Or(a.loaded.Dir, "."), a.loaded.Workspace.Copy)
-	patch, err := a.project.Repo.Raw(ctx, "", "diff-tree", "-r", "--patch", "--text", "--unified=0", "--find-renames", from, to)
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, "+") && a.secrets().Knows(line) {
-			return &task.Problem{Cause: "the work holds the value of a secret, so it is neither pushed nor shown", Try: "take that secret out of the agent's reach, and ask again"}
-		}
-	}
-	return err
 }
 
 // LintFiles checks some config files of the revision, with the built-in linters alone.

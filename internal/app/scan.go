@@ -118,7 +118,12 @@ func (a *App) Scan(ctx context.Context, r ScanRequest) (ScanReport, error) {
 	report := ScanReport{ID: "scan-" + newID(), Project: a.project.Root, Timestamp: began.UTC().Truncate(time.Second), Type: kind, Outcome: outcome}
 	report.Findings, report.Ignored = policy.Sift(outcome.Findings)
 	report.Summary, report.Policy = policy.Rule(report.Findings)
-	if report.Policy.Passed = report.Policy.Passed && len(outcome.Scanned) > 0; len(outcome.Scanned) == 0 {
+	if len(outcome.Unfinished) > 0 {
+		report.Policy.Passed = false
+		report.Policy.Violations = append(report.Policy.Violations, "the scan is unfinished, so there may be more")
+	}
+	if len(outcome.Scanned) == 0 {
+		report.Policy.Passed = false
 		// It says nothing of the project, so it is no scan to compare with.
 		report.Policy.Violations = append(report.Policy.Violations, "nothing was scanned")
 		return report, nil
@@ -187,6 +192,9 @@ func (a *App) hideSecrets(o *scan.Outcome) {
 	}
 	for i := range o.NotScanned {
 		o.NotScanned[i].Reason = a.Mask(o.NotScanned[i].Reason)
+	}
+	for i := range o.Unfinished {
+		o.Unfinished[i].Reason = a.Mask(o.Unfinished[i].Reason)
 	}
 	o.Errors = a.maskAll(o.Errors)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"temper/internal/deliver"
+	"temper/internal/secret/change"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -231,11 +232,16 @@ func (a *App) Diff(ctx context.Context, ref string, stat bool) (Diff, error) {
 		return Diff{}, err
 	}
 	if f.Spec.Config != nil {
-		change, err := a.changeOf(ctx, f)
-		return Diff{TaskID: f.ID, Patch: change.Diff}, err
+		proposed, err := a.changeOf(ctx, f)
+		return Diff{TaskID: f.ID, Patch: proposed.Diff}, err
 	}
-	patch, err := f.project.Repo.Patch(ctx, string(f.Origin.Base), string(f.Work), stat)
-	return Diff{TaskID: f.ID, Patch: a.Mask(patch)}, err
+	work := change.Change{Repo: f.project.Repo, From: string(f.Origin.Base), To: string(f.Work)}
+	if stat {
+		summary, err := work.Repo.Patch(ctx, work.From, work.To, true)
+		return Diff{TaskID: f.ID, Patch: a.Mask(summary)}, err
+	}
+	patch, err := work.Patch(ctx, a.secrets())
+	return Diff{TaskID: f.ID, Patch: patch}, err
 }
 
 // Logs passes a task's events to each, oldest first. With follow, it goes on until the task ends.

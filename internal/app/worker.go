@@ -149,6 +149,13 @@ func (j *job) handBack(ctx context.Context, c commission) error {
 	t := j.task
 	j.close()
 	if delivered := t.Delivered; t.Step == nil && delivered.Branch != "" && delivered.Of == t.Work {
+		if err := j.refuseLeakyCommits(ctx); errors.Is(err, errNotPushed) {
+			// The work is on the relay, from where its owner fetches it.
+			j.log(task.Event{Kind: task.EventNotice, Text: err.Error()})
+			return j.clearAway(ctx)
+		} else if err != nil {
+			return err
+		}
 		if err := j.relay.Publish(ctx, delivered.Branch, delivered.Commit, c.Published); err != nil {
 			return err
 		}
@@ -156,6 +163,11 @@ func (j *job) handBack(ctx context.Context, c commission) error {
 	} else if t.Step == nil && !t.Changed() {
 		_ = j.relay.Clear(ctx)
 	}
+	return j.clearAway(ctx)
+}
+
+func (j *job) clearAway(ctx context.Context) error {
+	t := j.task
 	return errors.Join(deliver.Courier{Project: j.project}.DeleteBranch(ctx, t), j.project.Forget(ctx, t.ID), os.RemoveAll(j.conversationDir(t.ID)))
 }
 

@@ -9,6 +9,7 @@ import (
 	"temper/internal/condense"
 	"temper/internal/markdown"
 	"temper/internal/proc"
+	"temper/internal/secret"
 )
 
 // mostRounds is how often failed CI is mended on one pull request.
@@ -44,7 +45,8 @@ func (j *job) diagnose(ctx context.Context) (Outcome, error) {
 			continue
 		}
 		excerpt := condense.New(j.app.Mask)
-		lines := &proc.Lines{Max: 4 << 10, Each: func(line []byte) { excerpt.Add(string(line)) }}
+		var keys secret.KeyFilter
+		lines := &proc.Lines{Max: 4 << 10, Each: func(line []byte) { excerpt.Add(keys.Line(string(line))) }}
 		if err := j.repo.Log(ctx, run, lines); err != nil {
 			return none, err
 		}

@@ -75,7 +75,7 @@ func sarif(findings []lint.Finding) (string, error) {
 
 // scanSARIF returns a scan's findings in SARIF, with what it did not cover as notifications.
 func scanSARIF(r app.ScanReport) (string, error) {
-	invocation := sarifInvocation{Successful: len(r.Scanned) > 0}
+	invocation := sarifInvocation{Successful: len(r.Scanned) > 0 && len(r.Unfinished) == 0}
 	for _, gap := range r.NotScanned {
 		invocation.Notices = append(invocation.Notices, sarifText("Not scanned: "+categoryWords(gap.Category)+" ("+gap.Reason+")"))
 	}

@@ -23,8 +23,8 @@ func (c *cli) scan() *cobra.Command {
 		Long: `Look for secrets, vulnerable dependencies and unsafe configuration.
 
 Secrets and the core rules for configuration are built in. Other makers' scanners run too where
-they are installed. It exits 7 for a critical finding, 6 for a high one, and 1 if nothing was scanned.
-Besides the usual formats there is sarif.`,
+they are installed. It exits 7 for a critical finding, 6 for a high one, and 1 if nothing was scanned
+or a scanner did not finish. Besides the usual formats there is sarif.`,
 		Example:     "  temper scan\n  temper scan --iac infra/\n  temper scan --compare\n  temper scan --fix\n  temper scan --format sarif -o scan.sarif",
 		Annotations: map[string]string{ownFormats: "sarif"},
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -67,7 +67,7 @@ Besides the usual formats there is sarif.`,
 }
 
 func scanExit(r app.ScanReport) int {
-	if len(r.Scanned) == 0 {
+	if !r.Policy.Passed && r.Policy.Worst == "" {
 		return exitError
 	}
 	return map[scan.Severity]int{scan.High: exitHigh, scan.Critical: exitCritical}[r.Policy.Worst]
@@ -106,11 +106,14 @@ func scanDocument(r app.ScanReport) document {
 	if len(skipped) > 0 {
 		d.add("Skipped", strings.Join(skipped, ", ")+"; temper doctor says how to get them")
 	}
-	d.add("Trouble", troubles[:min(len(troubles), 10)]...)
+	if len(troubles) > 10 {
+		troubles = append(troubles[:10], fmt.Sprintf("and %d more", len(troubles)-10))
+	}
+	d.add("Trouble", troubles...)
 	if len(r.Ignored) > 0 {
 		d.add("Ignored", task.Count(len(r.Ignored), "finding")+", by the policy")
 	}
-	if r.Policy.Worst != "" {
+	if !r.Policy.Passed && len(r.Scanned) > 0 {
 		d.add("Policy", r.Policy.Violations...)
 	}
 	if r.Bill != nil {

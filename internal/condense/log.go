@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"temper/internal/secret"
 	"temper/internal/task"
 )
 
@@ -171,12 +172,17 @@ func (l *Log) Text(limit int, mask func(string) string) string {
 	const longest, gap = 400, "…\n"
 	var chosen []numbered
 	taken := map[int]bool{}
-	for _, lines := range l.ranked() {
+	ranked, above := l.ranked(), map[int]string{}
+	for _, line := range slices.Concat(ranked...) {
+		above[line.place+1] = Plain(line.text)
+	}
+	for _, lines := range ranked {
 		for _, line := range lines {
 			if taken[line.place] {
 				continue
 			}
-			text := task.Printable(mask(Plain(strings.ToValidUTF8(line.text, "?"))))
+			text := secret.MaskUnder(above[line.place], Plain(strings.ToValidUTF8(line.text, "?")))
+			text = task.Printable(mask(text))
 			if isEncoded(strings.TrimSpace(text)) {
 				text = "[encoded data]"
 			} else if len(text) > longest {

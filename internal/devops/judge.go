@@ -124,6 +124,8 @@ func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before
 		switch known[f]--; {
 		case known[f] < 0 && f.Severity == lint.Error:
 			wrong = append(wrong, line)
+		case f.Unchecked():
+			v.Reason = cmp.Or(v.Reason, "it could not be linted: "+line)
 		case f.Severity == lint.Error:
 			v.Notes = append(v.Notes, "was wrong before, too: "+line)
 		case known[f] < 0:

@@ -164,5 +164,5 @@ func Diff(updates []Update, masker *secret.Masker) string {
 		}
 		out.WriteString(udiff.Unified(from, "b/"+u.Path, veil.Cover(plain(u.Before)), veil.Cover(plain(u.After))))
 	}
-	return secret.Masked(out.String())
+	return secret.MaskedPatch(out.String())
 }

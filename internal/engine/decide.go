@@ -47,7 +47,9 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 		return afterReview(t, task.Ending{Status: task.Completed, Reason: verdict.Reason}, lastChance)
 	case verdict.Outcome == task.Review:
 		asked := slices.ContainsFunc(t.Iterations[:len(t.Iterations)-1], func(it task.Iteration) bool {
-			return it.Verdict != nil && it.Verdict.Outcome == task.Review
+			// Being asked about weakened checks is not being told of a secret, nor the other way round.
+			v := it.Verdict
+			return v != nil && v.Outcome == task.Review && (len(v.Secrets) > 0) == (len(verdict.Secrets) > 0)
 		})
 		return review, asked || lastChance
 	default:

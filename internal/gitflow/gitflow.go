@@ -18,6 +18,7 @@ import (
 
 	"temper/internal/git"
 	"temper/internal/proc"
+	"temper/internal/secret"
 	"temper/internal/task"
 )
 
@@ -27,6 +28,8 @@ type Checkout struct {
 	Repo git.Repo
 	// Unattended keeps git from asking for a password.
 	Unattended bool
+	// Secrets knows what no commit may bring in.
+	Secrets *secret.Masker
 }
 
 // A refusal is git or gh exiting with a failure.
@@ -125,6 +128,7 @@ type Commit struct {
 }
 
 // Commit commits what is staged, or with all every change that is not ignored. With dryRun it changes nothing.
+// It refuses a commit that would bring in a secret.
 func (c Checkout) Commit(ctx context.Context, message string, all, dryRun bool) (Commit, error) {
 	made := Commit{Message: message}
 	lines, err := c.Repo.List(ctx, "status", "--porcelain", "--no-renames", "--untracked-files=all", "-z")
@@ -143,9 +147,11 @@ func (c Checkout) Commit(ctx context.Context, message string, all, dryRun bool) 
 		return made, task.Invalid("there is nothing to commit", "")
 	case len(made.Files) == 0:
 		return made, task.Invalid("nothing is staged", "git add the files, or pass --all")
-	case dryRun:
-		return made, nil
-	case all:
+	}
+	if err := c.refuseSecrets(ctx, all); err != nil || dryRun {
+		return made, err
+	}
+	if all {
 		if err := c.git(ctx, "add", "--all"); err != nil {
 			return made, err
 		}

@@ -52,6 +52,8 @@ func (h *hearing) lint(ctx context.Context, changes []git.Change) error {
 	for _, finding := range now {
 		if old[words(finding)]--; old[words(finding)] < 0 {
 			fresh = append(fresh, finding)
+		} else if finding.Unchecked() {
+			h.unlinted = finding.Path + " could not be linted: " + task.Headline(finding.Message, 120)
 		}
 	}
 	if err != nil || len(fresh) == 0 {

@@ -6,9 +6,11 @@ package judge
 
 import (
 	"context"
+	"sync"
 
 	"temper/internal/judge/guard"
 	"temper/internal/lint"
+	"temper/internal/secret"
 	"temper/internal/stack"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -32,6 +34,8 @@ type Judge struct {
 	Passes Passes
 	// Formats are the kinds of config file that are linted where a change touches them.
 	Formats []lint.Format
+	// Secrets, if set, knows the secrets that a change must not bring in.
+	Secrets *secret.Masker
 	Mask    func(string) string
 	Report  func(task.Event)
 
@@ -55,11 +59,18 @@ type hearing struct {
 	verdict task.Verdict
 	// written holds the checks that had nothing to run before the change.
 	written map[int]bool
+	// unlinted says why a config file that the change touches could not be checked, on the base too.
+	unlinted string
 }
 
 // Judge gives the verdict on a tree. Each stage may end the hearing by setting an outcome.
 func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, error) {
 	h := &hearing{Judge: j, checks: j.Spec.Checks, verdict: task.Verdict{Tree: work, Proof: task.ProofNone}, written: map[int]bool{}}
+	// The search for secrets runs beside the checks.
+	leaks := sync.OnceValues(func() ([]task.Leak, error) { return j.Leaks(ctx, work) })
+	var searching sync.WaitGroup
+	defer searching.Wait()
+	searching.Go(func() { _, _ = leaks() })
 	for _, stage := range []func(context.Context) error{h.findChecks, h.ownChecks, h.studyChange, h.lintConfigs, h.keptTests, h.baseGuards, h.earlyExits, h.prove, h.conclude} {
 		if err := stage(ctx); err != nil {
 			return task.Verdict{}, err
@@ -68,6 +79,14 @@ func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, er
 			break
 		}
 	}
+	found, err := leaks()
+	if h.verdict.Tree != work {
+		found, err = j.Leaks(ctx, h.verdict.Tree)
+	}
+	if err != nil {
+		return task.Verdict{}, err
+	}
+	h.holdForSecrets(found)
 	h.verdict.Checks = h.checkResults()
 	h.verdict.Reason = j.Mask(h.verdict.Reason)
 	h.verdict.Findings = task.Clip(j.Mask(h.verdict.Findings), task.MaxFindings)

@@ -195,7 +195,7 @@ func (h *hearing) conclude(context.Context) error {
 	case empty && !tested && !fixedScript:
 		h.verdict.Outcome, h.verdict.Reason = task.Pass, "the checks ran no tests"
 	default:
-		h.verdict.Outcome = task.Pass
+		h.verdict.Outcome, h.verdict.Reason = task.Pass, h.unlinted
 	}
 	return nil
 }

@@ -11,11 +11,10 @@ import (
 	"temper/internal/secret"
 )
 
-const secretKeys = `(?i:password|passwd|passphrase|_pwd|secret|token|(?:api|access|private|secret)[_-]?key|credentials)`
-
 var (
-	secretKey  = lazy.Regexp(secretKeys + `$`)
-	assignment = lazy.Regexp(secretKeys + `["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\n])+)"|'([^'\n]+)'|([^\s"',;]+))|://[^\s/:@]*:([^\s/@]+)@`)
+	secretKey  = lazy.Regexp(secret.Names + `$`)
+	assignment = lazy.Regexp(secret.Names + `["']?[ \t]*[:=][ \t]*` +
+		`(?:"((?:\\.|[^"\\\n])+)"|'([^'\n]+)'|([^\s"',;]+))|://[^\s/:@]*:([^\s/@]+)@`)
 )
 
 // IsSecretKey reports whether a key's value is likely to be a secret.
@@ -34,25 +33,32 @@ func (f *File) Conceal(line int, value string) {
 // secretsAt returns the secrets of one line. Elsewhere the same word may be a name, which a message has to give.
 func (f *File) secretsAt(line int) []string {
 	if f.lines == nil {
-		f.lines = strings.Split(f.Text, "\n")
+		f.lines, f.assigned = strings.Split(f.Text, "\n"), map[int][]string{}
 	}
 	// One line may hold the whole file, and all of its findings.
-	if line != f.scanned && line <= len(f.lines) {
-		f.scanned, f.assigned = line, assigned(f.lines[line-1], f.format)
+	if _, scanned := f.assigned[line]; !scanned && line <= len(f.lines) {
+		f.assigned[line] = assigned(f.lines[line-1], f.format)
 	}
-	found := slices.Clone(f.assigned)
-	if f.notes != nil {
-		found = append(found, f.notes.secrets[line]...)
+	if f.notes == nil {
+		return f.assigned[line]
 	}
-	return found
+	return slices.Concat(f.assigned[line], f.notes.secrets[line])
 }
 
-// Masker returns a function that hides the secrets of the file, whose text is given, in what its own program says.
-func (l Linted) Masker(text string) func(string) string {
+// secrets returns those of the whole file.
+func (f *File) secrets() []string { return Linted{Format: f.format, notes: f.notes}.secrets(f.Text) }
+
+func (l Linted) secrets(text string) []string {
 	secrets := assigned(text, l.Format)
 	if l.notes != nil {
 		secrets = append(secrets, slices.Concat(slices.Collect(maps.Values(l.notes.secrets))...)...)
 	}
+	return secrets
+}
+
+// Masker returns a function that hides the secrets of the file, whose text is given, in what its own program says.
+func (l Linted) Masker(text string) func(string) string {
+	secrets := l.secrets(text)
 	for _, value := range secrets {
 		// Go's YAML reader quotes the start of a long value.
 		if len(value) > 10 {
@@ -78,27 +84,33 @@ func mask(message string, secrets []string) string {
 	inWord := func(i int) bool {
 		return i >= 0 && i < len(message) && (message[i]|0x20 >= 'a' && message[i]|0x20 <= 'z' || message[i] >= '0' && message[i] <= '9')
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var present []string
 	for _, value := range secrets {
 		quoted := strconv.Quote(value)
 		for _, form := range []string{quoted[1 : len(quoted)-1], value} {
-			var masked strings.Builder
-			from := 0
-			for form != "" {
-				i := strings.Index(message[from:], form)
-				if i < 0 {
-					break
-				}
-				start, end := from+i, from+i+len(form)
-				if inWord(start-1) || inWord(end) {
-					masked.WriteString(message[from:end])
-				} else {
-					masked.WriteString(message[from:start] + secret.Hidden)
-				}
-				from = end
+			if form != "" && strings.Contains(message, form) {
+				present = append(present, form)
 			}
-			message = masked.String() + message[from:]
 		}
+	}
+	slices.SortStableFunc(present, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, form := range present {
+		var masked strings.Builder
+		from := 0
+		for {
+			i := strings.Index(message[from:], form)
+			if i < 0 {
+				break
+			}
+			start, end := from+i, from+i+len(form)
+			if inWord(start-1) || inWord(end) {
+				masked.WriteString(message[from:end])
+			} else {
+				masked.WriteString(message[from:start] + secret.Hidden)
+			}
+			from = end
+		}
+		message = masked.String() + message[from:]
 	}
 	return message
 }

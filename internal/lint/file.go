@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,9 +20,10 @@ import (
 const (
 	MaxMegabytes = 16
 	MaxDepth     = 200
-	maxFindings  = 200
 	// maxSuggestions bounds the searches for a near name, each of which looks at every known one.
 	maxSuggestions = 30
+	// maxComparisons bounds findings times the secrets on their lines. Only a huge file on one line comes near it.
+	maxComparisons = 10_000_000
 )
 
 // A File is being linted, and collects the findings.
@@ -33,11 +35,11 @@ type File struct {
 	tree     *tree
 	format   string
 	findings []Finding
-	// counts holds how many findings of each severity were made, shown or not.
-	counts map[Severity]int
-	// lines are those of the text, and assigned holds the secrets of the one that was scanned last.
-	lines, assigned []string
-	scanned         int
+	// lines are those of the text, and assigned holds the secrets of each that has a finding.
+	lines    []string
+	assigned map[int][]string
+	// comparisons counts the secrets that were looked for in messages.
+	comparisons int
 	// excused holds the lesser severity of some rules, which is empty for none.
 	excused map[string]Severity
 	notes   *notes
@@ -52,7 +54,7 @@ type tree struct {
 func (f *File) lint(formats []Format) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			f.Warn(1, "not-checked", fmt.Sprint("Temper failed while checking this file: ", cause), "report this as a fault in Temper")
+			f.Fail(fmt.Errorf("%v", cause))
 		}
 	}()
 	err := f.read()
@@ -60,16 +62,21 @@ func (f *File) lint(formats []Format) {
 	if i < 0 {
 		i = slices.IndexFunc(formats, func(format Format) bool { return format.mayHave(f.Path) && format.Recognises(f) })
 	}
-	if i < 0 || errors.Is(err, fs.ErrNotExist) {
+	// Only its content could have told whether a file that may not be read is of some format.
+	if i < 0 && !errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	switch f.format = formats[i].Name; {
+	f.format = unknownFormat
+	if i >= 0 {
+		f.format = formats[i].Name
+	}
+	switch {
 	case errors.Is(err, errTooLarge):
 		f.Refuse(1, fmt.Sprintf("the file is larger than the limit of %d MB", MaxMegabytes))
 	case err != nil:
-		f.Error(1, "unreadable", err.Error(), "check the file's permissions")
+		f.Error(1, ruleUnreadable, err.Error(), "check the file's permissions")
 	case strings.Contains(f.Text, "\x00"):
-		f.Error(1, "unreadable", "the file is not text: it holds a NUL byte", "save it as UTF-8")
+		f.Error(1, ruleUnreadable, "the file is not text: it holds a NUL byte", "save it as UTF-8")
 	default:
 		if formats[i].Check(f); f.isJinja() {
 			f.MarkTemplate()
@@ -148,7 +155,14 @@ func (f *File) Warn(line int, rule, message, hint string) {
 
 // Refuse reports that the file is past a limit, which the message states.
 func (f *File) Refuse(line int, message string) {
-	f.Error(line, "limit", message, "split or simplify the file")
+	f.Error(line, ruleLimit, message, "split or simplify the file")
+}
+
+// Fail reports that the check itself has gone wrong. The file has not been checked, and so does not pass.
+func (f *File) Fail(cause error) {
+	f.format = cmp.Or(f.format, unknownFormat)
+	message := mask("Temper failed while checking this file: "+cause.Error(), f.secrets())
+	f.add(Error, 1, RuleUnfinished, message, "report this as a fault in Temper")
 }
 
 // RefuseDepth reports that the file nests too deeply.
@@ -171,30 +185,35 @@ func (f *File) excuse(rules string, severity Severity) {
 	}
 }
 
-// Report adds a finding.
+// Report adds a finding. However many there are, none is dropped.
 func (f *File) Report(severity Severity, line int, rule, message, hint string) {
 	if lesser, ok := f.excused[rule]; ok {
 		if severity = lesser; severity == "" {
 			return
 		}
 	}
-	if f.counts == nil {
-		f.counts = map[Severity]int{}
-	}
-	if f.counts[severity]++; f.counts[severity] > maxFindings+1 {
+	if f.comparisons > maxComparisons {
 		return
-	} else if f.counts[severity] > maxFindings {
-		rule, message, hint = "limit", fmt.Sprintf("%ss past the limit of %d for one file are not shown", severity, maxFindings), "mend these first"
 	}
 	line = max(line, 1)
 	secrets := f.secretsAt(line)
-	message, hint = mask(message, secrets), mask(hint, secrets)
-	f.findings = append(f.findings, Finding{f.Path, line, f.format + "/" + rule, severity, task.Clip(message, 600), task.Clip(hint, 600)})
+	f.add(severity, line, rule, mask(message, secrets), mask(hint, secrets))
+	f.comparisons += len(secrets)
+	if f.comparisons > maxComparisons {
+		f.add(Error, line, ruleLimit, "this line is past the limit of findings and secrets on one line", "split it")
+	}
+}
+
+func (f *File) add(severity Severity, line int, rule, message, hint string) {
+	f.findings = append(f.findings, Finding{
+		Path: f.Path, Line: line, Rule: f.format + "/" + rule, Severity: severity,
+		Message: task.Clip(message, 600), Hint: task.Clip(hint, 600),
+	})
 }
 
 // Suggest returns a hint that names what a mistyped name surely means, or else the fallback.
 func (f *File) Suggest(typed string, known iter.Seq[string], fallback string) string {
-	if f.counts[Error]+f.counts[Warning] > maxSuggestions {
+	if len(f.findings) > maxSuggestions {
 		return fallback
 	}
 	if nearest := task.Nearest(typed, known); nearest != "" && task.IsSlip(typed, nearest) {

@@ -2,6 +2,7 @@
 //
 // An error means that the format's own tool would reject the file, and a warning is advice.
 // What cannot be judged from the files at hand is no error.
+// A file whose check could not be finished has an error too, so that it never passes.
 package lint
 
 import (
@@ -34,6 +35,23 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
 	Hint     string   `json:"hint"`
+}
+
+// The rules that say that a file has not been checked to its end, after the format's name.
+const (
+	// RuleUnfinished is for a check that has crashed, or has run out of time.
+	RuleUnfinished = "unfinished"
+	ruleLimit      = "limit"
+	ruleUnreadable = "unreadable"
+)
+
+// unknownFormat is that of a file whose check ended before it was recognised.
+const unknownFormat = "unknown"
+
+// Unchecked reports whether the finding says that its file has not been checked to its end.
+// Any fault may hide behind it.
+func (f Finding) Unchecked() bool {
+	return HasSuffix(f.Rule, "/"+RuleUnfinished, "/"+ruleLimit, "/"+ruleUnreadable)
 }
 
 // String returns the finding on two lines, of which the first is in the form that editors follow.
@@ -102,7 +120,7 @@ func Run(ctx context.Context, formats []Format, files fs.FS, paths []string) (Re
 			for i := int(next.Add(1)) - 1; i < len(paths) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				file := &File{Path: paths[i], tree: tree}
 				file.lint(formats)
-				file.Text, file.lines, linted[i] = "", nil, file
+				file.Text, file.lines, file.assigned, linted[i] = "", nil, nil, file
 			}
 		})
 	}

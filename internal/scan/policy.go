@@ -111,7 +111,7 @@ type Comparison struct {
 	With     string    `json:"with"`
 	New      []Finding `json:"new"`
 	Resolved []Finding `json:"resolved"`
-	// Unknown are earlier findings whose scanners did not run this time.
+	// Unknown are earlier findings that were not looked for this time.
 	Unknown []Finding `json:"unknown,omitempty"`
 }
 
@@ -127,14 +127,23 @@ func (o Outcome) Compare(earlier []Finding) Comparison {
 		}
 	}
 	for _, f := range earlier {
-		lost := func(line string) bool { return strings.HasPrefix(line, f.Tool+": ") }
 		switch {
 		case now[f.ID]:
-		case slices.ContainsFunc(o.Skipped, lost) || !slices.Contains(o.Run, f.Tool) && slices.ContainsFunc(o.Errors, lost):
+		case o.missed(f):
 			c.Unknown = append(c.Unknown, f)
 		default:
 			c.Resolved = append(c.Resolved, f)
 		}
 	}
 	return c
+}
+
+// missed reports whether the finding's scanner did not run, or did not get through its file.
+func (o Outcome) missed(f Finding) bool {
+	skipped := func(line string) bool { return strings.HasPrefix(line, f.Tool+" ") }
+	troubled := func(line string) bool {
+		trouble, own := strings.CutPrefix(line, f.Tool+": ")
+		return own && (!slices.Contains(o.Run, f.Tool) || strings.Contains(trouble, f.File))
+	}
+	return slices.ContainsFunc(o.Skipped, skipped) || slices.ContainsFunc(o.Errors, troubled)
 }

@@ -2,14 +2,12 @@
 // any number of scanners find into one list.
 //
 // A report says which categories were covered. One that no scanner got through is never taken for
-// clean, and no finding holds a whole secret.
+// clean, and neither is a scan that a scanner left unfinished. No finding holds a whole secret.
 package scan
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -65,6 +63,8 @@ type Finding struct {
 
 	// EndLine is where what the finding is about ends, if that is after Line.
 	EndLine int `json:"-"`
+	// Offset tells the finding from others like it on its line.
+	Offset int `json:"-"`
 	// Subject tells the finding from others of its rule in its file, where the message does not.
 	Subject string `json:"-"`
 }
@@ -85,13 +85,31 @@ type Scanner struct {
 // A Result is what one scanner came to.
 type Result struct {
 	Findings []Finding
-	// Gaps name what it had to leave out.
+	// Gaps name what it had to leave out for a fault of the project's, such as a file that does not parse.
 	Gaps []string
+	// Unfinished has what it gave up on.
+	Unfinished []Unfinished
 	// PassedOver names the kinds of file that are here, and that it has no rules for or reads only in part.
 	PassedOver []string
 	// Idle is true if it turned out to have nothing to look at.
 	Idle bool
 	SBOM []byte
+}
+
+// Unfinished is what a scanner gave up on, for a crash, a limit or a file that it may not read.
+// It may hold any finding, so the scan does not pass.
+type Unfinished struct {
+	Tool string `json:"tool"`
+	// File is empty where the whole scanner has failed.
+	File   string `json:"file,omitempty"`
+	Reason string `json:"reason"`
+}
+
+func (u Unfinished) String() string {
+	if u.File == "" || strings.Contains(u.Reason, u.File) {
+		return u.Reason
+	}
+	return u.File + ": " + u.Reason
 }
 
 // A Gap is a category that was asked for, and that nothing covered.
@@ -110,8 +128,10 @@ type Outcome struct {
 	Skipped []string `json:"scannersSkipped"`
 	// PassedOver names, for each scanner, the kinds of file that it has no rules for or reads only in part.
 	PassedOver []string `json:"passedOver,omitempty"`
-	Errors     []string `json:"errors,omitempty"`
-	SBOM       []byte   `json:"-"`
+	// Errors words the scanners' gaps, and all that is Unfinished.
+	Errors     []string     `json:"errors,omitempty"`
+	Unfinished []Unfinished `json:"unfinished,omitempty"`
+	SBOM       []byte       `json:"-"`
 }
 
 // Wanted returns the scanners that cover any of the categories, and have files to look at.
@@ -146,31 +166,18 @@ func Run(ctx context.Context, scanners []Scanner, categories []Category, t *Targ
 	var all []Finding
 	for i, s := range scanners {
 		excuse, excuses := "", troubles
-		switch result := results[i]; {
-		case skipped[i] != "":
+		if skipped[i] != "" {
 			excuse, excuses = s.Name+" "+skipped[i], lacking
 			o.Skipped = append(o.Skipped, excuse)
-		case failures[i] != nil:
-			excuse, o.Errors = s.Name+" failed", append(o.Errors, s.Name+": "+failures[i].Error())
-		default:
-			for _, gap := range result.Gaps {
-				o.Errors = append(o.Errors, s.Name+": "+gap)
+		} else {
+			if s.Program != "" {
+				t.noteLeftOut(s, &results[i])
 			}
-			if len(result.PassedOver) > 0 {
-				o.PassedOver = append(o.PassedOver, s.Name+": "+strings.Join(result.PassedOver, "; "))
-			}
-			if result.Idle && len(result.Gaps) == 0 {
+			all = append(all, s.claim(results[i].Findings, categories)...)
+			excuse = o.record(s.Name, results[i], failures[i])
+			if excuse == "" && results[i].Idle {
 				continue
-			} else if result.Idle {
-				excuse = s.Name + ": " + result.Gaps[0]
-				break
 			}
-			for _, f := range result.Findings {
-				if f.Tool, f.Category = s.Name, cmp.Or(f.Category, s.Covers[0]); slices.Contains(categories, f.Category) {
-					all = append(all, f)
-				}
-			}
-			o.Run, o.SBOM = append(o.Run, s.Name), append(o.SBOM, result.SBOM...)
 		}
 		for _, category := range s.Covers {
 			covered[category], excuses[category] = covered[category] || excuse == "", append(excuses[category], excuse)
@@ -188,70 +195,42 @@ func Run(ctx context.Context, scanners []Scanner, categories []Category, t *Targ
 	return o
 }
 
-// merge makes one finding of those that different scanners have of one weakness, at the highest of their severities.
-func merge(all []Finding) []Finding {
-	kept, known := []Finding{}, map[string][]int{}
-	for _, f := range all {
-		names := f.names()
-		at := -1
-		for _, name := range names {
-			if i := slices.IndexFunc(known[name], func(i int) bool { return kept[i].overlaps(f) }); i >= 0 {
-				at = known[name][i]
-			}
+// claim returns the scanner's findings of the categories, with its name on them.
+func (s Scanner) claim(findings []Finding, categories []Category) (claimed []Finding) {
+	for _, f := range findings {
+		f.Tool, f.Category = s.Name, cmp.Or(f.Category, s.Covers[0])
+		if slices.Contains(categories, f.Category) {
+			claimed = append(claimed, f)
 		}
-		if at < 0 {
-			at, kept = len(kept), append(kept, f)
-			for _, name := range names {
-				known[name] = append(known[name], at)
-			}
-			continue
-		}
-		first := &kept[at]
-		if first.Tool != f.Tool && !slices.Contains(first.AlsoFoundBy, f.Tool) {
-			first.AlsoFoundBy = append(first.AlsoFoundBy, f.Tool)
-		}
-		if f.Severity.rank() > first.Severity.rank() {
-			first.Severity = f.Severity
-		}
-		first.CVE, first.CVSS, first.CWE = cmp.Or(first.CVE, f.CVE), max(first.CVSS, f.CVSS), cmp.Or(first.CWE, f.CWE)
-		first.FixVersion = cmp.Or(first.FixVersion, f.FixVersion)
 	}
-	return kept
+	return claimed
 }
 
-// names returns the keys under which the same weakness would be reported.
-func (f Finding) names() []string {
-	if f.Category == Secrets {
-		return []string{fmt.Sprint(Secrets, f.File, ":", f.Line)}
+// record takes in all that a scanner came to but its findings.
+// If trouble kept it from covering anything, it says which.
+func (o *Outcome) record(tool string, result Result, failure error) (excuse string) {
+	if failure != nil {
+		result.Unfinished = append(result.Unfinished, Unfinished{Reason: failure.Error()})
 	}
-	var names []string
-	for _, name := range append([]string{f.Rule, f.CVE}, f.Aliases...) {
-		if name != "" {
-			names = append(names, strings.ToLower(f.File+"\x00"+f.Package+"\x00"+name))
-		}
+	var troubles []string
+	for _, u := range result.Unfinished {
+		u.Tool = tool
+		o.Unfinished, troubles = append(o.Unfinished, u), append(troubles, tool+": "+u.String())
 	}
-	return names
-}
-
-// overlaps reports whether two findings of one name can be about the same place. One without a line is about its whole file.
-func (f Finding) overlaps(g Finding) bool {
-	if f.Tool == g.Tool {
-		return f.Line == g.Line && f.Message == g.Message
+	for _, gap := range result.Gaps {
+		troubles = append(troubles, tool+": "+gap)
 	}
-	return f.Line == 0 || g.Line == 0 || f.Line <= max(g.Line, g.EndLine) && g.Line <= max(f.Line, f.EndLine)
-}
-
-// identify sorts findings, the worst first, and gives each its id.
-func identify(findings []Finding) []Finding {
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(b.Severity.rank()-a.Severity.rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
-	})
-	seen := map[string]int{}
-	for i := range findings {
-		f := &findings[i]
-		what := fmt.Sprintf("%q %q %q %q", f.Rule, f.File, f.Package, cmp.Or(f.Subject, f.Message))
-		seen[what]++
-		f.ID, f.AutoFix = fmt.Sprintf("%.5x", sha256.Sum256(fmt.Append(nil, what, seen[what]))), f.FixVersion != ""
+	o.Errors = append(o.Errors, troubles...)
+	if len(result.PassedOver) > 0 {
+		o.PassedOver = append(o.PassedOver, tool+": "+strings.Join(result.PassedOver, "; "))
 	}
-	return findings
+	switch {
+	case failure != nil:
+		return tool + " failed"
+	case !result.Idle:
+		o.Run, o.SBOM = append(o.Run, tool), append(o.SBOM, result.SBOM...)
+	case len(troubles) > 0:
+		return troubles[0]
+	}
+	return ""
 }

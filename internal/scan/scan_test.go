@@ -42,7 +42,9 @@ func TestAFailedScannerCoversAndResolvesNothing(t *testing.T) {
 	before := run(t, finds("a", scan.IaC, nil, weak, scan.Finding{Rule: "mended"}), finds("b", scan.Dependency, nil, scan.Finding{Rule: "old"}))
 	weak.Line = 9
 	now := run(t, finds("a", scan.IaC, nil, weak), finds("b", scan.Dependency, errors.New("no database")))
-	if c := now.Compare(before.Findings); fmt.Sprint(now.NotScanned) != "[{DEPENDENCY b failed}]" || len(c.New) != 0 || len(c.Resolved) != 1 || len(c.Unknown) != 1 {
+	c := now.Compare(before.Findings)
+	if fmt.Sprint(now.NotScanned) != "[{DEPENDENCY b failed}]" || len(c.New) != 0 || len(c.Resolved) != 1 ||
+		len(c.Unknown) != 1 || len(now.Unfinished) != 1 {
 		t.Errorf("%v, %+v", now.NotScanned, c)
 	}
 }

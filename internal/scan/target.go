@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,7 +24,8 @@ import (
 
 // Limits of a scan.
 const (
-	MaxMegabytes = 64
+	// maxMegabytes is the size of the largest file that is copied for a program.
+	maxMegabytes = 64
 	timeout      = 20 * time.Minute
 )
 
@@ -38,17 +40,20 @@ type Target struct {
 
 	copying sync.Once
 	scratch string
-	err     error
+	// large names the files that the copy lacks for their size, and unread those that could not be opened.
+	large  []string
+	unread []Unfinished
+	err    error
 }
 
-// Open opens one of the files. It returns nil for what is not a plain file, and an error for one past the limit.
+// Open opens one of the files. It returns nil for one that has gone, or is not a plain file.
 func (t *Target) Open(name string) (*os.File, error) {
 	info, err := t.Root.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, err
+	case err != nil || !info.Mode().IsRegular():
 		return nil, nil
-	}
-	if info.Size() > MaxMegabytes<<20 {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MB, and was left out", name, MaxMegabytes)
 	}
 	return t.Root.Open(name)
 }
@@ -70,11 +75,18 @@ func (t *Target) Copy() (string, error) {
 }
 
 func (t *Target) copyFile(name string) error {
-	from, _ := t.Open(name)
+	from, err := t.Open(name)
+	if err != nil {
+		t.unread = append(t.unread, Unfinished{File: name, Reason: err.Error()})
+	}
 	if from == nil {
 		return nil
 	}
 	defer from.Close()
+	if info, err := from.Stat(); err == nil && info.Size() > maxMegabytes<<20 {
+		t.large = append(t.large, name)
+		return nil
+	}
 	target := filepath.Join(t.scratch, "project", name)
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return err
@@ -85,6 +97,19 @@ func (t *Target) copyFile(name string) error {
 	}
 	_, err = io.Copy(to, from)
 	return errors.Join(err, to.Close())
+}
+
+// noteLeftOut adds to a program's result those of its files that the copy lacks.
+func (t *Target) noteLeftOut(s Scanner, result *Result) {
+	if large := s.Select(t.large); len(large) > 0 {
+		words := fmt.Sprintf("files over %d MB (%s)", maxMegabytes, task.Some(large, 3))
+		result.PassedOver = append(result.PassedOver, words)
+	}
+	for _, u := range t.unread {
+		if len(s.Select([]string{u.File})) > 0 {
+			result.Unfinished = append(result.Unfinished, u)
+		}
+	}
 }
 
 func (t *Target) close() {

@@ -5,27 +5,28 @@ import (
 	"strings"
 )
 
-// A KeyFilter hides the lines inside a private key, which have no shape of their own,
-// in text that is handled line by line. The zero value is ready to use.
+// A KeyFilter hides, in text that is handled line by line, what only the lines before show to be a secret: the inside
+// of a private key, and a value under its name. The zero value is ready to use.
 type KeyFilter struct {
 	// left is the number of lines for which the key may still go on.
 	left int
 	// afterHeader and afterKey say what the last line was.
 	afterHeader, afterKey bool
+	last                  string
 }
 
 // Line returns what to show of the next line.
 func (f *KeyFilter) Line(line string) string {
 	const longestKey, fullLine = 200, 40
 	was := *f
-	*f = KeyFilter{left: max(was.left-1, 0)}
+	*f = KeyFilter{left: max(was.left-1, 0), last: line}
 	ends := strings.Contains(line, "-----END ")
 	if strings.Contains(line, "PRIVATE KEY") && strings.Contains(line, "-----BEGIN ") && !ends {
 		*f = KeyFilter{left: longestKey, afterHeader: true}
 		return line
 	}
 	if was.left == 0 {
-		return line
+		return MaskUnder(was.last, line)
 	}
 	if ends {
 		f.left = 0
@@ -39,6 +40,20 @@ func (f *KeyFilter) Line(line string) string {
 		return Hidden
 	}
 	return line
+}
+
+// MaskUnder hides a line's value if the line above has a secret's name for it.
+func MaskUnder(above, line string) string {
+	if !strings.Contains(line, "value") || !strings.Contains(above, "name") {
+		return line
+	}
+	var secrets []span
+	for _, s := range theTable().search(above+"\n"+line, Likely) {
+		if s.match.start < len(above) && s.secret.start > len(above) {
+			secrets = append(secrets, s.secret.plus(-len(above)-1))
+		}
+	}
+	return replace(line, secrets, hide)
 }
 
 func isBase64(r rune) bool {

@@ -1,7 +1,11 @@
-// Package secret hides known secret values and secret-shaped text, in time that grows with the text alone.
+// Package secret has the one table of what a secret looks like: gitleaks' rules and Temper's own. It hides and finds
+// secrets by that table and by their known values, in time that grows with the text alone.
+//
+// Whatever Find reports, Mask hides whole.
 package secret
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -11,49 +15,70 @@ const Hidden = "[masked]"
 
 // A Masker hides secrets in text. It is safe for concurrent use.
 type Masker struct {
+	// values are all spellings of the known secrets.
 	values []string
-	shapes []shape
+	known  []known
 }
 
-// New returns a Masker that knows the secrets among the variables.
+// New returns a Masker that knows the secrets among the variables. One without a name is a secret whatever it holds.
 func New(variables ...map[string]string) *Masker {
 	// What is already hidden counts as a secret, so that masking it again changes nothing.
-	m := &Masker{values: []string{Hidden}, shapes: shapes()}
+	m := &Masker{values: []string{Hidden}}
 	for _, set := range variables {
 		for name, value := range set {
-			m.values = append(m.values, spellings(name, value)...)
+			m.known = append(m.known, secretsOf(name, value)...)
 		}
+	}
+	// Of those that overlap, a leak is told by the longest, and by one that has a name.
+	slices.SortFunc(m.known, func(a, b known) int {
+		return cmp.Or(len(b.value)-len(a.value), cmp.Compare(b.name, a.name))
+	})
+	for _, k := range m.known {
+		m.values = append(m.values, k.spellings()...)
 	}
 	slices.Sort(m.values)
 	m.values = slices.Compact(m.values)
 	return m
 }
 
-// A span is the bytes from start up to end.
-type span struct{ start, end int }
+// With returns a Masker that hides some more values too.
+func (m *Masker) With(values []string) *Masker {
+	all := slices.Concat(m.values, values)
+	slices.Sort(all)
+	return &Masker{values: slices.Compact(all), known: m.known}
+}
 
 // Mask returns the text with its secrets hidden. Mask text whole, before cutting it short.
 func (m *Masker) Mask(text string) string {
-	return m.replace(text, nil, func(string) string { return Hidden })
+	return replace(text, m.spans(text, suspect), hide)
 }
 
-// replace puts something else in the place of each secret in the text, and of each of more.
-func (m *Masker) replace(text string, more []span, with func(secret string) string) string {
-	// All are found before any is hidden: hiding one would spoil the match for another that overlaps it.
-	secrets := more
+func hide(string) string { return Hidden }
+
+// spans returns the known values in a text, and the secrets at the level or above. They may overlap.
+func (m *Masker) spans(text string, level Level) (secrets []span) {
 	for _, value := range m.values {
-		for from := 0; ; {
-			at := strings.Index(text[from:], value)
-			if at < 0 {
-				break
-			}
-			from += at + len(value)
-			secrets = append(secrets, span{from - len(value), from})
+		secrets = appendOccurrences(secrets, text, value)
+	}
+	for _, s := range theTable().search(text, level) {
+		secrets = append(secrets, s.secret)
+	}
+	return secrets
+}
+
+func appendOccurrences(found []span, text, value string) []span {
+	for from := 0; ; {
+		at := strings.Index(text[from:], value)
+		if at < 0 {
+			return found
 		}
+		from += at + len(value)
+		found = append(found, span{from - len(value), from})
 	}
-	for _, s := range m.shapes {
-		secrets = append(secrets, s.find(text)...)
-	}
+}
+
+// replace puts something else in the place of each secret. Secrets that overlap count as one.
+func replace(text string, secrets []span, with func(secret string) string) string {
 	if len(secrets) == 0 {
 		return text
 	}
@@ -70,10 +95,4 @@ func (m *Masker) replace(text string, more []span, with func(secret string) stri
 		done = end
 	}
 	return out.String() + text[done:]
-}
-
-// Knows reports whether text holds one of the values that the Masker was given, of those too long to be there by chance.
-func (m *Masker) Knows(text string) bool {
-	const shortest = 16
-	return slices.ContainsFunc(m.values, func(value string) bool { return len(value) >= shortest && strings.Contains(text, value) })
 }

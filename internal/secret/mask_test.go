@@ -38,6 +38,7 @@ func TestKnownValues(t *testing.T) {
 		"in a query":        {map[string]string{"DB_PASS": "tan/ge+rine"}, "?p=tan%2Fge%2Brine", "?p=[masked]"},
 		"a URL's password":  {map[string]string{"DATABASE_URL": "postgres://app:tangerine@db/app"}, "bad login tangerine at db", "bad login [masked] at db"},
 		"part of the mask":  {map[string]string{"A_KEY": "masked"}, "[masked]", "[masked]"},
+		"in base64":         {map[string]string{"DB_PASS": "tangerine"}, "p: dGFuZ2VyaW5l", "p: [masked]"},
 		"too short":         {map[string]string{"USE_AUTH": "true"}, "true", "true"},
 		"a stand-in":        {map[string]string{"POSTGRES_PASSWORD": "postgres"}, "fix the postgres driver", "fix the postgres driver"},
 		"a file's name":     {map[string]string{"SSH_AUTH_SOCK": "/tmp/agent", "TOKEN_FILE": "/run/token"}, "/tmp/agent /run/token", "/tmp/agent /run/token"},
@@ -57,6 +58,20 @@ func TestShapes(t *testing.T) {
 		{"(", "sk_live_" + filler(24), ")"},
 		{"", "ghp_" + filler(36), ""},
 		{"", "github_pat_" + filler(60), ""},
+		{"token: ", "ghs_12345_eyJ" + filler(30) + ".eyJ" + filler(900) + "." + filler(40) + "-_" + filler(300), "\n"},
+		{"(", "hvs." + filler(90), ")"},
+		{"?t=", "dop_v1_" + strings.Repeat("0a1b2c3d", 8), "&page=2"},
+		{"", "AGE-SECRET-KEY-1" + strings.ToUpper(filler(58)), ""},
+		{"AccountName=a;AccountKey=", filler(86) + "==", ";EndpointSuffix=x"},
+		{"\x1b[31m", "dckr_pat_" + filler(27), "\x1b[0m"},
+		{`"one\n`, "pul-" + strings.Repeat("0a1b2c3d9e", 4), `\n"`},
+		{"", "glrt-" + filler(40) + ".01.1a2b3c4d5", ". Then"},
+		{"Bearer ", strings.Repeat(filler(9)+"+/", 400), ","},
+		{"https://aws:", filler(1500), "@pypi.internal/simple"},
+		{`{"auths":{"r":{"auth":"`, "dXNlcjpxN1J3MlplOVR4NFlj", `"}}}`},
+		{`{\"api_key\":\"`, filler(20), `\"}`},
+		{"- name: DB_PASSWORD\n  value: ", filler(16), "\n"},
+		{"kind: Secret\ndata:\n  a: ", filler(16), "\n"},
 		{"", "glpat-" + filler(20), ""},
 		{"id=", "AKIA" + strings.ToUpper(filler(16)), ";"},
 		{"", "AIza" + filler(35), ""},
@@ -99,6 +114,14 @@ func TestOrdinaryCodeIsLeftAlone(t *testing.T) {
 		"Authorization: Bearer ${token}",
 		`<div class="sk-fading-circle-container"> task-runner-with-a-long-name-2`,
 		"commit 4d59cb01e55fecb4ed7a41d5959e920a02828ed8 npm_config_registry hf_hub_download",
+		"cloud.google.com/go/auth v0.20.0 h1:" + filler(43) + "=",
+		"ARG GOOGLEAPIS_VERSION=2af421884dd468d565137215c946ebe4e245ae26 CACHE_KEY=2af421884dd468d565137215c946ebe4",
+		"uses: sourcegraph/scip-go@4d59cb01e55fecb4ed7a41d5959e920a02828ed8",
+		`"integrity": "sha512-` + filler(86) + `==", "key": "` + filler(32) + `"`,
+		"tls.Certificate{PrivateKey: testRSA2048PrivateKey, Token: s.GetEc2InstanceProfileArn(id)}",
+		"--- PASS: TestX25519aB3dE6 (0.01s)",
+		`const begin, filler, end = "` + keyHeader + `", "a line that is long enough to be taken for a key", "` +
+			keyFooter + `"`,
 		"한글과 \xff bytes",
 	} {
 		if got := masker.Mask(text); got != text {
@@ -146,6 +169,10 @@ func TestKeysInAStream(t *testing.T) {
 			[]string{"app | " + keyHeader, "db | ready", "app | " + filler(64), "app | AQ==", "app | " + keyFooter},
 			[]string{"app | " + keyHeader, "db | ready", secret.Hidden, secret.Hidden, "app | " + keyFooter},
 		},
+		"a value under its name": {
+			[]string{"- name: API_TOKEN", "  value: " + filler(20), "- name: BUILD", "  value: " + filler(20)},
+			[]string{"- name: API_TOKEN", "  value: " + secret.Hidden, "- name: BUILD", "  value: " + filler(20)},
+		},
 		"only mentioned": {
 			[]string{"want " + keyHeader, "--- FAIL: TestKey", "FAIL"},
 			[]string{"want " + keyHeader, "--- FAIL: TestKey", "FAIL"},
@@ -160,7 +187,10 @@ func TestKeysInAStream(t *testing.T) {
 // Each text is a near miss repeated. Were the time quadratic, this test would not end in time.
 func TestNearMissesTakeLinearTime(t *testing.T) {
 	masker := secret.New(map[string]string{"A_KEY": "aaaaaaab"})
-	for _, unit := range []string{"a", "aaaaaaab", "://a:", "://a:b@", "sk-", "eyJaaaaaaaa.", "TOKEN= ", "Bearer ", "TOKEN=abcdefgh(", keyHeader + "!"} {
+	for _, unit := range []string{
+		"a", "aaaaaaab", "://a:", "://a:b@", "sk-", "eyJaaaaaaaa.", "TOKEN= ", "Bearer ", "TOKEN=abcdefgh(",
+		keyHeader + "!", "curl ", "mysql\n", "key", "secret\n", "ghp_" + filler(36) + ".", "token=" + filler(12) + " ",
+	} {
 		text := strings.Repeat(unit, 256<<10/len(unit))
 		if got := masker.Mask(text + "\naaaaaaab"); !strings.HasSuffix(got, secret.Hidden) {
 			t.Errorf("after many %q, a secret was missed", unit)

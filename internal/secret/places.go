@@ -1,129 +1,183 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"unicode/utf8"
 
 	"temper/internal/lazy"
 )
 
+// Names matches, in either case, the end of a name under which nothing but a secret is kept.
+const Names = `(?i:passw(?:or)?d|passphrase|_pwd|secret|token|credentials|` +
+	`(?:api|app|access|secret|private|master|auth|license|encryption|signing)[_.-]?key(?:_base)?)`
+
 const (
-	secretKey = `(?:pass(?:wo?r?d|phrase)?|pwd|secret(?:_string)?|token|credentials?|[_.-](?:auth|cookie|salt)|` +
-		`(?:api|app|access|secret|private|master|auth|license|encryption|signing)[_.-]?key(?:_base)?|(?-i:[A-Z]_KEY))`
+	nameKeywords = "passw|passphrase|_pwd|secret|token|credentials|key"
+	// wideNames also matches the names that mean a secret in a config file, and something else in code or a log.
+	wideNames = `(?:` + Names + `|pass(?:wd|wrd)?|pwd|secret_string|credential|` +
+		`[_.-](?:auth|cookie|salt)|(?-i:[A-Z]_KEY))`
+	wideKeywords = "pass|pwd|secret|token|credential|auth|cookie|salt|key"
+
+	// plain is a value that could be a generated secret.
+	plain  = `["']?([\w+/=.~!@#%^&*$-]{10,})(?:["'\s,;}]|\\["n]|$)`
 	quoted = `"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'`
 	// word is a value up to a space, and phrase a plain one of YAML's, up to a comment or the end of its line or flow.
 	word   = `(?:` + quoted + `|([^\s"'#\[{|>&*][^\s"',\]}]*))`
 	phrase = `(?:[&!]\S+[ \t]+)*(?:` + quoted + `|([^\s"'#\[{|>&*](?:[^\s"\]},]|,\S|[ \t]+[^\s"#\]}])*))`
-	// named is the name of a Kubernetes variable, and sensitive what marks a Terraform block's value as secret.
-	named     = `name:[ \t]+["']?[\w.-]*` + secretKey + `["']?`
+	// sensitive marks a Terraform block's value as secret.
 	sensitive = `(?:sensitive\s*=\s*true|type\s*=\s*"SecureString")`
 )
 
-var (
-	// blockStart matches a key whose value is the lines that are indented below it.
-	blockStart = lazy.Regexp(`(?im)^([ \t-]*)[\w.-]*` + secretKey + `:[ \t]+(?:&\S+[ \t]+)?[|>][-+]?[ \t]*\n`)
-	// reference matches values that name a secret, or are a setting.
-	reference    = lazy.Regexp(`(?i)^[$%{!=]|^(?:true|false|yes|no|null|none|read|write|inherit|~)$|^(?:var|local|data|module|each|env|aws_\w+|random_\w+|google_\w+|azurerm_\w+)\.|^\w+\(|^https?://|^/run/secrets/`)
-	secretObject = lazy.Regexp(`(?m)^kind:\s*["']?Secret\b`)
-	secretData   = lazy.Regexp(`(?m)^(?:data|stringData):.*\n((?:[ \t]+.*\n?|\n)*)`)
-	dataValue    = lazy.Regexp(`(?m)^[ \t]+(?:[\w.-]+:(?:[ \t]+|$))?(?:[|>][-+]?$|(\S.*?))?[ \t]*$`)
+// The ways to give a value to a name. NAME stands for the name, and WORD or PHRASE for the value, as the syntax
+// lets that hold spaces or not.
+const (
+	// A Dockerfile, Apache and csh need no sign between the two.
+	envForm = `^\s*(?:ONBUILD\s+)?(?:set)?ENV\s+\w*NAME[ \t]+WORD`
+	// Kubernetes, ECS and others give a variable as a name and a value, in either order.
+	pairForm = `NAME["']?,?(?:[ \t]+#.*\n)?\s*["']?value["']?\s*[:=][ \t]*PHRASE|` +
+		`value:[ \t]+PHRASE\s*name:[ \t]+["']?[\w.-]*NAME["']?[ \t\r]*$`
+	signForm = `NAME\\?["']?[ \t]*(?:=>|[:?]?=|:)[ \t]*\\?WORD`
+	// In a config file, a colon without a space is part of a value, such as an image's tag.
+	yamlForm   = `NAME(?:["']?:[ \t]+|["']:)PHRASE`
+	equalsForm = `NAME["']?[ \t]*(?:=>|[:?]?=)[ \t]*WORD`
+	listForm   = `^[ \t]*-[ \t]+\w*NAME=PHRASE`
 )
 
-// A place is where a secret stands. Its pattern, whose groups are the secret, is slow,
-// so it is tried only within so many lines of one that has a hint.
-type place struct {
-	hints   string
-	reach   int
-	pattern func() *regexp.Regexp
+// placeRules returns the rules for secrets that have no shape, and are known by where they stand.
+func placeRules() []*rule {
+	var all []*rule
+	add := func(id string, least, most Level, keywords string, r reach, source string) *rule {
+		added := &rule{
+			id: id, keywords: strings.Split(keywords, "|"), reach: r,
+			least: least, most: most, loose: true, excuses: isReference,
+		}
+		if source != "" {
+			added.pattern = newPattern(source)
+		}
+		all = append(all, added)
+		return added
+	}
+	const assigned = "assigned-secret"
+	long, line, block := reach{0, longSecret}, reach{0, farAway}, reach{40, farAway}
+
+	// Any password in an address is masked. It is reported where the host is no local one.
+	stands := matches(`^(\$[A-Za-z_]+|[$#]?\{[^@]*\}|%[sv]|<[^@]*>|\d+\?\w+=[^@]*)$`)
+	public := add("password-in-address", innocent, Likely, "://", long,
+		`://[^\s/:@"']*:([^\s/"'@]{6,})@[\w-]+\.[\w.-]`)
+	public.loose, public.excuses, public.worth = false, stands, hasLogin
+	local := add("password-in-address", suspect, suspect, "://", long, `://[^\s/:@"']*:([^\s/"]+)@`)
+	local.excuses, local.worth = stands, hasLogin
+	add("password-in-address", placed, Likely, "@tcp(|@unix(", reach{}, `\w:([^\s:@]+)@(?:tcp|unix)\(`)
+
+	// In any text, a value that looks random is a secret. In a config file, any value is.
+	anyText := strings.NewReplacer("NAME", Names, "WORD", plain, "PHRASE", plain).Replace
+	add(assigned, innocent, Likely, nameKeywords, long, "(?im)"+anyText(signForm)).worth = givesRandom
+	add(assigned, innocent, Likely, "value", reach{lines: 1}, "(?im)"+anyText(pairForm)).worth = givesRandom
+	add(assigned, innocent, Likely, "env ", reach{}, "(?im)"+anyText(envForm))
+	config := strings.NewReplacer("NAME", wideNames, "WORD", word, "PHRASE", phrase).Replace
+	for _, form := range []string{yamlForm, equalsForm, listForm, envForm} {
+		add(assigned, placed, placed, wideKeywords, line, "(?im)"+config(form))
+	}
+	add(assigned, placed, placed, "value", reach{1, farAway}, "(?im)"+config(pairForm))
+	add(assigned, suspect, suspect, "password=|secret=|token=|_key=", reach{},
+		`(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=`+
+			`["']?([\w.~+/=!@#%^*-]{8,})[(\[]?`).excuses = isCode
+	add(assigned, placed, placed, wideKeywords, line,
+		`(?i)`+wideNames+`(?:["']?[:=][ \t]*["']?\$\{\w+)?:?-([^\s}]+)\}`)
+	add(assigned, placed, placed, wideKeywords, wholeText(), "").locate = blockValues
+	add(KubernetesSecret, placed, Likely, "secret", wholeText(), "").locate = secretValues
+
+	add("terraform-secret", placed, placed, "variable", block, `(?i)`+wideNames+`"?\s*\{[^{}]*?default\s*=\s*`+word)
+	given := `\b(?:default|value)\s*=\s*(?:` + quoted + `)`
+	add("terraform-secret", placed, placed, "sensitive|securestring", block,
+		sensitive+`[^{}]*?`+given+`|`+given+`[^{}]*?`+sensitive)
+
+	command := func(keywords, source string) {
+		add("password-in-command", placed, Likely, keywords, long, source)
+	}
+	command("--pass|--requirepass|sshpass|redis-cli",
+		`(?:--(?:require)?pass(?:word)?|\bredis-cli\b.*?[ "']-a|\bsshpass +-p)["',]*[ \t]+`+word)
+	command("mysql|mariadb", `\b(?:mysql|mariadb)\w*\b.*?[ "']-p`+word)
+	command("curl", `\bcurl\b.*?[ "'](?:-u|--user)["', ]+[^\s:]+:([^\s"']+)`)
+	command("chpasswd", `\becho +["']?[\w.-]+:([^\s"']+)["']? *\| *chpasswd`)
+	return all
 }
 
-const keyHints = "pass pwd secret token credential auth cookie salt key"
-
-var places = sync.OnceValue(func() []place {
-	const inBlock = 40
-	return []place{
-		{keyHints, 1, lazy.Regexp(`(?i)` + secretKey + `["']?(?::[ \t]+|\s*\n\s*value:[ \t]+|,\s*value:[ \t]+)` + phrase)},
-		{"value:", 1, lazy.Regexp(`(?i)value:[ \t]+` + phrase + `[ \t]*\n[ \t]*` + named + `[ \t]*(?:\n|$)`)},
-		{keyHints, 0, lazy.Regexp(`(?im)^[ \t]*-[ \t]+\w*` + secretKey + `=` + phrase)},
-		{keyHints, 0, lazy.Regexp(`(?im)(?:` + secretKey + `["']?[ \t]*[:?]?=[ \t]*|^\s*ENV\s+\w*` + secretKey + `[ \t]+)` + word)},
-		{"${", 0, lazy.Regexp(`(?i)` + secretKey + `(?:["']?[:=][ \t]*["']?\$\{\w+)?:?-([^\s}]+)\}`)},
-		// In Terraform.
-		{`variable`, inBlock, lazy.Regexp(`(?i)` + secretKey + `"?\s*\{[^{}]*?default\s*=\s*` + word)},
-		{"sensitive securestring", inBlock, lazy.Regexp(sensitive + `[^{}]*?\b(?:default|value)\s*=\s*(?:` + quoted + `)|\b(?:default|value)\s*=\s*(?:` + quoted + `)[^{}]*?` + sensitive)},
-		// On a command line.
-		{"pass redis-cli", 0, lazy.Regexp(`(?:--(?:require)?pass(?:word)?|\bredis-cli\b.*?[ "']-a|\bsshpass +-p)["',]*[ \t]+` + word)},
-		{"mysql mariadb", 0, lazy.Regexp(`\b(?:mysql|mariadb)\w*\b.*?[ "']-p` + word)},
-		{"curl chpasswd", 0, lazy.Regexp(`\bcurl\b.*?[ "'](?:-u|--user)["', ]+[^\s:]+:([^\s"']+)|\becho +["']?[\w.-]+:([^\s"']+)["']? *\| *chpasswd`)},
-		// In an address.
-		{"@", 0, lazy.Regexp(`://[^\s:/@]*:([^\s/@]+)@|\w:([^\s:@]+)@(?:tcp|unix)\(`)},
-	}
-})
-
-// near returns the stretches of a text that are within the place's reach of a hint. Its lines are in lower case, and starts has one more.
-func (p place) near(lines []string, starts []int) (stretches []span) {
-	hints := strings.Fields(p.hints)
-	for i, line := range lines {
-		if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(line, hint) }) {
-			continue
-		}
-		s := span{starts[max(i-p.reach, 0)], starts[min(i+p.reach+1, len(lines))]}
-		if last := len(stretches) - 1; last >= 0 && stretches[last].end > s.start {
-			stretches[last].end = s.end
-		} else {
-			stretches = append(stretches, s)
-		}
-	}
-	return stretches
+// hasLogin reports whether an address, from after its scheme, has an @ before its path.
+func hasLogin(rest string) bool {
+	end := strings.IndexAny(rest, "@/ \n")
+	return end < 0 || rest[end] == '@'
 }
 
-// assigned finds the values that are secret by where they stand.
-func assigned(text string) (found []span) {
-	add := func(offset int, match []int) {
-		for group := range slices.Chunk(match[2:], 2) {
-			if group[0] >= 0 && !reference().MatchString(text[offset+group[0]:offset+group[1]]) {
-				found = append(found, span{offset + group[0], offset + group[1]})
-			}
-		}
+// givesRandom reports whether the rest of a name is followed by a sign, and by a long word with a digit in it.
+func givesRandom(rest string) bool {
+	sign := strings.TrimLeft(strings.TrimLeftFunc(rest, isNameRune), "\\\"' \t?")
+	if sign == "" || sign[0] != ':' && sign[0] != '=' {
+		return false
 	}
-	lines, starts := []string{}, []int{0}
+	value := strings.TrimLeft(sign, ":=>\\\"'` \t")
+	if end := strings.IndexAny(value, "\"' \n("); end >= 0 {
+		value = value[:end]
+	}
+	return len(value) >= minRandom && strings.ContainsAny(value, digits)
+}
+
+func isNameRune(r rune) bool { return r == '.' || r == '-' || r < utf8.RuneSelf && isWordByte(byte(r)) }
+
+var (
+	// blockStart matches a key whose value is the lines that are indented below it.
+	blockStart   = lazy.Regexp(`(?i)^([ \t-]*)[\w.-]*` + wideNames + `:[ \t]+(?:&\S+[ \t]+)?[|>][-+]?\s*$`)
+	secretObject = lazy.Regexp(`^kind:\s*["']?Secret\b`)
+	secretData   = lazy.Regexp(`(?m)^(?:data|stringData):.*\n((?:[ \t]+.*\n?|\r?\n)*)`)
+	dataValue    = lazy.Regexp(`(?m)^[ \t]+(?:[\w.-]+:(?:[ \t]+|\r?$))?(?:[|>][-+]?\r?$|(\S.*?))?[ \t\r]*$`)
+)
+
+// blockValues finds the lines of YAML's block scalars under a secret's name.
+func blockValues(text string) (hits []hit) {
+	const outside = -1
+	at, depth := 0, outside
 	for line := range strings.Lines(text) {
-		lines, starts = append(lines, strings.ToLower(line)), append(starts, starts[len(lines)]+len(line))
-	}
-	each := func(p place, take func(offset int, match []int)) {
-		for _, s := range p.near(lines, starts) {
-			for _, match := range p.pattern().FindAllStringSubmatchIndex(text[s.start:s.end], -1) {
-				take(s.start, match)
-			}
-		}
-	}
-	for _, p := range places() {
-		each(p, add)
-	}
-	each(place{"| >", 0, blockStart}, func(offset int, match []int) {
-		at := offset + match[1]
-		for line := range strings.Lines(text[at:]) {
-			value := strings.TrimSpace(line)
-			indent := strings.Index(line, value)
-			if value != "" && indent <= match[3]-match[2] {
+		value := strings.TrimSpace(line)
+		indent := strings.Index(line, value)
+		switch {
+		case value == "":
+		case depth != outside && indent > depth:
+			hits = append(hits, hitAt(span{indent, indent + len(value)}.plus(at)))
+		default:
+			depth = outside
+			if !strings.ContainsAny(line, "|>") {
 				break
-			} else if value != "" {
-				add(at, []int{0, 0, indent, indent + len(value)})
 			}
-			at += len(line)
+			if key := blockStart().FindStringSubmatch(line); key != nil {
+				depth = len(key[1])
+			}
 		}
-	})
+		at += len(line)
+	}
+	return hits
+}
+
+// secretValues finds the values in Kubernetes Secrets.
+func secretValues(text string) (hits []hit) {
 	offset := 0
 	for document := range strings.SplitAfterSeq(text, "\n---") {
-		if strings.Contains(document, "Secret") && secretObject().MatchString(document) {
+		if strings.Contains(document, "kind:") && isSecretObject(document) {
 			for _, block := range secretData().FindAllStringSubmatchIndex(document, -1) {
-				for _, match := range dataValue().FindAllStringSubmatchIndex(document[block[2]:block[3]], -1) {
-					add(offset+block[2], match)
+				for _, value := range dataValue().FindAllStringSubmatchIndex(document[block[2]:block[3]], -1) {
+					if value[2] >= 0 {
+						hits = append(hits, hitAt(span{value[2], value[3]}.plus(offset+block[2])))
+					}
 				}
 			}
 		}
 		offset += len(document)
 	}
-	return found
+	return hits
+}
+
+func isSecretObject(document string) bool {
+	return slices.ContainsFunc(slices.Collect(strings.Lines(document)), func(line string) bool {
+		return strings.HasPrefix(line, "kind:") && secretObject().MatchString(line)
+	})
 }

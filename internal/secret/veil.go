@@ -21,10 +21,28 @@ type Veil struct {
 
 // Veil returns a new Veil.
 func (m *Masker) Veil() *Veil {
-	return &Veil{masker: Masker{values: slices.Clone(m.values), shapes: m.shapes}, numbers: map[string]int{}}
+	return &Veil{masker: *m.With(nil), numbers: map[string]int{}}
 }
 
 var placeholder = lazy.Regexp(`__SECRET_(\d+)__`)
+
+func placeholders(text string) (found []span) {
+	for _, match := range placeholder().FindAllStringIndex(text, -1) {
+		found = append(found, span{match[0], match[1]})
+	}
+	return found
+}
+
+// assigned finds the values that are secret by where they stand.
+func assigned(text string) (found []span) {
+	t := theTable()
+	for _, s := range t.search(text, placed) {
+		if t.rules[s.rule].loose {
+			found = append(found, s.secret)
+		}
+	}
+	return found
+}
 
 // Learn has the Veil hide a file's secrets wherever else they turn up too.
 func (v *Veil) Learn(text string) {
@@ -37,12 +55,9 @@ func (v *Veil) Learn(text string) {
 
 // Cover returns the text with a placeholder for each secret. The same secret always has the same one.
 func (v *Veil) Cover(text string) string {
-	found := assigned(text)
 	// Text that looks like a placeholder gets one too, and so comes back as it was.
-	for _, match := range placeholder().FindAllStringIndex(text, -1) {
-		found = append(found, span{match[0], match[1]})
-	}
-	return v.masker.replace(text, found, func(secret string) string {
+	found := append(v.masker.spans(text, placed), placeholders(text)...)
+	return replace(text, found, func(secret string) string {
 		if v.numbers[secret] == 0 {
 			v.secrets = append(v.secrets, secret)
 			v.numbers[secret] = len(v.secrets)
@@ -53,13 +68,13 @@ func (v *Veil) Cover(text string) string {
 
 // strays counts the placeholders that stand where nothing says that a secret does.
 func strays(text string) (count int) {
-	all := placeholder().FindAllStringIndex(text, -1)
+	all := placeholders(text)
 	if all == nil {
 		return 0
 	}
 	found := assigned(text)
 	for _, match := range all {
-		if !slices.ContainsFunc(found, func(s span) bool { return s.start <= match[0] && match[1] <= s.end }) {
+		if !slices.ContainsFunc(found, func(s span) bool { return s.start <= match.start && match.end <= s.end }) {
 			count++
 		}
 	}

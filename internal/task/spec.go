@@ -86,7 +86,7 @@ func (s VerifySpec) Excuses(v *Verdict) bool {
 	if v.Outcome == OldFailures {
 		return s.IgnoreFailingBase && (!v.Doubtful || s.AllowTestChanges)
 	}
-	return v.Outcome == Review && s.AllowTestChanges
+	return v.Outcome == Review && s.AllowTestChanges && len(v.Secrets) == 0
 }
 
 // WorkspaceSpec says where work happens and how it is handed back.

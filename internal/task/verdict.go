@@ -17,7 +17,7 @@ const (
 	Fail Outcome = "fail"
 	// OldFailures means that only tests that already failed on the base still fail.
 	OldFailures Outcome = "old_failures"
-	// Review means that the change passes its own checks, but weakened them to do so, or may have.
+	// Review means that the change passes its own checks, but weakened them to do so, or may have, or holds a secret.
 	Review Outcome = "review"
 )
 
@@ -51,6 +51,8 @@ type Verdict struct {
 	Reason string `json:"reason,omitempty"`
 	// Doubtful is true when, besides leaving old failures, the change would need a review.
 	Doubtful bool `json:"doubtful,omitempty"`
+	// Secrets are the first of those that the change brings in. No setting excuses them.
+	Secrets []Leak `json:"secrets,omitempty"`
 	// Findings is what the agent is told, at most MaxFindings bytes.
 	Findings string `json:"findings,omitempty"`
 	// Guards lists the tests, runner settings and check scripts that the change touched.

@@ -183,7 +183,8 @@ func TestWorkWithASecretInItIsNotPushed(t *testing.T) {
 	const token = "a-long-and-private-value"
 	w := serving(t, fix+`; echo "$REGISTRY_TOKEN" >leak`, nil)
 	w.shop.SetVariables(map[string]string{"REGISTRY_TOKEN": token}, nil)
-	if w.says(w.solved(), 1, "is stuck", "holds the value of a secret", "temper diff", "!"+token); w.shop.SHA("temper/1") != "" {
+	w.says(w.solved(), 1, "is stuck", "leak:1 holds the value of the secret REGISTRY_TOKEN", "temper diff", "!"+token)
+	if w.shop.SHA("temper/1") != "" {
 		t.Error("it was pushed")
 	}
 }

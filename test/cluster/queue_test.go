@@ -31,6 +31,17 @@ func TestATaskGoesToAWorkerAndComesBack(t *testing.T) {
 	c.Sh("test -e second")
 }
 
+func TestAWorkerPushesNoBranchWithASecret(t *testing.T) {
+	c := newCluster(t)
+	m := c.join().work()
+	const script = `printf 'ghp_%s' a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8 >token`
+	r, outcome := c.Receipt(append([]string{"run", "add a token"}, queued(script, "true")...)...)
+	if len(r.Secrets) != 1 || len(c.remoteRefs("refs/heads/temper"))+len(c.remoteRefs("refs/temper-relay")) > 0 {
+		t.Fatal(outcome, c.remoteRefs("refs"), m.worker.Log())
+	}
+	c.Holds(c.Sh("git show "+r.Branch+":token"), "ghp_")
+}
+
 func TestAGraphIsSharedOutUnderOneBudget(t *testing.T) {
 	c := newCluster(t)
 	one, other := c.join().work("--workers=1"), c.join().work("--workers=1")

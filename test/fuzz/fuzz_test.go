@@ -171,7 +171,7 @@ func TestMutatedConfigFiles(t *testing.T) {
 				report, _ := lint.Run(t.Context(), all, tree, paths)
 				for _, finding := range report.Findings {
 					// That is what a user sees of a panic.
-					if strings.HasPrefix(finding.Message, "Temper failed") {
+					if strings.HasSuffix(finding.Rule, "/"+lint.RuleUnfinished) {
 						panic(finding.String())
 					}
 				}

@@ -214,7 +214,7 @@ func TestNoMangledFileCrashesALinter(t *testing.T) {
 			}
 			files[name] = text
 			for _, finding := range run(t, files, name).Findings {
-				if strings.HasSuffix(finding.Rule, "/not-checked") {
+				if strings.HasSuffix(finding.Rule, "/"+lint.RuleUnfinished) {
 					t.Fatalf("%v\n%q", finding, text)
 				}
 			}

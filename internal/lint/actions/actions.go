@@ -53,7 +53,7 @@ func check(f *lint.File) {
 			visitor.AddPass(rule)
 		}
 		if err := visitor.Visit(workflow); err != nil {
-			f.Warn(1, "not-checked", err.Error(), "run actionlint on the file")
+			f.Fail(err)
 		}
 		for _, rule := range rules {
 			faults = append(faults, rule.Errs()...)

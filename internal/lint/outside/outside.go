@@ -16,13 +16,25 @@ import (
 	"time"
 
 	"temper/internal/config"
+	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/proc"
 	"temper/internal/task"
 )
 
-// patience is how long one call may take.
-const patience = time.Minute
+// The limits of one call.
+const (
+	patience   = time.Minute
+	mostOutput = 32 << 20
+)
+
+// unfinished is why a program that could run here gave no verdict. Its files do not pass.
+type unfinished string
+
+func (u unfinished) Error() string { return string(u) }
+
+// crashed matches the last words of a program in Go, or of Ansible, that has met a fault of its own.
+var crashed = lazy.Regexp(`(?m)^goroutine \d+ \[running\]:|^!+ \w+ CRASH !+$|Unexpected Exception, this is probably`)
 
 // A Check says whether a program checked its files.
 type Check struct {
@@ -157,14 +169,26 @@ func (j *job) runInstalled(ctx context.Context) error {
 		case unconfined != nil && !j.Trusted("/"+path.Dir(files[0])):
 			j.skip(len(files), "it runs the project's code, which needs temper trust or the sandbox, and "+unconfined.Error())
 		default:
-			if err := j.check(ctx, shell, unit, files); err != nil {
-				j.skip(len(files), task.Headline(err.Error(), 200))
-			} else {
-				j.Ran += len(files)
-			}
+			j.record(files, j.check(ctx, shell, unit, files))
 		}
 	}
 	return nil
+}
+
+// record notes how one call ended.
+func (j *job) record(files []string, err error) {
+	if err == nil {
+		j.Ran += len(files)
+		return
+	}
+	j.skip(len(files), task.Headline(err.Error(), 200))
+	if why, ok := errors.AsType[unfinished](err); ok {
+		j.findings = append(j.findings, lint.Finding{
+			Path: files[0], Line: 1, Rule: j.format + "/" + lint.RuleUnfinished, Severity: lint.Error,
+			Message: j.Tool + " gave no verdict: " + string(why),
+			Hint:    "run it yourself, or pass --no-tools for the built-in checks alone",
+		})
+	}
 }
 
 // check returns an error if the program gave no verdict.
@@ -176,7 +200,7 @@ func (j *job) check(ctx context.Context, shell Shell, unit string, files []strin
 	if err := j.copyNeighbours(dir); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it took more than %s", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, unfinished("it took more than "+task.Span(patience)))
 	defer cancel()
 	program, _ := j.Env.LookPath(j.Tool)
 	args, err := j.arguments(filepath.Join(j.copy, unit))
@@ -187,12 +211,18 @@ func (j *job) check(ctx context.Context, shell Shell, unit string, files []strin
 	env := j.Env.Only("PATH").With(proc.Env{
 		"HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "NO_COLOR": "1", "KUBECONFIG": os.DevNull, "CHECKPOINT_DISABLE": "1",
 	})
-	output := proc.Tail{Max: 1 << 20}
+	output := proc.Tail{Max: 2 * mostOutput}
 	exit, err := shell.Exec(ctx, proc.Command{Argv: append([]string{program}, args...), Dir: filepath.Join(j.copy, dir), Env: env.List(), Stdout: &output})
 	if err != nil {
 		return err
 	}
 	said := strings.NewReplacer(filepath.Join(j.copy, dir)+"/", "", j.copy, "").Replace(output.String())
+	switch signal := exit - 128; {
+	case signal > 0 && signal < 32, exit != 0 && crashed().MatchString(said):
+		return unfinished(fmt.Sprintf("it crashed, with exit code %d", exit))
+	case len(said) > mostOutput:
+		return unfinished(fmt.Sprintf("its report is larger than the limit of %d MB", mostOutput>>20))
+	}
 	remarks, err := j.read(said)
 	if err == nil && exit != 0 && len(remarks) == 0 && !j.lenient {
 		err = errors.New("it failed: " + strings.TrimSpace(said))

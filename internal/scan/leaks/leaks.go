@@ -1,22 +1,23 @@
-// Package leaks is the built-in scanner for secrets.
+// Package leaks is the built-in scanner for secrets. Package secret finds them, and this one rates and words them.
 package leaks
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
-	"temper/internal/config"
 	"temper/internal/scan"
+	"temper/internal/secret"
 )
 
 // Scanner returns the scanner.
@@ -33,11 +34,11 @@ func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result
 		group.Go(func() error {
 			var buffer bytes.Buffer
 			for _, name := range batch {
-				text, err := read(t, name, &buffer)
-				found := Find(name, text)
+				found, err := scanFile(ctx, t, name, &buffer)
 				mu.Lock()
-				if result.Findings = append(result.Findings, found...); err != nil {
-					result.Gaps = append(result.Gaps, err.Error())
+				result.Findings = append(result.Findings, found...)
+				if err != nil {
+					result.Unfinished = append(result.Unfinished, scan.Unfinished{File: name, Reason: err.Error()})
 				}
 				mu.Unlock()
 			}
@@ -48,118 +49,59 @@ func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result
 	return result, err
 }
 
-// read returns a file's text, and nothing for a file that is not text.
-func read(t *scan.Target, name string, buffer *bytes.Buffer) (string, error) {
+// A file of any size is read in pieces. Each is searched with a margin of its neighbours', which no secret outgrows.
+const (
+	pieceSize = 8 << 20
+	margin    = 128 << 10
+)
+
+// scanFile returns the secrets in a file, and none for a file that is not text.
+func scanFile(ctx context.Context, t *scan.Target, name string, buffer *bytes.Buffer) ([]scan.Finding, error) {
 	file, err := t.Open(name)
 	if file == nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
-	buffer.Reset()
-	if _, err := buffer.ReadFrom(io.LimitReader(file, 8000)); err != nil {
-		return "", err
+	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if head, _ := text.Peek(text.Size()); bytes.IndexByte(head, 0) >= 0 {
+		return nil, nil
 	}
-	if head := buffer.Bytes(); bytes.HasPrefix(head, []byte{0xff, 0xfe}) || bytes.HasPrefix(head, []byte{0xfe, 0xff}) {
-		return config.Decode(name, io.MultiReader(buffer, file), scan.MaxMegabytes)
-	} else if bytes.IndexByte(head, 0) >= 0 {
-		return "", nil
-	}
-	_, err = buffer.ReadFrom(file)
-	return buffer.String(), err
-}
-
-// Find returns the secrets in a file's text. A rule is tried only near its keywords, so the time grows with the text alone.
-func Find(name, text string) []scan.Finding {
-	const before, after, most = 100, 500, 500
 	var findings []scan.Finding
-	text = strings.ToValidUTF8(text, "?")
-	lower, taken := strings.Map(lowerASCII, text), map[int]bool{}
-	var lineEnds []int
-	for _, r := range rules() {
-		for _, keyword := range r.keywords {
-			for from := 0; len(findings) < most; {
-				at := strings.Index(lower[from:], keyword)
-				if at < 0 {
-					break
-				}
-				at += from
-				start := max(at-before, 0)
-				start += strings.LastIndexByte(text[start:at], '\n') + 1
-				window := text[start:min(at+after, len(text))]
-				if end := strings.IndexByte(window, '\n'); end >= 0 && !r.spansLines {
-					window = window[:end]
-				}
-				from = max(at+len(keyword), min(start+len(window), at+after/2))
-				for _, match := range r.pattern().FindAllStringSubmatchIndex(window, -1) {
-					value := window[match[2]:match[3]]
-					rest, _, _ := strings.Cut(window[match[3]:], "\n")
-					lines := window[strings.LastIndexByte(window[:match[0]], '\n')+1 : match[3]+len(rest)]
-					if !r.isReal(value) || strings.Contains(lines, "gitleaks:allow") || r.loose && withinReference().MatchString(window[:match[0]]) {
-						continue
-					}
-					if lineEnds == nil {
-						lineEnds = endsOfLines(text)
-					}
-					place := match[0]
-					if r.loose {
-						place = match[2]
-					}
-					line, _ := slices.BinarySearch(lineEnds, start+place)
-					if !taken[line] {
-						taken[line], findings = true, append(findings, r.finding(name, line+1, value))
-					}
-				}
+	buffer.Reset()
+	for from, linesBefore := 0, 0; ctx.Err() == nil; from = margin {
+		read, err := buffer.ReadFrom(io.LimitReader(text, pieceSize))
+		if err != nil {
+			return findings, err
+		}
+		to := buffer.Len()
+		if read == pieceSize {
+			to -= margin
+		}
+		for _, match := range secret.Find(name, buffer.String()) {
+			if from <= match.Start && match.Start < to && !match.Allowed {
+				findings = append(findings, finding(name, linesBefore+match.Line, match))
 			}
 		}
+		if read < pieceSize {
+			break
+		}
+		linesBefore += bytes.Count(buffer.Next(to-margin), []byte("\n"))
 	}
-	return findings
+	return findings, nil
 }
 
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
-}
-
-func endsOfLines(text string) []int {
-	var ends []int
-	offset := 0
-	for line := range strings.Lines(text) {
-		offset += len(line)
-		ends = append(ends, offset-1)
-	}
-	return ends
-}
-
-// isReal tells a secret from a placeholder, a reference or a word.
-func (r rule) isReal(value string) bool {
-	if placeholder().MatchString(value) || reference().MatchString(value) {
-		return false
-	}
-	counts, entropy := map[rune]float64{}, 0.0
-	for _, c := range value {
-		counts[c]++
-	}
-	for _, count := range counts {
-		entropy -= count / float64(len(value)) * math.Log2(count/float64(len(value)))
-	}
-	return entropy >= 2.5 && (!r.loose || entropy >= 3 && strings.ContainsAny(value, "0123456789") && !identifier().MatchString(value))
-}
-
-func (r rule) finding(name string, line int, value string) scan.Finding {
-	message := r.what
-	// The start of a long token only says what kind it is.
-	if len(value) >= 20 && !r.loose && !r.spansLines {
-		message += " that starts with " + value[:4]
-	}
+func finding(name string, line int, match secret.Match) scan.Finding {
 	f := scan.Finding{
-		Severity: r.severity, Rule: r.name, File: name, Line: line, Message: message, CWE: "CWE-798",
+		Severity: severity(match), Rule: match.Rule, File: name, Line: line, Offset: match.Start, CWE: "CWE-798",
+		Message:        words(match),
 		Recommendation: "revoke it, as it stays in the history, and read the new one from the environment or a secret store",
 	}
-	// An id must not let a short password be guessed.
-	if !r.loose && len(value) >= 20 {
-		f.Subject = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
+	// Neither the message nor the id may let a short password be guessed.
+	if len(match.Value) >= 20 && !match.Loose {
+		f.Subject = fmt.Sprintf("%x", sha256.Sum256([]byte(match.Value)))
+		if match.Rule != secret.PrivateKey {
+			f.Message += " that starts with " + match.Value[:4]
+		}
 	}
 	return f
 }

@@ -2,9 +2,11 @@ package leaks_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
+	"temper/internal/scan"
 	"temper/internal/scan/leaks"
 )
 
@@ -16,6 +18,43 @@ func noise(length int) string {
 		text.WriteByte(alphabet[(i*i+3*i)%31+i%5])
 	}
 	return text.String()
+}
+
+// find scans a file that has the text.
+func find(t *testing.T, text string) []scan.Finding {
+	t.Helper()
+	root, err := os.OpenRoot(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	if err := root.WriteFile("f", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	target := &scan.Target{Root: root, Paths: []string{"f"}}
+	outcome := scan.Run(t.Context(), []scan.Scanner{leaks.Scanner()}, []scan.Category{scan.Secrets}, target)
+	if len(outcome.Errors) > 0 {
+		t.Fatal(outcome.Errors)
+	}
+	return outcome.Findings
+}
+
+func TestEverySecretCounts(t *testing.T) {
+	const count = 3000
+	var tokens []string
+	for i := range count {
+		tokens = append(tokens, fmt.Sprintf("ghp_%s%04d", noise(32), i))
+	}
+	// The last file is read in several pieces, whose ends fall among the tokens.
+	for _, between := range []string{"\n", " ", strings.Repeat(" ", 6000) + "\n"} {
+		found := find(t, strings.Join(tokens, between))
+		if len(found) != count {
+			t.Fatalf("%d findings, want %d", len(found), count)
+		}
+		if last, want := found[count-1].Line, 1+(count-1)*strings.Count(between, "\n"); last != want {
+			t.Errorf("the last is on line %d, want %d", last, want)
+		}
+	}
 }
 
 func TestSecretsAreFoundAndNeverShown(t *testing.T) {
@@ -34,7 +73,7 @@ func TestSecretsAreFoundAndNeverShown(t *testing.T) {
 		{"assigned-secret", "secret: ab/", noise(16), "/" + noise(9)},
 		{"slack-token", strings.Repeat("é\xff", 400) + " xoxb-1234-", noise(24), ""},
 	} {
-		found := leaks.Find("f", "first line\n"+c.before+c.secret+c.after+"\nlast line")
+		found := find(t, "first line\n"+c.before+c.secret+c.after+"\nlast line")
 		if len(found) != 1 || found[0].Rule != c.rule || found[0].Line != 2 || strings.Contains(fmt.Sprint(found), c.secret[:6]) {
 			t.Errorf("%s: %+v", c.rule, found)
 		}
@@ -43,7 +82,7 @@ func TestSecretsAreFoundAndNeverShown(t *testing.T) {
 
 func TestAValueOnTheLineAfterItsName(t *testing.T) {
 	pair := "- name: DB_PASSWORD\r\n  value: " + noise(16)
-	if found := leaks.Find("f", pair+" # gitleaks:allow\r\n"+pair+"\r\n"); len(found) != 1 || found[0].Line != 4 {
+	if found := find(t, pair+" # gitleaks:allow\r\n"+pair+"\r\n"); len(found) != 1 || found[0].Line != 4 {
 		t.Errorf("%+v", found)
 	}
 }
@@ -58,7 +97,7 @@ func TestOrdinaryCodeHasNone(t *testing.T) {
 		"- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {name: db, key: password}}\n- name: BUILD\n  value: " + noise(16),
 		"task-management-dashboard-component-library-v2-styles", "password = \"" + noise(14) + "\" // gitleaks:allow",
 	} {
-		if found := leaks.Find("f", line); len(found) > 0 {
+		if found := find(t, line); len(found) > 0 {
 			t.Errorf("%s: %+v", line, found)
 		}
 	}

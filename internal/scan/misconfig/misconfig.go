@@ -4,7 +4,9 @@ package misconfig
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -28,10 +30,20 @@ func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result
 			formats[i].Check = func(*lint.File) {}
 		}
 	}
+	// A link out of the project leads to no file of the project's.
+	paths = slices.DeleteFunc(lint.Candidates(formats, paths), func(name string) bool {
+		_, err := t.Root.Stat(name)
+		return err != nil && !errors.Is(err, fs.ErrPermission)
+	})
 	report, err := lint.Run(ctx, formats, t.Root.FS(), paths)
 	result := scan.Result{PassedOver: passedOver(report.Files)}
 	unread := map[string]bool{}
 	for _, f := range report.Findings {
+		if f.Unchecked() {
+			unread[f.Path] = true
+			result.Unfinished = append(result.Unfinished, scan.Unfinished{File: f.Path, Reason: f.Message})
+			continue
+		}
 		if f.Severity == lint.Error || f.Severity == lint.Warning {
 			if !unread[f.Path] {
 				unread[f.Path], result.Gaps = true, append(result.Gaps, fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message))

@@ -23,7 +23,12 @@ type block struct {
 	*hclsyntax.Body
 	resource
 	values *hcl.EvalContext
+	// expanded counts the items of for_each that have been followed in the file.
+	expanded *int
 }
+
+// maxExpanded bounds that count, which loops within loops multiply.
+const maxExpanded = 100_000
 
 func parseHCL(f *lint.File) *hclsyntax.Body {
 	if f == nil || !lint.HasSuffix(f.Path, ".tf", ".tofu", ".tfvars") {
@@ -142,10 +147,12 @@ func (b block) within(kind string) []block {
 
 // each returns the block once for each item of its for_each, or just once if it has none that is known.
 func (b block) each(iterator string) []block {
-	const most = 200
 	loop := b.Attributes["for_each"]
 	if loop == nil {
 		return []block{b}
+	}
+	if *b.expanded > maxExpanded {
+		return nil
 	}
 	items := valueOf(loop.Expr, b.values)
 	if !items.IsKnown() || items.IsNull() || !items.CanIterateElements() {
@@ -153,8 +160,8 @@ func (b block) each(iterator string) []block {
 	}
 	var all []block
 	for key, value := range items.Elements() {
-		if len(all) == most {
-			b.file.Warn(loop.SrcRange.Start.Line, "limit", fmt.Sprintf("items of for_each past the limit of %d were left out", most), "")
+		*b.expanded++
+		if *b.expanded > maxExpanded {
 			break
 		}
 		// A resource's list can only be a set, whose keys are its values.
@@ -173,14 +180,19 @@ func (b block) each(iterator string) []block {
 var anyone = lazy.Regexp(`(?i)\bPrincipal"?\s*[:=]\s*(?:\{\s*"?AWS"?\s*[:=]\s*)?\[?\s*"\*"`)
 
 func terraform(f *lint.File) {
+	var expanded int
 	for _, top := range parseHCL(f).Blocks {
 		if top.Type != "resource" || len(top.Labels) != 2 {
 			continue
 		}
-		b := block{Body: top.Body, resource: resource{f, strings.Join(top.Labels, ".")}, values: defaults(f)}
+		name := strings.Join(top.Labels, ".")
+		b := block{Body: top.Body, resource: resource{f, name}, values: defaults(f), expanded: &expanded}
 		for _, one := range b.each("each") {
 			one.judge(top.Labels[0])
 		}
+	}
+	if expanded > maxExpanded {
+		f.Refuse(1, fmt.Sprintf("for_each stands for more than the limit of %d blocks", maxExpanded))
 	}
 }
 

@@ -3,6 +3,7 @@ package outside
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"temper/internal/lazy"
@@ -11,7 +12,12 @@ import (
 )
 
 type semgrepReport struct {
-	Paths   struct{ Scanned []string }
+	Paths  struct{ Scanned []string }
+	Errors []struct {
+		// Type is a text, or a list that starts with one.
+		Type json.RawMessage
+		Path string
+	}
 	Results []struct {
 		Rule       string `json:"check_id"`
 		Path       string
@@ -24,7 +30,16 @@ type semgrepReport struct {
 	}
 }
 
-var weakness = lazy.Regexp(`CWE-\d+`)
+var (
+	weakness = lazy.Regexp(`CWE-\d+`)
+	// gaveUp matches the errors that are Semgrep's own. Its others are files that do not parse.
+	gaveUp = lazy.Regexp(`(?i)time ?out|out ?of ?memory|stack ?overflow|too ?many ?matches|` +
+		`fatal error|internal matching error`)
+)
+
+// semgrepCommand lifts the limits past which Semgrep leaves out a file, or a rule, in silence.
+const semgrepCommand = "semgrep scan --json --quiet --metrics off --disable-version-check --no-git-ignore " +
+	"--max-target-bytes 0 --timeout 60"
 
 // semgrep takes the project's own rules where it has some, and else fetches the default ones.
 func semgrep() scan.Scanner {
@@ -38,7 +53,7 @@ func semgrep() scan.Scanner {
 				}
 			}
 			report, err := scan.Report[semgrepReport](ctx, t, scan.Call{
-				Argv: strings.Fields("semgrep scan --json --quiet --metrics off --disable-version-check --no-git-ignore --config " + rules + " ."),
+				Argv: strings.Fields(semgrepCommand + " --config " + rules + " ."),
 			})
 			for _, r := range report.Results {
 				result.Findings = append(result.Findings, scan.Finding{
@@ -46,6 +61,15 @@ func semgrep() scan.Scanner {
 					Message: task.Headline(r.Extra.Message, 300), CWE: string(weakness().Find(r.Extra.Metadata.CWE)),
 				})
 			}
+			for _, e := range report.Errors {
+				if kind := gaveUp().Find(e.Type); kind != nil {
+					left := scan.Unfinished{File: local(e.Path), Reason: string(kind)}
+					result.Unfinished = append(result.Unfinished, left)
+				} else if e.Path != "" {
+					result.Gaps = append(result.Gaps, local(e.Path)+" could not be parsed whole")
+				}
+			}
+			result.Gaps = slices.Compact(result.Gaps)
 			result.Idle = len(report.Paths.Scanned) == 0
 			return result, err
 		},
