@@ -96,21 +96,39 @@ func (c Client) send(ctx context.Context, request Request) (Response, error) {
 	silence := time.AfterFunc(maxSilence, func() { stop(&Error{Kind: Unavailable, Cause: "nothing came for " + task.Span(maxSilence)}) })
 	defer silence.Stop()
 	show := request.OnText
+	shown := 0
 	request.OnText = func(text string) {
+		shown += len(text)
 		if silence.Reset(maxSilence); show != nil {
 			show(text)
 		}
 	}
 	response, err := c.Provider.Send(ctx, request)
+	response.Streamed = max(response.Streamed, shown)
+	response.Tokens = paidFor(request, response, err)
 	if err != nil {
-		err = task.CauseOr(ctx, err)
+		return response, task.CauseOr(ctx, err)
 	}
-	// A server that counts no tokens, or broke off before it said, must not be a way around the budget.
-	if response.Tokens == (price.Tokens{}) && (err == nil || response.Text != "") {
-		const bytesPerToken = 4
-		response.Tokens = price.Tokens{Input: int64(request.Size() / bytesPerToken), Output: int64(response.size() / bytesPerToken)}
+	return response, nil
+}
+
+// paidFor returns the tokens of one try. A server that counts none, or broke off before it said, must not be a way
+// around the budget, so what is missing is estimated from the bytes that were sent and that arrived.
+func paidFor(request Request, response Response, err error) price.Tokens {
+	const bytesPerToken = 4
+	tokens := response.Tokens
+	arrived := response.Streamed > 0 || response.Text != "" || len(response.Calls) > 0
+	if err != nil && !arrived && !hadBegun(err) {
+		return tokens
 	}
-	return response, err
+	if tokens == (price.Tokens{Output: tokens.Output}) {
+		tokens.Input = int64(request.Size() / bytesPerToken)
+	}
+	// Some services count a reply's first token when it starts, and the rest only at its end.
+	if tokens.Output == 0 || err != nil && !reachedEnd(err) {
+		tokens.Output = max(tokens.Output, int64(max(response.Streamed, response.size())/bytesPerToken))
+	}
+	return tokens
 }
 
 // tidy makes a reply one that a service will take back, whatever the model made of its calls.

@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"temper/internal/price"
 	"temper/internal/task"
 )
 
@@ -67,6 +70,28 @@ func TestGarbledCallsCanBeSentBackAndUncountedRepliesCost(t *testing.T) {
 	for _, call := range reply.Calls {
 		if call.ID == "" || call.Name == "" || call.Input[0] != '{' {
 			t.Errorf("%+v", call)
+		}
+	}
+}
+
+func TestWhatATryIsPaidFor(t *testing.T) {
+	request, broke := Request{System: strings.Repeat("a", 400)}, Unfinished(Unavailable)
+	begun := price.Tokens{CacheRead: 70, Output: 1}
+	for name, c := range map[string]struct {
+		response Response
+		err      error
+		want     price.Tokens
+	}{
+		"turned away":     {Response{}, &Error{Kind: RateLimited}, price.Tokens{}},
+		"broke off":       {Response{Streamed: 800}, broke, price.Tokens{Input: 100, Output: 200}},
+		"broke off early": {Response{}, BrokeOff(io.ErrUnexpectedEOF), price.Tokens{Input: 100, Output: 12}},
+		"stopped":         {Response{Streamed: 800}, context.Canceled, price.Tokens{Input: 100, Output: 200}},
+		"counted early":   {Response{Streamed: 800, Tokens: begun}, broke, price.Tokens{CacheRead: 70, Output: 200}},
+		"counted in full": {Response{Streamed: 800, Tokens: begun}, Unfinished(CutOff), begun},
+		"whole":           {Response{Streamed: 800, Tokens: begun}, nil, begun},
+	} {
+		if got := paidFor(request, c.response, c.err); got != c.want {
+			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (e Endpoint) Stream(ctx context.Context, path string, body []byte, take fun
 	defer reply.Close()
 	for event, err := range sse.Read(reply, &sse.ReadConfig{MaxEventSize: maxReply}) {
 		if err != nil || event.Data == "[DONE]" {
-			return Broken(err)
+			return BrokeOff(err)
 		} else if event.Data == "" {
 			continue
 		}

@@ -18,11 +18,24 @@ type Error struct {
 	Cause string
 	// RetryAfter is how long the service asks to be left alone, if it says.
 	RetryAfter time.Duration
+	// begun is true where the service had taken the request on, and so bills it.
+	begun bool
 }
 
 func (e *Error) Error() string { return e.Cause }
 
 func (e *Error) passes() bool { return e.Kind == Unavailable || e.Kind == RateLimited }
+
+func hadBegun(err error) bool {
+	failure, known := errors.AsType[*Error](err)
+	return known && failure.begun
+}
+
+// reachedEnd reports whether a reply that failed was ended by the service, which has then counted all of it.
+func reachedEnd(err error) bool {
+	failure, known := errors.AsType[*Error](err)
+	return known && slices.Contains([]ErrorKind{CutOff, Refused, TooLong, Malformed}, failure.Kind)
+}
 
 // ErrorKind says what can be done about an Error.
 type ErrorKind int
@@ -49,11 +62,12 @@ const (
 func Unfinished(kind ErrorKind) error {
 	switch kind {
 	case CutOff:
-		return &Error{Kind: kind, Cause: "the model's reply was cut off at its length limit, so none of it was used"}
+		const cause = "the model's reply was cut off at its length limit, so none of it was used"
+		return &Error{Kind: kind, Cause: cause, begun: true}
 	case Refused:
-		return &Error{Kind: kind, Cause: "the model refused to answer"}
+		return &Error{Kind: kind, Cause: "the model refused to answer", begun: true}
 	}
-	return &Error{Kind: kind, Cause: "the model's reply broke off"}
+	return &Error{Kind: kind, Cause: "the model's reply broke off", begun: true}
 }
 
 // Failed returns the error for a service's own account of a failure. Its HTTP status is 0 where there is none.
@@ -75,6 +89,16 @@ func Broken(err error) error {
 	} else if failure.Kind == Unknown {
 		failure.Kind = Unavailable
 	}
+	return failure
+}
+
+// BrokeOff is Broken for an error in reading a reply that had begun.
+func BrokeOff(err error) error {
+	failure, known := errors.AsType[*Error](Broken(err))
+	if !known {
+		return nil
+	}
+	failure.begun = true
 	return failure
 }
 

@@ -163,4 +163,7 @@ type Response struct {
 	Tokens price.Tokens
 	// USD is the cost where the provider states one, which wins over the price list.
 	USD *float64
+	// Streamed is how many bytes of the reply arrived, with calls and reasoning. A provider sets it where the
+	// Message may lack some of them after a failure.
+	Streamed int
 }

@@ -2,6 +2,7 @@
 package providers
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,6 +104,7 @@ func contract(t *testing.T, s subject) {
 	t.Run("schema", s.keepsToASchema)
 	t.Run("no content", s.givesNoBadReply)
 	t.Run("failures", s.namesFailures)
+	t.Run("broken stream", s.paysForABrokenStream)
 }
 
 func (s subject) streams(t *testing.T) {
@@ -198,6 +200,43 @@ func (s subject) givesNoBadReply(t *testing.T) {
 		reply, err := client.Ask(t.Context(), question(), func(e task.Event) { used = used.Plus(e.Usage) })
 		if kindOf(err) != c.want || reply.Text != "" || reply.Calls != nil || used.Output == 0 {
 			t.Errorf("%s: %+v, of %+v: kind %d: %v", name, reply, used, kindOf(err), err)
+		}
+	}
+}
+
+func (s subject) paysForABrokenStream(t *testing.T) {
+	long := strings.Repeat("a", 8000)
+	call := scripted.Call{Name: "look", Input: `{"path":"` + long + `"}`}
+	for name, step := range map[string]scripted.Step{"call": s.use(call), "text": scripted.Say(long)} {
+		// Half of the stream arrives, which is about 1,000 tokens.
+		least, most := int64(700), int64(1200)
+		if step.Calls != nil && (s.service == "gemini" || s.service == "ollama") {
+			least = 1 // These send a call whole, at the end.
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		request, shown := question(), 0
+		step.End = scripted.Dropped
+		if s.service == "claude-code" {
+			// It passes on nothing of a stream that ends so soon, so this one is stopped from here.
+			step.End, request.OnText = scripted.Hung, func(text string) {
+				shown += len(text)
+				if shown > 3000 {
+					stop()
+				}
+			}
+		}
+		client, _ := s.start(t, step)
+		var used task.Usage
+		_, err := client.Ask(ctx, request, func(e task.Event) {
+			used = used.Plus(e.Usage)
+			if e.Kind == task.EventNotice {
+				stop() // It would try again.
+			}
+		})
+		stop()
+		free := s.service == "ollama"
+		if err == nil || used.Input == 0 || used.Output < least || used.Output > most || (used.USD == 0) != free {
+			t.Errorf("%s: counted as %+v: %v", name, used, err)
 		}
 	}
 }

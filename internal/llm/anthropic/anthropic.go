@@ -111,6 +111,7 @@ func read(reply sdk.Message) llm.Response {
 	r := llm.Response{Tokens: price.Tokens{Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens}}
 	thought := false
 	for _, block := range reply.Content {
+		r.Streamed += len(block.Text) + len(block.Input) + len(block.Thinking)
 		switch block.Type {
 		case "text":
 			r.Text += block.Text

@@ -111,6 +111,9 @@ func (r *reply) read(e gjson.Result) (done bool, err error) {
 // or refused, and pass the last piece off as the whole.
 func (r *reply) stream(e gjson.Result) error {
 	r.request.OnText(e.Get("delta.text").Str)
+	for _, field := range []string{"text", "partial_json", "thinking"} {
+		r.Streamed += len(e.Get("delta." + field).Str)
+	}
 	if e.Get("type").Str == "message_start" {
 		r.Tokens = tokens(e.Get("message.usage"))
 	}

@@ -86,6 +86,7 @@ func (r *reply) add(chunk gjson.Result) (text string) {
 	}
 	for _, part := range chunk.Get("candidates.0.content.parts").Array() {
 		call := part.Get("functionCall")
+		r.Streamed += len(part.Get("text").Str) + len(call.Raw)
 		if part.Get("thought").Bool() || part.Get("text").Str == "" && !call.IsObject() {
 			continue
 		}

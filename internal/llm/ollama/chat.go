@@ -35,6 +35,8 @@ type message struct {
 	Content  string `json:"content"`
 	Calls    []tool `json:"tool_calls,omitempty"`
 	ToolName string `json:"tool_name,omitempty"`
+	// Thinking is only read.
+	Thinking string `json:"thinking,omitempty"`
 }
 
 // A tool is one that is offered, with Parameters, or called, with Arguments.
@@ -102,11 +104,12 @@ func (p *provider) chat(ctx context.Context, request llm.Request, size int) (res
 		case errors.Is(err, io.EOF):
 			return response, llm.Unfinished(llm.Unavailable)
 		case err != nil:
-			return response, llm.Broken(err)
+			return response, llm.BrokeOff(err)
 		case chunk.Error != "":
 			return response, llm.Failed(0, chunk.Error)
 		}
 		text.WriteString(chunk.Message.Content)
+		response.Streamed += len(chunk.Message.Content) + len(chunk.Message.Thinking)
 		request.OnText(chunk.Message.Content)
 		for _, call := range chunk.Message.Calls {
 			response.Calls = append(response.Calls, llm.Call{Name: call.Function.Name, Input: call.Function.Arguments})

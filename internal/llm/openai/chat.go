@@ -65,6 +65,7 @@ func (p Provider) complete(ctx context.Context, request llm.Request) (llm.Respon
 	if reply.Text = reply.text.String(); reply.reasoning.Len() > 0 {
 		reply.Native = llm.Quoted(reply.reasoning.String())
 	}
+	reply.Streamed += len(reply.Text) + reply.reasoning.Len()
 	if err != nil {
 		return reply.Response, err
 	}
@@ -134,7 +135,9 @@ func (c *completion) add(chunk gjson.Result) string {
 			c.Calls, c.callAt[index] = append(c.Calls, llm.Call{ID: id}), at
 		}
 		call := &c.Calls[at]
-		call.Name, call.Input = cmp.Or(call.Name, part.Get("function.name").Str), append(call.Input, part.Get("function.arguments").String()...)
+		arguments := part.Get("function.arguments").String()
+		call.Name, call.Input = cmp.Or(call.Name, part.Get("function.name").Str), append(call.Input, arguments...)
+		c.Streamed += len(arguments)
 	}
 	text := delta.Get("content").Str
 	c.text.WriteString(text)

@@ -31,7 +31,7 @@ func (p Provider) respond(ctx context.Context, request llm.Request) (llm.Respons
 	if err != nil {
 		return llm.Response{}, err
 	}
-	var partial strings.Builder
+	var streamed int
 	var last gjson.Result
 	err = p.endpoint.Stream(ctx, "/responses", body, func(event gjson.Result) bool {
 		text := ""
@@ -41,21 +41,27 @@ func (p Provider) respond(ctx context.Context, request llm.Request) (llm.Respons
 			return true
 		case "response.output_text.delta":
 			text = event.Get("delta").Str
+		case "response.output_item.added":
+			// The model is at work, even if this is reasoning of which nothing more is sent.
+			streamed += len(event.Get("item").Raw)
 		}
-		partial.WriteString(text)
+		streamed += len(event.Get("delta").Str)
 		request.OnText(text)
 		return false
 	})
 	if err == nil && !last.Exists() {
 		err = llm.Unfinished(llm.Unavailable)
 	}
+	var reply llm.Response
 	switch {
 	case err != nil:
-		return llm.Response{Message: llm.Message{Text: partial.String()}}, err
 	case last.Get("type").Str == "error":
-		return llm.Response{}, failed(last)
+		err = failed(last)
+	default:
+		reply, err = readResponse(last.Get("response"))
 	}
-	return readResponse(last.Get("response"))
+	reply.Streamed = streamed
+	return reply, err
 }
 
 func failed(failure gjson.Result) error {
