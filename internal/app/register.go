@@ -57,7 +57,8 @@ func (a *App) Register(ctx context.Context, r Registration, visit func(page stri
 	if err != nil {
 		return Registered{}, err
 	}
-	made, err := github.Register(ctx, github.APIURL(a.Env), manifest, visit)
+	host := github.Hosts{Env: a.Env}.Default()
+	made, err := github.Register(ctx, host.API, manifest, visit)
 	if err != nil {
 		return Registered{}, errors.Join(err, os.Remove(dir))
 	}
@@ -75,9 +76,12 @@ func (a *App) Register(ctx context.Context, r Registration, visit func(page stri
 	}
 	done.Steps = append(done.Steps, "temper serve --env-file "+proc.Quote(done.EnvFile)+", or temper host install with the same flag",
 		"install the App on your repositories: "+made.URL+"/installations/new")
-	variables := a.Env.Only("GITHUB_API_URL").With(proc.Env{
+	variables := proc.Env{
 		"APP_ID": strconv.FormatInt(made.ID, 10), "PRIVATE_KEY_PATH": done.KeyFile, "WEBHOOK_SECRET": made.WebhookSecret, "ALLOWED_ACCOUNTS": made.Owner.Login,
-	})
+	}
+	if !host.IsPublic() {
+		variables["GITHUB_API_URL"] = host.API
+	}
 	// GitHub gives the key only once, so it is saved first.
 	err = config.WritePrivate(done.KeyFile, []byte(made.Key))
 	if err == nil {

@@ -1,27 +1,21 @@
 package bot
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
-	"strings"
+	"path/filepath"
 	"time"
 
 	"temper/internal/app"
 	"temper/internal/config"
 	"temper/internal/git"
 	"temper/internal/github"
-	"temper/internal/lazy"
-	"temper/internal/proc"
 	"temper/internal/task"
 )
 
@@ -36,11 +30,6 @@ type Errand struct {
 	Unconfined bool
 }
 
-var (
-	subjectPattern = lazy.Regexp(`^(?:https?://[^/]+/([^/]+/[^/]+)/(?:issues|pull)/|([^/#]+/[^/#]+)#|#?)(\d{1,9})(?:[/?#].*)?$`)
-	remotePattern  = lazy.Regexp(`[:/]([^/:]+/[^/:]+?)(?:\.git)?/?$`)
-)
-
 // Do does an errand. It works in the user's checkout if that is of the same repository, and leaves its files alone.
 func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 	settings, err := config.ReadBot(a.Env, false)
@@ -48,26 +37,24 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 		return Outcome{}, err
 	}
 	j := &job{Bot: &Bot{app: a, work: e.Work, Bot: settings, log: slog.New(slog.DiscardHandler)}, id: derive(rand.Text(), "errand"), watch: a.Watch}
-	here, origin := checkout(ctx, a)
-	parts := subjectPattern().FindStringSubmatch(strings.TrimSpace(e.Subject))
-	if parts == nil {
-		return Outcome{}, task.Invalid(fmt.Sprintf("%q is not a number, OWNER/REPO#NUMBER or the address of an issue or pull request", e.Subject), "")
+	hosts := github.Hosts{Env: a.Env}
+	t, err := findTarget(ctx, hosts, a.Dir, e)
+	if err != nil {
+		return Outcome{}, err
 	}
-	name, ok := github.ParseName(cmp.Or(parts[1], parts[2], e.Repo, a.Env["GITHUB_REPOSITORY"], origin))
-	if !ok {
-		return Outcome{}, task.Invalid("there is no telling which repository is meant", "run this in a clone of it, or pass --repo OWNER/REPO")
-	} else if name.Is(origin) {
-		j.clone.Repo = here
-	}
-	j.Order = Order{Verb: e.Verb, Repo: name, Text: e.Text, At: time.Now()}
-	j.Number, _ = strconv.Atoi(parts[3])
+	j.Order, j.clone.Repo = Order{Verb: e.Verb, Repo: t.Name, Text: e.Text, At: time.Now()}, t.checkout
+	j.Number = t.number
 	if err := j.findClones(ctx); err != nil {
 		return Outcome{}, err
 	}
-	if err := j.signIn(ctx); err != nil {
+	// Namesakes on two hosts must not share a clone. No owner's name has an @.
+	if !t.Host.IsPublic() {
+		j.Clones = filepath.Join(j.Clones, "@"+url.QueryEscape(t.Host.Name))
+	}
+	if err := j.signIn(ctx, hosts, t.Host); err != nil {
 		return Outcome{}, err
 	}
-	if err := j.freeze(ctx); err != nil {
+	if err := j.freeze(ctx, t.Host == cmp.Or(hosts.Configured(), t.Host)); err != nil {
 		return Outcome{}, err
 	}
 	if err := j.confine(ctx, e.Unconfined); err != nil {
@@ -86,54 +73,37 @@ func (j *job) confine(ctx context.Context, unconfined bool) (err error) {
 			return err
 		}
 	}
-	if strangers {
+	switch {
+	case strangers:
 		j.clone.Repo = git.Repo{}
 		j.work, err = j.app.ForStrangers(ctx, j.work, unconfined)
-	} else if unconfined {
+	case unconfined && cmp.Or(j.work.Sandbox, task.SandboxOff) != task.SandboxOff:
+		return task.Invalid("--no-sandbox and --sandbox contradict each other", "leave one of them out")
+	case unconfined:
 		j.work.Sandbox = task.SandboxOff
 	}
 	return err
 }
 
-// checkout returns the repository that the user is in, and the name of its origin. A shallow one is of no use, and has no name.
-func checkout(ctx context.Context, a *app.App) (git.Repo, string) {
-	repo := git.Repo{WorkTree: a.Dir, Env: a.Env}
-	out, _ := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--is-shallow-repository")
-	remote, _ := repo.Run(ctx, "config", "remote.origin.url")
-	lines, name := strings.Split(out, "\n"), remotePattern().FindStringSubmatch(remote)
-	if len(lines) != 3 || name == nil {
-		return git.Repo{}, ""
-	} else if lines[2] == "true" {
-		return git.Repo{}, name[1]
+// signIn opens the repository with the token that is for its host.
+func (j *job) signIn(ctx context.Context, hosts github.Hosts, host github.Host) error {
+	token, err := hosts.Token(ctx, host)
+	if err != nil {
+		return err
 	}
-	return git.Repo{WorkTree: lines[0], GitDir: lines[1], Env: a.Env}, name[1]
-}
-
-// signIn takes the token from the environment, or else from gh.
-func (j *job) signIn(ctx context.Context) (err error) {
-	env := j.app.Env
-	apiURL, token := github.APIURL(env), cmp.Or(env["GH_TOKEN"], env["GITHUB_TOKEN"])
-	if gh, installed := env.LookPath("gh"); token == "" && installed {
-		var out bytes.Buffer
-		web, _ := url.Parse(github.WebURL(apiURL))
-		if exit, err := proc.ExecHere(ctx, proc.Command{Argv: []string{gh, "auth", "token", "--hostname", web.Host}, Env: env.List(), Stdout: &out, Stderr: io.Discard}); err == nil && exit == 0 {
-			token = strings.TrimSpace(out.String())
-		}
+	j.repo, err = github.WithToken(host.API, j.Repo, token)
+	if err != nil {
+		return err
 	}
-	if token == "" {
-		return task.Invalid("there is no token for GitHub", "set GITHUB_TOKEN, or run gh auth login")
-	}
-	if j.repo, err = github.WithToken(apiURL, j.Repo, token); err == nil {
-		j.Login, err = j.repo.Login(ctx)
-	}
+	j.Login, err = j.repo.Login(ctx)
 	if github.Status(err) == http.StatusUnauthorized {
-		return &task.Problem{Cause: "GitHub does not accept the token", Try: "set GITHUB_TOKEN, or run gh auth login"}
+		return &task.Problem{Cause: host.Name + " does not accept the token", Try: hosts.HowToSignIn(host)}
 	}
 	return err
 }
 
 // freeze fills in the order. In a workflow, the text is that of the event which started it, and its sender needs write access.
-func (j *job) freeze(ctx context.Context) error {
+func (j *job) freeze(ctx context.Context, onWorkflowsHost bool) error {
 	now, err := j.repo.Issue(ctx, j.Number)
 	if github.Status(err) == http.StatusNotFound {
 		return task.Invalid(j.subject()+" does not exist, or the token may not see it", "")
@@ -147,7 +117,7 @@ func (j *job) freeze(ctx context.Context) error {
 	}
 	var event payload
 	body, _ := os.ReadFile(j.app.Env["GITHUB_EVENT_PATH"])
-	if json.Unmarshal(body, &event) == nil && event.order().subject() == j.subject() {
+	if onWorkflowsHost && json.Unmarshal(body, &event) == nil && event.order().subject() == j.subject() {
 		o := event.order()
 		o.Verb, o.Text = j.Verb, j.Text
 		may, err := j.mayWrite(ctx, o.Sender)

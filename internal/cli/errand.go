@@ -18,6 +18,7 @@ func (c *cli) solve() *cobra.Command {
 		Long: `Turn a GitHub issue into a pull request that Temper has checked.
 
 This is what the GitHub App does, with no server: the token is GITHUB_TOKEN, or else gh's.
+For GitHub Enterprise Server, set GH_HOST and GH_ENTERPRISE_TOKEN, or sign in to it with gh.
 The work starts from the default branch on GitHub, and your files stay as they are.`,
 		Example: `  temper solve 12
   temper solve https://github.com/OWNER/REPO/issues/12 "keep the old flag working"`,
@@ -53,7 +54,8 @@ func (c *cli) errand(verb bot.Verb, cmd *cobra.Command, without ...string) *cobr
 		c.exit = outcomeExit(outcome)
 		return errors.Join(err, report(c, outcome, outcomeDocument(outcome)))
 	}
-	cmd.Flags().StringVarP(&errand.Repo, "repo", "R", "", "the repository, as `OWNER/REPO` (default this clone's origin)")
+	cmd.Flags().StringVarP(&errand.Repo, "repo", "R", "",
+		"the repository, as `[HOST/]OWNER/REPO` (default this clone's origin)")
 	cmd.Flags().BoolVar(&errand.Unconfined, "no-sandbox", false, "go without a sandbox, also for a fork and in a workflow, which otherwise need one")
 	c.addWorkBut(cmd.Flags(), &errand.Work, append(without, "readonly", "dry-run", "auto-pr", "no-auto-merge")...)
 	return cmd

@@ -36,7 +36,7 @@ type (
 // MaxBody is a little less than the most that a comment, a pull request or a check's summary may hold.
 const MaxBody = 65000
 
-// APIURL returns where the REST API is.
+// APIURL returns where the App's REST API is. GH_HOST has no say, as an App's key is for the host that made it.
 func APIURL(env proc.Env) string {
 	return strings.TrimSuffix(cmp.Or(env["GITHUB_API_URL"], "https://api.github.com"), "/")
 }

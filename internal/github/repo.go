@@ -73,6 +73,8 @@ func (r *Repo) GitEnv(ctx context.Context, address string, stale bool) (proc.Env
 	key, header := "http."+address+".extraHeader", "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))
 	// An empty value drops what the user's own settings would add.
 	settings := "'credential.helper=' " + "'" + key + "'='' '" + key + "'='" + header + "'"
+	// After a redirect, git would send the header with all its further requests to the new address.
+	settings += " 'http." + address + ".followRedirects'='false'"
 	return proc.Env{"GIT_CONFIG_PARAMETERS": settings, "GIT_ASKPASS": "", "SSH_ASKPASS": ""}, err
 }
 

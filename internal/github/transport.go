@@ -26,9 +26,10 @@ type limit struct{ atomic.Int64 }
 
 // A transport signs requests, and sends again those that GitHub did not carry out.
 type transport struct {
-	host  string
-	token credential
-	limit *limit
+	// origin is the API's scheme, host and port. No other gets the token, wherever a redirect or a link leads.
+	origin string
+	token  credential
+	limit  *limit
 }
 
 func connect(apiURL string, token credential, shared *limit) (*api.Client, error) {
@@ -36,7 +37,8 @@ func connect(apiURL string, token credential, shared *limit) (*api.Client, error
 	if err != nil || address.Host == "" {
 		return nil, task.Invalid("GITHUB_API_URL is not an address: "+apiURL, "one such as https://HOST/api/v3")
 	}
-	return api.NewClient(api.WithTransport(transport{address.Host, token, shared}), api.WithURLs(new(apiURL+"/"), nil),
+	signing := transport{address.Scheme + "://" + address.Host, token, shared}
+	return api.NewClient(api.WithTransport(signing), api.WithURLs(new(apiURL+"/"), nil),
 		api.WithUserAgent("temper"), api.WithDisableRateLimitCheck())
 }
 
@@ -72,7 +74,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // send sends a request once, and reads the whole reply.
 func (t transport) send(request *http.Request, stale bool) (_ *http.Response, err error) {
 	var token string
-	if request.URL.Host == t.host {
+	if request.URL.Scheme+"://"+request.URL.Host == t.origin {
 		if token, err = t.token(request.Context(), stale); err != nil {
 			return nil, err
 		}
