@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,8 +56,11 @@ func (a *App) Account(ctx context.Context, name string) (Account, error) {
 }
 
 func (a *App) account(service llm.Service, chosen bool) Account {
-	access, variable := a.access(service)
-	account := Account{Name: service.Name, Default: chosen, Model: service.Model, Address: a.Mask(access.Address), HasKey: variable != "", Login: service.Login}
+	access, key := a.access(service)
+	account := Account{
+		Name: service.Name, Default: chosen, Model: service.Model, Address: a.Mask(access.Address),
+		HasKey: key.value != "", Login: service.Login,
+	}
 	if chosen {
 		account.Model = service.Resolve(a.loaded.Provider.Model)
 	}
@@ -65,7 +69,7 @@ func (a *App) account(service llm.Service, chosen bool) Account {
 	}
 	switch {
 	case account.HasKey:
-		account.Status = fmt.Sprintf("key %s, from %s", hint(access.Key), a.whereIs(variable))
+		account.Status = fmt.Sprintf("key %s, from %s", hint(access.Key), key.from)
 	case service.Login != nil && a.has(service.Login[0]):
 		account.Status = "uses the sign-in of " + service.Login[0]
 	case service.Login != nil:
@@ -96,26 +100,49 @@ func (a *App) SetUp(ctx context.Context, s Setup) (Account, error) {
 		return account, task.Invalid(account.Name+" takes no key", "leave out --token")
 	case s.Address != "" && !config.IsAddress(s.Address):
 		return account, task.Invalid("an address starts with http:// or https://", "")
-	case s.Token != "":
-		if _, err := a.SetSecret(ctx, account.KeyVariable, s.Token); err != nil {
-			return account, err
-		}
-		if a.Env[account.KeyVariable] != "" && a.keys.from[account.KeyVariable] == "" {
-			a.notify(account.KeyVariable + " is set in the environment, which wins over the stored key")
-		}
 	}
 	own, err := config.LoadOwn(a.paths)
 	if err != nil {
 		return account, err
 	}
+	s.Name = account.Name
+	chosen := s.Default || own.Provider.Name == "" || s.Model != ""
+	if s.Temperature != nil && !chosen && own.Provider.Name != s.Name {
+		return account, task.Invalid("only the default provider has a temperature", "add --as-default")
+	}
+	if s.Token != "" {
+		if err := a.storeKey(ctx, s, own.Addresses[s.Name]); err != nil {
+			return account, err
+		}
+	}
 	changes := config.Changes{}
 	if s.Address != "" {
 		changes["addresses."+account.Name] = config.Literal(s.Address)
 	}
-	if s.Name = account.Name; s.Default || own.Provider.Name == "" || s.Model != "" {
+	if chosen || s.Temperature != nil {
 		changes.Choose(own.Provider.Under(s.Provider))
 	}
 	return a.change(ctx, account.Name, changes)
+}
+
+// storeKey stores a provider's key, for the address that comes with it or that the user's settings have, if any.
+func (a *App) storeKey(ctx context.Context, s Setup, usual string) error {
+	service, err := a.service(s.Name)
+	if err != nil {
+		return err
+	}
+	// An address in the environment is the one in use, and takes the key that the environment would have.
+	if a.Env[service.AddressVariable] != "" {
+		usual = ""
+	}
+	name := storedKeyName(service, cmp.Or(s.Address, usual))
+	if _, err := a.SetSecret(ctx, name, s.Token); err != nil {
+		return err
+	}
+	if a.Env[name] != "" && a.keys.from[name] == "" {
+		a.notify(name + " is set in the environment, which wins over the stored key")
+	}
+	return nil
 }
 
 // RemoveAccount forgets a provider's stored key and its address, and that it is the default.
@@ -125,11 +152,20 @@ func (a *App) RemoveAccount(ctx context.Context, name string) (Account, error) {
 		return account, err
 	}
 	own, err := config.LoadOwn(a.paths)
-	if _, stored := a.keys.stored[account.KeyVariable]; err == nil && stored {
-		err = a.vault().Delete(account.KeyVariable)
-	}
 	if err != nil {
 		return account, err
+	}
+	service, err := a.service(account.Name)
+	if err != nil {
+		return account, err
+	}
+	for _, name := range union([]string{account.KeyVariable, storedKeyName(service, own.Addresses[account.Name])}) {
+		if _, stored := a.keys.stored[name]; !stored {
+			continue
+		}
+		if err := a.vault().Delete(name); err != nil {
+			return account, err
+		}
 	}
 	changes := config.Changes{"addresses." + account.Name: ""}
 	if own.Provider.Name == account.Name {

@@ -96,12 +96,20 @@ type App struct {
 // databaseVariable names a PostgreSQL database to use in place of the state folder's own.
 const databaseVariable = "TEMPER_DATABASE_URL"
 
+// findPaths finds the user's folders. A profile that has been chosen stays chosen.
+func (a *App) findPaths() error {
+	paths, err := config.UserPaths(a.Env)
+	paths.Profile = a.paths.Profile
+	a.paths = paths
+	return err
+}
+
 // open readies the store and finds the project.
 func (a *App) open(ctx context.Context) (err error) {
 	if a.store != nil {
 		return nil
 	}
-	if a.paths, err = config.UserPaths(a.Env); err != nil {
+	if err := a.findPaths(); err != nil {
 		return err
 	}
 	if err := a.paths.CreateState(); err != nil {
@@ -131,7 +139,7 @@ func (a *App) open(ctx context.Context) (err error) {
 
 // look is open for an operation that must not create anything. The store stays nil if there is none yet.
 func (a *App) look(ctx context.Context) (err error) {
-	if a.paths, err = config.UserPaths(a.Env); err != nil {
+	if err := a.findPaths(); err != nil {
 		return err
 	}
 	if _, err := os.Stat(store.Path(a.paths.State)); !errors.Is(err, fs.ErrNotExist) || a.Env[databaseVariable] != "" {

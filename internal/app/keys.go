@@ -23,8 +23,10 @@ import (
 // keys are the variables that the user keeps outside the environment.
 type keys struct {
 	stored, dotenv proc.Env
-	// from says, for each variable that was added to the environment, where it is kept.
+	// from says, for each variable that was added to the environment and each key for an address, where it is kept.
 	from map[string]string
+	// addressed has, by a provider's name, the address that the .env gives for it.
+	addressed map[string]addressed
 }
 
 func (a *App) vault() vault.Vault {
@@ -52,11 +54,17 @@ func (a *App) gatherKeys(ctx context.Context) error {
 			a.Env[name], a.keys.from[name] = value, from
 		}
 	}
-	for name, value := range a.ownDotenv(ctx) {
+	given := a.ownDotenv(ctx)
+	a.keys.addressed = a.takeAddressed(given)
+	for name, value := range given {
 		add(name, value, ".env")
 	}
 	for name, value := range a.keys.stored {
-		add(name, value, a.vault().Where(entries[name]))
+		if isForAddress(name) {
+			a.keys.from[name] = a.vault().Where(entries[name])
+		} else {
+			add(name, value, a.vault().Where(entries[name]))
+		}
 	}
 	a.learnSecrets(a.project, a.project.From, nil)
 	return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"temper/internal/config"
@@ -48,22 +47,13 @@ func (a *App) configuredService() (llm.Service, bool) {
 	return llm.Service{}, a.loaded.Provider.Name != ""
 }
 
-// access returns how the user reaches a provider, and the name of the variable that has the key.
-func (a *App) access(service llm.Service) (access llm.Access, variable string) {
-	if at := slices.IndexFunc(service.Keys, func(name string) bool { return a.Env[name] != "" }); at >= 0 {
-		variable = service.Keys[at]
-	}
-	address := cmp.Or(a.Env[service.AddressVariable], a.loaded.Addresses[service.Name])
-	return llm.Access{Key: strings.TrimSpace(a.Env[variable]), Address: address, Env: a.Env}, variable
-}
-
 // client opens a provider. It contacts nothing yet.
 func (a *App) client(choice config.Provider) (llm.Client, error) {
 	service, err := a.service(choice.Name)
 	if err != nil {
 		return llm.Client{}, err
 	}
-	access, variable := a.access(service)
+	access, key := a.access(service)
 	client := llm.Client{Service: service, Model: service.Resolve(choice.Model), Temperature: choice.Temperature}
 	client.Payer = task.Payer{
 		Account: fmt.Sprintf("%s:%.8x", service.Name, sha256.Sum256([]byte(access.Address+" "+access.Key))), Subscription: service.Billing == llm.BySubscription,
@@ -73,8 +63,8 @@ func (a *App) client(choice config.Provider) (llm.Client, error) {
 		client.Payer.Label = "nobody, as " + service.Name + " is your own server"
 	case service.Billing == llm.BySubscription:
 		client.Payer.Label = "your " + service.Name + " subscription"
-	case variable != "":
-		client.Payer.Label = fmt.Sprintf("the API key %s, from %s", variable, a.whereIs(variable))
+	case key.value != "":
+		client.Payer.Label = fmt.Sprintf("the API key %s, from %s", key.name, key.from)
 	case access.Address != "":
 		client.Payer.Label = "whoever runs " + access.Address
 	default:

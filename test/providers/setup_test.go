@@ -65,6 +65,52 @@ func TestAKeyInTheUsersOwnDotenv(t *testing.T) {
 	}
 }
 
+func TestAKeyStaysWithItsAddress(t *testing.T) {
+	t.Parallel()
+	u, theirs := newUser(t), scripted.Start(t)
+	// sent returns the key that a server gets with a question, and fails if the other server is asked.
+	sent := func(to, other *scripted.Server, flags string) string {
+		t.Helper()
+		to.Play(scripted.Say("Hello."))
+		before := len(other.Requests())
+		u.says(0, "chat -m hello --provider openai --model gpt-4.1"+flags, "Hello.")
+		if len(other.Requests()) > before {
+			t.Error("the other server was asked")
+		}
+		requests := to.Requests()
+		return strings.TrimSpace(strings.TrimPrefix(requests[len(requests)-1].Header.Get("Authorization"), "Bearer"))
+	}
+	want := func(got, want string) {
+		t.Helper()
+		if got != want {
+			t.Errorf("the key sent is %q, want %q", got, want)
+		}
+	}
+	u.says(0, "config profile create work")
+	u.Env["TEMPER_PROFILE"] = "work"
+	u.says(0, "provider add openai --token dummy-stored --address "+theirs.URL)
+	u.says(0, "provider list --profile default", "openai no key")
+	u.Env["OPENAI_API_KEY"] = "dummy-users"
+	want(sent(theirs, u.model, ""), "dummy-stored")
+	u.says(0, "provider add openai --token dummy-renewed")
+	want(sent(theirs, u.model, ""), "dummy-renewed")
+	delete(u.Env, "OPENAI_API_KEY")
+	u.Env["OPENAI_BASE_URL"] = u.model.URL
+	want(sent(u.model, theirs, ""), "")
+	delete(u.Env, "OPENAI_BASE_URL")
+	u.says(0, "provider remove openai")
+	u.says(0, "secret list", "No secrets")
+
+	u.Env["OPENAI_API_KEY"] = "dummy-users"
+	u.Write(rig.Files{".gitignore": ".env\n", ".env": "OPENAI_BASE_URL=" + theirs.URL})
+	want(sent(theirs, u.model, ""), "")
+	u.Write(rig.Files{".env": "OPENAI_API_KEY=dummy-theirs\nOPENAI_BASE_URL=" + theirs.URL})
+	want(sent(theirs, u.model, ""), "dummy-theirs")
+	delete(u.Env, "OPENAI_API_KEY")
+	u.Env["OPENAI_BASE_URL"] = u.model.URL
+	want(sent(u.model, theirs, ""), "")
+}
+
 func TestARepositoryCannotRedirectAKey(t *testing.T) {
 	t.Parallel()
 	theirs := scripted.Start(t, fix(), done())

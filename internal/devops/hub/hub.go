@@ -40,7 +40,7 @@ func (s Service) call(ctx context.Context, method, route, kind string, body io.R
 	if body != nil {
 		request.Header.Set("Content-Type", kind)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{CheckRedirect: keepTokenHome}).Do(request)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -54,6 +54,19 @@ func (s Service) call(ctx context.Context, method, route, kind string, body io.R
 		err = fmt.Errorf("the answer of %s is larger than the limit of 1 MB", request.URL.Host)
 	}
 	return answer, response.Header, err
+}
+
+// keepTokenHome follows a redirect, without the token if it leads to another server. net/http alone would keep that
+// for a subdomain, another port or plain HTTP.
+func keepTokenHome(next *http.Request, earlier []*http.Request) error {
+	const most = 10
+	if len(earlier) >= most {
+		return errors.New("there are too many redirects")
+	}
+	if home := earlier[0].URL; next.URL.Scheme != home.Scheme || next.URL.Host != home.Host {
+		next.Header.Del("Authorization")
+	}
+	return nil
 }
 
 // A Package is a module on a Hub.
