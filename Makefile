@@ -69,7 +69,7 @@ corpus: build
 	cd $(@D) && npm install --no-save --ignore-scripts --no-audit --no-fund
 	touch $@
 
-tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed
+tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -103,6 +103,17 @@ tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installe
 		kubernetes-client=1.34.3 nginx=1.31.1 ansible-core=2.20.3 docker-compose=5.5.1 actionlint=1.7.12
 	cd $(@D) && { apt-get download -q prometheus || { apt-get update -q && apt-get download -q prometheus; }; }
 	cd $(@D) && dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components 2 ./usr/bin/promtool && rm prometheus_*.deb
+	touch $@
+
+# The package managers that the sandbox knows, but for those that come with a language. Three of them bring a yarn.
+.tools/managers/.installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge bun=1.3.11 uv=0.12.21
+	micromamba create --quiet --yes --prefix $(abspath $(@D))/gradle --channel conda-forge --no-deps gradle=9.3.1
+	npm install --prefix $(@D)/node --ignore-scripts --no-audit --no-fund yarn@1.22.22 pnpm@10.34.11
+	npm install --prefix $(@D)/corepack --ignore-scripts --no-audit --no-fund corepack@0.34.6
+	npm install --prefix $(@D)/berry --ignore-scripts --no-audit --no-fund @yarnpkg/cli-dist@4.19.0
+	python3 -m venv $(@D)/poetry && $(@D)/poetry/bin/pip install --quiet --disable-pip-version-check poetry==2.5.4
 	touch $@
 
 .tools/postgres/.installed:

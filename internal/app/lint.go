@@ -18,6 +18,7 @@ import (
 	"temper/internal/lint/outside"
 	"temper/internal/lint/yml"
 	"temper/internal/sandbox"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
@@ -199,6 +200,7 @@ func (a *App) confineLinter(ctx context.Context) func(own, writable string, read
 		return sandbox.Open(sandbox.Plan{
 			SandboxSpec: task.SandboxSpec{Backend: task.SandboxNative, Network: task.NetworkNone, Read: readable},
 			Env:         a.Env, Dir: own, Mounts: []sandbox.Mount{{Path: writable, Writable: true}}, Hide: []string{paths.State, paths.Config}, Notice: func(string) {},
+			Ecosystems: stacks.Ecosystems(),
 		})
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"temper/internal/agent"
 	"temper/internal/sandbox"
+	"temper/internal/sandbox/gateway"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
@@ -26,6 +28,9 @@ func (c Confining) choosesSandbox() bool {
 
 // sandboxVariable chooses the back end as --sandbox does.
 const sandboxVariable = "TEMPER_SANDBOX"
+
+// containerMemory is a container's limit where the settings name none.
+const containerMemory = "8g"
 
 // confine settles what confines a new task, and fixes the files that its services start from.
 func (a *App) confine(ctx context.Context, spec *task.Spec, c Checking, base task.Snapshot) (err error) {
@@ -54,7 +59,9 @@ func (a *App) chooseSandbox(ctx context.Context, flags Confining, hides bool) (t
 		s.Backend = task.SandboxAny
 	}
 	s.Backend, s.Image, s.Hosts = cmp.Or(flags.Sandbox, a.Env[sandboxVariable], s.Backend), cmp.Or(flags.Image, s.Image), union(s.Hosts, flags.AllowHosts)
-	if s.Network = cmp.Or(flags.Network, s.Network); len(flags.AllowHosts) > 0 && flags.Network == "" || len(s.Hosts) > 0 && s.Network == "" {
+	s.Network = cmp.Or(flags.Network, s.Network)
+	closes := gateway.ClosesNetwork(flags.AllowHosts)
+	if closes && flags.Network == "" || gateway.ClosesNetwork(s.Hosts) && s.Network == "" {
 		s.Network = task.NetworkNone
 	}
 	if key, fault := s.Fault(); key != "" {
@@ -62,21 +69,26 @@ func (a *App) chooseSandbox(ctx context.Context, flags Confining, hides bool) (t
 	}
 	wantsDocker := flags.Image != "" || s.Network == task.NetworkBridge
 	flagged := hides || flags.Image != "" || flags.Network != "" || len(flags.AllowHosts) > 0
+	insists := flagged || a.loaded.Sandbox || s.Network == task.NetworkNone || s.Network == task.NetworkPrivate
 	switch {
-	case len(flags.AllowHosts) > 0 && s.Network != task.NetworkNone:
+	case closes && s.Network != task.NetworkNone:
 		return off, task.Invalid("--allow-host opens hosts for --network none; with "+s.Network+" all are open", "leave one of them out")
 	case flags.Sandbox == task.SandboxOff && flagged:
 		return off, task.Invalid("--hidden-check, --network, --allow-host and --image need a sandbox", "leave out --sandbox=off")
 	case s.Backend == task.SandboxOff && !flagged:
 		return off, nil
 	case s.Backend == task.SandboxNative && wantsDocker:
-		return off, task.Invalid("--image and --network bridge are for Docker, not for the native sandbox", "--sandbox=docker, or --network host or none")
+		return off, task.Invalid("--image and --network bridge are for Docker, not for the native sandbox",
+			"--sandbox=docker, or --network private, host or none")
 	case wantsDocker:
 		s.Backend = task.SandboxDocker
-	case s.Backend == task.SandboxOff, s.Backend == task.SandboxAuto && (flagged || a.loaded.Sandbox || s.Network == task.NetworkNone):
+	case s.Backend == task.SandboxOff, s.Backend == task.SandboxAuto && insists:
 		s.Backend = task.SandboxAny
 	}
-	spec := task.SandboxSpec{Backend: s.Backend, Network: s.Network, Hosts: s.Hosts, Image: s.Image, Volume: s.Volume, Memory: s.Memory, Processes: s.Processes}
+	spec := task.SandboxSpec{
+		Backend: s.Backend, Network: cmp.Or(s.Network, task.NetworkPrivate), Hosts: s.Hosts, Image: s.Image,
+		Volume: s.Volume, Memory: cmp.Or(s.Memory, containerMemory), MemoryAsked: s.Memory != "", Processes: s.Processes,
+	}
 	for _, path := range s.Read {
 		spec.Read = append(spec.Read, sandbox.Expand(a.Env, path))
 	}
@@ -94,7 +106,7 @@ func (a *App) findBackend(ctx context.Context, spec task.SandboxSpec) (task.Sand
 		switch {
 		case err == nil:
 			spec.Unasked = spec.Unasked || spec.Backend == task.SandboxAuto
-			spec.Backend, spec.Network, spec.ImageID = task.SandboxNative, cmp.Or(spec.Network, task.NetworkHost), ""
+			spec.Backend, spec.ImageID = task.SandboxNative, ""
 			return spec, nil
 		case spec.Backend == task.SandboxAuto:
 			return task.SandboxSpec{Backend: task.SandboxOff, Missing: err.Error()}, nil
@@ -104,7 +116,7 @@ func (a *App) findBackend(ctx context.Context, spec task.SandboxSpec) (task.Sand
 		why = "neither sandbox can be had: " + err.Error() + ", and "
 	}
 	var err error
-	spec.Backend, spec.Network = task.SandboxDocker, cmp.Or(spec.Network, task.NetworkBridge)
+	spec.Backend = task.SandboxDocker
 	if spec.ImageID, err = (sandbox.Docker{Env: a.Env}).ImageID(ctx, spec.Image); err != nil {
 		return spec, &task.Problem{Cause: cmp.Or(why, "the Docker sandbox cannot be had: ") + err.Error(), Try: "install bubblewrap, or start Docker and run temper sandbox build"}
 	}
@@ -129,9 +141,10 @@ func (a *App) reconfine(ctx context.Context, spec task.Spec, flags Confining) (t
 		}
 		if had.Network == task.NetworkNone && cmp.Or(flags.Network, had.Network) == had.Network {
 			flags.Network, flags.AllowHosts = had.Network, union(had.Hosts, flags.AllowHosts)
-		} else if flags.Network == "" && len(flags.AllowHosts) == 0 && flags.Sandbox == had.Backend {
+		} else if flags.Network == "" && !gateway.ClosesNetwork(flags.AllowHosts) && flags.Sandbox == had.Backend {
 			flags.Network = had.Network
 		}
+		flags.AllowHosts = union(onLoopback(had.Hosts), flags.AllowHosts)
 	}
 	now, err := a.chooseSandbox(ctx, flags, len(spec.Verify.Hidden) > 0)
 	if now.Confines() {
@@ -144,11 +157,19 @@ func (a *App) reconfine(ctx context.Context, spec task.Spec, flags Confining) (t
 	return now, err
 }
 
+func onLoopback(hosts []string) []string {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !gateway.IsLoopback(host) })
+}
+
 // briefFor returns what a workspace needs to know of a task. Its sandbox lacks the files of hidden checks.
 func (a *App) briefFor(o task.Origin, spec task.Spec, report func(task.Event)) workspace.Brief {
 	plan := sandbox.Plan{
 		SandboxSpec: spec.Sandbox, Env: a.Env, Hide: append([]string{a.paths.State, a.paths.Config, a.paths.Cache}, a.Hide...),
-		Notice: func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
+		Ecosystems: stacks.Ecosystems(),
+		Notice:     func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
+	}
+	for _, path := range a.loaded.Confinement.Read {
+		plan.Unfiltered = append(plan.Unfiltered, sandbox.Expand(a.Env, path))
 	}
 	for _, path := range a.namedIn(spec.Verify.Hidden...) {
 		if !sandbox.IsInstalled(path) && !slices.Contains(spec.Sandbox.Read, path) {
@@ -185,12 +206,20 @@ func describeSandbox(s task.SandboxSpec) string {
 	if !s.Confines() {
 		return "no sandbox: " + cmp.Or(s.Missing, "it is turned off")
 	}
-	what, network := "the native sandbox", "the network is open"
+	what, network := "the native sandbox", "the network is open, and this machine's own ports too"
 	if s.Backend == task.SandboxDocker {
 		what = "a Docker container of " + s.Image
 	}
-	if s.Network == task.NetworkNone {
+	switch s.Network {
+	case task.NetworkNone:
 		network = "the network leads only to " + task.Some(append([]string{"the model"}, s.Hosts...), 5)
+	case task.NetworkBridge:
+		network = "the network is open"
+	case task.NetworkPrivate:
+		network = "the network is open, but not to this machine"
+		if ports := onLoopback(s.Hosts); len(ports) > 0 {
+			network += " other than at " + task.Some(ports, 5)
+		}
 	}
 	return fmt.Sprintf("confined by %s; %s", what, network)
 }

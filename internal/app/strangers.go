@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"temper/internal/config"
+	"temper/internal/sandbox/gateway"
 	"temper/internal/task"
 )
 
@@ -38,8 +39,8 @@ func (a *App) ForStrangers(ctx context.Context, r Request, unconfined bool) (_ R
 	default:
 		r.Sandbox = chosen
 	}
-	if !unconfined && r.Network+own.Network == "" && len(r.AllowHosts)+len(own.Hosts) == 0 {
-		r.AllowHosts = []string{"registries"}
+	if !unconfined && r.Network+own.Network == "" && !gateway.ClosesNetwork(union(r.AllowHosts, own.Hosts)) {
+		r.AllowHosts = union(r.AllowHosts, []string{gateway.Registries})
 	}
 	spec, err := a.chooseSandbox(ctx, r.Confining, len(r.Hidden) > 0)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"temper/internal/engine"
 	"temper/internal/git"
 	"temper/internal/queue"
+	"temper/internal/sandbox/gateway"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -137,8 +138,13 @@ func (c Confining) atLeast(asked task.SandboxSpec) Confining {
 		c.Sandbox = task.SandboxAny
 	}
 	if asked.Network == task.NetworkNone {
-		closed := c.Network == task.NetworkNone || len(c.AllowHosts) > 0
-		c.Network, c.AllowHosts = task.NetworkNone, slices.DeleteFunc(slices.Clone(asked.Hosts), func(host string) bool { return closed && !slices.Contains(c.AllowHosts, host) })
+		closed := c.Network == task.NetworkNone || gateway.ClosesNetwork(c.AllowHosts)
+		hosts := slices.DeleteFunc(slices.Clone(asked.Hosts), func(host string) bool {
+			return (closed || gateway.IsLoopback(host) && c.Network != task.NetworkHost) && !slices.Contains(c.AllowHosts, host)
+		})
+		c.Network, c.AllowHosts = task.NetworkNone, hosts
+	} else if asked.Network == task.NetworkPrivate && c.Network == task.NetworkHost {
+		c.Network, c.AllowHosts = task.NetworkPrivate, onLoopback(asked.Hosts)
 	}
 	return c
 }

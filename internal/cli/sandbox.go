@@ -16,8 +16,10 @@ func addConfining(flags *pflag.FlagSet, confining *app.Confining) {
 	flags.StringVar(&confining.Sandbox, "sandbox", "", "insist on a sandbox, or on one `kind`: native or docker; off does without (default native where it works)")
 	flags.Lookup("sandbox").NoOptDefVal = task.SandboxAny
 	flags.StringVar(&confining.Image, "image", "", "work in a Docker container of this `image`")
-	flags.StringVar(&confining.Network, "network", "", "the sandbox's `network`: host, bridge, or none but for the model (default open)")
-	flags.StringSliceVar(&confining.AllowHosts, "allow-host", nil, "close the sandbox's network, but for the model and this `host`; registries is the common package registries")
+	flags.StringVar(&confining.Network, "network", "",
+		"the sandbox's `network`: private, host, bridge, or none but for the model (default private)")
+	flags.StringSliceVar(&confining.AllowHosts, "allow-host", nil,
+		"open this `host` and close all others; registries is the package registries; localhost:PORT closes nothing")
 }
 
 // joinSandboxKind reads "--sandbox docker" as people mean it. As the flag's value is optional, docker would pass for part of a goal.

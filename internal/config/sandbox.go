@@ -25,7 +25,9 @@ type Confinement struct {
 }
 
 func defaultConfinement() Confinement {
-	return Confinement{Backend: task.SandboxAuto, Image: "temper/sandbox:latest", Volume: "temper-credentials", Memory: "8g", Processes: 4096}
+	return Confinement{
+		Backend: task.SandboxAuto, Image: "temper/sandbox:latest", Volume: "temper-credentials", Processes: 4096,
+	}
 }
 
 // Services is the [services] section.
@@ -44,12 +46,13 @@ var (
 // Fault returns a key whose value cannot be used, and what is wrong with it. Both are empty if there is none.
 func (c Confinement) Fault() (key, fault string) {
 	relative := func(path string) bool { return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/") }
+	networks := []string{"", task.NetworkPrivate, task.NetworkHost, task.NetworkBridge, task.NetworkNone}
 	noHost := slices.IndexFunc(c.Hosts, func(host string) bool { return !gateway.IsHost(host) })
 	switch {
 	case !slices.Contains([]string{task.SandboxAuto, task.SandboxAny, task.SandboxNative, task.SandboxDocker, task.SandboxOff}, c.Backend):
 		return "backend", fmt.Sprintf("must be native, docker, on, auto or off, not %q", c.Backend)
-	case !slices.Contains([]string{"", task.NetworkHost, task.NetworkBridge, task.NetworkNone}, c.Network):
-		return "network", fmt.Sprintf("must be host, bridge or none, not %q", c.Network)
+	case !slices.Contains(networks, c.Network):
+		return "network", fmt.Sprintf("must be private, host, bridge or none, not %q", c.Network)
 	case noHost >= 0:
 		return "allow_hosts", fmt.Sprintf("takes names such as pypi.org, *.example.com or db:5432, which %q is not", c.Hosts[noHost])
 	case slices.ContainsFunc(c.Read, relative):
@@ -60,7 +63,7 @@ func (c Confinement) Fault() (key, fault string) {
 		return "image", "must be the name of an image"
 	case c.Volume != defaultConfinement().Volume && !dockerName().MatchString(c.Volume):
 		return "volume", "must be the name of a volume"
-	case c.Memory != defaultConfinement().Memory && !size().MatchString(c.Memory):
+	case c.Memory != "" && !size().MatchString(c.Memory):
 		return "memory", `must be a size such as "512m" or "8g"`
 	case c.Processes < 1:
 		return "processes", "must be at least 1"

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"temper/internal/notify"
+	"temper/internal/sandbox/gateway"
 	"temper/internal/task"
 )
 
@@ -56,9 +57,10 @@ func holdBack(user Settings, s *Settings, fingerprint func(command string) strin
 	flag("sandbox_mode", &s.Sandbox, user.Sandbox, false)
 	box, users := &s.Confinement, user.Confinement
 	text("sandbox.backend", &box.Backend, users.Backend, users.Backend != task.SandboxAuto || box.Backend != task.SandboxNative && box.Backend != task.SandboxAny)
-	text("sandbox.network", &box.Network, users.Network, box.Network != task.NetworkNone)
+	text("sandbox.network", &box.Network, users.Network, box.Network != task.NetworkNone &&
+		(box.Network != task.NetworkPrivate || users.Network == task.NetworkNone || gateway.ClosesNetwork(users.Hosts)))
 	list("sandbox.allow_hosts", &box.Hosts, users.Hosts)
-	if len(users.Hosts) > 0 && box.Network == "" {
+	if gateway.ClosesNetwork(users.Hosts) && box.Network == "" {
 		// The user's hosts close the network, which an empty list must not open again.
 		box.Network = task.NetworkNone
 	}

@@ -23,6 +23,7 @@ import (
 
 	"temper/internal/proc"
 	"temper/internal/sandbox/gateway"
+	"temper/internal/sandbox/registry"
 	"temper/internal/task"
 )
 
@@ -31,10 +32,14 @@ type Plan struct {
 	task.SandboxSpec
 	// Env is the user's whole environment, which says where the toolchains are. None of it gets inside.
 	Env proc.Env
+	// Ecosystems say what the languages' tools need inside.
+	Ecosystems []registry.Ecosystem
 	// Project is the user's checkout. It is hidden, and a link in it is not trusted to lead out.
 	Project string
 	// Hide lists what must stay hidden even where it lies in a folder that is shown.
 	Hide []string
+	// Unfiltered lists what the user has put under sandbox.read. A settings file there goes in as it is.
+	Unfiltered []string
 	// Mounts are the workspace's and the agent's own paths. They must exist.
 	Mounts []Mount
 	// Dir is a folder for the box's own use, which keeps its caches.
@@ -43,7 +48,7 @@ type Plan struct {
 	Own string
 	// Hold stays open while anything runs inside.
 	Hold *os.File
-	// Notice is told of each host that the box is refused.
+	// Notice is told of each host that the box is refused, and of what it must go without.
 	Notice func(string)
 }
 
@@ -65,51 +70,101 @@ type Box struct {
 	session *yamux.Session
 	ended   func() error
 
-	// proxy is the address inside of the proxy to the plan's hosts. It is "" where the network is open.
-	proxy     func() (string, error)
-	listeners sync.Map
-	running   sync.Mutex
+	// native is set for that back end.
+	native *native
+
+	// ready waits until the box has its network, its limits and its settings.
+	ready func() error
+	gate  *gateway.Gate
+	// direct is the way through the gate for connections that use no proxy.
+	direct *gateway.Proxy
+	// mirrorHosts are the names that have an alias on the private network.
+	mirrorHosts []string
+
+	mu        sync.Mutex
+	listeners map[uint16]*listener
+	// forwards has the way on from each address inside that leads to the host.
+	forwards map[string]dialer
+
+	running sync.Mutex
 }
 
 // Open starts a box, and does not wait for it to be ready.
 func Open(plan Plan) (*Box, error) {
-	b := &Box{plan: plan, stderr: proc.Tail{Max: 1000}}
-	b.proxy = sync.OnceValues(b.serveProxy)
+	b := &Box{
+		plan: plan, stderr: proc.Tail{Max: 1000},
+		listeners: map[uint16]*listener{}, forwards: map[string]dialer{},
+	}
 	var err error
 	if b.view, err = prepare(plan); err != nil {
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
-	launch := bubblewrap
-	if plan.Backend == task.SandboxDocker {
-		launch = container
-	}
-	if b.process, err = launch(plan, b.view); err == nil {
-		err = b.start()
-	}
-	if err != nil {
+	if err := b.start(); err != nil {
+		b.native.release()
 		return nil, fmt.Errorf("start the %s sandbox: %w", plan.Backend, err)
 	}
+	b.openGate()
+	go b.receiveCalls()
+	b.ready = sync.OnceValue(b.getReady)
+	go func() { _ = b.ready() }() // The first command gets the error.
 	return b, nil
 }
 
-func (b *Box) start() error {
-	// In a session of its own, it neither gets the terminal's Ctrl-C nor can type into that terminal.
-	b.process.Dir, b.process.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
-	b.process.Stderr, b.process.ExtraFiles = &b.stderr, []*os.File{b.plan.Hold}
-	in, inErr := b.process.StdinPipe()
-	out, outErr := b.process.StdoutPipe()
-	err := errors.Join(inErr, outErr)
-	if err == nil {
-		err = b.process.Start()
+func (b *Box) start() (err error) {
+	if b.plan.Backend == task.SandboxDocker {
+		b.process, err = container(b.plan, b.view)
+	} else {
+		b.native = &native{plan: b.plan}
+		b.process, err = b.native.command(b.view)
 	}
 	if err != nil {
 		return err
 	}
-	b.ended = sync.OnceValue(b.process.Wait)
-	if b.session, err = yamux.Client(pipes{out, in}, muxConfig()); err == nil {
-		go b.receiveCalls()
+	// In a session of its own, it neither gets the terminal's Ctrl-C nor can type into that terminal.
+	b.process.Dir, b.process.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	b.process.Stderr = &b.stderr
+	b.process.ExtraFiles = append([]*os.File{b.plan.Hold}, b.process.ExtraFiles...)
+	in, inErr := b.process.StdinPipe()
+	out, outErr := b.process.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return err
 	}
+	if err := b.process.Start(); err != nil {
+		return err
+	}
+	b.ended = sync.OnceValue(b.process.Wait)
+	b.session, err = yamux.Client(pipes{out, in}, muxConfig())
 	return err
+}
+
+func (b *Box) getReady() error {
+	var linkErr error
+	if b.native != nil {
+		guest, err := b.native.awaitGuest()
+		if err != nil {
+			return b.broken()
+		}
+		var linking sync.WaitGroup
+		linking.Go(func() { linkErr = b.native.link(guest) })
+		err = b.native.limit(guest.pid)
+		linking.Wait()
+		if err != nil {
+			return err
+		}
+	}
+	if b.plan.wantsSockets() && linkErr == nil {
+		r, err := b.askOnce(order{Kind: orderLink})
+		if err != nil {
+			return err
+		}
+		linkErr = r.err()
+	}
+	private := b.plan.Network == task.NetworkPrivate
+	if private && linkErr != nil {
+		b.plan.Notice(fmt.Sprintf("only tools that use an HTTP proxy get out of the sandbox, which has no link: %v "+
+			"(to open all, loopback too: --network host)", linkErr))
+	}
+	return b.route(private && linkErr == nil)
 }
 
 // Close ends all that runs inside, and returns when it is gone.
@@ -118,9 +173,10 @@ func (b *Box) Close() {
 		return
 	}
 	_ = b.session.Close()
-	_ = b.ended()
+	_, _ = b.ended(), b.ready()
+	b.native.release()
 	// An agent that keeps no conversation has left its folder empty.
-	_, _ = RemoveAll(b.Temp()), os.Remove(b.plan.Own)
+	_, _, _ = RemoveAll(b.Temp()), RemoveAll(b.view.made()), os.Remove(b.plan.Own)
 }
 
 // Temp returns a folder that has the same path inside and outside. With no box, that is the usual one.
@@ -139,7 +195,14 @@ func (b *Box) Identity() string {
 	if b == nil {
 		return ""
 	}
-	return fmt.Sprint(b.plan.Backend, b.plan.ImageID, b.plan.Network, b.plan.Hosts, b.plan.Read, b.plan.Write)
+	p := b.plan
+	return fmt.Sprint(p.Backend, p.ImageID, p.Network, p.Hosts, p.Read, p.Write, p.Memory, p.MemoryAsked)
+}
+
+// wantsSockets reports whether the guest is to get a link, or at least to see which ports are tried in vain.
+func (p Plan) wantsSockets() bool {
+	return p.Network == task.NetworkPrivate ||
+		p.Network == task.NetworkNone && p.Backend == task.SandboxNative && p.Project != ""
 }
 
 func (p Plan) temp() string { return filepath.Join(p.Dir, "shared") }
@@ -148,9 +211,8 @@ func (p Plan) temp() string { return filepath.Join(p.Dir, "shared") }
 func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) {
 	b.running.Lock()
 	defer b.running.Unlock()
-	proxy, err := b.proxy()
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		return 0, err
+	if err := b.ready(); err != nil || ctx.Err() != nil {
+		return 0, cmp.Or(context.Cause(ctx), err)
 	}
 	if b.plan.lends() {
 		defer func() { err = cmp.Or(err, b.view.handOver(guestID, 0)) }()
@@ -159,7 +221,8 @@ func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) 
 		}
 	}
 	stream, replies, err := b.ask(order{
-		Argv: cmd.Argv, Dir: cmd.Dir, Env: b.view.environment(proc.ParseEnv(cmd.Env), proxy).List(), Stdin: cmd.Stdin, Apart: cmd.Stderr != nil,
+		Kind: orderRun, Argv: cmd.Argv, Dir: cmd.Dir, Env: b.view.environment(proc.ParseEnv(cmd.Env)).List(),
+		Stdin: cmd.Stdin, Apart: cmd.Stderr != nil,
 	})
 	if err != nil {
 		return 0, err
@@ -172,6 +235,9 @@ func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) 
 		case err != nil:
 			return 0, cmp.Or(context.Cause(ctx), b.broken())
 		case r.Done:
+			if r.Exit != 0 && ctx.Err() == nil {
+				b.explain(cmp.Or(cmd.Stderr, cmd.Stdout), r.Refused)
+			}
 			return r.Exit, cmp.Or(context.Cause(ctx), r.err())
 		case r.Stderr && cmd.Stderr != nil:
 			_, _ = cmd.Stderr.Write(r.Output)
@@ -179,6 +245,31 @@ func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) 
 			_, _ = cmd.Stdout.Write(r.Output)
 		}
 	}
+}
+
+// explain adds to a failed command's output what the sandbox kept from it, so that the findings say so too.
+func (b *Box) explain(output io.Writer, refused []uint16) {
+	lines := b.gate.Missed(refused)
+	if line := b.native.outOfMemory(); line != "" {
+		b.plan.Notice(line)
+		lines = append(lines, line)
+	}
+	for _, line := range lines {
+		fmt.Fprintf(output, "\ntemper: %s\n", line)
+	}
+}
+
+// askOnce gives the guest an order that is done with its one reply.
+func (b *Box) askOnce(o order) (r reply, err error) {
+	stream, replies, err := b.ask(o)
+	if err != nil {
+		return r, err
+	}
+	defer stream.Close()
+	if replies.Decode(&r) != nil {
+		return r, b.broken()
+	}
+	return r, nil
 }
 
 // ask gives the guest an order, which stands until the stream is closed.
@@ -198,16 +289,4 @@ func (b *Box) broken() error {
 		Cause: fmt.Sprintf("the %s sandbox ended: %s", b.plan.Backend, cmp.Or(b.stderr.String(), fmt.Sprint(exit))),
 		Try:   "temper sandbox status, or go without one with --sandbox=off",
 	}
-}
-
-func (b *Box) serveProxy() (string, error) {
-	if b.plan.Network != task.NetworkNone {
-		return "", nil
-	}
-	listener, err := b.Listen(0)
-	if err != nil {
-		return "", err
-	}
-	go gateway.NewProxy(b.plan.Hosts, b.plan.Env, b.plan.Notice).Serve(listener)
-	return "http://" + listener.Addr().String(), nil
 }

@@ -23,18 +23,40 @@ const guestID = 65532
 // lends reports whether root's files must be lent to another user, for as long as a command runs.
 func (p Plan) lends() bool { return p.Backend == task.SandboxDocker && os.Getuid() == 0 }
 
-// runArguments start every container: one that has no powers, and is removed when it ends.
-func runArguments() []string {
-	user := fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())
+// containerUser returns who runs the commands in a container.
+func containerUser() string {
 	if os.Getuid() == 0 {
-		user = fmt.Sprintf("%d:%[1]d", guestID)
+		return fmt.Sprintf("%d:%[1]d", guestID)
 	}
-	return append(strings.Fields("run --rm --pull never --read-only --cap-drop ALL --security-opt no-new-privileges --log-driver none --no-healthcheck"),
-		"--label", label, "--user", user)
+	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())
 }
 
+// runArguments start every container: one that has no powers, and is removed when it ends.
+func runArguments(user string) []string {
+	return []string{
+		"run", "--rm", "--pull", "never", "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges",
+		"--log-driver", "none", "--no-healthcheck", "--label", label, "--user", user,
+	}
+}
+
+// containerName is a container's host name on the private network.
+const containerName = "sandbox"
+
 func container(plan Plan, v *view) (*exec.Cmd, error) {
-	args := append(runArguments(), "--interactive", "--network", plan.Network, "--entrypoint", guestPath, "--workdir", "/",
+	args, command := append(runArguments(containerUser()), "--network", plan.Network), []string{plan.ImageID}
+	if plan.Network == task.NetworkPrivate {
+		// Docker's own networks lead to the host. The guest makes the link, and becomes the user before any command.
+		args = append(runArguments("0:0"), "--network", task.NetworkNone, "--hostname", containerName)
+		for _, capability := range []string{"NET_ADMIN", "NET_RAW", "SETUID", "SETGID", "SETPCAP", "DAC_OVERRIDE"} {
+			args = append(args, "--cap-add", capability)
+		}
+		kind := plan.linkKind()
+		if kind == linkBoth {
+			args = append(args, "--sysctl", "net.ipv6.conf.all.disable_ipv6=0")
+		}
+		command = append(command, kind, containerUser())
+	}
+	args = append(args, "--interactive", "--entrypoint", guestPath, "--workdir", "/",
 		"--memory", plan.Memory, "--memory-swap", plan.Memory, "--pids-limit", strconv.Itoa(plan.Processes))
 	for _, m := range v.mounts {
 		if m.Path == "" {
@@ -45,7 +67,7 @@ func container(plan Plan, v *view) (*exec.Cmd, error) {
 		_ = csv.NewWriter(&option).WriteAll([][]string{{"type=bind", "source=" + m.Path, "target=" + m.At, "readonly=" + strconv.FormatBool(!m.Writable)}})
 		args = append(args, "--mount", strings.TrimSuffix(option.String(), "\n"))
 	}
-	return Docker{plan.Env}.command(append(args, plan.ImageID)...)
+	return Docker{plan.Env}.command(append(args, command...)...)
 }
 
 // guestProgram returns a build of Temper that runs on Linux.

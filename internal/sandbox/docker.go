@@ -126,7 +126,7 @@ func (v Volume) Exists(ctx context.Context) bool {
 
 // arguments put the volume on /var/tmp, from which a new one takes over that any user may write to it.
 func (v Volume) arguments(network string, flags, argv []string) []string {
-	return slices.Concat(runArguments(), flags, []string{
+	return slices.Concat(runArguments(containerUser()), flags, []string{
 		"--network", network, "--volume", v.Name + ":/var/tmp", "--tmpfs", "/tmp", "--env", "HOME=/var/tmp", "--workdir", "/var/tmp",
 		"--entrypoint", argv[0], v.Image,
 	}, argv[1:])

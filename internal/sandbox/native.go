@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"temper/internal/proc"
 	"temper/internal/task"
 )
@@ -21,13 +24,34 @@ func isolation() []string {
 	return strings.Fields("--unshare-all --unshare-user --cap-drop ALL --new-session")
 }
 
-func bubblewrap(plan Plan, v *view) (*exec.Cmd, error) {
-	program, found := plan.Env.LookPath("bwrap")
+// native is what a box on bubblewrap has on the host.
+type native struct {
+	plan Plan
+	// pair is the host's end of a socket pair, over which descriptors pass to and from the guest.
+	pair, guestsEnd *os.File
+	memory          memoryLimit
+}
+
+func (n *native) command(v *view) (*exec.Cmd, error) {
+	program, found := n.plan.Env.LookPath("bwrap")
 	if !found {
 		return nil, errNoBubblewrap
 	}
-	args := append(isolation(), "--as-pid-1", "--proc", "/proc", "--dev", "/dev")
-	if plan.Network != task.NetworkNone {
+	var err error
+	if n.memory, err = newMemoryLimit(n.plan); err != nil {
+		return nil, err
+	}
+	if n.pair, n.guestsEnd, err = socketPair(); err != nil {
+		return nil, err
+	}
+	// These folders are kept in memory.
+	tmpfs := func(at string) []string { return []string{"--tmpfs", at} }
+	if sizesFolders(program) {
+		tmpfs = func(at string) []string { return []string{"--size", fmt.Sprint(n.memory.bytes / 4), "--tmpfs", at} }
+	}
+	args := slices.Concat([]string{program}, isolation(),
+		[]string{"--as-pid-1", "--proc", "/proc", "--dev", "/dev"}, tmpfs("/dev/shm"))
+	if n.plan.Network == task.NetworkHost {
 		args = append(args, "--share-net")
 	}
 	if os.Getuid() == 0 {
@@ -39,16 +63,62 @@ func bubblewrap(plan Plan, v *view) (*exec.Cmd, error) {
 		case m.link != "":
 			args = append(args, "--symlink", m.link, m.At)
 		case m.Path == "":
-			args = append(args, "--tmpfs", m.At)
+			args = append(args, tmpfs(m.At)...)
 		case m.Writable:
 			args = append(args, "--bind", m.Path, m.At)
 		default:
 			args = append(args, "--ro-bind", m.Path, m.At)
 		}
 	}
-	cmd := exec.Command(program, append(args, "--remount-ro", "/", guestPath)...)
-	cmd.Env = []string{}
+	args = n.memory.wrap(append(args, "--remount-ro", "/dev", "--remount-ro", "/", guestPath, nativeMode))
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{n.guestsEnd}
 	return cmd, nil
+}
+
+// nativeMode is the argument of a guest that has a socket pair.
+const nativeMode = "native"
+
+// sizesFolders reports whether bubblewrap has --size, which came with version 0.7.
+func sizesFolders(program string) bool {
+	ask := exec.Command(program, "--help")
+	ask.Env = []string{}
+	help, _ := ask.Output() // If it does not run, starting it says why.
+	return bytes.Contains(help, []byte("--size"))
+}
+
+// A startedGuest is a guest as the host sees it.
+type startedGuest struct {
+	pid int
+	// namespace is its network's.
+	namespace *os.File
+}
+
+func (n *native) limit(pid int) error {
+	err := n.memory.apply(n.plan.Env, pid)
+	if err == nil || !n.plan.MemoryAsked {
+		return nil
+	}
+	return &task.Problem{
+		Cause: "sandbox.memory cannot be had in the native sandbox: " + err.Error(),
+		Try:   "sign in so that systemd runs a manager for your user, use --sandbox=docker, or remove the setting",
+	}
+}
+
+// outOfMemory returns what to tell the user if the limit has ended a process since the last call.
+func (n *native) outOfMemory() string {
+	if n == nil || !n.memory.hasKilled() {
+		return ""
+	}
+	return fmt.Sprintf("a process was ended at the sandbox's limit of %s of memory (to raise it: sandbox.memory)",
+		humanize.IBytes(n.memory.bytes))
+}
+
+func (n *native) release() {
+	if n != nil {
+		_, _ = n.pair.Close(), n.guestsEnd.Close()
+		n.memory.release()
+	}
 }
 
 var errNoBubblewrap = errors.New("bubblewrap (bwrap) is not installed")

@@ -31,18 +31,22 @@ func (v *view) showSystem() {
 // showToolchains shows the programs on PATH with what they were installed with, and the folders of version managers.
 func (v *view) showToolchains() {
 	env := v.plan.Env
-	for name := range strings.FieldsSeq(`
-		.nvm .volta .fnm .bun/bin .bun/install/global .deno/bin .rustup .pyenv .rbenv .asdf .sdkman .nix-profile .tool-versions .config/mise
-		.local/lib .local/pipx .local/share/pipx .local/share/mise .local/share/fnm .local/share/uv/python .local/share/uv/tools
-		.cache/ms-playwright`) {
+	folders := []string{
+		".rbenv", ".asdf", ".nix-profile", ".tool-versions", ".config/mise", ".local/lib", ".local/share/mise",
+		".cache/ms-playwright",
+	}
+	variables := []string{
+		"DOTNET_ROOT", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
+		"CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
+	}
+	for _, ecosystem := range v.plan.Ecosystems {
+		folders, variables = append(folders, ecosystem.Toolchains...), append(variables, ecosystem.PathVariables...)
+	}
+	for _, name := range folders {
 		v.show(filepath.Join(env["HOME"], name))
 	}
-	for _, path := range env.Only(strings.Fields(`
-		GOROOT NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME PYENV_ROOT RUSTUP_HOME JAVA_HOME MAVEN_HOME ANDROID_HOME DOTNET_ROOT
-		GEM_HOME RBENV_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR CONDA_PREFIX VIRTUAL_ENV PIP_FIND_LINKS
-		PYTHONPATH NODE_PATH GEM_PATH CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH
-		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT CARGO_HTTP_CAINFO
-		NPM_CONFIG_CAFILE npm_config_cafile`)...) {
+	for _, path := range env.Only(variables...) {
 		for _, dir := range filepath.SplitList(path) {
 			// The project's own code is to come from the worktree.
 			if !Within(v.plan.Project, dir) {
@@ -130,25 +134,6 @@ func Virtualenvs(dirs ...string) []string {
 		}
 	}
 	return found
-}
-
-// showDownloads lends the packages that the user has downloaded, where a tool can use them without writing there.
-func (v *view) showDownloads() {
-	env, home := v.goSettings(), v.plan.Env["HOME"]
-	gopath, _, _ := strings.Cut(cmp.Or(env["GOPATH"], filepath.Join(home, "go")), ":")
-	if modules := filepath.Join(cmp.Or(env["GOMODCACHE"], filepath.Join(gopath, "pkg", "mod")), "cache", "download"); exists(modules) {
-		v.seed = "/.temper/go-modules"
-		v.add(Mount{Path: modules, At: v.seed})
-	}
-	if v.plan.Network != task.NetworkNone || len(v.plan.Hosts) > 0 {
-		return
-	}
-	// Nothing can be downloaded, so nothing is lost by these being read-only.
-	for name, path := range map[string]string{".cargo/registry": filepath.Join(v.cargoHome(), "registry"), ".m2/repository": filepath.Join(home, ".m2", "repository")} {
-		if exists(path) {
-			v.add(Mount{Path: path, At: filepath.Join(v.home, name)})
-		}
-	}
 }
 
 // Named returns the absolute paths in shell commands at which there is something.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"temper/internal/proc"
+	"temper/internal/sandbox/registry"
 	"temper/internal/task"
 )
 
@@ -19,8 +21,12 @@ type view struct {
 	// home is where the box's own home folder is inside. It takes the place of the user's.
 	home   string
 	mounts []mount
-	// seed is where Go finds the modules that the user has downloaded, if there are any.
-	seed string
+	// settings are the package managers'. They lack the gateway's addresses until the box is ready.
+	settings *registry.Settings
+	// covers has, for each file of the host's that is replaced inside, the file that replaces it.
+	covers map[string]string
+	// proxies are the variables that lead tools to the gateway.
+	proxies proc.Env
 }
 
 // A mount without a Path is an empty folder, or else a link.
@@ -31,7 +37,7 @@ type mount struct {
 
 // prepare works out a plan's view, and readies the box's folder for it.
 func prepare(plan Plan) (*view, error) {
-	v := &view{plan: plan, home: filepath.Clean(plan.Env["HOME"])}
+	v := &view{plan: plan, home: filepath.Clean(plan.Env["HOME"]), covers: map[string]string{}}
 	if !filepath.IsAbs(v.home) || v.home == "/" || v.home == "/tmp" || slices.ContainsFunc(plan.Mounts, func(m Mount) bool { return m.Path == v.home }) {
 		v.home = "/.temper/home"
 	}
@@ -39,9 +45,10 @@ func prepare(plan Plan) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(RemoveAll(plan.temp()), os.MkdirAll(plan.temp(), 0o700), v.furnishHome()); err != nil {
+	if err := errors.Join(emptyFolder(plan.temp()), emptyFolder(v.made()), v.clearHome()); err != nil {
 		return nil, err
 	}
+	v.settings = v.translate(registry.Route{})
 	v.add(Mount{At: "/tmp"}, Mount{Path: v.ownHome(), At: v.home, Writable: true}, Mount{Path: plan.temp(), Writable: true}, Mount{Path: guest, At: guestPath})
 	if v.add(plan.Mounts...); plan.Own != "" {
 		if err := os.MkdirAll(plan.Own, 0o700); err != nil {
@@ -61,10 +68,22 @@ func prepare(plan Plan) (*view, error) {
 	for _, path := range plan.Read {
 		v.showNamed(path)
 	}
-	v.showDownloads()
+	for inside, folder := range v.settings.Downloads {
+		v.add(Mount{Path: folder, At: inside})
+	}
 	v.mask()
+	if err := v.coverSettings(); err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(v.mounts, func(a, b mount) int { return cmp.Compare(len(a.At), len(b.At)) })
 	return v, v.makeWay()
+}
+
+func emptyFolder(dir string) error {
+	if err := RemoveAll(dir); err != nil {
+		return err
+	}
+	return os.MkdirAll(dir, 0o700)
 }
 
 // add mounts paths, each in the place of any that was there.
@@ -123,9 +142,8 @@ func (v *view) show(path string) {
 func (v *view) mask() {
 	hidden := append(slices.Clone(v.plan.Hide), v.plan.Project, v.plan.Env["HOME"],
 		"/run/docker.sock", strings.TrimPrefix(v.plan.Env["DOCKER_HOST"], "unix://"))
-	if os.Getuid() == 0 {
-		// Even without its powers, root owns these.
-		hidden = append(hidden, strings.Fields("/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private")...)
+	if v.plan.Backend == task.SandboxNative {
+		hidden = append(hidden, v.systemSecrets()...)
 	}
 	shown := slices.Clone(v.mounts)
 	for _, path := range hidden {
@@ -134,19 +152,27 @@ func (v *view) mask() {
 			continue
 		}
 		path = resolve(path)
-		for _, m := range shown {
-			if m.Path == "" || m.Path == path && !slices.Contains(v.plan.Hide, path) || !Within(m.Path, path) {
-				continue
-			}
-			cover := Mount{At: m.At + strings.TrimPrefix(path, m.Path)}
+		for _, at := range v.placesOf(path, shown, slices.Contains(v.plan.Hide, path)) {
+			cover := Mount{At: at}
 			if !info.IsDir() {
 				cover.Path = os.DevNull
 			}
-			if v.holder(cover.At) == m {
-				v.add(cover)
-			}
+			v.add(cover)
 		}
 	}
+}
+
+// placesOf returns where the mounts bring along a path of the host's. One of that very path counts only if asked.
+func (v *view) placesOf(path string, mounts []mount, itself bool) (places []string) {
+	for _, m := range mounts {
+		if m.Path == "" || m.Path == path && !itself || !Within(m.Path, path) {
+			continue
+		}
+		if at := m.At + strings.TrimPrefix(path, m.Path); v.holder(at) == m {
+			places = append(places, at)
+		}
+	}
+	return places
 }
 
 // makeWay makes the places for the mounts within the box's home. Left to the back end, that would

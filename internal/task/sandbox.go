@@ -13,9 +13,11 @@ const (
 
 // The networks that a sandbox can have.
 const (
-	NetworkHost   = "host"
-	NetworkBridge = "bridge"
-	NetworkNone   = "none"
+	// NetworkPrivate leads everywhere but to the machine that Temper runs on.
+	NetworkPrivate = "private"
+	NetworkHost    = "host"
+	NetworkBridge  = "bridge"
+	NetworkNone    = "none"
 )
 
 // SandboxSpec says what confines a task's agent, set-up commands and checks.
@@ -26,17 +28,20 @@ type SandboxSpec struct {
 	// Unasked is true where there is one only because it could be had.
 	Unasked bool   `json:"unasked,omitempty"`
 	Network string `json:"network,omitempty"`
-	// Hosts can be reached although the network is none.
+	// Hosts can be reached although the network is none, or although they are on the host's loopback.
 	Hosts []string `json:"hosts,omitempty"`
 	// Read and Write are paths of the user's that are there inside too.
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
 
+	// Memory caps a container. It caps the native sandbox only if the user asked for it: that has its own default.
+	Memory      string `json:"memory,omitempty"`
+	MemoryAsked bool   `json:"memory_asked,omitempty"`
+
 	// The rest is for Docker. ImageID is what Image named when the task last started.
 	Image     string `json:"image,omitempty"`
 	ImageID   string `json:"image_id,omitempty"`
 	Volume    string `json:"volume,omitempty"`
-	Memory    string `json:"memory,omitempty"`
 	Processes int    `json:"processes,omitempty"`
 }
 

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/net/http/httpproxy"
+
 	"temper/internal/proc"
 	"temper/internal/sandbox/gateway"
 	"temper/test/rig"
@@ -35,7 +37,7 @@ func (u *user) impersonate(token string) {
 	server.StartTLS()
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.URL.Host = server.Listener.Addr().String()
-		gateway.NewProxy([]string{r.URL.Host}, nil, nil).ServeHTTP(w, r)
+		gateway.NewGate(gateway.Rules{Hosts: []string{r.URL.Host}}).Proxy(httpproxy.Config{}).ServeHTTP(w, r)
 	}))
 	u.t.Cleanup(server.Close)
 	u.t.Cleanup(proxy.Close)

@@ -7,26 +7,12 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"temper/internal/price"
 )
-
-func TestOnlyNamedHostsAndPortsAreAllowed(t *testing.T) {
-	proxy := NewProxy([]string{"One.example", "*.two.example", "db.example:5432", Registries}, nil, nil)
-	for host, want := range map[string]bool{
-		"one.example": true, "ONE.example:443": true, "one.example:22": false, "a.one.example": false, "none.example": false,
-		"a.b.two.example:443": true, "two.example": false, "nottwo.example": false, "two.example.other": false,
-		"db.example:5432": true, "db.example": false, "pypi.org:443": true, "registries": false, "": false,
-	} {
-		if got := proxy.allows(&url.URL{Host: host}); got != want {
-			t.Errorf("%q is allowed: %t", host, got)
-		}
-	}
-}
 
 func TestEachServicesAccountIsRead(t *testing.T) {
 	prices, err := price.Load("")

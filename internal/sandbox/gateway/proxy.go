@@ -1,11 +1,10 @@
-// Package gateway is the ways out of a sandbox, both of which run on the host: a Proxy to named
-// hosts, and a Gateway to the model, which holds the key and the purse.
 package gateway
 
 import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -14,143 +13,239 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+	"golang.org/x/net/proxy"
 
 	"temper/internal/lazy"
 	"temper/internal/proc"
+	"temper/internal/sandbox/network"
 )
 
-// Registries is the name that stands for the common package registries.
-const Registries = "registries"
-
-func registries() []string {
-	return strings.Fields(`
-		registry.npmjs.org registry.yarnpkg.com pypi.org files.pythonhosted.org proxy.golang.org sum.golang.org
-		index.crates.io static.crates.io repo.maven.apache.org repo1.maven.org plugins.gradle.org rubygems.org index.rubygems.org`)
-}
-
-var hostPattern = lazy.Regexp(`^(\*\.)?([\w-]+(\.[\w-]+)*|\[[0-9a-fA-F:]+\])(:\d{1,5})?$`)
-
-// IsHost reports whether the text is HOST or *.DOMAIN, with or without a port.
-func IsHost(text string) bool { return hostPattern().MatchString(text) }
-
-// A Proxy is an HTTP proxy to some hosts, and no others.
-type Proxy struct {
-	hosts     []string
-	transport *http.Transport
-	notice    func(string)
-
-	mu      sync.Mutex
-	refused []string
-}
-
-// NewProxy returns a proxy that goes through the one in env, if there is one. A host without a port is open on 80 and 443.
-func NewProxy(hosts []string, env proc.Env, notice func(string)) *Proxy {
-	if slices.Contains(hosts, Registries) {
-		hosts = slices.Concat(slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return host == Registries }), registries())
+// UsersProxies returns the proxies that the user's variables name.
+func UsersProxies(env proc.Env) httpproxy.Config {
+	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
+	return httpproxy.Config{
+		HTTPProxy:  cmp.Or(either("HTTP_PROXY"), either("ALL_PROXY")),
+		HTTPSProxy: cmp.Or(either("HTTPS_PROXY"), either("ALL_PROXY")),
+		NoProxy:    either("NO_PROXY"),
 	}
-	return &Proxy{hosts: hosts, transport: transport(env), notice: notice}
 }
 
 // transport reaches the outside as the user's programs do.
 func transport(env proc.Env) *http.Transport {
-	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
-	proxy := (&httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}).ProxyFunc()
+	next := new(UsersProxies(env)).ProxyFunc()
 	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.Proxy = func(r *http.Request) (*url.URL, error) { return proxy(r.URL) }
+	t.Proxy = func(r *http.Request) (*url.URL, error) { return next(r.URL) }
 	return t
 }
 
 func quiet() *log.Logger { return log.New(io.Discard, "", 0) }
 
 func newServer(handler http.Handler) *http.Server {
-	return &http.Server{ErrorLog: quiet(), ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	duplex := func(w http.ResponseWriter, r *http.Request) {
 		// Else the answer's first byte closes a request that is still being passed on, and that breaks off the answer.
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		handler.ServeHTTP(w, r)
-	})}
+	}
+	return &http.Server{ErrorLog: quiet(), ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(duplex)}
+}
+
+// A Proxy is one way through a Gate: straight on, or through proxies of the user's. It is also an HTTP proxy.
+type Proxy struct {
+	gate *Gate
+	next func(*url.URL) (*url.URL, error)
+	// direct makes its own connections, and chained hands plain requests to the user's proxy.
+	direct, chained *http.Transport
+	// toMirrors has a transport for each address at which the gate stands in for a mirror.
+	toMirrors map[string]func() (*http.Transport, error)
+}
+
+// Proxy returns the way that leads through the user's proxies, if any are given.
+func (g *Gate) Proxy(users httpproxy.Config) *Proxy {
+	p := &Proxy{gate: g, next: users.ProxyFunc()}
+	p.direct = newTransport(func(ctx context.Context, _, address string) (net.Conn, error) { return p.dial(ctx, address) })
+	p.chained = newTransport(nil)
+	p.chained.Proxy = func(r *http.Request) (*url.URL, error) { return p.next(r.URL) }
+	p.toMirrors = g.mirrors.transports(p.direct)
+	return p
+}
+
+func newTransport(dial func(context.Context, string, string) (net.Conn, error)) *http.Transport {
+	return &http.Transport{
+		DialContext: dial, DisableCompression: true, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32,
+		IdleConnTimeout: 30 * time.Second, TLSHandshakeTimeout: time.Minute,
+	}
 }
 
 // Serve serves until the listener is closed.
 func (p *Proxy) Serve(l net.Listener) {
 	_ = newServer(p).Serve(l)
-	p.transport.CloseIdleConnections()
+	p.direct.CloseIdleConnections()
+	p.chained.CloseIdleConnections()
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
-	case !p.allows(r.URL):
-		p.refuse(r.URL)
-		http.Error(w, "the sandbox may not reach "+r.URL.Host, http.StatusForbidden)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
+	case r.URL.Host == "":
+		http.Error(w, "this is the sandbox's proxy", http.StatusBadRequest)
 	default:
-		(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: p.transport, ErrorLog: quiet()}).ServeHTTP(w, r)
+		p.forward(w, r, r.URL)
 	}
 }
 
-func (p *Proxy) allows(address *url.URL) bool {
-	name, port := strings.ToLower(address.Hostname()), cmp.Or(address.Port(), "80")
-	return slices.ContainsFunc(p.hosts, func(host string) bool {
-		allowed := url.URL{Host: strings.ToLower(host)}
-		domain, wild := strings.CutPrefix(allowed.Hostname(), "*")
-		return (name == domain || wild && strings.HasSuffix(name, domain)) &&
-			(port == allowed.Port() || allowed.Port() == "" && (port == "80" || port == "443"))
-	})
+// forward passes a request on to an origin, with the login if it is a download from a mirror.
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, origin *url.URL) {
+	target := *r.URL
+	target.Scheme, target.Host = origin.Scheme, origin.Host
+	mirror := p.gate.mirrors.loginFor(r, &target)
+	through, err := p.transportTo(r.Context(), &target, mirror != nil)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	(&httputil.ReverseProxy{
+		Rewrite: func(request *httputil.ProxyRequest) {
+			request.Out.URL, request.Out.Host = &target, ""
+			logIn(request.Out, mirror)
+		},
+		ModifyResponse: func(response *http.Response) error {
+			withholdLogin(response, mirror)
+			return nil
+		},
+		Transport: through, ErrorHandler: fail, ErrorLog: quiet(),
+	}).ServeHTTP(w, r)
 }
 
-// refuse tells of each of the first few hosts once.
-func (p *Proxy) refuse(address *url.URL) {
-	const mostNotices = 10
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if host := strings.TrimSuffix(address.Host, ":443"); IsHost(host) && len(p.refused) < mostNotices && !slices.Contains(p.refused, host) {
-		p.refused = append(p.refused, host)
-		p.notice(fmt.Sprintf("the sandbox refused a connection to %s (to permit it: --allow-host %[1]s)", host))
+func fail(w http.ResponseWriter, _ *http.Request, err error) {
+	status := http.StatusBadGateway
+	if errors.Is(err, ErrRefused) {
+		status = http.StatusForbidden
 	}
+	http.Error(w, err.Error(), status)
+}
+
+func (p *Proxy) transportTo(ctx context.Context, target *url.URL, loggedIn bool) (*http.Transport, error) {
+	address := hostAndPort(target)
+	if target.Scheme == "https" {
+		if own, found := p.toMirrors[transportKey(address, loggedIn)]; found {
+			return own()
+		}
+		return p.direct, nil
+	}
+	next, err := p.next(target)
+	if err != nil || next == nil {
+		return p.direct, err
+	}
+	return p.chained, p.admitThrough(ctx, next, address)
 }
 
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	onward, err := p.dial(r.Context(), r.URL.Host)
+	onward, err := p.Connect(r.Context(), r.URL.Host)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadGateway)
+		fail(w, r, err)
 		return
 	}
-	defer onward.Close()
 	call, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
+		_ = onward.Close()
 		return
 	}
 	fmt.Fprint(call, "HTTP/1.1 200 OK\r\n\r\n")
 	_, _ = io.CopyN(onward, buffered, int64(buffered.Reader.Buffered()))
-	Join(call, onward)
+	network.Join(call, onward)
 }
 
-// dial connects to a host, through the user's own proxy if that applies.
-func (p *Proxy) dial(ctx context.Context, host string) (net.Conn, error) {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Scheme: "https", Host: host}, Host: host, Header: http.Header{}}
-	next, err := p.transport.Proxy(request)
-	if err != nil {
-		return nil, err
-	} else if next == nil {
-		return p.transport.DialContext(ctx, "tcp", host)
+// Connect returns a TCP connection to an address. Where that has a mirror with a login, the gate answers in its place.
+func (p *Proxy) Connect(ctx context.Context, address string) (net.Conn, error) {
+	origin := p.gate.mirrors.originAt(address)
+	if origin == nil {
+		return p.dial(ctx, address)
 	}
-	conn, err := p.transport.DialContext(ctx, "tcp", net.JoinHostPort(next.Hostname(), cmp.Or(next.Port(), "80")))
-	if err != nil {
+	if _, err := p.gate.admit(address); err != nil {
 		return nil, err
 	}
-	if password, set := next.User.Password(); set {
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(next.User.Username()+":"+password)))
+	return p.gate.mirrors.standIn(origin, func(w http.ResponseWriter, r *http.Request) { p.forward(w, r, origin) })
+}
+
+// dial connects to an address, through the user's own proxy if that applies.
+func (p *Proxy) dial(ctx context.Context, address string) (net.Conn, error) {
+	next, err := p.next(&url.URL{Scheme: "https", Host: address})
+	if err != nil {
+		return nil, err
+	}
+	if next == nil {
+		return p.gate.Dial(ctx, "tcp", address)
+	}
+	if err := p.admitThrough(ctx, next, address); err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(next.Scheme, "socks") {
+		socks, err := proxy.FromURL(next, proxy.Direct)
+		if err != nil {
+			return nil, err
+		}
+		return socks.Dial("tcp", address)
+	}
+	return connectThrough(ctx, next, address)
+}
+
+// numeric matches the names that a proxy may read as an address and Go does not, such as 127.1 and 0x7f000001.
+var numeric = lazy.Regexp(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
+
+// admitThrough is the gate's rule for an address that the user's proxy will resolve and dial.
+func (p *Proxy) admitThrough(ctx context.Context, next *url.URL, address string) error {
+	local, err := p.gate.admit(address)
+	if local || err != nil {
+		return err
+	}
+	name := strings.TrimSuffix((&url.URL{Host: address}).Hostname(), ".")
+	leadsHere := func(name string) bool {
+		// Behind a proxy, names may not resolve at all.
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+		return IsLoopback(name) || slices.ContainsFunc(found, isThisMachine)
+	}
+	if literal, err := netip.ParseAddr(name); err == nil {
+		local = isThisMachine(literal)
+	} else {
+		local = numeric().MatchString(name) || IsLoopback(name) || leadsHere(next.Hostname()) && leadsHere(name)
+	}
+	if local {
+		return ErrRefused
+	}
+	return nil
+}
+
+// connectThrough asks an HTTP proxy for a tunnel.
+func connectThrough(ctx context.Context, next *url.URL, address string) (net.Conn, error) {
+	dial := new(net.Dialer).DialContext
+	if next.Scheme == "https" {
+		dial = new(tls.Dialer).DialContext
+	}
+	conn, err := dial(ctx, "tcp", hostAndPort(next))
+	if err != nil {
+		return nil, err
+	}
+	request := &http.Request{
+		Method: http.MethodConnect, URL: &url.URL{Host: address}, Host: address, Header: http.Header{},
+	}
+	if password, _ := next.User.Password(); next.User != nil {
+		login := base64.StdEncoding.EncodeToString([]byte(next.User.Username() + ":" + password))
+		request.Header.Set("Proxy-Authorization", "Basic "+login)
 	}
 	_ = request.Write(conn) // If that fails, so does the reading.
+	// The server's first bytes may follow the answer at once, and must stay in the connection.
 	//nolint:bodyclose // The body is the tunnel.
-	response, err := http.ReadResponse(bufio.NewReader(conn), request)
+	response, err := http.ReadResponse(bufio.NewReader(byteByByte{conn}), request)
 	if err == nil && response.StatusCode != http.StatusOK {
 		err = errors.New("your proxy answered " + response.Status)
 	}
@@ -160,20 +255,6 @@ func (p *Proxy) dial(ctx context.Context, host string) (net.Conn, error) {
 	return conn, nil
 }
 
-// Join copies both ways between two connections until both ways have ended, and closes them.
-func Join(a, b net.Conn) {
-	pour := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		// Closing a stream to or from a sandbox ends only the writing, too.
-		if tcp, ok := to.(*net.TCPConn); ok {
-			_ = tcp.CloseWrite()
-		} else {
-			_ = to.Close()
-		}
-	}
-	var back sync.WaitGroup
-	back.Go(func() { pour(a, b) })
-	pour(b, a)
-	back.Wait()
-	_, _ = a.Close(), b.Close()
-}
+type byteByByte struct{ io.Reader }
+
+func (b byteByByte) Read(p []byte) (int, error) { return b.Reader.Read(p[:1]) }

@@ -1,0 +1,15 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+)
+
+// ServeIfAsked does nothing here: a guest always runs on Linux.
+func ServeIfAsked() {}
+
+// The rest is for the native back end, which needs Linux.
+
+func socketPair() (_, _ *os.File, _ error)        { return nil, nil, errors.ErrUnsupported }
+func (*native) awaitGuest() (startedGuest, error) { return startedGuest{}, errors.ErrUnsupported }
+func (*native) link(startedGuest) error           { return errors.ErrUnsupported }

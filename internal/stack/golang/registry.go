@@ -1,0 +1,84 @@
+// Package golang knows Go's tools.
+package golang
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"temper/internal/lazy"
+	"temper/internal/proc"
+	"temper/internal/sandbox/registry"
+)
+
+// Ecosystem returns what a sandbox must know of the go command.
+func Ecosystem() registry.Ecosystem {
+	return registry.Ecosystem{
+		// The public proxy redirects to Google's storage for large modules.
+		Hosts:         []string{"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
+		Caches:        []string{"go/pkg"},
+		PathVariables: []string{"GOROOT"},
+		Netrc:         true,
+		Translate:     translate,
+	}
+}
+
+// downloads is where the modules that the user has downloaded are inside.
+const downloads = "/.temper/go-modules"
+
+var listItem = lazy.Regexp(`[^,|\s]+`)
+
+func translate(s *registry.Settings) {
+	proxies := func(list string) string {
+		return listItem().ReplaceAllStringFunc(list, func(proxy string) string {
+			if strings.Contains(proxy, ".") && !strings.Contains(proxy, "://") {
+				proxy = "https://" + proxy
+			}
+			return s.Mirror(proxy)
+		})
+	}
+	keys := registry.Keys{"GOPROXY": proxies, "GOSUMDB": registry.Each(s.Mirror)}.With(registry.Plain,
+		"GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "GOVCS", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT",
+		"GO111MODULE", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GOFIPS140", "GOWORK",
+		"CGO_*", "CC", "CXX", "AR", "PKG_CONFIG")
+	stored := proc.Env{}
+	envFile := func(text []byte) ([]byte, error) {
+		own, kept := proc.ParseEnv(strings.Split(string(text), "\n")), proc.Env{}
+		maps.Copy(stored, own)
+		for name, value := range own {
+			if value = keys.Apply(strings.TrimSpace(value), name); value != "" {
+				kept[name] = value
+			}
+		}
+		return []byte(strings.Join(kept.List(), "\n") + "\n"), nil
+	}
+	s.Cover(envFile, append(s.Installed("go", "go.env"), filepath.Join(s.Env["GOROOT"], "go.env"))...)
+	s.File(".config/go/env", envFile, cmp.Or(s.Env["GOENV"], s.InConfig("go/env")))
+	s.Pass(proxies, "GOPROXY")
+	s.Pass(keys["GOSUMDB"], "GOSUMDB")
+	s.Unset("GOENV")
+	for name, dir := range map[string]string{"GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "GOCACHE": ".cache/go-build"} {
+		s.Variables[name] = filepath.Join(s.Home, dir)
+	}
+	lendModules(s, stored.With(s.Env), proxies)
+}
+
+// lendModules has Go take modules from the user's downloads where it could not get them itself.
+// It does not do so always, as they would also answer which version is the latest.
+func lendModules(s *registry.Settings, env proc.Env, proxies registry.Rule) {
+	gopath, _, _ := strings.Cut(cmp.Or(env["GOPATH"], s.InHome("go")), ":")
+	cache := cmp.Or(env["GOMODCACHE"], filepath.Join(gopath, "pkg", "mod"))
+	if !s.Lend(filepath.Join(cache, "cache", "download"), downloads) {
+		return
+	}
+	switch private := cmp.Or(env["GONOPROXY"], env["GOPRIVATE"]); {
+	case private != "" && private != "none":
+		// The name of a private module must not reach a public proxy.
+		s.Variables["GOPROXY"], s.Variables["GONOPROXY"] = "file://"+downloads+",direct", "none"
+	case s.Closed || env["GOPROXY"] == "off":
+		s.Variables["GOPROXY"] = "file://" + downloads + "," + cmp.Or(proxies(env["GOPROXY"]), defaultProxies)
+	}
+}
+
+const defaultProxies = "https://proxy.golang.org,direct"
