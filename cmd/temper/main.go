@@ -9,6 +9,7 @@ import (
 	"temper/internal/lint/formats"
 	"temper/internal/llm/services"
 	"temper/internal/proc"
+	"temper/internal/safewrite"
 	"temper/internal/sandbox"
 	"temper/internal/scan/scanners"
 )
@@ -16,6 +17,7 @@ import (
 func main() {
 	proc.SuperviseIfAsked()
 	sandbox.ServeIfAsked()
+	safewrite.RecoverIfAsked()
 	parts := app.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All()}
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
 }

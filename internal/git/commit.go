@@ -26,6 +26,19 @@ func (r Repo) TreeOf(ctx context.Context, commit string) (string, error) {
 	return r.Run(ctx, "rev-parse", commit+"^{tree}")
 }
 
+// TreesOf is TreeOf for each commit.
+func (r Repo) TreesOf(ctx context.Context, commits ...string) ([]string, error) {
+	trees := make([]string, len(commits))
+	for i, commit := range commits {
+		tree, err := r.TreeOf(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		trees[i] = tree
+	}
+	return trees, nil
+}
+
 // Commit makes a commit in the user's name, or in Temper's where git knows no user.
 // Empty parents are left out.
 func (r Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {

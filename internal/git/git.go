@@ -4,7 +4,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +26,11 @@ type Repo struct {
 	WorkTree string
 	// Index replaces the repository's own index.
 	Index string
-	// Objects replaces the folder to which new objects are written.
-	Objects string
+	// Objects replaces the folder to which new objects are written, and Borrowed has further folders to read them from.
+	Objects  string
+	Borrowed []string
+	// LFS replaces the folder in which Git LFS keeps its objects.
+	LFS string
 	// Config holds settings, as name=value, that override the user's.
 	Config []string
 	Env    proc.Env
@@ -64,45 +66,96 @@ func (r Repo) Feed(ctx context.Context, input string, args ...string) (string, e
 
 // Raw returns git's output exactly, also when git fails.
 func (r Repo) Raw(ctx context.Context, input string, args ...string) (string, error) {
-	program, ok := r.Env.LookPath("git")
-	if !ok {
-		return "", &task.Problem{Cause: "git is not on PATH", Try: "install git 2.38 or later"}
-	}
-	options := []string{"--literal-pathspecs"}
-	for _, setting := range slices.Concat([]string{"core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0"}, r.Config) {
-		options = append(options, "-c", setting)
-	}
 	// Pipes would each need a goroutine, and waking those costs as much as a short git command.
-	var streams [3]*os.File
-	for i := range streams {
-		var err error
-		if streams[i], err = newStream(); err != nil {
-			return "", err
-		}
-		defer streams[i].Close()
-	}
-	if _, err := streams[0].WriteAt([]byte(input), 0); err != nil {
+	stdin, err := streamOf(input)
+	if err != nil {
 		return "", err
 	}
+	defer stdin.Close()
+	stdout, err := newStream()
+	if err != nil {
+		return "", err
+	}
+	defer stdout.Close()
+	err = r.run(ctx, stdin, stdout, args)
+	out, unread := contents(stdout)
+	if err == nil {
+		err = unread
+	}
+	return out, err
+}
+
+// Pipe gives the output of a command here to a command in another repository, without holding it in memory.
+func (r Repo) Pipe(ctx context.Context, input string, args []string, to Repo, toArgs ...string) error {
+	stdin, err := streamOf(input)
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	written := make(chan error)
+	go func() {
+		defer writer.Close()
+		written <- r.run(ctx, stdin, writer, args)
+	}()
+	err = to.run(ctx, reader, nil, toArgs)
+	_ = reader.Close()
+	return errors.Join(err, <-written)
+}
+
+func (r Repo) run(ctx context.Context, stdin, stdout *os.File, args []string) error {
+	program, ok := r.Env.LookPath("git")
+	if !ok {
+		return &task.Problem{Cause: "git is not on PATH", Try: "install git 2.38 or later"}
+	}
+	settings := slices.Concat([]string{"core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0"}, r.Config)
+	if r.LFS != "" {
+		settings = append(settings, "lfs.storage="+r.LFS)
+	}
+	options := []string{"--literal-pathspecs"}
+	for _, setting := range settings {
+		options = append(options, "-c", setting)
+	}
+	stderr, err := newStream()
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
 	cmd := exec.CommandContext(ctx, program, append(options, args...)...)
 	cmd.Dir, cmd.Env = r.WorkTree, r.environment().List()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
+	cmd.Stdin, cmd.Stderr = stdin, stderr
+	if stdout != nil {
+		cmd.Stdout = stdout
+	}
 	if r.Hold != nil {
 		cmd.ExtraFiles = []*os.File{r.Hold}
 	}
 	// Git is kept from the terminal's Ctrl-C, and asked rather than forced to stop, so that it leaves no lock behind.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	err := cmd.Run()
+	err = cmd.Run()
 	if err != nil && ctx.Err() != nil {
-		return "", context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		said, _ := contents(streams[2])
-		err = &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(said)}
+		said, _ := contents(stderr)
+		return &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(said)}
 	}
-	out, unread := contents(streams[1])
-	return out, cmp.Or(err, unread)
+	return err
+}
+
+func streamOf(text string) (*os.File, error) {
+	stream, err := newStream()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := stream.WriteAt([]byte(text), 0); err != nil {
+		return nil, errors.Join(err, stream.Close())
+	}
+	return stream, nil
 }
 
 func contents(stream *os.File) (string, error) {
@@ -115,13 +168,25 @@ func (r Repo) environment() proc.Env {
 	env := r.Env.With(proc.Env{
 		"GIT_DIR": r.GitDir, "GIT_WORK_TREE": r.WorkTree, "GIT_INDEX_FILE": r.Index,
 		"GIT_COMMON_DIR": "", "GIT_OBJECT_DIRECTORY": r.Objects, "GIT_PREFIX": "",
-		"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "en",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES": pathList(r.Borrowed),
+		"GIT_TERMINAL_PROMPT":              "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "en",
 	})
 	if r.GitDir == "" {
 		delete(env, "GIT_WORK_TREE")
 	}
 	maps.DeleteFunc(env, func(name, value string) bool { return value == "" && strings.HasPrefix(name, "GIT_") })
 	return env
+}
+
+// pathList joins folders for git, which wants one with a colon in it quoted.
+func pathList(dirs []string) string {
+	quoted := slices.Clone(dirs)
+	for i, dir := range quoted {
+		if strings.Contains(dir, ":") {
+			quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir) + `"`
+		}
+	}
+	return strings.Join(quoted, ":")
 }
 
 // List runs a command whose output is separated by NUL bytes.

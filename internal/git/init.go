@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -24,6 +25,26 @@ func Init(ctx context.Context, env proc.Env, dir string) (Repo, error) {
 		_, err := r.Run(ctx, "init", "--quiet", "--template=")
 		return err
 	})
+}
+
+// Skeleton writes the least that makes a folder a git directory, with some further files. It runs no git.
+func Skeleton(dir string, sha256 bool, files map[string]string) error {
+	all := map[string]string{"HEAD": "ref: refs/heads/main\n", "config": "[core]\n\trepositoryformatversion = 0\n"}
+	if sha256 {
+		all["config"] = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
+	}
+	maps.Copy(all, files)
+	for _, folder := range []string{"objects/info", "objects/pack", "refs"} {
+		if err := os.MkdirAll(filepath.Join(dir, folder), 0o755); err != nil {
+			return err
+		}
+	}
+	for name, text := range all {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // IsOwn reports whether Init has made the repository.

@@ -32,3 +32,25 @@ func Detach(args []string, dir string, env Env, stdin string) (io.ReadCloser, er
 	go func() { _ = cmd.Wait() }()
 	return ours, nil
 }
+
+// Watchdog starts this same binary in a session of its own, with a standard input that ends when this process does.
+// It shares this one's standard error. dismiss ends it before it has seen that.
+func Watchdog(argv []string, env Env) (dismiss func(), err error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := &exec.Cmd{
+		Path: self, Args: argv, Dir: "/", Env: env.List(), Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if _, err := cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}, nil
+}

@@ -1,0 +1,73 @@
+package safewrite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// drafters is how many files are prepared at once, which lets the disk flush them together.
+const drafters = 16
+
+// draft prepares the new contents of all steps, and notes their states. This is the part that needs space.
+func (w *Writer) draft(stages []string, steps []step) error {
+	for _, stage := range stages {
+		if err := w.root.Mkdir(stage, 0o700); err != nil {
+			return fmt.Errorf("make a folder to prepare the files in: %w", err)
+		}
+		if err := w.root.WriteFile(path.Join(stage, ".gitignore"), []byte("*\n"), 0o600); err != nil {
+			return fmt.Errorf("make a folder to prepare the files in: %w", err)
+		}
+	}
+	var drafting errgroup.Group
+	drafting.SetLimit(drafters)
+	for i, s := range steps {
+		if s.removes() {
+			continue
+		}
+		drafting.Go(func() (err error) {
+			if err := w.create(s); err != nil {
+				return fmt.Errorf("prepare %s: %w", s.Path, err)
+			}
+			steps[i].New, err = w.Observe(s.new())
+			return err
+		})
+	}
+	return drafting.Wait()
+}
+
+func (w *Writer) create(s step) error {
+	if s.file.Open == nil {
+		return w.root.Mkdir(s.new(), 0o777)
+	}
+	contents, err := s.file.Open()
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+	if s.file.Mode&fs.ModeSymlink != 0 {
+		target, err := io.ReadAll(contents)
+		if err != nil {
+			return err
+		}
+		return w.root.Symlink(string(target), s.new())
+	}
+	file, err := w.root.OpenFile(s.new(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, cmp.Or(s.file.Mode.Perm(), 0o666))
+	if err != nil {
+		return err
+	}
+	if old, err := w.root.Lstat(s.Path); err == nil {
+		_ = file.Chown(int(status(old).Uid), int(status(old).Gid)) // Only root can keep another user's.
+	}
+	_, err = io.Copy(file, contents)
+	if err == nil && s.file.Mode != 0 {
+		err = file.Chmod(s.file.Mode)
+	}
+	return errors.Join(err, file.Sync(), file.Close())
+}
