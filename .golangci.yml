@@ -66,7 +66,7 @@ linters:
       # These packages still chain errors with cmp.Or.
       - linters: [gocritic]
         text: "cmp.Or runs"
-        path: ^internal/(workspace|deliver|git|backup|sandbox|secret|scan|gitflow)/
+        path: ^internal/(sandbox|secret|scan|gitflow)/
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

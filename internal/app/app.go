@@ -134,7 +134,25 @@ func (a *App) open(ctx context.Context) (err error) {
 	}
 	a.outbox = &notify.Outbox{}
 	a.store.User = cmp.Or(a.Env["USER"], a.Env["LOGNAME"], fmt.Sprint("uid ", os.Getuid()))
+	a.migrate(ctx, a.project)
 	return a.recoverWrites(ctx)
+}
+
+// findProject returns the project that a folder belongs to, brought up to date.
+func (a *App) findProject(ctx context.Context, dir string) (*workspace.Project, error) {
+	project, err := workspace.Find(ctx, a.Env, dir, a.paths.State)
+	if err == nil {
+		a.migrate(ctx, project)
+	}
+	return project, err
+}
+
+// migrate only reports a failure. Snapshots that stay where they were can still be read, and the next command tries again.
+func (a *App) migrate(ctx context.Context, project *workspace.Project) {
+	err := project.Migrate(ctx, func(id string) ([]task.Task, error) { return a.store.Tasks(ctx, store.Query{Project: id}) })
+	if err != nil {
+		a.notify(err.Error())
+	}
 }
 
 // look is open for an operation that must not create anything. The store stays nil if there is none yet.

@@ -15,6 +15,7 @@ import (
 	"temper/internal/devops/module"
 	"temper/internal/store"
 	"temper/internal/task"
+	"temper/internal/workspace"
 )
 
 // Writing says how generated files are to be written.
@@ -82,14 +83,6 @@ func (a *App) Apply(ctx context.Context, ref string, w Writing) (Receipt, error)
 // apply checks a held change against the files as they are now, gets it approved, and writes it. Without approval it leaves it waiting.
 func (j *job) apply(ctx context.Context, w Writing) (Receipt, error) {
 	t := j.task
-	var writer *files.Writer
-	if !w.DryRun {
-		var err error
-		if writer, err = files.Open(j.project.Root, j.paths.State, j.store); err != nil {
-			return Receipt{}, err
-		}
-		defer writer.Close()
-	}
 	t.Spec.Config.SkipVerify, t.Spec.Config.AnyPath = w.SkipVerify, t.Spec.Config.AnyPath || w.AnyPath
 	change, err := j.changeOf(ctx, found{t, j.project})
 	if err != nil {
@@ -108,7 +101,7 @@ func (j *job) apply(ctx context.Context, w Writing) (Receipt, error) {
 		}
 	}
 	if write.Entry.Detail != "" {
-		if err := writer.Write(ctx, write, false); err != nil {
+		if err := j.writer(j.project).Write(ctx, write, false); err != nil {
 			return Receipt{}, err
 		}
 		t.Fate = task.Applied
@@ -223,28 +216,22 @@ func (j *job) approval(change Change, warnings []string, w Writing) (string, err
 	return "", nil
 }
 
-// recoverWrites deals with a write into this project that a crash cut short. One that is still under way is left to its process.
+func (a *App) writer(project *workspace.Project) files.Writer {
+	return files.Writer{Folder: project.Folder(a.notify), Store: a.store}
+}
+
+// recoverWrites deals with any write into this project that a crash cut short.
 func (a *App) recoverWrites(ctx context.Context) error {
-	pending, err := a.store.PendingWrites(ctx, a.project.Root)
-	if err != nil || len(pending) == 0 {
+	writer := a.writer(a.project)
+	if err := writer.Folder.Recover(ctx); err != nil {
 		return err
 	}
-	writer, err := files.Open(a.project.Root, a.paths.State, a.store)
-	if err != nil && task.Explain(err).Kind == task.Conflict {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer writer.Close()
-	done, err := writer.Recover(ctx)
-	for _, what := range done {
-		a.notify(what)
-	}
+	tasks, err := writer.Recover(ctx)
 	if err != nil {
 		return err
 	}
-	for _, write := range pending {
-		if err := a.catchUp(ctx, write.Entry.Subject); err != nil {
+	for _, id := range tasks {
+		if err := a.catchUp(ctx, id); err != nil {
 			return err
 		}
 	}

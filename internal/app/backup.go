@@ -50,6 +50,10 @@ func (a *App) Backup(ctx context.Context, file string) (Backup, error) {
 	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
 		return Backup{}, task.Invalid("there is no folder "+filepath.Dir(file), "make it first")
 	}
+	// Looking for the projects moves any snapshots that are still in their repositories to where a backup takes them from.
+	if _, _, err := a.everyProject(ctx); err != nil {
+		return Backup{}, err
+	}
 	m, err := backup.Write(ctx, file, a.store, a.folders(), Version())
 	return backupOf(file, m), err
 }

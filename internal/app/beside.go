@@ -6,7 +6,6 @@ import (
 
 	"temper/internal/queue"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
 
 // Beside returns an App for one more operation at the same time, in a folder. It shares this one's store, and is not closed.
@@ -14,7 +13,7 @@ func (a *App) Beside(ctx context.Context, dir string, watch func(task.Event)) (*
 	if err := a.open(ctx); err != nil {
 		return nil, err
 	}
-	project, err := workspace.Find(ctx, a.Env, dir, a.paths.State)
+	project, err := a.findProject(ctx, dir)
 	return &App{
 		Env: a.Env, Dir: dir, ConfigFile: a.ConfigFile, Profile: a.Profile, Provider: a.Provider, Parts: a.Parts, Telling: a.Telling,
 		Watch: watch, Server: a.Server, Hide: a.Hide, paths: a.paths, project: project, store: a.store, keys: a.keys, outbox: a.outbox,

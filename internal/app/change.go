@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 
@@ -39,7 +40,8 @@ func (a *App) changeOf(ctx context.Context, f found) (c Change, err error) {
 	if last := a.lastChange.Load(); last != nil && last.of == of {
 		return *last, nil
 	}
-	c = Change{of: of, Provider: f.Spec.Agent.Provider, Pins: spec.Pins, wording: spec.Wording}
+	c = Change{of: of, Provider: f.Spec.Agent.Provider, Pins: map[string]string{}, wording: spec.Wording}
+	maps.Copy(c.Pins, spec.Pins)
 	steps, err := a.stepsOf(ctx, f)
 	if err != nil {
 		return c, err

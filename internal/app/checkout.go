@@ -11,7 +11,7 @@ import (
 )
 
 func (a *App) checkoutOf(project *workspace.Project) gitflow.Checkout {
-	repo := project.Repo
+	repo := project.User
 	repo.Env = a.Env // It has the stored secrets, such as GH_TOKEN.
 	return gitflow.Checkout{Repo: repo, Unattended: a.Ask == nil, Secrets: a.secrets()}
 }

@@ -7,7 +7,6 @@ import (
 
 	"temper/internal/engine"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
 
 // stopped says how a run ends of which not every step has landed.
@@ -85,7 +84,7 @@ func (c *crew) settleForBest(ctx context.Context) task.Ending {
 	best := slices.MaxFunc(c.steps, func(a, b *task.Task) int { return slices.Compare(c.merit(a), c.merit(b)) })
 	run.Work, run.Run.Landed, run.Run.Verdict = best.Work, []string{best.ID}, best.Verdict()
 	run.Run.Tip = cmp.Or(best.Delivered.Commit, run.Origin.Head)
-	if err := c.run.project.Keep(context.WithoutCancel(ctx), run.ID, workspace.Work, run.Work); err != nil {
+	if err := c.run.project.Snapshots.Keep(context.WithoutCancel(ctx), run.ID, run.Work); err != nil {
 		return engine.EndingOf(err)
 	}
 	return best.Ending

@@ -3,11 +3,17 @@ package app
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"temper/internal/deliver"
 	"temper/internal/task"
+	"temper/internal/workspace"
 )
+
+func (a *App) courierOf(project *workspace.Project) deliver.Courier {
+	return deliver.Courier{Project: project, Notify: a.notify}
+}
 
 // act holds a task while a person's decision is carried out, and stores it.
 func (a *App) act(ctx context.Context, ref string, decision func(found, deliver.Courier) (string, error)) (Receipt, error) {
@@ -16,12 +22,12 @@ func (a *App) act(ctx context.Context, ref string, decision func(found, deliver.
 		return Receipt{}, err
 	}
 	defer lease.Release()
-	what, err := decision(f, deliver.Courier{Project: f.project})
+	what, err := decision(f, a.courierOf(f.project))
 	if err != nil {
 		return Receipt{}, err
 	}
 	if err := lease.Save(f.Task, task.Event{Kind: task.EventStatus, Text: what}); err != nil {
-		return Receipt{}, err
+		return Receipt{}, fmt.Errorf("task %s is %s, but that is not on record until you run this again: %w", f.ID, what, err)
 	}
 	return a.fullReceipt(ctx, f.project, f.Task), nil
 }
@@ -60,7 +66,7 @@ func (a *App) Merge(ctx context.Context, ref string) (Receipt, error) {
 			return "", err
 		}
 		switch {
-		case !f.Changed():
+		case !f.Changed() && len(f.project.Spares(f.ID).Changed()) == 0:
 			return "", task.Invalid("task "+f.ID+" changed nothing, so there is nothing to merge", "")
 		case f.Spec.Workspace.InPlace && f.Fate != task.Discarded:
 			return "already in your files", nil
@@ -70,7 +76,7 @@ func (a *App) Merge(ctx context.Context, ref string) (Receipt, error) {
 				return "", err
 			}
 		}
-		if _, err := courier.Merge(ctx, f.Task); err != nil {
+		if err := courier.Merge(ctx, f.Task); err != nil {
 			return "", err
 		}
 		if f.Fate = task.Merged; f.Status == task.NeedsReview {
@@ -95,6 +101,9 @@ func (a *App) Discard(ctx context.Context, ref string) (Receipt, error) {
 			f.Fate = task.Discarded
 			return "discarded", nil
 		}
+		if f.Spec.Workspace.InPlace {
+			return "discarded", a.undo(ctx, f, "discard")
+		}
 		steps, err := a.stepsOf(ctx, f)
 		for _, t := range append(steps, f.Task) {
 			if amended, _ := courier.Amended(ctx, t); amended && err == nil {
@@ -103,12 +112,35 @@ func (a *App) Discard(ctx context.Context, ref string) (Receipt, error) {
 		}
 		for _, t := range append(steps, f.Task) {
 			if err == nil {
-				err = courier.Discard(ctx, t)
+				err = courier.DeleteBranch(ctx, t)
 			}
 		}
 		f.Fate = task.Discarded
 		return "discarded", err
 	})
+}
+
+// undo takes back a task's work in the user's files. What the user wrote while an agent worked there cannot be told
+// from the agent's work, so it first lists what would change, and asks.
+func (a *App) undo(ctx context.Context, f found, command string) error {
+	const mostLines = 200
+	courier := a.courierOf(f.project)
+	lines, err := courier.Undoing(ctx, f.Task)
+	if err != nil {
+		return err
+	}
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines], fmt.Sprintf("and %d more; temper diff --stat %s lists all", len(lines)-mostLines, f.ID))
+	}
+	if len(lines) > 0 && !f.Spec.Workspace.Written {
+		situation := "undoing task " + f.ID + " takes back all that changed in these files while it ran, your own edits too:\n  " +
+			strings.Join(lines, "\n  ") + "\ntemper merge " + f.ID + " would bring it back"
+		if err := a.confirm(situation, "Undo it?", "temper "+command+" --yes "+f.ID); err != nil {
+			return err
+		}
+	}
+	f.Fate = task.Discarded
+	return courier.Undo(ctx, f.Task, false)
 }
 
 // Cancel stops a running task, and returns once its work is saved.

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"temper/internal/deliver"
 	"temper/internal/engine"
 	"temper/internal/queue"
 	"temper/internal/store"
@@ -179,15 +178,15 @@ func (a *App) bringHome(ctx context.Context, project *workspace.Project, t *task
 	if err := relay.Fetch(ctx, t.Delivered.Branch); err != nil || t.Status.Held() {
 		return err
 	}
-	if err := project.Keep(ctx, t.ID, workspace.Work, t.Work); err != nil {
+	if err := project.Snapshots.Keep(ctx, t.ID, t.Work); err != nil {
 		return err
 	}
-	return deliver.Courier{Project: project}.Adopt(ctx, t)
+	return a.courierOf(project).Adopt(ctx, t)
 }
 
 // fetchWork is bringHome for a task that nobody may have followed. Without the remote, all but its work can still be shown.
 func (a *App) fetchWork(ctx context.Context, f found) {
-	if !f.Delegated() || f.project == nil || !f.Changed() || f.Fate != "" || (deliver.Courier{Project: f.project}).Has(ctx, f.Task) {
+	if !f.Delegated() || f.project == nil || !f.Changed() || f.Fate != "" || a.courierOf(f.project).Has(ctx, f.Task) {
 		return
 	}
 	if err := a.bringHome(ctx, f.project, f.Task, f.project.Relay(f.Task)); err != nil {

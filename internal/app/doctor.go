@@ -95,7 +95,7 @@ func (a *App) Doctor(ctx context.Context) (Health, error) {
 
 // examineTasks works out what a task would use here, as a dry run does.
 func (a *App) examineTasks(ctx context.Context, h *Health) {
-	rehearsal, forget, err := a.project.Rehearsal(ctx)
+	rehearsal, forget, err := a.project.Rehearsal()
 	var d *draft
 	if err == nil {
 		defer forget()

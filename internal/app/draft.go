@@ -54,7 +54,9 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 		return nil, &task.Problem{Kind: task.ApprovalNeeded, Cause: untrusted(a.loaded), Try: "temper trust, or choose an agent with --agent"}
 	}
 	t := &task.Task{ID: cmp.Or(r.ID, newID()), Created: time.Now(), Spec: spec, Ending: task.Ending{Status: task.Queued}}
-	if t.Origin, err = a.origin(ctx, project); err != nil {
+	var omitted []string
+	t.Origin, err = a.origin(ctx, project, func(notice string) { omitted = append(omitted, notice) })
+	if err != nil {
 		return nil, err
 	}
 	if r.Queue {
@@ -68,7 +70,7 @@ func (a *App) draft(ctx context.Context, project *workspace.Project, r Request) 
 	if err := a.confine(ctx, &t.Spec, r.Checking, t.Origin.Base); err != nil {
 		return nil, err
 	}
-	d := &draft{task: t, notices: slices.Concat(a.loaded.Notices, plan.Warnings), files: a.locate(ctx, project, &t.Origin)}
+	d := &draft{task: t, notices: slices.Concat(a.loaded.Notices, plan.Warnings, omitted), files: a.locate(ctx, project, &t.Origin)}
 	if len(spec.Verify.Checks) == 0 && !spec.WantsAnswer() {
 		t.Spec.Verify.Checks = d.files.Checks()
 	}
@@ -113,7 +115,7 @@ func (a *App) specOf(r Request, common task.Spec, job source.Job) (task.Spec, er
 }
 
 // origin returns what a new task starts from: a revision, or else a snapshot of what the user sees.
-func (a *App) origin(ctx context.Context, project *workspace.Project) (task.Origin, error) {
+func (a *App) origin(ctx context.Context, project *workspace.Project, notify func(string)) (task.Origin, error) {
 	o := task.Origin{Project: project.ID(), Root: project.Root, From: project.From}
 	if a.revision != nil {
 		tree, err := project.Repo.TreeOf(ctx, a.revision.Commit)
@@ -123,7 +125,7 @@ func (a *App) origin(ctx context.Context, project *workspace.Project) (task.Orig
 	var committed string
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		o.Base, err = project.Snapshot(ctx)
+		o.Base, err = project.SnapshotNoting(ctx, notify)
 		return err
 	})
 	group.Go(func() (err error) {

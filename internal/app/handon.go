@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"temper/internal/deliver"
 	"temper/internal/git"
 	"temper/internal/gitflow"
 	"temper/internal/task"
@@ -120,14 +119,14 @@ func (j *job) writeBack(ctx context.Context) (string, error) {
 	if now, _ := j.checkoutOf(j.project).CurrentBranch(ctx); j.project.InGit && now != t.Spec.Workspace.Target {
 		return "", errors.New("your files are unchanged, because you have switched to another branch; temper merge " + t.ID + " writes it")
 	}
-	err := j.project.Change(ctx, t.ID, t.Origin.Base, t.Work)
+	err := j.project.Change(ctx, t.ID, t.Origin.Base, t.Work, j.courier().Notify)
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
 		return "", fmt.Errorf("your files are unchanged, because you have edited the same lines meanwhile (%s); temper diff %s has the work", task.Some(conflict.Paths, 3), t.ID)
 	} else if err != nil {
 		return "", err
 	}
 	// From here on it is like any work in place, which temper discard undoes.
-	t.Spec.Workspace.InPlace, t.Spec.Workspace.WriteBack = true, false
+	t.Spec.Workspace.InPlace, t.Spec.Workspace.Written, t.Spec.Workspace.WriteBack = true, true, false
 	return "written to your files", nil
 }
 
@@ -154,7 +153,7 @@ func (j *job) mergeUnasked(ctx context.Context) (string, error) {
 	if now != t.Spec.Workspace.Target {
 		return "", errors.New("not merged automatically, because you have switched to another branch")
 	}
-	if _, err := (deliver.Courier{Project: j.project}).Merge(ctx, t); err != nil {
+	if err := j.courier().Merge(ctx, t); err != nil {
 		return "", err
 	}
 	t.Fate = task.Merged

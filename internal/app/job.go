@@ -46,6 +46,10 @@ func (j *job) brief() workspace.Brief {
 	return j.briefFor(j.task.Origin, j.task.Spec, j.log)
 }
 
+func (j *job) courier() deliver.Courier {
+	return deliver.Courier{Project: j.project, Notify: func(text string) { j.log(task.Event{Kind: task.EventNotice, Text: text}) }}
+}
+
 // open takes the agent's folder.
 func (j *job) open(ctx context.Context, hired *team) error {
 	brief := j.agentBrief(hired.workers)
@@ -108,7 +112,7 @@ func (j *job) loop(ctx context.Context, hired *team) error {
 		Agent:     tidied{seated{byModel: hired.workers, shell: j.space}, j},
 		Judge:     &hiredJudge{panel: j.judges, job: j},
 		Reviewer:  critic,
-		Delivery:  deliver.Courier{Project: j.project},
+		Delivery:  j.courier(),
 		Ledger:    j.lease,
 		Mask:      j.Mask,
 		Iterated:  j.iterated,

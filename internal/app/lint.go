@@ -153,7 +153,7 @@ func (a *App) lintable(ctx context.Context, dir string) ([]string, error) {
 		return within, err
 	}
 	// The folder is itself ignored, but was asked for.
-	alone := workspace.Project{Root: dir, From: ".", Repo: git.Repo{WorkTree: dir, Env: a.Env}}
+	alone := workspace.Project{Root: dir, From: ".", User: git.Repo{WorkTree: dir, Env: a.Env}}
 	names, err = alone.Files(ctx)
 	for _, name := range names {
 		within = append(within, filepath.Join(dir, name)[1:])

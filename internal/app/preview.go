@@ -44,7 +44,7 @@ func (a *App) Preview(ctx context.Context, r Request) (Preview, error) {
 	if err := a.consult(ctx); err != nil {
 		return Preview{}, err
 	}
-	rehearsal, forget, err := a.project.Rehearsal(ctx)
+	rehearsal, forget, err := a.project.Rehearsal()
 	if err != nil {
 		return Preview{}, err
 	}

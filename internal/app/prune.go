@@ -11,8 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"temper/internal/deliver"
+	"temper/internal/safewrite"
 	"temper/internal/sandbox"
+	"temper/internal/snapshot"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -37,6 +38,8 @@ type Pruned struct {
 	Snapshots     []string `json:"snapshots"`
 	Conversations []string `json:"conversations"`
 	Relayed       []string `json:"relayed"`
+	// Files are the folders of files that writes had replaced, or that no snapshot could hold.
+	Files []string `json:"files,omitempty"`
 	// Logs counts the tasks whose logs were shortened.
 	Logs int `json:"logs"`
 }
@@ -80,8 +83,10 @@ func (a *App) Prune(ctx context.Context, asked Pruning) (Pruned, error) {
 	p := &pruner{App: a, asked: asked, old: now.Add(-age), orphaned: now.Add(-min(keep, objectLife))}
 	p.Pruned = Pruned{DryRun: asked.DryRun, Worktrees: append([]string{}, freed...), Branches: []string{}, Snapshots: []string{}, Conversations: []string{}, Relayed: []string{}}
 	projects := []*workspace.Project{a.project}
+	var orphans []*snapshot.Store
 	if asked.AllProjects || asked.Routine {
-		if projects, err = a.everyProject(ctx); err != nil {
+		projects, orphans, err = a.everyProject(ctx)
+		if err != nil {
 			return p.Pruned, err
 		}
 	} else if p.scope = a.project.ID(); p.scope == "" {
@@ -89,11 +94,14 @@ func (a *App) Prune(ctx context.Context, asked Pruning) (Pruned, error) {
 	}
 	// These go first: retiring a task writes to it, which makes it young again.
 	p.Pruned.Logs, err = a.store.PruneLogs(ctx, p.scope, p.old, asked.DryRun)
-	errs := []error{err, p.conversations(ctx)}
+	errs := []error{err, p.conversations(ctx), p.keptFiles(ctx)}
 	for _, project := range projects {
 		if err := p.repository(ctx, project); err != nil {
 			errs = append(errs, fmt.Errorf("prune %s: %w", project.Root, err))
 		}
+	}
+	for _, orphan := range orphans {
+		errs = append(errs, p.orphan(ctx, orphan))
 	}
 	if p.scope == "" {
 		since := map[bool]time.Time{true: now.Add(-min(age, worktreeLife)), false: time.Now()}[asked.Routine]
@@ -107,27 +115,34 @@ func (a *App) Prune(ctx context.Context, asked Pruning) (Pruned, error) {
 }
 
 // everyProject returns those that have had a task and are on this machine, and the clones of its workers.
-func (a *App) everyProject(ctx context.Context) ([]*workspace.Project, error) {
+// Of those that are no longer here, it returns the snapshots.
+func (a *App) everyProject(ctx context.Context) (projects []*workspace.Project, orphans []*snapshot.Store, _ error) {
 	ids, err := a.store.ProjectIDs(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	byID := map[string]*workspace.Project{}
-	for _, id := range ids {
-		newest, err := a.store.Tasks(ctx, store.Query{Project: id, Limit: 1})
-		if err != nil {
-			return nil, err
-		} else if len(newest) > 0 && id != "" {
-			byID[id] = a.place(ctx, &newest[0]).project
-		}
-	}
 	clones, _ := os.ReadDir(a.workerClones())
 	for _, clone := range clones {
-		if project, err := workspace.Find(ctx, a.Env, filepath.Join(a.workerClones(), clone.Name()), a.paths.State); err == nil && project.IsClone() {
+		if project, err := a.findProject(ctx, filepath.Join(a.workerClones(), clone.Name())); err == nil && project.IsClone() {
 			byID[cmp.Or(project.ID(), project.Root)] = project
 		}
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(byID)), func(p *workspace.Project) bool { return p == nil }), nil
+	for _, id := range ids {
+		newest, err := a.store.Tasks(ctx, store.Query{Project: id, Limit: 1})
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(newest) == 0 || id == "" {
+			continue
+		}
+		if project := a.place(ctx, &newest[0]).project; project != nil {
+			byID[project.ID()] = project
+		} else if orphan := workspace.Orphaned(a.Env, a.paths.State, id); orphan != nil {
+			orphans = append(orphans, orphan)
+		}
+	}
+	return slices.Collect(maps.Values(byID)), orphans, nil
 }
 
 func (a *App) workerClones() string { return filepath.Join(a.paths.State, "clones", "_remotes") }
@@ -162,8 +177,72 @@ func (p *pruner) conversations(ctx context.Context) error {
 	return nil
 }
 
+// keptFiles removes what writes have replaced, and what no snapshot could hold, once nobody needs the task's work.
+func (p *pruner) keptFiles(ctx context.Context) error {
+	replaced, oversize := safewrite.Replaced(p.paths.State, ""), workspace.Oversize(p.paths.State, "")
+	for _, all := range []string{replaced, oversize} {
+		dirs, _ := os.ReadDir(all)
+		for _, dir := range dirs {
+			t, old, err := p.ended(ctx, dir.Name())
+			if err != nil {
+				return err
+			}
+			if t == nil || p.scope != "" && p.scope != t.Origin.Project {
+				continue
+			}
+			// Whoever prunes by hand after a discard wants the space now.
+			unwanted := all == oversize && !p.asked.Routine && t.Fate == task.Discarded
+			if !unwanted && (!old || !p.disposed(ctx, nil, t)) {
+				continue
+			}
+			p.Files = append(p.Files, filepath.Join(all, t.ID))
+			if p.DryRun {
+				continue
+			}
+			if err := sandbox.RemoveAll(filepath.Join(all, t.ID)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// orphan prunes the snapshots of a project whose repository is gone.
+func (p *pruner) orphan(ctx context.Context, snapshots *snapshot.Store) error {
+	ids, err := snapshots.Tasks(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		t, old, err := p.ended(ctx, id)
+		if err == nil && old && p.disposed(ctx, nil, t) {
+			p.Snapshots = append(p.Snapshots, id)
+			if !p.DryRun {
+				err = p.forget(ctx, snapshots, id)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if p.DryRun {
+		return nil
+	}
+	return snapshots.Collect(ctx, p.orphaned)
+}
+
+func (p *pruner) forget(ctx context.Context, snapshots *snapshot.Store, id string) error {
+	if err := snapshots.Forget(ctx, id); err != nil {
+		return err
+	}
+	return os.RemoveAll(workspace.SparesDir(p.paths.State, id))
+}
+
 func (p *pruner) repository(ctx context.Context, project *workspace.Project) error {
-	ids, err := project.TasksWithRefs(ctx)
+	if project.Snapshots == nil {
+		return nil
+	}
+	ids, err := project.Snapshots.Tasks(ctx)
 	errs, remotes := []error{err}, map[string]bool{project.NotedRemote(): true}
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
 		t, old, err := p.ended(ctx, id)
@@ -194,17 +273,18 @@ func (p *pruner) repository(ctx context.Context, project *workspace.Project) err
 			return err == nil && active+pending == 0
 		}))
 	}
-	return errors.Join(append(errs, project.Collect(ctx, p.orphaned))...)
+	return errors.Join(append(errs, project.Collect(ctx, p.orphaned), project.Snapshots.Collect(ctx, p.orphaned))...)
 }
 
 // disposed reports whether nobody needs a task's snapshots to get at its work: a person has decided on it, it is in their
 // files, a server has pushed it, or there is none. A step's work is disposed of with that of the run in which it has landed.
 func (p *pruner) disposed(ctx context.Context, project *workspace.Project, t *task.Task) bool {
-	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) || project.IsClone() && project.HasPushed(ctx, t) {
+	clone := project != nil && project.IsClone()
+	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) || clone && project.HasPushed(ctx, t) {
 		return true
 	} else if t.Step == nil {
 		// A failed task that changed nothing can be resumed, but not from a server's clone.
-		return project.IsClone() && !t.Changed() && t.Run == nil && t.Status != task.Interrupted
+		return clone && !t.Changed() && t.Run == nil && t.Status != task.Interrupted
 	}
 	run, _, _ := p.ended(ctx, t.Step.Run)
 	return run != nil && (run.Fate == task.Discarded || landedIn(run)[t.ID] && p.disposed(ctx, project, run))
@@ -212,11 +292,13 @@ func (p *pruner) disposed(ctx context.Context, project *workspace.Project, t *ta
 
 // task removes a task's branch if that has been merged, and its snapshots if they are old and not needed.
 func (p *pruner) task(ctx context.Context, project *workspace.Project, t *task.Task, old bool) error {
-	courier, clone := deliver.Courier{Project: project}, project.IsClone()
+	courier, clone := p.courierOf(project), project.IsClone()
 	if !old && (p.asked.Routine || clone) {
 		return nil
 	}
 	merged, err := courier.Spent(ctx, t)
+	// A copy of a repository also has the branches of the original's tasks, and says nothing of what became of those.
+	merged = merged && (clone || project.Owns(t))
 	// A worker pushes every snapshot before the store names it, so its clone has only copies.
 	expired := old && (merged || clone && t.Delegated() && t.Status != task.Interrupted || p.disposed(ctx, project, t))
 	if err != nil || !merged && !expired {
@@ -250,10 +332,10 @@ func (p *pruner) retire(ctx context.Context, project *workspace.Project, seen *t
 		return false, nil
 	}
 	if branch {
-		err = deliver.Courier{Project: project}.DeleteBranch(ctx, t)
+		err = p.courierOf(project).DeleteBranch(ctx, t)
 	}
 	if err == nil && snapshots {
-		err = errors.Join(project.Forget(ctx, t.ID), project.ForgetSpares(t.ID))
+		err = p.forget(ctx, project.Snapshots, t.ID)
 	}
 	if err != nil || project.IsClone() {
 		return true, err

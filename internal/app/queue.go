@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"temper/internal/deliver"
 	"temper/internal/git"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
 
 // land merges a finished step into the run's work, one step at a time. What has landed always
@@ -46,10 +44,10 @@ func (c *crew) land(ctx context.Context, j *job) (bool, error) {
 	}
 	err = c.advance(j, task.Snapshot(merged), verdict, func(run *task.Task) error {
 		ctx := context.WithoutCancel(ctx)
-		if err := j.project.Keep(ctx, run.ID, workspace.Work, run.Work); err != nil {
+		if err := j.project.Snapshots.Keep(ctx, run.ID, run.Work); err != nil {
 			return err
 		}
-		return deliver.Courier{Project: j.project}.Integrate(ctx, run, t)
+		return j.courier().Integrate(ctx, run, t)
 	})
 	return err == nil, err
 }
@@ -78,7 +76,7 @@ func checksOf(v *task.Verdict) []string {
 // rebase sends a step back with the merged tree, and with all the checks that it must then pass.
 func (c *crew) rebase(ctx context.Context, j *job, v task.Verdict) error {
 	t := j.task
-	if err := j.project.Keep(ctx, t.ID, workspace.Work, v.Tree); err != nil {
+	if err := j.project.Snapshots.Keep(ctx, t.ID, v.Tree); err != nil {
 		return err
 	}
 	t.Spec.Verify.Checks = union(c.run.task.Spec.Verify.Checks, checksOf(t.Verdict()))
@@ -121,7 +119,7 @@ func (c *crew) advance(j *job, merged task.Snapshot, verdict *task.Verdict, keep
 
 // publish puts what has landed on the run's branch.
 func (c *crew) publish(ctx context.Context) error {
-	delivered, err := deliver.Courier{Project: c.run.project}.Deliver(ctx, c.run.task)
+	delivered, err := c.run.courier().Deliver(ctx, c.run.task)
 	if err == nil {
 		c.run.task.Delivered = delivered
 	}

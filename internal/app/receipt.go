@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"time"
 
@@ -175,6 +176,10 @@ func (a *App) fullReceipt(ctx context.Context, project *workspace.Project, t *ta
 	changes, _ := project.Repo.Diff(ctx, r.BaseTree, r.Tree)
 	for _, change := range changes {
 		r.Files = append(r.Files, change.Path)
+	}
+	aside := workspace.Oversize(a.paths.State, t.ID)
+	if _, err := os.Stat(aside); err == nil {
+		r.Notes = append(r.Notes, "files that were too large for a snapshot are no part of the work, and are in "+aside)
 	}
 	r.TestDiff = a.testDiff(ctx, project, t.Origin.Base, t.Verdict())
 	a.noteUnjudgedLeaks(ctx, &r, project, t)

@@ -115,6 +115,7 @@ func (a *App) reopen(t *task.Task, r Resumption) error {
 	}
 	r.applyTo(&t.Spec.Limits)
 	t.Spec.Limits.MonthlyUSD, t.Spec.Agent.Yolo = a.loaded.Limits().MonthlyUSD, t.Spec.Agent.Yolo || r.Yolo
+	t.Spec.Workspace.Written = false // From here on, an agent works in the user's own files.
 	t.Fate, t.Approved, t.Spec.Limits.DailyUSD = "", false, a.loaded.Limits().DailyUSD
 	if from := r.FromIteration; from != nil {
 		if *from < 0 || *from > len(t.Iterations) {

@@ -10,6 +10,7 @@ import (
 	"temper/internal/lint"
 	"temper/internal/proc"
 	"temper/internal/task"
+	"temper/internal/workspace"
 )
 
 // A Revision is commits of a repository, to work on in place of the files in a folder.
@@ -31,6 +32,14 @@ func (a *App) At(ctx context.Context, r Revision, watch func(task.Event)) (*App,
 		at.revision = &r
 	}
 	return at, err
+}
+
+// Project returns the project, with its snapshots.
+func (a *App) Project(ctx context.Context) (*workspace.Project, error) {
+	if err := a.open(ctx); err != nil {
+		return nil, err
+	}
+	return a.project, a.project.Attach(ctx)
 }
 
 // BaseBranch returns the branch that pull requests are meant for, if the settings name one.

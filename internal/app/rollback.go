@@ -7,7 +7,7 @@ import (
 
 	"temper/internal/audit"
 	"temper/internal/deliver"
-	"temper/internal/deliver/files"
+	"temper/internal/safewrite"
 	"temper/internal/store"
 	"temper/internal/task"
 )
@@ -26,11 +26,15 @@ func (a *App) Rollback(ctx context.Context, ref string, force bool) (Receipt, er
 		case f.Fate == task.Discarded:
 			return "", task.Invalid("task "+f.ID+" has been undone already", "")
 		}
-		f.Fate = task.Discarded
-		if force {
-			return "rolled back, over later edits", courier.Overrule(ctx, f.Task)
+		if !force {
+			return "rolled back", a.undo(ctx, f, "rollback")
 		}
-		return "rolled back", courier.Discard(ctx, f.Task)
+		f.Fate = task.Discarded
+		if err := courier.Undo(ctx, f.Task, true); err != nil {
+			return "", err
+		}
+		a.notify("what the files held is kept in " + safewrite.Replaced(a.paths.State, f.ID))
+		return "rolled back, over later edits", nil
 	})
 }
 
@@ -83,12 +87,8 @@ func (a *App) unwrite(ctx context.Context, f found, action string, force bool, c
 	if len(undo.Entry.Files) == 0 {
 		return task.Invalid(f.ID+" created no file, and only edited some", "temper rollback "+f.ID)
 	}
-	writer, err := files.Open(f.project.Root, a.paths.State, a.store)
-	if err != nil {
-		return err
-	}
-	defer writer.Close()
-	if err = writer.Write(ctx, undo, force); err != nil && task.Explain(err).Kind == task.Conflict {
+	err = a.writer(f.project).Write(ctx, undo, force)
+	if err != nil && task.Explain(err).Kind == task.Conflict {
 		return &task.Problem{Cause: err.Error() + ", and those edits would be lost", Try: "temper " + action + " --force " + f.ID}
 	}
 	return err

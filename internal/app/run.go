@@ -6,7 +6,6 @@ import (
 
 	"temper/internal/engine"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
 
 // Run starts a task, or a run of several, and sees it to its end. An error means that it never started, or could not be stored.
@@ -17,7 +16,7 @@ func (a *App) Run(ctx context.Context, r Request) (Receipt, error) {
 	if err := a.configure(ctx, a.onDisk, true); err != nil {
 		return Receipt{}, err
 	}
-	if _, err := a.project.Register(ctx); err != nil {
+	if err := a.project.Attach(ctx); err != nil {
 		return Receipt{}, err
 	}
 	d, err := a.draft(ctx, a.project, r)
@@ -40,7 +39,7 @@ func (a *App) start(ctx context.Context, d *draft) (_ Receipt, err error) {
 		job.relay = a.project.Relay(d.task)
 		err = job.relay.Send(ctx, d.task.Work, d.task.Origin.Head)
 	case d.task.Run != nil:
-		err = a.project.Keep(ctx, d.task.ID, workspace.Work, d.task.Work)
+		err = a.project.Snapshots.Keep(ctx, d.task.ID, d.task.Work)
 	default:
 		err = job.open(ctx, d.teams[0])
 	}

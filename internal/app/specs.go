@@ -74,10 +74,10 @@ func (a *App) draftNotes(ctx context.Context, description string) (notes source.
 	if err := a.open(ctx); err != nil {
 		return notes, err
 	}
-	if _, err := a.project.Register(ctx); err != nil {
+	if err := a.project.Attach(ctx); err != nil {
 		return notes, err
 	}
-	o, err := a.origin(ctx, a.project)
+	o, err := a.origin(ctx, a.project, func(string) {})
 	if err != nil {
 		return notes, err
 	}

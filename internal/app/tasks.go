@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/deliver"
 	"temper/internal/secret/change"
 	"temper/internal/store"
 	"temper/internal/task"
@@ -71,15 +70,23 @@ func (a *App) newest(ctx context.Context, matches func(task.Task) bool) (string,
 
 // place finds a task's project: the one that the user is in, or else where the task started.
 func (a *App) place(ctx context.Context, t *task.Task) found {
+	usable := func(project *workspace.Project) bool {
+		return project.Owns(t) && (project.Snapshots != nil || t.Spec.Config != nil)
+	}
+	if a.project.Root == t.Origin.Root && usable(a.project) {
+		return found{t, a.project}
+	}
+	started, err := a.findProject(ctx, t.Origin.Root)
+	startedThere := err == nil && usable(started)
 	// Work in place belongs to its own worktree of the repository, as long as that is there.
-	if a.project.ID() == t.Origin.Project && (a.project.Root == t.Origin.Root || !t.Spec.Workspace.InPlace) {
+	if startedThere && (t.Spec.Workspace.InPlace || started.ID() != a.project.ID()) {
+		return found{t, started}
+	}
+	if usable(a.project) {
 		return found{t, a.project}
 	}
-	if project, err := workspace.Find(ctx, a.Env, t.Origin.Root, a.paths.State); err == nil && project.ID() == t.Origin.Project {
-		return found{t, project}
-	}
-	if a.project.ID() == t.Origin.Project {
-		return found{t, a.project}
+	if startedThere {
+		return found{t, started}
 	}
 	return found{Task: t}
 }
@@ -120,7 +127,7 @@ func (a *App) settle(ctx context.Context, f found) error {
 	}
 	f.Ending = task.Ending{Status: task.Interrupted, Reason: "Temper was killed, or the machine stopped"}
 	if inGit {
-		if f.Delivered, err = (deliver.Courier{Project: f.project}).Deliver(ctx, f.Task); err != nil {
+		if f.Delivered, err = a.courierOf(f.project).Deliver(ctx, f.Task); err != nil {
 			return err
 		}
 	}

@@ -55,6 +55,9 @@ func (a *App) Verify(ctx context.Context, audit Audit) (Verification, error) {
 	if !a.project.InGit {
 		return Verification{}, task.Invalid("this folder is not in a git repository, so there is no base to judge against", "")
 	}
+	if err := a.project.Attach(ctx); err != nil {
+		return Verification{}, err
+	}
 	o, tree, err := a.sides(ctx, audit)
 	if err != nil {
 		return Verification{}, err
@@ -157,7 +160,7 @@ func (a *App) sides(ctx context.Context, audit Audit) (task.Origin, task.Snapsho
 		return o, "", err
 	}
 	if audit.Ref == "" {
-		tree, err := a.project.Snapshot(ctx)
+		tree, err := a.project.SnapshotNoting(ctx, a.notify)
 		return o, tree, err
 	}
 	tree, err := repo.TreeOf(ctx, tip)

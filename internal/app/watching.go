@@ -99,7 +99,7 @@ func (a *App) WatchFiles(ctx context.Context, w Watching) error {
 	if err := a.open(ctx); err != nil {
 		return err
 	}
-	if _, err := a.project.Register(ctx); err != nil {
+	if err := a.project.Attach(ctx); err != nil {
 		return err
 	}
 	v := &vigil{App: a, Watching: w, filter: filter, byHooks: map[string]git.Entry{}, told: map[string]bool{}}

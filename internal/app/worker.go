@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"temper/internal/config"
-	"temper/internal/deliver"
 	"temper/internal/engine"
 	"temper/internal/git"
 	"temper/internal/queue"
@@ -45,6 +44,9 @@ func (a *App) TaskHandler(workers int, box Confining, log *slog.Logger) queue.Ha
 		var w *App
 		if _, err = git.Init(ctx, a.Env, dir); err == nil {
 			w, err = a.At(ctx, Revision{Dir: dir}, func(task.Event) {})
+		}
+		if err == nil {
+			err = w.project.Attach(ctx)
 		}
 		if err != nil && t.Status.Held() && ctx.Err() == nil && held.Failures >= mostSetbacks {
 			return (&job{App: a, task: t, lease: lease}).become(engine.EndingOf(fmt.Errorf("no worker could make a clone: %w", err)))
@@ -103,13 +105,10 @@ func relayFailure(err error) error {
 // takeOn runs the loop on a task, with this machine's agent and sandbox.
 func (j *job) takeOn(ctx context.Context, box Confining) error {
 	t := j.task
-	if _, err := j.project.Register(ctx); err != nil {
-		return err
-	} else if err := j.configure(ctx, config.NoProject, false); err != nil {
+	if err := j.configure(ctx, config.NoProject, false); err != nil {
 		return err
 	}
-	// The next fetch then asks only for what is new.
-	if _, err := j.project.Repo.Run(ctx, "update-ref", "refs/temper-remote/last", t.Origin.Head); err != nil && !git.Exited(err, 128) {
+	if err := j.relay.Hold(ctx, t.Origin.Head); err != nil {
 		return err
 	}
 	own, err := j.chooseSandbox(ctx, box.atLeast(t.Spec.Sandbox), len(t.Spec.Verify.Hidden) > 0)
@@ -174,7 +173,10 @@ func (j *job) handBack(ctx context.Context, c commission) error {
 
 func (j *job) clearAway(ctx context.Context) error {
 	t := j.task
-	return errors.Join(deliver.Courier{Project: j.project}.DeleteBranch(ctx, t), j.project.Forget(ctx, t.ID), os.RemoveAll(j.conversationDir(t.ID)))
+	if err := j.courier().DeleteBranch(ctx, t); err != nil {
+		return err
+	}
+	return errors.Join(j.project.Snapshots.Forget(ctx, t.ID), j.relay.Release(ctx), os.RemoveAll(j.conversationDir(t.ID)))
 }
 
 // A relayed workspace and delivery have the remote keep all work before the store speaks of it, so that any worker can go on.

@@ -3,7 +3,6 @@ package backup
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,7 +47,10 @@ func Open(ctx context.Context, file string) (*Archive, error) {
 
 func (a *Archive) check(ctx context.Context) error {
 	text, err := fs.ReadFile(a.zip, manifestName)
-	if err = cmp.Or(err, json.Unmarshal(text, &a.Manifest)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, &a.Manifest); err != nil {
 		return err
 	}
 	if schema, _ := store.Schema(); a.Format > format || a.Schema > schema {
@@ -62,7 +64,10 @@ func (a *Archive) check(ctx context.Context) error {
 			return fmt.Errorf("it has the path %q", file.Name)
 		}
 		var count lineCount
-		if err := cmp.Or(ctx.Err(), extract(file, &count)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := extract(file, &count); err != nil {
 			return fmt.Errorf("%s: %w", file.Name, err)
 		}
 		if lines[file.Name] = int64(count); !file.Mode().IsDir() && (strings.HasPrefix(file.Name, "state/") || strings.HasPrefix(file.Name, "config/")) {

@@ -11,7 +11,6 @@ package backup
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +26,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"temper/internal/snapshot"
 	"temper/internal/store"
 	"temper/internal/task"
 )
@@ -56,7 +56,7 @@ type part struct {
 
 func (f Folders) parts() []part {
 	return []part{
-		{"state", f.State, []string{"secrets.json", "server.key", "sboms", "repositories", "ignored"}},
+		{"state", f.State, []string{"secrets.json", "server.key", "sboms", "repositories", "snapshots", "ignored", "replaced"}},
 		{"config", f.Config, []string{"config.toml", "price.toml", "profiles", "templates", "agents/*/README.md", "modules", "hub-modules", "apps", "host"}},
 	}
 }
@@ -79,16 +79,16 @@ func Write(ctx context.Context, file string, s *store.Store, from Folders, versi
 	if m.Contents, err = s.Dump(ctx, func(table string) (io.Writer, error) { return add(archive, tableFile(table), 0o600) }); err != nil {
 		return m, err
 	}
-	for _, p := range from.parts() {
-		for name := range p.list() {
-			if err := cmp.Or(ctx.Err(), p.copy(archive, name, &m.Files)); err != nil {
-				return m, err
-			}
-		}
+	m.Files, err = addFiles(ctx, archive, from)
+	if err != nil {
+		return m, err
 	}
 	out, err := add(archive, manifestName, 0o600)
 	if err == nil {
-		err = errors.Join(json.NewEncoder(out).Encode(m), archive.Close())
+		err = json.NewEncoder(out).Encode(m)
+	}
+	if err == nil {
+		err = archive.Close()
 	}
 	if err != nil {
 		return m, err
@@ -96,8 +96,30 @@ func Write(ctx context.Context, file string, s *store.Store, from Folders, versi
 	return m, draft.CloseAtomicallyReplace()
 }
 
+func addFiles(ctx context.Context, archive *zip.Writer, from Folders) (count int, _ error) {
+	release, err := snapshot.Steady(ctx, from.State)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	for _, p := range from.parts() {
+		for name := range p.list() {
+			if err := ctx.Err(); err != nil {
+				return 0, err
+			}
+			if err := p.copy(archive, name, &count); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return count, nil
+}
+
 func add(archive *zip.Writer, name string, mode fs.FileMode) (io.Writer, error) {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
+	if strings.Contains(name, "/objects/") {
+		header.Method = zip.Store // Git has compressed these, and those of Git LFS seldom get smaller.
+	}
 	header.SetMode(mode)
 	return archive.CreateHeader(header)
 }
@@ -129,9 +151,16 @@ func (p part) list() iter.Seq[string] {
 }
 
 func (p part) copy(archive *zip.Writer, name string, count *int) error {
-	info, err := os.Stat(filepath.Join(p.dir, name))
+	// Settings may be links to the user's own files. A link among kept files leads to nothing of Temper's.
+	stat := os.Stat
+	top, _, within := strings.Cut(name, "/")
+	if within && p.name == "state" {
+		stat = os.Lstat
+	}
+	info, err := stat(filepath.Join(p.dir, name))
 	// A lock of git's would be in the way for good.
-	if err == nil && (!info.IsDir() && !info.Mode().IsRegular() || strings.HasPrefix(name, "repositories/") && strings.HasSuffix(name, ".lock")) {
+	isLock := (top == "repositories" || top == "snapshots") && strings.HasSuffix(name, ".lock")
+	if err == nil && (!info.IsDir() && !info.Mode().IsRegular() || isLock) {
 		return nil
 	}
 	file, err := os.Open(filepath.Join(p.dir, name))

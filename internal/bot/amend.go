@@ -168,9 +168,13 @@ func (j *job) restate(ctx context.Context) error {
 // transplant makes the commit that adds the work to head, and the check run for it. That is about the whole
 // pull request: an earlier commit's weakened test is not verified because a later one leaves it alone.
 func (j *job) transplant(ctx context.Context, pull *github.Pull, r app.Receipt, head string) (p push, _ error) {
-	tree, err := j.clone.TreeOf(ctx, head)
+	project, err := j.project(ctx)
+	if err != nil {
+		return p, err
+	}
+	tree, err := project.Repo.TreeOf(ctx, head)
 	if err == nil {
-		tree, err = j.clone.Merge(ctx, r.BaseTree, tree, r.Tree)
+		tree, err = project.Repo.Merge(ctx, r.BaseTree, tree, r.Tree)
 	}
 	if err != nil {
 		return p, err

@@ -34,7 +34,11 @@ func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title str
 	if err := j.refuseSecrets(ctx, r); err != nil {
 		return "", err
 	}
-	repo := j.clone.Repo
+	project, err := j.project(ctx)
+	if err != nil {
+		return "", err
+	}
+	repo := project.Repo
 	if j.github != nil {
 		email := j.Login + "@users.noreply.github.com"
 		repo.Env = repo.Env.With(proc.Env{"GIT_AUTHOR_NAME": j.Login, "GIT_AUTHOR_EMAIL": email, "GIT_COMMITTER_NAME": j.Login, "GIT_COMMITTER_EMAIL": email})
@@ -43,7 +47,21 @@ func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title str
 	if r.Verified && tree == r.Tree {
 		standing = "verified"
 	}
-	return repo.Commit(ctx, tree, fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", git.Subject(j.headline(title)), r.TaskID, standing), parent)
+	message := fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", git.Subject(j.headline(title)), r.TaskID, standing)
+	commit, err := repo.Commit(ctx, tree, message, parent)
+	if err != nil {
+		return "", err
+	}
+	return commit, project.Export(ctx, commit, parent)
+}
+
+// project returns the clone with the snapshots of its tasks, which the clone alone does not have.
+func (j *job) project(ctx context.Context) (*workspace.Project, error) {
+	at, err := j.at(ctx, j.Start)
+	if err != nil {
+		return nil, err
+	}
+	return at.Project(ctx)
 }
 
 // refuseSecrets fails for work that must not be shown to anyone.
@@ -120,7 +138,9 @@ func (j *job) notePushed(ctx context.Context, r app.Receipt, p push) {
 		j.pushed = map[string]string{}
 	}
 	j.pushed[r.TaskID] = p.Branch
-	_, _ = j.clone.Run(ctx, "update-ref", workspace.Ref(r.TaskID, workspace.Pushed), r.Tree)
+	if project, err := j.project(ctx); err == nil {
+		_ = project.Snapshots.NotePushed(ctx, r.TaskID, task.Snapshot(r.Tree))
+	}
 }
 
 // whereIs returns the sentence that says where a task's work is.
@@ -158,7 +178,11 @@ func (j *job) withPatch(ctx context.Context, o Outcome, why string) (Outcome, er
 	if err := j.refuseSecrets(ctx, *o.Task); err != nil {
 		return o, err
 	}
-	patch, err := j.clone.Patch(ctx, o.Task.BaseTree, o.Task.Tree, false)
+	project, err := j.project(ctx)
+	if err != nil {
+		return o, err
+	}
+	patch, err := project.Repo.Patch(ctx, o.Task.BaseTree, o.Task.Tree, false)
 	// A patch in which anything had to be changed would not apply.
 	if fenced := markdown.Fence("diff", patch); len(fenced)+len(o.Details) < github.MaxBody-5000 && task.Printable(j.app.Mask(patch)) == patch {
 		why, o.Details = why+" The patch is in the status comment.", markdown.Folded("The patch, for git apply", fenced)+"\n\n"+o.Details

@@ -50,6 +50,7 @@ func prunedDocument(p app.Pruned) document {
 	d.add("Worktrees", p.Worktrees...)
 	d.add("Branches", p.Branches...)
 	d.add("Snapshots of", task.Some(p.Snapshots, few))
+	d.add("Kept files", p.Files...)
 	d.add("Conversations of", task.Some(p.Conversations, few))
 	d.add("Relay refs of", task.Some(p.Relayed, few))
 	if p.Logs > 0 {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"temper/internal/git"
+	"temper/internal/snapshot"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
@@ -19,10 +20,9 @@ import (
 // A Courier delivers the tasks of one project.
 type Courier struct {
 	Project *workspace.Project
+	// Notify is told what a write into the user's files has had to set aside.
+	Notify func(text string)
 }
-
-// deliveredRef is the task's ref for the commit that Temper last put on its branch.
-const deliveredRef = "delivered"
 
 // Deliver puts the task's work, finished or not, on its branch. Doing so twice changes nothing.
 func (c Courier) Deliver(ctx context.Context, t *task.Task) (task.Delivered, error) {
@@ -32,24 +32,25 @@ func (c Courier) Deliver(ctx context.Context, t *task.Task) (task.Delivered, err
 	if spec := t.Spec.Workspace; !c.Project.InGit || spec.WriteBack || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
 		return task.Delivered{Of: t.Work}, nil
 	}
-	tree, err := c.separate(ctx, t)
-	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-		note := "not committed, because the work is entangled with your uncommitted edits to " + task.Some(conflict.Paths, 3)
-		return task.Delivered{Of: t.Work, Note: note}, nil
-	} else if err != nil {
-		return task.Delivered{}, err
-	}
 	delivered := task.Delivered{Of: t.Work}
-	if t.Run != nil {
-		delivered.Commit = t.Run.Tip
-	} else if delivered.Commit, err = c.commit(ctx, t, tree); err != nil {
+	commit, err := c.commit(ctx, t)
+	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
+		delivered.Note = "not committed, because the work is entangled with your uncommitted edits to " +
+			task.Some(conflict.Paths, 3)
+		return delivered, nil
+	}
+	if errors.Is(err, snapshot.ErrHistoryGone) {
+		delivered.Note = "not committed, because " + snapshot.ErrHistoryGone.Error()
+		return delivered, nil
+	}
+	if err != nil {
 		return task.Delivered{}, err
 	}
+	delivered.Commit = commit
 	if t.Spec.Workspace.InPlace {
-		_, err = c.land(ctx, t, delivered.Commit)
-		return delivered, err
+		return delivered, c.land(ctx, t, commit)
 	}
-	delivered.Branch, err = c.publish(ctx, t, delivered.Commit)
+	delivered.Branch, err = c.publish(ctx, t, commit)
 	return delivered, err
 }
 
@@ -63,9 +64,9 @@ func (c Courier) Adopt(ctx context.Context, t *task.Task) (err error) {
 
 // Has reports whether the project has a task's work, and has had its branch.
 func (c Courier) Has(ctx context.Context, t *task.Task) bool {
-	work, _ := c.Project.Repo.Resolve(ctx, workspace.Ref(t.ID, workspace.Work)+"^{tree}")
-	commit, _ := c.Project.Repo.Resolve(ctx, workspace.Ref(t.ID, deliveredRef))
-	return work == string(t.Work) && commit == t.Delivered.Commit
+	chain, _ := c.Project.Snapshots.Chain(ctx, t.ID)
+	commit, _ := c.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
+	return chain.Newest() == t.Work && commit == t.Delivered.Commit
 }
 
 // Integrate moves a run's tip to a commit of its work, which has just taken in the step's.
@@ -79,18 +80,36 @@ func (c Courier) Integrate(ctx context.Context, run, step *task.Task) error {
 		return nil
 	}
 	tree, err := c.separate(ctx, run)
-	if err == nil {
-		text := fmt.Sprintf("Merge %s\n\nTemper-Task: %s", task.Headline(task.Printable(step.Name()), 66), step.ID)
-		run.Run.Tip, err = c.Project.Repo.Commit(ctx, tree, text, run.Run.Tip, step.Delivered.Commit)
-	}
-	if errors.As(err, new(*git.Conflict)) {
+	if errors.As(err, new(*git.Conflict)) || errors.Is(err, snapshot.ErrHistoryGone) {
 		return nil
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Merge %s\n\nTemper-Task: %s", task.Headline(task.Printable(step.Name()), 66), step.ID)
+	tip, err := c.Project.Repo.Commit(ctx, tree, text, run.Run.Tip, step.Delivered.Commit)
+	if err != nil {
+		return err
+	}
+	if err := c.Project.Snapshots.KeepCommit(ctx, run.ID, snapshot.Tip, tip, run.Origin.Head); err != nil {
+		return err
+	}
+	run.Run.Tip = tip
+	// The next steps start on it.
+	return c.Project.Export(ctx, tip, run.Origin.Head)
 }
 
 // separate returns the user's last commit with the agent's change, and without the user's edits.
 func (c Courier) separate(ctx context.Context, t *task.Task) (string, error) {
+	if t.Origin.Head != "" {
+		has, err := c.Project.Snapshots.UserHas(ctx, t.Origin.Head)
+		if err != nil {
+			return "", err
+		}
+		if !has {
+			return "", snapshot.ErrHistoryGone
+		}
+	}
 	if !t.Origin.Dirty {
 		return string(t.Work), nil
 	}
@@ -101,12 +120,36 @@ func (c Courier) separate(ctx context.Context, t *task.Task) (string, error) {
 	return c.Project.Repo.Merge(ctx, string(t.Origin.Base), head, string(t.Work))
 }
 
-// commit returns the commit that was last delivered if that still says the same, and else a new one.
-func (c Courier) commit(ctx context.Context, t *task.Task, tree string) (string, error) {
+// commit returns the commit of the task's work, once the user's repository has it.
+func (c Courier) commit(ctx context.Context, t *task.Task) (commit string, _ error) {
+	tree, err := c.separate(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	if t.Run != nil {
+		commit = t.Run.Tip
+	} else {
+		commit, err = c.commitOf(ctx, t, tree)
+	}
+	if err != nil || commit == "" {
+		return "", err
+	}
+	return commit, c.Project.Export(ctx, commit, t.Origin.Head)
+}
+
+// commitOf returns the commit that was last delivered if that still says the same, and else a new one.
+func (c Courier) commitOf(ctx context.Context, t *task.Task, tree string) (string, error) {
 	repo, message := c.Project.Repo, message(t)
-	last, err := repo.Run(ctx, "for-each-ref", "--format=%(objectname) %(tree) %(contents)", workspace.Ref(t.ID, deliveredRef))
-	if commit, rest, _ := strings.Cut(last, " "); err != nil || strings.TrimSpace(rest) == tree+" "+message {
-		return commit, err
+	last, err := c.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
+	if err != nil {
+		return "", err
+	}
+	if last != "" {
+		text, err := repo.Run(ctx, "cat-file", "commit", last)
+		_, body, _ := strings.Cut(text, "\n\n")
+		if err != nil || strings.HasPrefix(text, "tree "+tree) && strings.TrimSpace(body) == message {
+			return last, err
+		}
 	}
 	return repo.Commit(ctx, tree, message, t.Origin.Head)
 }
@@ -129,8 +172,11 @@ func message(t *task.Task) string {
 
 // publish points the task's branch at the commit, or a new branch if a person has taken that one over.
 func (c Courier) publish(ctx context.Context, t *task.Task, commit string) (string, error) {
-	repo, ref := c.Project.Repo, workspace.Ref(t.ID, deliveredRef)
-	ours, err := repo.Resolve(ctx, ref)
+	snapshots := c.Project.Snapshots
+	last, err := snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
+	if err == nil && last != commit {
+		err = snapshots.KeepCommit(ctx, t.ID, snapshot.Delivered, commit, t.Origin.Head)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -140,9 +186,9 @@ func (c Courier) publish(ctx context.Context, t *task.Task, commit string) (stri
 		switch {
 		case err != nil || tip == commit:
 			return name, err
-		case tip == "" || tip == ours && !checkedOut:
-			updates := fmt.Sprintf("update refs/heads/%s\x00%s\x00%s\x00update %s\x00%s\x00\x00", name, commit, zeroIfEmpty(tip, commit), ref, commit)
-			_, err := repo.Feed(ctx, updates, "update-ref", "-m", "temper: task "+t.ID, "-z", "--stdin")
+		// After a crash, the store and the task may name different commits. Both are Temper's.
+		case tip == "" || (tip == last || tip == t.Delivered.Commit) && !checkedOut:
+			_, err := c.Project.User.Run(ctx, "update-ref", "-m", "temper: task "+t.ID, "refs/heads/"+name, commit, tip)
 			if err == nil {
 				return name, nil
 			}
@@ -156,17 +202,9 @@ func (c Courier) publish(ctx context.Context, t *task.Task, commit string) (stri
 
 // inspect returns a branch's tip, or "" if there is no such branch, and whether any worktree has it checked out.
 func (c Courier) inspect(ctx context.Context, branch string) (string, bool, error) {
-	out, err := c.Project.Repo.Run(ctx, "for-each-ref", "--format=%(objectname) %(worktreepath)", "refs/heads/"+branch)
+	out, err := c.Project.User.Run(ctx, "for-each-ref", "--format=%(objectname) %(worktreepath)", "refs/heads/"+branch)
 	tip, worktree, _ := strings.Cut(out, " ")
 	return tip, worktree != "", err
-}
-
-// zeroIfEmpty returns the id by which git is told that a ref must not exist yet.
-func zeroIfEmpty(id, likeThis string) string {
-	if id == "" {
-		return strings.Repeat("0", len(likeThis))
-	}
-	return id
 }
 
 // BranchName returns the name of the task's branch, such as temper/fix-the-date-tests-1a2b3c4d.

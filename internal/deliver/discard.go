@@ -5,17 +5,25 @@ import (
 	"errors"
 
 	"temper/internal/git"
+	"temper/internal/safewrite"
+	"temper/internal/snapshot"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
 
-// Discard withdraws the task's work: it deletes the branch, or undoes the change in place.
-// The snapshots stay, so the work can still be seen and merged.
-func (c Courier) Discard(ctx context.Context, t *task.Task) error {
-	if !t.Spec.Workspace.InPlace {
-		return c.DeleteBranch(ctx, t)
-	}
-	err := c.Project.RestoreIgnored(t.ID, false, func() error { return c.Project.Change(ctx, t.ID, t.Work, t.Origin.Base) })
+// Undo takes back the change that a task made in the user's files, and keeps the user's edits since.
+// With force, each file that the task changed gets its earlier contents, whatever it holds now.
+// Merge brings the work back.
+func (c Courier) Undo(ctx context.Context, t *task.Task, force bool) error {
+	return c.undo(ctx, t, workspace.Edit{Force: force})
+}
+
+func (c Courier) undo(ctx context.Context, t *task.Task, edit workspace.Edit) error {
+	edit.From, edit.To = string(t.Work), string(t.Origin.Base)
+	err := c.Project.Write(ctx, t.ID, c.Notify, func(w *safewrite.Writer) (_ workspace.Edit, err error) {
+		edit.Ignored, err = c.Project.Spares(t.ID).Undo(w, edit.Force)
+		return edit, err
+	})
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
 		return &task.Problem{
 			Cause: "nothing was undone, because you have since edited the same lines: " + conflict.Error(),
@@ -25,25 +33,28 @@ func (c Courier) Discard(ctx context.Context, t *task.Task) error {
 	return err
 }
 
-// Overrule gives every file that a task changed in place its earlier contents, whatever it holds now. That is kept on the task's Undo chain.
-func (c Courier) Overrule(ctx context.Context, t *task.Task) error {
-	now, err := c.Project.Snapshot(ctx)
-	if err != nil {
-		return err
+// Undoing returns a line for each file that Undo would change, which says how. It fails where Undo would.
+func (c Courier) Undoing(ctx context.Context, t *task.Task) ([]string, error) {
+	if err := c.undo(ctx, t, workspace.Edit{DryRun: true}); err != nil {
+		return nil, err
 	}
-	back, err := c.Project.Repo.Diff(ctx, string(t.Work), string(t.Origin.Base))
-	if err != nil {
-		return err
+	changes, err := c.Project.Repo.Diff(ctx, string(t.Work), string(t.Origin.Base))
+	var lines []string
+	for _, change := range changes {
+		switch {
+		case !change.New.Exists():
+			lines = append(lines, "delete      "+change.Path)
+		case !change.Old.Exists():
+			lines = append(lines, "bring back  "+change.Path)
+		default:
+			lines = append(lines, "revert      "+change.Path)
+		}
 	}
-	earlier, err := c.Project.Repo.EditTree(ctx, string(now), git.After(back))
-	if err != nil {
-		return err
+	for _, name := range c.Project.Spares(t.ID).Changed() {
+		lines = append(lines, "revert      "+name+" (not seen by git)")
 	}
-	return c.Project.RestoreIgnored(t.ID, true, func() error { return c.Project.Change(ctx, t.ID, now, task.Snapshot(earlier)) })
+	return lines, err
 }
-
-// deletedRef is the task's ref for what its branch had when it was deleted.
-const deletedRef = "deleted"
 
 // Amended reports whether a person has put other commits on the task's branch.
 func (c Courier) Amended(ctx context.Context, t *task.Task) (bool, error) {
@@ -54,7 +65,7 @@ func (c Courier) Amended(ctx context.Context, t *task.Task) (bool, error) {
 	return tip != "" && tip != t.Delivered.Commit, err
 }
 
-// DeleteBranch deletes the task's branch, keeping any commits that a person added under the task's refs.
+// DeleteBranch deletes the task's branch, once the store has its commits, a person's too.
 func (c Courier) DeleteBranch(ctx context.Context, t *task.Task) error {
 	branch := t.Delivered.Branch
 	if branch == "" {
@@ -67,8 +78,10 @@ func (c Courier) DeleteBranch(ctx context.Context, t *task.Task) error {
 	if checkedOut {
 		return &task.Problem{Kind: task.Conflict, Cause: "the branch " + branch + " is checked out", Try: "switch to another branch first"}
 	}
-	updates := "update " + workspace.Ref(t.ID, deletedRef) + " " + tip + "\ndelete refs/heads/" + branch + " " + tip + "\n"
-	_, err = c.Project.Repo.Feed(ctx, updates, "update-ref", "--stdin")
+	if err := c.Project.Snapshots.KeepCommit(ctx, t.ID, snapshot.Deleted, tip, t.Origin.Head); err != nil {
+		return err
+	}
+	_, err = c.Project.User.Run(ctx, "update-ref", "-d", "refs/heads/"+branch, tip)
 	return err
 }
 
@@ -90,7 +103,7 @@ func (c Courier) Spent(ctx context.Context, t *task.Task) (bool, error) {
 		return has, err
 	}
 	// The change may have been merged without its commit. That it was merged once does not mean that it is still there.
-	trees, err := treesOf(ctx, repo, t.Origin.Head, head, tip)
+	trees, err := repo.TreesOf(ctx, t.Origin.Head, head, tip)
 	if err != nil {
 		return false, err
 	}

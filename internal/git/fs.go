@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"io/fs"
 	"path"
 	"strings"
@@ -24,8 +23,11 @@ func (t *treeFS) Open(name string) (fs.File, error) {
 	if name == "." {
 		entry.Mode = modeFolder
 	}
+	if err := t.files.Err(); err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
 	if !fs.ValidPath(name) || !entry.Exists() {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: cmp.Or(t.files.Err(), fs.ErrNotExist)}
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	text := ""
 	if entry.IsFile() {

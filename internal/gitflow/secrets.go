@@ -7,10 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"temper/internal/git"
-	"temper/internal/proc"
 	"temper/internal/secret/change"
 	"temper/internal/task"
 )
@@ -70,7 +68,7 @@ func aside(ctx context.Context, repo git.Repo, scratch string) (git.Repo, error)
 	}
 	index := filepath.Join(repo.GitDir, "index")
 	repo.Index, repo.Objects = filepath.Join(scratch, "index"), scratch
-	repo.Env = repo.Env.With(proc.Env{"GIT_ALTERNATE_OBJECT_DIRECTORIES": strconv.Quote(objects)})
+	repo.Borrowed, repo.LFS = []string{objects}, filepath.Join(scratch, "lfs")
 	info, err := os.Stat(index)
 	if errors.Is(err, fs.ErrNotExist) {
 		return repo, nil

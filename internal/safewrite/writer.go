@@ -159,7 +159,7 @@ func (w *Writer) Write(ctx context.Context, change Change) error {
 	defer dismiss()
 	if err := w.commit(ctx, j, steps); err != nil {
 		if stuck := w.undo(j); stuck != nil {
-			return fmt.Errorf("%v; the next Temper command will put the files back, which failed now: %w", err, stuck)
+			return fmt.Errorf("%w; the next Temper command will put the files back, which failed now: %w", err, stuck)
 		}
 		return err
 	}

@@ -106,6 +106,8 @@ type WorkspaceSpec struct {
 	Services   ServiceSpec `json:"services,omitzero"`
 	// WriteBack has completed work written into the user's files, and no branch made.
 	WriteBack bool `json:"write_back,omitempty"`
+	// Written is true once that has been done. The work then counts as in place, and has nothing of the user's in it.
+	Written bool `json:"written,omitempty"`
 	// AutoPR and AutoMerge take finished work on to Target, the branch that the user was on.
 	AutoPR    bool   `json:"auto_pr,omitempty"`
 	AutoMerge bool   `json:"auto_merge,omitempty"`

@@ -16,6 +16,16 @@ import (
 type action struct {
 	question, doing string
 	do              func(context.Context, *app.App) (string, error)
+	// confirmable is true where app may have a further question, which is then put to the user.
+	confirmable bool
+}
+
+// confirmed returns the action again, with a question whose yes is also app's.
+func (act action) confirmed(question string) action {
+	return action{question: question, doing: act.doing, do: func(ctx context.Context, a *app.App) (string, error) {
+		a.Yes = true
+		return act.do(ctx, a)
+	}}
 }
 
 // An outcome says what came of an action.
@@ -33,6 +43,9 @@ func (m *model) do(act action) tea.Cmd {
 			return outcome(paint(green, line(words)))
 		}
 		problem := task.Explain(err)
+		if problem.Kind == task.ApprovalNeeded && act.confirmable {
+			return act.confirmed(line(a.Mask(problem.Cause)) + ". Go on?")
+		}
 		return outcome(paint(red, line(a.Mask(strings.TrimSuffix(problem.Cause+". Try: "+problem.Try, ". Try: ")))))
 	})
 }
@@ -63,7 +76,7 @@ func (m *model) ask(key string, r app.Receipt) {
 	id := r.TaskID
 	about := fmt.Sprintf("%s (%s)", id, truncate(title(r), 30))
 	decide := func(question, doing string, decision func(*app.App, context.Context, string) (app.Receipt, error)) {
-		m.question = &action{question, doing + " " + id, func(ctx context.Context, a *app.App) (string, error) {
+		m.question = &action{question: question, doing: doing + " " + id, do: func(ctx context.Context, a *app.App) (string, error) {
 			after, err := decision(a, ctx, id)
 			if err == nil && after.Status == task.AwaitingApproval && after.Fate == "" {
 				err = &task.Problem{Cause: "nothing was written: the change is of high risk", Try: "read its diff with d, and approve it there"}
@@ -78,6 +91,7 @@ func (m *model) ask(key string, r app.Receipt) {
 		decide("Kill "+about+"? Its work is kept.", "stopping", (*app.App).Cancel)
 	case "x":
 		decide("Discard the work of "+about+"?", "discarding", (*app.App).Discard)
+		m.question.confirmable = true
 	case "a":
 		if v := m.task; v != nil && v.pane == diffPane && r.Change != nil && v.patchOf == r.Tree {
 			question := "Write these files? The risk is " + r.Risk + strings.TrimSuffix(": "+line(task.Some(r.RiskReasons, 2)), ": ") + "."
@@ -112,9 +126,9 @@ func telling(id, text string) action {
 }
 
 func pruning() action {
-	return action{"Prune idle worktrees, merged branches and old logs? Undecided work stays.", "pruning", func(ctx context.Context, a *app.App) (string, error) {
+	return action{question: "Prune idle worktrees, merged branches and old logs? Undecided work stays.", doing: "pruning", do: func(ctx context.Context, a *app.App) (string, error) {
 		p, err := a.Prune(ctx, app.Pruning{})
-		if len(slices.Concat(p.Worktrees, p.Branches, p.Snapshots, p.Conversations, p.Relayed))+p.Logs == 0 {
+		if len(slices.Concat(p.Worktrees, p.Branches, p.Snapshots, p.Conversations, p.Relayed, p.Files))+p.Logs == 0 {
 			return "nothing to prune", err
 		}
 		return fmt.Sprintf("pruned: worktrees %d, branches %d, snapshots %d, logs %d", len(p.Worktrees), len(p.Branches), len(p.Snapshots), p.Logs), err

@@ -112,6 +112,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if m.take(msg); m.stale {
 			return m, m.reread()
 		}
+	case action:
+		m.message, m.question = "", &msg
 	case outcome:
 		m.message = string(msg)
 		return m, m.reread()

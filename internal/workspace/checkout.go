@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,12 +11,14 @@ import (
 
 	"temper/internal/git"
 	"temper/internal/sandbox"
+	"temper/internal/snapshot"
 )
 
 // A checkout is a folder, with an index that remembers what is in it. Its costs grow with what
 // changed, apart from one look at every file's metadata.
 type checkout struct {
 	git.Repo
+	store *snapshot.Store
 	// home is the user's copy of this folder, where submodules keep their repositories.
 	home string
 	// foreign lists untracked paths that are no one's work: copied files and set-up's products.
@@ -26,7 +27,12 @@ type checkout struct {
 	confined bool
 	// scope, if set, holds the only paths at which the folder can differ from the index.
 	scope []string
+	// omit, if set, is told what a scan leaves out, and may refuse that.
+	omit func(why omission, paths []string) error
 }
+
+// isUsers reports whether the folder is the user's own.
+func (c checkout) isUsers() bool { return c.WorkTree == c.home }
 
 // inScope returns a git command's arguments, limited to the scope.
 func (c checkout) inScope(args ...string) []string {
@@ -51,7 +57,7 @@ func (c checkout) scan(ctx context.Context) (string, error) {
 	}
 	added, err := c.openNested(ctx, added)
 	if err == nil {
-		err = c.refuseExcess(added)
+		changed, added, err = c.sift(ctx, changed, added)
 	}
 	if err != nil {
 		return "", err
@@ -132,7 +138,10 @@ func (c checkout) setTracked(ctx context.Context, tree string) error {
 	}
 	if !slices.ContainsFunc(differences, func(change git.Change) bool { return path.Base(change.Path) == ".gitignore" }) &&
 		!slices.ContainsFunc(strays, func(name string) bool { return path.Base(name) == ".gitignore" }) {
-		return errors.Join(c.remove(strays), c.undo(ctx, tree, differences))
+		if err := c.remove(strays); err != nil {
+			return err
+		}
+		return c.undo(ctx, tree, differences)
 	}
 	// What is ignored is clear only once this tree's .gitignore is in place.
 	if err := c.undo(ctx, tree, differences); err != nil {

@@ -32,7 +32,7 @@ func (r *room) confine(writable ...string) error {
 	if !r.Sandbox.Confines() {
 		return r.shell.Open()
 	}
-	mounts := r.project.objectStores()
+	mounts := append(r.project.objectStores(), sandbox.Mount{Path: r.lentObjects()})
 	for _, dir := range append(writable, r.Root(), filepath.Dir(r.venv())) {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
@@ -61,12 +61,12 @@ func (w *InPlace) confine(ctx context.Context, brief Brief) error {
 		return nil
 	}
 	p := w.project
-	fixed, err := checkout{Repo: p.Repo, home: p.Root}.gitFiles(ctx)
+	fixed, err := p.users("").gitFiles(ctx)
 	if err != nil {
 		return err
 	}
 	if p.InGit {
-		fixed = append(fixed, p.common, p.Repo.GitDir)
+		fixed = append(fixed, p.common, p.User.GitDir)
 	} else if err := os.MkdirAll(filepath.Join(p.Root, ".git"), 0o755); err != nil {
 		// Git passes over an empty .git, which keeps the place from a repository of the agent's.
 		return err

@@ -3,53 +3,80 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"temper/internal/git"
 	"temper/internal/sandbox"
 )
 
 // A facade is the .git folder of a checkout: a repository of its own that borrows the user's
 // objects. Git works there as usual, but a stash, branch, hook or setting that an agent makes
 // never reaches the user's repository, as it would from a linked worktree. Temper never reads it.
+//
+// It cannot see the store of snapshots. It gets a copy of just those that are checked out in it.
 type facade struct {
 	project *Project
 	// refs is the user's refs in the form of a packed-refs file.
 	refs string
+	// head is the commit that the task started on, or "" if the user's repository does not have it.
+	head string
+	// objects is the folder for the copies, and lent is what that has been given.
+	objects string
+	lent    []string
 }
 
-func (p *Project) facade(ctx context.Context) (facade, error) {
-	refs, err := p.Repo.Raw(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
-	return facade{project: p, refs: refs}, err
+func (p *Project) facade(ctx context.Context, head string) (f facade, err error) {
+	f.project = p
+	f.refs, err = p.User.Raw(ctx, "",
+		"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+	if err == nil && head != "" {
+		f.head, err = p.User.Resolve(ctx, head+"^{commit}")
+	}
+	return f, err
+}
+
+// lend copies a commit and a tree, as far as they are not in the user's repository or were lent before.
+func (f *facade) lend(ctx context.Context, commit, tree string) error {
+	if slices.Contains(f.lent, commit) && slices.Contains(f.lent, tree) {
+		return nil
+	}
+	has := f.lent[max(len(f.lent)-2, 0):]
+	if f.head != "" {
+		has = append([]string{f.head, f.head + "^{tree}"}, has...)
+	}
+	if err := f.project.Snapshots.Lend(ctx, f.objects, []string{commit, tree}, has...); err != nil {
+		return fmt.Errorf("give the worktree its git objects: %w", err)
+	}
+	f.lent = append(f.lent, commit, tree)
+	return nil
 }
 
 // install replaces the checkout's .git with one that has the commit checked out.
-func (f facade) install(c checkout, commit string) error {
+func (f *facade) install(c checkout, commit string) error {
 	dir := filepath.Join(c.WorkTree, ".git")
 	if err := sandbox.RemoveAll(dir); err != nil {
 		return err
 	}
-	config := "[core]\n\trepositoryformatversion = 0\n"
-	if sha256Length := 64; len(commit) == sha256Length {
-		config = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
-	}
-	err := errors.Join(os.MkdirAll(filepath.Join(dir, "objects", "info"), 0o755), os.Mkdir(filepath.Join(dir, "refs"), 0o755))
-	for name, text := range map[string]string{
+	err := git.Skeleton(dir, f.project.sha256, map[string]string{
 		"HEAD":                    commit + "\n",
-		"config":                  config,
 		"packed-refs":             f.refs,
-		"objects/info/alternates": filepath.Join(f.project.common, "objects") + "\n",
-	} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+		"objects/info/alternates": filepath.Join(f.project.common, "objects") + "\n" + f.objects + "\n",
+	})
+	if err != nil {
+		return err
 	}
-	if missing := copyFile(filepath.Join(f.project.common, "shallow"), filepath.Join(dir, "shallow")); !errors.Is(missing, fs.ErrNotExist) {
-		err = errors.Join(err, missing)
+	err = copyFile(filepath.Join(f.project.common, "shallow"), filepath.Join(dir, "shallow"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	if c.confined {
 		// A shared file would let the task write to Temper's own index.
-		return errors.Join(err, copyFile(c.Index, filepath.Join(dir, "index")))
+		return copyFile(c.Index, filepath.Join(dir, "index"))
 	}
 	// Git replaces an index rather than writing into it, so the two can share a file.
-	return errors.Join(err, os.Link(c.Index, filepath.Join(dir, "index")))
+	return os.Link(c.Index, filepath.Join(dir, "index"))
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
-	"temper/internal/git"
 	"temper/internal/proc"
-	"temper/internal/stack"
+	"temper/internal/snapshot"
 	"temper/internal/task"
 )
 
@@ -16,8 +16,8 @@ type InPlace struct {
 	*slot
 	id     string
 	env    proc.Env
-	report func(task.Event)
-	*Chain
+	notify func(text string)
+	*snapshot.Chain
 }
 
 // InPlace takes the user's folder for the task.
@@ -27,15 +27,15 @@ func (p *Project) InPlace(ctx context.Context, id string, brief Brief) (*InPlace
 		return nil, err
 	}
 	if s == nil {
-		return nil, &task.Problem{Kind: task.Conflict, Cause: "another task is working in " + p.Root, Try: "wait for it, or stop it with temper cancel"}
-	}
-	w := &InPlace{slot: s, id: id, env: brief.Env, report: brief.Report}
-	s.services.brief = brief
-	if w.Chain, err = p.Chain(ctx, id, Work); err == nil {
-		var unspared []string
-		if unspared, err = p.spareIgnored(ctx, id); len(unspared) > 0 {
-			w.report(task.Event{Kind: task.EventNotice, Text: "no copy could be kept of these ignored files, so a change to them cannot be undone: " + task.Some(unspared, 3)})
+		return nil, &task.Problem{
+			Kind: task.Conflict, Cause: "another task is working in " + p.Root, Try: "wait for it, or stop it with temper cancel",
 		}
+	}
+	w := &InPlace{slot: s, id: id, env: brief.Env, notify: once(brief.Report)}
+	s.services.brief = brief
+	w.Chain, err = p.Snapshots.Chain(ctx, id)
+	if err == nil {
+		err = p.Spares(id).take(ctx, p.users(""), w.notify)
 	}
 	if err == nil {
 		err = w.confine(ctx, brief)
@@ -58,7 +58,7 @@ func (w *InPlace) Exec(ctx context.Context, cmd proc.Command) (int, error) {
 // Restore changes the task's work in the folder to the snapshot, and keeps the user's edits since.
 func (w *InPlace) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	if current := w.Newest(); current != "" && current != snapshot {
-		if err := w.project.Change(ctx, w.id, current, snapshot); err != nil {
+		if err := w.project.Change(ctx, w.id, current, snapshot, w.notify); err != nil {
 			return err
 		}
 	}
@@ -67,11 +67,42 @@ func (w *InPlace) Restore(ctx context.Context, snapshot task.Snapshot) error {
 
 // Snapshot keeps what the folder holds.
 func (w *InPlace) Snapshot(ctx context.Context) (task.Snapshot, error) {
-	snapshot, err := w.project.Snapshot(ctx)
+	snapshot, err := w.project.snapshotInPlace(ctx, w.id, w.Newest(), w.notify)
 	if err != nil {
 		return "", err
 	}
 	return snapshot, w.Keep(ctx, snapshot)
+}
+
+// snapshotInPlace returns a task's work in the user's folder. Whatever the agent does to the rules for ignoring,
+// a file that the task's last snapshot had stays in, and one that was ignored when the task began stays out.
+func (p *Project) snapshotInPlace(
+	ctx context.Context, id string, last task.Snapshot, notify func(string),
+) (task.Snapshot, error) {
+	return p.scanUsers(ctx, func(c *checkout) error {
+		c.foreign = p.Spares(id).ignoredAtStart()
+		c.omit = func(why omission, paths []string) error {
+			notify(why.sentence(paths))
+			return nil
+		}
+		if last == "" {
+			return nil
+		}
+		if _, err := c.Run(ctx, "read-tree", "--reset", string(last)); err != nil {
+			return err
+		}
+		return c.notePersonal(ctx)
+	})
+}
+
+// notePersonal names the new files in the user's folder that only the user's own git settings keep out of a snapshot.
+func (c checkout) notePersonal(ctx context.Context) error {
+	all, err := c.addedBy(ctx, projectRules)
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	_, err = c.leaveOut(personal, slices.Clone(all), ignoredOf(ctx, c.Repo, ".", all))
+	return err
 }
 
 // Close gives the folder back.
@@ -80,41 +111,8 @@ func (w *InPlace) Close() {
 		defer os.Remove(filepath.Join(w.Root(), ".git")) // It is the empty one that confine made.
 	}
 	defer w.release()
-	spares := w.project.spares(w.id)
+	spares := w.project.Spares(w.id)
 	if changed := spares.settle(); len(changed) > 0 {
-		w.report(task.Event{Kind: task.EventNotice, Text: "ignored files were changed too (" + task.Some(changed, 3) + "); their earlier contents are in " + spares.copies})
+		w.notify("ignored files were changed too (" + task.Some(changed, 3) + "); their earlier contents are in " + spares.before)
 	}
-}
-
-// Change makes the change between two snapshots in the user's files, after keeping those on the task's Undo chain.
-// If the user saves one of the files while that is worked out, it is worked out again.
-func (p *Project) Change(ctx context.Context, id string, from, to task.Snapshot) error {
-	const attempts = 5
-	changes, err := p.Repo.Diff(ctx, string(from), string(to))
-	if err != nil {
-		return err
-	}
-	stamps := make([]string, len(changes))
-	restamp := func() (saved []string) {
-		for i, change := range changes {
-			if stamp := stack.Fingerprint(filepath.Join(p.Root, change.Path)); stamp != stamps[i] {
-				stamps[i], saved = stamp, append(saved, change.Path)
-			}
-		}
-		return saved
-	}
-	saved := restamp()
-	for range attempts {
-		plan, err := p.Plan(ctx, string(from), string(to))
-		if err != nil {
-			return err
-		}
-		if err := p.Keep(ctx, id, Undo, plan.Before); err != nil {
-			return err
-		}
-		if saved = restamp(); len(saved) == 0 {
-			return p.Apply(context.WithoutCancel(ctx), plan)
-		}
-	}
-	return &git.Conflict{Paths: saved}
 }

@@ -1,37 +1,41 @@
 // Package workspace owns the folders in which agents work and checks run.
 //
-// A snapshot is a git tree in the user's repository, kept alive by a ref under refs/temper.
-// Nothing here writes to the user's files, index, stash or branches, except Project.Apply.
-// A folder is never reused or removed before the work in it has been snapshotted.
+// A snapshot is a git tree in the project's store of snapshots. Nothing here writes to the user's files, index,
+// stash or branches, except Project.Write. A folder is never reused or removed before the work in it has been
+// snapshotted.
 package workspace
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"temper/internal/git"
 	"temper/internal/proc"
+	"temper/internal/snapshot"
 	"temper/internal/task"
 )
 
-// A Project is the user's checkout. A folder outside git gets a repository in Temper's state.
+// A Project is the user's checkout. A folder outside git gets an empty repository in Temper's state.
 type Project struct {
+	// User is the user's repository alone, for all that writes its refs or its index.
+	User git.Repo
+	// Repo is for all else. Once the project has Snapshots, it is their view of the user's repository.
 	Repo git.Repo
-	Root string
+	// Snapshots is nil until the project has been attached, by this process or an earlier one.
+	Snapshots *snapshot.Store
+	Root      string
 	// From is the folder within Root where the user is, with slashes.
 	From  string
 	InGit bool
 
 	// common is the git directory that all worktrees of the repository share.
 	common string
+	sha256 bool
 	state  string
 }
 
@@ -43,13 +47,14 @@ func Find(ctx context.Context, env proc.Env, dir, state string) (*Project, error
 	}
 	p := &Project{Root: dir, From: ".", state: state}
 	out, err := git.Repo{WorkTree: dir, Env: env}.Run(ctx,
-		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
 	gitDir := filepath.Join(state, "repositories", digest(dir))
 	p.common = gitDir
 	switch lines := strings.Split(out, "\n"); {
-	case err == nil && len(lines) == 3:
-		p.Root, gitDir, p.common, p.InGit = lines[0], lines[1], lines[2], true
-		if p.From, err = filepath.Rel(p.Root, dir); err != nil {
+	case err == nil && len(lines) == 4:
+		p.Root, gitDir, p.common, p.sha256, p.InGit = lines[0], lines[1], lines[2], lines[3] == "sha256", true
+		p.From, err = filepath.Rel(p.Root, dir)
+		if err != nil {
 			return nil, err
 		}
 	case err == nil:
@@ -57,73 +62,45 @@ func Find(ctx context.Context, env proc.Env, dir, state string) (*Project, error
 	case !strings.Contains(err.Error(), "not a git repository"):
 		return nil, err
 	}
-	p.Repo = git.Repo{GitDir: gitDir, WorkTree: p.Root, Env: env}
+	p.User = git.Repo{GitDir: gitDir, WorkTree: p.Root, Env: env}
+	p.Repo = p.User
+	if id := p.ID(); id != "" && state != "" && snapshot.Exists(storeDir(state, id)) {
+		p.use(storeDir(state, id))
+	}
 	return p, nil
 }
 
-// idFile, in the git directory, names the project, so that its tasks follow it when it moves.
-const idFile = "temper-project"
-
-// ID returns the project's identity, or "" if it has not been registered.
-func (p *Project) ID() string {
-	id, _ := os.ReadFile(filepath.Join(p.common, idFile))
-	return strings.TrimSpace(string(id))
-}
-
-// Register gives the project an identity and, outside git, a repository for its snapshots.
-func (p *Project) Register(ctx context.Context) (string, error) {
-	if id := p.ID(); id != "" {
-		return id, nil
-	}
-	if !p.InGit {
-		if err := p.createRepository(ctx); err != nil {
-			return "", err
-		}
-	}
-	// Linking a finished file is atomic, and of several processes that try, the first one wins.
-	id := strings.ToLower(rand.Text())
-	draft := filepath.Join(p.common, idFile+"."+id)
-	if err := os.WriteFile(draft, []byte(id+"\n"), 0o644); err != nil {
-		return "", err
-	}
-	defer os.Remove(draft)
-	if err := os.Link(draft, filepath.Join(p.common, idFile)); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	return p.ID(), nil
-}
-
-func (p *Project) createRepository(ctx context.Context) error {
-	if err := os.MkdirAll(p.common, 0o700); err != nil {
-		return err
-	}
-	_, err := git.Repo{WorkTree: p.common, Env: p.Repo.Env}.Run(ctx, "init", "--quiet", "--bare", "--template=", ".")
-	return err
+func (p *Project) use(store string) {
+	p.Snapshots = snapshot.Open(store, p.User, p.common)
+	p.Repo = p.Snapshots.View
 }
 
 // Rehearsal returns a view of the project whose snapshots go to a temporary folder,
 // and the function that removes it.
-func (p *Project) Rehearsal(ctx context.Context) (*Project, func(), error) {
+func (p *Project) Rehearsal() (*Project, func(), error) {
 	scratch, err := os.MkdirTemp("", "temper-rehearsal-")
 	if err != nil {
 		return nil, nil, err
 	}
-	view := *p
-	if p.InGit {
-		view.Repo.Objects = scratch
-		view.Repo.Env = p.Repo.Env.With(proc.Env{"GIT_ALTERNATE_OBJECT_DIRECTORIES": fmt.Sprintf("%q", filepath.Join(p.common, "objects"))})
-	} else {
-		view.common, view.Repo.GitDir = scratch, scratch
-		err = view.createRepository(ctx)
+	view, store := *p, filepath.Join(scratch, "store")
+	if !p.InGit {
+		view.common, view.User.GitDir = store, store
 	}
-	return &view, func() { _ = os.RemoveAll(scratch) }, err
+	if err := snapshot.Create(store, p.sha256); err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(scratch))
+	}
+	view.use(store)
+	return &view, func() { _ = os.RemoveAll(scratch) }, nil
 }
 
-// Settled fails while the user is in the middle of a merge, a rebase or the like, or any of the other files is in the git directory.
-func (p *Project) Settled(others ...string) error {
-	for _, marker := range append([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, others...) {
-		if _, err := os.Stat(filepath.Join(p.Repo.GitDir, marker)); err == nil {
-			return &task.Problem{Kind: task.Conflict, Cause: "git is in the middle of something here (" + marker + ")", Try: "finish or abort that first"}
+// Settled fails while the user is in the middle of a merge, a rebase or the like.
+func (p *Project) Settled() error {
+	for _, marker := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
+		if exists(filepath.Join(p.User.GitDir, marker)) {
+			return &task.Problem{
+				Kind: task.Conflict, Cause: "git is in the middle of something here (" + marker + ")",
+				Try: "finish or abort that first",
+			}
 		}
 	}
 	return nil
@@ -135,7 +112,8 @@ func (p *Project) Head(ctx context.Context) (string, error) { return p.Repo.Reso
 // HeadAndTree returns the user's commit with its tree. Where there is no commit yet, that is the empty tree.
 func (p *Project) HeadAndTree(ctx context.Context) (commit, tree string, err error) {
 	both, err := p.Repo.Run(ctx, "rev-parse", "--revs-only", "HEAD", "HEAD^{tree}")
-	if commit, tree, _ = strings.Cut(both, "\n"); err == nil && commit == "" {
+	commit, tree, _ = strings.Cut(both, "\n")
+	if err == nil && commit == "" {
 		tree, err = p.Repo.EmptyTree(ctx)
 	}
 	return commit, tree, err

@@ -3,6 +3,8 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -15,15 +17,21 @@ import (
 // A Relay carries one task's commits between machines, through refs of a git remote that are no branches.
 // Each ref is named after its commit, so a push that comes late changes nothing that anyone relies on.
 type Relay struct {
-	repo        git.Repo
+	project     *Project
 	address, id string
 	// there holds the commits that the remote is known to have.
 	there map[string]bool
 }
 
+// fetchedPrefix starts the refs with which a clone keeps what it has fetched.
+const (
+	fetchedPrefix = "refs/temper-remote/"
+	lastFetched   = fetchedPrefix + "last"
+)
+
 // Relay returns the relay of a task that has a remote.
 func (p *Project) Relay(t *task.Task) *Relay {
-	return &Relay{repo: p.Repo, address: t.Spec.Workspace.Remote, id: t.ID, there: map[string]bool{}}
+	return &Relay{project: p, address: t.Spec.Workspace.Remote, id: t.ID, there: map[string]bool{}}
 }
 
 // Remote returns the address that the current branch is pushed to, or else origin's, without any password in it.
@@ -46,13 +54,13 @@ func (p *Project) Remote(ctx context.Context) (string, error) {
 func (r *Relay) ref(commit string) string { return "refs/temper-relay/" + r.id + "/" + commit }
 
 func (r *Relay) push(ctx context.Context, options []string, refs ...string) error {
-	_, err := r.repo.Transfer(ctx, slices.Concat(git.Push("--quiet"), options, []string{"--", r.address}, refs)...)
+	_, err := r.project.Repo.Transfer(ctx, slices.Concat(git.Push("--quiet"), options, []string{"--", r.address}, refs)...)
 	return err
 }
 
 // Send has the remote keep a snapshot, with the commit that it builds on.
 func (r *Relay) Send(ctx context.Context, snapshot task.Snapshot, head string) error {
-	commit, err := r.repo.Wrap(ctx, string(snapshot), head)
+	commit, err := r.project.Repo.Wrap(ctx, string(snapshot), head)
 	if err != nil {
 		return err
 	}
@@ -68,21 +76,47 @@ func (r *Relay) SendCommit(ctx context.Context, commit string) (err error) {
 	return err
 }
 
-// Fetch brings all that has been sent, and the task's branch, under the task's own refs.
+// Fetch brings the objects of all that has been sent, and of the task's branch. It leaves no ref.
 func (r *Relay) Fetch(ctx context.Context, branch string) error {
-	own := Ref(r.id, "relayed/")
-	args := git.Fetch("--", r.address, r.ref("*")+":"+own+"*")
+	repo := r.project.User
+	// Several commands may be fetching the same task at once.
+	own := "refs/temper-fetching/" + strings.ToLower(rand.Text()) + "/"
+	args := git.Fetch("--", r.address, r.ref("*")+":"+own+"relayed/*")
 	if branch != "" {
 		// As a pattern, it may match nothing.
-		args = append(args, "+refs/heads/"+branch+"*:"+Ref(r.id, "published")+"*")
+		args = append(args, "+refs/heads/"+branch+"*:"+own+"published*")
 	}
-	if _, err := r.repo.Transfer(ctx, args...); err != nil {
+	_, failure := repo.Transfer(ctx, args...)
+	ctx = context.WithoutCancel(ctx)
+	refs, err := repo.Raw(ctx, "", "for-each-ref", "--format=delete %(refname) %(objectname)", own)
+	if err != nil || refs == "" {
+		return errors.Join(failure, err)
+	}
+	for line := range strings.Lines(refs) {
+		if fields := strings.Fields(line); strings.HasPrefix(fields[1], own+"relayed/") {
+			r.there[fields[2]] = true
+		}
+	}
+	_, err = repo.Feed(ctx, refs, "update-ref", "--stdin")
+	return errors.Join(failure, err)
+}
+
+// Hold has a worker's clone keep the commit that the task starts on, until Release. The clone also keeps the last
+// such commit for good, so that the next fetch asks only for what is new.
+func (r *Relay) Hold(ctx context.Context, head string) error {
+	if _, err := r.project.User.Run(ctx, "update-ref", fetchedPrefix+"task-"+r.id, head); err != nil {
 		return err
 	}
-	commits, err := r.repo.Run(ctx, "for-each-ref", "--format=%(objectname)", own)
-	for commit := range strings.FieldsSeq(commits) {
-		r.there[commit] = true
+	_, err := r.project.User.Run(ctx, "update-ref", lastFetched, head)
+	if git.Exited(err, 128) {
+		return nil // Another task is doing the same.
 	}
+	return err
+}
+
+// Release undoes Hold.
+func (r *Relay) Release(ctx context.Context) error {
+	_, err := r.project.User.Run(ctx, "update-ref", "-d", fetchedPrefix+"task-"+r.id)
 	return err
 }
 

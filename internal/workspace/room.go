@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -46,7 +46,7 @@ func (p *Project) enter(ctx context.Context, kind string, brief Brief, writable 
 	r := &room{Brief: brief}
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
-		r.facade, err = p.facade(ctx)
+		r.facade, err = p.facade(ctx, brief.Origin.Head)
 		return err
 	})
 	var filters []string
@@ -61,9 +61,13 @@ func (p *Project) enter(ctx context.Context, kind string, brief Brief, writable 
 	s, err := p.acquire(ctx, kind)
 	if err == nil {
 		r.slot, r.files, s.services.brief = s, s.checkout(), brief
+		err = emptyFolder(r.lentObjects(), "pack")
+	}
+	if err == nil {
 		err = r.confine(writable...)
 	}
-	if err = cmp.Or(err, listing.Wait()); err != nil {
+	err = errors.Join(err, listing.Wait())
+	if err != nil {
 		if s != nil {
 			s.release()
 		}
@@ -72,7 +76,18 @@ func (p *Project) enter(ctx context.Context, kind string, brief Brief, writable 
 	if brief.Sandbox.Confines() {
 		r.files = r.files.guarded(filters)
 	}
+	r.facade.objects = r.lentObjects()
 	return r, nil
+}
+
+func (r *room) lentObjects() string { return r.path("objects") }
+
+// emptyFolder leaves a folder with nothing in it but an empty one.
+func emptyFolder(dir, inner string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	return os.MkdirAll(filepath.Join(dir, inner), 0o755)
 }
 
 func (r *room) release() {

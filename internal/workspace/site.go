@@ -75,8 +75,11 @@ func (s *Site) Checkout(ctx context.Context, tree string, checks []string) error
 		return err
 	})
 	group.Go(func() (err error) {
-		commit, err = s.files.Wrap(preparing, tree, s.Origin.Head)
-		return err
+		commit, err = s.files.Wrap(preparing, tree, s.facade.head)
+		if err != nil {
+			return err
+		}
+		return s.facade.lend(preparing, commit, tree)
 	})
 	group.Go(func() error {
 		return s.watch.settle(s.files, func(c checkout) error {
@@ -164,7 +167,7 @@ func (s *Site) Conditions(checks []string) string {
 
 // Withheld returns the ignored paths of the user's checkout that the site lacks.
 func (s *Site) Withheld(ctx context.Context) ([]string, error) {
-	ignored, err := s.project.allIgnored(ctx)
+	ignored, err := allIgnored(ctx, s.project.Repo)
 	return slices.DeleteFunc(ignored, func(name string) bool { return stack.IsLitter(name) || exists(filepath.Join(s.Root(), name)) }), err
 }
 

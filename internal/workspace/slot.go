@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"temper/internal/proc"
@@ -24,6 +23,7 @@ import (
 //	index    what the checkout holds
 //	setup    what set-up last did here
 //	name     a link that holds the name of the user's folder
+//	objects/ the git objects of what is checked out, as far as the user's repository lacks them
 //	sandbox/ the sandbox's own home, with its caches
 //	files/   the checkout, in a folder of that name
 type slot struct {
@@ -75,15 +75,8 @@ func (p *Project) trySlot(dir string) (*slot, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = lock.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, nil
-		}
+	lock, err := proc.TryLock(filepath.Join(dir, "lock"))
+	if lock == nil {
 		return nil, err
 	}
 	s := &slot{project: p, dir: dir, lock: lock, shell: proc.Shell{Hold: lock}}
@@ -100,8 +93,7 @@ func (s *slot) release() {
 	s.box.Close()
 	s.services.stop()
 	s.shell.Close()
-	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN)
-	_ = s.lock.Close()
+	proc.Unlock(s.lock)
 }
 
 func (s *slot) path(name string) string { return filepath.Join(s.dir, name) }
@@ -113,8 +105,8 @@ func (s *slot) checkout() checkout {
 		name = filepath.Base(s.project.Root)
 		_ = os.Symlink(name, s.path("name"))
 	}
-	c := checkout{Repo: s.project.Repo.WithIndex(s.path("index")), home: s.project.Root, foreign: s.readSetup().foreign()}
-	c.WorkTree, c.Hold = filepath.Join(s.path("files"), name), s.lock
+	c := s.project.users(s.path("index"))
+	c.WorkTree, c.Hold, c.foreign = filepath.Join(s.path("files"), name), s.lock, s.readSetup().foreign()
 	return c
 }
 
@@ -131,7 +123,7 @@ func (s *slot) rescue(ctx context.Context) error {
 	if id == "" {
 		return nil
 	}
-	files := s.checkout()
+	files := s.checkout().forTask(s.project.state, id, func(string) {})
 	if exists(s.path("sandbox")) {
 		files = files.guarded(filtersFrom(ctx, s.project.Repo, s.project.Root))
 	}
@@ -139,7 +131,7 @@ func (s *slot) rescue(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("save the work left in %s: %w", s.dir, err)
 	}
-	if err := s.project.Keep(ctx, id, Work, task.Snapshot(tree)); err != nil {
+	if err := s.project.Snapshots.Keep(ctx, id, task.Snapshot(tree)); err != nil {
 		return err
 	}
 	return s.own("")
@@ -147,12 +139,15 @@ func (s *slot) rescue(ctx context.Context) error {
 
 // Recover returns the newest work of a task whose process is gone, saving first what it left behind.
 func (p *Project) Recover(ctx context.Context, t *task.Task) (task.Snapshot, error) {
+	if t.Spec.Workspace.InPlace && t.Status.Held() {
+		p.Spares(t.ID).settle()
+	}
 	if t.Spec.Workspace.InPlace && t.MidTurn && t.Status.Held() {
-		work, err := p.Snapshot(ctx)
+		work, err := p.snapshotInPlace(ctx, t.ID, t.Work, func(string) {})
 		if err != nil {
 			return "", err
 		}
-		return work, p.Keep(ctx, t.ID, Work, work)
+		return work, p.Snapshots.Keep(ctx, t.ID, work)
 	}
 	all := filepath.Dir(p.SlotsDir())
 	for _, project := range namesIn(all) {
@@ -162,7 +157,7 @@ func (p *Project) Recover(ctx context.Context, t *task.Task) (task.Snapshot, err
 			}
 		}
 	}
-	chain, err := p.Chain(ctx, t.ID, Work)
+	chain, err := p.Snapshots.Chain(ctx, t.ID)
 	switch {
 	case err != nil:
 		return "", err

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,13 +53,31 @@ func (c checkout) submodules(ctx context.Context, tree func() (string, error)) (
 func (c checkout) submodule(ctx context.Context, link git.Entry) (submodule, bool) {
 	sub := submodule{checkout: c, link: link}
 	sub.home, sub.WorkTree = filepath.Join(c.home, link.Path), filepath.Join(c.WorkTree, link.Path)
-	sub.Index, sub.Objects, sub.foreign, sub.scope = c.Index+"."+digest(link.Path), "", nil, nil
-	var err error
-	sub.GitDir, err = c.Run(ctx, "rev-parse", "--resolve-git-dir", filepath.Join(sub.home, ".git"))
-	if err == nil && c.confined {
+	gitDir, err := c.Run(ctx, "rev-parse", "--resolve-git-dir", filepath.Join(sub.home, ".git"))
+	if err != nil {
+		return sub, false
+	}
+	sub.store = c.store.Of(git.Repo{GitDir: gitDir, WorkTree: sub.home, Env: c.Env})
+	sub.GitDir, sub.Borrowed = gitDir, sub.store.View.Borrowed
+	sub.Index, sub.foreign, sub.scope = c.Index+"."+digest(link.Path), nil, nil
+	for _, name := range c.foreign {
+		if inner, within := strings.CutPrefix(name, link.Path+"/"); within {
+			sub.foreign = append(sub.foreign, inner)
+		}
+	}
+	if c.omit != nil {
+		sub.omit = func(why omission, paths []string) error {
+			whole := make([]string, len(paths))
+			for i, name := range paths {
+				whole[i] = path.Join(link.Path, name)
+			}
+			return c.omit(why, whole)
+		}
+	}
+	if c.confined {
 		sub.checkout = sub.guarded(filtersFrom(ctx, sub.Repo, sub.home))
 	}
-	return sub, err == nil && link.Mode == git.ModeSubmodule && direct(c.WorkTree, link.Path)
+	return sub, link.Mode == git.ModeSubmodule && direct(c.WorkTree, link.Path)
 }
 
 // scanSubmodules points the index at a commit of each submodule's files as they are.
@@ -81,7 +101,7 @@ func (c checkout) scanSubmodules(ctx context.Context) error {
 
 func (sub submodule) commit(ctx context.Context) (string, error) {
 	parent := sub.link.ID
-	if sub.WorkTree == sub.home {
+	if sub.isUsers() {
 		var err error
 		if parent, err = sub.Resolve(ctx, "HEAD"); err != nil {
 			return "", err
@@ -101,7 +121,7 @@ func (sub submodule) commit(ctx context.Context) (string, error) {
 	}
 	commit, err := sub.Wrap(ctx, tree, parent)
 	if err == nil {
-		_, err = sub.Run(ctx, "update-ref", refPrefix+commit, commit)
+		err = sub.store.KeepSubmodule(ctx, commit)
 	}
 	return commit, err
 }
@@ -126,33 +146,41 @@ func (c checkout) setSubmodules(ctx context.Context, tree string) error {
 	return nil
 }
 
-// applyInSubmodule moves the user's submodule to the commit that a change gives it.
-func (p *Project) applyInSubmodule(ctx context.Context, change git.Change) error {
-	sub, cloned := checkout{Repo: p.Repo, home: p.Root}.submodule(ctx, change.New)
-	if !cloned {
-		return nil
+// Export gives the user's repositories a commit, with all before it back to since, and the commits that it gives
+// to submodules. It fails with snapshot.ErrHistoryGone where that cannot be done.
+func (p *Project) Export(ctx context.Context, commit, since string) error {
+	return p.users("").export(ctx, commit, since)
+}
+
+func (c checkout) export(ctx context.Context, commit, since string) error {
+	if err := c.store.Export(ctx, commit, since); err != nil || !exists(filepath.Join(c.home, ".gitmodules")) {
+		return err
 	}
-	inner := &Project{Repo: git.Repo{GitDir: sub.GitDir, WorkTree: sub.home, Env: p.Repo.Env}, Root: sub.home}
-	from, err := inner.Repo.TreeOf(ctx, change.Old.ID)
+	trees, err := c.TreesOf(ctx, since, commit)
 	if err != nil {
 		return err
 	}
-	to, err := inner.Repo.TreeOf(ctx, change.New.ID)
+	changes, err := c.Diff(ctx, trees[0], trees[1])
 	if err != nil {
 		return err
 	}
-	plan, err := inner.Plan(ctx, from, to)
-	if err != nil {
-		return err
+	for _, change := range changes {
+		if change.Old.Mode != git.ModeSubmodule || change.New.Mode != git.ModeSubmodule {
+			continue
+		}
+		sub, cloned := c.submodule(ctx, change.New)
+		if !cloned {
+			continue
+		}
+		// A person may have moved the submodule to a commit that is yet to be fetched.
+		if known, _ := sub.Resolve(ctx, change.New.ID+"^{commit}"); known == "" {
+			continue
+		}
+		if err := sub.export(ctx, change.New.ID, change.Old.ID); err != nil {
+			return fmt.Errorf("in the submodule %s: %w", change.Path, err)
+		}
 	}
-	if err := inner.Apply(ctx, plan); err != nil {
-		return err
-	}
-	if _, err := inner.Repo.Run(ctx, "update-ref", "--no-deref", "-m", "temper", "HEAD", change.New.ID); err != nil {
-		return err
-	}
-	_, err = inner.Repo.Run(ctx, "reset", "--quiet")
-	return err
+	return nil
 }
 
 func exists(name string) bool {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"temper/internal/git"
+	"temper/internal/snapshot"
 	"temper/internal/task"
 )
 
@@ -39,49 +40,40 @@ func Sweep(ctx context.Context, state string, since time.Time, dryRun bool) (swe
 	return swept, nil
 }
 
-// Pushed names the ref with which a server notes the snapshot of a task's that it has pushed.
-const Pushed = "pushed"
-
 // HasPushed reports whether a server has pushed the task's work as it stands.
 func (p *Project) HasPushed(ctx context.Context, t *task.Task) bool {
-	tree, _ := p.Repo.Resolve(ctx, Ref(t.ID, Pushed))
+	tree, _ := p.Snapshots.Resolve(ctx, t.ID, snapshot.Pushed)
 	return tree == string(t.Work)
 }
 
 // IsClone reports whether the repository is a server's or a worker's, and no person's.
-func (p *Project) IsClone() bool { return p.Repo.IsOwn() }
-
-// ForgetSpares removes a task's copies of ignored files.
-func (p *Project) ForgetSpares(id string) error {
-	return os.RemoveAll(filepath.Dir(p.spares(id).copies))
-}
+func (p *Project) IsClone() bool { return p.User.IsOwn() }
 
 // ForgetFetched deletes the refs of a clone for what was fetched and is older than a time, if idle says that no job relies on them.
 func (p *Project) ForgetFetched(ctx context.Context, before time.Time, idle func() bool) error {
-	return p.Repo.Alone(ctx, "fetch", func() error {
-		refs, err := p.Repo.Run(ctx, "for-each-ref", "--format=%(committerdate:iso-strict) %(refname)", "refs/temper-remote/")
+	return p.User.Alone(ctx, "fetch", func() error {
+		refs, err := p.User.Run(ctx, "for-each-ref", "--format=%(committerdate:iso-strict) %(refname)", fetchedPrefix)
 		var deletions strings.Builder
 		for line := range strings.Lines(refs) {
 			date, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
-			// A worker has only that one.
-			if at, err := time.Parse(time.RFC3339, date); err == nil && at.Before(before) && ref != "refs/temper-remote/last" {
+			if at, err := time.Parse(time.RFC3339, date); err == nil && at.Before(before) && ref != lastFetched {
 				deletions.WriteString("delete " + ref + "\n")
 			}
 		}
 		if err == nil && deletions.Len() > 0 && idle() {
-			_, err = p.Repo.Feed(ctx, deletions.String(), "update-ref", "--stdin")
+			_, err = p.User.Feed(ctx, deletions.String(), "update-ref", "--stdin")
 		}
 		return err
 	})
 }
 
 // Collect has git pack a repository of Temper's own if it needs that, and drop what nothing refers to and is older than a time.
-// A person's repository is left to their own git gc.
+// A person's repository is left to their own git gc. The store of snapshots is collected by itself.
 func (p *Project) Collect(ctx context.Context, before time.Time) error {
 	if p.InGit && !p.IsClone() {
 		return nil
 	}
-	repo := p.Repo
+	repo := p.User
 	repo.Config = []string{"gc.auto=256", "gc.autoPackLimit=10", "gc.autoDetach=false", "gc.reflogExpireUnreachable=now", "gc.pruneExpire=" + before.Format(time.RFC3339)}
 	return repo.Alone(ctx, git.Transfers, func() error {
 		_, err := repo.Run(ctx, "gc", "--auto", "--quiet")
@@ -105,7 +97,7 @@ func (p *Project) NotedRemote() string {
 
 // Relayed returns the relay of each task that has refs on a remote, ready to be cleared, and the commits of the remote's branches.
 func (p *Project) Relayed(ctx context.Context, address string) (relays map[string]*Relay, branches map[string]string, _ error) {
-	refs, err := p.Repo.Run(ctx, "ls-remote", "--refs", "--", address, "refs/temper-relay/*", "refs/heads/*")
+	refs, err := p.User.Run(ctx, "ls-remote", "--refs", "--", address, "refs/temper-relay/*", "refs/heads/*")
 	relays, branches = map[string]*Relay{}, map[string]string{}
 	for line := range strings.Lines(refs) {
 		commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -114,7 +106,7 @@ func (p *Project) Relayed(ctx context.Context, address string) (relays map[strin
 		} else if rest, is := strings.CutPrefix(ref, "refs/temper-relay/"); is {
 			id, _, _ := strings.Cut(rest, "/")
 			if relays[id] == nil {
-				relays[id] = &Relay{repo: p.Repo, address: address, id: id, there: map[string]bool{}}
+				relays[id] = &Relay{project: p, address: address, id: id, there: map[string]bool{}}
 			}
 			relays[id].there[commit] = true
 		}

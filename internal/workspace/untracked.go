@@ -2,28 +2,31 @@ package workspace
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"temper/internal/git"
 	"temper/internal/stack"
-	"temper/internal/task"
 )
 
-// A snapshot takes in at most this much that git does not know yet.
+// The options of ls-files that say what is ignored: with or without the user's global file and .git/info/exclude.
 const (
-	maxNewFiles = 200_000
-	maxNewBytes = 2 << 30
+	usersRules   = "--exclude-standard"
+	projectRules = "--exclude-per-directory=.gitignore"
 )
 
 // added lists the untracked files that are work: not ignored, and not what tools leave behind in
 // a project that forgot to ignore it. A repository within the folder is listed as "dir/".
 func (c checkout) added(ctx context.Context) ([]string, error) {
-	paths, err := c.List(ctx, c.inScope(withoutLitter("ls-files", "-z", "--others", "--exclude-standard")...)...)
+	if c.isUsers() {
+		return c.addedBy(ctx, usersRules)
+	}
+	return c.addedBy(ctx, projectRules)
+}
+
+func (c checkout) addedBy(ctx context.Context, rules string) ([]string, error) {
+	paths, err := c.List(ctx, c.inScope(withoutLitter("ls-files", "-z", "--others", rules)...)...)
 	unwanted := newPathSet(c.foreign)
 	for _, name := range paths {
 		if dir, ok := stack.OutputFolder(name); ok {
@@ -69,21 +72,6 @@ func (c checkout) openNested(ctx context.Context, added []string) ([]string, err
 	return append(added, names...), err
 }
 
-func (c checkout) refuseExcess(added []string) error {
-	var size int64
-	for _, name := range added[:min(len(added), maxNewFiles)] {
-		if info, err := os.Lstat(filepath.Join(c.WorkTree, name)); err == nil {
-			size += info.Size()
-		}
-	}
-	if len(added) <= maxNewFiles && size <= maxNewBytes {
-		return nil
-	}
-	return task.Invalid(
-		fmt.Sprintf("%s holds more than %d untracked files, or more than %d GB of them", c.WorkTree, maxNewFiles, maxNewBytes>>30),
-		"list data and build output in .gitignore, or work in a smaller folder")
-}
-
 // A pathSet holds files and folders, without trailing slashes.
 type pathSet map[string]bool
 
@@ -96,13 +84,16 @@ func newPathSet(paths []string) pathSet {
 }
 
 // covers reports whether the path, or a folder above it, is in the set.
-func (s pathSet) covers(name string) bool {
+func (s pathSet) covers(name string) bool { return s.cover(name) != "" }
+
+// cover returns the nearest such path, or "".
+func (s pathSet) cover(name string) string {
 	for name = path.Clean(name); name != "." && len(s) > 0; name = path.Dir(name) {
 		if s[name] {
-			return true
+			return name
 		}
 	}
-	return false
+	return ""
 }
 
 // withoutLitter returns the arguments of ls-files, with those that leave out what tools leave behind.

@@ -5,119 +5,55 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 
-	"temper/internal/git"
 	"temper/internal/task"
 )
 
 // Snapshot returns what the user sees now: tracked files as they are on disk, and untracked
 // ones that are not ignored.
 func (p *Project) Snapshot(ctx context.Context) (task.Snapshot, error) {
-	var tree string
-	err := p.withCheckout(func(c checkout) (err error) {
-		tree, err = c.scan(ctx)
-		return err
-	})
-	return task.Snapshot(tree), err
+	return p.SnapshotNoting(ctx, func(string) {})
 }
 
-// Staged returns the tree that the user's index holds.
-func (p *Project) Staged(ctx context.Context) (string, error) {
-	var tree string
-	err := p.withCheckout(func(c checkout) (err error) {
-		tree, err = c.Run(ctx, "write-tree")
-		return err
-	})
-	return tree, err
-}
-
-// A Plan is a change to the user's files that is known to fit them.
-type Plan struct {
-	// Before is what the files hold now.
-	Before  task.Snapshot
-	changes []git.Change
-}
-
-// Plan works out how to make the change from one tree to another in the user's files, keeping
-// whatever else the user has changed. It fails with a *git.Conflict where the two collide.
-func (p *Project) Plan(ctx context.Context, from, to string) (Plan, error) {
-	before, err := p.Snapshot(ctx)
-	if err != nil {
-		return Plan{}, err
-	}
-	after, err := p.Repo.Merge(ctx, from, string(before), to)
-	if err != nil {
-		return Plan{}, err
-	}
-	changes, err := p.Repo.Diff(ctx, string(before), after)
-	if err != nil {
-		return Plan{}, err
-	}
-	if paths := p.inTheWay(changes); len(paths) > 0 {
-		return Plan{}, &git.Conflict{Paths: paths, Ignored: true}
-	}
-	return Plan{Before: before, changes: changes}, nil
-}
-
-// inTheWay lists ignored files that the changes would overwrite. No snapshot holds those.
-func (p *Project) inTheWay(changes []git.Change) []string {
-	removed := map[string]bool{}
-	for _, change := range changes {
-		removed[change.Path] = !change.New.Exists()
-	}
-	var paths []string
-	for _, change := range changes {
-		if change.Old.Exists() || change.New.Mode == git.ModeSubmodule {
-			continue
-		}
-		for dir := path.Dir(change.Path); dir != "."; dir = path.Dir(dir) {
-			if info, err := os.Lstat(filepath.Join(p.Root, dir)); err == nil && !info.IsDir() && !removed[dir] {
-				paths = append(paths, dir)
+// SnapshotNoting is Snapshot, which says what it has to leave out.
+func (p *Project) SnapshotNoting(ctx context.Context, notify func(text string)) (task.Snapshot, error) {
+	return p.scanUsers(ctx, func(c *checkout) error {
+		c.omit = func(why omission, paths []string) error {
+			if why == tooMuch {
+				return refuseExcess(p.Root)
 			}
-		}
-		_ = filepath.WalkDir(filepath.Join(p.Root, change.Path), func(file string, entry fs.DirEntry, err error) error {
-			if name, _ := filepath.Rel(p.Root, file); err == nil && !entry.IsDir() && !removed[name] {
-				paths = append(paths, name)
-			}
+			notify(why.sentence(paths))
 			return nil
-		})
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
-// Apply carries a plan out. The user's index is left alone.
-func (p *Project) Apply(ctx context.Context, plan Plan) error {
-	return p.withCheckout(func(c checkout) error {
-		if err := c.write(ctx, git.After(plan.changes)); err != nil {
-			return err
-		}
-		for _, change := range plan.changes {
-			if change.Old.Mode == git.ModeSubmodule && change.New.Mode == git.ModeSubmodule {
-				if err := p.applyInSubmodule(ctx, change); err != nil {
-					return err
-				}
-			}
 		}
 		return nil
 	})
 }
 
-// withCheckout lends the user's folder as a checkout, with a copy of the user's index.
-func (p *Project) withCheckout(use func(checkout) error) error {
+// scanUsers scans the user's folder with a copy of the user's index, once prepare has set the checkout up.
+func (p *Project) scanUsers(ctx context.Context, prepare func(*checkout) error) (task.Snapshot, error) {
+	if p.Snapshots == nil {
+		return "", errors.New("a snapshot was asked of a project that is not attached")
+	}
 	scratch, err := os.MkdirTemp("", "temper-index-")
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	c := checkout{Repo: p.Repo.WithIndex(filepath.Join(scratch, "index")), home: p.Root}
+	c := p.users(filepath.Join(scratch, "index"))
 	if err := c.borrowIndex(); err != nil {
-		return err
+		return "", err
 	}
-	return use(c)
+	if err := prepare(&c); err != nil {
+		return "", err
+	}
+	tree, err := c.scan(ctx)
+	return task.Snapshot(tree), err
+}
+
+// users returns the user's folder as a checkout, with an index of Temper's own.
+func (p *Project) users(index string) checkout {
+	return checkout{Repo: p.Repo.WithIndex(index), store: p.Snapshots, home: p.Root}
 }
 
 // borrowIndex starts from a copy of the repository's own index, which already knows most files.

@@ -40,6 +40,7 @@ func TestAWatchedFolderMissesNothing(t *testing.T) {
 		for d in $(seq 0 9); do mkdir -p d$d/deep; (cd d$d/deep; touch ../f $(seq -f a-rather-long-name-%g 250)); done`)
 	project, err := Find(ctx, env, filepath.Join(top, "project"), filepath.Join(top, "state"))
 	must(err)
+	must(project.Attach(ctx))
 	base, err := project.Snapshot(ctx)
 	must(err)
 	brief := Brief{Origin: task.Origin{Base: base, Dir: "."}, Env: env}

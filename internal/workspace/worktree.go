@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"temper/internal/snapshot"
 	"temper/internal/task"
 )
 
@@ -14,17 +15,17 @@ import (
 type Worktree struct {
 	*room
 	id string
-	*Chain
+	*snapshot.Chain
 	// unsaved is true while the folder may hold work that is not on the chain.
 	unsaved bool
 }
 
 // Worktree returns a worktree for the task. It holds nothing of the task before Restore.
 func (p *Project) Worktree(ctx context.Context, id string, brief Brief) (*Worktree, error) {
-	var chain *Chain
+	var chain *snapshot.Chain
 	var opening errgroup.Group
 	opening.Go(func() (err error) {
-		chain, err = p.Chain(ctx, id, Work)
+		chain, err = p.Snapshots.Chain(ctx, id)
 		return err
 	})
 	r, err := p.enter(ctx, workSlot, brief)
@@ -34,6 +35,7 @@ func (p *Project) Worktree(ctx context.Context, id string, brief Brief) (*Worktr
 		r.release()
 		return nil, chainErr
 	}
+	r.files = r.files.forTask(p.state, id, once(brief.Report))
 	return &Worktree{room: r, id: id, Chain: chain}, nil
 }
 
@@ -44,7 +46,7 @@ func (p *Project) Scratch(ctx context.Context, brief Brief) (*Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Worktree{room: r, Chain: &Chain{}}, nil
+	return &Worktree{room: r, Chain: &snapshot.Chain{}}, nil
 }
 
 // Restore makes the folder hold the snapshot, set up for work.
@@ -53,7 +55,7 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	if err := w.own(""); err != nil {
 		return err
 	}
-	record, head := w.readSetup(), w.Origin.Head
+	record, head := w.readSetup(), w.facade.head
 	var plan setupPlan
 	group, preparing := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.files.setTracked(preparing, tree) })
@@ -63,16 +65,24 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 		return err
 	})
 	// Git in the folder is to show the task's work, and only that, as uncommitted changes.
-	if head == "" || w.Origin.Dirty {
-		group.Go(func() (err error) {
-			head, err = w.files.Wrap(preparing, string(w.Origin.Base), w.Origin.Head)
+	group.Go(func() (err error) {
+		if head == "" || w.Origin.Dirty {
+			head, err = w.files.Wrap(preparing, string(w.Origin.Base), head)
+		} else if snapshot == w.Origin.Base {
+			return nil
+		}
+		if err != nil {
 			return err
-		})
-	}
+		}
+		return w.facade.lend(preparing, head, tree)
+	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := errors.Join(w.files.remove(w.stillUntracked(ctx, tree, record.Copied)), w.facade.install(w.files, head)); err != nil {
+	if err := w.files.remove(w.stillUntracked(ctx, tree, record.Copied)); err != nil {
+		return err
+	}
+	if err := w.facade.install(w.files, head); err != nil {
 		return err
 	}
 	if err := w.excuse(w.furnish(ctx, tree, plan, record), snapshot); err != nil {

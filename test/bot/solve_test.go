@@ -3,6 +3,7 @@ package bot
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,7 +70,8 @@ func TestDoobeesSettingsAndLabels(t *testing.T) {
 	w.dev.Comment(number, "Thanks.\n\n@DoobeeBot please keep it short")
 	w.settle()
 
-	if pull := w.pull(); pull.Base != "next" || pull.Head != "doobee/1" || pull.Draft || w.shop.Labels()[0].Name != "doobee:solve" {
+	labelled := slices.ContainsFunc(w.shop.Labels(), func(label forge.Label) bool { return label.Name == "doobee:solve" })
+	if pull := w.pull(); pull.Base != "next" || pull.Head != "doobee/1" || pull.Draft || !labelled {
 		t.Errorf("%+v", pull)
 	}
 	w.Holds(w.Prompt(1), "This is a shop.", "please keep it short", "$DB_PORT", "!not-the-default-branch")

@@ -1,12 +1,8 @@
 package generate
 
 import (
-	"path/filepath"
 	"testing"
 
-	"github.com/gofrs/flock"
-
-	"temper/internal/deliver/files"
 	"temper/test/rig"
 	"temper/test/scripted"
 )
@@ -32,15 +28,6 @@ func TestAPlanIsGeneratedOnceAndAppliedLater(t *testing.T) {
 	u.says(2, args("apply", "--yes", "--module", "nginx"), "was made by")
 	u.has("Dockerfile", "")
 
-	// The lock is whoever holds it, for as long as they live.
-	lock := flock.New(filepath.Join(u.Env["TEMPER_HOME"], "locks", "write-"+files.Hash(u.Dir)[:16]))
-	if err := lock.Lock(); err != nil {
-		t.Fatal(err)
-	}
-	u.says(4, args("apply", "--yes"))
-	if err := lock.Close(); err != nil {
-		t.Fatal(err)
-	}
 	u.says(0, args("apply", "--yes"), "verified, applied")
 	u.has(".github/workflows/ci.yml", ci)
 	u.says(0, args("history", "list"), "applied")

@@ -22,6 +22,8 @@ func TestTheAPIKeepsToItsDocument(t *testing.T) {
 		// A request may fit its schema and still make no sense. Trying wrong keys would lock the fuzzer out.
 		"--checks", "all", "--exclude-checks", "positive_data_acceptance,ignored_auth")
 	fuzz.Dir, fuzz.Env = t.TempDir(), append(u.Env.List(), "PYTHONDONTWRITEBYTECODE=1", "SCHEMATHESIS_HOOKS="+filepath.Join(rig.Source(), "test", "server", "testdata", "hooks.py"))
+	// Headers and parameters that it does not know, a server ignores.
+	u.Write(rig.Files{filepath.Join(fuzz.Dir, "schemathesis.toml"): "[generation]\nallow-extra-parameters = false\n"})
 	said, err := fuzz.CombinedOutput()
 	if t.Log(string(said)); err != nil {
 		t.Error(err)

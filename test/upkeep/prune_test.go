@@ -116,6 +116,9 @@ func exists(file string) bool {
 	return err == nil
 }
 
+// allRefs lists the refs of the user's repository, and of each store of snapshots.
+const allRefs = `git for-each-ref; for store in "$TEMPER_HOME"/snapshots/*; do git --git-dir="$store" for-each-ref; done`
+
 func TestPruningKeepsUndeliveredWorkAndAllRecords(t *testing.T) {
 	u := newUser(t)
 	merged, discarded, undecided := u.add("merged"), u.add("discarded"), u.add("undecided")
@@ -125,13 +128,13 @@ func TestPruningKeepsUndeliveredWorkAndAllRecords(t *testing.T) {
 	u.Write(rig.Files{u.state("locks/crashed"): "", u.state("agents/sandboxed/" + merged.TaskID + "/talk"): "hello"})
 	u.holds(u.ok("prune", "--dry-run"), "Worktrees", merged.Branch, "!Snapshots", "!Logs", "!Conversations")
 	u.age()
-	refs, cost := u.Sh("git for-each-ref"), u.ok("cost", "--format=json")
+	refs, cost := u.Sh(allRefs), u.ok("cost", "--format=json")
 	u.holds(u.ok("prune", "--dry-run"), "Would remove", discarded.TaskID, "4 tasks", "Conversations")
-	u.holds(u.Sh("git for-each-ref"), refs)
+	u.holds(u.Sh(allRefs), refs)
 	u.holds(u.ok("logs", merged.TaskID), "iteration 1")
 
 	u.ok("prune")
-	u.holds(u.Sh("git for-each-ref"), "!"+merged.TaskID, "!"+discarded.TaskID, undecided.Branch, "refs/temper/"+undecided.TaskID, "refs/temper/"+failed.TaskID)
+	u.holds(u.Sh(allRefs), "!"+merged.TaskID, "!"+discarded.TaskID, undecided.Branch, "refs/temper/"+undecided.TaskID, "refs/temper/"+failed.TaskID)
 	u.holds(u.ok("logs", undecided.TaskID), "has been pruned", "completed", "!iteration 1")
 	u.holds(u.Sh(`ls "$TEMPER_HOME/locks" "$TEMPER_HOME/agents/sandboxed"`), "!crashed", "!"+merged.TaskID, "!"+undecided.TaskID)
 	u.holds(u.ok("cost", "--format=json"), cost)
@@ -154,7 +157,7 @@ func TestAnyCommandPrunesOnceADay(t *testing.T) {
 	u.Sh(`touch -t 200001010000 "$TEMPER_HOME/temper.db.pruned" ` + stranded)
 	u.settings("upkeep.auto = false")
 	u.ok("prune", "--routine")
-	u.holds(u.Sh("git for-each-ref"), old.TaskID)
+	u.holds(u.Sh(allRefs), old.TaskID)
 
 	u.settings("upkeep.auto = true")
 	u.Sh(`touch -t 200001010000 "$TEMPER_HOME/temper.db.pruned"; cd /; temper list --all`)
@@ -162,7 +165,7 @@ func TestAnyCommandPrunesOnceADay(t *testing.T) {
 	u.until("it has pruned", func() bool {
 		return u.Sh(`ls -d "$TEMPER_HOME"/worktrees/*/*/files`) == stranded+"/files" && !exists(u.state("temper.db-wal"))
 	})
-	u.holds(u.Sh("git for-each-ref"), "!"+old.TaskID)
+	u.holds(u.Sh(allRefs), "!"+old.TaskID)
 	u.Sh("test -f " + stranded + "/files/project/unsaved")
 }
 
@@ -174,7 +177,7 @@ func TestRelayRefsGoOnlyOnceTheWorkIsElsewhere(t *testing.T) {
 	worker.Stop(syscall.SIGTERM)
 	// As if both had been left behind, and someone had deleted one of the branches.
 	for _, r := range []app.Receipt{published, lost} {
-		u.Sh("c=$(git rev-parse " + r.Branch + "); git push -q origin $c:refs/temper-relay/" + r.TaskID + "/$c; git -C $TEMPER_HOME/clones/_remotes/* fetch -q ~/remote.git " + r.Branch + ":refs/temper/" + r.TaskID + "/work")
+		u.Sh("c=$(git rev-parse " + r.Branch + "); git push -q origin $c:refs/temper-relay/" + r.TaskID + "/$c")
 	}
 	u.Sh("git push -q origin :" + lost.Branch)
 	u.ok("prune", "--routine")
@@ -182,7 +185,7 @@ func TestRelayRefsGoOnlyOnceTheWorkIsElsewhere(t *testing.T) {
 	u.age()
 	u.ok("prune", "--routine")
 	u.holds(u.Sh("git -C ~/remote.git for-each-ref refs/temper-relay"), "!"+published.TaskID, lost.TaskID)
-	u.holds(u.Sh("git -C $TEMPER_HOME/clones/_remotes/* for-each-ref"), "!refs/temper/", "refs/temper-remote/last")
+	u.holds(u.Sh("git -C $TEMPER_HOME/clones/_remotes/* for-each-ref"), "!refs/temper/", "!task-", "refs/temper-remote/last")
 	u.holds(u.Sh("git branch"), published.Branch, lost.Branch)
 }
 

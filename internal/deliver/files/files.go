@@ -1,11 +1,10 @@
-// Package files writes a change into the user's own files, so that it can always be taken back.
+// Package files writes generated files into the user's own, and records each write so that it can be taken back.
 //
-// What the files held is stored first. Each is then replaced at one stroke, with its mode. A change
-// that a crash cuts short is finished or undone by the next Recover. No path leads through a link.
+// What the files held is in the store, and the write in the audit chain, before any of them changes.
+// A write that a crash cuts short is finished by the next Recover, or undone if its files have been edited since.
 package files
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -15,13 +14,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"syscall"
-
-	"github.com/gofrs/flock"
 
 	"temper/internal/audit"
+	"temper/internal/safewrite"
 	"temper/internal/store"
 	"temper/internal/task"
 )
@@ -51,29 +47,6 @@ func Read(root *os.Root, name string) (contents, hash string, err error) {
 	return string(text), Hash(string(text)), err
 }
 
-// A Writer has the sole right to write into one folder, until it is closed or its process dies.
-type Writer struct {
-	root  *os.Root
-	lock  *flock.Flock
-	store *store.Store
-}
-
-// Open takes the right to write into a folder. state is Temper's own.
-func Open(dir, state string, s *store.Store) (*Writer, error) {
-	lock := flock.New(filepath.Join(state, "locks", "write-"+Hash(dir)[:16]))
-	if free, err := lock.TryLock(); err != nil || !free {
-		return nil, cmp.Or[error](err, &task.Problem{Kind: task.Conflict, Cause: "another Temper is changing the files in " + dir, Try: "wait for it to end"})
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return &Writer{root: root, lock: lock, store: s}, nil
-}
-
-// Close gives the right up.
-func (w *Writer) Close() { _, _ = w.root.Close(), w.lock.Close() }
-
 // Changed returns the files that hold neither what a change starts from nor what it leads to.
 func Changed(root *os.Root, change []audit.File) (paths []string, _ error) {
 	for _, f := range change {
@@ -88,121 +61,149 @@ func Changed(root *os.Root, change []audit.File) (paths []string, _ error) {
 	return paths, nil
 }
 
+// A Writer writes into one folder.
+type Writer struct {
+	Folder safewrite.Folder
+	Store  *store.Store
+}
+
 // Write makes the files hold the contents that the write's entry names, which are in the store. Unless it is
 // forced, it writes nothing if any of them has changed. The entry is recorded with what the files really held.
-func (w *Writer) Write(ctx context.Context, write store.Write, force bool) error {
+func (w Writer) Write(ctx context.Context, write store.Write, force bool) error {
+	turn, err := w.Folder.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
 	ctx = context.WithoutCancel(ctx)
+	write, err = w.record(ctx, turn.Files(), write, force)
+	if err != nil {
+		return err
+	}
+	return w.finish(ctx, turn, write)
+}
+
+// record stores a write as pending, with the contents and modes that it replaces, and the folders that it makes.
+func (w Writer) record(ctx context.Context, root *os.Root, write store.Write, force bool) (store.Write, error) {
 	wanted, modes := write.Entry.Files, map[string]fs.FileMode{}
 	maps.Copy(modes, write.Modes)
-	write.ID, write.Root, write.Entry.Project, write.Entry.Files, write.Modes = rand.Text(), w.root.Name(), w.root.Name(), nil, modes
+	write.ID, write.Root, write.Modes = rand.Text(), w.Folder.Root, modes
+	write.Entry.Project, write.Entry.Files = w.Folder.Root, nil
 	for _, f := range wanted {
-		contents, now, err := Read(w.root, f.Path)
+		contents, now, err := Read(root, f.Path)
 		switch {
 		case err != nil:
-			return err
+			return write, err
 		case now == f.After:
 			continue
 		case now != f.Before && !force:
-			return &task.Problem{Kind: task.Conflict, Cause: "nothing was written, because " + f.Path + " has changed meanwhile"}
+			return write, changedMeanwhile(f.Path)
 		case now != "":
-			info, err := w.root.Stat(f.Path)
-			if err = cmp.Or(err, w.store.KeepBlob(ctx, now, contents)); err != nil {
-				return err
+			info, err := root.Stat(f.Path)
+			if err != nil {
+				return write, err
 			}
 			modes[f.Path] = info.Mode()
+			if err := w.Store.KeepBlob(ctx, now, contents); err != nil {
+				return write, err
+			}
 		}
-		for dir := path.Dir(f.Path); !w.has(dir) && !slices.Contains(write.Folders, dir); dir = path.Dir(dir) {
+		for dir := path.Dir(f.Path); !slices.Contains(write.Folders, dir); dir = path.Dir(dir) {
+			if _, err := root.Lstat(dir); err == nil {
+				break
+			}
 			write.Folders = append(write.Folders, dir)
 		}
 		write.Entry.Files = append(write.Entry.Files, audit.File{Path: f.Path, Before: now, After: f.After})
 	}
-	if err := w.store.BeginWrite(ctx, write); err != nil {
-		return err
+	return write, w.Store.BeginWrite(ctx, write)
+}
+
+func changedMeanwhile(paths ...string) error {
+	return &task.Problem{
+		Kind: task.Conflict, Cause: "nothing was written, because " + task.Some(paths, 3) + " has changed meanwhile",
 	}
-	return w.finish(ctx, write)
 }
 
-func (w *Writer) has(name string) bool {
-	_, err := w.root.Lstat(name)
-	return err == nil
-}
-
-// Recover finishes the writes that were cut short, or undoes one whose files someone has touched since. It says what it did.
-func (w *Writer) Recover(ctx context.Context) (done []string, _ error) {
-	pending, err := w.store.PendingWrites(ctx, w.root.Name())
+// Recover deals with the writes that were cut short, and returns the ids of their tasks.
+func (w Writer) Recover(ctx context.Context) (tasks []string, _ error) {
+	pending, err := w.Store.PendingWrites(ctx, w.Folder.Root)
+	if err != nil || len(pending) == 0 {
+		return nil, err
+	}
+	turn, err := w.Folder.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	// One that was only under way has ended by now.
+	pending, err = w.Store.PendingWrites(ctx, w.Folder.Root)
 	for _, write := range pending {
+		// The first release prepared each file under this name.
+		for _, f := range write.Entry.Files {
+			_ = turn.Files().Remove(path.Join(path.Dir(f.Path), ".temper-"+write.ID))
+		}
 		what := "the writing for " + write.Entry.Subject + " was cut short, and is now finished"
-		if failure := w.finish(context.WithoutCancel(ctx), write); failure != nil {
+		if failure := w.finish(context.WithoutCancel(ctx), turn, write); failure != nil {
 			what = "the writing for " + write.Entry.Subject + " was cut short: " + failure.Error()
 		}
-		done = append(done, what)
+		w.Folder.Notify(what)
+		tasks = append(tasks, write.Entry.Subject)
 	}
-	return done, err
+	return tasks, err
 }
 
 // finish brings every file of a pending write to its new contents, or if that fails, back to its old ones.
-func (w *Writer) finish(ctx context.Context, write store.Write) error {
-	changed, err := Changed(w.root, write.Entry.Files)
+func (w Writer) finish(ctx context.Context, turn *safewrite.Writer, write store.Write) error {
+	changed, err := Changed(turn.Files(), write.Entry.Files)
 	if err == nil && len(changed) > 0 {
-		err = errors.New(task.Some(changed, 3) + " has changed meanwhile")
+		err = changedMeanwhile(changed...)
 	}
-	for _, f := range write.Entry.Files {
-		if err == nil {
-			err = w.move(ctx, write, f.Path, f.Before, f.After)
-		}
-	}
-	defer w.tidy(write)
 	if err == nil {
-		return w.store.EndWrite(ctx, write)
+		err = w.move(ctx, turn, write, true)
 	}
+	if err == nil {
+		return w.Store.EndWrite(ctx, write)
+	}
+	if saved, ok := errors.AsType[*safewrite.ChangedError](err); ok {
+		err = changedMeanwhile(saved.Paths...)
+	}
+	if failure := w.move(ctx, turn, write, false); failure != nil {
+		return fmt.Errorf("%w, and the files could not be put back: %w", err, failure)
+	}
+	return errors.Join(err, w.Store.DropWrite(ctx, write, "undone: "+err.Error()))
+}
+
+// move takes the files forward or back. Going back, it passes over those that hold something else.
+func (w Writer) move(ctx context.Context, turn *safewrite.Writer, write store.Write, forward bool) error {
+	change := safewrite.Change{Task: write.Entry.Subject, Tidy: write.Folders}
 	for _, f := range write.Entry.Files {
-		if failure := w.move(ctx, write, f.Path, f.After, f.Before); failure != nil {
-			return fmt.Errorf("%w, and %s could not be put back: %w", err, f.Path, failure)
+		from, to := f.Before, f.After
+		if !forward {
+			from, to = to, from
 		}
-	}
-	return cmp.Or(w.store.DropWrite(ctx, write, "undone: "+err.Error()), fmt.Errorf("nothing was written: %w", err))
-}
-
-// move replaces a file's contents, if they are still the ones to replace.
-func (w *Writer) move(ctx context.Context, write store.Write, name, from, to string) error {
-	draft := path.Join(path.Dir(name), ".temper-"+write.ID)
-	_ = w.root.Remove(draft) // A crash may have left it.
-	if _, now, err := Read(w.root, name); err != nil || now != from {
-		return nil
-	}
-	if to == "" {
-		return w.root.Remove(name)
-	}
-	contents, err := w.store.Blob(ctx, to)
-	if err == nil && Hash(contents) != to {
-		err = errors.New("the stored contents of " + name + " are damaged")
-	}
-	if err = cmp.Or(err, w.root.MkdirAll(path.Dir(name), 0o777)); err != nil {
-		return err
-	}
-	mode, keeps := write.Modes[name]
-	file, err := w.root.OpenFile(draft, os.O_CREATE|os.O_EXCL|os.O_WRONLY, cmp.Or(mode.Perm(), 0o666))
-	if err != nil {
-		return err
-	}
-	if info, missing := w.root.Stat(name); missing == nil {
-		owner := info.Sys().(*syscall.Stat_t)
-		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root can keep another user's.
-	}
-	if _, err = file.WriteString(contents); err == nil && keeps {
-		err = file.Chmod(mode)
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return w.root.Rename(draft, name)
-}
-
-// tidy removes those of a write's folders that are empty, the deepest first.
-func (w *Writer) tidy(write store.Write) {
-	for _, dir := range slices.Backward(slices.Sorted(slices.Values(write.Folders))) {
-		if info, err := w.root.Lstat(dir); err == nil && info.IsDir() {
-			_ = w.root.Remove(dir)
+		now, err := turn.Observe(f.Path)
+		if err != nil {
+			return err
 		}
+		if now.Sum != from && now.Sum != to && forward {
+			return changedMeanwhile(f.Path)
+		}
+		if now.Sum != from {
+			continue
+		}
+		file := safewrite.File{Path: f.Path, Was: now, Mode: write.Modes[f.Path]}
+		if to != "" {
+			contents, err := w.Store.Blob(ctx, to)
+			if err != nil {
+				return err
+			}
+			if Hash(contents) != to {
+				return errors.New("the stored contents of " + f.Path + " are damaged")
+			}
+			file.Open = safewrite.Text(contents)
+		}
+		change.Files = append(change.Files, file)
 	}
+	return turn.Write(ctx, change)
 }

@@ -8,8 +8,14 @@ import (
 
 	"temper/internal/audit"
 	"temper/internal/deliver/files"
+	"temper/internal/safewrite"
 	"temper/internal/store"
 )
+
+func TestMain(m *testing.M) {
+	safewrite.RecoverIfAsked()
+	m.Run()
+}
 
 // A crash has come between the two files of a write.
 func TestAWriteThatWasCutShortIsFinishedOrUndone(t *testing.T) {
@@ -25,12 +31,11 @@ func TestAWriteThatWasCutShortIsFinishedOrUndone(t *testing.T) {
 		for name, text := range map[string]string{"a": "new", "b": second, ".temper-w": "ne"} {
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 		}
-		writer, openErr := files.Open(dir, state, s)
-		if err = errors.Join(err, openErr); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
+		writer := files.Writer{Folder: safewrite.Folder{Root: dir, State: state, Notify: func(string) {}}, Store: s}
 		done, err := writer.Recover(ctx)
-		writer.Close()
 		a, _ := os.ReadFile(filepath.Join(dir, "a"))
 		b, _ := os.ReadFile(filepath.Join(dir, "b"))
 		left, _ := os.ReadDir(dir)

@@ -109,17 +109,23 @@ func (s *Service) Cancel(ctx context.Context, id string) (app.Receipt, error) {
 	return With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) { return a.Cancel(ctx, id) })
 }
 
+// A Discarding withdraws a task's work.
+type Discarding struct {
+	Yes bool `json:"yes,omitempty" doc:"Discard also work that may hold a person's own: in place, or with their commits."`
+}
+
 // Discard withdraws a task's work.
-func (s *Service) Discard(ctx context.Context, id string) (app.Receipt, error) {
+func (s *Service) Discard(ctx context.Context, id string, q Discarding) (app.Receipt, error) {
 	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r app.Receipt) (app.Receipt, error) {
+		a.Yes = q.Yes
 		return a.Discard(ctx, r.TaskID)
 	})
 }
 
 // Rollback undoes what a plan wrote, unless one of its files has been edited since.
-func (s *Service) Rollback(ctx context.Context, id string) (app.Receipt, error) {
+func (s *Service) Rollback(ctx context.Context, id string, q Discarding) (app.Receipt, error) {
 	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r app.Receipt) (app.Receipt, error) {
-		a.Yes = true
+		a.Yes = q.Yes
 		return a.Rollback(ctx, r.TaskID, false)
 	})
 }
@@ -186,8 +192,8 @@ func (r router) runs() {
 		return r.Tell(ctx, in.ID, in.Body)
 	})
 	order(r, "cancel", "Stop a running task, and save its work", r.Cancel)
-	order(r, "discard", "Withdraw a task's work", r.Discard)
-	order(r, "rollback", "Undo what a plan wrote", r.Rollback)
+	steer(r, "discard", "Withdraw a task's work", false, r.Discard)
+	steer(r, "rollback", "Undo what a plan wrote", false, r.Rollback)
 }
 
 func decision(verb, summary string, work bool) endpoint {

@@ -23,6 +23,8 @@ type taskData struct {
 	Patch   patch
 	// Draft is what was typed, where it could not be sent.
 	Draft string
+	// ConfirmDiscard is true where a discard has said what it would take along, and waits for a yes.
+	ConfirmDiscard bool
 }
 
 // Undecided reports whether the task has ended, and nobody has said what becomes of it. A step is decided with its run.
@@ -60,10 +62,12 @@ func (s site) showTask(w http.ResponseWriter, r *http.Request, failure error) er
 	dossier, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (app.Dossier, error) {
 		return a.Dossier(ctx, r.PathValue("id"), after, shownEvents)
 	})
+	data := taskData{Dossier: dossier, Drawing: draw(dossier.Nodes), Patch: readPatch(dossier.Patch), Draft: r.PostForm.Get("text")}
+	data.ConfirmDiscard = r.PathValue("decision") == "discard" && failure != nil && task.Explain(failure).Kind == task.ApprovalNeeded
 	return shown(s, w, r, page[taskData]{
 		Template: "task", Section: "now", Title: sentence(standing(dossier.Receipt)) + ": " + task.Headline(dossier.Prompt, 60),
 		Source: "/tasks/" + dossier.TaskID, Pulse: "/pulse?task=" + dossier.TaskID,
-		Data: taskData{Dossier: dossier, Drawing: draw(dossier.Nodes), Patch: readPatch(dossier.Patch), Draft: r.PostForm.Get("text")},
+		Data: data,
 	}.failing(failure), err)
 }
 
@@ -75,9 +79,9 @@ func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
 	case "merge":
 		_, err = s.Merge(ctx, id, api.Merging{Yes: form.Has("yes")})
 	case "discard":
-		_, err = s.Discard(ctx, id)
+		_, err = s.Discard(ctx, id, api.Discarding{Yes: form.Has("yes")})
 	case "rollback":
-		_, err = s.Rollback(ctx, id)
+		_, err = s.Rollback(ctx, id, api.Discarding{})
 	case "cancel":
 		_, err = s.Cancel(ctx, id)
 	case "resume":

@@ -1,0 +1,150 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"temper/internal/git"
+)
+
+// A holding is objects for the store to have, and the refs that are then to keep them.
+type holding struct {
+	// whole are trees and chains, with all that they lead to. alone are single objects.
+	whole, alone []string
+	// known, if set, is a tree that the store is known to have whole.
+	known string
+	// updates are commands for update-ref -z, without their last NUL.
+	updates []string
+}
+
+// addCommit has a ref keep a commit and its tree, without its parents.
+func (h *holding) addCommit(ref, commit string) {
+	h.whole, h.alone = append(h.whole, commit+"^{tree}"), append(h.alone, commit)
+	h.updates = append(h.updates, setRef(ref, commit))
+}
+
+func setRef(ref, id string) string { return "update " + ref + "\x00" + id + "\x00" }
+
+func (s *Store) hold(ctx context.Context, h holding) error {
+	lock, err := lockStore(ctx, s.dir, (*flock.Flock).TryRLockContext)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	ids, err := s.list(ctx, h.whole, h.known)
+	if err == nil {
+		err = s.copyIn(ctx, append(ids, h.alone...))
+	}
+	if err == nil {
+		err = s.shareLFS(ctx, ids, s.userLFS, s.View.LFS)
+	}
+	if err == nil {
+		slices.Sort(h.updates)
+		err = s.own.Each(ctx, slices.Compact(h.updates), "update-ref", "-z", "--stdin")
+	}
+	if err != nil {
+		return fmt.Errorf("keep a snapshot: %w", err)
+	}
+	return nil
+}
+
+// list returns the ids of all objects that the roots lead to, and except does not.
+func (s *Store) list(ctx context.Context, roots []string, except ...string) ([]string, error) {
+	// A partial clone lacks some. Listed like this, they are fetched all at once when they are copied.
+	out, err := s.View.Feed(ctx, revisions(roots, except),
+		"rev-list", "--objects", "--no-object-names", "--missing=print", "--stdin")
+	return strings.Fields(strings.ReplaceAll(out, "?", "")), err
+}
+
+// revisions returns the input for a git command that takes what to walk from, and where to stop.
+func revisions(roots, except []string) string {
+	lines := slices.Clone(roots)
+	for _, revision := range except {
+		if revision != "" {
+			lines = append(lines, "^"+revision)
+		}
+	}
+	return linesOf(lines)
+}
+
+func linesOf(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return strings.Join(items, "\n") + "\n"
+}
+
+// packQuickly is the start of a command that packs objects as they are stored, without looking for a smaller form.
+func packQuickly(args ...string) []string {
+	return append([]string{"pack-objects", "--quiet", "--window=0", "--compression=1", "--delta-base-offset"}, args...)
+}
+
+// copyIn gives the store those of the objects that it lacks. Git does not write one that the user's repository has.
+func (s *Store) copyIn(ctx context.Context, ids []string) error {
+	notLoose := slices.IndexFunc(ids, func(id string) bool {
+		_, err := os.Stat(filepath.Join(s.Objects(), id[:2], id[2:]))
+		return err != nil
+	})
+	if notLoose < 0 {
+		return nil
+	}
+	out, err := s.own.Feed(ctx, linesOf(ids[notLoose:]), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	var missing []string
+	for line := range strings.SplitSeq(out, "\n") {
+		if id, lacks := strings.CutSuffix(line, " missing"); lacks {
+			missing = append(missing, id)
+		}
+	}
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	_, err = s.View.Feed(ctx, linesOf(missing), packQuickly(filepath.Join(s.Objects(), "pack", "pack"))...)
+	return err
+}
+
+// KeepCommit has a task's ref keep a commit, with those before it back to since, which the task started on.
+func (s *Store) KeepCommit(ctx context.Context, task, name, commit, since string) error {
+	chain, err := s.Chain(ctx, task)
+	if err != nil {
+		return err
+	}
+	h := holding{known: string(chain.tree)}
+	if err := s.addHistory(ctx, &h, task, name, commit, since); err != nil {
+		return err
+	}
+	return s.hold(ctx, h)
+}
+
+func (s *Store) addHistory(ctx context.Context, h *holding, task, name, commit, since string) error {
+	commits, err := s.View.Feed(ctx, revisions([]string{commit}, []string{since, "HEAD"}),
+		"rev-list", "--ignore-missing", "--stdin")
+	// Where the history before since is gone, git cannot walk, and the two ends have to do.
+	if err != nil && !git.Exited(err, 128) {
+		return err
+	}
+	for id := range strings.FieldsSeq(commits + " " + commit + " " + since) {
+		h.addCommit(ref(task, "commits/"+id), id)
+	}
+	h.addCommit(ref(task, name), commit)
+	return nil
+}
+
+// submodulePrefix starts the refs of submodules' commits. Any task's snapshots may name one.
+const submodulePrefix = "refs/submodules/"
+
+// KeepSubmodule keeps a commit that stands for a submodule's files in snapshots, until no task has any.
+func (s *Store) KeepSubmodule(ctx context.Context, commit string) error {
+	kept, err := s.own.Resolve(ctx, submodulePrefix+commit)
+	if err != nil || kept != "" {
+		return err
+	}
+	var h holding
+	h.addCommit(submodulePrefix+commit, commit)
+	return s.hold(ctx, h)
+}

@@ -1,0 +1,261 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"temper/internal/safewrite"
+	"temper/internal/stack"
+	"temper/internal/task"
+)
+
+// No snapshot holds ignored files, so a task that works in place first has so many of them copied.
+const (
+	maxSpared      = 2000
+	maxSparedBytes = 256 << 20
+)
+
+// Spares are an in-place task's copies of the files that git does not look at: those that are ignored, and those
+// that are marked skip-worktree or assume-unchanged. Once the task has ended, only those that it changed are left.
+type Spares struct {
+	id, root, dir string
+	// before has the files as the task found them, and replaced as they were when it was undone.
+	before, replaced string
+	// notes has the fingerprint of each as the task left it.
+	notes string
+	// list names all that git did not look at when the task began.
+	list string
+}
+
+// Spares returns a task's, of which there may be none.
+func (p *Project) Spares(id string) Spares {
+	dir := SparesDir(p.state, id)
+	in := func(name string) string { return filepath.Join(dir, name) }
+	return Spares{
+		id: id, root: p.Root, dir: dir, before: in("before"), replaced: in("replaced"), notes: in("left"), list: in("list"),
+	}
+}
+
+// SparesDir returns the folder of a task's Spares. With no task, it returns the folder of those folders.
+func SparesDir(state, task string) string { return filepath.Join(state, "ignored", task) }
+
+func (s Spares) ignoredAtStart() []string {
+	text, _ := os.ReadFile(s.list) // A task that found none has no list.
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
+}
+
+// take notes what git does not look at, and keeps what no tool would make again.
+func (s Spares) take(ctx context.Context, users checkout, notify func(string)) error {
+	tops, err := users.unseen(ctx)
+	if err != nil {
+		return fmt.Errorf("list the ignored files: %w", err)
+	}
+	sizes, output := s.walk(append(tops, s.ignoredAtStart()...))
+	names := make([]string, 0, len(sizes))
+	for name := range sizes {
+		names = append(names, name)
+	}
+	if len(names)+len(output) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	list := strings.Join(slices.Concat(names, output), "\x00")
+	if err := renameio.WriteFile(s.list, []byte(list), 0o600, renameio.WithTempDir(s.dir)); err != nil {
+		return err
+	}
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), cmp.Compare(sizes[a], sizes[b]), strings.Compare(a, b))
+	})
+	if unspared := s.copyAll(names, sizes); len(unspared) > 0 {
+		notify("no copy could be kept of these ignored files, so an edit within one cannot be undone: " + task.Some(unspared, 3))
+	}
+	return nil
+}
+
+// walk returns the size of each file at or below the paths, and apart from those, what tools have made.
+func (s Spares) walk(tops []string) (sizes map[string]int64, output []string) {
+	sizes = map[string]int64{}
+	for _, top := range tops {
+		if !direct(s.root, path.Dir(path.Clean(top))) {
+			continue
+		}
+		_ = filepath.WalkDir(filepath.Join(s.root, top), func(file string, entry fs.DirEntry, err error) error {
+			name, _ := filepath.Rel(s.root, file)
+			switch {
+			case err != nil:
+			case entry.IsDir() && isOutput(file):
+				output = append(output, name)
+				return fs.SkipDir
+			case entry.Type()&^fs.ModeSymlink == 0 && !stack.IsLitter(name):
+				if info, err := entry.Info(); err == nil {
+					sizes[name] = info.Size()
+				}
+			}
+			return nil
+		})
+	}
+	slices.Sort(output)
+	return sizes, slices.Compact(output)
+}
+
+// copyAll copies files in order, up to the limits, and returns the rest. Those get a second name where the disk
+// allows it, which saves them from being deleted or replaced.
+func (s Spares) copyAll(names []string, sizes map[string]int64) (unspared []string) {
+	room := int64(maxSparedBytes)
+	for i, name := range names {
+		file, kept := filepath.Join(s.root, name), filepath.Join(s.before, name)
+		if exists(kept) {
+			continue
+		}
+		if i < maxSpared && sizes[name] <= room && duplicate(file, kept) == nil {
+			room -= sizes[name]
+			continue
+		}
+		unspared = append(unspared, name)
+		_ = errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), os.Link(file, kept))
+	}
+	return unspared
+}
+
+// isOutput reports whether an ignored folder is one that a build fills.
+func isOutput(dir string) bool {
+	usual := append(stack.Litter(), "build", "dist", "target", "coverage", "vendor", ".next", ".cache", ".terraform")
+	return stack.Fits(filepath.Base(dir), usual...) ||
+		exists(filepath.Join(dir, "CACHEDIR.TAG")) || exists(filepath.Join(dir, "pyvenv.cfg"))
+}
+
+// duplicate copies a file with its mode, or a link, in the place of whatever is there. The copy is whole or absent.
+func duplicate(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	if target, err := os.Readlink(from); err == nil {
+		return renameio.Symlink(target, to)
+	}
+	draft := to + ".partial"
+	defer os.Remove(draft)
+	if err := copyFile(from, draft); err != nil {
+		return err
+	}
+	return os.Rename(draft, to)
+}
+
+// Changed names the files that the task changed or deleted.
+func (s Spares) Changed() (names []string) {
+	_ = fs.WalkDir(os.DirFS(s.before), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
+
+// stateIn returns the state of a path within a folder. One that cannot be read counts as absent.
+func stateIn(dir, name string) safewrite.State {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return safewrite.State{}
+	}
+	defer root.Close()
+	state, _ := safewrite.Observe(root, name)
+	return state
+}
+
+// settle drops the copies of files that the task has left alone, notes how it leaves the others, and names those.
+func (s Spares) settle() (changed []string) {
+	for _, name := range s.Changed() {
+		file, kept, note := filepath.Join(s.root, name), filepath.Join(s.before, name), filepath.Join(s.notes, name)
+		if sameFile(file, kept) || stateIn(s.root, name).Sum == stateIn(s.before, name).Sum {
+			_ = os.Remove(kept)
+			continue
+		}
+		changed = append(changed, name)
+		// Without its note, a file counts as edited since.
+		if os.MkdirAll(filepath.Dir(note), 0o700) == nil {
+			_ = os.WriteFile(note, []byte(stack.Fingerprint(file)), 0o600)
+		}
+	}
+	if changed == nil {
+		_ = os.RemoveAll(s.before)
+	}
+	return changed
+}
+
+// Undo returns the files that give back what the task changed, after copying what they replace for Redo.
+// Unless it is forced, it fails where one has been edited since.
+func (s Spares) Undo(w *safewrite.Writer, force bool) (files []safewrite.File, _ error) {
+	for _, name := range s.Changed() {
+		now, err := w.Observe(name)
+		if err != nil {
+			return nil, err
+		}
+		file, replaced := filepath.Join(s.root, name), filepath.Join(s.replaced, name)
+		undone := now.Sum == stateIn(s.before, name).Sum
+		note, _ := os.ReadFile(filepath.Join(s.notes, name))
+		asLeft := string(note) == stack.Fingerprint(file) || now.Sum == stateIn(s.replaced, name).Sum
+		switch {
+		case undone && (exists(replaced) || string(note) == file):
+		case !force && !undone && now.Exists() && !asLeft:
+			return nil, &task.Problem{
+				Cause: "nothing was undone, because the ignored file " + name + " has changed since; " +
+					"its earlier contents are in " + s.before,
+				Try: "temper rollback --force " + s.id,
+			}
+		case now.IsFile():
+			err = duplicate(file, replaced)
+		default:
+			err = os.RemoveAll(replaced)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("keep a copy of %s: %w", name, err)
+		}
+		if !undone {
+			back, err := safewrite.CopyOf(filepath.Join(s.before, name), name, now)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, back)
+		}
+	}
+	return files, nil
+}
+
+// Redo returns the files that take an Undo back. It fails where one has been edited since.
+func (s Spares) Redo(w *safewrite.Writer) (files []safewrite.File, _ error) {
+	for _, name := range s.Changed() {
+		now, err := w.Observe(name)
+		if err != nil {
+			return nil, err
+		}
+		file, wanted := safewrite.File{Path: name, Was: now}, stateIn(s.replaced, name)
+		switch {
+		case now.Sum == wanted.Sum:
+			continue
+		case now.Sum != stateIn(s.before, name).Sum:
+			return nil, &task.Problem{
+				Cause: "nothing was merged, because the ignored file " + name + " has changed since the task was undone",
+				Try:   "compare it with the copies in " + s.dir,
+			}
+		case wanted.Exists():
+			file, err = safewrite.CopyOf(filepath.Join(s.replaced, name), name, now)
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
