@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"temper/internal/poll"
 )
 
 // TryLock locks a file, or returns nil if another holds it. A child that is given the file holds the lock too,
@@ -27,18 +29,12 @@ func TryLock(name string) (*os.File, error) {
 }
 
 // Lock is TryLock, which waits until ctx ends.
-func Lock(ctx context.Context, name string) (*os.File, error) {
-	for {
-		file, err := TryLock(name)
-		if file != nil || err != nil {
-			return file, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
+func Lock(ctx context.Context, name string) (file *os.File, _ error) {
+	err := poll.Until(ctx, 10*time.Millisecond, func() (_ bool, err error) {
+		file, err = TryLock(name)
+		return file != nil, err
+	})
+	return file, err
 }
 
 // Unlock gives a lock up, also for the children that hold it.
