@@ -140,13 +140,13 @@ func (b *Box) start() (err error) {
 func (b *Box) getReady() error {
 	var linkErr error
 	if b.native != nil {
-		guest, err := b.native.awaitGuest()
+		guest, err := b.native.guestProcess()
 		if err != nil {
 			return b.broken()
 		}
 		var linking sync.WaitGroup
 		linking.Go(func() { linkErr = b.native.link(guest) })
-		err = b.native.limit(guest.pid)
+		err = b.native.limit(guest)
 		linking.Wait()
 		if err != nil {
 			return err
@@ -161,6 +161,10 @@ func (b *Box) getReady() error {
 	}
 	private := b.plan.Network == task.NetworkPrivate
 	if private && linkErr != nil {
+		// There is no link either where the box has failed to start.
+		if _, err := b.session.Ping(); err != nil {
+			return b.broken()
+		}
 		b.plan.Notice(fmt.Sprintf("only tools that use an HTTP proxy get out of the sandbox, which has no link: %v "+
 			"(to open all, loopback too: --network host)", linkErr))
 	}

@@ -47,6 +47,7 @@ type guest struct {
 	session *yamux.Session
 	// sockets returns what makeSockets made for this box.
 	sockets  func() ([]*os.File, error)
+	open     []*os.File
 	refusals *network.Refusals
 }
 
@@ -69,6 +70,7 @@ func serve() (err error) {
 	for {
 		stream, err := g.session.Accept()
 		if err != nil {
+			g.hangUp()
 			return nil
 		}
 		var o order
@@ -100,10 +102,20 @@ func (g *guest) link() error {
 	if err != nil {
 		return err
 	}
+	g.open = sockets
 	if g.refusals, err = network.WatchRefusals(sockets[0]); err != nil || len(sockets) == 1 {
 		return err
 	}
 	return network.Serve(sockets[1], g.dial)
+}
+
+// hangUp closes the sockets side by side. The kernel waits some milliseconds for each, and on exit one after the other.
+func (g *guest) hangUp() {
+	var closing sync.WaitGroup
+	for _, socket := range g.open {
+		closing.Go(func() { _ = socket.Close() })
+	}
+	closing.Wait()
 }
 
 // dial asks the host for a connection.

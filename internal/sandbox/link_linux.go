@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,47 +17,48 @@ import (
 	"temper/internal/task"
 )
 
-// A native guest has no capability with which to make its link. It sends the host its network namespace, the host
-// runs Temper there for a moment as that namespace's owner, and that process sends the sockets back to the guest.
+// A native guest has no capability with which to make its link. While it starts, the host runs Temper in its network
+// namespace for a moment, as that namespace's owner, and that process sends the sockets to the guest.
 
-// socketPair returns the host's end, which learns who has sent a message, and the guest's.
-func socketPair() (host, guest *os.File, err error) {
+func socketPair() (_, _ *os.File, _ error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	err = unix.SetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1)
-	return os.NewFile(uintptr(fds[0]), "pair"), os.NewFile(uintptr(fds[1]), "pair"), err
+	return os.NewFile(uintptr(fds[0]), "pair"), os.NewFile(uintptr(fds[1]), "pair"), nil
 }
 
-func sendFiles(socket int, files ...*os.File) error {
+func sendFiles(files []*os.File) error {
 	var fds []int
 	for _, file := range files {
-		fds = append(fds, int(file.Fd()))
+		// Fd would have the socket block, for the receiver too.
+		raw, err := file.SyscallConn()
+		if err != nil {
+			return err
+		}
+		_ = raw.Control(func(fd uintptr) { fds = append(fds, int(fd)) }) // It is open.
 	}
-	return unix.Sendmsg(socket, []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
+	defer runtime.KeepAlive(files)
+	return unix.Sendmsg(pairFD, []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
 }
 
-// receiveFiles returns at least one file, and the sender if the socket tells.
-func receiveFiles(socket int) (files []*os.File, sender int, err error) {
+// receiveFiles returns at least one file.
+func receiveFiles() (files []*os.File, err error) {
 	control, size := make([]byte, 256), 0
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		_, size, _, _, err = unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
+		_, size, _, _, err = unix.Recvmsg(pairFD, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
 	}
 	messages, _ := unix.ParseSocketControlMessage(control[:size]) // Then there are no files.
 	for _, message := range messages {
-		if who, err := unix.ParseUnixCredentials(&message); err == nil {
-			sender = int(who.Pid)
-		}
-		fds, _ := unix.ParseUnixRights(&message) // It may be the other kind.
+		fds, _ := unix.ParseUnixRights(&message) // The same.
 		for _, fd := range fds {
 			files = append(files, os.NewFile(uintptr(fd), "received"))
 		}
 	}
 	if len(files) == 0 {
-		return nil, 0, cmp.Or(err, io.ErrUnexpectedEOF)
+		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
 	}
-	return files, sender, nil
+	return files, nil
 }
 
 // arrive is the first thing that a guest does. It returns the way to its sockets.
@@ -65,34 +68,13 @@ func arrive(args []string) (func() ([]*os.File, error), error) {
 		sockets, err := makeSockets(args[0])
 		return func() ([]*os.File, error) { return sockets, err }, becomeUser(args[1])
 	}
-	if len(args) == 0 {
-		return nil, nil
-	}
 	syscall.CloseOnExec(holdFD)
 	syscall.CloseOnExec(pairFD)
-	namespace, err := os.Open("/proc/self/ns/net")
-	if err != nil {
-		return nil, err
-	}
-	defer namespace.Close()
-	return func() ([]*os.File, error) {
-		files, _, err := receiveFiles(pairFD)
-		return files, err
-	}, sendFiles(pairFD, namespace)
-}
-
-func (n *native) awaitGuest() (startedGuest, error) {
-	_ = n.guestsEnd.Close()
-	files, pid, err := receiveFiles(int(n.pair.Fd()))
-	if err != nil {
-		return startedGuest{}, err
-	}
-	return startedGuest{pid: pid, namespace: files[0]}, nil
+	return receiveFiles, nil
 }
 
 // link has the guest sent its sockets, if it is to have any. A Go program cannot enter a user namespace by itself.
-func (n *native) link(guest startedGuest) error {
-	defer guest.namespace.Close()
+func (n *native) link(pid int) error {
 	if !n.plan.wantsSockets() {
 		return nil
 	}
@@ -104,7 +86,18 @@ func (n *native) link(guest startedGuest) error {
 	if err != nil {
 		return err
 	}
-	fd, err := unix.IoctlRetInt(int(guest.namespace.Fd()), unix.NS_GET_USERNS)
+	// The owner has its powers only once bubblewrap has mapped the user and then the group, which it does right away.
+	for ; ; time.Sleep(200 * time.Microsecond) {
+		if groups, err := os.ReadFile(fmt.Sprintf("/proc/%d/gid_map", pid)); err != nil || len(groups) > 0 {
+			break
+		}
+	}
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
+	if err != nil {
+		return fmt.Errorf("find its network: %w", err)
+	}
+	defer namespace.Close()
+	fd, err := unix.IoctlRetInt(int(namespace.Fd()), unix.NS_GET_USERNS)
 	if err != nil {
 		return fmt.Errorf("find the owner of its network: %w", err)
 	}
@@ -113,7 +106,7 @@ func (n *native) link(guest startedGuest) error {
 	cmd := exec.Command(nsenter, "--preserve-credentials", "--user=/proc/self/fd/3", "--net=/proc/self/fd/5",
 		self, linkMode, n.plan.linkKind())
 	// The socket pair is at pairFD there too.
-	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", []string{}, []*os.File{owner, n.pair, guest.namespace}
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", []string{}, []*os.File{owner, n.pair, namespace}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return errors.New(cmp.Or(task.Headline(string(said), 200), err.Error()))
@@ -123,14 +116,14 @@ func (n *native) link(guest startedGuest) error {
 
 // sendSockets runs in a native box's network namespace.
 func sendSockets(kind string) error {
-	if _, err := unix.GetsockoptInt(pairFD, unix.SOL_SOCKET, unix.SO_PASSCRED); err != nil {
+	if _, err := unix.GetsockoptInt(pairFD, unix.SOL_SOCKET, unix.SO_TYPE); err != nil {
 		return errors.New(linkMode + " is for Temper's own use")
 	}
 	sockets, err := makeSockets(kind)
 	if err != nil {
 		return err
 	}
-	return sendFiles(pairFD, sockets...)
+	return sendFiles(sockets)
 }
 
 // makeSockets returns the tap on loopback, and then the link if there is to be one.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -27,9 +28,11 @@ func isolation() []string {
 // native is what a box on bubblewrap has on the host.
 type native struct {
 	plan Plan
-	// pair is the host's end of a socket pair, over which descriptors pass to and from the guest.
+	// pair is the host's end of a socket pair, over which the guest gets its sockets.
 	pair, guestsEnd *os.File
-	memory          memoryLimit
+	// info is the end of a pipe on which bubblewrap names the guest's process.
+	info, infoEnd *os.File
+	memory        memoryLimit
 }
 
 func (n *native) command(v *view) (*exec.Cmd, error) {
@@ -44,13 +47,16 @@ func (n *native) command(v *view) (*exec.Cmd, error) {
 	if n.pair, n.guestsEnd, err = socketPair(); err != nil {
 		return nil, err
 	}
+	if n.info, n.infoEnd, err = os.Pipe(); err != nil {
+		return nil, err
+	}
 	// These folders are kept in memory.
 	tmpfs := func(at string) []string { return []string{"--tmpfs", at} }
 	if sizesFolders(program) {
 		tmpfs = func(at string) []string { return []string{"--size", fmt.Sprint(n.memory.bytes / 4), "--tmpfs", at} }
 	}
 	args := slices.Concat([]string{program}, isolation(),
-		[]string{"--as-pid-1", "--proc", "/proc", "--dev", "/dev"}, tmpfs("/dev/shm"))
+		[]string{"--info-fd", "5", "--as-pid-1", "--proc", "/proc", "--dev", "/dev"}, tmpfs("/dev/shm"))
 	if n.plan.Network == task.NetworkHost {
 		args = append(args, "--share-net")
 	}
@@ -70,14 +76,11 @@ func (n *native) command(v *view) (*exec.Cmd, error) {
 			args = append(args, "--ro-bind", m.Path, m.At)
 		}
 	}
-	args = n.memory.wrap(append(args, "--remount-ro", "/dev", "--remount-ro", "/", guestPath, nativeMode))
+	args = n.memory.wrap(append(args, "--remount-ro", "/dev", "--remount-ro", "/", guestPath))
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{n.guestsEnd}
+	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{n.guestsEnd, n.infoEnd}
 	return cmd, nil
 }
-
-// nativeMode is the argument of a guest that has a socket pair.
-const nativeMode = "native"
 
 // sizesFolders reports whether bubblewrap has --size, which came with version 0.7.
 func sizesFolders(program string) bool {
@@ -87,11 +90,14 @@ func sizesFolders(program string) bool {
 	return bytes.Contains(help, []byte("--size"))
 }
 
-// A startedGuest is a guest as the host sees it.
-type startedGuest struct {
-	pid int
-	// namespace is its network's.
-	namespace *os.File
+// guestProcess returns the id of the guest's process, as soon as there is one.
+func (n *native) guestProcess() (int, error) {
+	_, _ = n.guestsEnd.Close(), n.infoEnd.Close()
+	var info struct {
+		PID int `json:"child-pid"`
+	}
+	err := json.NewDecoder(n.info).Decode(&info)
+	return info.PID, err
 }
 
 func (n *native) limit(pid int) error {
@@ -116,7 +122,7 @@ func (n *native) outOfMemory() string {
 
 func (n *native) release() {
 	if n != nil {
-		_, _ = n.pair.Close(), n.guestsEnd.Close()
+		_, _, _, _ = n.pair.Close(), n.guestsEnd.Close(), n.info.Close(), n.infoEnd.Close()
 		n.memory.release()
 	}
 }

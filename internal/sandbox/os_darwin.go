@@ -10,6 +10,6 @@ func ServeIfAsked() {}
 
 // The rest is for the native back end, which needs Linux.
 
-func socketPair() (_, _ *os.File, _ error)        { return nil, nil, errors.ErrUnsupported }
-func (*native) awaitGuest() (startedGuest, error) { return startedGuest{}, errors.ErrUnsupported }
-func (*native) link(startedGuest) error           { return errors.ErrUnsupported }
+func socketPair() (_, _ *os.File, _ error) { return nil, nil, errors.ErrUnsupported }
+
+func (*native) link(int) error { return errors.ErrUnsupported }

@@ -148,8 +148,7 @@ func (v *view) furnish(settings *registry.Settings) error {
 // package manager and, for root, all that other users may not read.
 func (v *view) systemSecrets() []string {
 	paths := []string{
-		"/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/apt/apt.conf", "/etc/apt/apt.conf.d", "/etc/apt/sources.list",
-		"/etc/apt/sources.list.d", "/etc/yum.repos.d", "/etc/yum.conf", "/etc/dnf/dnf.conf", "/etc/zypp/credentials.d",
+		"/etc/apt", "/etc/yum.repos.d", "/etc/yum.conf", "/etc/dnf/dnf.conf", "/etc/zypp/credentials.d",
 		"/etc/environment", "/etc/netrc", "/etc/nix/netrc", "/etc/gemrc",
 	}
 	if os.Getuid() == 0 {
@@ -170,6 +169,8 @@ func (v *view) systemSecrets() []string {
 	needed := slices.Concat(v.plan.Unfiltered, slices.Collect(maps.Keys(v.settings.Covers)),
 		slices.Collect(maps.Values(v.plan.Env.Harmless())), []string{resolvConf, hostsFile})
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return slices.ContainsFunc(needed, func(other string) bool { return Within(path, other) })
+		info, err := os.Stat(path) // A mount takes time, and an empty file needs none.
+		return err != nil || !info.IsDir() && info.Size() == 0 ||
+			slices.ContainsFunc(needed, func(other string) bool { return Within(path, other) })
 	})
 }

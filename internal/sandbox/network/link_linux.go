@@ -76,7 +76,7 @@ func OpenLowPorts() {
 
 // packetSocket returns a socket for the IP packets that arrive at an interface and pass a filter.
 func packetSocket(index int, filter []unix.SockFilter) (*os.File, error) {
-	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return nil, fmt.Errorf("open a packet socket: %w", err)
 	}
@@ -98,15 +98,4 @@ func packetSocket(index int, filter []unix.SockFilter) (*os.File, error) {
 
 func networkOrder(n uint16) uint16 {
 	return binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, n))
-}
-
-// polled returns a socket whose reads wait in Go's poller, in place of one whose reads hold a thread.
-func polled(socket *os.File) (*os.File, error) {
-	defer socket.Close()
-	fd, err := unix.FcntlInt(socket.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	err = unix.SetNonblock(fd, true)
-	return os.NewFile(uintptr(fd), socket.Name()), err
 }

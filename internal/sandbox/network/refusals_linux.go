@@ -47,12 +47,8 @@ type Refusals struct {
 	ports map[uint16]bool
 }
 
-// WatchRefusals takes over a socket from TapLoopback.
+// WatchRefusals reads a socket from TapLoopback until that is closed.
 func WatchRefusals(socket *os.File) (*Refusals, error) {
-	socket, err := polled(socket)
-	if err != nil {
-		return nil, err
-	}
 	tap, err := socket.SyscallConn()
 	if err != nil {
 		return nil, err
@@ -88,7 +84,7 @@ func (r *Refusals) Take() []uint16 {
 	if r == nil {
 		return nil
 	}
-	_ = r.tap.Control(r.read) // The socket is never closed.
+	_ = r.tap.Control(r.read) // A closed socket has nothing.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	defer clear(r.ports)

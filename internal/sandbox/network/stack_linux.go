@@ -31,15 +31,11 @@ type wire struct {
 	dial   Dialer
 }
 
-// Serve takes over a socket from Attach, and passes on the connections that come over its link from now on.
+// Serve passes on the connections that come over a link, until its socket from Attach is closed.
 func Serve(socket *os.File, dial Dialer) error {
 	far, err := net.InterfaceByName(farEnd)
 	if err != nil {
 		return fmt.Errorf("find the link: %w", err)
-	}
-	socket, err = polled(socket)
-	if err != nil {
-		return fmt.Errorf("take over the link: %w", err)
 	}
 	raw, _ := socket.SyscallConn() // It is open.
 	w := &wire{Endpoint: channel.New(0, mtu, ""), socket: raw, index: far.Index, dial: dial}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/pem"
 	"fmt"
@@ -29,10 +30,9 @@ func (s *Settings) Trust(names ...string) {
 		if s.Authority == nil {
 			continue
 		}
-		if text := own(); text != nil {
-			s.Variables[name] = s.bundle(text)
-		} else {
-			s.Variables[name] = s.bundle(s.SystemCertificates())
+		s.Variables[name] = s.bundle(s.Env[name], own)
+		if s.Variables[name] == "" {
+			s.Variables[name] = s.bundle("the system's", s.SystemCertificates)
 		}
 	}
 }
@@ -40,12 +40,9 @@ func (s *Settings) Trust(names ...string) {
 // Certificates is the rule for the path of a file of trusted certificates, or for such a file's text.
 // The tool gets the path of a new file with those, and with the gateway's.
 func (s *Settings) Certificates(value string) string {
-	text := s.PEM(value)
-	if text == nil {
-		return ""
-	}
-	s.Authorities = append(s.Authorities, func() []byte { return text })
-	return s.bundle(text)
+	read := func() []byte { return s.PEM(value) }
+	s.Authorities = append(s.Authorities, read)
+	return s.bundle(value, read)
 }
 
 // PEM returns what a setting holds that is either PEM text or the path of some.
@@ -68,17 +65,28 @@ func (s *Settings) Key(value string) []byte {
 	return s.PEM(value)
 }
 
-// bundle keeps only certificates, since such a file may hold a private key too.
-func (s *Settings) bundle(text []byte) string {
-	name := fmt.Sprintf("%.6x.pem", sha256.Sum256(text))
+// bundle returns the path inside of a file with a source's certificates and the gateway's, or "" if it has none.
+func (s *Settings) bundle(source string, read func() []byte) string {
+	name := fmt.Sprintf("%.6x.pem", sha256.Sum256([]byte(source)))
 	if _, made := s.Extras[name]; !made {
-		var kept []byte
-		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-			if strings.HasSuffix(block.Type, "CERTIFICATE") {
-				kept = append(kept, pem.EncodeToMemory(block)...)
-			}
+		text := read()
+		if !bytes.Contains(text, []byte("CERTIFICATE-----")) {
+			return ""
 		}
-		s.Extras[name] = append(kept, s.Authority...)
+		// Decoding all of a system's certificates takes milliseconds, so it is done only to leave out a key.
+		if bytes.Contains(text, []byte("KEY-----")) {
+			text = withoutKeys(text)
+		}
+		s.Extras[name] = append(append(text, '\n'), s.Authority...)
 	}
 	return filepath.Join(s.Dir, name)
+}
+
+func withoutKeys(text []byte) (kept []byte) {
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasSuffix(block.Type, "CERTIFICATE") {
+			kept = append(kept, pem.EncodeToMemory(block)...)
+		}
+	}
+	return kept
 }
