@@ -25,6 +25,7 @@ import (
 // be made, and else one that systemd makes.
 type memoryLimit struct {
 	bytes uint64
+	asked bool
 	// made is the group that Temper has made, and group the one that the box is in.
 	made, group string
 	kills       string
@@ -32,8 +33,8 @@ type memoryLimit struct {
 
 // newMemoryLimit leaves a quarter of the machine's memory to all else, unless the user has named a size.
 func newMemoryLimit(plan Plan) (memoryLimit, error) {
-	var m memoryLimit
-	if plan.MemoryAsked {
+	m := memoryLimit{asked: plan.MemoryAsked}
+	if m.asked {
 		bytes, err := units.RAMInBytes(plan.Memory)
 		if err != nil {
 			return m, fmt.Errorf("read sandbox.memory: %w", err)
@@ -110,6 +111,9 @@ func (m *memoryLimit) apply(env proc.Env, pid int) error {
 		m.group = m.made
 		return set(m.made, "cgroup.procs", strconv.Itoa(pid))
 	}
+	if !m.asked && hasLimit(groupOf(pid)) {
+		return nil // A scope would take the box out from under the limit that Temper itself has been given.
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	scope := newGroupName() + ".scope"
@@ -128,6 +132,11 @@ func (m *memoryLimit) apply(env proc.Env, pid int) error {
 	}
 	m.group = group
 	return nil
+}
+
+func hasLimit(group string) bool {
+	limit, err := os.ReadFile(filepath.Join(group, "memory.max"))
+	return group != "" && err == nil && string(limit) != "max\n"
 }
 
 func (m *memoryLimit) startScope(ctx context.Context, env proc.Env, scope string, pid int) error {
