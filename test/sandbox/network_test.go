@@ -189,7 +189,7 @@ func TestTheUsersProxyWorksAndLeadsNotBack(t *testing.T) {
 		u.Env["http_proxy"] = "http://me:" + secret + "@127.0.0.1:3128"
 		u.Env["HTTPS_PROXY"] = u.Env["http_proxy"]
 		works := []string{
-			"curl -sf far.test | grep fetched", "curl -sfp far.test | grep welcome", "! env | grep " + secret,
+			"curl -sf far.test | grep fetched", "curl -sfp far.test | grep welcome", "! env | grep " + secret[:9],
 			"! curl -s --noproxy '*' 127.0.0.1:3128",
 		}
 		for _, address := range spellings(5432)[:13] {

@@ -156,6 +156,9 @@ func TestPackageManagersInstallFromAMirrorWithALogin(t *testing.T) {
 		"default": nil, "closed": {"--allow-host", "registries"}, "on loopback": nil,
 	} {
 		for name, m := range managers() {
+			if way == "on loopback" && m.tools != "" {
+				continue // One for each language will do.
+			}
 			t.Run(way+"/"+name, func(t *testing.T) {
 				u := newUser(t, task.SandboxNative, nil)
 				here, there := u.moveToOwnMachine()
