@@ -1,14 +1,20 @@
-// Package queue hands stored jobs to workers, through River.
+// Package queue hands stored jobs to workers. A job that has been added is done, whatever process dies in between,
+// by one worker at a time, and after the jobs that were added to its lane before it.
 //
-// A job that has been added is done, whatever process dies in between, and by one worker at a time.
-// The store's row says how a job stands. River's only wakes a worker, so one too many does no harm,
-// and one that is lost is made up for: River itself cannot tell that a worker has died.
+// River dispatches jobs, and retries those that fail. The store's rows add the three things that River lacks:
+//
+//   - Order. River gets a job only once it is first in its lane, and keeps it until its row says that it is finished.
+//   - Fencing. A worker writes through a lease, which is refused once another worker has the job.
+//   - Take-over. A job whose worker has died goes back to River as soon as its lease shows that.
 package queue
 
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -19,6 +25,16 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"temper/internal/store"
+	"temper/internal/task"
+)
+
+const (
+	// jobTimeout is longer than any job is expected to take. One that reaches it is interrupted, and goes on.
+	jobTimeout = 7 * 24 * time.Hour
+	// fetchCooldown spaces the workers' fetches, so that in a flood they leave the database to those who add jobs.
+	fetchCooldown = 30 * time.Millisecond
+	// maxAttempts is the most that River can count. It is a handler that decides when to give up.
+	maxAttempts = math.MaxInt16
 )
 
 // A Handler does the jobs of one kind.
@@ -35,24 +51,42 @@ type Queue struct {
 	store    *store.Store
 	river    *river.Client[*sql.Tx]
 	log      *slog.Logger
-	handlers map[string]*crew
-	intake   intake
+	handlers map[string]Handler
+	batcher  batcher
 }
 
-// A wake tells a worker to look at a job.
-type wake struct {
-	ID string `json:"id"`
-}
-
-func (wake) Kind() string { return "wake" }
-
-// Open readies the queue of a store.
+// Open returns the queue of a store, and creates or upgrades River's tables in it.
 func Open(ctx context.Context, s *store.Store, log *slog.Logger, handlers ...Handler) (*Queue, error) {
-	// No job is expected to take this long. One that does is interrupted, and goes on.
-	const longest = 7 * 24 * time.Hour
-	// Workers fetch no oftener than this, so that in a flood they leave the database to those who add jobs.
-	const pace = 30 * time.Millisecond
-	q := &Queue{store: s, log: log, handlers: map[string]*crew{}}
+	riverLog := slog.New(warningsOnly{log.Handler()})
+	driver, err := openDriver(ctx, s, riverLog)
+	if err != nil {
+		return nil, fmt.Errorf("prepare the queue's tables: %w", err)
+	}
+	q := &Queue{store: s, log: log, handlers: map[string]Handler{}}
+	config := &river.Config{
+		Logger:                      riverLog,
+		Workers:                     river.NewWorkers(),
+		Queues:                      map[string]river.QueueConfig{},
+		FetchCooldown:               fetchCooldown,
+		JobTimeout:                  jobTimeout,
+		MaxAttempts:                 maxAttempts,
+		RetryPolicy:                 backOff{},
+		CompletedJobRetentionPeriod: time.Minute,
+	}
+	for _, handler := range handlers {
+		q.handlers[handler.Kind] = handler
+		config.Queues[handler.Kind] = river.QueueConfig{MaxWorkers: handler.Workers}
+	}
+	river.AddWorker(config.Workers, river.WorkFunc(q.work))
+	q.river, err = river.NewClient(driver, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the queue: %w", err)
+	}
+	return q, nil
+}
+
+// openDriver returns River's driver for the store's database, with its tables up to date.
+func openDriver(ctx context.Context, s *store.Store, log *slog.Logger) (riverdriver.Driver[*sql.Tx], error) {
 	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(s.DB())
 	if settings := s.Listener(); settings != nil {
 		// It connects only once the queue runs.
@@ -62,43 +96,71 @@ func Open(ctx context.Context, s *store.Store, log *slog.Logger, handlers ...Han
 		}
 		driver = riverdatabasesql.NewWithPgxListener(s.DB(), listener)
 	}
-	quiet := slog.New(warnings{log.Handler()})
-	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: quiet})
-	if err == nil {
-		err = s.Alone(ctx, func() error {
-			_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-			return err
-		})
-	}
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
 	if err != nil {
 		return nil, err
 	}
-	settings := &river.Config{
-		Logger: quiet, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, FetchCooldown: pace,
-		JobTimeout: longest, RescueStuckJobsAfter: longest, MaxAttempts: 1, CompletedJobRetentionPeriod: time.Minute,
-	}
-	for _, handler := range handlers {
-		q.handlers[handler.Kind], settings.Queues[handler.Kind] = &crew{Handler: handler}, river.QueueConfig{MaxWorkers: handler.Workers}
-	}
-	river.AddWorker(settings.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[wake]) error {
-		q.work(ctx, job.Args.ID)
-		return nil
-	}))
-	q.river, err = river.NewClient(driver, settings)
-	return q, err
+	return driver, s.Alone(ctx, func() error {
+		_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+		return err
+	})
 }
 
-// warnings passes on what River has to say, from warnings up.
-type warnings struct{ slog.Handler }
+// warningsOnly drops the log records below the level of a warning.
+type warningsOnly struct{ slog.Handler }
 
-func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
-func wakes(jobs []store.Job) []river.InsertManyParams {
-	all := make([]river.InsertManyParams, len(jobs))
-	for i, job := range jobs {
-		all[i] = river.InsertManyParams{Args: wake{job.ID}, InsertOpts: &river.InsertOpts{Queue: job.Kind}}
+// Run does jobs until ctx ends. Those under way then have the time of drain to finish, or else are put back.
+func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
+	working, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer interrupt(nil)
+	if err := q.adoptStoredJobs(working); err != nil {
+		return fmt.Errorf("enqueue the stored jobs: %w", err)
 	}
-	return all
+	if err := q.river.Start(working); err != nil {
+		return fmt.Errorf("start the queue: %w", err)
+	}
+	q.sweepUntilDone(ctx)
+
+	deadline := time.AfterFunc(drain, func() {
+		interrupt(task.Ending{Status: task.Interrupted, Reason: "its worker was stopped"})
+	})
+	defer deadline.Stop()
+	if err := q.river.Stop(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("stop the queue: %w", err)
+	}
+	return nil
+}
+
+// adoptStoredJobs gives River the jobs that it does not know. A backup has none of River's tables,
+// and an older Temper left River jobs of the kind "wake" there, which no worker takes any more.
+func (q *Queue) adoptStoredJobs(ctx context.Context) error {
+	for {
+		old, err := q.river.JobDeleteMany(ctx, river.NewJobDeleteManyParams().Kinds("wake").First(maxListed))
+		if err != nil {
+			return err
+		}
+		if len(old.Jobs) < maxListed {
+			return q.store.EnqueueAll(ctx, q.enqueue)
+		}
+	}
+}
+
+// Cancel stops jobs. A job that only waits for a worker is ended by this call, as all workers may be busy for hours.
+func (q *Queue) Cancel(ctx context.Context, ids ...string) error {
+	for _, id := range ids {
+		if err := q.store.CancelJob(ctx, id); err != nil {
+			return fmt.Errorf("cancel job %s: %w", id, err)
+		}
+	}
+	for _, id := range ids {
+		// River still has each job that cannot be ended here.
+		if err := q.attempt(ctx, id, 0); !errors.Is(err, store.ErrHeld) {
+			q.logError(ctx, "end job "+id, err)
+		}
+	}
+	return nil
 }
 
 // Lane returns a lane's unfinished jobs, in their order.
@@ -114,15 +176,9 @@ func (q *Queue) Count(ctx context.Context) (active, pending int, err error) {
 	return q.store.CountJobs(ctx)
 }
 
-// Cancel stops jobs. Those that wait for a worker, and for no other job, are ended here and now.
-func (q *Queue) Cancel(ctx context.Context, ids ...string) error {
-	for _, id := range ids {
-		if err := q.store.CancelJob(ctx, id); err != nil {
-			return err
-		}
+// logError logs an error of something that will be tried again.
+func (q *Queue) logError(ctx context.Context, doing string, err error) {
+	if err != nil && ctx.Err() == nil {
+		q.log.Warn("could not "+doing, "error", err)
 	}
-	for _, id := range ids {
-		q.work(ctx, id)
-	}
-	return nil
 }

@@ -3,103 +3,88 @@ package queue
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"fmt"
 	"time"
 
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
 	"temper/internal/store"
-	"temper/internal/task"
 )
 
-// A Job is one in the hands of a worker.
+// A Job is one that a worker holds.
 type Job struct {
 	store.Job
-	lease *store.Lease
+	// Failures counts the earlier attempts that ended with an error. One whose worker stopped or died is not among them.
+	Failures int
+	lease    *store.Lease
 }
 
 // Save stores the job's body. It fails if another worker has taken the job over.
-func (j *Job) Save(body []byte) error { return j.lease.SaveJob(body) }
-
-// A crew is the workers of one kind.
-type crew struct {
-	Handler
-	busy atomic.Int64
+func (j *Job) Save(body []byte) error {
+	if err := j.lease.SaveJob(body); err != nil {
+		return fmt.Errorf("save job %s: %w", j.ID, err)
+	}
+	return nil
 }
 
-// patrol is how often idle workers look for jobs that nobody has been woken for.
-const patrol = time.Second
+// A handlerError is one that a Handler returned. Only these count as failures of a job.
+type handlerError struct{ error }
 
-// Run does jobs until ctx ends. Those under way then have the time of drain to finish, and are else put back.
-func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
-	working, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer interrupt(nil)
-	if err := q.river.Start(working); err != nil {
-		return err
-	}
-	// A lease that has not run out may be that of this server's last life, which a claim can tell.
-	q.rouse(ctx, time.Now().Add(time.Hour))
-	ticks := time.NewTicker(patrol)
-	defer ticks.Stop()
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-ticks.C:
-			q.rouse(ctx, time.Now())
-		}
-	}
-	defer time.AfterFunc(drain, func() { interrupt(task.Ending{Status: task.Interrupted, Reason: "its worker was stopped"}) }).Stop()
-	return q.river.Stop(context.WithoutCancel(ctx))
-}
+// errFailed is stored by River in place of a handler's error, whose text has not been masked.
+var errFailed = errors.New("the job failed; see the worker's log")
 
-// rouse wakes idle workers for the jobs that were due by a time.
-func (q *Queue) rouse(ctx context.Context, by time.Time) {
-	for kind, c := range q.handlers {
-		if idle := c.Workers - int(c.busy.Load()); idle > 0 {
-			jobs, err := q.store.Overdue(ctx, kind, by, idle)
-			q.wake(ctx, jobs, err)
-		}
-	}
-}
-
-func (q *Queue) wake(ctx context.Context, jobs []store.Job, err error) {
-	if err == nil && len(jobs) > 0 {
-		_, err = q.river.InsertMany(ctx, wakes(jobs))
-	}
-	q.complain(ctx, "wake a worker", err)
-}
-
-// work does a job if it is its turn, and then wakes a worker for the next of its lane.
-func (q *Queue) work(ctx context.Context, id string) {
-	stored, lease, err := q.store.ClaimJob(ctx, id)
-	if err != nil {
-		if !errors.Is(err, store.ErrHeld) {
-			q.complain(ctx, "take job "+id, err)
-		}
-		return
-	}
-	defer lease.Release()
-	c := q.handlers[stored.Kind]
-	c.busy.Add(1)
-	defer c.busy.Add(-1)
-
-	err = lease.Holding(ctx, stored.Cancelled, func(ctx context.Context) error { return c.Do(ctx, &Job{stored, lease}) })
+// work makes one attempt at a job, and tells River what to do next. It returns nil only for a finished job,
+// so that a late answer from a worker that was cut off cannot make River drop a job that another worker has.
+func (q *Queue) work(ctx context.Context, job *river.Job[jobArgs]) error {
+	// claimAgain is the pause for a job that could not be claimed or stored. A snooze uses up no attempt.
+	const claimAgain = time.Second
+	id := job.Args.ID
+	err := q.attempt(ctx, id, job.Attempt-1)
 	switch {
 	case err == nil:
-		var next []store.Job
-		next, err = lease.FinishJob()
-		q.wake(ctx, next, nil)
+		return nil
 	case ctx.Err() != nil:
-		err = lease.PutBack(0)
-	default:
-		wait := min(time.Second<<min(2*stored.Failures, 10), 10*time.Minute)
-		q.log.Warn("a job failed, and will be tried again", "job", id, "in", wait, "error", err)
-		err = lease.PutBack(wait)
+		return river.JobSnooze(0)
+	case errors.As(err, new(handlerError)):
+		q.log.Warn("a job failed, and will be tried again", "job", id, "in", retryDelay(job.Attempt), "error", err)
+		return errFailed
+	case !errors.Is(err, store.ErrHeld):
+		q.logError(ctx, "do job "+id, err)
 	}
-	q.complain(ctx, "store job "+id, err)
+	return river.JobSnooze(claimAgain)
 }
 
-// complain logs an error that the next patrol makes up for.
-func (q *Queue) complain(ctx context.Context, doing string, err error) {
-	if err != nil && ctx.Err() == nil {
-		q.log.Warn("could not "+doing, "error", err)
+// attempt claims a job and runs its handler. It returns nil if the job is finished, now or earlier.
+func (q *Queue) attempt(ctx context.Context, id string, failures int) error {
+	stored, lease, err := q.store.ClaimJob(ctx, id)
+	if errors.Is(err, store.ErrFinished) {
+		return nil
 	}
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
+	job := &Job{Job: stored, Failures: failures, lease: lease}
+	err = lease.Holding(ctx, job.Cancelled, func(ctx context.Context) error { return q.handlers[job.Kind].Do(ctx, job) })
+	if err == nil {
+		return lease.FinishJob(job.Lane, q.enqueue)
+	}
+	q.logError(ctx, "put back job "+id, lease.PutBack())
+	if errors.Is(err, store.ErrLeaseLost) {
+		return err
+	}
+	return handlerError{err}
+}
+
+// backOff is River's retry policy.
+type backOff struct{}
+
+func (backOff) NextRetry(job *rivertype.JobRow) time.Time {
+	return time.Now().Add(retryDelay(job.Attempt))
+}
+
+// retryDelay is the wait after a job has failed so many times: a second, then four times as long, up to ten minutes.
+func retryDelay(failures int) time.Duration {
+	return min(time.Second<<min(2*(failures-1), 10), 10*time.Minute)
 }

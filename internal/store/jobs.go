@@ -3,101 +3,181 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"path/filepath"
+	"slices"
 	"time"
 )
 
-// A Job is something that a server has accepted. Its body belongs to whoever does jobs of its kind.
+// A Job is something that a server has accepted. Its row says whose turn it is and who holds it.
+// When it is tried, and tried again, is up to the queue.
 type Job struct {
 	ID, Kind string
 	// Lane is shared by jobs that must be done one at a time.
 	Lane string
+	// Body belongs to whoever does jobs of this kind.
 	Body []byte
-
 	// Cancelled is true once someone has asked for that, and Active while a worker has the job.
 	Cancelled, Active bool
-	// Failures counts the times that it was put back after an error.
-	Failures int
 }
 
-// inTurn is the order of a lane. A job that has begun stays first, whatever another machine's clock has said since.
-const inTurn = `ORDER BY (epoch = 0), created, id`
+// ErrFinished means that a job has been done, or is not known.
+var ErrFinished = errors.New("the job has been finished")
 
-// first is true of the job j that no other of its lane is ahead of.
-const first = `NOT j.done AND j.id = (SELECT id FROM jobs WHERE lane = j.lane AND NOT done ` + inTurn + ` LIMIT 1)`
+// An Enqueue is given jobs that are first in their lanes, within the transaction that found them so.
+// It may be given a job more than once.
+type Enqueue func(ctx context.Context, tx *sql.Tx, first []Job) error
 
-// A job that nobody takes is overdue after grace, or while others are ahead of it, after a long wait.
-const grace, longWait = 5 * time.Second, 10 * time.Minute
+const (
+	jobColumns = `id, kind, lane, body, cancelled, active`
+	// laneOrder keeps a job that has begun first, even if another machine's clock dates a newer job before it.
+	laneOrder = `ORDER BY (epoch = 0), created, id`
+	// firstInLane is true of the unfinished job j if no other job of its lane is ahead of it.
+	firstInLane = `NOT j.done AND j.id = (SELECT id FROM jobs WHERE lane = j.lane AND NOT done ` + laneOrder + ` LIMIT 1)`
+)
 
-const jobColumns = `id, kind, lane, body, cancelled, active, failures`
-
-// AddJobs stores the jobs whose ids are new, and shows those to announce in the same transaction.
-func (s *Store) AddJobs(ctx context.Context, jobs []Job, announce func(*sql.Tx, []Job) error) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		var added []Job
-		at := time.Now()
-		for i, j := range jobs {
-			result, err := tx.ExecContext(ctx, `INSERT INTO jobs VALUES ($1, $2, $3, $4, 0,
-				CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $3 AND NOT done) THEN CAST($7 AS BIGINT) ELSE $5 END, FALSE, FALSE, FALSE, 0, $6) ON CONFLICT DO NOTHING`,
-				j.ID, j.Kind, j.Lane, at.UnixMicro()+int64(i), at.Add(grace).UnixMilli(), string(j.Body), at.Add(longWait).UnixMilli())
+// AddJobs stores the jobs whose ids are new, and enqueues the first job of each of their lanes.
+func (s *Store) AddJobs(ctx context.Context, jobs []Job, enqueue Enqueue) error {
+	var lanes []string
+	for _, job := range jobs {
+		lanes = append(lanes, job.Lane)
+	}
+	return s.changeLanes(ctx, lanes, enqueue, func(tx *sql.Tx) error {
+		created := time.Now().UnixMicro()
+		for i, job := range jobs {
+			_, err := tx.ExecContext(ctx,
+				`INSERT INTO jobs VALUES ($1, $2, $3, $4, 0, 0, FALSE, FALSE, FALSE, 0, $5) ON CONFLICT DO NOTHING`,
+				job.ID, job.Kind, job.Lane, created+int64(i), string(job.Body))
 			if err != nil {
 				return err
 			}
-			if count, _ := result.RowsAffected(); count > 0 {
-				added = append(added, j)
-			}
 		}
-		return announce(tx, added)
+		return nil
 	})
 }
 
-// ClaimJob takes a job whose turn it is. For any other, or one that a live process holds, the error is ErrHeld.
+// changeLanes makes a change to some lanes and enqueues the first job of each, in one transaction.
+// It locks the lanes, or a job that is added just as the one before it finishes would be enqueued by neither.
+func (s *Store) changeLanes(ctx context.Context, lanes []string, enqueue Enqueue, change func(*sql.Tx) error) error {
+	lanes = slices.Compact(slices.Sorted(slices.Values(lanes))) // Locks that are taken in one order cannot deadlock.
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		for _, lane := range lanes {
+			if err := s.exclude(ctx, tx, "lane "+lane); err != nil {
+				return err
+			}
+		}
+		if err := change(tx); err != nil {
+			return err
+		}
+		var first []Job
+		for _, lane := range lanes {
+			found, err := readJobs(tx.QueryContext(ctx, selectLane+` LIMIT 1`, lane))
+			if err != nil {
+				return err
+			}
+			first = append(first, found...)
+		}
+		return enqueue(ctx, tx, first)
+	})
+}
+
+// EnqueueAll enqueues the first job of every lane.
+func (s *Store) EnqueueAll(ctx context.Context, enqueue Enqueue) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		first, err := readJobs(tx.QueryContext(ctx,
+			`SELECT `+jobColumns+` FROM jobs j WHERE `+firstInLane+` ORDER BY created`))
+		if err != nil {
+			return err
+		}
+		return enqueue(ctx, tx, first)
+	})
+}
+
+// ClaimJob takes a job. It fails with ErrFinished if there is nothing left to do, and with ErrHeld if a live process
+// holds the job or another job is ahead of it.
 func (s *Store) ClaimJob(ctx context.Context, id string) (Job, *Lease, error) {
 	var job Job
 	lease, err := s.lease(jobsTable, id, func(epoch *int64) error {
-		return s.db.QueryRowContext(ctx, `UPDATE jobs AS j SET epoch = epoch + 1, lease_until = $2, active = TRUE
-			WHERE id = $1 AND (NOT active OR lease_until < $3) AND `+first+` RETURNING epoch, `+jobColumns, id, leaseEnd(), s.lapsed()).
-			Scan(epoch, &job.ID, &job.Kind, &job.Lane, &job.Body, &job.Cancelled, &job.Active, &job.Failures)
+		const claim = `UPDATE jobs AS j SET epoch = epoch + 1, lease_until = $2, active = TRUE
+			WHERE id = $1 AND (NOT active OR lease_until < $3) AND ` + firstInLane + ` RETURNING epoch, ` + jobColumns
+		return s.db.QueryRowContext(ctx, claim, id, leaseEnd(), s.lapsed()).
+			Scan(epoch, &job.ID, &job.Kind, &job.Lane, &job.Body, &job.Cancelled, &job.Active)
 	})
-	return job, lease, err
+	if !errors.Is(err, ErrHeld) {
+		return job, lease, err
+	}
+	err = s.db.QueryRowContext(ctx, `SELECT id FROM jobs WHERE id = $1 AND NOT done`, id).Scan(new(string))
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		err = ErrFinished
+	case err == nil:
+		err = ErrHeld
+	}
+	return Job{}, nil, err
 }
 
 // SaveJob stores how far a job has come.
 func (l *Lease) SaveJob(body []byte) error {
-	return lost(l.store.db.QueryRowContext(context.Background(),
-		`UPDATE jobs SET body = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch.Load(), string(body)).Scan(new(int64)))
+	const save = `UPDATE jobs SET body = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`
+	row := l.store.db.QueryRowContext(context.Background(), save, l.id, l.epoch.Load(), string(body))
+	return lost(row.Scan(new(int64)))
 }
 
-// FinishJob ends a job, and returns the next of its lane, if there is one. Its id stays known, so that a duplicate does nothing.
-func (l *Lease) FinishJob() (next []Job, _ error) {
+// FinishJob ends a job, and enqueues the next of its lane. The id stays known, so that a duplicate does nothing.
+func (l *Lease) FinishJob(lane string, enqueue Enqueue) error {
 	ctx := context.Background()
-	err := l.store.transact(ctx, func(tx *sql.Tx) (err error) {
-		var lane string
-		err = tx.QueryRowContext(ctx, `UPDATE jobs SET done = TRUE, active = FALSE, body = '' WHERE id = $1 AND epoch = $2 RETURNING lane`, l.id, l.epoch.Load()).Scan(&lane)
-		if err == nil {
-			next, err = readJobs(tx.QueryContext(ctx, `UPDATE jobs SET lease_until = $2
-				WHERE id = (SELECT id FROM jobs WHERE lane = $1 AND NOT done `+inTurn+` LIMIT 1) RETURNING `+jobColumns, lane, time.Now().Add(grace).UnixMilli()))
-		}
-		return lost(err)
+	return l.store.changeLanes(ctx, []string{lane}, enqueue, func(tx *sql.Tx) error {
+		const finish = `UPDATE jobs SET done = TRUE, active = FALSE, body = ''
+			WHERE id = $1 AND epoch = $2 RETURNING epoch`
+		return lost(tx.QueryRowContext(ctx, finish, l.id, l.epoch.Load()).Scan(new(int64)))
 	})
-	return next, err
 }
 
-// PutBack leaves a job to be taken again after a wait. Any wait counts as a failure.
-func (l *Lease) PutBack(wait time.Duration) error {
-	_, err := l.store.db.ExecContext(context.Background(), `UPDATE jobs SET active = FALSE, lease_until = $3, failures = failures + $4 WHERE id = $1 AND epoch = $2`,
-		l.id, l.epoch.Load(), time.Now().Add(wait).UnixMilli(), min(int64(wait), 1))
+// PutBack gives up a job that is not finished. It stays first in its lane.
+func (l *Lease) PutBack() error {
+	_, err := l.store.db.ExecContext(context.Background(),
+		`UPDATE jobs SET active = FALSE WHERE id = $1 AND epoch = $2`, l.id, l.epoch.Load())
 	return err
 }
 
-// Lane returns a lane's unfinished jobs, in their order.
-func (s *Store) Lane(ctx context.Context, lane string) ([]Job, error) {
-	return readJobs(s.db.QueryContext(ctx, `SELECT `+jobColumns+` FROM jobs WHERE lane = $1 AND NOT done `+inTurn, lane))
+// JobHolders returns, by the id of each job that a worker has claimed, whether that worker is still alive.
+func (s *Store) JobHolders(ctx context.Context) (map[string]bool, error) {
+	// The first two conditions select the index jobs_begun.
+	rows, err := s.db.QueryContext(ctx, `SELECT id, lease_until FROM jobs WHERE epoch > 0 AND NOT done AND active`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	alive := map[string]bool{}
+	for rows.Next() {
+		var id string
+		var leaseUntil int64
+		if err := rows.Scan(&id, &leaseUntil); err != nil {
+			return nil, err
+		}
+		alive[id] = s.holderLives(id, leaseUntil)
+	}
+	return alive, rows.Err()
 }
 
-// Overdue returns jobs of a kind whose turn it is, and whose lease or wait had run out by a time.
-func (s *Store) Overdue(ctx context.Context, kind string, by time.Time, most int) ([]Job, error) {
-	return readJobs(s.db.QueryContext(ctx,
-		`SELECT `+jobColumns+` FROM jobs j WHERE kind = $1 AND lease_until < $2 AND `+first+` ORDER BY lease_until LIMIT $3`, kind, by.UnixMilli(), most))
+// holderLives goes by the lease's term on PostgreSQL, and by the holder's lock file on SQLite.
+func (s *Store) holderLives(id string, leaseUntil int64) bool {
+	if s.db.shared {
+		return leaseUntil >= now()
+	}
+	lock, err := lockAlive(filepath.Join(s.locks, id))
+	if err != nil {
+		return true
+	}
+	unlockAlive(lock)
+	return false
+}
+
+const selectLane = `SELECT ` + jobColumns + ` FROM jobs WHERE lane = $1 AND NOT done ` + laneOrder
+
+// Lane returns a lane's unfinished jobs, in their order.
+func (s *Store) Lane(ctx context.Context, lane string) ([]Job, error) {
+	return readJobs(s.db.QueryContext(ctx, selectLane, lane))
 }
 
 func readJobs(rows *sql.Rows, err error) ([]Job, error) {
@@ -105,7 +185,7 @@ func readJobs(rows *sql.Rows, err error) ([]Job, error) {
 		return nil, err
 	}
 	return collect(rows, func(j *Job) error {
-		return rows.Scan(&j.ID, &j.Kind, &j.Lane, &j.Body, &j.Cancelled, &j.Active, &j.Failures)
+		return rows.Scan(&j.ID, &j.Kind, &j.Lane, &j.Body, &j.Cancelled, &j.Active)
 	})
 }
 
@@ -123,7 +203,8 @@ func (s *Store) CancelJob(ctx context.Context, id string) error {
 
 // CountJobs returns how many jobs a worker has, and how many wait for one.
 func (s *Store) CountJobs(ctx context.Context) (active, pending int, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE active), count(*) FILTER (WHERE NOT active) FROM jobs WHERE NOT done`).Scan(&active, &pending)
+	const count = `SELECT count(*) FILTER (WHERE active), count(*) FILTER (WHERE NOT active) FROM jobs WHERE NOT done`
+	err = s.db.QueryRowContext(ctx, count).Scan(&active, &pending)
 	return active, pending, err
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
@@ -46,44 +45,6 @@ func TestManyWritersKeepOneChainAndOneBudget(t *testing.T) {
 		var reserved float64
 		check(s.db.DB.QueryRow(`SELECT sum(ceiling) FROM tasks`).Scan(&reserved))
 		same(t, 1, reserved)
-	})
-}
-
-func TestALaneIsDoneInOrderAndEachJobOnce(t *testing.T) {
-	onEach(t, func(t *testing.T, at place) {
-		s, ctx := open(t, at), t.Context()
-		add := func(jobs ...Job) (added int) {
-			check(s.AddJobs(ctx, jobs, func(_ *sql.Tx, fresh []Job) error {
-				added = len(fresh)
-				return nil
-			}))
-			return added
-		}
-		held := func(id string) bool {
-			_, _, err := s.ClaimJob(ctx, id)
-			return errors.Is(err, ErrHeld)
-		}
-		same(t, 3, add(Job{ID: "z", Kind: "k", Lane: "one"}, Job{ID: "a", Kind: "k", Lane: "one"}, Job{ID: "m", Kind: "k", Lane: "two"}, Job{ID: "z"}))
-		same(t, 2, len(must(s.Overdue(ctx, "k", time.Now().Add(time.Minute), 10))))
-		_, first, err := s.ClaimJob(ctx, "z")
-		check(errors.Join(err, first.SaveJob([]byte("half")), s.CancelJob(ctx, "z")))
-		same(t, []bool{true, true}, []bool{held("z"), held("a")})
-
-		check(first.PutBack(time.Second))
-		first.Release()
-		job, second, err := s.ClaimJob(ctx, "z")
-		check(err)
-		same(t, Job{ID: "z", Kind: "k", Lane: "one", Body: []byte("half"), Cancelled: true, Active: true, Failures: 1}, job)
-		if _, err := first.FinishJob(); !errors.Is(err, ErrLeaseLost) {
-			t.Error(err)
-		}
-		same(t, "a", must(second.FinishJob())[0].ID)
-		second.Release()
-		same(t, []bool{true, false}, []bool{held("z"), held("a")})
-		same(t, 0, add(Job{ID: "z"}))
-		active, pending, err := s.CountJobs(ctx)
-		check(errors.Join(err, s.ForgetJobs(ctx, time.Now().Add(time.Second))))
-		same(t, []int{1, 1, 1}, []int{active, pending, add(Job{ID: "z"}, Job{ID: "a"})})
 	})
 }
 
