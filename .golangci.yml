@@ -56,6 +56,16 @@ linters:
           deny:
             - {pkg: temper/internal/app, desc: nothing below app imports it}
             - {pkg: temper/internal/cli, desc: nothing imports a way in}
+        bot-and-gitflow-know-no-particular-forge:
+          list-mode: lax
+          files: ["**/internal/bot/**", "**/internal/gitflow/**", "!$test"]
+          deny:
+            - {pkg: temper/internal/forge/, desc: the main package hands a forge in}
+        only-a-forge-imports-its-sdk:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/forge/github/**"]
+          deny:
+            - {pkg: github.com/google/go-github, desc: use the types of internal/forge}
         only-app-imports-engine:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/app/**", "!**/internal/engine/**"]
@@ -66,7 +76,7 @@ linters:
       # These packages still chain errors with cmp.Or.
       - linters: [gocritic]
         text: "cmp.Or runs"
-        path: ^internal/(sandbox|secret|scan|gitflow)/
+        path: ^internal/(sandbox|secret|scan)/
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

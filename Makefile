@@ -24,7 +24,7 @@ soak:
 
 # Each parser gets ROUNDS seeded mutations, in place of the few hundred of `go test`. SEED chooses others.
 fuzz:
-	TEMPER_FUZZ_ROUNDS=$(or $(ROUNDS),20000) TEMPER_FUZZ_SEED=$(or $(SEED),1) go test -count 1 -timeout 4h ./test/fuzz ./internal/bot ./internal/devops -run Mutated
+	TEMPER_FUZZ_ROUNDS=$(or $(ROUNDS),20000) TEMPER_FUZZ_SEED=$(or $(SEED),1) go test -count 1 -timeout 4h ./test/fuzz ./internal/bot ./internal/forge/github ./internal/devops -run Mutated
 
 reference:
 	go run ./packaging/manual

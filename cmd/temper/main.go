@@ -6,6 +6,7 @@ import (
 
 	"temper/internal/app"
 	"temper/internal/cli"
+	"temper/internal/forge/github"
 	"temper/internal/lint/formats"
 	"temper/internal/llm/services"
 	"temper/internal/proc"
@@ -18,6 +19,6 @@ func main() {
 	proc.SuperviseIfAsked()
 	sandbox.ServeIfAsked()
 	safewrite.RecoverIfAsked()
-	parts := app.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All()}
+	parts := app.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Forge: github.Forge{}}
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
 }

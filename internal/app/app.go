@@ -16,6 +16,7 @@ import (
 
 	"temper/internal/config"
 	"temper/internal/devops/module"
+	"temper/internal/forge"
 	"temper/internal/lint"
 	"temper/internal/llm"
 	"temper/internal/notify"
@@ -36,6 +37,8 @@ type Parts struct {
 	// Formats are the kinds of config file that can be linted.
 	Formats  []lint.Format
 	Scanners []scan.Scanner
+	// Forge is where issues and pull requests are.
+	Forge forge.Forge
 }
 
 // An App is Temper as one user runs it from one folder.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"temper/internal/forge"
 	"temper/internal/gitflow"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -13,7 +14,7 @@ import (
 func (a *App) checkoutOf(project *workspace.Project) gitflow.Checkout {
 	repo := project.User
 	repo.Env = a.Env // It has the stored secrets, such as GH_TOKEN.
-	return gitflow.Checkout{Repo: repo, Unattended: a.Ask == nil, Secrets: a.secrets()}
+	return gitflow.Checkout{Repo: repo, Unattended: a.Ask == nil, Secrets: a.secrets(), Forge: a.Forge}
 }
 
 // Checkout returns the user's repository, for the commands that only pass something on to git or gh.
@@ -132,7 +133,7 @@ func (a *App) OpenPullRequest(ctx context.Context, p gitflow.Proposal) (gitflow.
 	opened, err := checkout.PullRequest(ctx, address)
 	if err != nil {
 		// It is open all the same.
-		opened = gitflow.PullRequest{Title: p.Title, State: "open", Draft: p.Draft, URL: address, Head: p.Head, Base: p.Base}
+		opened.Pull = forge.Pull{Title: p.Title, State: "open", Draft: p.Draft, URL: address, Head: p.Head, Base: p.Base}
 	}
 	return opened, nil
 }

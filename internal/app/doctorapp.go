@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"temper/internal/config"
-	"temper/internal/github"
+	"temper/internal/forge/github"
 	"temper/internal/task"
 )
 

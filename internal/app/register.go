@@ -13,7 +13,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"temper/internal/config"
-	"temper/internal/github"
+	"temper/internal/forge/github"
 	"temper/internal/proc"
 	"temper/internal/task"
 )

@@ -6,30 +6,26 @@ import (
 	"fmt"
 
 	"temper/internal/app"
+	"temper/internal/forge"
 	"temper/internal/git"
-	"temper/internal/github"
 	"temper/internal/lazy"
 	"temper/internal/markdown"
 	"temper/internal/task"
 )
 
 // headOf fetches a pull request's newest commit. GitHub's own ref for it follows a push only after a while.
-func (j *job) headOf(ctx context.Context, pull *github.Pull) (string, error) {
-	if j.forked(pull) {
-		return j.clone.fetch(ctx, fmt.Sprintf("pull/%d/head", j.Number))
+func (j *job) headOf(ctx context.Context, pull forge.Pull) (string, error) {
+	if pull.Forked {
+		return j.clone.fetch(ctx, pull.Ref)
 	}
-	return j.clone.fetch(ctx, "heads/"+pull.GetHead().GetRef())
+	return j.clone.fetch(ctx, "heads/"+pull.Head)
 }
 
-func (j *job) forked(pull *github.Pull) bool {
-	return !j.Repo.Is(pull.GetHead().GetRepo().GetFullName())
-}
-
-// openPull readies the clone, and returns the job's pull request. It is nil once that is closed.
-func (j *job) openPull(ctx context.Context) (*github.Pull, error) {
+// openPull readies the clone, and returns the job's pull request. For one that is closed, it does nothing.
+func (j *job) openPull(ctx context.Context) (forge.Pull, error) {
 	pull, err := j.repo.Pull(ctx, j.Number)
-	if err != nil || pull.GetState() != "open" {
-		return nil, err
+	if err != nil || !pull.IsOpen() {
+		return pull, err
 	}
 	_, err = j.prepare(ctx)
 	return pull, err
@@ -40,7 +36,7 @@ func closed() Outcome { return Outcome{Result: Nothing, Summary: "The pull reque
 // amend has the agent act on the job's feedback, and adds the work to the pull request.
 func (j *job) amend(ctx context.Context) (Outcome, error) {
 	pull, err := j.openPull(ctx)
-	if err != nil || pull == nil {
+	if err != nil || !pull.IsOpen() {
 		return closed(), err
 	}
 	if j.Start == "" {
@@ -49,7 +45,7 @@ func (j *job) amend(ctx context.Context) (Outcome, error) {
 		}
 		// What a fork's author has pushed since is code that nobody has asked to have run.
 		// A comment names no commit, so then only the time tells.
-		if j.forked(pull) && (j.Head != "" && j.Head != j.Start || j.Head == "" && j.pushedSince(ctx)) {
+		if pull.Forked && (j.Head != "" && j.Head != j.Start || j.Head == "" && j.pushedSince(ctx)) {
 			return Outcome{}, task.Invalid("The fork has new commits since this was asked for. Read them, and ask again.", "")
 		}
 		if err := j.save(); err != nil {
@@ -68,7 +64,7 @@ func (j *job) amend(ctx context.Context) (Outcome, error) {
 		return unchanged(r), nil
 	}
 	outcome := Outcome{Result: Done, Details: r.Markdown(), Task: &r}
-	if j.forked(pull) && (j.github != nil || pull.GetHead().GetRepo() == nil) {
+	if pull.Forked && (j.account != nil || pull.HeadURL == "") {
 		return j.withPatch(ctx, outcome, "The branch is in a fork, which the App cannot push to.")
 	}
 	for range 5 {
@@ -83,7 +79,7 @@ func (j *job) amend(ctx context.Context) (Outcome, error) {
 // pushedSince reports whether the pull request's repository may have been pushed to after the order was given.
 func (j *job) pushedSince(ctx context.Context) bool {
 	pull, err := j.repo.Pull(ctx, j.Number)
-	return err != nil || pull.GetHead().GetRepo().GetPushedAt().After(j.At)
+	return err != nil || pull.HeadPushed.After(j.At)
 }
 
 func (j *job) commitTitle() string {
@@ -91,15 +87,15 @@ func (j *job) commitTitle() string {
 }
 
 // keep saves work that does not go into the pull request. A fork's code is never pushed to the repository, whose CI would run it with its secrets.
-func (j *job) keep(ctx context.Context, pull *github.Pull, o Outcome) (Outcome, error) {
-	if j.forked(pull) && o.Task.Changed {
+func (j *job) keep(ctx context.Context, pull forge.Pull, o Outcome) (Outcome, error) {
+	if pull.Forked && o.Task.Changed {
 		return j.withPatch(ctx, o, "")
 	}
 	return j.setAside(ctx, o, j.commitTitle())
 }
 
 // append puts the work on top of what the pull request now has, judges the whole of that, and pushes it.
-func (j *job) append(ctx context.Context, pull *github.Pull, o Outcome) (Outcome, error) {
+func (j *job) append(ctx context.Context, pull forge.Pull, o Outcome) (Outcome, error) {
 	r := *o.Task
 	head, err := j.headOf(ctx, pull)
 	if err != nil {
@@ -124,11 +120,11 @@ func (j *job) append(ctx context.Context, pull *github.Pull, o Outcome) (Outcome
 		return j.keep(ctx, pull, o)
 	}
 	if !pushed {
-		err = j.clone.push(ctx, pull.GetHead().GetRepo().GetCloneURL(), p)
+		err = j.clone.push(ctx, pull.HeadURL, p)
 	}
 	if why, refused := errors.AsType[refusal](err); refused {
-		o.Result = map[bool]Result{true: Done, false: Stuck}[j.forked(pull)]
-		return j.withPatch(ctx, o, why.sentence())
+		o.Result = map[bool]Result{true: Done, false: Stuck}[pull.Forked]
+		return j.withPatch(ctx, o, j.refused(why))
 	} else if err != nil {
 		return o, err
 	}
@@ -146,19 +142,19 @@ var standing = lazy.Regexp(`(?m)^[0-9a-f]{40,64}: \*\*[^\r\n]*`)
 // restate has the bot's own pull request say how it stands now, and be a draft unless that is verified.
 func (j *job) restate(ctx context.Context) error {
 	pull, err := j.repo.Pull(ctx, j.Number)
-	body := pull.GetBody()
-	if err != nil || j.facts(pull.GetUser().GetLogin(), body) == nil {
+	body := pull.Body
+	if err != nil || j.facts(pull.Author, body) == nil {
 		return err
 	}
 	if at := standing().FindStringIndex(body); at != nil {
 		line := j.Check.Commit + ": **" + markdown.Line(j.Check.Title) + "**, as a whole. What follows is about the first commit."
-		if err := j.repo.Redescribe(ctx, j.Number, body[:at[0]]+j.app.Mask(line)+body[at[1]:]); err != nil {
+		if err := j.repo.SetPullBody(ctx, j.Number, body[:at[0]]+j.app.Mask(line)+body[at[1]:]); err != nil {
 			return err
 		}
 	}
-	if j.Check.Conclusion != "success" && !pull.GetDraft() {
+	if j.Check.Conclusion != "success" && !pull.Draft {
 		// Some plans have no drafts. The text and the check run still say it.
-		if err := j.repo.MarkDraft(ctx, pull); github.Passing(err) {
+		if err := j.repo.SetDraft(ctx, pull, true); errors.Is(err, forge.ErrTemporary) {
 			return err
 		}
 	}
@@ -167,7 +163,7 @@ func (j *job) restate(ctx context.Context) error {
 
 // transplant makes the commit that adds the work to head, and the check run for it. That is about the whole
 // pull request: an earlier commit's weakened test is not verified because a later one leaves it alone.
-func (j *job) transplant(ctx context.Context, pull *github.Pull, r app.Receipt, head string) (p push, _ error) {
+func (j *job) transplant(ctx context.Context, pull forge.Pull, r app.Receipt, head string) (p push, _ error) {
 	project, err := j.project(ctx)
 	if err != nil {
 		return p, err
@@ -179,11 +175,11 @@ func (j *job) transplant(ctx context.Context, pull *github.Pull, r app.Receipt, 
 	if err != nil {
 		return p, err
 	}
-	p = push{Branch: pull.GetHead().GetRef(), Onto: head}
+	p = push{Branch: pull.Head, Onto: head}
 	if p.Commit, err = j.commit(ctx, r, tree, head, j.commitTitle()); err != nil {
 		return p, err
 	}
-	base, err := j.clone.fetch(ctx, "heads/"+pull.GetBase().GetRef())
+	base, err := j.clone.fetch(ctx, "heads/"+pull.Base)
 	if err != nil {
 		return p, err
 	}

@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/source"
 	"temper/internal/task"
@@ -44,7 +43,7 @@ func (j *job) gather(ctx context.Context, a *assignment, t text, blockers []int)
 		return task.Invalid(fmt.Sprintf("The issue has more than %d open sub-issues. Have some of them solved first.", mostIssues), "")
 	}
 	t.Title, t.Body = markdown.Shown(t.Title), markdown.Visible(t.Body)
-	var children []*github.Issue
+	var children []forge.Issue
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
 		children, err = j.repo.SubIssues(ctx, t.Number)
@@ -60,13 +59,13 @@ func (j *job) gather(ctx context.Context, a *assignment, t text, blockers []int)
 	at := len(a.Issues)
 	a.Issues = append(a.Issues, issue{Number: t.Number, Title: t.Title, Goal: render("solve", t), Blockers: blockers})
 	for _, child := range children {
-		if child.GetState() != "open" {
+		if child.Closed {
 			continue
 		} else if !j.owns(child) {
 			a.Issues[at].Abroad = true
 			continue
 		}
-		a.Issues[at].Children = append(a.Issues[at].Children, child.GetNumber())
+		a.Issues[at].Children = append(a.Issues[at].Children, child.Number)
 		if err := j.gatherChild(ctx, a, t, child, blockers); err != nil {
 			return err
 		}
@@ -74,10 +73,10 @@ func (j *job) gather(ctx context.Context, a *assignment, t text, blockers []int)
 	return nil
 }
 
-func (j *job) gatherChild(ctx context.Context, a *assignment, parent text, child *github.Issue, inherited []int) error {
+func (j *job) gatherChild(ctx context.Context, a *assignment, parent text, child forge.Issue, inherited []int) error {
 	t := text{Order: j.Order, Parent: &parent}
-	t.Number, t.Title, t.Body, t.Author = child.GetNumber(), child.GetTitle(), child.GetBody(), child.GetUser().GetLogin()
-	if child.GetUpdatedAt().After(j.At) {
+	t.Number, t.Title, t.Body, t.Author = child.Number, child.Title, child.Body, child.Author
+	if child.Updated.After(j.At) {
 		if may, err := j.mayWrite(ctx, t.Author); err != nil {
 			return err
 		} else if !may {
@@ -90,17 +89,14 @@ func (j *job) gatherChild(ctx context.Context, a *assignment, parent text, child
 	}
 	for _, blocker := range blockers {
 		if j.owns(blocker) {
-			inherited = append(slices.Clip(inherited), blocker.GetNumber())
+			inherited = append(slices.Clip(inherited), blocker.Number)
 		}
 	}
 	return j.gather(ctx, a, t, inherited)
 }
 
 // owns reports whether an issue is in the job's repository.
-func (j *job) owns(i *github.Issue) bool {
-	_, name, _ := strings.Cut(i.GetRepositoryURL(), "/repos/")
-	return j.Repo.Is(name)
-}
+func (j *job) owns(i forge.Issue) bool { return j.Repo.Is(i.Repo.String()) }
 
 // leaves returns the issues under one that have no sub-issues themselves. They are where the work is.
 func (a *assignment) leaves(number int) (leaves []issue) {

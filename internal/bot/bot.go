@@ -15,7 +15,7 @@ import (
 
 	"temper/internal/app"
 	"temper/internal/config"
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/queue"
 	"temper/internal/task"
 )
@@ -28,9 +28,10 @@ type Bot struct {
 	config.Bot
 	log *slog.Logger
 
-	// github and queue are nil for a bot that does one job with a plain token.
-	github *github.App
-	queue  *queue.Queue
+	forge forge.Forge
+	// account and queue are nil for a bot that does one job with a plain token.
+	account forge.Account
+	queue   *queue.Queue
 }
 
 // The kinds of job in the queue.
@@ -41,20 +42,17 @@ const (
 
 // New returns the bot of a GitHub App. It does nothing until it is given a queue that has its Handlers.
 func New(ctx context.Context, a *app.App, settings config.Bot, work app.Request, log *slog.Logger) (*Bot, error) {
-	b := &Bot{app: a, work: work, Bot: settings, log: log}
+	b := &Bot{app: a, work: work, Bot: settings, log: log, forge: a.Forge}
 	key, err := config.ReadFile(settings.KeyPath, 1)
 	if err != nil {
 		return nil, task.Invalid("PRIVATE_KEY_PATH: "+err.Error(), "")
 	}
-	if b.github, err = github.NewApp(github.APIURL(a.Env), settings.AppID, []byte(key)); err != nil {
-		return nil, err
-	}
-	// A wrong login would have the bot answer itself, so GitHub's word counts.
-	described, err := b.github.Describe(ctx)
+	login := forge.BotLogin{ID: settings.AppID, Key: key, WebhookSecret: settings.WebhookSecret}
+	b.account, err = b.forge.SignInBot(ctx, a.Env, login)
 	if err != nil {
 		return nil, err
 	}
-	b.Login = described.Slug + "[bot]"
+	b.Login = b.account.Login()
 	err = b.findClones(ctx)
 	a.Hide = append(a.Hide, b.KeyPath, b.Clones)
 	return b, err
@@ -87,6 +85,6 @@ func (b *Bot) Handlers(workers int) []queue.Handler {
 func (b *Bot) Use(q *queue.Queue) { b.queue = q }
 
 // listed reports whether a list of accounts and repositories has this repository, or its owner.
-func listed(list []string, name github.Name) bool {
+func listed(list []string, name forge.RepoName) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, name.Owner) || name.Is(entry) })
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/app"
+	"temper/internal/forge"
 	"temper/internal/git"
-	"temper/internal/github"
 	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -21,8 +21,9 @@ import (
 // A clone is where a repository's commits are kept. It has no remote, and so nowhere to keep a token.
 type clone struct {
 	git.Repo
-	url string
-	of  *github.Repo
+	url  string
+	of   forge.Repo
+	name forge.RepoName
 }
 
 // An unreachable is a failure to talk to the git server, which may pass.
@@ -55,7 +56,7 @@ func (j *job) prepare(ctx context.Context) (branch string, err error) {
 
 // fetchSettings brings the default branch into the clone, which it makes if need be, and returns the branch's name.
 func (j *job) fetchSettings(ctx context.Context) (branch string, err error) {
-	j.clone.of = j.repo
+	j.clone.of, j.clone.name = j.repo, j.Repo
 	j.clone.url, branch, err = j.repo.Describe(ctx)
 	if err != nil {
 		return "", err
@@ -107,7 +108,7 @@ func (c *clone) fetch(ctx context.Context, ref string) (commit string, err error
 	err = c.Alone(ctx, "fetch", func() error {
 		_, err := c.talk(ctx, c.url, git.Fetch(c.url, "+refs/"+ref+":"+own)...)
 		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
-			return task.Invalid(fmt.Sprintf("%s has no %s", c.of.Name, strings.Replace(ref, "heads/", "branch ", 1)), "")
+			return task.Invalid(fmt.Sprintf("%s has no %s", c.name, strings.Replace(ref, "heads/", "branch ", 1)), "")
 		} else if err == nil {
 			commit, err = c.Resolve(ctx, own)
 		}
@@ -135,7 +136,9 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-func (r refusal) sentence() string { return "GitHub refused the push: " + string(r) + "." }
+func (b *Bot) refused(why refusal) string {
+	return b.forge.Name() + " refused the push: " + string(why) + "."
+}
 
 // push moves a branch from a commit, or from nothing, to one that descends from it. It does nothing where that is done.
 func (c *clone) push(ctx context.Context, url string, p push) error {
@@ -163,11 +166,11 @@ func (c *clone) push(ctx context.Context, url string, p push) error {
 func (c *clone) talk(ctx context.Context, url string, args ...string) (out string, err error) {
 	for _, stale := range []bool{false, true} {
 		repo := c.Repo
-		signIn, refused := c.of.GitEnv(ctx, url, stale)
+		signIn, refused := c.of.GitLogin(ctx, stale)
 		if refused != nil {
 			return "", refused
 		}
-		repo.Env = repo.Env.With(signIn).With(proc.Env{"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"})
+		repo.Env = repo.Env.With(signIn.Env(url)).With(proc.Env{"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"})
 		if out, err = repo.Transfer(ctx, args...); err == nil {
 			return out, nil
 		} else if !strings.Contains(err.Error(), "could not read Username") && !strings.Contains(err.Error(), "Authentication failed") {

@@ -36,16 +36,16 @@ func (j *job) admit(ctx context.Context, login, body, author string, edited time
 func (j *job) conversation(ctx context.Context, number int, author string) (sayings []saying, _ error) {
 	comments, err := j.repo.Comments(ctx, number)
 	for _, c := range comments {
-		if c.GetCreatedAt().After(j.At) || j.facts(c.GetUser().GetLogin(), c.GetBody()) != nil {
+		if c.Created.After(j.At) || j.facts(c.Author, c.Body) != nil {
 			continue
 		}
-		said, err := j.admit(ctx, c.GetUser().GetLogin(), c.GetBody(), author, c.GetUpdatedAt().Time)
+		said, err := j.admit(ctx, c.Author, c.Body, author, c.Updated)
 		if err != nil {
 			return nil, err
 		}
 		if said == nil {
 			continue
-		} else if verb, _ := j.command(c.GetBody(), j.Order); verb == "" {
+		} else if verb, _ := j.command(c.Body, j.Order); verb == "" {
 			sayings = append(sayings, said...)
 		}
 	}

@@ -61,7 +61,7 @@ func (j *job) accept(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if at := slices.IndexFunc(ahead, func(other *job) bool { return other.covers(j.Order) }); at >= 0 {
-		return "That is under way: " + ahead[at].Status.URL, j.repo.Unlabel(ctx, j.Number, j.Prefix+string(j.Verb))
+		return "That is under way: " + ahead[at].Status.URL, j.repo.RemoveLabel(ctx, j.Number, j.Prefix+string(j.Verb))
 	}
 	work := &job{Bot: j.Bot, progress: j.progress, id: id, repo: j.repo, writers: j.writers}
 	if j.Verb == Solve {

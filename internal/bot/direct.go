@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
+	"errors"
 	"log/slog"
-	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"temper/internal/app"
 	"temper/internal/config"
+	"temper/internal/forge"
 	"temper/internal/git"
-	"temper/internal/github"
+	"temper/internal/proc"
 	"temper/internal/task"
 )
 
@@ -37,27 +37,28 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 		return Outcome{}, err
 	}
 	j := &job{Bot: &Bot{app: a, work: e.Work, Bot: settings, log: slog.New(slog.DiscardHandler)}, id: derive(rand.Text(), "errand"), watch: a.Watch}
-	hosts := github.Hosts{Env: a.Env}
-	t, err := findTarget(ctx, hosts, a.Dir, e)
+	j.forge = a.Forge
+	checkout, origin := findCheckout(ctx, a.Env, a.Dir)
+	subject, err := j.forge.Find(ctx, a.Env, forge.Query{Subject: e.Subject, Repo: e.Repo, Origin: origin})
 	if err != nil {
 		return Outcome{}, err
 	}
-	j.Order, j.clone.Repo = Order{Verb: e.Verb, Repo: t.Name, Text: e.Text, At: time.Now()}, t.checkout
-	j.Number = t.number
+	j.repo, j.Login = subject.Repo, subject.Login
+	j.Order = Order{Verb: e.Verb, Repo: subject.Name, Number: subject.Number, Text: e.Text, At: time.Now()}
+	if subject.IsOrigin {
+		j.clone.Repo = checkout
+	}
 	if err := j.findClones(ctx); err != nil {
 		return Outcome{}, err
 	}
 	// Namesakes on two hosts must not share a clone. No owner's name has an @.
-	if !t.Host.IsPublic() {
-		j.Clones = filepath.Join(j.Clones, "@"+url.QueryEscape(t.Host.Name))
+	if subject.Host != "" {
+		j.Clones = filepath.Join(j.Clones, "@"+url.QueryEscape(subject.Host))
 	}
-	if err := j.signIn(ctx, hosts, t.Host); err != nil {
+	if err := j.freeze(ctx, subject.Trigger); err != nil {
 		return Outcome{}, err
 	}
-	if err := j.freeze(ctx, t.Host == cmp.Or(hosts.Configured(), t.Host)); err != nil {
-		return Outcome{}, err
-	}
-	if err := j.confine(ctx, e.Unconfined); err != nil {
+	if err := j.confine(ctx, subject.InCI, e.Unconfined); err != nil {
 		return Outcome{}, err
 	}
 	err = j.see(ctx)
@@ -65,11 +66,11 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 }
 
 // confine gives a job a server's terms where nobody is watching, or the code is a fork's. That gets none of the user's ignored files either.
-func (j *job) confine(ctx context.Context, unconfined bool) (err error) {
-	strangers := j.app.Env["GITHUB_EVENT_PATH"] != ""
+func (j *job) confine(ctx context.Context, inCI, unconfined bool) (err error) {
+	strangers := inCI
 	if j.IsPull && !strangers {
 		pull, err := j.repo.Pull(ctx, j.Number)
-		if strangers = j.forked(pull); err != nil {
+		if strangers = pull.Forked; err != nil {
 			return err
 		}
 	}
@@ -85,40 +86,21 @@ func (j *job) confine(ctx context.Context, unconfined bool) (err error) {
 	return err
 }
 
-// signIn opens the repository with the token that is for its host.
-func (j *job) signIn(ctx context.Context, hosts github.Hosts, host github.Host) error {
-	token, err := hosts.Token(ctx, host)
-	if err != nil {
-		return err
-	}
-	j.repo, err = github.WithToken(host.API, j.Repo, token)
-	if err != nil {
-		return err
-	}
-	j.Login, err = j.repo.Login(ctx)
-	if github.Status(err) == http.StatusUnauthorized {
-		return &task.Problem{Cause: host.Name + " does not accept the token", Try: hosts.HowToSignIn(host)}
-	}
-	return err
-}
-
 // freeze fills in the order. In a workflow, the text is that of the event which started it, and its sender needs write access.
-func (j *job) freeze(ctx context.Context, onWorkflowsHost bool) error {
+func (j *job) freeze(ctx context.Context, trigger *forge.Event) error {
 	now, err := j.repo.Issue(ctx, j.Number)
-	if github.Status(err) == http.StatusNotFound {
+	if errors.Is(err, forge.ErrNotFound) {
 		return task.Invalid(j.subject()+" does not exist, or the token may not see it", "")
 	} else if err != nil {
 		return err
 	}
-	j.IsPull, j.Title, j.Body, j.Author = now.IsPullRequest(), now.GetTitle(), now.GetBody(), now.GetUser().GetLogin()
+	j.IsPull, j.Title, j.Body, j.Author = now.IsPull, now.Title, now.Body, now.Author
 	if !j.fits(j.Verb) {
 		return task.Invalid(j.subject()+map[bool]string{true: " is a pull request", false: " is an issue"}[j.IsPull],
 			map[bool]string{true: "temper pr review or temper pr revise", false: "temper solve"}[j.IsPull])
 	}
-	var event payload
-	body, _ := os.ReadFile(j.app.Env["GITHUB_EVENT_PATH"])
-	if onWorkflowsHost && json.Unmarshal(body, &event) == nil && event.order().subject() == j.subject() {
-		o := event.order()
+	if trigger != nil {
+		o := orderOf(*trigger)
 		o.Verb, o.Text = j.Verb, j.Text
 		may, err := j.mayWrite(ctx, o.Sender)
 		if err != nil {
@@ -134,4 +116,26 @@ func (j *job) freeze(ctx context.Context, onWorkflowsHost bool) error {
 		j.Assignment, err = j.assign(ctx)
 	}
 	return err
+}
+
+// findCheckout returns the repository that the user is in, and the address of its origin. A shallow repository is of no
+// use, and gives only the address.
+func findCheckout(ctx context.Context, env proc.Env, dir string) (_ git.Repo, origin string) {
+	repo := git.Repo{WorkTree: dir, Env: env}
+	// Outside a repository, or without an origin, these fail and give nothing.
+	out, _ := repo.Run(ctx,
+		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--is-shallow-repository")
+	origin, _ = repo.Run(ctx, "config", "remote.origin.url")
+	// An insteadOf setting expands a short form. It may also swap a web address for a mirror's, which is not meant.
+	if origin != "" && !strings.HasPrefix(origin, "http") {
+		origin, _ = repo.Run(ctx, "remote", "get-url", "origin")
+	}
+	switch lines := strings.Split(out, "\n"); {
+	case len(lines) != 3:
+		return git.Repo{}, ""
+	case lines[2] == "true":
+		return git.Repo{}, origin
+	default:
+		return git.Repo{WorkTree: lines[0], GitDir: lines[1], Env: env}, origin
+	}
 }

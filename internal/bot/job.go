@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"temper/internal/app"
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/queue"
 	"temper/internal/task"
 )
@@ -29,9 +29,9 @@ type progress struct {
 	Start    string `json:"start,omitempty"`
 	Base     string `json:"base,omitempty"`
 	// Pushes has, by the task whose work it holds, each commit that is to be pushed.
-	Pushes  map[string]push `json:"pushes,omitempty"`
-	Check   *github.Result  `json:"check,omitempty"`
-	Outcome *Outcome        `json:"outcome,omitempty"`
+	Pushes  map[string]push    `json:"pushes,omitempty"`
+	Check   *forge.CheckResult `json:"check,omitempty"`
+	Outcome *Outcome           `json:"outcome,omitempty"`
 }
 
 // An Outcome is how a job ended.
@@ -66,7 +66,7 @@ type job struct {
 	id string
 	// held is nil for a job that is in no queue.
 	held *queue.Job
-	repo *github.Repo
+	repo forge.Repo
 
 	clone    clone
 	revision app.Revision
@@ -92,7 +92,7 @@ func (b *Bot) doing(stage func(*job, context.Context) error) func(context.Contex
 		}
 		err := json.Unmarshal(held.Body, &j.progress)
 		if err == nil && j.Verb != install {
-			j.repo, err = b.github.Repo(j.Installation, j.Repo)
+			j.repo, err = b.account.Repo(j.Installation, j.Repo)
 		}
 		if err == nil {
 			err = stage(j, ctx)
@@ -113,7 +113,7 @@ func (j *job) mayRetry(ctx context.Context, err error) bool {
 	if ending, _ := errors.AsType[task.Ending](context.Cause(ctx)); ctx.Err() != nil && ending.Status != task.Cancelled {
 		return true
 	}
-	passing := github.Passing(err) || errors.As(err, new(unreachable)) || task.Explain(err).Kind == task.Conflict
+	passing := errors.Is(err, forge.ErrTemporary) || errors.As(err, new(unreachable)) || task.Explain(err).Kind == task.Conflict
 	return passing && j.held.Failures < mostFailures
 }
 

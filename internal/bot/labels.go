@@ -2,12 +2,12 @@ package bot
 
 import (
 	"context"
-	"net/http"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"temper/internal/github"
+	"temper/internal/forge"
 )
 
 // The labels that the bot sets, without their prefix. The others are verbs.
@@ -18,7 +18,7 @@ const (
 
 func (j *job) createLabels(ctx context.Context) error {
 	for _, name := range j.Repos {
-		repo, err := j.github.Repo(j.Installation, name)
+		repo, err := j.account.Repo(j.Installation, name)
 		if err != nil {
 			return err
 		}
@@ -30,7 +30,7 @@ func (j *job) createLabels(ctx context.Context) error {
 			{stuckLabel, "d93f0b", "Temper could not finish, and has said why"},
 		} {
 			// An archived repository takes no labels, and is no reason to leave out the others.
-			if err := repo.CreateLabel(ctx, j.Prefix+label[0], label[1], label[2]); github.Passing(err) || ctx.Err() != nil {
+			if err := repo.CreateLabel(ctx, forge.Label{Name: j.Prefix + label[0], Color: label[1], Description: label[2]}); errors.Is(err, forge.ErrTemporary) || ctx.Err() != nil {
 				return err
 			} else if err != nil {
 				j.log.Warn("could not create a label", "in", name, "error", err)
@@ -44,17 +44,17 @@ func (j *job) createLabels(ctx context.Context) error {
 // labelBegun swaps the label that asked for the job for the one that says that it is under way.
 func (j *job) labelBegun(ctx context.Context) error {
 	var labelling errgroup.Group
-	labelling.Go(func() error { return j.repo.Label(ctx, j.Number, j.Prefix+inProgress) })
-	labelling.Go(func() error { return j.repo.Unlabel(ctx, j.Number, j.Prefix+stuckLabel) })
+	labelling.Go(func() error { return j.repo.AddLabel(ctx, j.Number, j.Prefix+inProgress) })
+	labelling.Go(func() error { return j.repo.RemoveLabel(ctx, j.Number, j.Prefix+stuckLabel) })
 	if j.Verb != mend {
-		labelling.Go(func() error { return j.repo.Unlabel(ctx, j.Number, j.Prefix+string(j.Verb)) })
+		labelling.Go(func() error { return j.repo.RemoveLabel(ctx, j.Number, j.Prefix+string(j.Verb)) })
 	}
 	return unlessForbidden(labelling.Wait())
 }
 
 // unlessForbidden lets a job go on with a token that may comment, and not label.
 func unlessForbidden(err error) error {
-	if github.Status(err) == http.StatusForbidden {
+	if errors.Is(err, forge.ErrForbidden) {
 		return nil
 	}
 	return err
@@ -62,7 +62,7 @@ func unlessForbidden(err error) error {
 
 func (j *job) labelEnded(ctx context.Context) error {
 	if j.Outcome.Result == Stuck {
-		if err := j.repo.Label(ctx, j.Number, j.Prefix+stuckLabel); err != nil {
+		if err := j.repo.AddLabel(ctx, j.Number, j.Prefix+stuckLabel); err != nil {
 			return err
 		}
 	}
@@ -70,5 +70,5 @@ func (j *job) labelEnded(ctx context.Context) error {
 	if err != nil || slices.ContainsFunc(jobs, func(other *job) bool { return other.id != j.id && other.Status.ID != 0 }) {
 		return err
 	}
-	return j.repo.Unlabel(ctx, j.Number, j.Prefix+inProgress)
+	return j.repo.RemoveLabel(ctx, j.Number, j.Prefix+inProgress)
 }

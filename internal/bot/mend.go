@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"temper/internal/condense"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/proc"
 	"temper/internal/secret"
@@ -15,14 +16,12 @@ import (
 // mostRounds is how often failed CI is mended on one pull request.
 const mostRounds = 3
 
-func failed(conclusion string) bool { return conclusion == "failure" || conclusion == "timed_out" }
-
 // diagnose makes the job's feedback from the logs of all checks that have failed on the commit. It makes none where there is to be no mend.
 func (j *job) diagnose(ctx context.Context) (Outcome, error) {
 	const mostChecks, mostBytes = 4, 6000
 	none := Outcome{Result: Nothing}
 	pull, err := j.repo.Pull(ctx, j.Number)
-	if err != nil || pull.GetState() != "open" || pull.GetHead().GetSHA() != j.Head || j.facts(pull.GetUser().GetLogin(), pull.GetBody()) == nil {
+	if err != nil || !pull.IsOpen() || pull.Commit != j.Head || j.facts(pull.Author, pull.Body) == nil {
 		return none, err
 	}
 	history, err := j.history(ctx)
@@ -38,20 +37,20 @@ func (j *job) diagnose(ctx context.Context) (Outcome, error) {
 	}
 
 	t := text{Order: j.Order}
-	t.Title = markdown.Shown(pull.GetTitle())
-	runs, err := j.repo.CheckRuns(ctx, j.Head)
+	t.Title = markdown.Shown(pull.Title)
+	runs, err := j.repo.Checks(ctx, j.Head)
 	for _, run := range runs {
-		if !failed(run.GetConclusion()) || j.is(run.GetApp().GetSlug()+"[bot]") || len(t.Sayings) == mostChecks {
+		if run.Conclusion != forge.Failure || j.is(run.Author) || len(t.Sayings) == mostChecks {
 			continue
 		}
 		excerpt := condense.New(j.app.Mask)
 		var keys secret.KeyFilter
 		lines := &proc.Lines{Max: 4 << 10, Each: func(line []byte) { excerpt.Add(keys.Line(string(line))) }}
-		if err := j.repo.Log(ctx, run, lines); err != nil {
+		if err := run.WriteLog(ctx, lines); err != nil {
 			return none, err
 		}
 		lines.Flush()
-		t.Sayings = append(t.Sayings, saying{run.GetName(), markdown.Fence("", excerpt.Text(mostBytes))})
+		t.Sayings = append(t.Sayings, saying{run.Name, markdown.Fence("", excerpt.Text(mostBytes))})
 	}
 	if err != nil || len(t.Sayings) == 0 {
 		return none, err

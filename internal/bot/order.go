@@ -1,15 +1,12 @@
 package bot
 
 import (
-	"cmp"
-	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 )
 
@@ -37,13 +34,13 @@ const (
 
 // An Order is something that was asked for, with the text as it stood in that moment.
 type Order struct {
-	Verb         Verb        `json:"verb"`
-	Installation int64       `json:"installation,omitempty"`
-	Repo         github.Name `json:"repo"`
+	Verb         Verb           `json:"verb"`
+	Installation int64          `json:"installation,omitempty"`
+	Repo         forge.RepoName `json:"repo"`
 	// Repos are those that an installation has gained.
-	Repos  []github.Name `json:"repos,omitempty"`
-	Number int           `json:"number,omitempty"`
-	IsPull bool          `json:"is_pull,omitempty"`
+	Repos  []forge.RepoName `json:"repos,omitempty"`
+	Number int              `json:"number,omitempty"`
+	IsPull bool             `json:"is_pull,omitempty"`
 
 	Sender string    `json:"sender,omitempty"`
 	At     time.Time `json:"at"`
@@ -62,115 +59,51 @@ func (o Order) subject() string {
 	return strings.ToLower(o.Repo.String()) + "#" + strconv.Itoa(o.Number)
 }
 
-// A payload is the little that the bot reads of a delivery.
-type payload struct {
-	Action       string
-	Sender       account
-	Installation struct{ ID int64 }
-	Repository   repository
-	Label        struct{ Name string }
-	Issue        item
-	Pull         item `json:"pull_request"`
-	Comment      struct {
-		Body    string
-		Created time.Time `json:"created_at"`
-	}
-	Review   struct{ State string }
-	Reviewer account `json:"requested_reviewer"`
-	Check    struct {
-		Conclusion string
-		Head       string `json:"head_sha"`
-		App        struct{ Slug string }
-		Pulls      []item `json:"pull_requests"`
-	} `json:"check_run"`
-	Repositories []repository
-	Added        []repository `json:"repositories_added"`
-}
-
-type account struct{ Login string }
-
-type repository struct {
-	Name string `json:"full_name"`
-}
-
-// An item is an issue or a pull request.
-type item struct {
-	Number             int
-	Title, Body, State string
-	User               account
-	Updated            time.Time `json:"updated_at"`
-	Pull               *struct{} `json:"pull_request"`
-	Head               struct{ Ref, SHA string }
-}
-
-// heeded reports whether a delivery of this kind can hold an order.
-func heeded(event, action string) bool {
-	return slices.Contains(map[string][]string{
-		"issues":                    {"labeled", "unlabeled", "closed"},
-		"pull_request":              {"labeled", "unlabeled", "closed", "review_requested"},
-		"pull_request_review":       {"submitted"},
-		"issue_comment":             {"created"},
-		"check_run":                 {"completed"},
-		"installation":              {"created"},
-		"installation_repositories": {"added"},
-	}[event], action)
-}
-
-// order returns the payload's subject, as an order without a verb.
-func (p payload) order() Order {
-	it := p.Issue
-	if p.Pull.Number != 0 {
-		it = p.Pull
-	}
-	name, _ := github.ParseName(p.Repository.Name)
+// orderOf returns what an event is about, as an order without a verb.
+func orderOf(event forge.Event) Order {
+	issue := event.Issue
 	return Order{
-		Installation: p.Installation.ID, Repo: name, Number: it.Number, IsPull: it.Pull != nil || p.Pull.Number != 0,
-		Sender: p.Sender.Login, At: cmp.Or(p.Comment.Created, it.Updated), Title: it.Title, Body: it.Body, Author: it.User.Login, Head: it.Head.SHA,
+		Installation: event.Installation, Repo: event.Repo, Number: issue.Number, IsPull: issue.IsPull,
+		Sender: event.Sender, At: event.At, Title: issue.Title, Body: issue.Body, Author: issue.Author, Head: event.Head,
 	}
 }
 
-// read returns the order in a delivery. It has no verb where there is nothing to do.
-func (b *Bot) read(event string, body []byte) (Order, error) {
-	var p payload
-	if !slices.Contains(github.Events(), event) && !strings.HasPrefix(event, "installation") {
-		return Order{}, nil
-	} else if err := json.Unmarshal(body, &p); err != nil || !heeded(event, p.Action) || p.Installation.ID == 0 {
-		return Order{}, err
-	}
-	o := p.order()
-	for _, repo := range append(p.Repositories, p.Added...) {
-		if name, ok := github.ParseName(repo.Name); ok && listed(b.Accounts, name) {
-			o.Verb, o.Repos = install, append(o.Repos, name)
+// read returns the order in an event. It has no verb where there is nothing to do.
+func (b *Bot) read(event forge.Event) Order {
+	o := orderOf(event)
+	if event.Kind == forge.Installed {
+		for _, name := range event.Repos {
+			if listed(b.Accounts, name) {
+				o.Verb, o.Repos = install, append(o.Repos, name)
+			}
 		}
-	}
-	if o.Verb == install {
-		return o, nil
+		return o
 	}
 	// CI that the bot's own push has started names the bot as its sender.
-	if !listed(b.Accounts, o.Repo) || b.is(o.Sender) && event != "check_run" {
-		return Order{}, nil
+	if !listed(b.Accounts, o.Repo) || b.is(o.Sender) && event.Kind != forge.CheckFailed {
+		return Order{}
 	}
-	label, ours := strings.CutPrefix(strings.ToLower(p.Label.Name), strings.ToLower(b.Prefix))
-	switch {
-	case p.Action == "closed", p.Action == "unlabeled" && ours && label == inProgress:
+	label, ours := strings.CutPrefix(strings.ToLower(event.Label), strings.ToLower(b.Prefix))
+	switch kind := event.Kind; {
+	case kind == forge.Closed, kind == forge.Unlabeled && ours && label == inProgress:
 		o.Verb = withdraw
-	case p.Issue.State == "closed" || p.Pull.State == "closed":
-	case p.Action == "labeled" && ours && o.fits(Verb(label)):
+	case event.Issue.Closed:
+	case kind == forge.Labeled && ours && o.fits(Verb(label)):
 		o.Verb = Verb(label)
-	case p.Action == "review_requested" && b.is(p.Reviewer.Login):
+	case kind == forge.ReviewRequested && b.is(event.Reviewer):
 		o.Verb = Review
-	case p.Action == "submitted" && strings.EqualFold(p.Review.State, "changes_requested") && b.is(o.Author):
+	case kind == forge.ChangesRequested && b.is(o.Author):
 		o.Verb = Revise
-	case event == "issue_comment":
-		o.Verb, o.Text = b.command(p.Comment.Body, o)
-	case event == "check_run" && failed(p.Check.Conclusion) && !b.is(p.Check.App.Slug+"[bot]"):
-		for _, pull := range p.Check.Pulls {
-			if strings.HasPrefix(pull.Head.Ref, b.BranchPrefix()) {
-				o.Verb, o.Number, o.IsPull, o.Head = mend, pull.Number, true, p.Check.Head
+	case kind == forge.Commented:
+		o.Verb, o.Text = b.command(event.Comment, o)
+	case kind == forge.CheckFailed && !b.is(event.CheckAuthor):
+		for _, pull := range event.Pulls {
+			if strings.HasPrefix(pull.Head, b.BranchPrefix()) {
+				o.Verb, o.Number, o.IsPull = mend, pull.Number, true
 			}
 		}
 	}
-	return o, nil
+	return o
 }
 
 // is reports whether a login is the bot's.

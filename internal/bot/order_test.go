@@ -5,26 +5,58 @@ import (
 	"testing"
 
 	"temper/internal/config"
+	"temper/internal/forge"
 	"temper/test/mutate"
 )
 
-func TestMutatedDeliveriesAndComments(t *testing.T) {
-	b := &Bot{Bot: config.Bot{Accounts: []string{"acme"}, Login: "temper[bot]", Alias: "doobee", Prefix: "temper:"}}
-	const from = `,"installation":{"id":1},"repository":{"full_name":"acme/shop"},"sender":{"login":"owner"}}`
-	deliveries := map[string]string{
-		"issues":              `{"action":"labeled","label":{"name":"temper:solve"},"issue":{"number":1,"state":"open","title":"t","updated_at":"2026-01-02T03:04:05Z"}` + from,
-		"issue_comment":       `{"action":"created","comment":{"body":"@temper review this"},"issue":{"number":2,"pull_request":{}}` + from,
-		"pull_request":        `{"action":"review_requested","requested_reviewer":{"login":"temper[bot]"},"pull_request":{"number":2,"head":{"sha":"abc"}}` + from,
-		"pull_request_review": `{"action":"submitted","review":{"state":"changes_requested"},"pull_request":{"number":2,"user":{"login":"temper[bot]"}}` + from,
-		"check_run":           `{"action":"completed","check_run":{"conclusion":"failure","head_sha":"abc","pull_requests":[{"number":2,"head":{"ref":"` + b.BranchPrefix() + `1"}}]}` + from,
-		"installation":        `{"action":"created","repositories":[{"full_name":"acme/shop"}]` + from,
-	}
-	for event, body := range deliveries {
-		if order, err := b.read(event, []byte(body)); err != nil || order.Verb == "" {
-			t.Errorf("the seed for %s is no order: %v", event, err)
+func testBot() *Bot {
+	return &Bot{Bot: config.Bot{Accounts: []string{"acme"}, Login: "temper[bot]", Alias: "doobee", Prefix: "temper:"}}
+}
+
+func TestWhatAnEventAsksFor(t *testing.T) {
+	const me = "temper[bot]"
+	shop, foreign := forge.RepoName{Owner: "acme", Repo: "shop"}, forge.RepoName{Owner: "other", Repo: "shop"}
+	pull, ownPull := forge.Issue{IsPull: true}, forge.Issue{IsPull: true, Author: me}
+	closed, ownBranch := forge.Issue{Closed: true}, []forge.Pull{{Number: 2, Head: "temper/1"}}
+	for i, c := range []struct {
+		want  Verb
+		event forge.Event
+	}{
+		{Solve, forge.Event{Kind: forge.Labeled, Label: "Temper:Solve"}},
+		{"", forge.Event{Kind: forge.Labeled, Label: "solve"}},
+		{"", forge.Event{Kind: forge.Labeled, Label: "temper:solve", Issue: pull}},
+		{"", forge.Event{Kind: forge.Labeled, Label: "temper:solve", Issue: closed}},
+		{"", forge.Event{Kind: forge.Labeled, Label: "temper:solve", Sender: me}},
+		{"", forge.Event{Kind: forge.Labeled, Label: "temper:solve", Repo: foreign}},
+		{withdraw, forge.Event{Kind: forge.Unlabeled, Label: "temper:in-progress"}},
+		{withdraw, forge.Event{Kind: forge.Closed, Issue: closed}},
+		{Review, forge.Event{Kind: forge.Commented, Comment: "@doobee have a look", Issue: pull}},
+		{Review, forge.Event{Kind: forge.ReviewRequested, Reviewer: me, Issue: pull}},
+		{"", forge.Event{Kind: forge.ReviewRequested, Reviewer: "dev", Issue: pull}},
+		{Revise, forge.Event{Kind: forge.ChangesRequested, Issue: ownPull}},
+		{"", forge.Event{Kind: forge.ChangesRequested, Issue: pull}},
+		{mend, forge.Event{Kind: forge.CheckFailed, Pulls: ownBranch, Sender: me}},
+		{"", forge.Event{Kind: forge.CheckFailed, Pulls: ownBranch, CheckAuthor: me}},
+		{"", forge.Event{Kind: forge.CheckFailed, Pulls: []forge.Pull{{Number: 2, Head: "feature"}}}},
+		{install, forge.Event{Kind: forge.Installed, Repos: []forge.RepoName{foreign, shop}}},
+		{"", forge.Event{Kind: forge.Installed, Repos: []forge.RepoName{foreign}}},
+		{"", forge.Event{}},
+	} {
+		if c.event.Repo.Owner == "" {
+			c.event.Repo = shop
 		}
-		mutate.Run(t, []string{body}, func(text string) { _, _ = b.read(event, []byte(text)) })
+		if got := testBot().read(c.event).Verb; got != c.want {
+			t.Errorf("case %d asks for %q, want %q: %+v", i, got, c.want, c.event)
+		}
 	}
-	comments := []string{"@temper solve, please", "> @temper cancel\n\n@doobee[bot]: review\nand `more`", "```\n@temper help\n```\n<!-- a -->\n- @temper approve"}
+}
+
+func TestMutatedComments(t *testing.T) {
+	comments := []string{
+		"@temper solve, please",
+		"> @temper cancel\n\n@doobee[bot]: review\nand `more`",
+		"```\n@temper help\n```\n<!-- a -->\n- @temper approve",
+	}
+	b := testBot()
 	mutate.Run(t, comments, func(text string) { b.command(text, Order{IsPull: strings.Count(text, "e")%2 == 0}) })
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/forge"
 	"temper/internal/git"
-	"temper/internal/github"
 	"temper/internal/lazy"
 	"temper/internal/markdown"
 	"temper/internal/proc"
@@ -39,8 +38,8 @@ func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title str
 		return "", err
 	}
 	repo := project.Repo
-	if j.github != nil {
-		email := j.Login + "@users.noreply.github.com"
+	if j.account != nil {
+		email := j.account.Email()
 		repo.Env = repo.Env.With(proc.Env{"GIT_AUTHOR_NAME": j.Login, "GIT_AUTHOR_EMAIL": email, "GIT_COMMITTER_NAME": j.Login, "GIT_COMMITTER_EMAIL": email})
 	}
 	standing := string(r.Status)
@@ -167,7 +166,7 @@ func (j *job) setAside(ctx context.Context, o Outcome, title string) (Outcome, e
 	}
 	_, err := j.publish(ctx, *o.Task, j.Number, title)
 	if why, refused := errors.AsType[refusal](err); refused {
-		return j.withPatch(ctx, o, why.sentence())
+		return j.withPatch(ctx, o, j.refused(why))
 	}
 	o.Summary += j.whereIs(*o.Task)
 	return o, err
@@ -184,7 +183,7 @@ func (j *job) withPatch(ctx context.Context, o Outcome, why string) (Outcome, er
 	}
 	patch, err := project.Repo.Patch(ctx, o.Task.BaseTree, o.Task.Tree, false)
 	// A patch in which anything had to be changed would not apply.
-	if fenced := markdown.Fence("diff", patch); len(fenced)+len(o.Details) < github.MaxBody-5000 && task.Printable(j.app.Mask(patch)) == patch {
+	if fenced := markdown.Fence("diff", patch); len(fenced)+len(o.Details) < forge.MaxBody-5000 && task.Printable(j.app.Mask(patch)) == patch {
 		why, o.Details = why+" The patch is in the status comment.", markdown.Folded("The patch, for git apply", fenced)+"\n\n"+o.Details
 	} else {
 		why += " The patch cannot be shown here." + j.whereIs(*o.Task)
@@ -194,13 +193,13 @@ func (j *job) withPatch(ctx context.Context, o Outcome, why string) (Outcome, er
 }
 
 // checkOf returns the check run for how work stands.
-func checkOf(verified, review, done bool, reason, summary string) github.Result {
-	result := github.Result{Name: checkName, Conclusion: "failure", Title: "Not done", Summary: task.Clip(summary, github.MaxBody)}
+func checkOf(verified, review, done bool, reason, summary string) forge.CheckResult {
+	result := forge.CheckResult{Name: checkName, Conclusion: "failure", Title: "Not done", Summary: task.Clip(summary, forge.MaxBody)}
 	switch {
 	case verified:
 		result.Conclusion, result.Title = "success", "Verified"
 	case review:
-		result.Conclusion, result.Title = needsReview, "Needs review"
+		result.Conclusion, result.Title = forge.NeedsReview, "Needs review"
 	case done:
 		result.Conclusion, result.Title = "neutral", "Not verified"
 	}
@@ -210,16 +209,13 @@ func checkOf(verified, review, done bool, reason, summary string) github.Result 
 	return result
 }
 
-// needsReview is the conclusion of a check run that waits for a person.
-const needsReview = "action_required"
-
 // postCheck posts a check run. Only Apps and workflows may, so a person's token goes without.
-func (j *job) postCheck(ctx context.Context, result github.Result) error {
-	err := j.repo.Conclude(ctx, result)
-	if github.Status(err) != http.StatusForbidden {
+func (j *job) postCheck(ctx context.Context, result forge.CheckResult) error {
+	err := j.repo.PostCheck(ctx, result)
+	if !errors.Is(err, forge.ErrForbidden) {
 		return err
 	}
-	if j.github != nil {
+	if j.account != nil {
 		j.observe(task.Event{Kind: task.EventNotice, Text: "no check run was posted, as the App lacks the Checks permission"})
 	}
 	return nil

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"temper/internal/app"
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/task"
 )
@@ -42,7 +42,7 @@ type reading struct {
 // review reads a pull request at one commit, and posts what two looks agree on.
 func (j *job) review(ctx context.Context) (Outcome, error) {
 	pull, err := j.openPull(ctx)
-	if err != nil || pull == nil {
+	if err != nil || !pull.IsOpen() {
 		return closed(), err
 	}
 	whole, err := j.pin(ctx, pull)
@@ -55,11 +55,11 @@ func (j *job) review(ctx context.Context) (Outcome, error) {
 	}
 	var r reading
 	for _, earlier := range reviews {
-		login := earlier.GetUser().GetLogin()
-		if j.wrote(login, earlier.GetBody()) {
-			return Outcome{Result: Done, Summary: "Posted a review:", URL: earlier.GetHTMLURL()}, nil
-		} else if slices.Contains(j.facts(login, earlier.GetBody()), wholly) && j.Text == "" {
-			r.since = earlier.GetCommitID()
+		login := earlier.Author
+		if j.wrote(login, earlier.Body) {
+			return Outcome{Result: Done, Summary: "Posted a review:", URL: earlier.URL}, nil
+		} else if slices.Contains(j.facts(login, earlier.Body), wholly) && j.Text == "" {
+			r.since = earlier.Commit
 		}
 	}
 	changes := whole
@@ -79,14 +79,14 @@ func (j *job) review(ctx context.Context) (Outcome, error) {
 	}
 	posted, err := j.postReview(ctx, r, whole.lines())
 	// GitHub does not say which line it will not take.
-	if github.Status(err) == http.StatusUnprocessableEntity {
+	if errors.Is(err, forge.ErrRejected) {
 		posted, err = j.postReview(ctx, r, nil)
 	}
-	return Outcome{Result: Done, Summary: "Posted a review with " + task.Count(len(r.findings), "finding") + ":", URL: posted.GetHTMLURL()}, err
+	return Outcome{Result: Done, Summary: "Posted a review with " + task.Count(len(r.findings), "finding") + ":", URL: posted.URL}, err
 }
 
 // pin fixes the commit to review: the one that was asked for, unless it has been pushed over. It returns the pull request's whole diff.
-func (j *job) pin(ctx context.Context, pull *github.Pull) (diff, error) {
+func (j *job) pin(ctx context.Context, pull forge.Pull) (diff, error) {
 	if j.Start == "" {
 		head, err := j.headOf(ctx, pull)
 		if err != nil {
@@ -100,7 +100,7 @@ func (j *job) pin(ctx context.Context, pull *github.Pull) (diff, error) {
 			return nil, err
 		}
 	}
-	base, err := j.clone.fetch(ctx, "heads/"+pull.GetBase().GetRef())
+	base, err := j.clone.fetch(ctx, "heads/"+pull.Base)
 	if err == nil {
 		base, err = j.clone.Run(ctx, "merge-base", base, j.Start)
 	}
@@ -176,17 +176,17 @@ func (j *job) lint(ctx context.Context, changes diff, r *reading) error {
 }
 
 // postReview puts each finding on its line, or where the diff does not show that, into the body.
-func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (*github.Review, error) {
+func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (forge.Review, error) {
 	what := "Reviewed " + j.Start
 	if r.since != "" {
 		what += ", for what is new since " + r.since
 	}
 	parts := []string{fmt.Sprintf("%s: %s. This is not an approval.", what, task.Count(len(r.findings), "finding"))}
-	var notes []github.Note
+	var notes []forge.LineComment
 	for _, f := range r.findings {
-		body := markdown.Prose(task.Clip(f.Body, 700+github.MaxBody/4/len(r.findings)))
+		body := markdown.Prose(task.Clip(f.Body, 700+forge.MaxBody/4/len(r.findings)))
 		if _, anchored := shown[place{f.Path, f.Line}]; anchored {
-			notes = append(notes, github.Note{Path: f.Path, Line: f.Line, Body: j.marked(body)})
+			notes = append(notes, forge.LineComment{Path: f.Path, Line: f.Line, Body: j.marked(body)})
 		} else {
 			parts = append(parts, markdown.Code(task.Position(task.Headline(f.Path, 200), f.Line))+"\n"+body)
 		}
@@ -201,5 +201,5 @@ func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (
 	if slices.ContainsFunc(r.left, func(file string) bool { return strings.HasSuffix(file, noRoom) }) {
 		fact = "read=part"
 	}
-	return j.repo.Review(ctx, j.Number, j.Start, j.marked(strings.Join(parts, "\n\n"), fact), notes)
+	return j.repo.AddReview(ctx, j.Number, j.Start, j.marked(strings.Join(parts, "\n\n"), fact), notes)
 }

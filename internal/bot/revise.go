@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/lazy"
 	"temper/internal/markdown"
 	"temper/internal/task"
@@ -69,15 +69,14 @@ func (j *job) listen(ctx context.Context) (_ *feedback, err error) {
 		} else if sayings == nil {
 			continue
 		}
-		first := one.Remarks[0]
-		hunk := strings.Split(first.GetDiffHunk(), "\n")
-		ids := make([]int64, len(one.Remarks))
-		for i, remark := range one.Remarks {
-			ids[i] = remark.GetID()
+		hunk := strings.Split(one.Hunk, "\n")
+		ids := make([]int64, len(one.Comments))
+		for i, remark := range one.Comments {
+			ids[i] = remark.ID
 		}
 		f.Threads = append(f.Threads, ids)
 		t.Threads = append(t.Threads, thread{
-			Number: len(f.Threads), Where: task.Position(first.GetPath(), cmp.Or(first.GetLine(), first.GetOriginalLine())),
+			Number: len(f.Threads), Where: task.Position(one.Path, one.Line),
 			Hunk: markdown.Fence("diff", task.Clip(strings.Join(hunk[max(len(hunk)-8, 0):], "\n"), 2000)), Sayings: sayings,
 		})
 	}
@@ -92,21 +91,21 @@ func (j *job) listen(ctx context.Context) (_ *feedback, err error) {
 func saw(remark int64) string { return fmt.Sprint("saw=", remark) }
 
 // unanswered returns what may reach the agent of a thread, unless the bot has answered all of that.
-func (j *job) unanswered(ctx context.Context, one *github.Thread) (sayings []saying, _ error) {
+func (j *job) unanswered(ctx context.Context, one forge.Thread) (sayings []saying, _ error) {
 	var waiting, answered []string
-	for _, remark := range one.Remarks {
-		login := remark.GetUser().GetLogin()
-		facts, said := j.facts(login, remark.GetBody()), []saying{{"Temper", ""}}
+	for _, remark := range one.Comments {
+		login := remark.Author
+		facts, said := j.facts(login, remark.Body), []saying{{"Temper", ""}}
 		if facts != nil {
-			answered, said[0].Text = append(answered, facts...), markdown.Visible(remark.GetBody())
+			answered, said[0].Text = append(answered, facts...), markdown.Visible(remark.Body)
 		} else {
 			var err error
-			if said, err = j.admit(ctx, login, remark.GetBody(), j.Author, remark.GetUpdatedAt().Time); err != nil {
+			if said, err = j.admit(ctx, login, remark.Body, j.Author, remark.Updated); err != nil {
 				return nil, err
 			}
 		}
 		if sayings = append(sayings, said...); said != nil && !slices.Contains(facts, "verb="+string(Revise)) {
-			waiting = append(waiting, saw(remark.GetID()))
+			waiting = append(waiting, saw(remark.ID))
 		}
 	}
 	if !slices.ContainsFunc(waiting, func(fact string) bool { return !slices.Contains(answered, fact) }) {
@@ -123,14 +122,14 @@ func (j *job) requestedChanges(ctx context.Context) (sayings []saying, facts []s
 	}
 	reviews, err := j.repo.Reviews(ctx, j.Number)
 	for i, review := range reviews {
-		login, fact := review.GetUser().GetLogin(), fmt.Sprint("review=", review.GetID())
-		takenBack := slices.ContainsFunc(reviews[i:], func(later *github.Review) bool {
-			return later.GetUser().GetLogin() == login && later.GetState() == "APPROVED"
+		login, fact := review.Author, fmt.Sprint("review=", review.ID)
+		takenBack := slices.ContainsFunc(reviews[i:], func(later forge.Review) bool {
+			return later.Author == login && later.Approves
 		})
-		if review.GetState() != "CHANGES_REQUESTED" || takenBack || slices.Contains(history, fact) {
+		if !review.RequestsChanges || takenBack || slices.Contains(history, fact) {
 			continue
 		}
-		said, err := j.admit(ctx, login, review.GetBody(), "", review.GetSubmittedAt().Time)
+		said, err := j.admit(ctx, login, review.Body, "", review.Submitted)
 		if err != nil {
 			return nil, nil, err
 		} else if said != nil {
@@ -144,8 +143,8 @@ func (j *job) requestedChanges(ctx context.Context) (sayings []saying, facts []s
 func (j *job) history(ctx context.Context) (facts []string, _ error) {
 	comments, err := j.repo.Comments(ctx, j.Number)
 	for _, c := range comments {
-		if login := c.GetUser().GetLogin(); !j.wrote(login, c.GetBody()) {
-			facts = append(facts, j.facts(login, c.GetBody())...)
+		if login := c.Author; !j.wrote(login, c.Body) {
+			facts = append(facts, j.facts(login, c.Body)...)
 		}
 	}
 	return facts, err
@@ -161,8 +160,8 @@ func (j *job) answer(ctx context.Context, o Outcome) error {
 	}
 	threads, err := j.repo.Threads(ctx, j.Number)
 	for _, one := range threads {
-		at := slices.IndexFunc(j.Feedback.Threads, func(ids []int64) bool { return slices.Contains(ids, one.Remarks[0].GetID()) })
-		if at < 0 || slices.ContainsFunc(one.Remarks, func(r *github.Remark) bool { return j.wrote(r.GetUser().GetLogin(), r.GetBody()) }) {
+		at := slices.IndexFunc(j.Feedback.Threads, func(ids []int64) bool { return slices.Contains(ids, one.Comments[0].ID) })
+		if at < 0 || slices.ContainsFunc(one.Comments, func(r forge.Comment) bool { return j.wrote(r.Author, r.Body) }) {
 			continue
 		}
 		body := markdown.Line(cmp.Or(said[strconv.Itoa(at+1)], "The agent said nothing of this thread.")) + "\n\n<sub>" + markdown.Line(o.Summary) + " " + j.Status.URL + " </sub>"
@@ -170,7 +169,7 @@ func (j *job) answer(ctx context.Context, o Outcome) error {
 		for _, id := range j.Feedback.Threads[at] {
 			facts = append(facts, saw(id))
 		}
-		if err := j.repo.Reply(ctx, j.Number, one.Remarks[0].GetID(), j.marked(body, facts...)); err != nil {
+		if err := j.repo.Reply(ctx, j.Number, one, j.marked(body, facts...)); err != nil {
 			return err
 		}
 	}

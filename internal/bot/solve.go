@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/app"
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/task"
 )
 
@@ -81,7 +81,7 @@ func (j *job) baseBranch(ctx context.Context, defaultBranch string) (string, err
 
 // solvedAlready returns an outcome if the issue is closed, or has an open pull request of the bot's.
 func (j *job) solvedAlready(ctx context.Context) (Outcome, error) {
-	if now, err := j.repo.Issue(ctx, j.Number); err != nil || now.GetState() != "open" {
+	if now, err := j.repo.Issue(ctx, j.Number); err != nil || now.Closed {
 		return Outcome{Result: Nothing, Summary: "The issue is closed."}, err
 	}
 	first := j.branchName(j.Number, 1)
@@ -90,8 +90,8 @@ func (j *job) solvedAlready(ctx context.Context) (Outcome, error) {
 		if name != first && !strings.HasPrefix(name, first+"-") {
 			continue
 		}
-		if pull, err := j.repo.PullFrom(ctx, name); err != nil || pull.GetState() == "open" {
-			return Outcome{Result: Nothing, Summary: "A pull request is open already. Have that one revised, or close it and ask again.", URL: pull.GetHTMLURL()}, err
+		if pull, err := j.repo.PullFrom(ctx, name); err != nil || pull.IsOpen() {
+			return Outcome{Result: Nothing, Summary: "A pull request is open already. Have that one revised, or close it and ask again.", URL: pull.URL}, err
 		}
 	}
 	return Outcome{}, err
@@ -125,7 +125,7 @@ func (j *job) propose(ctx context.Context, o Outcome) (Outcome, error) {
 	}
 	p, err := j.publish(ctx, r, j.Number, title)
 	if why, refused := errors.AsType[refusal](err); refused {
-		return j.withPatch(ctx, Outcome{Result: Stuck, Details: r.Markdown(), Task: &r}, why.sentence())
+		return j.withPatch(ctx, Outcome{Result: Stuck, Details: r.Markdown(), Task: &r}, j.refused(why))
 	} else if err != nil {
 		return o, err
 	}
@@ -136,7 +136,7 @@ func (j *job) propose(ctx context.Context, o Outcome) (Outcome, error) {
 	}
 	pull, err := j.repo.PullFrom(ctx, p.Branch)
 	// A closed one from a branch of this name that has been deleted since is not this job's.
-	if err == nil && pull.GetState() != "open" && !j.wrote(pull.GetUser().GetLogin(), pull.GetBody()) {
+	if err == nil && !pull.IsOpen() && !j.wrote(pull.Author, pull.Body) {
 		var closes []string
 		closed := j.Assignment.closed(done)
 		for _, number := range closed {
@@ -145,7 +145,7 @@ func (j *job) propose(ctx context.Context, o Outcome) (Outcome, error) {
 		if !slices.Contains(closed, j.Number) {
 			closes = append(closes, fmt.Sprintf("Part of #%d", j.Number))
 		}
-		pull, err = j.repo.Propose(ctx, github.Proposal{
+		pull, err = j.repo.OpenPull(ctx, forge.Proposal{
 			Title: j.headline(title), Body: j.marked(strings.Join(closes, "\n") + "\n\n" + p.Commit + ": " + r.Markdown()), Head: p.Branch, Base: j.Base, Draft: !r.Verified,
 		})
 	}
@@ -153,6 +153,6 @@ func (j *job) propose(ctx context.Context, o Outcome) (Outcome, error) {
 	if r.Verified {
 		what = "Opened a pull request, verified:"
 	}
-	o.Summary, o.URL = strings.TrimSpace(o.Summary+" "+what), pull.GetHTMLURL()
+	o.Summary, o.URL = strings.TrimSpace(o.Summary+" "+what), pull.URL
 	return o, err
 }

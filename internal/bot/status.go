@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/task"
 )
@@ -28,7 +27,7 @@ const markerStart = "<!-- temper "
 // marked returns a body that starts with what tells whose it is, and is within GitHub's limit.
 func (j *job) marked(body string, facts ...string) string {
 	words := append([]string{"job=" + j.id, "verb=" + string(j.Verb)}, facts...)
-	return task.Clip(markerStart+strings.Join(words, " ")+" -->\n"+j.app.Mask(body), github.MaxBody)
+	return task.Clip(markerStart+strings.Join(words, " ")+" -->\n"+j.app.Mask(body), forge.MaxBody)
 }
 
 // facts returns what the marker says of something that the bot has posted, and nothing for what anyone else has.
@@ -51,12 +50,12 @@ func (j *job) sayOnce(ctx context.Context, body string) (post, error) {
 	if err != nil {
 		return post{}, err
 	}
-	at := slices.IndexFunc(comments, func(c *github.Comment) bool { return j.wrote(c.GetUser().GetLogin(), c.GetBody()) })
+	at := slices.IndexFunc(comments, func(c forge.Comment) bool { return j.wrote(c.Author, c.Body) })
 	if at < 0 {
-		comment, err := j.repo.Say(ctx, j.Number, j.marked(body, j.Feedback.facts()...))
-		return post{comment.GetID(), comment.GetHTMLURL()}, err
+		comment, err := j.repo.AddComment(ctx, j.Number, j.marked(body, j.Feedback.facts()...))
+		return post{comment.ID, comment.URL}, err
 	}
-	return post{comments[at].GetID(), comments[at].GetHTMLURL()}, nil
+	return post{comments[at].ID, comments[at].URL}, nil
 }
 
 // acknowledge posts the status comment, and sets the labels.
@@ -109,7 +108,7 @@ func (j *job) report(ctx context.Context) func() {
 			j.mu.Lock()
 			body := j.heading("is under way") + " " + markdown.Line(j.news)
 			j.mu.Unlock()
-			if body != shown && j.repo.Reword(ctx, comment, j.marked(body, facts...)) == nil {
+			if body != shown && j.repo.EditComment(ctx, comment, j.marked(body, facts...)) == nil {
 				shown = body
 			}
 			select {
@@ -142,10 +141,10 @@ func (j *job) conclude(ctx context.Context) error {
 	body := strings.TrimSpace(strings.Join(parts, "\n\n"))
 	var err error
 	if j.Status.ID != 0 {
-		err = j.repo.Reword(ctx, j.Status.ID, j.marked(body, j.Feedback.facts()...))
+		err = j.repo.EditComment(ctx, j.Status.ID, j.marked(body, j.Feedback.facts()...))
 	}
 	// Someone may have deleted the comment.
-	if j.Status.ID == 0 || github.Status(err) == http.StatusNotFound {
+	if j.Status.ID == 0 || errors.Is(err, forge.ErrNotFound) {
 		_, err = j.sayOnce(ctx, body)
 	}
 	// The labels must not go on saying "working" because the comment has failed.

@@ -6,11 +6,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"time"
 
-	"temper/internal/github"
+	"temper/internal/forge"
 	"temper/internal/store"
 )
 
@@ -19,35 +18,25 @@ const maxDelivery = 25 << 20
 
 // ServeHTTP takes a delivery. It answers 202 only once the order in it is stored, and 200 where there is none.
 func (b *Bot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	answer := func(code int, text string) { http.Error(w, text, code) }
-	signature, guid := r.Header.Get("X-Hub-Signature-256"), r.Header.Get("X-GitHub-Delivery")
-	if signature == "" {
-		answer(http.StatusUnauthorized, "the delivery is not signed")
-		return
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDelivery))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		answer(http.StatusRequestEntityTooLarge, "the delivery is over 25 MB")
-		return
-	} else if err != nil || !github.Signed(signature, body, b.WebhookSecret) {
-		answer(http.StatusUnauthorized, "the signature is not that of WEBHOOK_SECRET")
-		return
-	}
-	order, err := b.read(r.Header.Get("X-GitHub-Event"), body)
+	event, err := b.account.ReadDelivery(r.Header, http.MaxBytesReader(w, r.Body, maxDelivery))
+	order := b.read(event)
 	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		http.Error(w, "the delivery is over 25 MB", http.StatusRequestEntityTooLarge)
+	case errors.Is(err, forge.ErrUnauthorized):
+		http.Error(w, err.Error(), http.StatusUnauthorized)
 	case err != nil:
-		answer(http.StatusBadRequest, "the delivery cannot be read: "+err.Error())
-	case guid == "":
-		answer(http.StatusBadRequest, "X-GitHub-Delivery is missing")
+		http.Error(w, err.Error(), http.StatusBadRequest)
 	case order.Verb == "":
-		answer(http.StatusOK, "ignored")
+		http.Error(w, "ignored", http.StatusOK)
 	default:
-		if err := b.enqueue(r.Context(), deskKind, derive(guid, "desk"), "desk "+order.subject(), progress{Order: order}); err != nil {
-			b.log.Error("could not store a delivery", "delivery", guid, "error", err)
-			answer(http.StatusInternalServerError, "the delivery could not be stored")
+		err := b.enqueue(r.Context(), deskKind, derive(event.ID, "desk"), "desk "+order.subject(), progress{Order: order})
+		if err != nil {
+			b.log.Error("could not store a delivery", "delivery", event.ID, "error", err)
+			http.Error(w, "the delivery could not be stored", http.StatusInternalServerError)
 			return
 		}
-		answer(http.StatusAccepted, "accepted")
+		http.Error(w, "accepted", http.StatusAccepted)
 	}
 }
 
@@ -68,7 +57,7 @@ func derive(from, purpose string) string {
 // CatchUp has GitHub send again what it could not deliver. Call it once the webhook is being served.
 func (b *Bot) CatchUp(ctx context.Context) {
 	const kept = 72 * time.Hour
-	count, err := b.github.Redeliver(ctx, time.Now().Add(-kept), heeded)
+	count, err := b.account.Redeliver(ctx, time.Now().Add(-kept))
 	if err != nil && ctx.Err() == nil {
 		b.log.Warn("could not ask for missed deliveries", "error", err)
 	} else if count > 0 {

@@ -3,75 +3,55 @@ package gitflow
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"temper/internal/forge"
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
-// A PullRequest is one on GitHub.
+// A PullRequest is one that a command has shown or changed.
 type PullRequest struct {
-	Number int    `json:"number"`
-	Title  string `json:"title"`
-	State  string `json:"state"`
-	Draft  bool   `json:"draft"`
-	URL    string `json:"url"`
-	Head   string `json:"head"`
-	Base   string `json:"base"`
-	Commit string `json:"commit"`
-	Author string `json:"author"`
-	Body   string `json:"body,omitempty"`
+	forge.Pull
 	// Note says what was left undone.
 	Note string `json:"note,omitempty"`
 }
 
-const pullFields = "number,title,state,isDraft,url,headRefName,baseRefName,headRefOid,author"
+func (c Checkout) pulls() forge.Pulls { return c.Forge.Pulls(c.programs()) }
 
-// pulls returns what a command of gh's lists or shows.
-func (c Checkout) pulls(ctx context.Context, args ...string) ([]PullRequest, error) {
-	out, err := c.run(ctx, "", "gh", append([]string{"pr"}, args...)...)
-	if err == nil && !json.Valid([]byte(out)) {
-		err = errors.New("gh did not answer in JSON: " + task.Headline(out, 200))
+// PullRequests lists the newest that are open, closed, merged or all.
+func (c Checkout) PullRequests(ctx context.Context, state string, limit int) ([]PullRequest, error) {
+	state = strings.ToLower(state)
+	if !slices.Contains([]string{forge.PullOpen, forge.PullClosed, forge.PullMerged, "all"}, state) {
+		return nil, task.Invalid(fmt.Sprintf("--state takes open, closed, merged or all, and not %q", state), "")
 	}
-	all := []PullRequest{}
-	for _, p := range gjson.Parse(out).Array() {
-		all = append(all, PullRequest{
-			Number: int(p.Get("number").Int()), Title: p.Get("title").Str, State: strings.ToLower(p.Get("state").Str), Draft: p.Get("isDraft").Bool(), URL: p.Get("url").Str,
-			Head: p.Get("headRefName").Str, Base: p.Get("baseRefName").Str, Commit: p.Get("headRefOid").Str, Author: p.Get("author.login").Str, Body: p.Get("body").Str,
-		})
+	pulls, err := c.pulls().List(ctx, state, limit)
+	all := make([]PullRequest, len(pulls))
+	for i, pull := range pulls {
+		all[i].Pull = pull
 	}
 	return all, err
 }
 
-// PullRequests lists the newest that are open, closed, merged or all.
-func (c Checkout) PullRequests(ctx context.Context, state string, limit int) ([]PullRequest, error) {
-	if state = strings.ToLower(state); !slices.Contains([]string{"open", "closed", "merged", "all"}, state) {
-		return nil, task.Invalid(fmt.Sprintf("--state takes open, closed, merged or all, and not %q", state), "")
-	}
-	return c.pulls(ctx, "list", "--state="+state, "--limit="+strconv.Itoa(limit), "--json="+pullFields)
-}
-
 // PullRequest returns the one with this number, address or branch.
 func (c Checkout) PullRequest(ctx context.Context, ref string) (PullRequest, error) {
-	all, err := c.pulls(ctx, "view", "--json="+pullFields+",body", "--", ref)
-	return append(all, PullRequest{})[0], err
+	pull, err := c.pulls().Get(ctx, ref)
+	return PullRequest{Pull: pull}, err
 }
 
 // CanPropose fails unless there is a way to open a pull request into base.
 func (c Checkout) CanPropose(ctx context.Context, base string) error {
-	_, noRemote := c.Remote(ctx, base)
-	_, noProgram := c.find("gh")
-	return cmp.Or(noRemote, noProgram)
+	if _, err := c.Remote(ctx, base); err != nil {
+		return err
+	}
+	return c.pulls().Available()
 }
 
-// A Proposal asks for a pull request.
+// A Proposal asks for a branch to be pushed, and for a pull request from it.
 type Proposal struct {
 	// Head is the branch. An empty Base is the repository's default one.
 	Head, Base  string
@@ -84,46 +64,43 @@ type Proposal struct {
 	Replaces string
 }
 
-// Propose pushes the branch and opens a pull request for it. It returns that one's address.
+// Propose pushes the branch and opens a pull request for it. It returns the pull request's address.
 func (c Checkout) Propose(ctx context.Context, p Proposal) (string, error) {
 	if err := c.push(ctx, p); err != nil {
 		return "", err
 	}
-	args := []string{"pr", "create", "--head=" + p.Head, "--title=" + p.Title, "--body-file=-"}
-	if p.Base != "" {
-		args = append(args, "--base="+p.Base)
-	}
-	if p.Draft {
-		args = append(args, "--draft")
-	}
-	for _, label := range p.Labels {
-		args = append(args, "--label="+label)
-	}
-	out, err := c.run(ctx, p.Body, "gh", args...)
-	return out[strings.LastIndexByte(out, '\n')+1:], err
+	proposal := forge.Proposal{Title: p.Title, Body: p.Body, Head: p.Head, Base: p.Base, Draft: p.Draft}
+	return c.pulls().Open(ctx, proposal, p.Labels)
 }
 
 // Revise pushes the branch of an open pull request again, and brings its text up to date.
+// Work that is only fit for a draft is never in a pull request that is marked as ready, even for a moment.
 func (c Checkout) Revise(ctx context.Context, open PullRequest, p Proposal) error {
 	if p.Draft && !open.Draft {
-		if _, err := c.run(ctx, "", "gh", "pr", "ready", "--undo", "--", open.URL); err != nil {
+		if err := c.pulls().SetDraft(ctx, open.URL, true); err != nil {
 			return err
 		}
 	}
 	if err := c.push(ctx, p); err != nil {
 		return err
 	}
-	_, err := c.run(ctx, p.Body, "gh", "pr", "edit", "--body-file=-", "--", open.URL)
-	if err == nil && open.Draft && !p.Draft {
-		_, err = c.run(ctx, "", "gh", "pr", "ready", "--", open.URL)
+	if err := c.pulls().SetBody(ctx, open.URL, p.Body); err != nil {
+		return err
 	}
-	return err
+	if open.Draft && !p.Draft {
+		return c.pulls().SetDraft(ctx, open.URL, false)
+	}
+	return nil
 }
 
+// push pushes nothing where no pull request could follow.
 func (c Checkout) push(ctx context.Context, p Proposal) error {
 	remote, err := c.Remote(ctx, p.Head)
-	if _, missing := c.find("gh"); cmp.Or(err, missing) != nil {
-		return cmp.Or(err, missing)
+	if err != nil {
+		return err
+	}
+	if err := c.pulls().Available(); err != nil {
+		return err
 	}
 	ref, args := "refs/heads/"+p.Head, []string{"push", "--quiet"}
 	if p.Commit == "" {
@@ -132,10 +109,10 @@ func (c Checkout) push(ctx context.Context, p Proposal) error {
 	if p.Replaces != "" {
 		args = append(args, "--force-with-lease="+ref+":"+p.Replaces)
 	}
-	return c.git(ctx, append(args, "--", remote, cmp.Or(p.Commit, ref)+":"+ref)...)
+	return c.git(ctx, "", append(args, "--", remote, cmp.Or(p.Commit, ref)+":"+ref)...)
 }
 
-// Pushed reports whether the remote's branch is known to have the commit, or for no commit to be there.
+// Pushed reports whether the remote's branch is known to have the commit. For "", it reports whether the branch exists.
 func (c Checkout) Pushed(ctx context.Context, commit, branch string) bool {
 	remote, _ := c.Remote(ctx, branch)
 	ref := "refs/remotes/" + remote + "/" + branch
@@ -149,24 +126,24 @@ func (c Checkout) Merge(ctx context.Context, ref string, squash, force bool) (Pu
 	if err != nil {
 		return p, err
 	}
-	args, note := []string{"pr", "merge", map[bool]string{true: "--squash", false: "--merge"}[squash], "--match-head-commit=" + p.Commit}, ""
-	local, missing := c.branch(ctx, p.Head)
-	if contained, _ := c.Repo.IsAncestor(ctx, cmp.Or(local.Commit, "HEAD"), p.Commit); missing != nil || contained || force {
-		args = append(args, "--delete-branch")
-	} else {
-		note = "the branch " + p.Head + " is kept, because yours may have commits that the pull request lacks"
+	how := forge.Merge{Commit: p.Commit, Squash: squash, DeleteBranch: true}
+	if local, err := c.branch(ctx, p.Head); err == nil && !force {
+		// This fails where the pull request's commit has not been fetched, and the branch is then kept.
+		how.DeleteBranch, _ = c.Repo.IsAncestor(ctx, local.Commit, p.Commit)
 	}
-	if _, err := c.run(ctx, "", "gh", append(args, "--", ref)...); err != nil {
+	if err := c.pulls().Merge(ctx, ref, how); err != nil {
 		return p, err
 	}
-	p, err = c.PullRequest(ctx, ref)
-	p.Note = note
-	return p, err
+	merged, err := c.PullRequest(ctx, ref)
+	if !how.DeleteBranch {
+		merged.Note = "the branch " + p.Head + " is kept, because yours may have commits that the pull request lacks"
+	}
+	return merged, err
 }
 
 // Close closes a pull request, and keeps its branch.
 func (c Checkout) Close(ctx context.Context, ref string) (PullRequest, error) {
-	if _, err := c.run(ctx, "", "gh", "pr", "close", "--", ref); err != nil {
+	if err := c.pulls().Close(ctx, ref); err != nil {
 		return PullRequest{}, err
 	}
 	return c.PullRequest(ctx, ref)
@@ -175,25 +152,21 @@ func (c Checkout) Close(ctx context.Context, ref string) (PullRequest, error) {
 // MergeWhenGreen waits for a pull request's checks, and merges it if they pass and its head is still the commit.
 // Where no check has shown up within grace, the repository is taken to have none.
 //
-// gh's own --auto would merge at once wherever no check is required.
+// A forge's own automatic merge would go ahead at once wherever no check is required.
 func (c Checkout) MergeWhenGreen(ctx context.Context, address, commit string, grace time.Duration) error {
-	for deadline := time.Now().Add(grace); ; {
-		_, err := c.run(ctx, "", "gh", "pr", "checks", "--watch", "--fail-fast", "--", address)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+	deadline := time.Now().Add(grace)
+	err := poll.Until(ctx, grace/10, func() (bool, error) {
+		err := c.pulls().AwaitChecks(ctx, address)
+		if errors.Is(err, forge.ErrNoChecks) {
+			return time.Now().After(deadline), nil
 		}
-		if err != nil && !strings.Contains(err.Error(), "no checks reported") {
-			return fmt.Errorf("its CI has not passed: %w", err)
-		}
-		if err == nil || time.Now().After(deadline) {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(grace / 10):
-		}
+		return true, err
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	_, err := c.run(ctx, "", "gh", "pr", "merge", "--squash", "--match-head-commit="+commit, "--", address)
-	return err
+	if err != nil {
+		return fmt.Errorf("its CI has not passed: %w", err)
+	}
+	return c.pulls().Merge(ctx, address, forge.Merge{Commit: commit, Squash: true})
 }

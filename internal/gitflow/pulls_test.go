@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"temper/internal/forge/github"
 	"temper/internal/git"
 	"temper/internal/proc"
 )
@@ -17,15 +18,26 @@ func TestAMergeWaitsForChecksThatHaveYetToShowUp(t *testing.T) {
 		later  string
 		grace  time.Duration
 		merged bool
-	}{{"exit 0", 2 * time.Second, true}, {"echo build fail; exit 1", 2 * time.Second, false}, {none, 50 * time.Millisecond, true}} {
+	}{
+		{"exit 0", 2 * time.Second, true},
+		{"echo build fail; exit 1", 2 * time.Second, false},
+		{none, 50 * time.Millisecond, true},
+	} {
 		dir := t.TempDir()
-		script := "#!/bin/sh\necho \"$*\" >>log\ntest $2 = checks || exit 0\nif test -e asked; then " + c.later + "; fi\n: >asked\n" + none
+		script := `#!/bin/sh
+			echo "$* ${GH_FORCE_TTY-plain}" >>log
+			test $2 = checks || exit 0
+			if test -e asked; then ` + c.later + `; fi
+			: >asked
+			` + none
 		if err := os.WriteFile(filepath.Join(dir, "gh"), []byte(script), 0o755); err != nil {
 			t.Fatal(err)
 		}
-		err := Checkout{Repo: git.Repo{WorkTree: dir, Env: proc.Env{"PATH": dir}}}.MergeWhenGreen(t.Context(), "7", "abc", c.grace)
+		repo := git.Repo{WorkTree: dir, Env: proc.Env{"PATH": dir, "GH_FORCE_TTY": "1"}}
+		err := Checkout{Repo: repo, Forge: github.Forge{}}.MergeWhenGreen(t.Context(), "7", "abc", c.grace)
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
-		if merged := strings.Contains(string(log), "pr merge"); merged != c.merged || merged != (err == nil) {
+		merged := strings.Contains(string(log), "pr merge --squash --match-head-commit=abc -- 7 plain")
+		if merged != c.merged || merged != (err == nil) {
 			t.Errorf("with %q: %v, after\n%s", c.later, err, log)
 		}
 	}

@@ -23,22 +23,27 @@ func (c Checkout) refuseSecrets(ctx context.Context, all bool) error {
 	defer os.RemoveAll(scratch)
 	next, err := c.nextCommit(ctx, scratch, all)
 	if err != nil {
-		return fmt.Errorf("working out what would be committed: %w", err)
+		return fmt.Errorf("work out what would be committed: %w", err)
 	}
 	leaks, err := next.Leaks(ctx, c.Secrets)
-	if err != nil || len(leaks) == 0 {
-		return err
+	if err != nil {
+		return fmt.Errorf("look for secrets: %w", err)
+	}
+	if len(leaks) == 0 {
+		return nil
 	}
 	return &task.Problem{
 		Kind: task.ApprovalNeeded, Cause: "nothing was committed, because " + task.LeakWords(leaks),
-		Try: "take it out, or keep the file out of git; if it is no secret, put the comment gitleaks:allow on its line",
+		Try: "take it out, or keep the file out of git; " +
+			"if it is no secret, put the comment gitleaks:allow on its line",
 	}
 }
 
 // nextCommit returns the change that a commit would make. Its objects are in the scratch folder.
 func (c Checkout) nextCommit(ctx context.Context, scratch string, all bool) (next change.Change, err error) {
 	next = change.Change{Trusted: true}
-	if next.Repo, err = aside(ctx, c.Repo, scratch); err != nil {
+	next.Repo, err = withScratchIndex(ctx, c.Repo, scratch)
+	if err != nil {
 		return next, err
 	}
 	for _, parent := range []string{"HEAD", "MERGE_HEAD"} {
@@ -48,7 +53,8 @@ func (c Checkout) nextCommit(ctx context.Context, scratch string, all bool) (nex
 		}
 		next.Committed = append(next.Committed, commit)
 	}
-	if next.From, err = next.Repo.TreeOf(ctx, next.Committed[0]); err != nil {
+	next.From, err = next.Repo.TreeOf(ctx, next.Committed[0])
+	if err != nil {
 		return next, err
 	}
 	if all {
@@ -60,8 +66,8 @@ func (c Checkout) nextCommit(ctx context.Context, scratch string, all bool) (nex
 	return next, err
 }
 
-// aside returns the repository with a copy of its index, and with a place for new objects, in the scratch folder.
-func aside(ctx context.Context, repo git.Repo, scratch string) (git.Repo, error) {
+// withScratchIndex returns the repository with a copy of its index, and with its new objects, in the scratch folder.
+func withScratchIndex(ctx context.Context, repo git.Repo, scratch string) (git.Repo, error) {
 	objects, err := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects")
 	if err != nil {
 		return repo, err

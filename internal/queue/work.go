@@ -15,7 +15,7 @@ import (
 // A Job is one that a worker holds.
 type Job struct {
 	store.Job
-	// Failures counts the earlier attempts that ended with an error. One whose worker stopped or died is not among them.
+	// Failures counts the earlier attempts that ended with an error. Those whose worker stopped or died do not count.
 	Failures int
 	lease    *store.Lease
 }
@@ -66,7 +66,9 @@ func (q *Queue) attempt(ctx context.Context, id string, failures int) error {
 	}
 	defer lease.Release()
 	job := &Job{Job: stored, Failures: failures, lease: lease}
-	err = lease.Holding(ctx, job.Cancelled, func(ctx context.Context) error { return q.handlers[job.Kind].Do(ctx, job) })
+	err = lease.Holding(ctx, job.Cancelled, func(ctx context.Context) error {
+		return q.handlers[job.Kind].Do(ctx, job)
+	})
 	if err == nil {
 		return lease.FinishJob(job.Lane, q.enqueue)
 	}

@@ -33,7 +33,8 @@ const (
 	// laneOrder keeps a job that has begun first, even if another machine's clock dates a newer job before it.
 	laneOrder = `ORDER BY (epoch = 0), created, id`
 	// firstInLane is true of the unfinished job j if no other job of its lane is ahead of it.
-	firstInLane = `NOT j.done AND j.id = (SELECT id FROM jobs WHERE lane = j.lane AND NOT done ` + laneOrder + ` LIMIT 1)`
+	firstInLane = `NOT j.done
+		AND j.id = (SELECT id FROM jobs WHERE lane = j.lane AND NOT done ` + laneOrder + ` LIMIT 1)`
 )
 
 // AddJobs stores the jobs whose ids are new, and enqueues the first job of each of their lanes.

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/joho/godotenv"
 
-	"temper/internal/github"
+	"temper/internal/forge/github"
 	"temper/test/forge"
 	"temper/test/rig"
 )

@@ -56,31 +56,31 @@ func hostOf(address string) string {
 // Hosts says, from the variables of gh and of GitHub Actions, where each host's API is and which token is for it.
 type Hosts struct{ Env proc.Env }
 
-// Configured returns the host of GITHUB_API_URL or else GITHUB_SERVER_URL, as in a workflow, or none without them.
-func (hs Hosts) Configured() Host {
+// configured returns the host of GITHUB_API_URL or else GITHUB_SERVER_URL, as in a workflow, or none without them.
+func (hs Hosts) configured() Host {
 	if hs.Env["GITHUB_API_URL"] == "" {
 		return hostNamed(hostOf(hs.Env["GITHUB_SERVER_URL"]))
 	}
 	api := APIURL(hs.Env)
-	return Host{hostNamed(hostOf(WebURL(api))).Name, api}
+	return Host{hostNamed(hostOf(webURL(api))).Name, api}
 }
 
-// Named returns the host with a name.
-func (hs Hosts) Named(name string) Host {
-	host, configured := hostNamed(name), hs.Configured()
+// named returns the host with a name.
+func (hs Hosts) named(name string) Host {
+	host, configured := hostNamed(name), hs.configured()
 	if host.Name == configured.Name {
 		return configured
 	}
 	return host
 }
 
-func (hs Hosts) ghHost() Host { return hs.Named(hostOf(hs.Env["GH_HOST"])) }
+func (hs Hosts) ghHost() Host { return hs.named(hostOf(hs.Env["GH_HOST"])) }
 
-// Chosen returns the host that the variables choose for a repository which names none. There may be none.
-func (hs Hosts) Chosen() Host { return cmp.Or(hs.ghHost(), hs.Configured()) }
+// chosen returns the host that the variables choose for a repository which names none. There may be none.
+func (hs Hosts) chosen() Host { return cmp.Or(hs.ghHost(), hs.configured()) }
 
-// Default is Chosen, or else github.com.
-func (hs Hosts) Default() Host { return cmp.Or(hs.Chosen(), hs.Named(publicHost)) }
+// Default is chosen, or else github.com.
+func (hs Hosts) Default() Host { return cmp.Or(hs.chosen(), hs.named(publicHost)) }
 
 // A tokenVariable is a variable that may hold a token, with the one host that this token is for.
 type tokenVariable struct {
@@ -91,7 +91,7 @@ type tokenVariable struct {
 // tokenVariables returns them in gh's order. gh itself sends an Enterprise token to any server that an address names.
 // Here it needs a variable to say whose it is, as addresses are pasted and remotes are cloned.
 func (hs Hosts) tokenVariables() []tokenVariable {
-	configured, public := hs.Configured(), hostNamed(publicHost)
+	configured, public := hs.configured(), hostNamed(publicHost)
 	var server, cloud Host
 	if configured.isServer() {
 		server = configured
@@ -109,8 +109,8 @@ func (hs Hosts) tokenVariables() []tokenVariable {
 	}
 }
 
-// Token returns the token that is for a host: a variable's, or else the one that gh has stored for it.
-func (hs Hosts) Token(ctx context.Context, host Host) (string, error) {
+// token returns the token that is for a host: a variable's, or else the one that gh has stored for it.
+func (hs Hosts) token(ctx context.Context, host Host) (string, error) {
 	env, cause := hs.Env.With(nil), "there is no token for "+host.Name
 	for _, variable := range hs.tokenVariables() {
 		token := strings.TrimSpace(env[variable.name])
@@ -131,11 +131,11 @@ func (hs Hosts) Token(ctx context.Context, host Host) (string, error) {
 			return token, nil
 		}
 	}
-	return "", task.Invalid(cause, hs.HowToSignIn(host))
+	return "", task.Invalid(cause, hs.howToSignIn(host))
 }
 
-// HowToSignIn returns the advice for a user who has no working token for a host.
-func (hs Hosts) HowToSignIn(host Host) string {
+// howToSignIn returns the advice for a user who has no working token for a host.
+func (hs Hosts) howToSignIn(host Host) string {
 	set := "GH_HOST=" + host.Name + " and GH_TOKEN"
 	if host.isServer() {
 		set = "GH_HOST=" + host.Name + " and GH_ENTERPRISE_TOKEN"

@@ -7,14 +7,15 @@ import (
 	"net/url"
 	"strings"
 
+	"temper/internal/forge"
 	"temper/internal/lazy"
 	"temper/internal/proc"
 )
 
-// A Location is a repository on a host. It has no Host where the text that it is from names none.
-type Location struct {
-	Host Host
-	Name Name
+// A location is a repository on a host. It has no host where the text that it is from names none.
+type location struct {
+	host Host
+	name forge.RepoName
 }
 
 var (
@@ -24,31 +25,31 @@ var (
 	lastTwo  = lazy.Regexp(`([^/:]+/[^/:]+?)(?:\.git)?/?$`)
 )
 
-// Locate reads a repository as gh's --repo does: OWNER/REPO, HOST/OWNER/REPO or an address.
-func (hs Hosts) Locate(ctx context.Context, text string) (Location, bool) {
-	var at Location
+// locate reads a repository as gh's --repo does: OWNER/REPO, HOST/OWNER/REPO or an address.
+func (hs Hosts) locate(ctx context.Context, text string) (location, bool) {
+	var at location
 	if parts := withHost().FindStringSubmatch(text); parts != nil {
-		at.Host, text = hs.Named(parts[1]), parts[2]
+		at.host, text = hs.named(parts[1]), parts[2]
 	} else if strings.Contains(text, ":") {
-		return hs.LocateRemote(ctx, text)
+		return hs.locateRemote(ctx, text)
 	}
 	var valid bool
-	at.Name, valid = ParseName(text)
+	at.name, valid = forge.ParseRepoName(text)
 	return at, valid
 }
 
-// LocateRemote reads the address of a git remote. A folder has a name, and no host.
-func (hs Hosts) LocateRemote(ctx context.Context, remote string) (Location, bool) {
-	var at Location
+// locateRemote reads the address of a git remote. A folder has a name, and no host.
+func (hs Hosts) locateRemote(ctx context.Context, remote string) (location, bool) {
+	var at location
 	if address, err := url.Parse(remote); err == nil && address.Host != "" {
 		remote = address.Path
 		if address.Scheme == "http" || address.Scheme == "https" {
-			at.Host = hs.Named(address.Host)
+			at.host = hs.named(address.Host)
 		} else {
-			at.Host = hs.overSSH(ctx, address.Hostname())
+			at.host = hs.overSSH(ctx, address.Hostname())
 		}
 	} else if parts := scpLike().FindStringSubmatch(remote); parts != nil && !strings.Contains(remote, "://") {
-		at.Host, remote = hs.overSSH(ctx, parts[1]), parts[2]
+		at.host, remote = hs.overSSH(ctx, parts[1]), parts[2]
 	} else if strings.Contains(remote, "://") && !strings.HasPrefix(remote, "file://") {
 		return at, false
 	}
@@ -57,7 +58,7 @@ func (hs Hosts) LocateRemote(ctx context.Context, remote string) (Location, bool
 		return at, false
 	}
 	var valid bool
-	at.Name, valid = ParseName(parts[1])
+	at.name, valid = forge.ParseRepoName(parts[1])
 	return at, valid
 }
 
@@ -68,7 +69,7 @@ func (hs Hosts) overSSH(ctx context.Context, name string) Host {
 	}
 	ssh, installed := hs.Env.LookPath("ssh")
 	if !installed {
-		return hs.Named(name)
+		return hs.named(name)
 	}
 	var settings bytes.Buffer
 	// This prints the settings, and connects to nothing. If it fails, the name stands.
@@ -86,11 +87,11 @@ func (hs Hosts) overSSH(ctx context.Context, name string) Host {
 
 // known returns the host with a name that has no port, and whether it is github.com or one that a variable names.
 func (hs Hosts) known(name string) (Host, bool) {
-	for _, host := range []Host{hs.Chosen(), hs.Configured()} {
+	for _, host := range []Host{hs.chosen(), hs.configured()} {
 		if strings.EqualFold((&url.URL{Host: host.Name}).Hostname(), name) {
 			return host, true
 		}
 	}
-	host := hs.Named(name)
+	host := hs.named(name)
 	return host, host.IsPublic()
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"temper/internal/forge"
 	"temper/internal/proc"
 )
 
@@ -50,7 +51,7 @@ func TestATokenIsForOneHost(t *testing.T) {
 		hs := withPrograms(t, variables)
 		var got []string
 		for _, name := range hosts {
-			token, err := hs.Token(t.Context(), hs.Named(name))
+			token, err := hs.token(t.Context(), hs.named(name))
 			if err != nil {
 				token = "-"
 			}
@@ -81,8 +82,8 @@ func TestARepositoryKeepsItsHost(t *testing.T) {
 		"https://own.example/o/r":            "https://own.example/api/v3",
 		"file:///srv/git/o/r.git":            "",
 	} {
-		at, found := hs.Locate(t.Context(), text)
-		if !found || at.Host.API != want || at.Name.String() != "o/r" {
+		at, found := hs.locate(t.Context(), text)
+		if !found || at.host.API != want || at.name.String() != "o/r" {
 			t.Errorf("%s is %+v, want it at %q", text, at, want)
 		}
 	}
@@ -105,15 +106,16 @@ func TestNoRedirectTakesATokenElsewhere(t *testing.T) {
 		http.Redirect(w, r, elsewhere.URL+r.URL.RequestURI(), http.StatusFound)
 	}))
 	defer home.Close()
-	repo, err := WithToken(home.URL, Name{"o", "r"}, "dummy")
+	repo, err := newRepo(home.URL, forge.RepoName{Owner: "o", Repo: "r"}, fixedToken("dummy"), &rateLimit{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _ = repo.Login(t.Context()) // The answer is no user.
-	env, err := repo.GitEnv(t.Context(), home.URL+"/o/r.git", false)
+	_, _ = repo.Issue(t.Context(), 1) // The answer is no issue.
+	login, err := repo.GitLogin(t.Context(), false)
 	if err != nil {
 		t.Fatal(err)
 	}
+	env := login.Env(home.URL + "/o/r.git")
 	git := exec.CommandContext(t.Context(), "git", "ls-remote", home.URL+"/o/r.git")
 	git.Dir, git.Env = t.TempDir(), env.With(proc.Env{"GIT_CONFIG_NOSYSTEM": "1"}).List()
 	said, _ := git.CombinedOutput()
