@@ -16,7 +16,8 @@ func (w *world) onlyOnce(number int) {
 	pull := w.pull()
 	w.says(number, 1, "is done")
 	w.labelled(number)
-	if branches := w.shop.Git("branch", "--list", "temper/*"); pull.Draft || len(w.shop.CheckRuns()) != 1 || branches != "temper/1" {
+	branches := w.shop.Git("branch", "--list", "temper/*")
+	if pull.Draft || len(w.shop.CheckRuns()) != 1 || branches != "temper/1" {
 		w.t.Errorf("%+v\n%+v\n%s", pull, w.shop.CheckRuns(), branches)
 	}
 }
@@ -27,8 +28,9 @@ func TestAKilledSolveEndsInOnePullRequest(t *testing.T) {
 		request string
 		nth     int
 	}{
-		{"GET /permission", 1}, {"POST /labels", 1}, {"POST /comments", 1}, {"PATCH /issues/comments/", 1}, {"POST /git-upload-pack", 1},
-		{"POST /git-receive-pack", 1}, {"POST /check-runs", 1}, {"POST /pulls", 1}, {"PATCH /issues/comments/", 2}, {"DELETE in-progress", 1},
+		{"GET /permission", 1}, {"POST /labels", 1}, {"POST /comments", 1}, {"PATCH /issues/comments/", 1},
+		{"POST /git-upload-pack", 1}, {"POST /git-receive-pack", 1}, {"POST /check-runs", 1}, {"POST /pulls", 1},
+		{"PATCH /issues/comments/", 2}, {"DELETE in-progress", 1},
 	} {
 		for _, after := range []bool{false, true} {
 			t.Run(fmt.Sprint(stage, after), func(t *testing.T) {
@@ -42,7 +44,9 @@ func TestAKilledSolveEndsInOnePullRequest(t *testing.T) {
 					defer counting.Unlock()
 					if m.Method != method || !strings.Contains(m.Path, path) || m.After != after {
 						return false
-					} else if seen++; seen == stage.nth {
+					}
+					seen++
+					if seen == stage.nth {
 						server.Stop(syscall.SIGKILL)
 						close(killed)
 					}
@@ -74,7 +78,8 @@ func TestAStoppedServerKeepsWhatTheAgentHasDone(t *testing.T) {
 			}
 			w.start()
 			w.settle()
-			if w.onlyOnce(number); w.shop.Files("temper/1")["half"] != "kept\n" {
+			w.onlyOnce(number)
+			if w.shop.Files("temper/1")["half"] != "kept\n" {
 				t.Error("the interrupted turn's work is gone")
 			}
 		})
@@ -97,7 +102,9 @@ func TestWhatWasMissedIsFetchedAtTheStart(t *testing.T) {
 	})
 	w.start()
 	close(hooked)
-	w.server.Until("the delivery is back", func() bool { return strings.Contains(w.server.Log(), "asked for missed deliveries") })
+	w.server.Until("the delivery is back", func() bool {
+		return strings.Contains(w.server.Log(), "asked for missed deliveries")
+	})
 	w.settle()
 	w.onlyOnce(number)
 }

@@ -10,7 +10,8 @@ import (
 
 // reviewer finds three faults, and on a second look confirms two.
 const reviewer = `if grep -q '<confirmed>' "$PROMPT"; then echo '<confirmed>[1, 3]</confirmed>'; else cat <<'END'
-<findings>[{"path": "calc", "line": 2, "body": "Divides by zero, @dev."}, {"path": "calc", "line": 1, "body": "imagined-fault"},
+<findings>[{"path": "calc", "line": 2, "body": "Divides by zero, @dev."},
+{"path": "calc", "line": 1, "body": "imagined-fault"},
 {"path": "answer", "line": 1, "body": "This caller breaks."}]</findings>
 END
 fi`
@@ -19,9 +20,12 @@ func TestAForkIsReviewed(t *testing.T) {
 	w := serving(t, `cp calc "$HOME/seen"; `+reviewer, forge.Files{"CLAUDE.md": "Ours."})
 	fork := w.guest.Fork()
 	head := fork.As("guest").Push("trunk", forge.Files{
-		"calc": "a = 1\nb = a / 0\n", "Dockerfile": "FROM alpine:3.20\nRUNN ls\n", "logo.png": "\x00\x01", "go.sum": "x\n", "CLAUDE.md": "Theirs.",
+		"calc": "a = 1\nb = a / 0\n", "Dockerfile": "FROM alpine:3.20\nRUNN ls\n", "logo.png": "\x00\x01",
+		"go.sum": "x\n", "CLAUDE.md": "Theirs.",
 	})
-	number := w.guest.OpenPull(forge.Proposal{Title: "Add a calculation", Body: "Plain.<!-- hidden -->", Head: "trunk", From: fork})
+	number := w.guest.OpenPull(forge.Proposal{
+		Title: "Add a calculation", Body: "Plain.<!-- hidden -->", Head: "trunk", From: fork,
+	})
 	w.dev.Label(number, "temper:review")
 	w.settle()
 
@@ -30,7 +34,8 @@ func TestAForkIsReviewed(t *testing.T) {
 	if len(reviews) != 1 || reviews[0].State != forge.Commented || reviews[0].Commit != head || len(threads) != 2 {
 		t.Fatalf("%+v\n%+v", reviews, threads)
 	}
-	w.Holds(reviews[0].Body, "`answer:1`\nThis caller breaks.", "logo.png (binary)", "go.sum (generated)", "did not confirm them: 1", "!imagined-fault")
+	w.Holds(reviews[0].Body, "`answer:1`\nThis caller breaks.", "logo.png (binary)", "go.sum (generated)",
+		"did not confirm them: 1", "!imagined-fault")
 	w.Holds(fmt.Sprint(threads[0].Comments[0].Inline), "calc 2", "Divides by zero, `@dev`.")
 	w.Holds(fmt.Sprint(threads[1].Comments[0].Inline), "Dockerfile 2", "RUNN")
 	w.Holds(w.Prompt(1), "    2 +b = a / 0", "(CLAUDE.md)\n\nOurs.", "!hidden")
@@ -59,12 +64,17 @@ func TestAnAnswerThatCannotBeReadIsNoCleanReview(t *testing.T) {
 }
 
 func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
-	w := serving(t, `case $TURN in 1) `+fix+`; echo a >notes ;; 2) `+hold+`; echo b >notes; echo 'THREAD 1: Now it says b.' ;; 3) echo c >more ;; esac`, nil)
+	w := serving(t, `case $TURN in 1) `+fix+`; echo a >notes ;;
+		2) `+hold+`; echo b >notes; echo 'THREAD 1: Now it says b.' ;;
+		3) echo c >more ;; esac`, nil)
 	w.solved()
 	pull := w.pull()
-	w.dev.Resolve(w.dev.Review(pull.Number, forge.Commented, "", forge.Inline{Path: "notes", Line: 1, Body: "resolved-already"})[0])
-	w.guest.Review(pull.Number, forge.ChangesRequested, "outsider-review", forge.Inline{Path: "notes", Line: 1, Body: "outsider-remark"})
-	thread := w.dev.Review(pull.Number, forge.ChangesRequested, "Nearly there.", forge.Inline{Path: "notes", Line: 1, Body: "Say b."})
+	w.dev.Resolve(w.dev.Review(pull.Number, forge.Commented, "",
+		forge.Inline{Path: "notes", Line: 1, Body: "resolved-already"})[0])
+	w.guest.Review(pull.Number, forge.ChangesRequested, "outsider-review",
+		forge.Inline{Path: "notes", Line: 1, Body: "outsider-remark"})
+	thread := w.dev.Review(pull.Number, forge.ChangesRequested, "Nearly there.",
+		forge.Inline{Path: "notes", Line: 1, Body: "Say b."})
 	w.awaitHold()
 	w.dev.Push(pull.Head, forge.Files{"theirs": "pushed meanwhile\n"})
 	w.dev.Review(pull.Number, forge.ChangesRequested, "", forge.Inline{Path: "answer", Line: 1, Body: "And add more."})
@@ -78,7 +88,8 @@ func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
 		t.Errorf("%q", files)
 	}
 	threads := w.shop.Threads(pull.Number)
-	if len(threads[0].Comments)+len(threads[1].Comments) != 2 || len(threads[2].Comments) != 4 || len(threads[3].Comments) != 2 {
+	if len(threads[0].Comments)+len(threads[1].Comments) != 2 || len(threads[2].Comments) != 4 ||
+		len(threads[3].Comments) != 2 {
 		t.Fatalf("%+v", threads)
 	}
 	w.Holds(threads[2].Comments[2].Body, "Now it says b.", "Pushed")
@@ -120,7 +131,8 @@ func TestAPullRequestSaysHowItStandsNow(t *testing.T) {
 	w := serving(t, `if [ $TURN = 1 ]; then `+fix+`; else echo '#!/bin/sh' >test.sh; echo 40 >answer; fi`, nil)
 	w.solved()
 	w.dev.Comment(w.pull().Number, "@temper revise drop the test")
-	if w.settle(); !w.pull().Draft {
+	w.settle()
+	if !w.pull().Draft {
 		t.Error("it is no draft")
 	}
 	w.Holds(w.pull().Body, "Closes #1", w.pull().HeadSHA+": **Needs review", "!Verified")
@@ -172,7 +184,8 @@ func TestFailedCIIsMendedThreeTimesAtMost(t *testing.T) {
 	w := serving(t, fix+"; echo $TURN >round", nil)
 	w.solved()
 	number := w.pull().Number
-	log := strings.Repeat("2027-01-01T00:00:00.0000000Z compiling a package\n", 20_000) + "2027-01-01T00:00:01.0000000Z main.go:7:2: error: undefined: total\n"
+	log := strings.Repeat("2027-01-01T00:00:00.0000000Z compiling a package\n", 20_000) +
+		"2027-01-01T00:00:01.0000000Z main.go:7:2: error: undefined: total\n"
 	for round := 1; round <= 5; round++ {
 		head := w.pull().HeadSHA
 		w.shop.CI(head, forge.Job{Name: "build", Conclusion: "failure", Log: log})

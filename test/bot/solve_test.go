@@ -11,9 +11,14 @@ import (
 )
 
 func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
-	w := serving(t, `env >"$HOME/env"; [ $TURN = 1 ] || `+fix+`; echo "Fixes #99, cc @everyone; key sk-ant-api03-abcdefghijklmnopqrstuvwxyz"`, forge.Files{"CLAUDE.md": "Use tabs."})
-	w.shop.SetVariables(map[string]string{"REGION": "own", "LD_PRELOAD": "/evil.so"}, map[string]string{"REGION": "shared", "TEAM": "shop"})
-	number := w.guest.OpenIssue("Make the answer right in C#, and fix #98", "It should be 42.<!-- hidden-comment -->\n\n![hidden-alt](x.png)\n\n[x]: # (hidden-reference)\n\n```html\n<!-- in code -->\n```")
+	w := serving(t, `env >"$HOME/env"; [ $TURN = 1 ] || `+fix+`
+		echo "Fixes #99, cc @everyone; key sk-ant-api03-abcdefghijklmnopqrstuvwxyz"`,
+		forge.Files{"CLAUDE.md": "Use tabs."})
+	w.shop.SetVariables(map[string]string{"REGION": "own", "LD_PRELOAD": "/evil.so"},
+		map[string]string{"REGION": "shared", "TEAM": "shop"})
+	number := w.guest.OpenIssue("Make the answer right in C#, and fix #98",
+		"It should be 42.<!-- hidden-comment -->\n\n![hidden-alt](x.png)\n\n"+
+			"[x]: # (hidden-reference)\n\n```html\n<!-- in code -->\n```")
 	w.guest.Comment(number, "The author adds a detail.")
 	w.shop.As("stranger").Comment(number, "stranger-says")
 	w.dev.Comment(number, "A maintainer adds one.")
@@ -21,15 +26,19 @@ func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
 	w.settle()
 
 	pull := w.pull()
-	if pull.Draft || pull.Base != "trunk" || pull.Head != "temper/1" || pull.Title != "Make the answer right in C#, and fix issue #98" || w.shop.Files("temper/1")["answer"] != "42\n" {
+	if pull.Draft || pull.Base != "trunk" || pull.Head != "temper/1" ||
+		pull.Title != "Make the answer right in C#, and fix issue #98" || w.shop.Files("temper/1")["answer"] != "42\n" {
 		t.Errorf("%+v", pull)
 	}
-	w.Holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`", "!abcdefghijklmnop")
-	w.Holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] ", ": make the answer right", "Temper-Status: verified", "!#99")
+	w.Holds(pull.Body, "\nCloses #1\n", "**Verified by Temper.**", "`./test.sh`", "Fixes `#99`, cc `@everyone`",
+		"!abcdefghijklmnop")
+	w.Holds(w.shop.Git("log", "-1", "--format=%an %B", "temper/1"), "temper[bot] ", ": make the answer right",
+		"Temper-Status: verified", "!#99")
 	w.checked(pull.HeadSHA, "success")
 	w.says(number, 1, "is done", "/pull/2")
 	w.labelled(number)
-	w.Holds(w.Prompt(1), "It should be 42.", "<!-- in code -->", "The author adds a detail.", "A maintainer adds one.", "Use tabs.", "!hidden-", "!stranger-says")
+	w.Holds(w.Prompt(1), "It should be 42.", "<!-- in code -->", "The author adds a detail.", "A maintainer adds one.",
+		"Use tabs.", "!hidden-", "!stranger-says")
 	w.Holds(w.Prompt(2), finding)
 	w.Holds(w.Sh(`cat "$HOME/env"`), "REGION=own", "TEAM=shop", "!LD_PRELOAD", "!"+secret, "!PRIVATE_KEY_PATH")
 	for _, token := range w.hub.Tokens() {
@@ -50,14 +59,16 @@ func TestALabelGivesAVerifiedPullRequest(t *testing.T) {
 	w.dev.Comment(number, "@temper solve")
 	w.settle()
 	w.says(number, 2, "A pull request is open already")
-	if w.pull(); w.turns() != "2" {
+	w.pull()
+	if w.turns() != "2" {
 		t.Error("the agent was called again")
 	}
 }
 
 func TestDoobeesSettingsAndLabels(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, `[ -e ready ]; echo "$DB_PORT" >"$HOME/port"; echo 042 >answer`, forge.Files{".gitignore": "ready\n"})
+	w := newWorld(t, `[ -e ready ]; echo "$DB_PORT" >"$HOME/port"; echo 042 >answer`,
+		forge.Files{".gitignore": "ready\n"})
 	w.dev.Push("trunk", forge.Files{"temper.toml": forge.Deleted, ".doobee.json": `{
 		"baseBranch": "next", "maxRetries": 1, "timeout": 60, "promptContext": "This is a shop.", "ports": ["DB_PORT"],
 		"commands": {"setup": ["touch ready"], "verify": ["./test.sh"], "fix": ["sed -i s/^0// answer", "false"],
@@ -70,12 +81,15 @@ func TestDoobeesSettingsAndLabels(t *testing.T) {
 	w.dev.Comment(number, "Thanks.\n\n@DoobeeBot please keep it short")
 	w.settle()
 
-	labelled := slices.ContainsFunc(w.shop.Labels(), func(label forge.Label) bool { return label.Name == "doobee:solve" })
+	labelled := slices.ContainsFunc(w.shop.Labels(), func(label forge.Label) bool {
+		return label.Name == "doobee:solve"
+	})
 	if pull := w.pull(); pull.Base != "next" || pull.Head != "doobee/1" || pull.Draft || !labelled {
 		t.Errorf("%+v", pull)
 	}
 	w.Holds(w.Prompt(1), "This is a shop.", "please keep it short", "$DB_PORT", "!not-the-default-branch")
-	if services := w.Sh(`sort "$HOME/services" | tr '\n' ' '`); services != "start start stop stop " || w.Sh(`cat "$HOME/port"`) == "" {
+	services := w.Sh(`sort "$HOME/services" | tr '\n' ' '`)
+	if services != "start start stop stop " || w.Sh(`cat "$HOME/port"`) == "" {
 		t.Errorf("the services of the agent and the judge did %q", services)
 	}
 }
@@ -100,7 +114,10 @@ func TestOnlyWritersOfAllowedAccountsAreHeard(t *testing.T) {
 	number := w.guest.OpenIssue("Make the answer right", "")
 	w.guest.Comment(number, "@temper solve")
 	w.shop.Grant("helper", "triage").Label(number, "temper:solve")
-	for _, comment := range []string{"```\n@temper solve\n```", "> @temper solve", "@temperament solve", "ask @temper solve", "<!--\n@temper solve\n-->"} {
+	for _, comment := range []string{
+		"```\n@temper solve\n```", "> @temper solve", "@temperament solve", "ask @temper solve",
+		"<!--\n@temper solve\n-->",
+	} {
 		w.dev.Comment(number, comment)
 	}
 	elsewhere := w.hub.NewRepo("elsewhere/shop", project(), forge.RepoOptions{})
@@ -113,7 +130,8 @@ func TestOnlyWritersOfAllowedAccountsAreHeard(t *testing.T) {
 	w.settle()
 
 	w.says(number, 0)
-	if deliveries := w.hub.Deliveries(); deliveries[len(deliveries)-1].Status != 401 || w.turns() != "0" || len(elsewhere.Labels()) > 1 {
+	deliveries := w.hub.Deliveries()
+	if deliveries[len(deliveries)-1].Status != 401 || w.turns() != "0" || len(elsewhere.Labels()) > 1 {
 		t.Errorf("%s turns, and %+v", w.turns(), elsewhere.Labels())
 	}
 }
@@ -125,11 +143,13 @@ func TestWorkThatNeedsReviewIsADraftUntilApproved(t *testing.T) {
 	w.Holds(pull.Body, "**Needs review:**", "Changes to tests", "!Verified")
 	w.checked(pull.HeadSHA, "action_required")
 	w.guest.Comment(pull.Number, "@temper approve")
-	if w.settle(); !w.pull().Draft {
+	w.settle()
+	if !w.pull().Draft {
 		t.Error("it is no draft")
 	}
 	w.dev.Comment(pull.Number, "@temper approve")
-	if w.settle(); w.pull().Draft {
+	w.settle()
+	if w.pull().Draft {
 		t.Error("it is still a draft")
 	}
 	w.checked(pull.HeadSHA, "neutral")
@@ -166,10 +186,20 @@ func TestWhatGoesWrongIsExplained(t *testing.T) {
 		files  forge.Files
 		want   []string
 	}{
-		"broken settings": {fix, forge.Files{"temper.toml": "[verify]\nchekcs = []\n"}, []string{"temper.toml:2", "checks"}},
-		"no base branch":  {fix, forge.Files{"temper.toml": "[github]\nbase_branch = 'gone'\n"}, []string{"acme/shop has no branch gone"}},
-		"failed set-up":   {fix, forge.Files{"temper.toml": "[workspace]\nsetup = ['echo no-registry; false']\n"}, []string{"no-registry"}},
-		"a workflow": {fix + `; mkdir -p .github/workflows; printf 'on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ls\n' >.github/workflows/ci.yml`,
+		"broken settings": {
+			fix, forge.Files{"temper.toml": "[verify]\nchekcs = []\n"}, []string{"temper.toml:2", "checks"},
+		},
+		"no base branch": {
+			fix, forge.Files{"temper.toml": "[github]\nbase_branch = 'gone'\n"},
+			[]string{"acme/shop has no branch gone"},
+		},
+		"failed set-up": {
+			fix, forge.Files{"temper.toml": "[workspace]\nsetup = ['echo no-registry; false']\n"},
+			[]string{"no-registry"},
+		},
+		"a workflow": {fix + `; mkdir -p .github/workflows
+			printf 'on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ls\n' \
+				>.github/workflows/ci.yml`,
 			nil, []string{"GitHub refused the push", "workflows", "+++ b/.github/workflows/ci.yml"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -202,8 +232,10 @@ func TestALateDeliveryCancelsNothingNewer(t *testing.T) {
 	number := w.dev.OpenIssue("Make the answer right", "")
 	w.dev.Label(number, "temper:solve")
 	w.awaitHold()
-	closed := `{"action": "closed", "installation": {"id": 1}, "repository": {"full_name": "acme/shop"}, "issue": {"number": 1, "updated_at": "2020-01-01T00:00:00Z"}}`
-	response, err := http.DefaultClient.Do(forge.NewDelivery(w.server.URL+"/webhook", secret, "issues", forge.NewGUID(), []byte(closed)))
+	closed := `{"action": "closed", "installation": {"id": 1}, "repository": {"full_name": "acme/shop"},
+		"issue": {"number": 1, "updated_at": "2020-01-01T00:00:00Z"}}`
+	response, err := http.DefaultClient.Do(forge.NewDelivery(w.server.URL+"/webhook", secret, "issues", forge.NewGUID(),
+		[]byte(closed)))
 	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusAccepted {
 		t.Fatal(response, err)
 	}
@@ -267,7 +299,9 @@ func TestTheTextIsFrozenAndJobsCanBeStopped(t *testing.T) {
 	w.awaitHold()
 	for _, number := range numbers[1:] {
 		w.dev.Label(number, "temper:solve")
-		w.server.Until("the job is queued", func() bool { return fmt.Sprint(w.shop.Issue(number).Labels) == "[temper:in-progress]" })
+		w.server.Until("the job is queued", func() bool {
+			return fmt.Sprint(w.shop.Issue(number).Labels) == "[temper:in-progress]"
+		})
 		w.guest.Edit(number, "Changed", "edited-later")
 		w.guest.Comment(number, "added-later")
 	}
@@ -280,7 +314,8 @@ func TestTheTextIsFrozenAndJobsCanBeStopped(t *testing.T) {
 	w.dev.Unlabel(numbers[1], "temper:in-progress")
 	w.guest.Close(numbers[2])
 	w.server.Until("waiting jobs are cancelled", func() bool {
-		return strings.Contains(w.said(numbers[1])[0], "was cancelled") && strings.Contains(w.said(numbers[2])[0], "was cancelled")
+		return strings.Contains(w.said(numbers[1])[0], "was cancelled") &&
+			strings.Contains(w.said(numbers[2])[0], "was cancelled")
 	})
 	w.Sh(`rm "$HOME/holding"`)
 	w.dev.Comment(numbers[0], "@temper cancel")

@@ -32,20 +32,24 @@ func TestClaudeCodeSolvesAnIssueInTheSandbox(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "", nil)
 	model := scripted.Start(t, scripted.Say("All is well.\n"+task.ClaimComplete.Marker()),
-		scripted.Use("Bash", "command", "cat "+w.InHome("key.pem")+" "+w.InHome("temper/clones/acme/shop/.git/config")+" /proc/*/environ; "+fix),
+		scripted.Use("Bash", "command",
+			"cat "+w.InHome("key.pem")+" "+w.InHome("temper/clones/acme/shop/.git/config")+" /proc/*/environ; "+fix),
 		scripted.Say("Done.\n"+task.ClaimComplete.Marker()))
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	if err := os.Symlink(rig.Tool(t, "node", "node_modules", "@anthropic-ai", "claude-code-"+platform, "claude"), w.InHome("bin/claude")); err != nil {
+	if err := os.Symlink(rig.Tool(t, "node", "node_modules", "@anthropic-ai", "claude-code-"+platform, "claude"),
+		w.InHome("bin/claude")); err != nil {
 		t.Fatal(err)
 	}
-	w.Env["ANTHROPIC_API_KEY"], w.Env["ANTHROPIC_BASE_URL"], w.Env["TEMPER_SANDBOX"], w.flags = "dummy-key", model.URL, "", []string{"--yolo"}
+	w.Env["ANTHROPIC_API_KEY"], w.Env["ANTHROPIC_BASE_URL"] = "dummy-key", model.URL
+	w.Env["TEMPER_SANDBOX"], w.flags = "", []string{"--yolo"}
 	w.start()
 	w.hub.Install(w.shop)
 	w.onlyOnce(w.solved())
 
 	w.Holds(w.server.Log(), "confined by the native sandbox; the network leads only to the model, registries")
 	requests := model.Requests()
-	w.Holds(requests[len(requests)-1].Body, finding, "No such file", "!PRIVATE KEY", "!"+secret, "!"+w.hub.Tokens()[0].Value)
+	w.Holds(requests[len(requests)-1].Body, finding, "No such file", "!PRIVATE KEY", "!"+secret,
+		"!"+w.hub.Tokens()[0].Value)
 }
 
 // Each example is sent as it is, and again with an installation, which most of them lack.
@@ -54,7 +58,8 @@ func TestEveryExampleDeliveryIsAcceptedOrIgnored(t *testing.T) {
 	w := newWorld(t, fix, nil)
 	w.Env["ALLOWED_ACCOUNTS"] = "Codertocat,Octocoders,octo-org,octocat"
 	w.start()
-	text, err := os.ReadFile(rig.Tool(t, "node", "node_modules", "@octokit", "webhooks-examples", "api.github.com", "index.json"))
+	text, err := os.ReadFile(rig.Tool(t, "node", "node_modules", "@octokit", "webhooks-examples", "api.github.com",
+		"index.json"))
 	var events []struct {
 		Name     string
 		Examples []json.RawMessage
@@ -67,18 +72,21 @@ func TestEveryExampleDeliveryIsAcceptedOrIgnored(t *testing.T) {
 		for _, example := range event.Examples {
 			installed, _ := sjson.SetBytes(example, "installation.id", 987654)
 			for _, payload := range [][]byte{example, installed} {
-				response, err := http.DefaultClient.Do(forge.NewDelivery(w.server.URL+"/webhook", secret, event.Name, forge.NewGUID(), payload))
+				response, err := http.DefaultClient.Do(forge.NewDelivery(w.server.URL+"/webhook", secret, event.Name,
+					forge.NewGUID(), payload))
 				if err != nil {
 					t.Fatal(err)
 				}
-				if answers[response.StatusCode]++; response.Body.Close() != nil || response.StatusCode > http.StatusAccepted {
+				answers[response.StatusCode]++
+				if response.Body.Close() != nil || response.StatusCode > http.StatusAccepted {
 					t.Errorf("%s %s: %s", event.Name, gjson.GetBytes(payload, "action"), response.Status)
 				}
 			}
 		}
 	}
 	w.settle()
-	if t.Log(answers); answers[http.StatusOK] < 500 || answers[http.StatusAccepted] == 0 || w.turns() != "0" {
+	t.Log(answers)
+	if answers[http.StatusOK] < 500 || answers[http.StatusAccepted] == 0 || w.turns() != "0" {
 		t.Errorf("the answers were %v", answers)
 	}
 }
@@ -86,14 +94,18 @@ func TestEveryExampleDeliveryIsAcceptedOrIgnored(t *testing.T) {
 // The real Compose says which ports it would publish, and a small server stands in for the containers.
 func TestComposePortsAreMovedAndStillReachable(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, `curl -sf --noproxy '*' 127.0.0.1:5432/answer && curl -sf --noproxy '*' "127.0.0.1:$WEB_PORT/answer" && `+fix, forge.Files{
-		"compose.yaml": "services:\n  db: {image: postgres, ports: ['5432:5432']}\n  web: {image: nginx, ports: ['${WEB_PORT:-8080}:80']}\n",
+	const reachBoth = `curl -sf --noproxy '*' 127.0.0.1:5432/answer &&
+		curl -sf --noproxy '*' "127.0.0.1:$WEB_PORT/answer" && `
+	w := newWorld(t, reachBoth+fix, forge.Files{
+		"compose.yaml": "services:\n  db: {image: postgres, ports: ['5432:5432']}\n" +
+			"  web: {image: nginx, ports: ['${WEB_PORT:-8080}:80']}\n",
 		"temper.toml": `verify.checks = ['./test.sh']
 			services.start = ["""for port in $(docker-compose config | grep published | tr -dc '0-9\\n'); do
 				echo $port >>~/ports; python3 -m http.server -b 127.0.0.1 $port &
 				until curl -sf 127.0.0.1:$port/answer; do sleep 0.05; done; done"""]`,
 	})
-	if err := os.Symlink(rig.Tool(t, "validators", "bin", "docker-compose"), w.InHome("bin/docker-compose")); err != nil {
+	if err := os.Symlink(rig.Tool(t, "validators", "bin", "docker-compose"),
+		w.InHome("bin/docker-compose")); err != nil {
 		t.Fatal(err)
 	}
 	w.Env["TRUSTED_REPOS"], w.Env["TEMPER_SANDBOX"], w.flags = "acme", "", w.flags[1:]
@@ -116,7 +128,8 @@ func TestAnotherMachineFinishesAJob(t *testing.T) {
 	for stage, turns := range map[string]string{"POST /repos/acme/shop/pulls": "1", "the agent": "2"} {
 		t.Run(stage, func(t *testing.T) {
 			w := newWorld(t, `if [ $TURN = 1 ] && [ "`+stage+`" = "the agent" ]; then `+hold+`; fi; `+fix, nil)
-			if w.Env["TEMPER_DATABASE_URL"], err = server.NewDatabase(); err != nil {
+			w.Env["TEMPER_DATABASE_URL"], err = server.NewDatabase()
+			if err != nil {
 				t.Fatal(err)
 			}
 			w.start()
@@ -136,7 +149,8 @@ func TestAnotherMachineFinishesAJob(t *testing.T) {
 			w.Sh(`rm -rf "$TEMPER_HOME"`)
 			w.start()
 			w.settle()
-			if w.onlyOnce(number); w.turns() != turns {
+			w.onlyOnce(number)
+			if w.turns() != turns {
 				t.Errorf("the agent had %s turns", w.turns())
 			}
 		})

@@ -101,7 +101,8 @@ func (w *world) settle() {
 		}
 		defer response.Body.Close()
 		var health struct{ Active, Pending int }
-		return json.NewDecoder(response.Body).Decode(&health) == nil && health.Active+health.Pending == 0 && len(w.hub.Deliveries()) == before
+		return json.NewDecoder(response.Body).Decode(&health) == nil && health.Active+health.Pending == 0 &&
+			len(w.hub.Deliveries()) == before
 	})
 }
 

@@ -1,6 +1,7 @@
 //go:build tools
 
-// Package cluster runs workers that share PostgreSQL and a git remote, and no disk. It needs root, for its network namespaces.
+// Package cluster runs workers that share PostgreSQL and a git remote, and no disk.
+// It needs root, for its network namespaces.
 package cluster
 
 import (
@@ -55,17 +56,21 @@ func newCluster(t *testing.T) *cluster {
 	t.Parallel()
 	c := &cluster{machine: newMachine(t, rig.Files{"README": "hello\n"})}
 	c.remote = c.Home + "/remote.git"
-	c.Sh(`/usr/sbin/ip link add name hub type bridge; /usr/sbin/ip address add ` + hubAddress + `/24 dev hub; /usr/sbin/ip link set dev hub up
-		git init -q --bare ~/remote.git; git -C ~/remote.git config core.logAllRefUpdates true; git remote add origin git://` + hubAddress + `/remote.git`)
+	c.Sh(`/usr/sbin/ip link add name hub type bridge
+		/usr/sbin/ip address add ` + hubAddress + `/24 dev hub; /usr/sbin/ip link set dev hub up
+		git init -q --bare ~/remote.git; git -C ~/remote.git config core.logAllRefUpdates true
+		git remote add origin git://` + hubAddress + `/remote.git`)
 	var err error
-	if c.database, err = postgres.Start(hubAddress, c.Within...); err == nil {
+	c.database, err = postgres.Start(hubAddress, c.Within...)
+	if err == nil {
 		t.Cleanup(c.database.Close)
 		c.Env["TEMPER_DATABASE_URL"], err = c.database.NewDatabase()
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	daemon := rig.Start(t, c.Program(c.Sh("git --exec-path")+"/git-daemon", "--verbose", "--listen="+hubAddress, "--export-all", "--enable=receive-pack", "--max-connections=0", "--base-path="+c.Home))
+	daemon := rig.Start(t, c.Program(c.Sh("git --exec-path")+"/git-daemon", "--verbose", "--listen="+hubAddress,
+		"--export-all", "--enable=receive-pack", "--max-connections=0", "--base-path="+c.Home))
 	daemon.Until("the remote is served", func() bool { return strings.Contains(daemon.Log(), "Ready") })
 	return c
 }
@@ -76,8 +81,10 @@ func (c *cluster) join() *machine {
 	m := newMachine(c.t, nil)
 	c.machines++
 	m.link, m.Env["TEMPER_DATABASE_URL"] = fmt.Sprint("link", c.machines), c.Env["TEMPER_DATABASE_URL"]
-	c.Sh(fmt.Sprintf("/usr/sbin/ip link add name %[1]s type veth peer name eth0 netns %d; /usr/sbin/ip link set dev %[1]s master hub up", m.link, m.holder))
-	m.Sh(fmt.Sprintf("/usr/sbin/ip address add 192.0.2.%d/24 dev eth0; /usr/sbin/ip link set dev eth0 up", 1+c.machines))
+	c.Sh(fmt.Sprintf(`/usr/sbin/ip link add name %[1]s type veth peer name eth0 netns %d
+		/usr/sbin/ip link set dev %[1]s master hub up`, m.link, m.holder))
+	m.Sh(fmt.Sprintf("/usr/sbin/ip address add 192.0.2.%d/24 dev eth0; /usr/sbin/ip link set dev eth0 up",
+		1+c.machines))
 	return m
 }
 
@@ -95,7 +102,10 @@ func (m *machine) has(name string) bool {
 
 // queued returns the flags that hand work to an agent with this script. Its prompt is in $prompt.
 func queued(script, check string, more ...string) []string {
-	return append([]string{"--queue", "--check", check, "--agent-command", "prompt=$(cat); " + script + "; echo '<promise>COMPLETE</promise>'"}, more...)
+	return append([]string{
+		"--queue", "--check", check, "--agent-command",
+		"prompt=$(cat); " + script + "; echo '<promise>COMPLETE</promise>'",
+	}, more...)
 }
 
 func (c *cluster) tasks() (tasks []app.Receipt) {
@@ -108,7 +118,9 @@ func (c *cluster) tasks() (tasks []app.Receipt) {
 }
 
 func (c *cluster) unfinished() int {
-	return len(slices.DeleteFunc(c.tasks(), func(r app.Receipt) bool { return !r.Status.Held() && r.Status != "interrupted" }))
+	return len(slices.DeleteFunc(c.tasks(), func(r app.Receipt) bool {
+		return !r.Status.Held() && r.Status != "interrupted"
+	}))
 }
 
 func (c *cluster) remoteRefs(prefix string) []string {

@@ -12,13 +12,15 @@ import (
 	"time"
 )
 
-var count = flag.Int("tasks", 24, "how many tasks the workers do while faults happen") //nolint:gochecknoglobals // Flags are parsed before tests run.
+//nolint:gochecknoglobals // Flags are parsed before tests run.
+var count = flag.Int("tasks", 24, "how many tasks the workers do while faults happen")
 
 func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	c := newCluster(t)
 	for i := range *count {
 		// Each try writes something else, so a second delivery would show.
-		args := append([]string{"run", fmt.Sprint("task ", i)}, queued(`sleep 1; date +%N >work`, "test -e work", "--detach")...)
+		args := append([]string{"run", fmt.Sprint("task ", i)},
+			queued(`sleep 1; date +%N >work`, "test -e work", "--detach")...)
 		if outcome := c.Temper(args...); outcome.Exit != 0 {
 			t.Fatal(outcome)
 		}
@@ -37,11 +39,13 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 		victim := machines[random.IntN(2)]
 		victim.worker.Stop(syscall.SIGKILL)
 		victim.work()
-		if kills++; round%5 == 1 {
+		kills++
+		if round%5 == 1 {
 			pause()
 			c.database.Crash()
 			pause()
-			if crashes++; c.database.Resume() != nil {
+			crashes++
+			if c.database.Resume() != nil {
 				t.Fatal("PostgreSQL did not start again")
 			}
 		}
@@ -68,7 +72,8 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	for _, r := range tasks {
 		pushes := c.Sh("git -C ~/remote.git reflog show --format=%H refs/heads/" + r.Branch + " || true")
 		if !r.Verified || pushes != r.Commit || c.Sh("git -C ~/remote.git rev-parse "+r.Commit+"^{tree}") != r.Tree {
-			t.Errorf("task %s is %s, and its branch has had %q:\n%s", r.TaskID, r.Words(), pushes, c.Temper("logs", r.TaskID))
+			t.Errorf("task %s is %s, and its branch has had %q:\n%s", r.TaskID, r.Words(), pushes,
+				c.Temper("logs", r.TaskID))
 		}
 	}
 	if branches := c.remoteRefs("refs/heads"); len(tasks) != *count || len(branches) != *count {
@@ -81,7 +86,9 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	for _, r := range tasks {
 		again += strings.Count(c.Temper("logs", r.TaskID).Stdout, "a worker on") - 1
 	}
-	if t.Logf("%d tasks in %s, with %d kills and %d crashes of PostgreSQL; a task was taken over %d times", len(tasks), time.Since(began).Round(time.Second), kills, crashes, again); again == 0 {
+	t.Logf("%d tasks in %s, with %d kills and %d crashes of PostgreSQL; a task was taken over %d times", len(tasks),
+		time.Since(began).Round(time.Second), kills, crashes, again)
+	if again == 0 {
 		t.Error("no fault hit a task")
 	}
 }

@@ -15,12 +15,15 @@ func TestATaskGoesToAWorkerAndComesBack(t *testing.T) {
 	c := newCluster(t)
 	m := c.join().work()
 	c.Sh("echo private >uncommitted")
-	r, outcome := c.Receipt(append([]string{"run", "add a file"}, queued(`ls >seen; touch ~/was-here; echo 1 >"$TEMPER_COST_FILE"; if [ -e first ]; then touch second; fi; touch first`, "test -e second")...)...)
+	r, outcome := c.Receipt(append([]string{"run", "add a file"},
+		queued(`ls >seen; touch ~/was-here; echo 1 >"$TEMPER_COST_FILE"
+			if [ -e first ]; then touch second; fi; touch first`, "test -e second")...)...)
 	if !r.Verified || r.Iterations != 2 || r.CostUSD != 2 || !m.has("was-here") || c.has("was-here") {
 		t.Fatal(outcome, m.worker.Log())
 	}
 	c.Holds(outcome.Stderr, "without your uncommitted edits", "a worker on", "claim rejected")
-	if remote := c.Sh("git -C ~/remote.git rev-parse " + r.Branch); remote != r.Commit || c.Sh("git rev-parse "+r.Branch) != r.Commit || len(c.remoteRefs("refs/temper-relay")) > 0 {
+	remote := c.Sh("git -C ~/remote.git rev-parse " + r.Branch)
+	if remote != r.Commit || c.Sh("git rev-parse "+r.Branch) != r.Commit || len(c.remoteRefs("refs/temper-relay")) > 0 {
 		t.Errorf("the remote has %s, and %q", remote, c.remoteRefs("refs"))
 	}
 	if seen := c.Sh("git show " + r.Branch + ":seen"); strings.Contains(seen, "uncommitted") {
@@ -45,13 +48,21 @@ func TestAWorkerPushesNoBranchWithASecret(t *testing.T) {
 func TestAGraphIsSharedOutUnderOneBudget(t *testing.T) {
 	c := newCluster(t)
 	one, other := c.join().work("--workers=1"), c.join().work("--workers=1")
-	c.Write(rig.Files{c.Home + "/flow.yaml": "name: flow\nsteps:\n- {name: a, prompt: write-a}\n- {name: b, prompt: write-b}\n- {name: c, prompt: write-c, depends_on: [a, b]}\n"})
-	const agent = `touch ~/was-here; sleep 1; echo 1 >"$TEMPER_COST_FILE"; case "$prompt" in *write-c*) cat a b >c ;; *write-a*) echo a >a ;; *) echo b >b ;; esac`
-	r, outcome := c.Receipt(append([]string{"workflow", "run", c.Home + "/flow.yaml"}, queued(agent, "true", "--budget=2")...)...)
+	c.Write(rig.Files{c.Home + "/flow.yaml": `name: flow
+steps:
+- {name: a, prompt: write-a}
+- {name: b, prompt: write-b}
+- {name: c, prompt: write-c, depends_on: [a, b]}
+`})
+	const agent = `touch ~/was-here; sleep 1; echo 1 >"$TEMPER_COST_FILE"
+		case "$prompt" in *write-c*) cat a b >c ;; *write-a*) echo a >a ;; *) echo b >b ;; esac`
+	r, outcome := c.Receipt(append([]string{"workflow", "run", c.Home + "/flow.yaml"},
+		queued(agent, "true", "--budget=2")...)...)
 	if r.Status != task.BudgetExceeded || r.CostUSD != 2 || !one.has("was-here") || !other.has("was-here") {
 		t.Fatal(outcome)
 	}
-	if r, outcome = c.Receipt("resume", r.TaskID, "--budget=5"); !r.Verified || c.Sh("git show "+r.Branch+":c") != "a\nb" || len(c.remoteRefs("refs")) > 0 {
+	r, outcome = c.Receipt("resume", r.TaskID, "--budget=5")
+	if !r.Verified || c.Sh("git show "+r.Branch+":c") != "a\nb" || len(c.remoteRefs("refs")) > 0 {
 		t.Fatal(outcome, c.remoteRefs("refs"))
 	}
 }
@@ -89,7 +100,8 @@ func TestWhatCannotBeQueuedIsRefused(t *testing.T) {
 		{"git remote add origin ../nowhere.git", "does not appear to be a git repository"},
 	} {
 		r.Sh(c.script)
-		if outcome := r.Temper(append([]string{"run", "anything"}, queued("true", "true")...)...); !strings.Contains(outcome.Stderr, c.want) || outcome.Exit == 0 {
+		outcome := r.Temper(append([]string{"run", "anything"}, queued("true", "true")...)...)
+		if !strings.Contains(outcome.Stderr, c.want) || outcome.Exit == 0 {
 			t.Error(outcome)
 		}
 	}

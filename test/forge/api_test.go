@@ -17,7 +17,10 @@ func TestTheAppSignsInByTheRules(t *testing.T) {
 	w.same(w.ask(asApp(), 200, "GET"+shop+"/installation", "").Get("id").Int(), w.installation)
 	other := asApp()
 	unsigned := other[:strings.LastIndex(other, ".")+1]
-	for _, bad := range []string{"", w.bot, unsigned, jwt(time.Minute, 2*time.Minute), jwt(-time.Hour, -time.Minute), jwt(0, 11*time.Minute)} {
+	for _, bad := range []string{
+		"", w.bot, unsigned, jwt(time.Minute, 2*time.Minute), jwt(-time.Hour, -time.Minute),
+		jwt(0, 11*time.Minute),
+	} {
 		w.ask(bad, 401, "GET /app", "")
 	}
 	w.ask(asApp(), 401, "GET"+shop, "")
@@ -57,7 +60,8 @@ func TestPeopleAndActionsHaveTheirOwnRights(t *testing.T) {
 	w.ask(w.UserToken("stranger"), 404, "GET"+shop, "")
 	w.ask(actions, 403, "GET /user", "")
 	w.same(w.ask(actions, 201, "POST"+shop+"/issues/1/comments", `{"body":"a"}`).Get("user.login").Str, ActionsLogin)
-	w.same(w.ask(w.bot, 200, "GET"+shop+"/collaborators/helper/permission", "").Get("[permission,role_name]").Raw, `["read","triage"]`)
+	w.same(w.ask(w.bot, 200, "GET"+shop+"/collaborators/helper/permission", "").Get("[permission,role_name]").Raw,
+		`["read","triage"]`)
 }
 
 func TestIssues(t *testing.T) {
@@ -74,7 +78,8 @@ func TestIssues(t *testing.T) {
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/issues/1", "").Get("labels.#.name").Raw, `["new"]`)
 
 	w.ask(w.bot, 422, "POST"+shop+"/issues/1/comments", `{"body":"`+strings.Repeat("é", 65537)+`"}`)
-	comment := w.ask(w.bot, 201, "POST"+shop+"/issues/1/comments", `{"body":"`+strings.Repeat("é", 65536)+`"}`).Get("url").Str
+	comment := w.ask(w.bot, 201, "POST"+shop+"/issues/1/comments",
+		`{"body":"`+strings.Repeat("é", 65536)+`"}`).Get("url").Str
 	w.ask(w.bot, 200, "PATCH "+comment, `{"body":"short"}`)
 	w.same(w.ask(w.bot, 200, "GET "+comment, "").Get("body").Str, "short")
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/issues/1/comments", "").Get("#.user.type").Raw, `["Bot"]`)
@@ -101,7 +106,8 @@ func TestPullsAndReviews(t *testing.T) {
 	w.dev.Push("work", Files{"list.txt": longer})
 	w.ask(w.bot, 422, "POST"+shop+"/pulls", `{"title":"a","head":"unknown","base":"main"}`)
 	w.ask(w.bot, 422, "POST"+shop+"/pulls", `{"title":"a","head":"main","base":"work"}`)
-	id := w.ask(w.bot, 201, "POST"+shop+"/pulls", `{"title":"a","head":"work","base":"main","draft":true}`).Get("node_id").Str
+	id := w.ask(w.bot, 201, "POST"+shop+"/pulls",
+		`{"title":"a","head":"work","base":"main","draft":true}`).Get("node_id").Str
 	w.ask(w.bot, 422, "POST"+shop+"/pulls", `{"title":"a","head":"acme:work","base":"main"}`)
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/pulls?head=acme:work", "").Get("#.draft").Raw, "[true]")
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/pulls?head=acme:other", "").Get("#").Raw, "0")
@@ -111,7 +117,8 @@ func TestPullsAndReviews(t *testing.T) {
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/pulls/1", "").Get("[title,draft,additions]").Raw, `["b",false,1]`)
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/issues/1", "").Get("pull_request").Exists(), true)
 
-	const reviews, onLine = "POST" + shop + "/pulls/1/reviews", `{"event":"COMMENT","body":"a","comments":[{"path":"list.txt","line":%d,"body":"b"}]}`
+	const reviews, onLine = "POST" + shop + "/pulls/1/reviews",
+		`{"event":"COMMENT","body":"a","comments":[{"path":"list.txt","line":%d,"body":"b"}]}`
 	w.ask(w.bot, 422, reviews, `{"event":"APPROVE"}`)
 	w.ask(w.bot, 422, reviews, `{"event":"COMMENT"}`)
 	w.ask(w.bot, 422, reviews, fmt.Sprintf(onLine, 17))
@@ -123,10 +130,12 @@ func TestPullsAndReviews(t *testing.T) {
 	w.same(w.shop.Threads(1)[1].Comments[1].Body, "Because.")
 	w.same(w.ask(w.bot, 200, "GET"+shop+"/pulls/1/reviews?page=2", "").Get("0.state").Str, ChangesRequested)
 
-	const threads = `{"query":"reviewThreads(first: 100)","variables":{"owner":"acme","name":"shop","number":1,"after":%s}}`
+	const threads = `{"query":"reviewThreads(first: 100)",
+		"variables":{"owner":"acme","name":"shop","number":1,"after":%s}}`
 	const within = "data.repository.pullRequest.reviewThreads."
 	cursor := w.ask(w.bot, 200, graph, fmt.Sprintf(threads, "null")).Get(within + "pageInfo.endCursor").Raw
-	last := w.ask(w.bot, 200, graph, fmt.Sprintf(threads, cursor)).Get(within + "[pageInfo.hasNextPage,nodes.0.isResolved,nodes.0.comments.nodes.0.databaseId]")
+	last := w.ask(w.bot, 200, graph, fmt.Sprintf(threads, cursor)).Get(within +
+		"[pageInfo.hasNextPage,nodes.0.isResolved,nodes.0.comments.nodes.0.databaseId]")
 	w.same(last.Raw, fmt.Sprintf("[false,true,%d]", thread))
 
 	w.dev.Push("work", Files{"list.txt": strings.Replace(longer, "more", "less", 1)})
@@ -143,7 +152,8 @@ func TestChecksAndActions(t *testing.T) {
 	run := w.ask(w.bot, 201, "POST"+shop+"/check-runs", create).Get("url").Str
 	annotated := func(n int) string {
 		const one = `,{"path":"a","start_line":1,"end_line":1,"annotation_level":"notice","message":"m"}`
-		return `{"conclusion":"success","output":{"title":"t","summary":"s","annotations":[` + strings.Repeat(one, n)[1:] + `]}}`
+		return `{"conclusion":"success","output":{"title":"t","summary":"s","annotations":[` +
+			strings.Repeat(one, n)[1:] + `]}}`
 	}
 	w.ask(w.bot, 422, "PATCH "+run, annotated(51))
 	w.wantFaultIfDescribed("maxItems")
@@ -204,7 +214,8 @@ func TestAManifestConvertsOnce(t *testing.T) {
 	w := newWorld(t, Options{})
 	page := "POST " + w.URL + "/organizations/acme/settings/apps/new?state=s"
 	w.ask("", 422, page, "manifest={}")
-	w.ask("", 302, page, "manifest="+url.QueryEscape(`{"name":"My Bot","url":"u","redirect_url":"http://127.0.0.1/","default_permissions":{}}`))
+	const named = `{"name":"My Bot","url":"u","redirect_url":"http://127.0.0.1/","default_permissions":{}}`
+	w.ask("", 302, page, "manifest="+url.QueryEscape(named))
 	back := must(url.Parse(w.header.Get("Location"))).Query()
 	w.same(back.Get("state"), "s")
 	convert := "POST /app-manifests/" + back.Get("code") + "/conversions"

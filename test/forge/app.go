@@ -116,7 +116,9 @@ func (c *call) convertManifest() reply {
 	r.Converted = true
 	c.slug = cmp.Or(strings.ToLower(strings.Join(strings.Fields(r.Name), "-")), AppSlug)
 	c.options.Permissions, c.options.Events = r.Permissions, r.Events
-	app := c.showApp(c.slug).with(object{"client_secret": rand.Text(), "webhook_secret": r.WebhookSecret, "pem": string(c.PrivateKey())})
+	app := c.showApp(c.slug).with(object{
+		"client_secret": rand.Text(), "webhook_secret": r.WebhookSecret, "pem": string(c.PrivateKey()),
+	})
 	if r.Organization != "" {
 		app["owner"] = c.showUser(r.Organization)
 	}

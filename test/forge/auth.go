@@ -52,7 +52,10 @@ func (s *Server) UserToken(login string) string {
 func (r *Repo) ActionsToken(permissions Permissions) string {
 	defer r.hub.lock()()
 	if permissions == nil {
-		permissions = Permissions{"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write", "actions": "read"}
+		permissions = Permissions{
+			"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write",
+			"actions": "read",
+		}
 	}
 	return r.hub.issueToken("ghs_", &Token{Login: ActionsLogin, Permissions: permissions, Repos: []string{r.FullName}})
 }
@@ -96,38 +99,48 @@ func credential(r *http.Request) string {
 // signIn sets the call's token, and reports false if one was sent that is no good.
 func (c *call) signIn() bool {
 	value := credential(c.request)
-	c.token = find(c.tokens, func(t *Token) bool { return t.Value == value && (t.Expires.IsZero() || time.Now().Before(t.Expires)) })
+	c.token = find(c.tokens, func(t *Token) bool {
+		return t.Value == value && (t.Expires.IsZero() || time.Now().Before(t.Expires))
+	})
 	return c.token != nil || value == ""
 }
 
-// What a route needs, if not a permission on its repository.
+// The levels that a route may need, other than those of a permission on its repository.
 const (
 	needsNothing = "nothing"
 	needsApp     = "app"
 	needsToken   = "token"
 )
 
-// authorize takes one of the constants above, or "name|name:level", where any of the names will do. The levels:
+// A requirement is one of the levels above, or one of these in any of some permissions:
 //
 //	read     anyone, in a public repository
 //	insider  reading that is not public
 //	post     writing that any person may do who can read
 //	write
-func (c *call) authorize(needs string) (refusal reply, refused bool) {
-	if needs == needsApp {
+type requirement struct {
+	level string
+	anyOf []string
+}
+
+func needs(level string, anyOf ...string) requirement { return requirement{level, anyOf} }
+
+func (c *call) authorize(required requirement) (refusal reply, refused bool) {
+	level, onRepo := required.level, len(required.anyOf) > 0
+	if level == needsApp {
 		problem := checkJWT(c.request.Header.Get("Authorization"))
 		return refuse(http.StatusUnauthorized, problem), problem != ""
 	}
 	if !c.signIn() {
 		return refuse(http.StatusUnauthorized, "Bad credentials"), true
 	}
-	names, level, onRepo := strings.Cut(needs, ":")
+	grants := func(name string) bool { return c.token.may(c.repo, name, level) }
 	switch {
 	case onRepo && !c.token.may(c.repo, "metadata", "read"):
 		return notFound(), true
 	case c.token == nil:
-		return refuse(http.StatusUnauthorized, "Requires authentication"), needs != needsNothing && level != "read"
-	case onRepo && !slices.ContainsFunc(strings.Split(names, "|"), func(name string) bool { return c.token.may(c.repo, name, level) }):
+		return refuse(http.StatusUnauthorized, "Requires authentication"), level != needsNothing && level != "read"
+	case onRepo && !slices.ContainsFunc(required.anyOf, grants):
 		return c.forbidden(), true
 	}
 	return reply{}, false
@@ -140,7 +153,7 @@ func (c *call) forbidden() reply {
 	return refuse(http.StatusForbidden, "Resource not accessible by integration")
 }
 
-// may takes a level as authorize does. A nil token is a stranger.
+// may takes a level as a requirement has it. A nil token is a stranger.
 func (t *Token) may(r *Repo, name, level string) bool {
 	switch {
 	case level == "read" && !r.Private:
@@ -149,8 +162,10 @@ func (t *Token) may(r *Repo, name, level string) bool {
 		return false
 	case t.Permissions == nil:
 		role := r.role(t.Login)
-		return basicPermission(role) == "write" || role == "admin" || role != "none" && (level == "read" || level == "post")
-	case t.Repos != nil && !slices.Contains(t.Repos, r.FullName), t.installation != nil && t.installation != r.installation:
+		return basicPermission(role) == "write" || role == "admin" ||
+			role != "none" && (level == "read" || level == "post")
+	case t.Repos != nil && !slices.Contains(t.Repos, r.FullName),
+		t.installation != nil && t.installation != r.installation:
 		return false
 	case level == "read" || level == "insider":
 		return name == "metadata" || t.Permissions.allow(name, "read")
@@ -186,7 +201,8 @@ func checkJWT(authorization string) string {
 	case claims.Iat == 0 || claims.Iat > now:
 		return "'Issued at' claim ('iat') must be an Integer representing a time in the past"
 	case claims.Exp <= now:
-		return "'Expiration time' claim ('exp') must be a numeric value representing the future time at which the assertion expires"
+		return "'Expiration time' claim ('exp') must be a numeric value " +
+			"representing the future time at which the assertion expires"
 	case claims.Exp > now+600:
 		return "'Expiration time' claim ('exp') is too far in the future"
 	}
@@ -204,11 +220,14 @@ func (c *call) mintToken() reply {
 		Permissions  Permissions
 	}
 	c.decode(&ask)
-	t := &Token{Login: c.slug + "[bot]", Permissions: c.options.Permissions, installation: in,
-		Expires: time.Now().Add(cmp.Or(c.options.TokenLifetime, time.Hour))}
+	t := &Token{
+		Login: c.slug + "[bot]", Permissions: c.options.Permissions, installation: in,
+		Expires: time.Now().Add(cmp.Or(c.options.TokenLifetime, time.Hour)),
+	}
 	for name, level := range ask.Permissions {
 		if !c.options.Permissions.allow(name, level) {
-			return refuse(http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
+			return refuse(http.StatusUnprocessableEntity,
+				"The permissions requested are not granted to this installation.")
 		}
 		t.Permissions = ask.Permissions
 	}
@@ -221,11 +240,15 @@ func (c *call) mintToken() reply {
 	}
 	for _, r := range named {
 		if r == nil || r.installation != in {
-			return refuse(http.StatusUnprocessableEntity, "There is at least one repository that does not exist or is not accessible to the parent installation.")
+			return refuse(http.StatusUnprocessableEntity,
+				"There is at least one repository that does not exist or is not accessible to the parent installation.")
 		}
 		t.Repos = append(t.Repos, r.FullName)
 	}
-	return created(object{"token": c.issueToken("ghs_", t), "expires_at": stamp(t.Expires), "permissions": t.Permissions, "repository_selection": "selected"})
+	return created(object{
+		"token": c.issueToken("ghs_", t), "expires_at": stamp(t.Expires), "permissions": t.Permissions,
+		"repository_selection": "selected",
+	})
 }
 
 func (c *call) revokeToken() reply {
@@ -241,5 +264,6 @@ func (c *call) getUser() reply {
 		return c.forbidden()
 	}
 	return ok(c.showUser(c.token.Login).with(object{"created_at": longAgo, "updated_at": longAgo}).
-		set(nil, "bio blog company email hireable location name").set(0, "followers following public_gists public_repos"))
+		set(nil, "bio", "blog", "company", "email", "hireable", "location", "name").
+		set(0, "followers", "following", "public_gists", "public_repos"))
 }

@@ -50,8 +50,10 @@ type Job struct {
 // CI adds a completed check run to the commit that the ref names, and returns its id.
 func (r *Repo) CI(ref string, job Job) int64 {
 	defer r.hub.act()()
-	run := r.addCheckRun(&CheckRun{App: cmp.Or(job.App, "github-actions"), Name: job.Name, HeadSHA: r.Git("rev-parse", "--verify", ref),
-		Summary: job.Summary, Annotations: job.Annotations, log: job.Log})
+	run := r.addCheckRun(&CheckRun{
+		App: cmp.Or(job.App, "github-actions"), Name: job.Name, HeadSHA: r.Git("rev-parse", "--verify", ref),
+		Summary: job.Summary, Annotations: job.Annotations, log: job.Log,
+	})
 	if job.App == "" {
 		run.logKey = rand.Text()
 	}
@@ -84,7 +86,8 @@ func (c *call) withCheckRun(param string, use func(*CheckRun) reply) reply {
 }
 
 func (c *call) createCheckRun() reply {
-	return c.saveCheckRun(&CheckRun{App: strings.TrimSuffix(c.token.Login, "[bot]"), Status: "queued"}, http.StatusCreated)
+	return c.saveCheckRun(&CheckRun{App: strings.TrimSuffix(c.token.Login, "[bot]"), Status: "queued"},
+		http.StatusCreated)
 }
 
 func (c *call) updateCheckRun() reply {
@@ -116,14 +119,16 @@ func (c *call) saveCheckRun(run *CheckRun, status int) reply {
 	case ask.Status == "completed" && ask.Conclusion == "":
 		return invalid("CheckRun", "conclusion", "missing_field", "")
 	case out != nil && len(out.Annotations) > 50:
-		return invalid("CheckRun", "annotations", "invalid", fmt.Sprintf("No more than 50 items are allowed; %d were supplied.", len(out.Annotations)))
+		return invalid("CheckRun", "annotations", "invalid",
+			fmt.Sprintf("No more than 50 items are allowed; %d were supplied.", len(out.Annotations)))
 	case out != nil && max(len(out.Summary), len(out.Text)) >= maxBody:
 		return invalid("CheckRun", "summary", "custom", "summary exceeds a maximum bytesize of 65535")
 	}
 	run.Name, run.HeadSHA, run.Status = name, sha, cmp.Or(ask.Status, run.Status)
 	run.ExternalID, run.Details = cmp.Or(ask.ExternalID, run.ExternalID), cmp.Or(ask.Details, run.Details)
 	if out != nil {
-		run.Title, run.Summary, run.Text, run.Annotations = out.Title, out.Summary, out.Text, slices.Concat(run.Annotations, out.Annotations)
+		run.Title, run.Summary, run.Text, run.Annotations = out.Title, out.Summary, out.Text,
+			slices.Concat(run.Annotations, out.Annotations)
 	}
 	if run.ID == 0 {
 		c.repo.addCheckRun(run)
@@ -141,8 +146,12 @@ func (c *call) getCheckRun() reply {
 func (c *call) listAnnotations() reply {
 	return c.withCheckRun("check_run_id", func(run *CheckRun) reply {
 		return ok(page(c, run.Annotations, func(a Annotation) object {
-			return object{"path": a.Path, "start_line": a.StartLine, "end_line": a.EndLine, "annotation_level": orNull(a.Level), "title": a.Title,
-				"message": a.Message, "blob_href": c.repo.web("/blob/%s/%s", run.HeadSHA, a.Path)}.set(nil, "start_column end_column raw_details")
+			return object{
+				"path": a.Path, "start_line": a.StartLine, "end_line": a.EndLine,
+				"annotation_level": orNull(a.Level), "title": a.Title, "message": a.Message,
+				"blob_href": c.repo.web("/blob/%s/%s", run.HeadSHA, a.Path),
+			}.
+				set(nil, "start_column", "end_column", "raw_details")
 		}))
 	})
 }
@@ -161,7 +170,8 @@ func (c *call) listCheckRuns() reply {
 			continue
 		}
 		seen[key] = c.query("filter") != "all"
-		if asked("check_name", run.Name) && asked("status", run.Status) && asked("app_id", fmt.Sprint(c.appID(run.App))) {
+		if asked("check_name", run.Name) && asked("status", run.Status) &&
+			asked("app_id", fmt.Sprint(c.appID(run.App))) {
 			runs = append(runs, run)
 		}
 	}

@@ -25,7 +25,9 @@ func (h *hunk) has(side string, line int) bool {
 	return h.right.has(line)
 }
 
-var hunkHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`) })
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
+})
 
 func (r *Repo) hunks(args ...string) (hunks []*hunk) {
 	diff := must(r.hub.git(r.Dir, "", append([]string{"diff", "--find-renames", "--no-prefix"}, args...)...))
@@ -40,7 +42,8 @@ func (r *Repo) hunks(args ...string) (hunks []*hunk) {
 			}
 			if current != nil {
 				current.text += line
-			} else if (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")) && line[4:] != "/dev/null\n" {
+			} else if (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")) &&
+				line[4:] != "/dev/null\n" {
 				path = strings.TrimRight(line[4:], "\t\n")
 				if unquoted, err := strconv.Unquote(path); err == nil {
 					path = unquoted

@@ -1,5 +1,5 @@
 // Package forge stands in for GitHub on loopback: REST under /api/v3, GraphQL at /api/graphql, real git at
-// /OWNER/REPO.git, and signed webhooks. It shares no code with Temper's client, so that it is a witness of its own.
+// /OWNER/REPO.git, and signed webhooks. It shares no code with Temper's client, so that it checks that independently.
 //
 //	hub := forge.New(forge.Options{})
 //	defer hub.Close()
@@ -74,16 +74,18 @@ type Server struct {
 // New starts a Server.
 func New(options Options) *Server {
 	if options.Permissions == nil {
-		options.Permissions = Permissions{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write",
-			"checks": "write", "actions": "read", "actions_variables": "read"}
+		options.Permissions = Permissions{
+			"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write",
+			"checks": "write", "actions": "read", "actions_variables": "read",
+		}
 	}
 	if options.Events == nil {
 		options.Events = []string{"issues", "issue_comment", "pull_request", "pull_request_review", "check_run"}
 	}
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	s := &Server{
-		URL: "http://" + listener.Addr().String(), dir: must(os.MkdirTemp("", "forge-")), options: options, slug: AppSlug,
-		lastID:   1 << 32, // GitHub's ids have outgrown 32 bits.
+		URL: "http://" + listener.Addr().String(), dir: must(os.MkdirTemp("", "forge-")), options: options,
+		slug: AppSlug, lastID: 1 << 32, // GitHub's ids have outgrown 32 bits.
 		accounts: map[string]int64{}, repos: map[string]*Repo{}, waits: map[string]wait{},
 	}
 	s.API, s.changed, s.web = s.URL+restPrefix, sync.NewCond(&s.mu), &http.Server{Handler: http.HandlerFunc(s.serve)}
@@ -169,10 +171,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		c.serveSite()
 	}
 	s.mu.Lock()
-	s.requests = append(s.requests, Request{r.Method, moment.Path, r.URL.RawQuery, string(body), credential(r), c.out.status})
+	s.requests = append(s.requests,
+		Request{r.Method, moment.Path, r.URL.RawQuery, string(body), credential(r), c.out.status})
 	s.mu.Unlock()
 
-	if moment.After = true; intercept != nil && intercept(moment) {
+	moment.After = true
+	if intercept != nil && intercept(moment) {
 		panic(http.ErrAbortHandler)
 	}
 	maps.Copy(w.Header(), c.out.header)

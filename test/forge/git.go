@@ -47,7 +47,8 @@ const (
 while read -r before after ref; do
 	file=$(git log --format= --name-only "$after" --not --all -- .github/workflows 2>/dev/null | head -n 1)
 	[ -z "$file" ] && continue
-	echo "refusing to allow a GitHub App to create or update workflow \` + "`$file\\` without \\`workflows\\`" + ` permission"
+	echo "refusing to allow a GitHub App to create or update workflow \` + "`$file\\` without \\`workflows\\`" +
+		` permission"
 	exit 1
 done
 `
@@ -125,7 +126,8 @@ func (r *Repo) commit(author, branch, parent string, files Files) string {
 			fmt.Fprintf(&stream, "M %s inline %q\ndata %d\n%s\n", mode, name, len(text), text)
 		}
 	}
-	return strings.TrimSpace(must(r.hub.git(r.Dir, stream.String()+"\nget-mark :1\n", "fast-import", "--quiet", "--force")))
+	return strings.TrimSpace(must(r.hub.git(r.Dir, stream.String()+"\nget-mark :1\n", "fast-import", "--quiet",
+		"--force")))
 }
 
 // pushed records a push, and brings up to date the pull requests that it touches.
@@ -168,7 +170,10 @@ func (c *call) serveGit() {
 	}
 	request := c.request.Clone(c.request.Context())
 	request.URL.Path = "/" + filepath.Base(c.repo.Dir) + match[3]
-	backend := cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Dir: c.dir, Env: env, Stderr: io.Discard}
+	backend := cgi.Handler{
+		Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Dir: c.dir, Env: env,
+		Stderr: io.Discard,
+	}
 	backend.ServeHTTP(c.out, request)
 	if !push {
 		return
@@ -196,7 +201,8 @@ func (c *call) admitGit(owner, name string, push bool) (env []string, admitted b
 	case !visible:
 		http.Error(c.out, "Repository not found.", http.StatusNotFound)
 	case !c.token.may(c.repo, "contents", "read"), push && !c.token.may(c.repo, "contents", "write"):
-		http.Error(c.out, fmt.Sprintf("Permission to %s.git denied to %s.", c.repo.FullName, c.token.Login), http.StatusForbidden)
+		http.Error(c.out, fmt.Sprintf("Permission to %s.git denied to %s.", c.repo.FullName, c.token.Login),
+			http.StatusForbidden)
 	default:
 		return append(c.gitEnv(), "GIT_PROJECT_ROOT="+c.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=forge",
 			fmt.Sprint("FORGE_WORKFLOWS=", c.token.may(c.repo, "workflows", "write"))), true

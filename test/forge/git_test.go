@@ -16,9 +16,11 @@ func TestGit(t *testing.T) {
 	// sh wants success, or a failure that says what is given.
 	sh := func(script, failure string) {
 		t.Helper()
-		cmd := exec.Command("sh", "-ec", `commit() { git add -A; git -c user.name=A -c user.email=a@example.com commit -qm a "$@"; }; `+script)
+		cmd := exec.Command("sh", "-ec",
+			`commit() { git add -A; git -c user.name=A -c user.email=a@example.com commit -qm a "$@"; }; `+script)
 		cmd.Dir, cmd.Env = dir, append(w.gitEnv(), "HOME="+dir, "GIT_TERMINAL_PROMPT=0")
-		if out, err := cmd.CombinedOutput(); (err == nil) != (failure == "") || !strings.Contains(string(out), failure) {
+		if out, err := cmd.CombinedOutput(); (err == nil) != (failure == "") ||
+			!strings.Contains(string(out), failure) {
 			t.Fatalf("%s: %v, want %q\n%s", script, err, failure, out)
 		}
 	}
@@ -34,7 +36,8 @@ func TestGit(t *testing.T) {
 	sh("git push origin HEAD:refs/pull/9/head", "deny updating a hidden ref")
 	sh("git push "+at(w.shop, w.mint(201, `{"permissions":{"contents":"read"}}`))+" HEAD:other", "403")
 	sh("mkdir -p .github/workflows; echo a >.github/workflows/ci.yml; commit; git push origin HEAD:work",
-		"refusing to allow a GitHub App to create or update workflow `.github/workflows/ci.yml` without `workflows` permission")
+		"refusing to allow a GitHub App to create or update workflow `.github/workflows/ci.yml` "+
+			"without `workflows` permission")
 	sh("git push "+at(w.shop, w.UserToken("dev"))+" HEAD:work", "")
 
 	open := w.NewRepo("acme/open", Files{"a": "1", "b": "1"}, RepoOptions{DefaultBranch: "trunk"})

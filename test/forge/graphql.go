@@ -16,7 +16,7 @@ type graphVariables struct {
 
 // graphQL knows two operations, and tells them apart by a word of the query.
 func (c *call) graphQL() reply {
-	if refusal, refused := c.authorize(needsToken); refused {
+	if refusal, refused := c.authorize(needs(needsToken)); refused {
 		return refusal
 	}
 	var ask struct {
@@ -41,7 +41,9 @@ func graphError(kind, message string) reply {
 	return reply{http.StatusOK, object{"data": nil, "errors": []object{{"type": kind, "message": message}}}}
 }
 
-var firstThreads = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`reviewThreads\s*\([^)]*first:\s*(\d+)`) })
+var firstThreads = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`reviewThreads\s*\([^)]*first:\s*(\d+)`)
+})
 
 func (c *call) reviewThreads(query string, v graphVariables) reply {
 	if match := firstThreads().FindStringSubmatch(query); match != nil {
@@ -56,7 +58,8 @@ func (c *call) reviewThreads(query string, v graphVariables) reply {
 	}
 	pull := r.numbered(v.Number)
 	if pull == nil || !pull.IsPull {
-		return graphError("NOT_FOUND", "Could not resolve to a PullRequest with the number of "+strconv.Itoa(v.Number)+".")
+		return graphError("NOT_FOUND",
+			"Could not resolve to a PullRequest with the number of "+strconv.Itoa(v.Number)+".")
 	}
 	threads := pull.threads()
 	start, _ := strconv.Atoi(strings.TrimPrefix(v.After, "cursor"))
@@ -64,13 +67,17 @@ func (c *call) reviewThreads(query string, v graphVariables) reply {
 	end := min(start+min(v.First, cmp.Or(c.options.PageSize, 100)), len(threads))
 	nodes := each(threads[start:end], func(t Thread) object {
 		id := t.Comments[0].ID // A BigInt is sent as a string.
-		return object{"isResolved": t.Resolved, "comments": object{"nodes": []object{{"databaseId": id, "fullDatabaseId": strconv.FormatInt(id, 10)}}}}
+		return object{
+			"isResolved": t.Resolved,
+			"comments":   object{"nodes": []object{{"databaseId": id, "fullDatabaseId": strconv.FormatInt(id, 10)}}},
+		}
 	})
 	info := object{"hasNextPage": end < len(threads), "endCursor": nil}
 	if end > start {
 		info["endCursor"] = "cursor" + strconv.Itoa(end)
 	}
-	return ok(object{"data": object{"repository": object{"pullRequest": object{"reviewThreads": object{"pageInfo": info, "nodes": nodes}}}}})
+	shown := object{"reviewThreads": object{"pageInfo": info, "nodes": nodes}}
+	return ok(object{"data": object{"repository": object{"pullRequest": shown}}})
 }
 
 func (c *call) setDraft(id string, draft bool) reply {
@@ -89,7 +96,9 @@ func (c *call) setDraft(id string, draft bool) reply {
 			pull.Draft = draft
 			pull.emit(action, c.token.Login, object{})
 		}
-		return ok(object{"data": object{mutation: object{"clientMutationId": nil, "pullRequest": object{"id": id, "isDraft": draft}}}})
+		return ok(object{"data": object{mutation: object{
+			"clientMutationId": nil, "pullRequest": object{"id": id, "isDraft": draft},
+		}}})
 	}
 	return graphError("NOT_FOUND", "Could not resolve to a node with the global id of '"+id+"'")
 }

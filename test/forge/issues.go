@@ -109,7 +109,8 @@ func (r *Repo) open(i *Issue) *Issue {
 func (i *Issue) emit(action, sender string, payload object) {
 	i.updated = time.Now()
 	if i.IsPull {
-		i.repo.emit("pull_request", action, sender, payload.with(object{"number": i.Number, "pull_request": i.showPull()}))
+		i.repo.emit("pull_request", action, sender,
+			payload.with(object{"number": i.Number, "pull_request": i.showPull()}))
 	} else {
 		i.repo.emit("issues", action, sender, payload.with(object{"issue": i.show()}))
 	}
@@ -137,7 +138,8 @@ func (i *Issue) edit(by, title, body string) {
 	if body != i.Body {
 		changes["body"] = object{"from": i.Body}
 	}
-	if i.Title, i.Body = title, body; len(changes) > 0 {
+	i.Title, i.Body = title, body
+	if len(changes) > 0 {
 		i.emit("edited", by, object{"changes": changes})
 	}
 }
@@ -152,7 +154,8 @@ func (r *Repo) addLabel(l Label) *Label {
 	return &l
 }
 
-// label makes the label first if there is none, as GitHub does. Labels is replaced and never changed, since copies share it.
+// label makes the label first if there is none, as GitHub does.
+// Labels is replaced and never changed, since copies share it.
 func (i *Issue) label(by, name string) {
 	l := i.repo.label(name)
 	if l == nil {
@@ -198,7 +201,8 @@ func (c *Comment) edit(by, body string) {
 
 func (c *Comment) emit(action, sender string, payload object) {
 	c.updated, c.issue.updated = time.Now(), time.Now()
-	c.issue.repo.emit("issue_comment", action, sender, payload.with(object{"issue": c.issue.show(), "comment": c.show()}))
+	c.issue.repo.emit("issue_comment", action, sender,
+		payload.with(object{"issue": c.issue.show(), "comment": c.show()}))
 }
 
 func (c *call) listLabels() reply { return ok(page(c, c.repo.labels, c.repo.showLabel)) }
@@ -241,7 +245,9 @@ func (c *call) removeLabel() reply {
 
 func (c *call) listComments() reply {
 	since, _ := time.Parse(time.RFC3339, c.query("since"))
-	return ok(page(c, filter(c.issue.comments(), func(m *Comment) bool { return !m.updated.Before(since) }), (*Comment).show))
+	return ok(page(c, filter(c.issue.comments(), func(m *Comment) bool {
+		return !m.updated.Before(since)
+	}), (*Comment).show))
 }
 
 // withBody hands on the text of a comment, unless GitHub would refuse it.
@@ -257,7 +263,9 @@ func (c *call) withBody(resource string, use func(body string) reply) reply {
 }
 
 func (c *call) createComment() reply {
-	return c.withBody("IssueComment", func(body string) reply { return created(c.issue.comment(c.token.Login, body).show()) })
+	return c.withBody("IssueComment", func(body string) reply {
+		return created(c.issue.comment(c.token.Login, body).show())
+	})
 }
 
 func (c *call) getComment() reply {

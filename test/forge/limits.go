@@ -71,13 +71,17 @@ func (c *call) limited(w wait) reply {
 		return refuse(http.StatusForbidden, "API rate limit exceeded")
 	}
 	c.out.header.Set("Retry-After", "1")
-	r := refuse(http.StatusForbidden, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
-	r.body.(object)["documentation_url"] = "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits"
+	r := refuse(http.StatusForbidden,
+		"You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
+	r.body.(object)["documentation_url"] = "https://docs.github.com/rest/overview/" +
+		"rate-limits-for-the-rest-api#about-secondary-rate-limits"
 	return r
 }
 
 func (c *call) quota(used int, reset time.Time) {
-	for name, value := range map[string]int{"Limit": 5000, "Used": used, "Remaining": 5000 - used, "Reset": int(reset.Unix())} {
+	for name, value := range map[string]int{
+		"Limit": 5000, "Used": used, "Remaining": 5000 - used, "Reset": int(reset.Unix()),
+	} {
 		c.out.header.Set("X-RateLimit-"+name, strconv.Itoa(value))
 	}
 }

@@ -85,7 +85,8 @@ func (d *description) compare(r *route, c *call) (mismatches []string) {
 		if i := slices.IndexFunc(parameters, func(p part) bool { return p.In == "query" && p.Name == name }); i < 0 {
 			mismatches = append(mismatches, "unknown parameter "+name)
 		} else if value := c.query(name); d.validate(parameters[i].Schema, must(json.Marshal(value))) != nil {
-			note("parameter "+name, d.validate(parameters[i].Schema, []byte(value))) // It is no string, but may be a number.
+			// It is no string, but may be a number.
+			note("parameter "+name, d.validate(parameters[i].Schema, []byte(value)))
 		}
 	}
 
@@ -158,10 +159,12 @@ func (d *description) translate(raw json.RawMessage, definitions object) object 
 			check(json.Unmarshal(value, &options))
 			schema[keyword] = each(options, nested)
 		case "items", "additionalProperties":
-			if schema[keyword] = value; value[0] == '{' {
+			schema[keyword] = value
+			if value[0] == '{' {
 				schema[keyword] = nested(value)
 			}
-		case "type", "enum", "required", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
+		case "type", "enum", "required", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems",
+			"maxItems":
 			schema[keyword] = value
 		}
 	}

@@ -29,8 +29,11 @@ func TestRequestsThatDifferFromTheDescriptionAreFaults(t *testing.T) {
 func TestRepliesThatDifferFromTheDescriptionAreFaults(t *testing.T) {
 	w := newWorld(t, Options{})
 	for field, value := range map[string]any{"id": "one", "clone_url": nil, "owner": object{"login": "acme"}} {
-		c := &call{Server: w.Server, request: httptest.NewRequest("GET", "/api/v3/repos/acme/shop", nil), out: &recorder{header: http.Header{}}}
-		c.send(ok(w.shop.show().set(0, "network_count subscribers_count").set(value, field)))
+		c := &call{
+			Server: w.Server, request: httptest.NewRequest("GET", "/api/v3/repos/acme/shop", nil),
+			out: &recorder{header: http.Header{}},
+		}
+		c.send(ok(w.shop.show().set(0, "network_count", "subscribers_count").set(value, field)))
 		if got := w.description.compare(c.route(), c); len(got) != 1 || !strings.Contains(got[0], "/"+field) {
 			t.Errorf("a wrong %s gave %q", field, got)
 		}

@@ -61,8 +61,10 @@ type Proposal struct {
 func (p Person) OpenPull(ask Proposal) int {
 	r := p.repo
 	defer r.hub.act()()
-	pull := &Issue{IsPull: true, Author: p.Login, Title: cmp.Or(ask.Title, ask.Head), Body: ask.Body, Draft: ask.Draft,
-		HeadRepo: cmp.Or(ask.From, r), Head: ask.Head, Base: cmp.Or(ask.Base, r.DefaultBranch)}
+	pull := &Issue{
+		IsPull: true, Author: p.Login, Title: cmp.Or(ask.Title, ask.Head), Body: ask.Body, Draft: ask.Draft,
+		HeadRepo: cmp.Or(ask.From, r), Head: ask.Head, Base: cmp.Or(ask.Base, r.DefaultBranch),
+	}
 	if refusal, refused := r.checkBranches(pull); refused {
 		check(fmt.Errorf("open a pull request: %v", refusal.body))
 	}

@@ -61,7 +61,10 @@ func (c *call) createPull() reply {
 	if owner, branch, found := strings.Cut(ask.Head, ":"); found {
 		from, ask.Head = c.repoNamed(owner, c.repo.Name), branch
 	}
-	pull := &Issue{IsPull: true, Author: c.token.Login, Title: ask.Title, Body: ask.Body, Draft: ask.Draft, HeadRepo: from, Head: ask.Head, Base: ask.Base}
+	pull := &Issue{
+		IsPull: true, Author: c.token.Login, Title: ask.Title, Body: ask.Body, Draft: ask.Draft, HeadRepo: from,
+		Head: ask.Head, Base: ask.Base,
+	}
 	if refusal, refused := checkText(pull.Title, pull.Body); refused {
 		return refusal
 	}
@@ -92,10 +95,12 @@ func (r *Repo) checkBranches(pull *Issue) (refusal reply, refused bool) {
 	if slices.ContainsFunc(r.issues, func(i *Issue) bool {
 		return i.IsPull && !i.Closed && i.HeadRepo == pull.HeadRepo && i.Head == pull.Head && i.Base == pull.Base
 	}) {
-		return invalid("PullRequest", "", "custom", fmt.Sprintf("A pull request already exists for %s:%s.", pull.HeadRepo.Owner, pull.Head)), true
+		return invalid("PullRequest", "", "custom",
+			fmt.Sprintf("A pull request already exists for %s:%s.", pull.HeadRepo.Owner, pull.Head)), true
 	}
 	_, ahead := r.hub.git(r.Dir, "", "merge-base", "--is-ancestor", pull.HeadRepo.tip(pull.Head), base)
-	return invalid("PullRequest", "", "custom", fmt.Sprintf("No commits between %s and %s", pull.Base, pull.Head)), ahead == nil
+	return invalid("PullRequest", "", "custom", fmt.Sprintf("No commits between %s and %s", pull.Base, pull.Head)),
+		ahead == nil
 }
 
 func (c *call) getPull() reply { return ok(c.issue.showPull()) }

@@ -55,8 +55,10 @@ func (s *Server) addRepo(fullName string, options RepoOptions) *Repo {
 	if name == "" || s.repoNamed(owner, name) != nil {
 		check(fmt.Errorf("%q is taken, or is not owner/name", fullName))
 	}
-	r := &Repo{RepoOptions: options, ID: s.nextID(), Owner: owner, Name: name, FullName: fullName, hub: s,
-		CloneURL: s.URL + "/" + fullName + ".git", roles: map[string]string{strings.ToLower(owner): "admin"}}
+	r := &Repo{
+		RepoOptions: options, ID: s.nextID(), Owner: owner, Name: name, FullName: fullName, hub: s,
+		CloneURL: s.URL + "/" + fullName + ".git", roles: map[string]string{strings.ToLower(owner): "admin"},
+	}
 	r.Dir = filepath.Join(s.dir, fmt.Sprint(r.ID, ".git"))
 	s.repos[strings.ToLower(fullName)] = r
 	return r
@@ -102,13 +104,16 @@ func (r *Repo) SetVariables(own, organization map[string]string) {
 }
 
 func (c *call) getRepo() reply {
-	return ok(c.repo.show().set(0, "network_count subscribers_count"))
+	return ok(c.repo.show().set(0, "network_count", "subscribers_count"))
 }
 
 func (c *call) getPermission() reply {
 	login := c.params["username"]
 	role := c.repo.role(login)
-	return ok(object{"permission": basicPermission(role), "role_name": role, "user": c.showUser(login).set(role, "role_name")})
+	return ok(object{
+		"permission": basicPermission(role), "role_name": role,
+		"user": c.showUser(login).set(role, "role_name"),
+	})
 }
 
 func (c *call) listVariables() reply             { return c.showVariables(c.repo.variables) }
@@ -116,7 +121,10 @@ func (c *call) listOrganizationVariables() reply { return c.showVariables(c.repo
 
 func (c *call) showVariables(variables map[string]string) reply {
 	show := func(name string) object {
-		return object{"name": name, "value": variables[name]}.set(longAgo, "created_at updated_at")
+		return object{"name": name, "value": variables[name]}.set(longAgo, "created_at", "updated_at")
 	}
-	return ok(object{"total_count": len(variables), "variables": pageOf(c, c.perPage(10, 30), slices.Sorted(maps.Keys(variables)), show)})
+	return ok(object{
+		"total_count": len(variables),
+		"variables":   pageOf(c, c.perPage(10, 30), slices.Sorted(maps.Keys(variables)), show),
+	})
 }

@@ -21,14 +21,14 @@ const (
 // A route is one operation of the REST API.
 type route struct {
 	method, path string // As the description spells them.
-	needs        string // See call.authorize.
+	needs        requirement
 	handle       func(*call) reply
 	pattern      *regexp.Regexp
 }
 
 var routes = sync.OnceValue(func() (all []*route) {
 	parameter := regexp.MustCompile(`\{\w+\}`)
-	add := func(method, path, needs string, handle func(*call) reply) {
+	add := func(method, path string, needs requirement, handle func(*call) reply) {
 		pattern := parameter.ReplaceAllStringFunc(path, func(name string) string {
 			name, value := strings.Trim(name, "{}"), `[^/]+`
 			if name == "ref" {
@@ -45,47 +45,48 @@ var routes = sync.OnceValue(func() (all []*route) {
 		issue = repo + "/issues/{issue_number}"
 		pull  = repo + "/pulls/{pull_number}"
 		run   = repo + "/check-runs/{check_run_id}"
-		both  = "issues|pull_requests"
 	)
-	add("GET", "/app", needsApp, (*call).getApp)
-	add("GET", "/app/installations", needsApp, (*call).listInstallations)
-	add("GET", repo+"/installation", needsApp, (*call).getInstallation)
-	add("POST", "/app/installations/{installation_id}/access_tokens", needsApp, (*call).mintToken)
-	add("GET", "/app/hook/deliveries", needsApp, (*call).listDeliveries)
-	add("POST", "/app/hook/deliveries/{delivery_id}/attempts", needsApp, (*call).redeliver)
-	add("POST", "/app-manifests/{code}/conversions", needsNothing, (*call).convertManifest)
-	add("DELETE", "/installation/token", needsToken, (*call).revokeToken)
-	add("GET", "/user", needsToken, (*call).getUser)
-	add("GET", repo, "metadata:read", (*call).getRepo)
-	add("GET", repo+"/collaborators/{username}/permission", "metadata:insider", (*call).getPermission)
-	add("GET", repo+"/labels", both+":read", (*call).listLabels)
-	add("POST", repo+"/labels", both+":write", (*call).createLabel)
-	add("GET", issue, both+":read", (*call).getIssue)
-	add("POST", issue+"/labels", both+":write", (*call).addLabels)
-	add("DELETE", issue+"/labels/{name}", both+":write", (*call).removeLabel)
-	add("GET", issue+"/comments", both+":read", (*call).listComments)
-	add("POST", issue+"/comments", both+":post", (*call).createComment)
-	add("GET", repo+"/issues/comments/{comment_id}", both+":read", (*call).getComment)
-	add("PATCH", repo+"/issues/comments/{comment_id}", both+":post", (*call).editComment)
-	add("GET", issue+"/sub_issues", "issues:read", (*call).listSubIssues)
-	add("GET", issue+"/parent", "issues:read", (*call).getParent)
-	add("GET", issue+"/dependencies/blocked_by", "issues:read", (*call).listBlockers)
-	add("GET", repo+"/pulls", "pull_requests:read", (*call).listPulls)
-	add("POST", repo+"/pulls", "pull_requests:post", (*call).createPull)
-	add("GET", pull, "pull_requests|contents:read", (*call).getPull)
-	add("PATCH", pull, "pull_requests:write", (*call).editPull)
-	add("GET", pull+"/reviews", "pull_requests:read", (*call).listReviews)
-	add("POST", pull+"/reviews", "pull_requests:post", (*call).createReview)
-	add("GET", pull+"/comments", "pull_requests:read", (*call).listReviewComments)
-	add("POST", pull+"/comments/{comment_id}/replies", "pull_requests:post", (*call).createReply)
-	add("POST", repo+"/check-runs", "checks:write", (*call).createCheckRun)
-	add("GET", run, "checks:read", (*call).getCheckRun)
-	add("PATCH", run, "checks:write", (*call).updateCheckRun)
-	add("GET", run+"/annotations", "checks:read", (*call).listAnnotations)
-	add("GET", repo+"/commits/{ref}/check-runs", "checks:read", (*call).listCheckRuns)
-	add("GET", repo+"/actions/jobs/{job_id}/logs", "actions:insider", (*call).getLog)
-	add("GET", repo+"/actions/variables", "actions_variables:insider", (*call).listVariables)
-	add("GET", repo+"/actions/organization-variables", "actions_variables:insider", (*call).listOrganizationVariables)
+	either := []string{"issues", "pull_requests"}
+	add("GET", "/app", needs(needsApp), (*call).getApp)
+	add("GET", "/app/installations", needs(needsApp), (*call).listInstallations)
+	add("GET", repo+"/installation", needs(needsApp), (*call).getInstallation)
+	add("POST", "/app/installations/{installation_id}/access_tokens", needs(needsApp), (*call).mintToken)
+	add("GET", "/app/hook/deliveries", needs(needsApp), (*call).listDeliveries)
+	add("POST", "/app/hook/deliveries/{delivery_id}/attempts", needs(needsApp), (*call).redeliver)
+	add("POST", "/app-manifests/{code}/conversions", needs(needsNothing), (*call).convertManifest)
+	add("DELETE", "/installation/token", needs(needsToken), (*call).revokeToken)
+	add("GET", "/user", needs(needsToken), (*call).getUser)
+	add("GET", repo, needs("read", "metadata"), (*call).getRepo)
+	add("GET", repo+"/collaborators/{username}/permission", needs("insider", "metadata"), (*call).getPermission)
+	add("GET", repo+"/labels", needs("read", either...), (*call).listLabels)
+	add("POST", repo+"/labels", needs("write", either...), (*call).createLabel)
+	add("GET", issue, needs("read", either...), (*call).getIssue)
+	add("POST", issue+"/labels", needs("write", either...), (*call).addLabels)
+	add("DELETE", issue+"/labels/{name}", needs("write", either...), (*call).removeLabel)
+	add("GET", issue+"/comments", needs("read", either...), (*call).listComments)
+	add("POST", issue+"/comments", needs("post", either...), (*call).createComment)
+	add("GET", repo+"/issues/comments/{comment_id}", needs("read", either...), (*call).getComment)
+	add("PATCH", repo+"/issues/comments/{comment_id}", needs("post", either...), (*call).editComment)
+	add("GET", issue+"/sub_issues", needs("read", "issues"), (*call).listSubIssues)
+	add("GET", issue+"/parent", needs("read", "issues"), (*call).getParent)
+	add("GET", issue+"/dependencies/blocked_by", needs("read", "issues"), (*call).listBlockers)
+	add("GET", repo+"/pulls", needs("read", "pull_requests"), (*call).listPulls)
+	add("POST", repo+"/pulls", needs("post", "pull_requests"), (*call).createPull)
+	add("GET", pull, needs("read", "pull_requests", "contents"), (*call).getPull)
+	add("PATCH", pull, needs("write", "pull_requests"), (*call).editPull)
+	add("GET", pull+"/reviews", needs("read", "pull_requests"), (*call).listReviews)
+	add("POST", pull+"/reviews", needs("post", "pull_requests"), (*call).createReview)
+	add("GET", pull+"/comments", needs("read", "pull_requests"), (*call).listReviewComments)
+	add("POST", pull+"/comments/{comment_id}/replies", needs("post", "pull_requests"), (*call).createReply)
+	add("POST", repo+"/check-runs", needs("write", "checks"), (*call).createCheckRun)
+	add("GET", run, needs("read", "checks"), (*call).getCheckRun)
+	add("PATCH", run, needs("write", "checks"), (*call).updateCheckRun)
+	add("GET", run+"/annotations", needs("read", "checks"), (*call).listAnnotations)
+	add("GET", repo+"/commits/{ref}/check-runs", needs("read", "checks"), (*call).listCheckRuns)
+	add("GET", repo+"/actions/jobs/{job_id}/logs", needs("insider", "actions"), (*call).getLog)
+	add("GET", repo+"/actions/variables", needs("insider", "actions_variables"), (*call).listVariables)
+	add("GET", repo+"/actions/organization-variables", needs("insider", "actions_variables"),
+		(*call).listOrganizationVariables)
 	return all
 })
 
@@ -112,7 +113,9 @@ func created(body any) reply { return reply{http.StatusCreated, body} }
 func notFound() reply        { return refuse(http.StatusNotFound, "Not Found") }
 
 func refuse(status int, message string) reply {
-	return reply{status, object{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status)}}
+	return reply{status, object{
+		"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status),
+	}}
 }
 
 // invalid is the usual 422.
@@ -165,7 +168,8 @@ func (c *call) unserved() reply {
 
 func (c *call) route() *route {
 	for _, r := range routes() {
-		if match := r.pattern.FindStringSubmatch(c.request.URL.EscapedPath()); match != nil && r.method == c.request.Method {
+		match := r.pattern.FindStringSubmatch(c.request.URL.EscapedPath())
+		if match != nil && r.method == c.request.Method {
 			c.params = map[string]string{}
 			for i, name := range r.pattern.SubexpNames() {
 				c.params[name], _ = url.PathUnescape(match[i])
@@ -178,7 +182,8 @@ func (c *call) route() *route {
 
 func (c *call) dispatch(r *route) reply {
 	if c.params["repo"] != "" {
-		if c.repo = c.repoNamed(c.params["owner"], c.params["repo"]); c.repo == nil {
+		c.repo = c.repoNamed(c.params["owner"], c.params["repo"])
+		if c.repo == nil {
 			return notFound()
 		}
 	}
@@ -186,7 +191,8 @@ func (c *call) dispatch(r *route) reply {
 		return refusal
 	}
 	if number := cmp.Or(c.id("issue_number"), c.id("pull_number")); number != 0 {
-		if c.issue = c.repo.numbered(int(number)); c.issue == nil || c.params["pull_number"] != "" && !c.issue.IsPull {
+		c.issue = c.repo.numbered(int(number))
+		if c.issue == nil || c.params["pull_number"] != "" && !c.issue.IsPull {
 			return notFound()
 		}
 	}

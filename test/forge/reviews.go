@@ -77,7 +77,9 @@ func (i *Issue) reviewComments() []*ReviewComment {
 func (i *Issue) threads() []Thread {
 	all := i.reviewComments()
 	return each(filter(all, func(c *ReviewComment) bool { return c.replyTo == 0 }), func(first *ReviewComment) Thread {
-		return Thread{first.resolved, copies(filter(all, func(c *ReviewComment) bool { return c == first || c.replyTo == first.ID }))}
+		return Thread{first.resolved, copies(filter(all, func(c *ReviewComment) bool {
+			return c == first || c.replyTo == first.ID
+		}))}
 	})
 }
 
@@ -116,7 +118,8 @@ func (c *ReviewComment) carry(changes []*hunk) {
 			shift += h.right.count - h.left.count
 		}
 	}
-	if c.Line += shift; c.StartLine != 0 {
+	c.Line += shift
+	if c.StartLine != 0 {
 		c.StartLine += shift
 	}
 }
@@ -131,7 +134,8 @@ func (i *Issue) submit(review *Review, comments ...*ReviewComment) *Review {
 	}
 	if review.State != pending {
 		shown := review.show().with(object{"state": strings.ToLower(review.State), "body": orNull(review.Body)})
-		r.emit("pull_request_review", "submitted", review.Author, object{"review": shown, "pull_request": i.showListedPull()})
+		r.emit("pull_request_review", "submitted", review.Author,
+			object{"review": shown, "pull_request": i.showListedPull()})
 	}
 	return review
 }
@@ -160,8 +164,12 @@ func (c *call) createReview() reply {
 		Comments    []Inline
 	}
 	c.decode(&ask)
-	review := &Review{Author: c.token.Login, Body: ask.Body, Commit: c.repo.SHA(cmp.Or(ask.Commit, c.issue.HeadSHA)),
-		State: map[string]string{"": pending, "COMMENT": Commented, "REQUEST_CHANGES": ChangesRequested, "APPROVE": Approved}[ask.Event]}
+	review := &Review{
+		Author: c.token.Login, Body: ask.Body, Commit: c.repo.SHA(cmp.Or(ask.Commit, c.issue.HeadSHA)),
+		State: map[string]string{
+			"": pending, "COMMENT": Commented, "REQUEST_CHANGES": ChangesRequested, "APPROVE": Approved,
+		}[ask.Event],
+	}
 	switch own := review.Author == c.issue.Author; {
 	case review.State == "":
 		return unprocessable("Variable $event of type PullRequestReviewEvent was provided invalid value")
@@ -189,5 +197,7 @@ func (c *call) createReply() reply {
 	if first == nil || first.review.pull != c.issue {
 		return notFound()
 	}
-	return c.withBody("PullRequestReviewComment", func(body string) reply { return created(first.answer(c.token.Login, body).show()) })
+	return c.withBody("PullRequestReviewComment", func(body string) reply {
+		return created(first.answer(c.token.Login, body).show())
+	})
 }

@@ -38,9 +38,11 @@ func NewDelivery(hookURL, secret, event, guid string, payload []byte) *http.Requ
 	mac.Write(payload)
 	request := must(http.NewRequest(http.MethodPost, hookURL, bytes.NewReader(payload)))
 	for name, value := range map[string]string{
-		"Content-Type": "application/json", "User-Agent": "GitHub-Hookshot/forge", "X-GitHub-Event": event, "X-GitHub-Delivery": guid,
-		"X-GitHub-Hook-Installation-Target-Type": "integration", "X-GitHub-Hook-Installation-Target-ID": strconv.Itoa(AppID),
-		"X-Hub-Signature-256": "sha256=" + hex.EncodeToString(mac.Sum(nil)),
+		"Content-Type": "application/json", "User-Agent": "GitHub-Hookshot/forge", "X-GitHub-Event": event,
+		"X-GitHub-Delivery":                      guid,
+		"X-GitHub-Hook-Installation-Target-Type": "integration",
+		"X-GitHub-Hook-Installation-Target-ID":   strconv.Itoa(AppID),
+		"X-Hub-Signature-256":                    "sha256=" + hex.EncodeToString(mac.Sum(nil)),
 	} {
 		request.Header.Set(name, value)
 	}
@@ -76,7 +78,7 @@ func (s *Server) Redeliver(d Delivery) {
 	s.resend(d)
 }
 
-// act is lock for a person's action: what it returns first waits for the deliveries.
+// act takes the lock for a person's action. The function that it returns releases it, and waits for the deliveries.
 func (s *Server) act() (done func()) {
 	s.mu.Lock()
 	return func() {
@@ -100,7 +102,8 @@ func (r *Repo) emit(event, action, sender string, payload object) {
 }
 
 func (s *Server) post(d Delivery, sender string, payload object) {
-	d.GUID, d.Payload = NewGUID(), must(json.Marshal(payload.with(object{"action": d.Action, "sender": s.showUser(sender)})))
+	d.GUID, d.Payload = NewGUID(),
+		must(json.Marshal(payload.with(object{"action": d.Action, "sender": s.showUser(sender)})))
 	s.enqueue(d)
 }
 
@@ -119,8 +122,10 @@ func (s *Server) enqueue(d Delivery) {
 
 // sendDeliveries tries each delivery once, in order, until the server closes.
 func (s *Server) sendDeliveries() {
-	client := &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{
+		Timeout: 10 * time.Second, Transport: &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	defer s.lock()()
 	for !s.closed {
 		if len(s.outbox) == 0 {
@@ -165,8 +170,11 @@ func (c *call) listDeliveries() reply {
 		} else if d.Status == 0 {
 			status = "failed to connect to host"
 		}
-		return object{"id": d.ID, "guid": d.GUID, "delivered_at": stamp(d.At), "redelivery": d.Redelivery, "duration": d.took.Seconds(),
-			"status": status, "status_code": d.Status, "event": d.Event, "action": d.Action, "installation_id": d.installation, "repository_id": orNull(d.repo)}
+		return object{
+			"id": d.ID, "guid": d.GUID, "delivered_at": stamp(d.At), "redelivery": d.Redelivery,
+			"duration": d.took.Seconds(), "status": status, "status_code": d.Status, "event": d.Event,
+			"action": d.Action, "installation_id": d.installation, "repository_id": orNull(d.repo),
+		}
 	}))
 }
 

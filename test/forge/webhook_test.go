@@ -12,7 +12,8 @@ import (
 
 // The values are the test vector in GitHub's page on validating deliveries.
 func TestSignature(t *testing.T) {
-	got := NewDelivery("http://127.0.0.1/", "It's a Secret to Everybody", "ping", NewGUID(), []byte("Hello, World!")).Header.Get("X-Hub-Signature-256")
+	got := NewDelivery("http://127.0.0.1/", "It's a Secret to Everybody", "ping", NewGUID(),
+		[]byte("Hello, World!")).Header.Get("X-Hub-Signature-256")
 	if got != "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17" {
 		t.Error(got)
 	}
@@ -43,9 +44,12 @@ func TestDeliveries(t *testing.T) {
 	w.ask(w.bot, 200, "POST"+shop+"/issues/1/labels", `{"labels":["a"]}`)
 	w.same(each(w.Deliveries(), func(d Delivery) string {
 		return fmt.Sprintf("%s.%s %s %d", d.Event, d.Action, gjson.GetBytes(d.Payload, "sender.login"), d.Status)
-	}), []string{"installation.created else 200", "installation_repositories.added acme 200", "pull_request.opened dev 200",
-		"pull_request.synchronize dev 200", "pull_request_review.submitted dev 200", "check_run.completed github-actions[bot] 200",
-		"issue_comment.created dev 503", "pull_request.labeled temper[bot] 200"})
+	}), []string{
+		"installation.created else 200", "installation_repositories.added acme 200",
+		"pull_request.opened dev 200", "pull_request.synchronize dev 200",
+		"pull_request_review.submitted dev 200", "check_run.completed github-actions[bot] 200",
+		"issue_comment.created dev 503", "pull_request.labeled temper[bot] 200",
+	})
 
 	w.ask(asApp(), 200, "GET /app/hook/deliveries", "")
 	missed := w.ask(asApp(), 200, w.next(), "").Get("0")

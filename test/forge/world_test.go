@@ -47,7 +47,8 @@ func newWorld(t *testing.T, options Options) *world {
 func jwt(issued, expires time.Duration) string {
 	encode := base64.RawURLEncoding.EncodeToString
 	text := encode([]byte(`{"alg":"RS256"}`)) + "." +
-		encode(fmt.Appendf(nil, `{"iss":"%d","iat":%d,"exp":%d}`, AppID, time.Now().Add(issued).Unix(), time.Now().Add(expires).Unix()))
+		encode(fmt.Appendf(nil, `{"iss":"%d","iat":%d,"exp":%d}`, AppID, time.Now().Add(issued).Unix(),
+			time.Now().Add(expires).Unix()))
 	sum := sha256.Sum256([]byte(text))
 	return text + "." + encode(must(rsa.SignPKCS1v15(nil, appKey(), crypto.SHA256, sum[:])))
 }
@@ -56,7 +57,8 @@ func asApp() string { return jwt(-time.Minute, 9*time.Minute) }
 
 func (w *world) mint(status int, body string) string {
 	w.t.Helper()
-	return w.ask(asApp(), status, fmt.Sprintf("POST /app/installations/%d/access_tokens", w.installation), body).Get("token").Str
+	return w.ask(asApp(), status, fmt.Sprintf("POST /app/installations/%d/access_tokens", w.installation),
+		body).Get("token").Str
 }
 
 // ask sends "METHOD path", where the path is one below the API or a whole address, and wants the status.
@@ -80,7 +82,8 @@ func (w *world) ask(token string, status int, line, body string) gjson.Result {
 	}
 	defer response.Body.Close()
 	text := string(must(io.ReadAll(response.Body)))
-	if w.header = response.Header; response.StatusCode != status {
+	w.header = response.Header
+	if response.StatusCode != status {
 		w.t.Fatalf("%s: %d, want %d\n%.500s", line, response.StatusCode, status, text)
 	}
 	return gjson.Result{Type: gjson.JSON, Raw: text}
