@@ -52,7 +52,7 @@ linters:
           allow: [$gostd, temper/internal/task]
         only-ways-in-import-app:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/tui/**", "!**/internal/mcp/**", "!**/internal/bot/**", "!**/internal/server/**", "!**/internal/demo/**"]
+          files: ["**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/tui/**", "!**/internal/mcp/**", "!**/internal/bot/**", "!**/internal/server/**", "!**/internal/demo/**"]
           deny:
             - {pkg: temper/internal/app, desc: nothing below app imports it}
             - {pkg: temper/internal/cli, desc: nothing imports a way in}
@@ -66,6 +66,105 @@ linters:
           files: ["**/internal/**", "!**/internal/forge/github/**"]
           deny:
             - {pkg: github.com/google/go-github, desc: use the types of internal/forge}
+        # A package of app imports only those that its rule allows, all of which come before it here.
+        app-scope:
+          list-mode: lax
+          files: ["**/internal/app/scope/*.go", "!$test"]
+          deny: &later [{pkg: temper/internal/app, desc: see the order of layers in docs/architecture.md}]
+        app-ask:
+          list-mode: lax
+          files: ["**/internal/app/ask/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+        app-catalog:
+          list-mode: lax
+          files: ["**/internal/app/catalog/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/ask
+        app-check:
+          list-mode: lax
+          files: ["**/internal/app/check/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/catalog
+        app-record:
+          list-mode: lax
+          files: ["**/internal/app/record/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/catalog
+        app-runner:
+          list-mode: lax
+          files: ["**/internal/app/runner/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/record
+        app-coding:
+          list-mode: lax
+          files: ["**/internal/app/coding/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/ask
+            - temper/internal/app/catalog
+            - temper/internal/app/record
+            - temper/internal/app/runner
+        app-configs:
+          list-mode: lax
+          files: ["**/internal/app/configs/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/ask
+            - temper/internal/app/catalog
+            - temper/internal/app/record
+            - temper/internal/app/runner
+        app-advise:
+          list-mode: lax
+          files: ["**/internal/app/advise/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/ask
+            - temper/internal/app/catalog
+            - temper/internal/app/check
+            - temper/internal/app/record
+            - temper/internal/app/configs
+        app-tasks:
+          list-mode: lax
+          files: ["**/internal/app/tasks/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/record
+            - temper/internal/app/runner
+            - temper/internal/app/coding
+            - temper/internal/app/configs
+        app-report:
+          list-mode: lax
+          files: ["**/internal/app/report/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/check
+            - temper/internal/app/record
+        app-admin:
+          list-mode: lax
+          files: ["**/internal/app/admin/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/catalog
+            - temper/internal/app/check
+            - temper/internal/app/record
+            - temper/internal/app/coding
+            - temper/internal/app/report
         only-app-imports-engine:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/app/**", "!**/internal/engine/**"]
@@ -77,6 +176,8 @@ linters:
       - linters: [gocritic]
         text: "cmp.Or runs"
         path: ^internal/(sandbox|secret|scan)/
+      - linters: [revive]
+        path: ^internal/app/operations.go
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X temper/internal/app.stamped=v{{ .Version }}"]
+    ldflags: ["-s -w -X temper/internal/version.stamped=v{{ .Version }}"]
 
 archives:
   - formats: [tar.gz]

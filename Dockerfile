@@ -9,7 +9,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH
 ARG VERSION=""
-RUN CGO_ENABLED=0 GOARCH="${TARGETARCH}" go build -trimpath -ldflags "-s -w -X temper/internal/app.stamped=${VERSION}" -o /temper ./cmd/temper
+RUN CGO_ENABLED=0 GOARCH="${TARGETARCH}" go build -trimpath -ldflags "-s -w -X temper/internal/version.stamped=${VERSION}" -o /temper ./cmd/temper
 
 FROM debian:trixie-slim AS base
 RUN apt-get update \

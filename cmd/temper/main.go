@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"temper/internal/app"
+	"temper/internal/app/scope"
 	"temper/internal/cli"
 	"temper/internal/forge/github"
 	"temper/internal/lint/formats"
@@ -19,6 +19,6 @@ func main() {
 	proc.SuperviseIfAsked()
 	sandbox.ServeIfAsked()
 	safewrite.RecoverIfAsked()
-	parts := app.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Forge: github.Forge{}}
+	parts := scope.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Forge: github.Forge{}}
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
 }

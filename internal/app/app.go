@@ -1,206 +1,155 @@
-// Package app holds the operations that every way in calls. It wires the engine to a project,
-// a store and an agent, and leaves rendering to its callers.
+// Package app opens a scope for the ways in, and offers the operations of the packages below it.
 package app
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"log/slog"
 	"sync"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"temper/internal/config"
-	"temper/internal/devops/module"
-	"temper/internal/forge"
-	"temper/internal/lint"
-	"temper/internal/llm"
-	"temper/internal/notify"
-	"temper/internal/price"
-	"temper/internal/proc"
+	"temper/internal/app/configs"
+	"temper/internal/app/scope"
 	"temper/internal/queue"
-	"temper/internal/scan"
-	"temper/internal/secret"
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
 
-// Parts are what brings heavy libraries with it, and is therefore handed in by the program's main package.
-type Parts struct {
-	// Services are the providers that there are, in the order in which one that has a key is preferred.
-	Services []llm.Service
-	// Formats are the kinds of config file that can be linted.
-	Formats  []lint.Format
-	Scanners []scan.Scanner
-	// Forge is where issues and pull requests are.
-	Forge forge.Forge
-}
-
-// An App is Temper as one user runs it from one folder.
+// An App is a caller, and the scope that has been opened for them.
 type App struct {
-	Env proc.Env
-	Dir string
-	// ConfigFile, if set, is read in place of the project's settings.
-	ConfigFile string
-	// Profile and Provider are what flags have chosen.
-	Profile  string
-	Provider config.Provider
-	Parts
-	// Watch is told what happens while an operation runs, already masked, from any goroutine.
-	Watch func(task.Event)
-	// Configured, if set, is shown the settings once they are known.
-	Configured func(config.Settings)
-	// Ask puts a yes-or-no question to the user. It is nil when nobody is there.
-	Ask func(question string) bool
-	// Yes answers every question but the one about trusting a project.
-	Yes bool
-	// Via says how that yes came, for the audit chain, if not on the command line.
-	Via string
-	// Server is true where a project's settings are a stranger's, and are never trusted.
-	Server bool
-	// Hide are paths that no sandbox may show.
-	Hide []string
-	// Telling is what flags have chosen for hooks and notifications.
-	Telling Telling
+	scope.Caller
 
-	paths   config.Paths
-	project *workspace.Project
-	store   *store.Store
-	// sending is the queue that tasks are handed to, once there has been one.
-	sending     *queue.Queue
-	sendingOnce sync.Mutex
-	// revision, if set, stands in for the files in the project's folder.
-	revision *Revision
-	masker   *secret.Masker
-	// loaded, prices and keys are known once the settings have been read.
-	loaded config.Loaded
-	prices func() (price.Table, error)
-	keys   keys
-	once   readiness
-	// shelved has the modules, once they have been read.
-	shelving sync.Once
-	shelved  func() (module.Shelf, error)
-	// lastChange spares parsing and diffing the same files again for their approval and their receipt.
-	lastChange atomic.Pointer[Change]
-	outbox     *notify.Outbox
-	// begun, if set, is shown a task once it is stored and held.
-	begun func(Receipt)
-	// pinned has, by a hook's command, the fingerprint of its scripts before any agent worked.
-	pinned map[string]string
-	// aroundHook, if set, is called before each hook, and what it returns after it.
-	aroundHook func(context.Context) func()
+	mu     sync.Mutex
+	opened *scope.User
 }
 
-// databaseVariable names a PostgreSQL database to use in place of the state folder's own.
-const databaseVariable = "TEMPER_DATABASE_URL"
+// A need says how much an operation may create and ask.
+type need int
 
-// findPaths finds the user's folders. A profile that has been chosen stays chosen.
-func (a *App) findPaths() error {
-	paths, err := config.UserPaths(a.Env)
-	paths.Profile = a.paths.Profile
-	a.paths = paths
-	return err
-}
+const (
+	// peek creates nothing.
+	peek need = iota
+	open
+	// trust is open, and asks about settings that are not trusted yet.
+	trust
+)
 
-// open readies the store and finds the project.
-func (a *App) open(ctx context.Context) (err error) {
-	if a.store != nil {
-		return nil
-	}
-	if err := a.findPaths(); err != nil {
-		return err
-	}
-	if err := a.paths.CreateState(); err != nil {
-		return err
-	}
-	var opening errgroup.Group
-	opening.Go(func() (err error) {
-		a.project, err = workspace.Find(ctx, a.Env, a.Dir, a.paths.State)
-		return err
-	})
-	if address := a.Env[databaseVariable]; address != "" {
-		a.store, err = store.Connect(ctx, a.paths.State, address)
-	} else {
-		a.store, err = store.Open(ctx, a.paths.State)
-	}
-	if err := errors.Join(opening.Wait(), err); err != nil {
-		// An App that has a store counts as open.
-		if a.store != nil {
-			err, a.store = errors.Join(err, a.store.Close()), nil
+func (a *App) user(ctx context.Context, how need) (*scope.User, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.opened == nil || a.opened.Store == nil {
+		opener := scope.Open
+		if how == peek {
+			opener = scope.Peek
 		}
-		return err
+		u, err := opener(ctx, a.Caller)
+		if err != nil {
+			return nil, err
+		}
+		a.opened = u
+		if u.Store != nil {
+			if err := configs.RecoverWrites(ctx, u); err != nil {
+				return nil, err
+			}
+		}
 	}
-	a.outbox = &notify.Outbox{}
-	a.store.User = cmp.Or(a.Env["USER"], a.Env["LOGNAME"], fmt.Sprint("uid ", os.Getuid()))
-	a.migrate(ctx, a.project)
-	return a.recoverWrites(ctx)
+	u := *a.opened
+	u.Caller = a.Caller
+	return &u, nil
 }
 
-// findProject returns the project that a folder belongs to, brought up to date.
-func (a *App) findProject(ctx context.Context, dir string) (*workspace.Project, error) {
-	project, err := workspace.Find(ctx, a.Env, dir, a.paths.State)
-	if err == nil {
-		a.migrate(ctx, project)
-	}
-	return project, err
-}
-
-// migrate only reports a failure. Snapshots that stay where they were can still be read, and the next command tries again.
-func (a *App) migrate(ctx context.Context, project *workspace.Project) {
-	err := project.Migrate(ctx, func(id string) ([]task.Task, error) { return a.store.Tasks(ctx, store.Query{Project: id}) })
+func (a *App) project(ctx context.Context, how need) (*scope.Project, error) {
+	u, err := a.user(ctx, how)
 	if err != nil {
-		a.notify(err.Error())
+		return nil, err
 	}
+	return u.Project(ctx, scope.Source{OfferTrust: how == trust})
 }
 
-// look is open for an operation that must not create anything. The store stays nil if there is none yet.
-func (a *App) look(ctx context.Context) (err error) {
-	if err := a.findPaths(); err != nil {
-		return err
+// Beside returns an App for one more operation at the same time. It shares this one's store, and is not closed.
+func (a *App) Beside(ctx context.Context, dir string, event func(task.Event)) (*App, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return nil, err
 	}
-	if _, err := os.Stat(store.Path(a.paths.State)); !errors.Is(err, fs.ErrNotExist) || a.Env[databaseVariable] != "" {
-		return a.open(ctx)
-	}
-	a.project, err = workspace.Find(ctx, a.Env, a.Dir, a.paths.State)
-	return err
+	c := a.Caller
+	c.Dir, c.Yes, c.UI = dir, false, scope.UI{Event: event}
+	other, err := u.For(ctx, c)
+	return &App{Caller: c, opened: other}, err
 }
 
-// Close gives notifications a moment to go out, and closes the store.
+// At is Beside for work on a revision.
+func (a *App) At(ctx context.Context, r scope.Revision, event func(task.Event)) (*App, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	at, err := u.At(ctx, r, event)
+	if err != nil {
+		return nil, err
+	}
+	return &App{Caller: at.Caller, opened: at}, nil
+}
+
+// State returns the folder of Temper's state.
+func (a *App) State(ctx context.Context) (string, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return "", err
+	}
+	return u.Paths.State, nil
+}
+
+// Project returns the checkout, ready for snapshots.
+func (a *App) Project(ctx context.Context) (*workspace.Project, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	return u.Checkout, u.Checkout.Attach(ctx)
+}
+
+// Root returns the top of the checkout.
+func (a *App) Root(ctx context.Context) (string, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return "", err
+	}
+	return u.Checkout.Root, nil
+}
+
+// Sessions returns the store, for the server's sessions.
+func (a *App) Sessions(ctx context.Context) (*store.Store, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	return u.Store, nil
+}
+
+// Queue opens the queue of the store's jobs.
+func (a *App) Queue(ctx context.Context, log *slog.Logger, handlers ...queue.Handler) (*queue.Queue, error) {
+	u, err := a.user(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	return queue.Open(ctx, u.Store, log, handlers...)
+}
+
+// Mask returns a text without the secrets that are known so far.
+func (a *App) Mask(text string) string {
+	a.mu.Lock()
+	u := a.opened
+	a.mu.Unlock()
+	if u == nil {
+		return scope.NewMasker(a.Caller).Mask(text)
+	}
+	return u.Mask(text)
+}
+
+// Close closes the scope, if one was opened.
 func (a *App) Close() error {
-	if a.store == nil {
+	if a.opened == nil {
 		return nil
 	}
-	a.outbox.Close(notifyPatience)
-	return a.store.Close()
-}
-
-// Mask hides the secrets of the user's environment and of the files that tasks copy.
-func (a *App) Mask(text string) string { return a.secrets().Mask(text) }
-
-func (a *App) secrets() *secret.Masker {
-	if a.masker == nil {
-		a.masker = secret.New(a.Env)
-	}
-	return a.masker
-}
-
-func (a *App) notify(text string) { a.Watch(task.Event{Kind: task.EventNotice, Text: a.Mask(text)}) }
-
-func (a *App) notifyAll(notices []string) {
-	for _, notice := range notices {
-		a.notify(notice)
-	}
-}
-
-// confirm fails unless the user agrees.
-func (a *App) confirm(situation, question, try string) error {
-	if a.Yes || a.Ask != nil && a.Ask(situation+"\n"+question) {
-		return nil
-	}
-	return &task.Problem{Kind: task.ApprovalNeeded, Cause: situation, Try: try}
+	return a.opened.Close()
 }

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/forge"
 	"temper/internal/git"
 	"temper/internal/lazy"
@@ -163,7 +164,7 @@ func (j *job) restate(ctx context.Context) error {
 
 // transplant makes the commit that adds the work to head, and the check run for it. That is about the whole
 // pull request: an earlier commit's weakened test is not verified because a later one leaves it alone.
-func (j *job) transplant(ctx context.Context, pull forge.Pull, r app.Receipt, head string) (p push, _ error) {
+func (j *job) transplant(ctx context.Context, pull forge.Pull, r record.Receipt, head string) (p push, _ error) {
 	project, err := j.project(ctx)
 	if err != nil {
 		return p, err
@@ -187,14 +188,14 @@ func (j *job) transplant(ctx context.Context, pull forge.Pull, r app.Receipt, he
 	if err != nil {
 		return p, err
 	}
-	v, err := at.Verify(ctx, app.Audit{Checking: j.work.Checking, Ref: p.Commit, Base: base})
+	v, err := at.Verify(ctx, coding.VerifyRequest{CheckOptions: j.work.CheckOptions, Ref: p.Commit, Base: base})
 	if ctx.Err() != nil {
 		return p, context.Cause(ctx)
 	} else if err != nil {
 		// The base may be past judging, as where the pull request is what makes the checks run at all.
-		v = app.Verification{Status: app.StandingUnverified, Reason: at.Mask(err.Error()), Base: base, Tree: tree}
+		v = coding.Verification{Status: coding.VerifyUnverified, Reason: at.Mask(err.Error()), Base: base, Tree: tree}
 	}
-	j.Check = new(checkOf(v.Verified, v.Status == app.StandingReview, v.Status != app.StandingFailed, v.Reason, v.Markdown()))
+	j.Check = new(checkOf(v.Verified, v.Status == coding.VerifyNeedsReview, v.Status != coding.VerifyFailed, v.Reason, v.Markdown()))
 	j.Check.Commit, j.Check.ID = p.Commit, r.TaskID
 	return p, j.plan(r.TaskID, p)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/config"
 	"temper/internal/forge"
 	"temper/internal/queue"
@@ -24,7 +25,7 @@ import (
 type Bot struct {
 	app *app.App
 	// work is what is asked of every task.
-	work app.Request
+	work coding.Request
 	config.Bot
 	log *slog.Logger
 
@@ -41,7 +42,7 @@ const (
 )
 
 // New returns the bot of a GitHub App. It does nothing until it is given a queue that has its Handlers.
-func New(ctx context.Context, a *app.App, settings config.Bot, work app.Request, log *slog.Logger) (*Bot, error) {
+func New(ctx context.Context, a *app.App, settings config.Bot, work coding.Request, log *slog.Logger) (*Bot, error) {
 	b := &Bot{app: a, work: work, Bot: settings, log: log, forge: a.Forge}
 	key, err := config.ReadFile(settings.KeyPath, 1)
 	if err != nil {
@@ -59,7 +60,7 @@ func New(ctx context.Context, a *app.App, settings config.Bot, work app.Request,
 }
 
 // Terms returns the App and the request that the bot's tasks start from, for other work that is to be confined as those are.
-func (b *Bot) Terms() (*app.App, app.Request) { return b.app, b.work }
+func (b *Bot) Terms() (*app.App, coding.Request) { return b.app, b.work }
 
 func (b *Bot) findClones(ctx context.Context) (err error) {
 	state, err := b.app.State(ctx)

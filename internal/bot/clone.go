@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"temper/internal/app"
+	"temper/internal/app/scope"
 	"temper/internal/forge"
 	"temper/internal/git"
 	"temper/internal/lazy"
@@ -48,7 +48,7 @@ func (j *job) prepare(ctx context.Context) (branch string, err error) {
 	if err := asking.Wait(); err != nil {
 		return "", err
 	}
-	j.revision = app.Revision{
+	j.revision = scope.Revision{
 		Dir: j.clone.WorkTree, Settings: j.Settings, Variables: j.revision.Variables, Services: listed(j.Trusted, j.Repo),
 	}
 	return branch, nil

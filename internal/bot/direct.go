@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/config"
 	"temper/internal/forge"
 	"temper/internal/git"
@@ -25,7 +26,7 @@ type Errand struct {
 	// Subject is a number, OWNER/REPO#NUMBER or an address, and Repo may say which repository a number is of.
 	Subject, Repo string
 	Text          string
-	Work          app.Request
+	Work          coding.Request
 	// Unconfined lets a stranger's work go without a sandbox.
 	Unconfined bool
 }
@@ -36,7 +37,7 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	j := &job{Bot: &Bot{app: a, work: e.Work, Bot: settings, log: slog.New(slog.DiscardHandler)}, id: derive(rand.Text(), "errand"), watch: a.Watch}
+	j := &job{Bot: &Bot{app: a, work: e.Work, Bot: settings, log: slog.New(slog.DiscardHandler)}, id: derive(rand.Text(), "errand"), watch: a.Event}
 	j.forge = a.Forge
 	checkout, origin := findCheckout(ctx, a.Env, a.Dir)
 	subject, err := j.forge.Find(ctx, a.Env, forge.Query{Subject: e.Subject, Repo: e.Repo, Origin: origin})

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
+	"temper/internal/app/scope"
 	"temper/internal/forge"
 	"temper/internal/queue"
 	"temper/internal/task"
@@ -44,8 +47,8 @@ type Outcome struct {
 	Error string `json:"error,omitempty"`
 	Try   string `json:"try,omitempty"`
 	// Details is Markdown for the status comment.
-	Details string       `json:"details,omitempty"`
-	Task    *app.Receipt `json:"task,omitempty"`
+	Details string          `json:"details,omitempty"`
+	Task    *record.Receipt `json:"task,omitempty"`
 }
 
 // A Result is an Outcome in a word.
@@ -69,7 +72,7 @@ type job struct {
 	repo forge.Repo
 
 	clone    clone
-	revision app.Revision
+	revision scope.Revision
 	// watch is told what the job's tasks do.
 	watch func(task.Event)
 	// writers remembers who has write access.
@@ -191,14 +194,14 @@ func (j *job) at(ctx context.Context, commit string) (*app.App, error) {
 }
 
 // pursue has an agent work from the job's start, or goes on where an earlier try left that.
-func (j *job) pursue(ctx context.Context, purpose string, r app.Request) (app.Receipt, error) {
+func (j *job) pursue(ctx context.Context, purpose string, r coding.Request) (record.Receipt, error) {
 	at, err := j.at(ctx, j.Start)
 	if err != nil {
-		return app.Receipt{}, err
+		return record.Receipt{}, err
 	}
-	var receipt app.Receipt
+	var receipt record.Receipt
 	// What a machine that has gone had not pushed is done again, out of the same budget.
-	for r.ID, err = j.id, app.ErrElsewhere; errors.Is(err, app.ErrElsewhere); r.SpentUSD += receipt.CostUSD {
+	for r.ID, err = j.id, coding.ErrElsewhere; errors.Is(err, coding.ErrElsewhere); r.SpentUSD += receipt.CostUSD {
 		r.ID = derive(r.ID, purpose)
 		receipt, err = at.Pursue(ctx, r)
 	}
@@ -210,11 +213,11 @@ func (j *job) pursue(ctx context.Context, purpose string, r app.Request) (app.Re
 }
 
 // stuck is the outcome of a task that did not finish.
-func stuck(r app.Receipt) Outcome {
+func stuck(r record.Receipt) Outcome {
 	return Outcome{Result: Stuck, Summary: "The task ended as `" + string(r.Status) + "`.", Details: r.Markdown(), Task: &r}
 }
 
 // unchanged is the outcome of a task that finished, and has no work.
-func unchanged(r app.Receipt) Outcome {
+func unchanged(r record.Receipt) Outcome {
 	return Outcome{Result: Nothing, Summary: "The agent changed nothing.", Details: r.Markdown(), Task: &r}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/forge"
 	"temper/internal/git"
 	"temper/internal/lazy"
@@ -29,7 +29,7 @@ type push struct {
 }
 
 // commit makes the commit for a task's work. Nothing that an agent or an outsider wrote is in its message but a title, which is defused.
-func (j *job) commit(ctx context.Context, r app.Receipt, tree, parent, title string) (string, error) {
+func (j *job) commit(ctx context.Context, r record.Receipt, tree, parent, title string) (string, error) {
 	if err := j.refuseSecrets(ctx, r); err != nil {
 		return "", err
 	}
@@ -64,7 +64,7 @@ func (j *job) project(ctx context.Context) (*workspace.Project, error) {
 }
 
 // refuseSecrets fails for work that must not be shown to anyone.
-func (j *job) refuseSecrets(ctx context.Context, r app.Receipt) error {
+func (j *job) refuseSecrets(ctx context.Context, r record.Receipt) error {
 	at, err := j.at(ctx, j.Start)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (j *job) branchName(number, nth int) string {
 }
 
 // publish pushes a task's work to a branch of its own. It never takes over one that is there.
-func (j *job) publish(ctx context.Context, r app.Receipt, number int, title string) (p push, err error) {
+func (j *job) publish(ctx context.Context, r record.Receipt, number int, title string) (p push, err error) {
 	defer func() {
 		if err == nil {
 			j.notePushed(ctx, r, p)
@@ -132,7 +132,7 @@ func (j *job) publish(ctx context.Context, r app.Receipt, number int, title stri
 }
 
 // notePushed also lets a task's snapshots be pruned in time. Without the note, they only stay.
-func (j *job) notePushed(ctx context.Context, r app.Receipt, p push) {
+func (j *job) notePushed(ctx context.Context, r record.Receipt, p push) {
 	if j.pushed == nil {
 		j.pushed = map[string]string{}
 	}
@@ -143,7 +143,7 @@ func (j *job) notePushed(ctx context.Context, r app.Receipt, p push) {
 }
 
 // whereIs returns the sentence that says where a task's work is.
-func (j *job) whereIs(r app.Receipt) string {
+func (j *job) whereIs(r record.Receipt) string {
 	if branch := j.pushed[r.TaskID]; branch != "" {
 		return " The work is on the branch `" + branch + "`."
 	} else if r.Changed {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/task"
@@ -136,9 +136,9 @@ func (j *job) look(ctx context.Context, changes diff, r *reading) (Outcome, erro
 // ask has a read-only agent answer the prompt of this name, with JSON between tags of the same name.
 func ask[T []finding | []int](ctx context.Context, j *job, name string, t text, r *reading, into *T) (Outcome, error) {
 	w := j.work
-	receipt, err := j.pursue(ctx, name, app.Request{
-		Sources: app.Sources{Goal: render(name, t)}, ReadOnly: true, SpentUSD: r.costUSD,
-		Caps: w.Caps, Checking: app.Checking{Confining: w.Confining}, Model: w.Model, Agent: w.Agent, Command: w.Command, Instructions: w.Instructions, NoInstructions: w.NoInstructions,
+	receipt, err := j.pursue(ctx, name, coding.Request{
+		Sources: coding.Sources{Goal: render(name, t)}, ReadOnly: true, SpentUSD: r.costUSD,
+		Caps: w.Caps, CheckOptions: coding.CheckOptions{SandboxOptions: w.SandboxOptions}, Model: w.Model, Agent: w.Agent, Command: w.Command, Instructions: w.Instructions, NoInstructions: w.NoInstructions,
 	})
 	if r.costUSD += receipt.CostUSD; err != nil {
 		return Outcome{}, err

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/forge"
 	"temper/internal/task"
 )
@@ -98,7 +98,7 @@ func (j *job) solvedAlready(ctx context.Context) (Outcome, error) {
 }
 
 // keepSteps pushes the work of each sub-issue that has not landed to a branch of its own.
-func (j *job) keepSteps(ctx context.Context, r app.Receipt) (Outcome, error) {
+func (j *job) keepSteps(ctx context.Context, r record.Receipt) (Outcome, error) {
 	outcome := stuck(r)
 	for i, leaf := range j.Assignment.leaves(j.Number) {
 		if step := r.Tasks[i]; !step.Landed && step.Changed {

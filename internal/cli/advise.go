@@ -8,14 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/check"
 	"temper/internal/task"
 )
 
 const failOnFindings = "exit 6 or 7 for a finding of this `severity` or above: high, critical or never (default critical)"
 
 // addFixing adds --fix and its flags, and returns what tells whether it was asked for.
-func addFixing(cmd *cobra.Command, how *app.Fixing) (asked *bool) {
+func addFixing(cmd *cobra.Command, how *advise.FixOptions) (asked *bool) {
 	flags := cmd.Flags()
 	asked = flags.Bool("fix", false, "have the model mend the gravest findings, write that once you agree, and look again")
 	flags.BoolVar(&how.DryRun, "dry-run", false, "with --fix, show the change and write nothing")
@@ -26,7 +27,7 @@ func addFixing(cmd *cobra.Command, how *app.Fixing) (asked *bool) {
 }
 
 // noteRemedy has the exit code say where a fix waits for approval, or has failed while the findings alone would pass.
-func (c *cli) noteRemedy(r *app.Remedy, how app.Fixing) {
+func (c *cli) noteRemedy(r *advise.FixResult, how advise.FixOptions) {
 	switch {
 	case r == nil || r.Change == nil:
 	case r.Change.Status != task.AwaitingApproval:
@@ -37,7 +38,7 @@ func (c *cli) noteRemedy(r *app.Remedy, how app.Fixing) {
 }
 
 func (c *cli) check() *cobra.Command {
-	var how app.Fixing
+	var how advise.FixOptions
 	least := "critical"
 	cmd := &cobra.Command{
 		Use: "check", Short: "Score the project's DevOps set-up, and say what is wrong or missing", Args: cobra.NoArgs,
@@ -49,11 +50,11 @@ To run the project's tests on a branch, with no model, use temper verify. For so
 	}
 	fix := addFixing(cmd, &how)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		r, err := c.app.CheckConfigs(cmd.Context(), map[bool]*app.Fixing{true: &how}[*fix])
+		r, err := c.app.CheckConfigs(cmd.Context(), map[bool]*advise.FixOptions{true: &how}[*fix])
 		c.exit = findingsExit(r.Findings, least)
 		c.noteRemedy(r.Remedy, how)
-		return shown(c, func(r app.ConfigCheck) document {
-			d := appraisalDocument(r.Appraisal, r.Checked, r.Unseen)
+		return shown(c, func(r advise.ConfigCheck) document {
+			d := appraisalDocument(r.Assessment, r.Checked, r.Unseen)
 			d.quote("Missing", "", bullets(r.Missing))
 			if r.Remedy != nil && r.Remedy.Change != nil && r.Remedy.Change.Fate == task.Applied {
 				d.add("Score", "from before the fix; temper check gives a new one")
@@ -67,7 +68,7 @@ To run the project's tests on a branch, with no model, use temper verify. For so
 }
 
 func (c *cli) reviewConfigs() *cobra.Command {
-	var request app.ConfigReviewRequest
+	var request advise.ConfigReviewRequest
 	least := "critical"
 	cmd := &cobra.Command{
 		Use: "review [PATH...]", Short: "Review config files: the linters first, and then a model",
@@ -78,12 +79,12 @@ To review a pull request, use temper pr review. For the linters alone, with no m
 		Example: "  temper review\n  temper review Dockerfile .github/workflows --context7",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			for _, name := range paths {
-				request.Files = append(request.Files, app.ConfigFile{Path: name})
+				request.Files = append(request.Files, check.ConfigFile{Path: name})
 			}
 			r, err := c.app.ReviewConfigs(cmd.Context(), request)
 			c.exit = findingsExit(r.Report.Findings, least)
-			return shown(c, func(r app.ConfigReview) document {
-				d := appraisalDocument(r.Report.Appraisal, r.Reviewed, r.Unseen)
+			return shown(c, func(r advise.ConfigReview) document {
+				d := appraisalDocument(r.Report.Assessment, r.Reviewed, r.Unseen)
 				d.quote("First", "", bullets(r.Report.Actions))
 				return d
 			})(r, err)
@@ -96,14 +97,14 @@ To review a pull request, use temper pr review. For the linters alone, with no m
 }
 
 // findingsExit goes by the first finding, which is the gravest.
-func findingsExit(findings []app.Remark, least string) int {
+func findingsExit(findings []check.Remark, least string) int {
 	if len(findings) == 0 {
 		return exitOK
 	}
 	return gravityExit(findings[0].Severity, least)
 }
 
-func appraisalDocument(p app.Appraisal, files, unseen []string) document {
+func appraisalDocument(p advise.Assessment, files, unseen []string) document {
 	d := document{title: fmt.Sprintf("%d of 100: %s in %s", p.Score, task.Count(len(p.Findings), "finding"), task.Count(len(files), "file")), colour: green}
 	if findingsExit(p.Findings, "high") != exitOK {
 		d.colour = red
@@ -118,7 +119,7 @@ func appraisalDocument(p app.Appraisal, files, unseen []string) document {
 	return d
 }
 
-func remarkLines(remarks []app.Remark, advised bool) string {
+func remarkLines(remarks []check.Remark, advised bool) string {
 	var out strings.Builder
 	for _, r := range remarks {
 		place := task.Position(task.Headline(r.File, 200), r.Line)
@@ -131,7 +132,7 @@ func remarkLines(remarks []app.Remark, advised bool) string {
 }
 
 // withRemedy adds what came of --fix to a report.
-func withRemedy(d document, r *app.Remedy) document {
+func withRemedy(d document, r *advise.FixResult) document {
 	if r == nil {
 		return d
 	}
@@ -150,7 +151,7 @@ func withRemedy(d document, r *app.Remedy) document {
 		}
 		d.quote("The change", "diff", r.Change.Diff)
 	}
-	if slices.ContainsFunc(r.Fixed, func(f app.Remark) bool { return f.Category == "secrets" || f.Tool == "temper-secrets" }) {
+	if slices.ContainsFunc(r.Fixed, func(f check.Remark) bool { return f.Category == "secrets" || f.Tool == "temper-secrets" }) {
 		d.add("Note", "a secret that was in a file may still be in its history: revoke it")
 	}
 	d.quote("Fixed", "", remarkLines(r.Fixed, false))

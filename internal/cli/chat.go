@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/advise"
 	"temper/internal/devops/specialist"
 	"temper/internal/task"
 )
 
 func (c *cli) chat() *cobra.Command {
-	var opening app.ChatOpening
+	var opening advise.ChatOpening
 	var message, agent string
 	cmd := &cobra.Command{
 		Use: "chat", Short: "Talk with a specialist who knows this project",
@@ -65,7 +65,7 @@ func (c *cli) chat() *cobra.Command {
 func (c *cli) chatKeeping() []*cobra.Command {
 	return []*cobra.Command{
 		{Use: "list", Short: "List this project's conversations", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(sessions []app.ChatSession) document {
+			return shown(c, func(sessions []advise.ChatSession) document {
 				d := document{table: [][]string{{"ID", "NAME", "USED", "MESSAGES", "START"}}}
 				for _, s := range sessions {
 					start := ""
@@ -78,15 +78,15 @@ func (c *cli) chatKeeping() []*cobra.Command {
 			})(c.app.Chats(cmd.Context()))
 		}},
 		{Use: "show [NAME|ID]", Short: "Show a conversation, or the last one", Args: cobra.MaximumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, transcript)(c.app.OpenChat(cmd.Context(), app.ChatOpening{Name: strings.Join(args, ""), Resume: true}))
+			return shown(c, transcript)(c.app.OpenChat(cmd.Context(), advise.ChatOpening{Name: strings.Join(args, ""), Resume: true}))
 		}},
 		{Use: "delete NAME|ID", Short: "Forget a conversation", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(s app.ChatSession) document { return document{title: cmp.Or(s.Name, s.ID) + " is deleted"} })(c.app.DeleteChat(cmd.Context(), args[0]))
+			return shown(c, func(s advise.ChatSession) document { return document{title: cmp.Or(s.Name, s.ID) + " is deleted"} })(c.app.DeleteChat(cmd.Context(), args[0]))
 		}},
 	}
 }
 
-func transcript(s app.ChatSession) document {
+func transcript(s advise.ChatSession) document {
 	d := document{title: cmp.Or(s.Name, s.ID, "This conversation") + " has " + task.Count(len(s.Messages), "message"), colour: bold}
 	for _, m := range s.Messages {
 		d.quote(cmp.Or(m.Specialist, map[string]string{"user": "You", "system": "Temper"}[m.Role]), "markdown", m.Content)
@@ -97,18 +97,18 @@ func transcript(s app.ChatSession) document {
 // A conversation is a chat at the command line. It is stored once there is something to keep.
 type conversation struct {
 	*cli
-	session app.ChatSession
+	session advise.ChatSession
 	// wanted is the specialist to pin it to, once it is stored.
 	wanted string
 	// answering is the specialist that was last announced, and plan the last that was made here.
 	answering, plan string
 }
 
-func (t *conversation) begin(ctx context.Context, opening app.ChatOpening, agent string) (err error) {
+func (t *conversation) begin(ctx context.Context, opening advise.ChatOpening, agent string) (err error) {
 	if t.wanted = agent; agent != "" && agent != specialist.Auto {
 		_, err = t.app.Specialist(ctx, agent)
 	}
-	if err == nil && opening != (app.ChatOpening{}) {
+	if err == nil && opening != (advise.ChatOpening{}) {
 		if t.session, err = t.app.OpenChat(ctx, opening); err == nil {
 			err = t.keep(ctx)
 		}
@@ -119,7 +119,7 @@ func (t *conversation) begin(ctx context.Context, opening app.ChatOpening, agent
 // keep sees to it that the conversation is stored.
 func (t *conversation) keep(ctx context.Context) (err error) {
 	if t.session.ID == "" {
-		t.session, err = t.app.OpenChat(ctx, app.ChatOpening{})
+		t.session, err = t.app.OpenChat(ctx, advise.ChatOpening{})
 	}
 	if wanted := t.wanted; err == nil && wanted != "" {
 		t.wanted = ""
@@ -129,7 +129,7 @@ func (t *conversation) keep(ctx context.Context) (err error) {
 }
 
 // became takes the conversation as an operation has left it.
-func (t *conversation) became(session app.ChatSession, err error) error {
+func (t *conversation) became(session advise.ChatSession, err error) error {
 	if err == nil {
 		t.session = session
 	}
@@ -173,7 +173,7 @@ func (t *conversation) take(ctx context.Context, line string) error {
 	if command, argument, is := slashIn(line); is {
 		return t.slash(ctx, command, argument)
 	}
-	request := app.ChatRequest{Message: line, Session: t.session.ID, Specialist: t.wanted, OnRouted: func(r specialist.Routing) {
+	request := advise.ChatRequest{Message: line, Session: t.session.ID, Specialist: t.wanted, OnRouted: func(r specialist.Routing) {
 		if r.Name != t.answering {
 			t.aside(r.Name + ", as " + r.Reason)
 		}
@@ -199,7 +199,7 @@ func (t *conversation) take(ctx context.Context, line string) error {
 		defer func() { t.output.format = "markdown" }()
 	}
 	if !live {
-		err = report(t.cli, reply, document{raw: block{body: reply.Content}})
+		err = reportAs(t.cli, reply, document{raw: block{body: reply.Content}})
 	}
 	// The transcript is kept also if the answer could not be shown.
 	return errors.Join(err, t.keep(ctx))

@@ -14,8 +14,10 @@ import (
 	"golang.org/x/term"
 
 	"temper/internal/app"
+	"temper/internal/app/scope"
 	"temper/internal/proc"
 	"temper/internal/task"
+	"temper/internal/version"
 )
 
 // Streams are the process's standard streams.
@@ -37,8 +39,8 @@ type cli struct {
 }
 
 // Main runs Temper and returns its exit code.
-func Main(args, environ []string, streams Streams, parts app.Parts) int {
-	c := &cli{Streams: streams, app: &app.App{Env: proc.ParseEnv(environ), Dir: ".", Parts: parts}}
+func Main(args, environ []string, streams Streams, parts scope.Parts) int {
+	c := &cli{Streams: streams, app: &app.App{Caller: scope.Caller{Env: proc.ParseEnv(environ), Options: scope.Options{Dir: "."}, Parts: parts}}}
 	ctx, stop := untilSignalled()
 	defer stop()
 	root := c.root(args...)
@@ -81,7 +83,7 @@ func (c *cli) root(args ...string) *cobra.Command {
   temper run "fix the failing date tests"
   temper merge last
   temper "add a Redis service to docker-compose"`,
-		Version:           app.Version(),
+		Version:           version.Current(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return c.prepare(cmd) },
@@ -106,7 +108,7 @@ func (c *cli) prepare(cmd *cobra.Command) (err error) {
 	ctx := cmd.Context()
 	c.parsed = true
 	c.progress = newProgress(c.Err, c.detail(), c.styled(c.Err))
-	c.app.Watch, c.app.Configured = c.progress.show, c.progress.configure
+	c.app.Event, c.app.Configured = c.progress.show, c.progress.configure
 	if !c.nonInteractive && isTerminal(c.In) && isTerminal(c.Err) {
 		c.app.Ask = func(question string) bool {
 			answer, _ := c.line(ctx, question+" [y/N]")

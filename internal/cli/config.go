@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/config"
 	"temper/internal/task"
 )
@@ -17,14 +17,14 @@ func (c *cli) config() *cobra.Command {
 	}}
 	addProvider(show.Flags(), &c.app.Provider)
 
-	var setup app.Setup
+	var setup admin.Setup
 	cmd := group("config", "Choose a provider and a model, or show the settings", show, c.profile())
 	cmd.Long = `Choose a provider and a model, or show the settings.
 
 On a terminal it asks for the provider, its key and a model. With flags it stores those, and otherwise it is config show.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
-		case setup != app.Setup{}:
+		case setup != admin.Setup{}:
 			setup.Default = true
 			return shown(c, accountDocument)(c.app.SetUp(cmd.Context(), setup))
 		case c.app.Ask != nil && c.output == output{format: "text"}:
@@ -44,8 +44,8 @@ func settingsDocument(values []config.Value) document {
 	return d
 }
 
-func (c *cli) wizard(ctx context.Context) (account app.Account, err error) {
-	setup := app.Setup{Default: true}
+func (c *cli) wizard(ctx context.Context) (account admin.Account, err error) {
+	setup := admin.Setup{Default: true}
 	if setup.Name, err = c.pickProvider(ctx); err != nil {
 		return account, err
 	}
@@ -79,7 +79,7 @@ func (c *cli) wizard(ctx context.Context) (account app.Account, err error) {
 }
 
 func (c *cli) profile() *cobra.Command {
-	list := shown(c, func(profiles []app.Profile) document {
+	list := shown(c, func(profiles []admin.Profile) document {
 		d := document{table: [][]string{{"", "PROFILE", "PROVIDER", "MODEL", "FILE"}}}
 		for _, p := range profiles {
 			d.table = append(d.table, []string{map[bool]string{true: "*"}[p.Active], p.Name, p.Provider, p.Model, p.File})

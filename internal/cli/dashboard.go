@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/task"
 	"temper/internal/tui"
 )
@@ -54,12 +55,12 @@ func (c *cli) needTerminal() error {
 func (c *cli) showDashboard(ctx context.Context, options tui.Options) error {
 	c.progress.close()
 	options.In, options.Out, options.Colour = c.In, c.Out, bool(c.styled(c.Out))
-	options.Describe = func(r app.Receipt) string { return showDocument(r).text(true, false) }
+	options.Describe = func(r record.Receipt) string { return showDocument(r).text(true, false) }
 	return tui.Run(ctx, c.app, options)
 }
 
 // runWatched starts a task in the background and opens the dashboard on it. Afterwards it reports the task as it then stands.
-func (c *cli) runWatched(ctx context.Context, request app.Request) error {
+func (c *cli) runWatched(ctx context.Context, request coding.Request) error {
 	if err := c.needTerminal(); err != nil {
 		return err
 	}

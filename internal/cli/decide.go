@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/record"
 )
 
 // decision returns a command that does one thing to one task, and says so in a line.
-func (c *cli) decision(name, short string, act func(context.Context, string) (app.Receipt, error), outcome func(app.Receipt) string) *cobra.Command {
+func (c *cli) decision(name, short string, act func(context.Context, string) (record.Receipt, error), outcome func(record.Receipt) string) *cobra.Command {
 	return &cobra.Command{
 		Use:   name + " [ID]",
 		Short: short,
@@ -24,13 +25,13 @@ func (c *cli) decision(name, short string, act func(context.Context, string) (ap
 			}
 			d := document{title: r.TaskID + " " + outcome(r)}
 			d.add("Next", nextStep(r))
-			return report(c, r, d)
+			return reportAs(c, r, d)
 		},
 	}
 }
 
 func (c *cli) merge() *cobra.Command {
-	return c.decision("merge", "Bring a task's work into your checkout; on a conflict nothing changes", c.app.Merge, func(r app.Receipt) string {
+	return c.decision("merge", "Bring a task's work into your checkout; on a conflict nothing changes", c.app.Merge, func(r record.Receipt) string {
 		if r.Branch == "" {
 			return "is in your files"
 		}
@@ -39,15 +40,15 @@ func (c *cli) merge() *cobra.Command {
 }
 
 func (c *cli) approve() *cobra.Command {
-	return c.decision("approve", "Accept work that needs review", c.app.Approve, app.Receipt.Words)
+	return c.decision("approve", "Accept work that needs review", c.app.Approve, record.Receipt.Words)
 }
 
 func (c *cli) cancel() *cobra.Command {
-	return c.decision("cancel", "Stop a running task, and keep its work", c.app.Cancel, app.Receipt.Words)
+	return c.decision("cancel", "Stop a running task, and keep its work", c.app.Cancel, record.Receipt.Words)
 }
 
 func (c *cli) discard() *cobra.Command {
-	return c.decision("discard", "Delete a task's branch, or undo its change to your files", c.app.Discard, func(r app.Receipt) string {
+	return c.decision("discard", "Delete a task's branch, or undo its change to your files", c.app.Discard, func(r record.Receipt) string {
 		if !r.Changed {
 			return "discarded"
 		}
@@ -66,7 +67,7 @@ func (c *cli) trust() *cobra.Command {
 				if err := c.app.Distrust(cmd.Context()); err != nil {
 					return err
 				}
-				return report(c, app.Trusted{Settings: []string{}}, document{title: "This project's settings are no longer trusted."})
+				return reportAs(c, admin.Trusted{Settings: []string{}}, document{title: "This project's settings are no longer trusted."})
 			}
 			trusted, err := c.app.Trust(cmd.Context())
 			if err != nil {
@@ -77,7 +78,7 @@ func (c *cli) trust() *cobra.Command {
 				d.title = "These settings are trusted until they change:"
 				d.add(trusted.File, trusted.Settings...)
 			}
-			return report(c, trusted, d)
+			return reportAs(c, trusted, d)
 		},
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take back all trust in this project")

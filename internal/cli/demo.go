@@ -24,7 +24,7 @@ func (c *cli) demo() *cobra.Command {
 			doc := receiptDocument(receipt)
 			doc.fields[len(doc.fields)-1] = field{"Next", `the example is gone again; in a project of your own, temper run "a goal"`}
 			doc.quote("The verified change", "diff", patch)
-			return report(c, receipt, doc)
+			return reportAs(c, receipt, doc)
 		},
 	}
 }

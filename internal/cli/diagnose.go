@@ -13,7 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/check"
 	"temper/internal/config"
 	"temper/internal/devops/impact"
 	"temper/internal/lazy"
@@ -96,7 +97,7 @@ func percent(confidence float64) string { return fmt.Sprintf("%.0f%%", 100*confi
 
 func (c *cli) debugCommand() *cobra.Command {
 	const example = "gh run view --log-failed | temper debug ci"
-	var request app.DebugRequest
+	var request advise.DebugRequest
 	var file string
 	cmd := &cobra.Command{
 		Use: "ci [LOG|FILE]", Short: "Find out why a CI job failed, from its log",
@@ -112,7 +113,7 @@ suggests have not been tried. To have one made and checked, use temper run.`,
 			}
 			defer log.Close()
 			if request.From = log; request.NoModel {
-				return shown(c, func(d app.Diagnosis) document { return document{raw: block{body: d.Excerpt}} })(c.app.DebugCI(cmd.Context(), request))
+				return shown(c, func(d advise.Diagnosis) document { return document{raw: block{body: d.Excerpt}} })(c.app.DebugCI(cmd.Context(), request))
 			}
 			return shown(c, diagnosisDocument)(c.app.DebugCI(cmd.Context(), request))
 		},
@@ -124,7 +125,7 @@ suggests have not been tried. To have one made and checked, use temper run.`,
 	return group("debug", "Find out why a CI job failed", cmd)
 }
 
-func diagnosisDocument(r app.Diagnosis) document {
+func diagnosisDocument(r advise.Diagnosis) document {
 	d := document{title: wrap(r.Summary), colour: bold}
 	d.add("Kind", r.ErrorType)
 	d.add("Cause", wrap(r.RootCause))
@@ -147,7 +148,7 @@ func diagnosisDocument(r app.Diagnosis) document {
 // addFailOn adds the flag that says from which level up a command fails.
 func addFailOn(flags *pflag.FlagSet, least *string, usage string) {
 	flags.Func("fail-on", usage, func(level string) error {
-		if *least = strings.ToLower(level); app.Gravity(*least) < app.Gravity("high") && *least != "never" {
+		if *least = strings.ToLower(level); check.SeverityRank(*least) < check.SeverityRank("high") && *least != "never" {
 			return errors.New("it must be high, critical or never")
 		}
 		return nil
@@ -156,7 +157,7 @@ func addFailOn(flags *pflag.FlagSet, least *string, usage string) {
 
 // gravityExit returns the exit code for a severity or a risk, where that is at the least level or above it.
 func gravityExit(level, least string) int {
-	if least == "never" || app.Gravity(level) < app.Gravity(least) {
+	if least == "never" || check.SeverityRank(level) < check.SeverityRank(least) {
 		return exitOK
 	}
 	return map[bool]int{true: exitCritical, false: exitHigh}[level == "critical"]
@@ -164,7 +165,7 @@ func gravityExit(level, least string) int {
 
 func (c *cli) analyze() *cobra.Command {
 	const example = "terraform plan | temper analyze diff"
-	var request app.AnalysisRequest
+	var request advise.AnalysisRequest
 	var file, before, after string
 	least := "never"
 	cmd := &cobra.Command{
@@ -183,7 +184,7 @@ does the counting; the model explains, and cannot lower the risk. For a task's o
 				request.After, err = config.ReadFile(after, 1)
 			}
 			if err == nil && (before == "" || file != "" || len(args) > 0) {
-				request.Diff, err = c.readAll(cmd.Context(), args, file, example, app.MaxDiffMegabytes)
+				request.Diff, err = c.readAll(cmd.Context(), args, file, example, advise.MaxDiffMegabytes)
 			}
 			if err != nil {
 				return err
@@ -220,7 +221,7 @@ func (c *cli) readAll(ctx context.Context, args []string, file, example string, 
 	return text, nil
 }
 
-func analysisDocument(r app.Analysis) document {
+func analysisDocument(r advise.Analysis) document {
 	const mostListed = 50
 	d := document{title: strings.ToUpper(string(r.Risk)) + " risk: " + r.Counts.String(), colour: map[impact.Risk]colour{impact.Low: green, impact.Medium: yellow, impact.High: red, impact.Critical: red}[r.Risk]}
 	if r.Format == impact.Unknown {

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/catalog"
 	"temper/internal/task"
 )
 
@@ -18,7 +19,7 @@ func (c *cli) initialise() *cobra.Command {
 
 It takes over the settings in doodoori.toml, .doobee.json and .dojops/config.json. No other command needs it to be run first.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(s app.Survey) document {
+			return shown(c, func(s catalog.Survey) document {
 				d := document{title: "Wrote " + s.File, colour: green}
 				if !s.Written {
 					d.title, d.colour = s.File+" is there already, and stays as it is; --force replaces it", yellow
@@ -32,7 +33,7 @@ It takes over the settings in doodoori.toml, .doobee.json and .dojops/config.jso
 	return cmd
 }
 
-func addSurvey(d *document, s app.Survey) {
+func addSurvey(d *document, s catalog.Survey) {
 	d.add("Languages", strings.Join(s.Languages, ", "))
 	if d.add("Checks", s.Checks...); len(s.Checks) == 0 {
 		d.add("Checks", "none found")
@@ -57,7 +58,7 @@ func (c *cli) doctor() *cobra.Command {
 	}
 }
 
-func healthDocument(h app.Health) document {
+func healthDocument(h admin.Health) document {
 	d := document{title: "Nothing is broken", colour: green}
 	if !h.Ready {
 		d.title, d.colour = "Something is broken", red
@@ -83,7 +84,7 @@ func (c *cli) inspect() *cobra.Command {
 		Use: "inspect [config|session|project]", Short: "Show the settings, Temper's folders and latest tasks, or what the project has",
 		ValidArgs: []string{"config", "session", "project"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(i app.Inspection) document {
+			return shown(c, func(i admin.Inspection) document {
 				var d document
 				if i.Config != nil {
 					d = settingsDocument(i.Config)

@@ -52,7 +52,7 @@ func (c *cli) errand(verb bot.Verb, cmd *cobra.Command, without ...string) *cobr
 			return err
 		}
 		c.exit = outcomeExit(outcome)
-		return errors.Join(err, report(c, outcome, outcomeDocument(outcome)))
+		return errors.Join(err, reportAs(c, outcome, outcomeDocument(outcome)))
 	}
 	cmd.Flags().StringVarP(&errand.Repo, "repo", "R", "",
 		"the repository, as `[HOST/]OWNER/REPO` (default this clone's origin)")

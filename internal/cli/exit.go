@@ -6,7 +6,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
@@ -32,7 +33,7 @@ func problemExit(kind task.ProblemKind) int {
 }
 
 // receiptExit is statusExit, but that config files which never became valid are a failed validation.
-func receiptExit(r app.Receipt) int {
+func receiptExit(r record.Receipt) int {
 	if r.Change != nil && (r.Status == task.MaxIterations || r.Status == task.Stalled) {
 		return exitInvalid
 	}
@@ -57,11 +58,11 @@ func statusExit(status task.Status) int {
 	}
 }
 
-func standingExit(standing app.Standing) int {
+func standingExit(standing coding.VerifyStatus) int {
 	switch standing {
-	case app.StandingVerified, app.StandingAccepted:
+	case coding.VerifyVerified, coding.VerifyAccepted:
 		return exitOK
-	case app.StandingReview:
+	case coding.VerifyNeedsReview:
 		return exitApproval
 	default:
 		return exitInvalid

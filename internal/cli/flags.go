@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/config"
+	"temper/internal/task"
 )
 
 func addBudget(flags *pflag.FlagSet, budget *float64) {
@@ -26,16 +27,16 @@ func dollarsInto(budget *float64) func(string) error {
 	}
 }
 
-func addCaps(flags *pflag.FlagSet, caps *app.Caps) {
+func addCaps(flags *pflag.FlagSet, caps *task.Caps) {
 	addBudget(flags, &caps.BudgetUSD)
 	flags.Func("max-iterations", "give the agent at most this `number` of turns (default 50)", countInto(&caps.MaxIterations))
 	flags.Func("timeout", "stop after this much `time`, such as 30m (default 2h)", (*config.Duration)(&caps.Timeout).Set)
 }
 
-func addChecking(flags *pflag.FlagSet, checking *app.Checking) {
+func addChecking(flags *pflag.FlagSet, checking *coding.CheckOptions) {
 	flags.StringArrayVar(&checking.Checks, "check", nil, "a `command` that must pass; repeat for more (default from the settings, else detected)")
 	flags.StringArrayVar(&checking.Hidden, "hidden-check", nil, "a `command` that must pass too, and of which the agent learns only that it failed")
-	addConfining(flags, &checking.Confining)
+	addConfining(flags, &checking.SandboxOptions)
 	flags.BoolVar(&checking.AllowTestChanges, "allow-test-changes", false, "accept changes to existing tests without a review, though not as verified")
 	flags.StringSliceVar(&checking.Env, "env", nil, "pass on the environment variable with this `name`")
 }
@@ -56,10 +57,10 @@ func addProvider(flags *pflag.FlagSet, choice *config.Provider) {
 func providerFlags() []string { return []string{"provider", "model", "temperature"} }
 
 // addWork adds the flags of every command that has agents work.
-func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
+func (c *cli) addWork(flags *pflag.FlagSet, request *coding.Request) {
 	flags.StringVarP(&request.Model, "model", "m", "", "haiku, sonnet, opus or a `model`'s id; with several, as in haiku,sonnet, the next takes over when one is stuck")
 	addCaps(flags, &request.Caps)
-	addChecking(flags, &request.Checking)
+	addChecking(flags, &request.CheckOptions)
 	flags.BoolFunc("review", "have a fresh model compare passing work with the goal (default where requirements are listed)", func(text string) error {
 		review, err := strconv.ParseBool(text)
 		request.Review = &review
@@ -86,7 +87,7 @@ func (c *cli) addWork(flags *pflag.FlagSet, request *app.Request) {
 }
 
 // addWorkBut is addWork for a command that has no use for some of its flags.
-func (c *cli) addWorkBut(flags *pflag.FlagSet, request *app.Request, without ...string) {
+func (c *cli) addWorkBut(flags *pflag.FlagSet, request *coding.Request, without ...string) {
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	c.addWork(all, request)
 	all.VisitAll(func(flag *pflag.Flag) {
@@ -97,7 +98,7 @@ func (c *cli) addWorkBut(flags *pflag.FlagSet, request *app.Request, without ...
 }
 
 // addRunning adds the flags of every command that runs tasks side by side.
-func addRunning(flags *pflag.FlagSet, running *app.Running) {
+func addRunning(flags *pflag.FlagSet, running *coding.RunOptions) {
 	flags.FuncP("workers", "w", "run at most this `number` of tasks at once", countInto(&running.Workers))
 	flags.BoolVar(&running.Queue, "queue", false, "hand the work to temper worker, through the git remote, and follow it")
 	flags.BoolVar(&running.FailFast, "fail-fast", false, "stop all tasks when one fails")

@@ -8,11 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/configs"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
-func addWriting(flags *pflag.FlagSet, w *app.Writing) {
+func addWriting(flags *pflag.FlagSet, w *configs.ApplyOptions) {
 	flags.StringVar(&w.Module, "module", "", "take files only from the module with this `name`")
 	flags.BoolVar(&w.DryRun, "dry-run", false, "show the change, and write nothing")
 	flags.BoolVar(&w.SkipVerify, "skip-verify", false, "do not hold the files to the linters")
@@ -28,8 +29,8 @@ func addSpecialist(flags *pflag.FlagSet, name *string) {
 	exclusive(flags, "specialist", "agent")
 }
 
-func (c *cli) addGeneration(flags *pflag.FlagSet, g *app.Generation) {
-	addWriting(flags, &g.Writing)
+func (c *cli) addGeneration(flags *pflag.FlagSet, g *configs.Generation) {
+	addWriting(flags, &g.ApplyOptions)
 	addProvider(flags, &c.app.Provider)
 	addBudget(flags, &g.BudgetUSD)
 	addSpecialist(flags, &g.Specialist)
@@ -38,7 +39,7 @@ func (c *cli) addGeneration(flags *pflag.FlagSet, g *app.Generation) {
 }
 
 func (c *cli) generate() *cobra.Command {
-	var g app.Generation
+	var g configs.Generation
 	cmd := &cobra.Command{
 		Use:   "generate PROMPT",
 		Short: "Write or edit a config file, which the linters must pass and you approve",
@@ -81,8 +82,8 @@ func (c *cli) takeBarePrompt(root *cobra.Command) {
 }
 
 // written reports a change. Where it was only to be shown, waiting for approval is success.
-func (c *cli) written(onlyShown bool) func(app.Receipt, error) error {
-	return func(r app.Receipt, err error) error {
+func (c *cli) written(onlyShown bool) func(record.Receipt, error) error {
+	return func(r record.Receipt, err error) error {
 		if err = c.conclude(r, err); onlyShown && r.Status == task.AwaitingApproval {
 			c.exit = exitOK
 		}
@@ -91,7 +92,7 @@ func (c *cli) written(onlyShown bool) func(app.Receipt, error) error {
 }
 
 func (c *cli) planCommand() *cobra.Command {
-	var g app.Generation
+	var g configs.Generation
 	var execute bool
 	cmd := &cobra.Command{
 		Use:   "plan GOAL",
@@ -118,7 +119,7 @@ With -o, the plan is also written to a file that temper apply takes on any machi
 }
 
 func (c *cli) apply() *cobra.Command {
-	var w app.Writing
+	var w configs.ApplyOptions
 	cmd := &cobra.Command{
 		Use: "apply [ID|FILE]", Short: "Write a plan's files, exactly as they were generated", Args: cobra.MaximumNArgs(1),
 		Example: "  temper apply --dry-run\n  temper apply plan.json --approve 3f9a61c07be2",
@@ -143,11 +144,11 @@ func (c *cli) validate() *cobra.Command {
 	return &cobra.Command{
 		Use: "validate [ID|FILE]", Short: "Hold a plan to the linters, the policy and your files as they are now", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(r app.Receipt) document {
+			return shown(c, func(r record.Receipt) document {
 				d := changeDocument(r)
 				d.title, d.colour, d.blocks = r.TaskID+" can be applied", green, nil
 				return d
-			})(c.app.Apply(cmd.Context(), taskArgument(args), app.Writing{DryRun: true}))
+			})(c.app.Apply(cmd.Context(), taskArgument(args), configs.ApplyOptions{DryRun: true}))
 		},
 	}
 }
@@ -156,7 +157,7 @@ func (c *cli) explain() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "explain [ID|FILE]", Short: "Have the model put a plan into plain words", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(e app.Explanation) document { return document{raw: block{body: e.Text}} })(c.app.Explain(cmd.Context(), taskArgument(args)))
+			return shown(c, func(e configs.Explanation) document { return document{raw: block{body: e.Text}} })(c.app.Explain(cmd.Context(), taskArgument(args)))
 		},
 	}
 	addProvider(cmd.Flags(), &c.app.Provider)
@@ -171,14 +172,14 @@ func (c *cli) clean() *cobra.Command {
 	return c.undoing("clean", "Delete the files that a change created", "is cleaned up", c.app.Clean)
 }
 
-func (c *cli) undoing(name, short, outcome string, undo func(context.Context, string, bool) (app.Receipt, error)) *cobra.Command {
+func (c *cli) undoing(name, short, outcome string, undo func(context.Context, string, bool) (record.Receipt, error)) *cobra.Command {
 	var force bool
-	cmd := c.decision(name, short, func(ctx context.Context, ref string) (app.Receipt, error) { return undo(ctx, ref, force) }, func(app.Receipt) string { return outcome })
+	cmd := c.decision(name, short, func(ctx context.Context, ref string) (record.Receipt, error) { return undo(ctx, ref, force) }, func(record.Receipt) string { return outcome })
 	cmd.Flags().BoolVar(&force, "force", false, "also over edits that were made since")
 	return cmd
 }
 
-func changeDocument(r app.Receipt) document {
+func changeDocument(r record.Receipt) document {
 	d := document{title: r.TaskID + " " + r.Words(), colour: yellow}
 	switch {
 	case r.Verified:

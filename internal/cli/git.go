@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/git"
 	"temper/internal/gitflow"
 	"temper/internal/task"
 )
 
 func (c *cli) git() *cobra.Command {
-	status := func(name, short string, get func(context.Context) (app.GitStatus, error)) *cobra.Command {
+	status := func(name, short string, get func(context.Context) (admin.GitStatus, error)) *cobra.Command {
 		return &cobra.Command{
 			Use: name, Short: short, Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return shown(c, gitStatusDocument)(get(cmd.Context())) },
@@ -41,7 +41,7 @@ func inCheckout[R result](c *cli, use, short string, do func(context.Context, gi
 	}
 }
 
-func gitStatusDocument(s app.GitStatus) document {
+func gitStatusDocument(s admin.GitStatus) document {
 	d := document{title: s.Root, colour: bold}
 	if s.Created {
 		d.title = "Made a repository in " + s.Root

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/task"
 )
 
 func (c *cli) parallel() *cobra.Command {
-	var request app.Request
+	var request coding.Request
 	cmd := &cobra.Command{
 		Use:   "parallel",
 		Short: "Run tasks side by side, and merge them into one verified branch",
@@ -36,7 +36,7 @@ and judged again; a conflict or a failure goes back to its agent. --budget is fo
 	}
 	flags := cmd.Flags()
 	c.addWork(flags, &request)
-	addRunning(flags, &request.Running)
+	addRunning(flags, &request.RunOptions)
 	c.addDetach(flags)
 	flags.StringArrayVarP(&request.Tasks, "task", "t", nil, "a `goal`, which may end in a colon and a model; repeat for more")
 	flags.StringArrayVar(&request.Specs, "spec", nil, "a spec's `file`; one with several tasks is run as their graph")
@@ -53,7 +53,7 @@ and judged again; a conflict or a failure goes back to its agent. --budget is fo
 }
 
 func (c *cli) workflow() *cobra.Command {
-	var request app.Request
+	var request coding.Request
 	run := &cobra.Command{
 		Use:     "run FILE",
 		Short:   "Run a workflow's steps, and merge them into one verified branch",
@@ -65,21 +65,21 @@ func (c *cli) workflow() *cobra.Command {
 		},
 	}
 	c.addWork(run.Flags(), &request)
-	addRunning(run.Flags(), &request.Running)
+	addRunning(run.Flags(), &request.RunOptions)
 	c.addDetach(run.Flags())
-	reading := func(name, short string, render func(app.Outline) document) *cobra.Command {
+	reading := func(name, short string, render func(coding.Outline) document) *cobra.Command {
 		return &cobra.Command{
 			Use: name + " FILE", Short: short, Args: cobra.ExactArgs(1),
 			RunE: func(_ *cobra.Command, args []string) error { return shown(c, render)(c.app.Workflow(args[0])) },
 		}
 	}
 	return group("workflow", "Run a graph of steps from a YAML file", run, c.resume(task.Workflow),
-		reading("validate", "Check a workflow's file", func(o app.Outline) document {
+		reading("validate", "Check a workflow's file", func(o coding.Outline) document {
 			d := document{title: fmt.Sprintf("%s is valid: %s in %s", o.Name, task.Count(len(o.Steps), "step"), task.Count(o.Stages, "stage")), colour: green}
 			d.add("Warning", o.Warnings...)
 			return d
 		}),
-		reading("info", "Draw a workflow's graph", func(o app.Outline) document {
+		reading("info", "Draw a workflow's graph", func(o coding.Outline) document {
 			d := document{title: o.Name, colour: bold}
 			addOutline(&d, o)
 			return d
@@ -88,7 +88,7 @@ func (c *cli) workflow() *cobra.Command {
 }
 
 // addOutline draws a graph stage by stage, with an arrow from each step to those that it needs.
-func addOutline(d *document, o app.Outline) {
+func addOutline(d *document, o coding.Outline) {
 	if o.Workers > 0 {
 		d.add("Workers", strconv.Itoa(o.Workers))
 	}
@@ -96,7 +96,7 @@ func addOutline(d *document, o app.Outline) {
 		d.add("Budget", task.Dollars(o.BudgetUSD)+" for all steps together")
 	}
 	d.add("Warning", o.Warnings...)
-	steps := slices.SortedStableFunc(slices.Values(o.Steps), func(a, b app.StepOutline) int { return a.Stage - b.Stage })
+	steps := slices.SortedStableFunc(slices.Values(o.Steps), func(a, b coding.StepOutline) int { return a.Stage - b.Stage })
 	var drawing strings.Builder
 	for i, step := range steps {
 		if i == 0 || steps[i-1].Stage != step.Stage {
@@ -120,7 +120,7 @@ func addOutline(d *document, o app.Outline) {
 	d.quote(task.Count(len(steps), "step"), "", drawing.String())
 }
 
-func stepTraits(step app.StepOutline) []string {
+func stepTraits(step coding.StepOutline) []string {
 	traits := strings.Fields(step.Agent + " " + step.Model)
 	if step.Group != nil {
 		traits = append(traits, fmt.Sprint("group ", *step.Group))

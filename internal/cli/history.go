@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/report"
 	"temper/internal/audit"
 	"temper/internal/task"
 )
 
 func (c *cli) history() *cobra.Command {
 	var key string
-	verdict := func(i app.Integrity, err error) error {
+	verdict := func(i report.Integrity, err error) error {
 		if !i.Valid {
 			c.exit = exitInvalid
 		}
@@ -36,7 +36,7 @@ func (c *cli) history() *cobra.Command {
 	})
 }
 
-func integrityDocument(i app.Integrity) document {
+func integrityDocument(i report.Integrity) document {
 	d := document{title: fmt.Sprintf("The chain is intact, with %d entries", i.Entries), colour: green}
 	if !i.Valid {
 		d.title, d.colour = "The chain has been tampered with, or damaged", red

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/config"
 	"temper/internal/host"
 	"temper/internal/task"
@@ -43,7 +43,7 @@ func (c *cli) onHost(cmd *cobra.Command, run func(ctx context.Context, h host.Ho
 }
 
 func (c *cli) hostConfig() *cobra.Command {
-	show := shown(c, func(h app.Hosting) document { return document{raw: block{body: h.Host}} })
+	show := shown(c, func(h admin.Hosting) document { return document{raw: block{body: h.Host}} })
 	return &cobra.Command{
 		Use: "config [DESTINATION]", Short: "Say where the server is, or show that", Args: cobra.MaximumNArgs(2),
 		Example: "  temper host config root@bot.example.com\n  temper host config ssh://admin@bot.example.com:2222",
@@ -55,7 +55,7 @@ func (c *cli) hostConfig() *cobra.Command {
 				return show(c.app.SetHost(strings.Join(args, " ")))
 			}
 			h, err := c.app.Host("")
-			return show(app.Hosting{Host: h.Destination}, err)
+			return show(admin.Hosting{Host: h.Destination}, err)
 		},
 	}
 }
@@ -64,7 +64,7 @@ func (c *cli) hostInstall() *cobra.Command {
 	cmd := &cobra.Command{Use: "install", Short: "Set up the service's user, its unit, git, bubblewrap and Claude Code", Args: cobra.NoArgs}
 	envFile := cmd.Flags().String("env-file", "", "send the variables in this `file`, and the App's key that they name")
 	return c.onHost(cmd, func(ctx context.Context, h host.Host, _ []string) error {
-		return shown(c, func(h app.Hosting) document {
+		return shown(c, func(h admin.Hosting) document {
 			d := document{title: "Temper is installed on " + h.Host, colour: green}
 			d.add("Next", h.Steps...)
 			return d

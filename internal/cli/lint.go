@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/check"
 	"temper/internal/lint"
 	"temper/internal/task"
 )
 
 func (c *cli) lint() *cobra.Command {
-	var request app.LintRequest
+	var request check.LintRequest
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
 		Short: "Check workflows, Terraform, Kubernetes, Dockerfiles and nine more config formats",
@@ -40,7 +40,7 @@ func (c *cli) lint() *cobra.Command {
 				}
 				d.raw.language = "text"
 			}
-			return report(c, linted, d)
+			return reportAs(c, linted, d)
 		},
 	}
 	cmd.Flags().BoolVar(&request.NoTools, "no-tools", false, "use only the built-in checks, and not terraform, helm and the like")
@@ -49,7 +49,7 @@ func (c *cli) lint() *cobra.Command {
 }
 
 // lintDocument gives findings as lines that an editor can follow, or else as a table.
-func lintDocument(r app.LintReport, asLines bool) document {
+func lintDocument(r check.LintReport, asLines bool) document {
 	errors := len(r.Errors())
 	d := document{title: fmt.Sprintf("%s checked: %s, %s", task.Count(len(r.Files), "config file"), task.Count(errors, "error"), task.Count(len(r.Findings)-errors, "warning"))}
 	for _, check := range r.Tools {

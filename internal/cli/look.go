@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
 func (c *cli) list() *cobra.Command {
-	var listing app.Listing
+	var listing record.Listing
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List this project's tasks, newest first",
@@ -50,14 +51,14 @@ func (c *cli) show() *cobra.Command {
 	}
 }
 
-func (c *cli) showReceipt(r app.Receipt, err error) error {
+func (c *cli) showReceipt(r record.Receipt, err error) error {
 	if err != nil {
 		return err
 	}
-	return report(c, r, showDocument(r))
+	return reportAs(c, r, showDocument(r))
 }
 
-func showDocument(r app.Receipt) document {
+func showDocument(r record.Receipt) document {
 	doc := receiptDocument(r)
 	if !r.ReadOnly {
 		doc.quote("The agent's last message", "", r.Output)
@@ -76,7 +77,7 @@ func (c *cli) diff() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, diff, document{raw: block{language: "diff", body: diff.Patch}})
+			return reportAs(c, diff, document{raw: block{language: "diff", body: diff.Patch}})
 		},
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "show only which files changed, and by how much")
@@ -102,7 +103,7 @@ func (c *cli) logs() *cobra.Command {
 					line = ""
 				}
 				if follow {
-					return report(c, event, document{raw: block{body: line}})
+					return reportAs(c, event, document{raw: block{body: line}})
 				}
 				events = append(events, event)
 				lines.WriteString(line)
@@ -111,7 +112,7 @@ func (c *cli) logs() *cobra.Command {
 			if err != nil || follow {
 				return err
 			}
-			return report(c, events, document{raw: block{body: lines.String()}})
+			return reportAs(c, events, document{raw: block{body: lines.String()}})
 		},
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep showing events until the task ends")
@@ -119,7 +120,7 @@ func (c *cli) logs() *cobra.Command {
 }
 
 func (c *cli) verify() *cobra.Command {
-	var audit app.Audit
+	var audit coding.VerifyRequest
 	cmd := &cobra.Command{
 		Use:   "verify [REF]",
 		Short: "Judge a branch or your working tree, with no agent",
@@ -137,7 +138,7 @@ For a model's opinion of the DevOps set-up, use temper check.`,
 				return err
 			}
 			c.exit = standingExit(v.Status)
-			d := document{title: string(v.Status), colour: cmp.Or(map[app.Standing]colour{app.StandingVerified: green, app.StandingFailed: red}[v.Status], yellow)}
+			d := document{title: string(v.Status), colour: cmp.Or(map[coding.VerifyStatus]colour{coding.VerifyVerified: green, coding.VerifyFailed: red}[v.Status], yellow)}
 			if d.add("Why", v.Reason); v.Verified {
 				d.add("Proof", proofWords(v.Proof))
 			}
@@ -146,10 +147,10 @@ For a model's opinion of the DevOps set-up, use temper check.`,
 			d.add("Tree", short(v.Tree))
 			d.add("Note", v.Notes...)
 			addFindings(&d, v.Evidence)
-			return report(c, v, d)
+			return reportAs(c, v, d)
 		},
 	}
 	cmd.Flags().StringVar(&audit.Base, "base", "", "judge the change since it forked from this `ref` (default origin/HEAD, else main or master)")
-	addChecking(cmd.Flags(), &audit.Checking)
+	addChecking(cmd.Flags(), &audit.CheckOptions)
 	return cmd
 }

@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/mcp"
 )
 
 func (c *cli) mcp() *cobra.Command {
-	var work app.Request
+	var work coding.Request
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Let another agent lint, verify, scan and start runs, over the Model Context Protocol",

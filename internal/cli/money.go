@@ -7,12 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/report"
 	"temper/internal/task"
 )
 
 func (c *cli) cost() *cobra.Command {
-	var query app.CostQuery
+	var query report.CostQuery
 	var by string
 	var reset bool
 	shortcuts := map[string]string{"history": "task", "daily": "day", "monthly": "month"}
@@ -43,7 +44,7 @@ func (c *cli) cost() *cobra.Command {
 			if cmd.Flags().Changed("limit") {
 				rows = query.Limit
 			}
-			render := func(costs app.Costs) document { return costDocument(costs, by, rows) }
+			render := func(costs report.Costs) document { return costDocument(costs, by, rows) }
 			return shown(c, render)(c.app.Costs(cmd.Context(), query))
 		},
 	}
@@ -62,7 +63,7 @@ func (c *cli) cost() *cobra.Command {
 }
 
 // costDocument lists at most so many rows, or with 0 all that there are.
-func costDocument(c app.Costs, by string, most int) document {
+func costDocument(c report.Costs, by string, most int) document {
 	d := document{title: "Billed", colour: bold}
 	month := task.Dollars(c.MonthUSD)
 	if c.MonthlyBudgetUSD != nil {
@@ -79,7 +80,7 @@ func costDocument(c app.Costs, by string, most int) document {
 	if c.UnreportedTasks > 0 {
 		d.add("Not known", "the cost of "+task.Count(c.UnreportedTasks, "task")+", whose agent reports none")
 	}
-	rows := map[string][]app.CostRow{"model": c.ByModel, "day": c.Daily, "month": c.Monthly, "task": c.History, "project": c.ByProject}[by]
+	rows := map[string][]report.CostRow{"model": c.ByModel, "day": c.Daily, "month": c.Monthly, "task": c.History, "project": c.ByProject}[by]
 	if most > 0 {
 		rows = rows[:min(len(rows), most)]
 	}
@@ -111,7 +112,7 @@ func (c *cli) price() *cobra.Command {
 					return err
 				}
 			}
-			return shown(c, func(p app.Prices) document {
+			return shown(c, func(p admin.Prices) document {
 				d := document{title: "US dollars per million tokens, as of " + p.UpdatedAt, table: [][]string{{"MODEL", "ALIAS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"}}}
 				for _, m := range p.Models {
 					d.table = append(d.table, []string{

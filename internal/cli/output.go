@@ -14,7 +14,14 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/sys/unix"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/advise"
+	"temper/internal/app/catalog"
+	"temper/internal/app/check"
+	"temper/internal/app/coding"
+	"temper/internal/app/configs"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/audit"
 	"temper/internal/bot"
 	"temper/internal/config"
@@ -29,15 +36,15 @@ import (
 
 // A result is what a command reports.
 type result interface {
-	app.Receipt | []app.Receipt | app.Preview | app.Verification | app.Diff | app.Pruned | app.Backup | app.Upgrade | app.SandboxStatus | app.Made | app.Cleaned | app.Trusted | task.Event | []task.Event |
-		app.Outline | app.SpecSummary | source.Template | []source.Template | app.Costs | app.Prices | app.Secret | []app.Secret |
-		app.Account | []app.Account | []app.Profile | []config.Value | []string | json.RawMessage |
-		app.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |
-		app.Hosting | app.Credentials | host.Status | app.Registered |
-		app.AgentList | specialist.Specialist | specialist.Routing | app.Diagnosis | app.Analysis | app.ConfigCheck | app.ConfigReview |
-		app.ChatReply | app.ChatSession | []app.ChatSession |
-		app.LintReport | app.ScanReport | []app.ShelvedTool | app.Survey | app.Health | app.Inspection |
-		bot.Outcome | app.Explanation | app.Integrity | []audit.Entry | module.Module | []module.Module | []hub.Package
+	record.Receipt | []record.Receipt | coding.Preview | coding.Verification | record.Diff | admin.Pruned | admin.Backup | admin.Upgrade | admin.SandboxStatus | admin.Made | admin.Cleaned | admin.Trusted | task.Event | []task.Event |
+		coding.Outline | coding.SpecSummary | source.Template | []source.Template | report.Costs | admin.Prices | admin.Secret | []admin.Secret |
+		admin.Account | []admin.Account | []admin.Profile | []config.Value | []string | json.RawMessage |
+		admin.GitStatus | gitflow.Commit | gitflow.Branch | []gitflow.Branch | gitflow.Worktree | []gitflow.Worktree | gitflow.PullRequest | []gitflow.PullRequest |
+		admin.Hosting | admin.Credentials | host.Status | admin.Registered |
+		catalog.AgentList | specialist.Specialist | specialist.Routing | advise.Diagnosis | advise.Analysis | advise.ConfigCheck | advise.ConfigReview |
+		advise.ChatReply | advise.ChatSession | []advise.ChatSession |
+		check.LintReport | advise.FixedScan | []catalog.Tool | catalog.Survey | admin.Health | admin.Inspection |
+		bot.Outcome | configs.Explanation | report.Integrity | []audit.Entry | module.Module | []module.Module | []hub.Package
 }
 
 // ownFormats is the annotation that lists the formats which one command alone has.
@@ -106,8 +113,8 @@ func (o *output) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// report writes a result: the data itself for machines, and the document for people.
-func report[R result](c *cli, data R, doc document) error {
+// reportAs writes a result: the data itself for machines, and the document for people.
+func reportAs[R result](c *cli, data R, doc document) error {
 	c.progress.close()
 	var text []byte
 	var err error
@@ -138,7 +145,7 @@ func shown[R result](c *cli, render func(R) document) func(R, error) error {
 		if err != nil {
 			return err
 		}
-		return report(c, data, render(data))
+		return reportAs(c, data, render(data))
 	}
 }
 

@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/config"
 	"temper/internal/task"
 )
 
 func (c *cli) provider() *cobra.Command {
-	one := func(use, short string, act func(context.Context, string) (app.Account, error)) *cobra.Command {
+	one := func(use, short string, act func(context.Context, string) (admin.Account, error)) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
 			return shown(c, accountDocument)(act(cmd.Context(), args[0]))
 		}}
@@ -52,13 +52,13 @@ func (c *cli) auth() *cobra.Command {
 	return group("auth", "Sign in to a provider", c.login("login [NAME]", cobra.MaximumNArgs(1)), c.accounts("status"))
 }
 
-func (c *cli) makeDefault(ctx context.Context, name string) (app.Account, error) {
-	return c.app.SetUp(ctx, app.Setup{Provider: config.Provider{Name: name}, Default: true})
+func (c *cli) makeDefault(ctx context.Context, name string) (admin.Account, error) {
+	return c.app.SetUp(ctx, admin.Setup{Provider: config.Provider{Name: name}, Default: true})
 }
 
 func (c *cli) accounts(name string) *cobra.Command {
 	return &cobra.Command{Use: name, Short: "List the providers, with their keys and the default", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return shown(c, func(accounts []app.Account) document {
+		return shown(c, func(accounts []admin.Account) document {
 			d := document{table: [][]string{{"PROVIDER", "STATUS", "MODEL", "ADDRESS"}}}
 			for _, a := range accounts {
 				d.table = append(d.table, []string{accountName(a), a.Status, a.Model, a.Address})
@@ -68,14 +68,14 @@ func (c *cli) accounts(name string) *cobra.Command {
 	}}
 }
 
-func accountName(a app.Account) string {
+func accountName(a admin.Account) string {
 	if a.Default {
 		return a.Name + " (default)"
 	}
 	return a.Name
 }
 
-func accountDocument(a app.Account) document {
+func accountDocument(a admin.Account) document {
 	d := document{title: accountName(a), colour: bold}
 	d.add("Status", a.Status)
 	d.add("Model", a.Model)
@@ -83,14 +83,14 @@ func accountDocument(a app.Account) document {
 	return d
 }
 
-func addSetup(flags *pflag.FlagSet, setup *app.Setup) {
+func addSetup(flags *pflag.FlagSet, setup *admin.Setup) {
 	addProvider(flags, &setup.Provider)
 	flags.StringVar(&setup.Token, "token", "", "the `key`; it is safer to leave this out, and be asked or give it on standard input")
 	flags.StringVar(&setup.Address, "address", "", "reach the provider at this `URL`, such as that of a compatible server")
 }
 
 func (c *cli) login(use string, args cobra.PositionalArgs) *cobra.Command {
-	var setup app.Setup
+	var setup admin.Setup
 	cmd := &cobra.Command{Use: use, Short: "Store a provider's key, or use its own sign-in", Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) > 0 && !strings.EqualFold(args[0], setup.Name) {
 			if err := refuseFlags(cmd.Flags(), "names another provider than "+args[0], "provider"); err != nil {
@@ -110,7 +110,7 @@ func (c *cli) login(use string, args cobra.PositionalArgs) *cobra.Command {
 }
 
 // signIn gets what a provider needs and the user has not given, and stores it.
-func (c *cli) signIn(ctx context.Context, setup app.Setup) (app.Account, error) {
+func (c *cli) signIn(ctx context.Context, setup admin.Setup) (admin.Account, error) {
 	account, err := c.app.Account(ctx, setup.Name)
 	switch {
 	case err != nil || setup.Token != "":

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
-func receiptDocument(r app.Receipt) document {
+func receiptDocument(r record.Receipt) document {
 	if r.Change != nil {
 		return changeDocument(r)
 	}
@@ -57,7 +57,7 @@ func receiptDocument(r app.Receipt) document {
 }
 
 // addSteps sums a run up, with a row for each of its tasks.
-func addSteps(d *document, steps []app.Receipt) {
+func addSteps(d *document, steps []record.Receipt) {
 	d.table = [][]string{{"TASK", "ID", "STATUS", "LANDED", "ITERATIONS", "COST", "TIME", "WHY"}}
 	for _, s := range steps {
 		d.table = append(d.table, []string{
@@ -72,7 +72,7 @@ func addSteps(d *document, steps []app.Receipt) {
 
 func proofWords(proof task.Proof) string { return string(proof) + ": " + proof.Words() }
 
-func addChecks(d *document, e app.Evidence) {
+func addChecks(d *document, e record.Evidence) {
 	for _, check := range e.Checks {
 		d.add("Check", task.Headline(check.Command, 80)+": "+check.Words())
 	}
@@ -81,19 +81,19 @@ func addChecks(d *document, e app.Evidence) {
 	}
 }
 
-func addFindings(d *document, e app.Evidence) {
+func addFindings(d *document, e record.Evidence) {
 	d.quote("Findings", "", e.Findings)
 	d.quote("Changes to tests", "diff", e.TestDiff)
 }
 
-func describeBase(r app.Receipt) string {
+func describeBase(r record.Receipt) string {
 	if r.Base == "" {
 		return "tree " + short(r.BaseTree) + ", with no commit"
 	}
 	return short(r.Base)
 }
 
-func costWords(r app.Receipt) string {
+func costWords(r record.Receipt) string {
 	if r.CostBasis == "unreported" {
 		return "not reported by the agent"
 	}
@@ -110,7 +110,7 @@ func costWords(r app.Receipt) string {
 	return words + ", paid by " + r.PaidBy
 }
 
-func nextStep(r app.Receipt) string {
+func nextStep(r record.Receipt) string {
 	id := r.TaskID
 	switch {
 	case r.Fate != "":
@@ -132,7 +132,7 @@ func nextStep(r app.Receipt) string {
 	}
 }
 
-func listDocument(receipts []app.Receipt) document {
+func listDocument(receipts []record.Receipt) document {
 	d := document{table: [][]string{{"ID", "STATUS", "ITERATIONS", "COST", "STARTED", "GOAL"}}}
 	for _, r := range receipts {
 		goal, iterations := task.Headline(r.Prompt, 50), strconv.Itoa(r.Iterations)

@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 )
 
 func (c *cli) githubApp() *cobra.Command {
-	var r app.Registration
+	var r admin.Registration
 	create := &cobra.Command{
 		Use: "create", Short: "Register a GitHub App in your browser, and save its key and variables", Args: cobra.NoArgs,
 		Example: "  temper app create --org acme --url https://bot.example.com",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(made app.Registered) document {
+			return shown(c, func(made admin.Registered) document {
 				d := document{title: "Made " + made.URL, colour: green}
 				d.add("Variables", made.EnvFile)
 				d.add("Key", made.KeyFile)

@@ -6,13 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/tasks"
 	"temper/internal/task"
 )
 
 // resume returns the command for all tasks, or with a kind for runs of that kind.
 func (c *cli) resume(kind task.RunKind) *cobra.Command {
-	var resumption app.Resumption
+	var resumption tasks.Resumption
 	var list, info bool
 	var from int
 	cmd := &cobra.Command{
@@ -39,7 +40,7 @@ that can be resumed are listed.`,
 				if err != nil {
 					return err
 				}
-				return shown(c, listDocument)(c.app.List(cmd.Context(), app.Listing{Resumable: true, Kind: kind}))
+				return shown(c, listDocument)(c.app.List(cmd.Context(), record.Listing{Resumable: true, Kind: kind}))
 			case c.detach:
 				return c.dispatched(c.app.DetachResume(cmd.Context(), taskArgument(args), resumption))
 			}
@@ -49,7 +50,7 @@ that can be resumed are listed.`,
 	}
 	flags := cmd.Flags()
 	addCaps(flags, &resumption.Caps)
-	addConfining(flags, &resumption.Confining)
+	addConfining(flags, &resumption.SandboxOptions)
 	c.addTelling(flags)
 	c.addDetach(flags)
 	for _, name := range []string{"budget", "max-iterations", "timeout", "sandbox", "network"} {

@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
 func (c *cli) run() *cobra.Command {
-	var request app.Request
+	var request coding.Request
 	var dashboard bool
 	cmd := &cobra.Command{
 		Use:   "run GOAL",
@@ -30,7 +31,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
   temper run "how does caching work here?" --readonly`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if request.Goal = strings.Join(args, " "); request.Goal == "-" {
-				goal, err := io.ReadAll(io.LimitReader(c.In, app.MaxGoal+1))
+				goal, err := io.ReadAll(io.LimitReader(c.In, task.MaxGoal+1))
 				if request.Goal = string(goal); err != nil {
 					return err
 				}
@@ -43,7 +44,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 	}
 	flags := cmd.Flags()
 	c.addWork(flags, &request)
-	addRunning(flags, &request.Running)
+	addRunning(flags, &request.RunOptions)
 	c.addDetach(flags)
 	flags.BoolVar(&dashboard, "dashboard", false, "watch it in the dashboard; it goes on if you leave")
 	flags.StringVarP(&request.Spec, "spec", "s", "", "take the goal from this Markdown `file`")
@@ -58,7 +59,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 }
 
 // work carries a request out, or only shows it.
-func (c *cli) work(ctx context.Context, request app.Request) error {
+func (c *cli) work(ctx context.Context, request coding.Request) error {
 	if c.dryRun {
 		return shown(c, previewDocument)(c.app.Preview(ctx, request))
 	}
@@ -70,7 +71,7 @@ func (c *cli) work(ctx context.Context, request app.Request) error {
 }
 
 // conclude reports a task that this process has seen to its end.
-func (c *cli) conclude(r app.Receipt, err error) error {
+func (c *cli) conclude(r record.Receipt, err error) error {
 	if err != nil {
 		return err
 	}
@@ -84,14 +85,14 @@ func (c *cli) conclude(r app.Receipt, err error) error {
 		}
 		doc.raw = block{body: r.Output}
 	}
-	err = report(c, r, doc)
+	err = reportAs(c, r, doc)
 	if r.Status == task.Errored && (c.output != output{format: "text"} || !isTerminal(c.Out)) {
 		c.complain(r.Error, r.Try)
 	}
 	return err
 }
 
-func previewDocument(p app.Preview) document {
+func previewDocument(p coding.Preview) document {
 	d := document{title: "Dry run: nothing was spent or changed", colour: bold}
 	d.add("Agent", strings.TrimSpace(p.Agent+" "+p.Model))
 	d.add("Paid by", p.PaidBy)

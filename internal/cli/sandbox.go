@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/coding"
 	"temper/internal/sandbox"
 	"temper/internal/task"
 )
 
-func addConfining(flags *pflag.FlagSet, confining *app.Confining) {
+func addConfining(flags *pflag.FlagSet, confining *coding.SandboxOptions) {
 	flags.StringVar(&confining.Sandbox, "sandbox", "", "insist on a sandbox, or on one `kind`: native or docker; off does without (default native where it works)")
 	flags.Lookup("sandbox").NoOptDefVal = task.SandboxAny
 	flags.StringVar(&confining.Image, "image", "", "work in a Docker container of this `image`")
@@ -40,9 +41,9 @@ func (c *cli) sandbox() *cobra.Command {
 	)
 }
 
-func sandboxDocument(s app.SandboxStatus) document {
+func sandboxDocument(s admin.SandboxStatus) document {
 	d := document{title: s.Default, colour: bold}
-	add := func(label string, a *app.Availability) {
+	add := func(label string, a *admin.Availability) {
 		if a != nil {
 			d.add(label, map[bool]string{true: "ready: ", false: "not ready: "}[a.Ready]+a.Detail)
 		}
@@ -62,7 +63,7 @@ func (c *cli) sandboxBuild() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "build", Short: "Build the Docker sandbox's image", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(m app.Made) document { return document{title: m.Name + " is built"} })(c.app.BuildSandbox(cmd.Context(), image, base, c.terminal()))
+			return shown(c, func(m admin.Made) document { return document{title: m.Name + " is built"} })(c.app.BuildSandbox(cmd.Context(), image, base, c.terminal()))
 		},
 	}
 	cmd.Flags().StringVar(&image, "image", "", "give the image this `name` (default temper/sandbox:latest)")
@@ -78,7 +79,7 @@ func (c *cli) sandboxLogin() *cobra.Command {
 
 This is needed only where Temper cannot read your own login, as on macOS.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(m app.Made) document { return document{title: "the login is in the volume " + m.Name} })(
+			return shown(c, func(m admin.Made) document { return document{title: "the login is in the volume " + m.Name} })(
 				c.app.SandboxLogin(cmd.Context(), image, volume, c.terminal(), isTerminal(c.In)))
 		},
 	}
@@ -98,7 +99,7 @@ func (c *cli) sandboxCleanup() *cobra.Command {
 					kinds = append(kinds, []sandbox.Kind{sandbox.Containers, sandbox.Volumes, sandbox.Images}[i])
 				}
 			}
-			return shown(c, func(removed app.Cleaned) document {
+			return shown(c, func(removed admin.Cleaned) document {
 				var d document
 				for _, kind := range kinds {
 					d.add("Removed", strings.TrimSuffix(task.Count(len(removed[kind]), string(kind))+": "+strings.Join(removed[kind], ", "), ": "))

@@ -6,10 +6,11 @@ import (
 	"net/url"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/check"
 	"temper/internal/lint"
 	"temper/internal/scan"
 	"temper/internal/task"
+	"temper/internal/version"
 )
 
 // These are the parts of SARIF 2.1.0, which code scanning services read.
@@ -53,7 +54,7 @@ func (run *sarifRun) add(rule, level, path string, line int, message, hint strin
 }
 
 func (run *sarifRun) encode() (string, error) {
-	run.Tool = map[string]map[string]string{"driver": {"name": "temper", "version": app.Version()}}
+	run.Tool = map[string]map[string]string{"driver": {"name": "temper", "version": version.Current()}}
 	// Results that are null would say that the run never began.
 	run.Results = append([]sarifResult{}, run.Results...)
 	encoded, err := json.MarshalIndent(struct {
@@ -74,7 +75,7 @@ func sarif(findings []lint.Finding) (string, error) {
 }
 
 // scanSARIF returns a scan's findings in SARIF, with what it did not cover as notifications.
-func scanSARIF(r app.ScanReport) (string, error) {
+func scanSARIF(r check.ScanReport) (string, error) {
 	invocation := sarifInvocation{Successful: len(r.Scanned) > 0 && len(r.Unfinished) == 0}
 	for _, gap := range r.NotScanned {
 		invocation.Notices = append(invocation.Notices, sarifText("Not scanned: "+categoryWords(gap.Category)+" ("+gap.Reason+")"))

@@ -8,14 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/check"
 	"temper/internal/scan"
 	"temper/internal/task"
 )
 
 func (c *cli) scan() *cobra.Command {
-	var request app.ScanRequest
-	var how app.Fixing
+	var request check.ScanRequest
+	var how advise.FixOptions
 	var fix *bool
 	cmd := &cobra.Command{
 		Use:   "scan [PATH...]",
@@ -33,23 +34,23 @@ or a scanner did not finish. Besides the usual formats there is sarif.`,
 				c.output.format = "text"
 			}
 			request.Paths = args
-			var r app.ScanReport
+			var r advise.FixedScan
 			var err error
 			if *fix {
 				r, err = c.app.FixScan(cmd.Context(), request, how)
 			} else {
-				r, err = c.app.Scan(cmd.Context(), request)
+				r.ScanReport, err = c.app.Scan(cmd.Context(), request)
 			}
-			c.exit = scanExit(r)
-			c.noteRemedy(r.Remedy, how)
+			c.exit = scanExit(r.ScanReport)
+			c.noteRemedy(r.Fix, how)
 			if err != nil || !export {
 				return shown(c, scanDocument)(r, err)
 			}
-			log, err := scanSARIF(r)
+			log, err := scanSARIF(r.ScanReport)
 			if err != nil {
 				return err
 			}
-			return report(c, r, document{raw: block{body: log, language: "text"}})
+			return reportAs(c, r, document{raw: block{body: log, language: "text"}})
 		},
 	}
 	flags := cmd.Flags()
@@ -66,14 +67,14 @@ or a scanner did not finish. Besides the usual formats there is sarif.`,
 	return cmd
 }
 
-func scanExit(r app.ScanReport) int {
+func scanExit(r check.ScanReport) int {
 	if !r.Policy.Passed && r.Policy.Worst == "" {
 		return exitError
 	}
 	return map[scan.Severity]int{scan.High: exitHigh, scan.Critical: exitCritical}[r.Policy.Worst]
 }
 
-func scanDocument(r app.ScanReport) document {
+func scanDocument(r advise.FixedScan) document {
 	s := r.Summary
 	d := document{title: fmt.Sprintf("%s: %d critical, %d high, %d medium, %d low", task.Count(s.Total, "finding"), s.Critical, s.High, s.Medium, s.Low), colour: yellow}
 	switch {
@@ -129,7 +130,7 @@ func scanDocument(r app.ScanReport) document {
 	} else {
 		d.quote("Findings", "", findingLines(r.Findings))
 	}
-	return withRemedy(d, r.Remedy)
+	return withRemedy(d, r.Fix)
 }
 
 func categoryWords(category scan.Category) string {

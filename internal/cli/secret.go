@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 )
 
 func (c *cli) secret() *cobra.Command {
@@ -11,7 +11,7 @@ func (c *cli) secret() *cobra.Command {
 	get := &cobra.Command{
 		Use: "get NAME", Short: "Show the ends of a secret", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(s app.Secret) document { return document{raw: block{body: s.Value}} })(c.app.GetSecret(cmd.Context(), args[0], reveal))
+			return shown(c, func(s admin.Secret) document { return document{raw: block{body: s.Value}} })(c.app.GetSecret(cmd.Context(), args[0], reveal))
 		},
 	}
 	get.Flags().BoolVar(&reveal, "reveal", false, "show all of it")
@@ -19,7 +19,7 @@ func (c *cli) secret() *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List the names of the stored secrets", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				return shown(c, func(secrets []app.Secret) document {
+				return shown(c, func(secrets []admin.Secret) document {
 					d := document{table: [][]string{{"NAME", "STORED IN"}}}
 					for _, s := range secrets {
 						d.table = append(d.table, []string{s.Name, s.StoredIn})
@@ -31,7 +31,7 @@ func (c *cli) secret() *cobra.Command {
 		&cobra.Command{
 			Use: "delete NAME", Short: "Delete a secret", Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error {
-				return shown(c, func(s app.Secret) document { return document{title: s.Name + " is deleted from " + s.StoredIn} })(c.app.DeleteSecret(cmd.Context(), args[0]))
+				return shown(c, func(s admin.Secret) document { return document{title: s.Name + " is deleted from " + s.StoredIn} })(c.app.DeleteSecret(cmd.Context(), args[0]))
 			},
 		},
 	)
@@ -56,7 +56,7 @@ any other reaches a task with --env NAME.`,
 					return err
 				}
 			}
-			return shown(c, func(s app.Secret) document { return document{title: s.Name + " is stored in " + s.StoredIn} })(c.app.SetSecret(cmd.Context(), args[0], value))
+			return shown(c, func(s admin.Secret) document { return document{title: s.Name + " is stored in " + s.StoredIn} })(c.app.SetSecret(cmd.Context(), args[0], value))
 		},
 	}
 	cmd.Flags().StringVar(&value, "value", "", "the value, which other users of this machine and your shell's history can then see")

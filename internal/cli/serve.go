@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/config"
 	"temper/internal/server"
 	"temper/internal/server/access"
@@ -97,7 +97,7 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 		// A request can resume a stranger's task, which must find no more trust than it had.
 		served.App, served.Work = served.Bot.Terms()
 	}
-	var credentials app.Credentials
+	var credentials admin.Credentials
 	var key func() (string, error)
 	if !s.open {
 		if credentials, err = c.app.ServerKey(ctx, false); err != nil {
@@ -144,7 +144,7 @@ func (s serving) secured() (*tls.Config, error) {
 }
 
 // welcome says how to get in. A link goes to a terminal; a log gets one only with a new key, and a service's never.
-func (c *cli) welcome(log *slog.Logger, url string, credentials app.Credentials, hasApp bool) {
+func (c *cli) welcome(log *slog.Logger, url string, credentials admin.Credentials, hasApp bool) {
 	scheme, address, _ := strings.Cut(url, "://")
 	host, port, _ := net.SplitHostPort(address) // It is a listener's.
 	if !access.IsLoopback(host) && scheme == "http" && !hasApp {
@@ -190,7 +190,7 @@ func (c *cli) credentials() *cobra.Command {
 			doc.add("Key", credentials.Key)
 			doc.add("Kept in", cmp.Or(credentials.File, "the environment"))
 			doc.add("Sign in", credentials.Link, "once, and within "+task.Span(access.LinkLife))
-			return report(c, credentials, doc)
+			return reportAs(c, credentials, doc)
 		},
 	}
 	cmd.Flags().BoolVar(&rotate, "rotate", false, "replace the key, which signs every browser out at once")

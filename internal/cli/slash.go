@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/check"
+	"temper/internal/app/configs"
 	"temper/internal/lazy"
 	"temper/internal/task"
 )
@@ -74,7 +76,7 @@ func (t *conversation) pin(ctx context.Context, name string) error {
 
 // share shows a result, and lets the model know of it.
 func share[R result](ctx context.Context, t *conversation, data R, d document) error {
-	if err := report(t.cli, data, d); err != nil {
+	if err := reportAs(t.cli, data, d); err != nil {
 		return err
 	}
 	return t.became(t.app.NoteInChat(ctx, t.session.ID, d.text(false, true)))
@@ -84,7 +86,7 @@ func (t *conversation) makePlan(ctx context.Context, goal string) error {
 	if goal == "" {
 		return task.Invalid("/plan needs a goal", "/plan add a CI workflow")
 	}
-	r, err := t.app.Plan(ctx, app.Generation{Prompt: goal, Specialist: t.session.Pinned}, false)
+	r, err := t.app.Plan(ctx, configs.Generation{Prompt: goal, Specialist: t.session.Pinned}, false)
 	if err != nil {
 		return err
 	}
@@ -98,7 +100,7 @@ func (t *conversation) makePlan(ctx context.Context, goal string) error {
 }
 
 func (t *conversation) applyPlan(ctx context.Context, ref string) error {
-	r, err := t.app.Apply(ctx, cmp.Or(ref, t.plan, "last"), app.Writing{})
+	r, err := t.app.Apply(ctx, cmp.Or(ref, t.plan, "last"), configs.ApplyOptions{})
 	if err != nil {
 		return err
 	}
@@ -108,12 +110,13 @@ func (t *conversation) applyPlan(ctx context.Context, ref string) error {
 }
 
 func (t *conversation) scanProject(ctx context.Context, paths string) error {
-	r, err := t.app.Scan(ctx, app.ScanRequest{Paths: strings.Fields(paths)})
+	r, err := t.app.Scan(ctx, check.ScanRequest{Paths: strings.Fields(paths)})
 	if err != nil {
 		return err
 	}
 	t.exit = scanExit(r)
-	return share(ctx, t, r, scanDocument(r))
+	shared := advise.FixedScan{ScanReport: r}
+	return share(ctx, t, shared, scanDocument(shared))
 }
 
 func (t *conversation) recall(ctx context.Context, _ string) error {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/source"
 	"temper/internal/task"
 	"temper/schemas"
@@ -80,7 +80,7 @@ func (c *cli) interview(ctx context.Context, n source.Notes) (_ source.Notes, er
 	return n, err
 }
 
-func specDocument(s app.SpecSummary) document {
+func specDocument(s coding.SpecSummary) document {
 	d := document{title: s.File + " is valid", colour: green}
 	if !s.Valid {
 		d.title, d.colour = s.File+" lacks "+strings.Join(s.Missing, " and "), red

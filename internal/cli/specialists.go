@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/catalog"
 	"temper/internal/devops/specialist"
 	"temper/internal/task"
 )
@@ -96,7 +96,7 @@ func (c *cli) askSpecialist(ctx context.Context, s *specialist.Specialist) (err 
 	return nil
 }
 
-func agentsDocument(list app.AgentList) document {
+func agentsDocument(list catalog.AgentList) document {
 	d := document{table: [][]string{{"NAME", "TYPE", "DESCRIPTION"}}}
 	for _, s := range list.Specialists {
 		d.table = append(d.table, []string{task.Headline(s.Name, 64), s.Type, task.Headline(s.Description, 100)})

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/tasks"
 )
 
 func (c *cli) tell() *cobra.Command {
@@ -22,7 +23,7 @@ each step that has not finished gets it. With - as the text, it is read from sta
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text := strings.Join(args[1:], " ")
 			if text == "-" {
-				given, err := io.ReadAll(io.LimitReader(c.In, 2*app.MaxGuidance))
+				given, err := io.ReadAll(io.LimitReader(c.In, 2*tasks.MaxGuidance))
 				if text = string(given); err != nil {
 					return err
 				}
@@ -44,7 +45,7 @@ each step that has not finished gets it. With - as the text, it is read from sta
 	return cmd
 }
 
-func toldDocument(r app.Receipt) document {
+func toldDocument(r record.Receipt) document {
 	d := document{title: r.TaskID + " has been told", colour: bold}
 	if d.add("Note", r.Notes[max(len(r.Notes)-1, 0):]...); r.Status.Held() {
 		d.add("Follow", nextStep(r))

@@ -6,13 +6,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/tasks"
 	"temper/internal/lazy"
 )
 
 // addTelling adds the flags of every command whose task has hooks and notifications.
 func (c *cli) addTelling(flags *pflag.FlagSet) {
-	telling := &c.app.Telling
+	telling := &c.app.Notify
 	flags.BoolVar(&telling.NoHooks, "no-hooks", false, "run no hook")
 	flags.BoolFunc("notify", "notify the addresses in the settings, or with a URL after it, that one instead", func(text string) error {
 		on, notBoolean := strconv.ParseBool(text)
@@ -41,7 +42,7 @@ func (c *cli) addDetach(flags *pflag.FlagSet) {
 // detached is the command that a detached process runs.
 func (c *cli) detached() *cobra.Command {
 	return &cobra.Command{
-		Use: app.DetachedCommand, Hidden: true, Args: cobra.NoArgs,
+		Use: tasks.DetachedCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			outliveReaders()
 			return c.app.SeeThrough(cmd.Context(), c.In, c.Out)
@@ -50,7 +51,7 @@ func (c *cli) detached() *cobra.Command {
 }
 
 // dispatched reports a task that another process has begun.
-func (c *cli) dispatched(r app.Receipt, err error) error {
+func (c *cli) dispatched(r record.Receipt, err error) error {
 	if err != nil || !r.Status.Held() {
 		return c.conclude(r, err)
 	}
@@ -58,5 +59,5 @@ func (c *cli) dispatched(r app.Receipt, err error) error {
 	d.add("Follow", "temper logs -f "+r.TaskID)
 	d.add("Result", "temper show "+r.TaskID)
 	d.add("Stop", "temper cancel "+r.TaskID)
-	return report(c, r, d)
+	return reportAs(c, r, d)
 }

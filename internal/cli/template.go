@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/catalog"
+	"temper/internal/app/coding"
 	"temper/internal/source"
 	"temper/internal/task"
 )
@@ -24,12 +25,12 @@ func (c *cli) template() *cobra.Command {
 	return group("template", "Keep goals with blanks in them, to use again", c.templateList(), show, c.templateUse(), c.templateCreate(), c.templateDelete())
 }
 
-func addVars(flags *pflag.FlagSet, request *app.Request) {
+func addVars(flags *pflag.FlagSet, request *coding.Request) {
 	flags.StringArrayVar(&request.Vars, "var", nil, "fill in a template's variable, as `name=value`; repeat for more")
 }
 
 func (c *cli) templateList() *cobra.Command {
-	var filter app.TemplateFilter
+	var filter catalog.TemplateFilter
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the built-in templates, yours and the project's", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -52,7 +53,7 @@ func (c *cli) templateList() *cobra.Command {
 }
 
 func (c *cli) templateUse() *cobra.Command {
-	var request app.Request
+	var request coding.Request
 	cmd := &cobra.Command{
 		Use: "use NAME [MORE]", Short: "Run a template, as temper run -t does", Args: cobra.MinimumNArgs(1),
 		Example: "  temper template use add-tests --var file=src/date.go",
@@ -67,7 +68,7 @@ func (c *cli) templateUse() *cobra.Command {
 }
 
 func (c *cli) templateCreate() *cobra.Command {
-	var n app.NewTemplate
+	var n catalog.NewTemplate
 	cmd := &cobra.Command{
 		Use: "create NAME", Short: "Write a new template's file", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

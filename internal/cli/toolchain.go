@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/catalog"
 )
 
 func (c *cli) toolchain() *cobra.Command {
-	one := func(use, short string, args cobra.PositionalArgs, act func(context.Context, []string) ([]app.ShelvedTool, error)) *cobra.Command {
+	one := func(use, short string, args cobra.PositionalArgs, act func(context.Context, []string) ([]catalog.Tool, error)) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, names []string) error {
-			return shown(c, func(tools []app.ShelvedTool) document {
+			return shown(c, func(tools []catalog.Tool) document {
 				d := document{table: [][]string{{"TOOL", "PINNED", "INSTALLED", "RUNS AS"}}}
 				for _, t := range tools {
 					d.table = append(d.table, []string{t.Name, t.Pinned, t.Installed, t.Path})
@@ -21,7 +21,7 @@ func (c *cli) toolchain() *cobra.Command {
 		}}
 	}
 	return group("toolchain", "Install validators and scanners, at pinned versions and from their makers",
-		one("list", "List the tools, and which are installed", cobra.NoArgs, func(ctx context.Context, _ []string) ([]app.ShelvedTool, error) { return c.app.Toolchain(ctx) }),
+		one("list", "List the tools, and which are installed", cobra.NoArgs, func(ctx context.Context, _ []string) ([]catalog.Tool, error) { return c.app.Toolchain(ctx) }),
 		one("install NAME...", "Download tools, and check them against their makers' checksums", cobra.MinimumNArgs(1), c.app.Install),
 		one("remove NAME...", "Remove tools that Temper has installed", cobra.MinimumNArgs(1), c.app.Uninstall),
 		one("clean", "Remove all tools that Temper has installed", cobra.NoArgs, c.app.Uninstall),

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/config"
 	"temper/internal/task"
 )
 
 func (c *cli) prune() *cobra.Command {
-	var asked app.Pruning
+	var asked admin.Pruning
 	var age config.Duration
 	cmd := &cobra.Command{
 		Use:   "prune",
@@ -39,12 +39,12 @@ Temper prunes what is old by itself, once a day, unless upkeep.auto is off.`,
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show what would be removed")
 	flags.BoolVar(&asked.AllProjects, "all", false, "prune every project, and the clones of servers and workers")
 	flags.Func("older-than", "take a task for old after this `time` (default upkeep.keep, 30 days)", age.Set)
-	flags.BoolVar(&asked.Routine, app.RoutineFlag, false, "")
-	flags.Lookup(app.RoutineFlag).Hidden = true
+	flags.BoolVar(&asked.Routine, admin.RoutineFlag, false, "")
+	flags.Lookup(admin.RoutineFlag).Hidden = true
 	return cmd
 }
 
-func prunedDocument(p app.Pruned) document {
+func prunedDocument(p admin.Pruned) document {
 	const few = 12
 	d := document{title: map[bool]string{true: "Would remove:", false: "Removed:"}[p.DryRun]}
 	d.add("Worktrees", p.Worktrees...)
@@ -66,7 +66,7 @@ func prunedDocument(p app.Pruned) document {
 func (c *cli) keepHouse(ctx context.Context, log *slog.Logger) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	over := make(chan struct{})
-	keeper, err := c.app.Beside(ctx, c.app.Dir, c.app.Watch)
+	keeper, err := c.app.Beside(ctx, c.app.Dir, c.app.Event)
 	go func() {
 		if err == nil {
 			keeper.KeepHouse(ctx, log)
@@ -111,8 +111,8 @@ Settings and secrets that are there stay.`,
 	}
 }
 
-func backupDocument(did string) func(app.Backup) document {
-	return func(b app.Backup) document {
+func backupDocument(did string) func(admin.Backup) document {
+	return func(b admin.Backup) document {
 		d := document{title: did + b.File}
 		d.add("Taken", b.Created.Local().Format(time.DateTime))
 		d.add("Holds", task.Count(int(b.Rows["tasks"]), "task")+", "+task.Count(int(b.Rows["audit"]), "audit record")+" and "+task.Count(b.Files, "file"))
@@ -132,7 +132,7 @@ func (c *cli) upgrade() *cobra.Command {
 Releases come from TEMPER_RELEASES or your own setting upkeep.releases. There is no default.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(u app.Upgrade) document {
+			return shown(c, func(u admin.Upgrade) document {
 				switch {
 				case u.Installed:
 					return document{title: "Upgraded " + u.Program + " from " + u.Current + " to " + u.Latest + "."}

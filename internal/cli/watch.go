@@ -9,12 +9,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
 func (c *cli) watch() *cobra.Command {
-	w := app.Watching{Debounce: 500 * time.Millisecond}
+	w := coding.Watching{Debounce: 500 * time.Millisecond}
 	var clearScreen bool
 	cmd := &cobra.Command{
 		Use:   "watch [GOAL]",
@@ -40,7 +41,7 @@ overwrites what you have edited meanwhile. With --check, no agent is called whil
 				}
 				c.progress.reopen()
 			}
-			w.End = func(r *app.Receipt) error {
+			w.End = func(r *record.Receipt) error {
 				if c.progress.close(); r == nil {
 					return nil
 				}

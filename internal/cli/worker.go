@@ -8,16 +8,17 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/bot"
 	"temper/internal/config"
 	"temper/internal/queue"
 	"temper/internal/task"
+	"temper/internal/version"
 )
 
 // working is what flags say to a process that does the queue's jobs.
 type working struct {
-	work       app.Request
+	work       coding.Request
 	envFile    string
 	workers    int
 	drain      config.Duration
@@ -63,14 +64,14 @@ the sandbox hold for all work. The others need a GitHub App, as a queued task br
 			if err != nil {
 				return err
 			}
-			log.Info("working", "workers", w.workers, "version", app.Version())
+			log.Info("working", "workers", w.workers, "version", version.Current())
 			defer c.keepHouse(cmd.Context(), log)()
 			return q.Run(cmd.Context(), time.Duration(w.drain))
 		},
 	}
 	c.addWorking(cmd.Flags(), &w)
 	confining := pflag.NewFlagSet("", pflag.ContinueOnError)
-	addConfining(confining, new(app.Confining))
+	addConfining(confining, new(coding.SandboxOptions))
 	forApp = flagsBut(cmd.Flags(), append(flagsBut(confining), "env-file", "workers", "drain", "no-sandbox")...)
 	return cmd
 }
@@ -81,9 +82,9 @@ func (c *cli) beginServing(w working) (log *slog.Logger, err error) {
 	if log = slog.New(slog.NewTextHandler(c.Err, options)); c.output.format == "json" {
 		log = slog.New(slog.NewJSONHandler(c.Err, options))
 	}
-	c.app.Ask, c.app.Watch = nil, func(event task.Event) { log.Info(event.Text) }
+	c.app.Ask, c.app.Event = nil, func(event task.Event) { log.Info(event.Text) }
 	if outliveReaders(); w.envFile != "" {
-		err = c.app.ReadEnvFile(w.envFile)
+		c.app.Caller, err = c.app.WithEnvFile(w.envFile)
 	}
 	return log, err
 }
@@ -96,14 +97,14 @@ func (c *cli) openQueue(ctx context.Context, w working, log *slog.Logger) (_ *qu
 		return nil, nil, err
 	}
 	// The queue's work is other people's, so it gets an App of its own.
-	host, err := c.app.Beside(ctx, c.app.Dir, c.app.Watch)
+	host, err := c.app.Beside(ctx, c.app.Dir, c.app.Event)
 	if err == nil {
 		w.work, err = host.ForStrangers(ctx, w.work, w.unconfined)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	handlers := []queue.Handler{host.TaskHandler(w.workers, w.work.Confining, log)}
+	handlers := []queue.Handler{host.TaskHandler(w.workers, w.work.SandboxOptions, log)}
 	if hasApp {
 		if b, err = bot.New(ctx, host, settings, w.work, log); err != nil {
 			return nil, nil, err

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
+	"temper/internal/app/scope"
 	"temper/internal/git"
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -22,24 +25,24 @@ var example embed.FS
 var scriptedAgent string
 
 // Run returns the task's receipt and its change.
-func Run(ctx context.Context, env proc.Env, watch func(task.Event)) (app.Receipt, string, error) {
+func Run(ctx context.Context, env proc.Env, watch func(task.Event)) (record.Receipt, string, error) {
 	scratch, err := os.MkdirTemp("", "temper-demo-")
 	if err != nil {
-		return app.Receipt{}, "", err
+		return record.Receipt{}, "", err
 	}
 	defer os.RemoveAll(scratch)
 	env = env.Only("PATH", "TMPDIR", "TEMPER_SANDBOX").With(proc.Env{"HOME": scratch, "TEMPER_HOME": filepath.Join(scratch, "state")})
 	project := filepath.Join(scratch, "calendar")
 	if err := create(ctx, project, env); err != nil {
-		return app.Receipt{}, "", err
+		return record.Receipt{}, "", err
 	}
 
 	watch(task.Event{Kind: task.EventNotice, Text: "this demo's agent is scripted, and no model is called; the loop, the checks and the verdict are real"})
-	a := &app.App{Env: env, Dir: project, Watch: watch}
+	a := &app.App{Caller: scope.Caller{Env: env, Options: scope.Options{Dir: project}, UI: scope.UI{Event: watch}}}
 	defer a.Close()
-	receipt, err := a.Run(ctx, app.Request{
-		Sources: app.Sources{Goal: "fix the failing leap year test"}, Command: scriptedAgent, Model: "scripted",
-		Checking: app.Checking{Checks: []string{"sh test.sh"}},
+	receipt, err := a.Run(ctx, coding.Request{
+		Sources: coding.Sources{Goal: "fix the failing leap year test"}, Command: scriptedAgent, Model: "scripted",
+		CheckOptions: coding.CheckOptions{Checks: []string{"sh test.sh"}},
 	})
 	if err != nil {
 		return receipt, "", err

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"temper/internal/app"
+	"temper/internal/app/check"
+	"temper/internal/app/coding"
 )
 
 type linting struct {
@@ -26,19 +28,23 @@ type scanning struct {
 
 func (s server) addChecks() {
 	add(s, "lint", "Check config files: workflows, Terraform, Kubernetes, Helm, Dockerfiles, Compose and more. A finding of severity error means that the file's own tool would reject it.",
-		reads, func(ctx context.Context, a *app.App, in linting) (app.LintReport, error) {
+		reads, func(ctx context.Context, a *app.App, in linting) (check.LintReport, error) {
 			paths, err := inside(ctx, a, in.Paths...)
 			if err != nil {
-				return app.LintReport{}, err
+				return check.LintReport{}, err
 			}
-			return a.Lint(ctx, app.LintRequest{Paths: paths, As: in.As, Fenced: true})
+			root, err := a.Root(ctx)
+			if err != nil {
+				return check.LintReport{}, err
+			}
+			return a.Lint(ctx, check.LintRequest{Paths: paths, As: in.As, Within: root})
 		})
 	add(s, "verify", "Judge a change by running the project's checks in a clean copy, also with the original tests. Only verified: true means that it holds; else reason and findings say what to mend. No file is changed.",
-		runs, func(ctx context.Context, a *app.App, in verifying) (app.Verification, error) {
-			return a.Verify(ctx, app.Audit{Checking: s.work.Checking, Ref: in.Ref, Base: in.Base})
+		runs, func(ctx context.Context, a *app.App, in verifying) (coding.Verification, error) {
+			return a.Verify(ctx, coding.VerifyRequest{CheckOptions: s.work.CheckOptions, Ref: in.Ref, Base: in.Base})
 		})
 	add(s, "scan", "Look for secrets, vulnerable dependencies and unsafe configuration; with no kind chosen, for all three. The report names the scanners that did not run.",
-		runs, func(ctx context.Context, a *app.App, in scanning) (app.ScanReport, error) {
-			return a.Scan(ctx, app.ScanRequest{Paths: in.Paths, Security: in.Security, Deps: in.Deps, IaC: in.IaC, Offline: in.Offline})
+		runs, func(ctx context.Context, a *app.App, in scanning) (check.ScanReport, error) {
+			return a.Scan(ctx, check.ScanRequest{Paths: in.Paths, Security: in.Security, Deps: in.Deps, IaC: in.IaC, Offline: in.Offline})
 		})
 }

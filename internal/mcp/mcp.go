@@ -14,7 +14,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/task"
+	"temper/internal/version"
 )
 
 const instructions = `Temper checks work itself, and takes nobody's word for it. Call verify before you say that a change is done, and lint after editing a config file. ` +
@@ -25,16 +27,16 @@ type server struct {
 	// source only ever yields other Apps.
 	source *app.App
 	// work is what holds for every run.
-	work app.Request
+	work coding.Request
 }
 
 // Serve answers one client until it leaves or ctx ends. Runs that it has started go on.
-func Serve(ctx context.Context, a *app.App, work app.Request, in io.ReadCloser, out io.WriteCloser) error {
+func Serve(ctx context.Context, a *app.App, work coding.Request, in io.ReadCloser, out io.WriteCloser) error {
 	// This opens the App, which calls then share.
 	if _, err := a.Beside(ctx, a.Dir, nil); err != nil {
 		return err
 	}
-	s := server{sdk.NewServer(&sdk.Implementation{Name: "temper", Title: "Temper", Version: app.Version()}, &sdk.ServerOptions{Instructions: instructions}), a, work}
+	s := server{sdk.NewServer(&sdk.Implementation{Name: "temper", Title: "Temper", Version: version.Current()}, &sdk.ServerOptions{Instructions: instructions}), a, work}
 	// Calls end with the server, so that no check outlives it.
 	s.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(call context.Context, method string, request sdk.Request) (sdk.Result, error) {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
@@ -39,9 +41,9 @@ type listing struct {
 
 // News is how a run stands, and what has happened in it.
 type News struct {
-	Ended   bool         `json:"ended"`
-	Receipt app.Receipt  `json:"receipt"`
-	Events  []task.Event `json:"events"`
+	Ended   bool           `json:"ended"`
+	Receipt record.Receipt `json:"receipt"`
+	Events  []task.Event   `json:"events"`
 	// Omitted counts the events before those, which would have filled the caller's context.
 	Omitted int   `json:"omitted,omitempty"`
 	Next    int64 `json:"next"`
@@ -49,24 +51,24 @@ type News struct {
 
 // Runs has receipts, newest first.
 type Runs struct {
-	Runs []app.Receipt `json:"runs"`
+	Runs []record.Receipt `json:"runs"`
 }
 
 func (s server) addRuns() {
 	add(s, "start_run", "Have an agent work on a goal until the project's checks pass. This spends money, and returns at once with a task_id. The result is a branch; the user merges it.", runs, s.start)
 	add(s, "follow_run", "Wait for a run to end, and get its receipt and newest events. While ended is false, call again.", reads, follow)
 	add(s, "list_runs", "List the project's runs, whoever started them.", reads, func(ctx context.Context, a *app.App, in listing) (Runs, error) {
-		receipts, err := a.List(ctx, app.Listing{Limit: int(min(cmp.Or(in.Limit, 20), 200))})
+		receipts, err := a.List(ctx, record.Listing{Limit: int(min(cmp.Or(in.Limit, 20), 200))})
 		return Runs{receipts}, err
 	})
-	add(s, "diff_run", "Read a run's change, as a patch.", reads, func(ctx context.Context, a *app.App, in naming) (app.Diff, error) {
-		return about(ctx, a, in, func(id string) (app.Diff, error) { return a.Diff(ctx, id, false) })
+	add(s, "diff_run", "Read a run's change, as a patch.", reads, func(ctx context.Context, a *app.App, in naming) (record.Diff, error) {
+		return about(ctx, a, in, func(id string) (record.Diff, error) { return a.Diff(ctx, id, false) })
 	})
-	add(s, "tell_run", "Guide a run at its next iteration, or answer one that is blocked and so resume it.", runs, func(ctx context.Context, a *app.App, in telling) (app.Receipt, error) {
-		return about(ctx, a, in.naming, func(id string) (app.Receipt, error) { return a.Tell(ctx, id, in.Text) })
+	add(s, "tell_run", "Guide a run at its next iteration, or answer one that is blocked and so resume it.", runs, func(ctx context.Context, a *app.App, in telling) (record.Receipt, error) {
+		return about(ctx, a, in.naming, func(id string) (record.Receipt, error) { return a.Tell(ctx, id, in.Text) })
 	})
-	add(s, "cancel_run", "Stop a run. Its work so far is kept.", runs, func(ctx context.Context, a *app.App, in naming) (app.Receipt, error) {
-		return about(ctx, a, in, func(id string) (app.Receipt, error) { return a.Cancel(ctx, id) })
+	add(s, "cancel_run", "Stop a run. Its work so far is kept.", runs, func(ctx context.Context, a *app.App, in naming) (record.Receipt, error) {
+		return about(ctx, a, in, func(id string) (record.Receipt, error) { return a.Cancel(ctx, id) })
 	})
 }
 
@@ -79,16 +81,16 @@ func about[Out any](ctx context.Context, a *app.App, in naming, do func(id strin
 	return do(id)
 }
 
-func (s server) start(ctx context.Context, a *app.App, in starting) (app.Receipt, error) {
+func (s server) start(ctx context.Context, a *app.App, in starting) (record.Receipt, error) {
 	if ways := slices.DeleteFunc([]bool{in.Goal+in.Spec != "", len(in.Tasks) > 0, in.Workflow != ""}, func(given bool) bool { return !given }); len(ways) != 1 {
-		return app.Receipt{}, task.Invalid("say what is to be done in one way: with a goal or a spec, with tasks, or with a workflow", "")
+		return record.Receipt{}, task.Invalid("say what is to be done in one way: with a goal or a spec, with tasks, or with a workflow", "")
 	}
 	files, err := inside(ctx, a, in.Spec, in.Workflow)
 	if err != nil {
-		return app.Receipt{}, err
+		return record.Receipt{}, err
 	}
 	r := s.work
-	if r.Sources = (app.Sources{Goal: in.Goal, Spec: files[0], Tasks: in.Tasks, Workflow: files[1]}); in.ReadOnly {
+	if r.Sources = (coding.Sources{Goal: in.Goal, Spec: files[0], Tasks: in.Tasks, Workflow: files[1]}); in.ReadOnly {
 		// What the flags say of writing and of judging has no place in an answer.
 		r.ReadOnly, r.Yolo, r.Allow, r.Checks, r.Hidden, r.Review = true, false, nil, nil, nil, nil
 	}
@@ -102,7 +104,7 @@ func follow(ctx context.Context, a *app.App, in following) (News, error) {
 		defer stop()
 		if err := a.Logs(waiting, id, true, func(event task.Event) error {
 			if event.Seq > in.After && !event.Kind.Bookkeeping() {
-				a.Watch(event)
+				a.Event(event)
 			}
 			return nil
 		}); err != nil && waiting.Err() == nil {

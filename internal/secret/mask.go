@@ -96,3 +96,12 @@ func replace(text string, secrets []span, with func(secret string) string) strin
 	}
 	return out.String() + text[done:]
 }
+
+// MaskAll is Mask for each text.
+func (m *Masker) MaskAll(texts []string) []string {
+	masked := make([]string, len(texts))
+	for i, text := range texts {
+		masked[i] = m.Mask(text)
+	}
+	return masked
+}

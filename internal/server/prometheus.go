@@ -10,8 +10,10 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"temper/internal/app"
+	"temper/internal/app/report"
 	"temper/internal/server/api"
 	"temper/internal/task"
+	"temper/internal/version"
 )
 
 // metrics serves Prometheus' text. All figures are read from the store, so they cover every process and outlast a restart.
@@ -42,7 +44,7 @@ func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) (
 	if err != nil {
 		return nil, err
 	}
-	costs, err := a.Costs(ctx, app.CostQuery{Limit: 1})
+	costs, err := a.Costs(ctx, report.CostQuery{Limit: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +62,7 @@ func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) (
 	}
 	open := overview.Security.BySeverity
 	return []*dto.MetricFamily{
-		gauges("temper_build_info", "The version that runs.", "version", map[string]float64{app.Version(): 1}),
+		gauges("temper_build_info", "The version that runs.", "version", map[string]float64{version.Current(): 1}),
 		gauges("temper_tasks", "Tasks, by how they stand.", "status", statuses),
 		gauge("temper_tasks_verified", "Tasks that completed on the judge's word alone.", float64(overview.Verified)),
 		gauge("temper_tasks_waiting", "Tasks that wait for a person.", float64(counts.NeedsYou)),

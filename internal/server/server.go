@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/internal/bot"
 	"temper/internal/lazy"
 	"temper/internal/queue"
@@ -22,6 +23,7 @@ import (
 	"temper/internal/server/api"
 	"temper/internal/server/web"
 	"temper/internal/task"
+	"temper/internal/version"
 )
 
 // A Server serves one App, which is open.
@@ -33,7 +35,7 @@ type Server struct {
 	TLS     *tls.Config
 	Gate    *access.Gate
 	// Work holds for the runs that requests start.
-	Work app.Request
+	Work coding.Request
 	// Listening is told the server's URL.
 	Listening func(url string)
 	// Bot and Queue are nil where no GitHub App is set up.
@@ -59,7 +61,7 @@ func (s *Server) Run(ctx context.Context) error {
 		Handler: s.routes(service), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelInfo),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}
-	s.Log.Info("listening", "address", url, "version", app.Version())
+	s.Log.Info("listening", "address", url, "version", version.Current())
 	s.Listening(url)
 	group.Go(func() error {
 		if err := served.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -139,7 +141,7 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 		Active  int    `json:"active"`
 		Pending int    `json:"pending"`
 		Version string `json:"version"`
-	}{Status: "ok", Version: app.Version()}
+	}{Status: "ok", Version: version.Current()}
 	w.Header().Set("Content-Type", "application/json")
 	var err error
 	if health.Active, health.Pending, err = s.jobs(r.Context()); err != nil {

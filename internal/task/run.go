@@ -1,6 +1,9 @@
 package task
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // A Run is what a task that is a graph of other tasks has in place of an agent. Its Work is
 // what has landed so far, and its checks are all that those steps were held to.
@@ -75,4 +78,27 @@ type Pool struct {
 	ReservedUSD float64
 	// Seekers counts the live steps that have nothing reserved, this one included.
 	Seekers int
+}
+
+// LandedSet returns the ids of the steps that have landed.
+func (r *Run) LandedSet() map[string]bool {
+	landed := map[string]bool{}
+	for _, id := range r.Landed {
+		landed[id] = true
+	}
+	return landed
+}
+
+// Unlanded returns those of the run's steps that have not landed.
+func (r *Run) Unlanded(steps []*Task) []*Task {
+	landed := r.LandedSet()
+	return slices.DeleteFunc(slices.Clone(steps), func(t *Task) bool { return landed[t.ID] })
+}
+
+// SpendOf returns what the tasks have spent together.
+func SpendOf(tasks []*Task) (sum Usage) {
+	for _, t := range tasks {
+		sum = sum.Plus(t.Spend)
+	}
+	return sum
 }

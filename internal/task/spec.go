@@ -114,6 +114,23 @@ type WorkspaceSpec struct {
 	Target    string `json:"target,omitempty"`
 }
 
+// The names of the agent that Temper has itself, and of the one that is a command of the user's.
+const (
+	BuiltInAgent = "builtin"
+	CommandAgent = "command"
+)
+
+// AgentFor returns the name of the agent that runs a command, or "" for no command.
+func AgentFor(command string) string {
+	if command == "" {
+		return ""
+	}
+	return CommandAgent
+}
+
+// MaxGoal bounds a goal.
+const MaxGoal = 1 << 20
+
 // Limits bound a task.
 type Limits struct {
 	Iterations int     `json:"iterations"`

@@ -4,7 +4,18 @@
 // process can take a task up where another one left it.
 package task
 
-import "time"
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"time"
+)
+
+// NewID returns an id for a task.
+func NewID() string {
+	id := make([]byte, 4)
+	_, _ = rand.Read(id) // It never fails.
+	return hex.EncodeToString(id)
+}
 
 // A Snapshot names one immutable state of a workspace. Equal contents have equal names.
 type Snapshot string
@@ -155,4 +166,18 @@ func (t *Task) OwesPullRequest() bool {
 // A subscription is not billed by the token, so only a budget that a person set applies to it.
 func (t *Task) Budget() (float64, bool) {
 	return t.Spec.Limits.BudgetUSD, t.Spec.Limits.BudgetSet || !t.Payer.Subscription
+}
+
+// BudgetWords says what the task may spend.
+func (t *Task) BudgetWords() string {
+	budget, capped := t.Budget()
+	switch {
+	case !capped:
+		return "costs shown are estimates, and no budget applies"
+	case t.Run != nil && t.Spec.Limits.RunBudgetUSD == 0:
+		return "up to " + Dollars(budget) + " a task, unless one says otherwise"
+	case t.Payer.Subscription:
+		return "up to " + Dollars(budget) + " at API prices, as an estimate"
+	}
+	return "up to " + Dollars(budget)
 }

@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -87,3 +88,6 @@ func Dollars(usd float64) string {
 func Position(file string, line int) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s:%d", file, line), ":0")
 }
+
+// RoundUSD takes the noise out of a sum of prices.
+func RoundUSD(usd float64) float64 { return math.Round(usd*1e8) / 1e8 }

@@ -120,3 +120,17 @@ func (c CheckResult) Words() string {
 	}
 	return fmt.Sprintf("%s (%s%s; %s on the base)", outcome, counts, Lasting(c.DurationMS), c.Base)
 }
+
+// OpenChecks returns the commands of the checks that are not hidden. There may be no verdict.
+func (v *Verdict) OpenChecks() []string {
+	if v == nil {
+		return nil
+	}
+	var commands []string
+	for _, check := range v.Checks {
+		if !check.Hidden {
+			commands = append(commands, check.Command)
+		}
+	}
+	return commands
+}

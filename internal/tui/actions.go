@@ -9,6 +9,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/configs"
+	"temper/internal/app/record"
+	"temper/internal/app/runner"
+	"temper/internal/app/tasks"
 	"temper/internal/task"
 )
 
@@ -53,7 +58,7 @@ func (m *model) do(act action) tea.Cmd {
 // An offer is a key that does something to a task as it stands.
 type offer struct{ key, verb string }
 
-func offers(r app.Receipt) (all []offer) {
+func offers(r record.Receipt) (all []offer) {
 	add := func(key, verb string, so bool) {
 		if so && r.Fate == "" {
 			all = append(all, offer{key, verb})
@@ -72,10 +77,10 @@ func offers(r app.Receipt) (all []offer) {
 }
 
 // ask puts the question that a key stands for. Whether it can be done is for app to say.
-func (m *model) ask(key string, r app.Receipt) {
+func (m *model) ask(key string, r record.Receipt) {
 	id := r.TaskID
 	about := fmt.Sprintf("%s (%s)", id, truncate(title(r), 30))
-	decide := func(question, doing string, decision func(*app.App, context.Context, string) (app.Receipt, error)) {
+	decide := func(question, doing string, decision func(*app.App, context.Context, string) (record.Receipt, error)) {
 		m.question = &action{question: question, doing: doing + " " + id, do: func(ctx context.Context, a *app.App) (string, error) {
 			after, err := decision(a, ctx, id)
 			if err == nil && after.Status == task.AwaitingApproval && after.Fate == "" {
@@ -95,8 +100,8 @@ func (m *model) ask(key string, r app.Receipt) {
 	case "a":
 		if v := m.task; v != nil && v.pane == diffPane && r.Change != nil && v.patchOf == r.Tree {
 			question := "Write these files? The risk is " + r.Risk + strings.TrimSuffix(": "+line(task.Some(r.RiskReasons, 2)), ": ") + "."
-			decide(question, "writing", func(a *app.App, ctx context.Context, id string) (app.Receipt, error) {
-				return a.Apply(ctx, id, app.Writing{Digest: r.Digest})
+			decide(question, "writing", func(a *app.App, ctx context.Context, id string) (record.Receipt, error) {
+				return a.Apply(ctx, id, configs.ApplyOptions{Digest: r.Digest})
 			})
 		} else if r.Status == task.AwaitingApproval {
 			decide("Write the files of "+about+"?", "writing", (*app.App).Approve)
@@ -104,7 +109,7 @@ func (m *model) ask(key string, r app.Receipt) {
 			decide("Approve "+about+"? It will not count as verified.", "approving", (*app.App).Approve)
 		}
 	case "m":
-		decide("Merge "+about+"? It is "+r.Words()+".", "merging", func(a *app.App, ctx context.Context, id string) (app.Receipt, error) {
+		decide("Merge "+about+"? It is "+r.Words()+".", "merging", func(a *app.App, ctx context.Context, id string) (record.Receipt, error) {
 			// The yes was to the status in the question.
 			a.Yes = r.Status != task.Completed && r.Status != task.AwaitingApproval
 			a.Via = "in the dashboard"
@@ -112,8 +117,8 @@ func (m *model) ask(key string, r app.Receipt) {
 		})
 	case "r":
 		caps, more := r.Raised()
-		decide(strings.TrimSuffix("Resume "+about+" with "+more, " with ")+"?", "resuming", func(a *app.App, ctx context.Context, id string) (app.Receipt, error) {
-			return a.DetachResume(ctx, id, app.Resumption{Caps: caps})
+		decide(strings.TrimSuffix("Resume "+about+" with "+more, " with ")+"?", "resuming", func(a *app.App, ctx context.Context, id string) (record.Receipt, error) {
+			return a.DetachResume(ctx, id, tasks.Resumption{Resumption: runner.Resumption{Caps: caps}})
 		})
 	}
 }
@@ -127,7 +132,7 @@ func telling(id, text string) action {
 
 func pruning() action {
 	return action{question: "Prune idle worktrees, merged branches and old logs? Undecided work stays.", doing: "pruning", do: func(ctx context.Context, a *app.App) (string, error) {
-		p, err := a.Prune(ctx, app.Pruning{})
+		p, err := a.Prune(ctx, admin.Pruning{})
 		if len(slices.Concat(p.Worktrees, p.Branches, p.Snapshots, p.Conversations, p.Relayed, p.Files))+p.Logs == 0 {
 			return "nothing to prune", err
 		}

@@ -3,12 +3,12 @@ package tui
 import (
 	"fmt"
 
-	"temper/internal/app"
+	"temper/internal/app/report"
 	"temper/internal/task"
 )
 
 // costLines is the Cost tab.
-func costLines(c *app.Costs, month app.Month, width int) []string {
+func costLines(c *report.Costs, month report.Month, width int) []string {
 	if c == nil {
 		return nil
 	}
@@ -30,7 +30,7 @@ func costLines(c *app.Costs, month app.Month, width int) []string {
 	if c.UnreportedTasks > 0 {
 		add("Not known", "the cost of "+task.Count(c.UnreportedTasks, "task")+", whose agent reports none")
 	}
-	chart := func(heading string, rows []app.CostRow) {
+	chart := func(heading string, rows []report.CostRow) {
 		most := 1e-9
 		for _, r := range rows {
 			most = max(most, r.CostUSD+r.EstimatedUSD)
@@ -52,7 +52,7 @@ func costLines(c *app.Costs, month app.Month, width int) []string {
 	return lines
 }
 
-func budgetStyle(month app.Month) style {
+func budgetStyle(month report.Month) style {
 	switch {
 	case month.Over:
 		return red

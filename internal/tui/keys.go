@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 )
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
@@ -44,7 +44,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 }
 
 // chosen returns the task that keys are about.
-func (m *model) chosen() (app.Receipt, bool) {
+func (m *model) chosen() (record.Receipt, bool) {
 	if m.task != nil {
 		return m.task.receipt, m.tab == tasksTab
 	}
@@ -105,7 +105,7 @@ func (m *model) navigate(key string) bool {
 	return true
 }
 
-func (m *model) open(r app.Receipt, to pane) {
+func (m *model) open(r record.Receipt, to pane) {
 	if m.task == nil {
 		m.task, m.list.id = &taskView{receipt: r}, r.TaskID
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/task"
 )
 
@@ -20,13 +21,13 @@ type list struct {
 }
 
 type row struct {
-	app.Receipt
+	record.Receipt
 	section string
 }
 
-func (l *list) fill(b app.Board, activeOnly bool) {
+func (l *list) fill(b report.Board, activeOnly bool) {
 	l.rows = nil
-	add := func(section string, receipts []app.Receipt, belongs func(task.Status) bool) {
+	add := func(section string, receipts []record.Receipt, belongs func(task.Status) bool) {
 		for _, r := range receipts {
 			if belongs(r.Status) && (!activeOnly || r.Status.Held()) {
 				l.rows = append(l.rows, row{r, section})
@@ -53,9 +54,9 @@ func (l *list) move(by int) {
 	l.id = r.TaskID
 }
 
-func (l *list) chosen() (app.Receipt, bool) {
+func (l *list) chosen() (record.Receipt, bool) {
 	if len(l.rows) == 0 {
-		return app.Receipt{}, false
+		return record.Receipt{}, false
 	}
 	return l.rows[l.at].Receipt, true
 }
@@ -79,7 +80,7 @@ func (l *list) view(width, height int) []string {
 	return slices.Concat(fill(shown, height-previewHeight), []string{rule(width, l.page.place)}, fill(wrap(tint, gist(r), width), previewHeight-1))
 }
 
-func taskLine(r app.Receipt, chosen bool) string {
+func taskLine(r record.Receipt, chosen bool) string {
 	mark, word, tint := standing(r)
 	turns, goal := fmt.Sprintf("%d/%d", r.Iterations, r.MaxIterations), title(r)
 	if r.RunID != "" {
@@ -95,10 +96,10 @@ func taskLine(r app.Receipt, chosen bool) string {
 	return fmt.Sprintf("%s%s  %s %6s %8s %4s  %s", cursor, id, paint(tint, fit(mark+" "+word, 15)), turns, cost, age(r.Timestamp), goal)
 }
 
-func title(r app.Receipt) string { return line(task.Headline(cmp.Or(r.Name, r.Prompt), 200)) }
+func title(r record.Receipt) string { return line(task.Headline(cmp.Or(r.Name, r.Prompt), 200)) }
 
 // standing returns a task's state as a mark, in a word or two, and as a colour.
-func standing(r app.Receipt) (mark, word string, _ style) {
+func standing(r record.Receipt) (mark, word string, _ style) {
 	word = strings.ReplaceAll(string(r.Status), "_", " ")
 	switch r.Status {
 	case task.Running:
@@ -126,7 +127,7 @@ func standing(r app.Receipt) (mark, word string, _ style) {
 }
 
 // gist is the one thing to know about a task.
-func gist(r app.Receipt) string {
+func gist(r record.Receipt) string {
 	switch {
 	case r.Verified:
 		return "Proof: " + r.Proof.Words()

@@ -7,6 +7,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/task"
 )
 
@@ -29,9 +31,9 @@ type want struct {
 // A reading is what came of a want.
 type reading struct {
 	want
-	board   app.Board
-	costs   *app.Costs
-	receipt app.Receipt
+	board   report.Board
+	costs   *report.Costs
+	receipt record.Receipt
 	events  []task.Event
 	patch   *string
 	err     error
@@ -47,9 +49,9 @@ func (m *model) wanted() want {
 
 func (w want) read(ctx context.Context, a *app.App) (r reading) {
 	r.want = w
-	if r.board, r.err = a.Board(ctx, app.BoardQuery{AllProjects: w.allProjects, Limit: w.limit}); r.err == nil && w.costs {
-		r.costs = new(app.Costs)
-		*r.costs, r.err = a.Costs(ctx, app.CostQuery{Limit: 7})
+	if r.board, r.err = a.Board(ctx, report.BoardQuery{AllProjects: w.allProjects, Limit: w.limit}); r.err == nil && w.costs {
+		r.costs = new(report.Costs)
+		*r.costs, r.err = a.Costs(ctx, report.CostQuery{Limit: 7})
 	}
 	if r.err != nil || w.view == nil {
 		return r

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/lazy"
 	"temper/internal/task"
 )
@@ -27,7 +27,7 @@ func (p pane) grows() bool { return p == livePane || p == logPane }
 
 // A taskView is a task that is open.
 type taskView struct {
-	receipt app.Receipt
+	receipt record.Receipt
 	pane    pane
 	filter  filter
 	page    pager
@@ -59,7 +59,7 @@ func (v *taskView) take(r reading) {
 	}
 }
 
-func (v *taskView) view(width, height int, describe func(app.Receipt) string) []string {
+func (v *taskView) view(width, height int, describe func(record.Receipt) string) []string {
 	mark, word, tint := standing(v.receipt)
 	top := []string{
 		paint(bold, line(v.receipt.TaskID)) + "  " + paint(tint, mark+" "+word) + "  " + title(v.receipt),
@@ -81,7 +81,7 @@ func (v *taskView) view(width, height int, describe func(app.Receipt) string) []
 }
 
 // text returns all of the pane's lines. Of a log or a diff, it lays out only what is new.
-func (v *taskView) text(width int, describe func(app.Receipt) string) []string {
+func (v *taskView) text(width int, describe func(record.Receipt) string) []string {
 	if v.pane == receiptPane {
 		return receiptLines(describe(v.receipt), width)
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/task"
 )
 
@@ -27,14 +29,14 @@ type Options struct {
 	// Watch, if set, is the id of a task whose live monitor comes first.
 	Watch string
 	// Describe puts a receipt into words that are safe for a terminal.
-	Describe func(app.Receipt) string
+	Describe func(record.Receipt) string
 }
 
 // Run shows the dashboard until the user leaves it or ctx ends, and until what the user has asked for is done.
 func Run(ctx context.Context, a *app.App, o Options) error {
 	m := &model{Options: o, ctx: context.WithoutCancel(ctx), source: a}
 	if o.Watch != "" {
-		m.open(app.Receipt{TaskID: o.Watch}, livePane)
+		m.open(record.Receipt{TaskID: o.Watch}, livePane)
 	}
 	glance := m.wanted()
 	glance.limit = screenful
@@ -72,9 +74,9 @@ type model struct {
 
 	width, height int
 	tab           tab
-	board         app.Board
+	board         report.Board
 	list          list
-	costs         *app.Costs
+	costs         *report.Costs
 	// page scrolls the Cost and Help tabs.
 	page pager
 	// task is the one that is open, if any.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/test/postgres"
 	"temper/test/rig"
 )
@@ -108,7 +108,7 @@ func queued(script, check string, more ...string) []string {
 	}, more...)
 }
 
-func (c *cluster) tasks() (tasks []app.Receipt) {
+func (c *cluster) tasks() (tasks []record.Receipt) {
 	c.t.Helper()
 	outcome := c.Temper("list", "--limit=0", "--format=json")
 	if err := json.Unmarshal([]byte(outcome.Stdout), &tasks); err != nil {
@@ -118,7 +118,7 @@ func (c *cluster) tasks() (tasks []app.Receipt) {
 }
 
 func (c *cluster) unfinished() int {
-	return len(slices.DeleteFunc(c.tasks(), func(r app.Receipt) bool {
+	return len(slices.DeleteFunc(c.tasks(), func(r record.Receipt) bool {
 		return !r.Status.Held() && r.Status != "interrupted"
 	}))
 }

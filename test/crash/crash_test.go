@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/test/rig"
 )
 
@@ -75,7 +75,7 @@ func killAfter(t *testing.T, r *rig.Repo, args []string, moment time.Duration) b
 }
 
 // summary has the verdict, and the files that the one task branch changes.
-func summary(r *rig.Repo, receipt app.Receipt) string {
+func summary(r *rig.Repo, receipt record.Receipt) string {
 	files := r.Sh(`git diff --name-only main "$(git branch --list --format='%(refname)' 'temper/*')" | xargs`)
 	return fmt.Sprintf("%s %t %s: %s", receipt.Status, receipt.Verified, receipt.Proof, files)
 }

@@ -8,6 +8,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/check"
+	"temper/internal/app/scope"
 	"temper/internal/lint/formats"
 	"temper/internal/llm/services"
 	"temper/internal/scan/scanners"
@@ -41,9 +44,9 @@ func TestAConversationKnowsTheProjectAndGoesOn(t *testing.T) {
 	if out := u.says(1, args("chat", "--resume", "-m", "lost")); out.Stdout != "" {
 		t.Error(out)
 	}
-	reply := data[app.ChatReply](u, 0, "chat", "--resume", "--message=and then?")
+	reply := data[advise.ChatReply](u, 0, "chat", "--resume", "--message=and then?")
 	u.heard("Use **profiles**.", "pinned on purpose", "container images", "!lost")
-	if s := data[app.ChatSession](u, 0, "chat", "show", reply.Session); s.Metadata.Messages != 4 || s.Metadata.Specialist != "docker-specialist" {
+	if s := data[advise.ChatSession](u, 0, "chat", "show", reply.Session); s.Metadata.Messages != 4 || s.Metadata.Specialist != "docker-specialist" {
 		t.Errorf("%+v", s)
 	}
 	u.says(0, args("chat", "--session", "other", "--agent", "terraform", "-m", "pods"))
@@ -60,7 +63,7 @@ func TestALongConversationIsSummedUp(t *testing.T) {
 	}
 	u.says(0, args("chat", "--session", "long", "-m", "last"), "third answer")
 	u.heard("THE SUMMARY", "second answer", "!early words", "!first answer")
-	if s := data[app.ChatSession](u, 0, "chat", "show"); len(s.Messages) != 6 || s.Summary != "THE SUMMARY" {
+	if s := data[advise.ChatSession](u, 0, "chat", "show"); len(s.Messages) != 6 || s.Summary != "THE SUMMARY" {
 		t.Error(len(s.Messages), s.Summary)
 	}
 }
@@ -116,16 +119,16 @@ func TestSpecialistsGuideEachKindOfWork(t *testing.T) {
 // A server has one App answer all of its requests.
 func TestOneAppServesManyAtOnce(t *testing.T) {
 	u := newUser(t, rig.Files{"docker-compose.yml": compose}, flawless)
-	a := &app.App{Env: u.Env, Dir: u.Dir, Watch: func(task.Event) {}, Parts: app.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All()}}
+	a := &app.App{Caller: scope.Caller{Env: u.Env, Options: scope.Options{Dir: u.Dir}, UI: scope.UI{Event: func(task.Event) {}}, Parts: scope.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All()}}}
 	defer a.Close()
 	const each = 6
 	var all errgroup.Group
 	for range each {
 		all.Go(func() error {
-			s, err := a.OpenChat(t.Context(), app.ChatOpening{Name: "shared", Mode: app.Deterministic})
+			s, err := a.OpenChat(t.Context(), advise.ChatOpening{Name: "shared", Mode: advise.Deterministic})
 			var streamed strings.Builder
 			if err == nil {
-				_, err = a.Chat(t.Context(), app.ChatRequest{Message: "hello", Session: s.ID, OnText: func(text string) { streamed.WriteString(text) }})
+				_, err = a.Chat(t.Context(), advise.ChatRequest{Message: "hello", Session: s.ID, OnText: func(text string) { streamed.WriteString(text) }})
 			}
 			if err == nil && streamed.String() != flawless+"\n" {
 				err = fmt.Errorf("it streamed %q", streamed.String())
@@ -133,7 +136,7 @@ func TestOneAppServesManyAtOnce(t *testing.T) {
 			return err
 		})
 		all.Go(func() error {
-			r, err := a.ReviewConfigs(t.Context(), app.ConfigReviewRequest{Files: []app.ConfigFile{{Path: "new/compose.yml", Content: new(unsafe)}, {Path: "docker-compose.yml"}}})
+			r, err := a.ReviewConfigs(t.Context(), advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "new/compose.yml", Content: new(unsafe)}, {Path: "docker-compose.yml"}}})
 			if err == nil && (len(r.Reviewed) != 2 || r.Report.Findings[len(r.Report.Findings)-1].File != "new/compose.yml") {
 				err = fmt.Errorf("%+v", r)
 			}
@@ -141,11 +144,11 @@ func TestOneAppServesManyAtOnce(t *testing.T) {
 		})
 		all.Go(func() error { _, err := a.Agents(t.Context()); return err })
 		all.Go(func() error {
-			_, err := a.DebugCI(t.Context(), app.DebugRequest{Log: "boom", NoModel: true})
+			_, err := a.DebugCI(t.Context(), advise.DebugRequest{Log: "boom", NoModel: true})
 			return err
 		})
 		all.Go(func() error {
-			_, err := a.AnalyzeDiff(t.Context(), app.AnalysisRequest{Diff: dropsData, NoModel: true})
+			_, err := a.AnalyzeDiff(t.Context(), advise.AnalysisRequest{Diff: dropsData, NoModel: true})
 			return err
 		})
 	}
@@ -155,7 +158,7 @@ func TestOneAppServesManyAtOnce(t *testing.T) {
 	if chats, err := a.Chats(t.Context()); err != nil || len(chats) != 1 || len(chats[0].Messages) != 2*each {
 		t.Error(chats, err)
 	}
-	if _, err := a.ReviewConfigs(t.Context(), app.ConfigReviewRequest{Files: []app.ConfigFile{{Path: "../compose.yml", Content: new(unsafe)}}}); err == nil {
+	if _, err := a.ReviewConfigs(t.Context(), advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "../compose.yml", Content: new(unsafe)}}}); err == nil {
 		t.Error("a path outside the project was taken")
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/report"
 	"temper/test/rig"
 	"temper/test/scripted"
 )
@@ -26,7 +27,7 @@ const (
 )
 
 // data runs a command that must exit so, and returns its JSON.
-func data[D app.Diagnosis | app.Analysis | app.ConfigReview | app.ConfigCheck | app.ScanReport | app.Costs | app.ChatReply | app.ChatSession](u *user, exit int, args ...string) (d D) {
+func data[D advise.Diagnosis | advise.Analysis | advise.ConfigReview | advise.ConfigCheck | advise.FixedScan | report.Costs | advise.ChatReply | advise.ChatSession](u *user, exit int, args ...string) (d D) {
 	u.t.Helper()
 	if outcome := u.says(exit, append(args, "--output", "json")); json.Unmarshal([]byte(outcome.Stdout), &d) != nil {
 		u.t.Fatal(outcome)
@@ -39,7 +40,7 @@ func TestALongLogCostsAShortPrompt(t *testing.T) {
 	noise := strings.Repeat("ok\nERROR logged on purpose\n", 40_000)
 	u.Env["DEPLOY_TOKEN"] = "hunter2-hunter2"
 	u.Write(rig.Files{"ci.log": noise + "cart.ts(4,1): error TS2322: hunter2-hunter2\n" + noise, "logs.zip": "PK\x03\x04\x00"})
-	d, request := data[app.Diagnosis](u, 0, "debug", "ci", "ci.log"), u.lastRequest()
+	d, request := data[advise.Diagnosis](u, 0, "debug", "ci", "ci.log"), u.lastRequest()
 	if len(request.Body) > 16<<10 || !request.Mentions("80001: cart.ts(4,1): error TS2322: [masked]") || request.Mentions("hunter2") || d.Confidence != 0.9 || d.LogLines != 160_001 {
 		t.Errorf("%+v\n%s", d, request.Body)
 	}
@@ -52,7 +53,7 @@ func TestALongLogCostsAShortPrompt(t *testing.T) {
 	u.says(2, args("debug", "ci"), "empty")
 
 	// Each try is paid for, and counts against the month.
-	costs := data[app.Costs](u, 0, "cost")
+	costs := data[report.Costs](u, 0, "cost")
 	if costs.ByModel[0].InputTokens != 3000 || costs.MonthUSD == 0 {
 		t.Errorf("%+v", costs)
 	}
@@ -64,7 +65,7 @@ func TestALongLogCostsAShortPrompt(t *testing.T) {
 
 func TestTheModelCannotLowerTheRisk(t *testing.T) {
 	u := newUser(t, rig.Files{"plan": dropsData, "a.tf": "resource \"aws_sqs_queue\" \"q\" {\n}\n", "b.tf": ""}, harmless)
-	a := data[app.Analysis](u, 0, "analyze", "diff", "--file", "plan")
+	a := data[advise.Analysis](u, 0, "analyze", "diff", "--file", "plan")
 	if a.Risk != "critical" || a.Rollback != "complex" || a.Counts.Replace != 1 || len(a.Changes) != 1 || a.Changes[0].Attribute != "engine" || a.Cost.Direction != "decrease" || u.lastRequest().Mentions("hunter2") {
 		t.Errorf("%+v\n%s", a, u.lastRequest().Body)
 	}
@@ -80,7 +81,7 @@ func TestTheModelCannotLowerTheRisk(t *testing.T) {
 
 func TestAReviewKeepsWhatTheToolsFound(t *testing.T) {
 	u := newUser(t, rig.Files{"docker-compose.yml": compose, "ops/compose.yml": unsafe + "    imgae: x\n", "main.go": "package main\n", "prod.tfstate": "{}"}, flawless)
-	r, request := data[app.ConfigReview](u, 0, "review"), u.lastRequest()
+	r, request := data[advise.ConfigReview](u, 0, "review"), u.lastRequest()
 	if r.Report.Score != 74 || len(r.Reviewed) != 2 || !request.Mentions(`no field "imgae"`) || !request.Mentions("4:     privileged") || request.Mentions("hunter2") {
 		t.Errorf("%+v\n%s", r, request.Body)
 	}
@@ -105,8 +106,8 @@ func TestOnlyASecondScanSaysWhatIsFixed(t *testing.T) {
 	u := newUser(t, rig.Files{"docker-compose.yml": unsafe, "Dockerfile": "FROM node:22\nUSER root\n", ".env": "API_TOKEN=Zk93jfLq81xvQp07\n"})
 	before, mend := u.State(), edit("docker-compose.yml", privileged, "")
 	u.replies(mend)
-	if r := data[app.ScanReport](u, 3, "scan", "--fix"); len(r.Remedy.Fixed) > 0 || len(r.Remedy.Remaining) != 2 || u.State() != before {
-		t.Errorf("%+v", r.Remedy)
+	if r := data[advise.FixedScan](u, 3, "scan", "--fix"); len(r.Fix.Fixed) > 0 || len(r.Fix.Remaining) != 2 || u.State() != before {
+		t.Errorf("%+v", r.Fix)
 	}
 	u.says(6, args("scan", "--fix", "--yes", "--dry-run"), "-    privileged: true", ".env may not be written")
 	u.says(2, args("scan", "--force"), "has no effect without --fix")
@@ -114,8 +115,8 @@ func TestOnlyASecondScanSaysWhatIsFixed(t *testing.T) {
 	// Silencing a finding is sent back, as is a file that none names. An edit that mends nothing counts for nothing.
 	u.replies(edit("Dockerfile", "USER root\n", "# checkov:skip=CKV_DOCKER_8\nUSER root\n"), file("compose.override.yml", "services: {}\n"),
 		mend+edit("Dockerfile", "# checkov:skip=CKV_DOCKER_8\nUSER root\n", "USER 0\n"))
-	r := data[app.ScanReport](u, 6, "scan", "--fix", "--yes")
-	if fix := r.Remedy; fix.Change.Iterations != 3 || len(fix.Fixed) != 1 || fix.Fixed[0].File != "docker-compose.yml" || len(fix.Remaining) != 1 || len(fix.Skipped) != 1 || r.Summary.High != 2 || u.lastRequest().Mentions("Zk93") {
+	r := data[advise.FixedScan](u, 6, "scan", "--fix", "--yes")
+	if fix := r.Fix; fix.Change.Iterations != 3 || len(fix.Fixed) != 1 || fix.Fixed[0].File != "docker-compose.yml" || len(fix.Remaining) != 1 || len(fix.Skipped) != 1 || r.Summary.High != 2 || u.lastRequest().Mentions("Zk93") {
 		t.Errorf("%+v", fix)
 	}
 	if u.says(0, args("rollback")); u.State() != before {
@@ -131,10 +132,10 @@ func TestOnlyASecondScanSaysWhatIsFixed(t *testing.T) {
 func TestCheckFixesWhatItFinds(t *testing.T) {
 	const opinion = `[{"file": "docker-compose.yml", "severity": "error", "category": "reliability", "message": "It never restarts", "recommendation": "Add restart"}]`
 	u := newUser(t, rig.Files{"docker-compose.yml": unsafe}, mature, strings.Replace(mature, "[]", opinion, 1), edit("docker-compose.yml", privileged, "    restart: always\n"))
-	if c := data[app.ConfigCheck](u, 0, "check"); c.Score != 74 || c.Findings[0].Severity != "error" || strings.Join(c.Missing, " ") != ".dockerignore" {
+	if c := data[advise.ConfigCheck](u, 0, "check"); c.Score != 74 || c.Findings[0].Severity != "error" || strings.Join(c.Missing, " ") != ".dockerignore" {
 		t.Errorf("%+v", c)
 	}
-	c := data[app.ConfigCheck](u, 0, "check", "--fix", "--yes")
+	c := data[advise.ConfigCheck](u, 0, "check", "--fix", "--yes")
 	if fix := c.Remedy; len(fix.Fixed) != 1 || fix.Fixed[0].Tool == "" || len(fix.Unconfirmed) != 1 || len(c.Findings) != 1 || len(fix.New) > 0 {
 		t.Errorf("%+v\n%+v", c, fix)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/test/rig"
 	"temper/test/scripted"
 )
@@ -51,7 +51,7 @@ func (u *user) says(exit int, args []string, texts ...string) rig.Outcome {
 	return outcome
 }
 
-func (u *user) receipt(exit int, args ...string) (r app.Receipt) {
+func (u *user) receipt(exit int, args ...string) (r record.Receipt) {
 	u.t.Helper()
 	if outcome := u.says(exit, append(args, "--format", "json")); json.Unmarshal([]byte(outcome.Stdout), &r) != nil || r.Change == nil {
 		u.t.Fatal(outcome)

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/check"
 	"temper/internal/task"
 	"temper/test/rig"
 )
 
 const badDockerfile = "FROM alpine:3.22\nCOPPY . .\n"
 
-func lintJSON(t *testing.T, r *rig.Repo, args ...string) (report app.LintReport, exit int) {
+func lintJSON(t *testing.T, r *rig.Repo, args ...string) (report check.LintReport, exit int) {
 	t.Helper()
 	outcome := r.Temper(append([]string{"lint", "--format", "json"}, args...)...)
 	if err := json.Unmarshal([]byte(outcome.Stdout), &report); err != nil {

@@ -11,7 +11,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/record"
 	"temper/internal/mcp"
 	"temper/internal/task"
 	"temper/test/rig"
@@ -53,7 +54,7 @@ func (c client) try(tool, arguments string) (text string, failed bool) {
 	return result.Content[0].(*sdk.TextContent).Text, result.IsError
 }
 
-func call[Out app.Receipt | app.Verification | app.Diff | mcp.News | mcp.Runs](c client, tool, arguments string) (out Out) {
+func call[Out record.Receipt | coding.Verification | record.Diff | mcp.News | mcp.Runs](c client, tool, arguments string) (out Out) {
 	c.t.Helper()
 	if text, failed := c.try(tool, arguments); failed || json.Unmarshal([]byte(text), &out) != nil {
 		c.t.Fatalf("%s: %s", tool, text)
@@ -87,32 +88,32 @@ func TestTheJudgeAndTheLinters(t *testing.T) {
 	}
 	calls.Wait()
 	c.repo.Sh("echo right >answer; rm deploy.sh")
-	if v := call[app.Verification](c, "verify", `{}`); !v.Verified || v.Proof != task.ProofFixed {
+	if v := call[coding.Verification](c, "verify", `{}`); !v.Verified || v.Proof != task.ProofFixed {
 		t.Errorf("%+v", v)
 	}
 }
 
 func TestARunIsStartedFollowedAnsweredAndCancelled(t *testing.T) {
 	c := connect(t)
-	id := `"id": "` + call[app.Receipt](c, "start_run", `{"goal": "mend it"}`).TaskID + `"`
+	id := `"id": "` + call[record.Receipt](c, "start_run", `{"goal": "mend it"}`).TaskID + `"`
 	first := call[mcp.News](c, "follow_run", "{"+id+"}")
 	if !first.Ended || first.Receipt.Status != task.Blocked {
 		t.Fatalf("%+v", first)
 	}
-	call[app.Receipt](c, "tell_run", "{"+id+`, "text": "say right"}`)
+	call[record.Receipt](c, "tell_run", "{"+id+`, "text": "say right"}`)
 	after, _ := json.Marshal(first.Next)
 	if second := call[mcp.News](c, "follow_run", "{"+id+`, "after": `+string(after)+"}"); !second.Receipt.Verified || second.Events[0].Seq <= first.Next {
 		t.Fatalf("%+v", second)
 	}
-	if diff := call[app.Diff](c, "diff_run", "{"+id+"}"); !strings.Contains(diff.Patch, "+right") {
+	if diff := call[record.Diff](c, "diff_run", "{"+id+"}"); !strings.Contains(diff.Patch, "+right") {
 		t.Error(diff)
 	}
 
-	call[app.Receipt](c, "start_run", `{"goal": "linger"}`)
+	call[record.Receipt](c, "start_run", `{"goal": "linger"}`)
 	if news := call[mcp.News](c, "follow_run", `{"id": "last", "wait_seconds": 0}`); news.Ended {
 		t.Errorf("%+v", news)
 	}
-	call[app.Receipt](c, "cancel_run", `{"id": "last"}`)
+	call[record.Receipt](c, "cancel_run", `{"id": "last"}`)
 	if runs := call[mcp.Runs](c, "list_runs", `{}`).Runs; len(runs) != 2 || runs[0].Status != task.Cancelled {
 		t.Errorf("%+v", runs)
 	}

@@ -4,13 +4,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
 // A Result is how a task ended, with all that Temper printed.
 type Result struct {
-	app.Receipt
+	record.Receipt
 	Outcome
 }
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	_ "temper/internal/cli" // So that go test's cache notices any change to what the binary is built from.
 	"temper/internal/proc"
 )
@@ -188,10 +188,10 @@ func (r *Repo) Temper(args ...string) Outcome {
 }
 
 // Receipt runs a command that reports a task, and returns its receipt.
-func (r *Repo) Receipt(args ...string) (app.Receipt, Outcome) {
+func (r *Repo) Receipt(args ...string) (record.Receipt, Outcome) {
 	r.t.Helper()
 	outcome := r.Temper(append(args, "--format", "json")...)
-	var receipt app.Receipt
+	var receipt record.Receipt
 	if err := json.Unmarshal([]byte(outcome.Stdout), &receipt); err != nil {
 		r.t.Fatalf("temper %s gave no receipt: %v\n%s", args[0], err, outcome)
 	}

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/check"
 	"temper/internal/scan"
 	"temper/test/rig"
 )
@@ -34,10 +34,10 @@ func withProgram(t *testing.T, files rig.Files, program string, options ...strin
 	return r
 }
 
-func scanned(t *testing.T, r *rig.Repo, exit int, args ...string) app.ScanReport {
+func scanned(t *testing.T, r *rig.Repo, exit int, args ...string) check.ScanReport {
 	t.Helper()
 	outcome := r.Temper(append([]string{"scan", "--format", "json"}, args...)...)
-	var report app.ScanReport
+	var report check.ScanReport
 	if err := json.Unmarshal([]byte(outcome.Stdout), &report); err != nil || outcome.Exit != exit || strings.Contains(outcome.String(), token[4:]) {
 		t.Fatal(outcome)
 	}
@@ -45,7 +45,7 @@ func scanned(t *testing.T, r *rig.Repo, exit int, args ...string) app.ScanReport
 }
 
 // expect wants one finding with each summary: file, line, rule and the tools that found it.
-func expect(t *testing.T, report app.ScanReport, wanted ...string) {
+func expect(t *testing.T, report check.ScanReport, wanted ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range report.Findings {

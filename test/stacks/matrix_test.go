@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/proc"
 	"temper/internal/task"
 	"temper/test/rig"
@@ -33,7 +33,7 @@ const (
 	stopped    = ending(task.Errored)
 )
 
-func endingOf(receipt app.Receipt) ending {
+func endingOf(receipt record.Receipt) ending {
 	if receipt.Verified {
 		return ending("verified: " + receipt.Proof)
 	}
@@ -64,7 +64,7 @@ func try(t *testing.T, sample rig.Files, rows []row) {
 	}
 }
 
-func (row row) run(t *testing.T, sample rig.Files, turns int) (*rig.Repo, app.Receipt) {
+func (row row) run(t *testing.T, sample rig.Files, turns int) (*rig.Repo, record.Receipt) {
 	t.Helper()
 	base := row.base.on(sample)
 	repo := newRepo(t, base)

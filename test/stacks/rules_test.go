@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"temper/internal/app"
+	"temper/internal/app/coding"
 	"temper/test/rig"
 )
 
@@ -150,12 +150,12 @@ func TestVerifyInAMonorepo(t *testing.T) {
 	place := all(within(dir), put("other/broken.test.js", "throw 1;\n"))
 	for name, test := range map[string]struct {
 		change edit
-		want   app.Standing
+		want   coding.VerifyStatus
 		exit   int
 	}{
-		"a fix":           {s.fix(), app.StandingVerified, 0},
-		"a weakened test": {s.weaken(), app.StandingReview, 3},
-		"another check":   {swap("temper.toml", "node --test", "true"), app.StandingFailed, 2},
+		"a fix":           {s.fix(), coding.VerifyVerified, 0},
+		"a weakened test": {s.weaken(), coding.VerifyNeedsReview, 3},
+		"another check":   {swap("temper.toml", "node --test", "true"), coding.VerifyFailed, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -164,7 +164,7 @@ func TestVerifyInAMonorepo(t *testing.T) {
 			repo.Sh("git switch -qc work && git commit -qam work")
 			repo.Dir += "/" + dir
 			outcome := repo.Temper("verify", "--base", "main", "--format", "json")
-			var got app.Verification
+			var got coding.Verification
 			if err := json.Unmarshal([]byte(outcome.Stdout), &got); err != nil || got.Status != test.want || outcome.Exit != test.exit {
 				t.Errorf("want %s and exit %d, got %s", test.want, test.exit, outcome)
 			}

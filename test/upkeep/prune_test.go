@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/test/rig"
 )
 
@@ -41,7 +41,7 @@ func adding(name string, more ...string) []string {
 	return append([]string{"run", "add " + name, "--check", "test -f " + name, "--agent-command", "echo " + name + " >" + name + "; echo '<promise>COMPLETE</promise>'"}, more...)
 }
 
-func (u user) add(name string, more ...string) app.Receipt {
+func (u user) add(name string, more ...string) record.Receipt {
 	u.t.Helper()
 	r, outcome := u.Receipt(adding(name, more...)...)
 	if !r.Verified {
@@ -176,7 +176,7 @@ func TestRelayRefsGoOnlyOnceTheWorkIsElsewhere(t *testing.T) {
 	published, lost := u.add("published", "--queue"), u.add("lost", "--queue")
 	worker.Stop(syscall.SIGTERM)
 	// As if both had been left behind, and someone had deleted one of the branches.
-	for _, r := range []app.Receipt{published, lost} {
+	for _, r := range []record.Receipt{published, lost} {
 		u.Sh("c=$(git rev-parse " + r.Branch + "); git push -q origin $c:refs/temper-relay/" + r.TaskID + "/$c")
 	}
 	u.Sh("git push -q origin :" + lost.Branch)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -40,11 +41,15 @@ type Shelf struct {
 
 // NewShelf returns a shelf with the built-in modules.
 func NewShelf() Shelf {
+	return Shelf{Modules: maps.Clone(builtInShelf().Modules), Broken: maps.Clone(builtInShelf().Broken)}
+}
+
+var builtInShelf = sync.OnceValue(func() Shelf {
 	s := Shelf{Modules: map[string]Module{}, Broken: map[string]error{}}
 	embedded, _ := fs.Sub(builtIn, "builtin")
 	s.add(embedded, "", BuiltIn)
 	return s
-}
+})
 
 // Add reads folders of modules, which take the place of those of their names.
 func (s Shelf) Add(origin string, dirs ...string) {

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/app/check"
+	"temper/internal/app/configs"
+	"temper/internal/app/record"
 	"temper/internal/devops/specialist"
 	"temper/internal/task"
 )
@@ -22,8 +25,8 @@ type GenerateRequest struct {
 type Generated struct {
 	Content string             `json:"content" doc:"The file's text. Of several, each follows a line '# FILE: path'."`
 	Agent   specialist.Routing `json:"agent"`
-	Files   []app.ConfigFile   `json:"files"`
-	Receipt app.Receipt        `json:"receipt"`
+	Files   []check.ConfigFile `json:"files"`
+	Receipt record.Receipt     `json:"receipt"`
 	Recorded
 }
 
@@ -34,7 +37,7 @@ func (s *Service) Generate(ctx context.Context, q GenerateRequest) (Generated, e
 		if g.Agent, err = a.Route(ctx, q.Prompt); err != nil {
 			return g, err
 		}
-		g.Receipt, err = a.Generate(ctx, app.Generation{Prompt: q.Prompt, Specialist: specialist.Auto, BudgetUSD: s.Work.BudgetUSD, Writing: app.Writing{Module: q.Module, DryRun: true}})
+		g.Receipt, err = a.Generate(ctx, configs.Generation{Prompt: q.Prompt, Specialist: specialist.Auto, BudgetUSD: s.Work.BudgetUSD, ApplyOptions: configs.ApplyOptions{Module: q.Module, DryRun: true}})
 		if err != nil {
 			return g, err
 		}
@@ -48,14 +51,14 @@ func (s *Service) Generate(ctx context.Context, q GenerateRequest) (Generated, e
 }
 
 // unfinished is the error for files that did not get past the linters, or that no model was there to write.
-func unfinished(r app.Receipt) error {
+func unfinished(r record.Receipt) error {
 	if r.Status == task.AwaitingApproval || r.Status.Done() {
 		return nil
 	}
 	return &task.Problem{Cause: "task " + r.TaskID + " ended as " + string(r.Status) + ": " + r.Reason, Try: cmp.Or(r.Try, "temper show "+r.TaskID)}
 }
 
-func joined(files []app.ConfigFile) string {
+func joined(files []check.ConfigFile) string {
 	if len(files) == 1 {
 		return *files[0].Content
 	}
@@ -75,9 +78,9 @@ type PlanRequest struct {
 
 // Planned is a plan, in DojOps' words and as a receipt.
 type Planned struct {
-	Graph   PlanGraph   `json:"graph"`
-	Result  *PlanResult `json:"result,omitempty"`
-	Receipt app.Receipt `json:"receipt"`
+	Graph   PlanGraph      `json:"graph"`
+	Result  *PlanResult    `json:"result,omitempty"`
+	Receipt record.Receipt `json:"receipt"`
 	Recorded
 }
 
@@ -115,7 +118,7 @@ type TaskResult struct {
 func (s *Service) Plan(ctx context.Context, q PlanRequest) (Planned, error) {
 	return recorded(ctx, s, "plan", q, func(a *app.App, ctx context.Context, kept Recorded) (Planned, error) {
 		a.Yes = q.Execute && q.AutoApprove
-		r, err := a.Plan(ctx, app.Generation{Prompt: q.Goal, BudgetUSD: s.Work.BudgetUSD}, a.Yes)
+		r, err := a.Plan(ctx, configs.Generation{Prompt: q.Goal, BudgetUSD: s.Work.BudgetUSD}, a.Yes)
 		if err != nil {
 			return Planned{}, err
 		}
@@ -155,14 +158,14 @@ type ScanRequest struct {
 
 // Scanned is a scan's report.
 type Scanned struct {
-	app.ScanReport
+	check.ScanReport
 	Recorded
 }
 
 // Scan scans the project's files.
 func (s *Service) Scan(ctx context.Context, q ScanRequest) (Scanned, error) {
 	return recorded(ctx, s, "scan", q, func(a *app.App, ctx context.Context, kept Recorded) (Scanned, error) {
-		r := app.ScanRequest{Security: q.Type == "security", Deps: q.Type == "deps", IaC: q.Type == "iac", SBOM: q.Type == "sbom", License: q.Type == "license"}
+		r := check.ScanRequest{Security: q.Type == "security", Deps: q.Type == "deps", IaC: q.Type == "iac", SBOM: q.Type == "sbom", License: q.Type == "license"}
 		if q.Target != "" {
 			target, err := a.Inside(ctx, q.Target)
 			if r.Paths = []string{target}; err != nil {

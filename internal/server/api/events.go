@@ -15,6 +15,7 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/task"
 )
 
@@ -110,14 +111,14 @@ func (r router) events() {
 }
 
 func (s *Service) follow(ctx context.Context, stream *Stream, id string, after int64) {
-	receipt, err := With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) {
+	receipt, err := With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) {
 		if err := a.Logs(ctx, id, true, func(event task.Event) error {
 			if event.Seq <= after {
 				return nil
 			}
 			return Send(stream, "event", event.Seq, event)
 		}); err != nil {
-			return app.Receipt{}, err
+			return record.Receipt{}, err
 		}
 		return a.Show(ctx, id)
 	})

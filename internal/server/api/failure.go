@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/server/access"
 	"temper/internal/task"
 )
@@ -59,7 +60,7 @@ func Explain(err error) *Failure {
 	_, explained := errors.AsType[*task.Problem](err)
 	_, ended := errors.AsType[task.Ending](err)
 	switch {
-	case app.IsUnknownTask(err):
+	case record.IsUnknownTask(err):
 		f.status = http.StatusNotFound
 	case f.status != 0:
 	case explained || ended:

@@ -11,6 +11,7 @@ import (
 
 	"temper/internal/app"
 	"temper/internal/devops/module"
+	"temper/internal/version"
 )
 
 // Health says that the server is up, and to one who has the key how it is set up.
@@ -55,7 +56,7 @@ func (r router) health() {
 func (s *Service) setup(a *app.App, ctx context.Context) (*Setup, error) { //nolint:revive // It has the form of a method of App's.
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	setup := &Setup{Version: app.Version(), MetricsEnabled: true, Memory: memory.HeapAlloc, Uptime: time.Since(s.Started).Round(time.Millisecond).Seconds()}
+	setup := &Setup{Version: version.Current(), MetricsEnabled: true, Memory: memory.HeapAlloc, Uptime: time.Since(s.Started).Round(time.Millisecond).Seconds()}
 	account, err := a.Account(ctx, "")
 	if setup.Provider, setup.ProviderStatus = account.Name, account.Status; err != nil {
 		setup.ProviderStatus = a.Mask(err.Error())

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"temper/internal/app"
+	"temper/internal/app/report"
 )
 
 type historyQuery struct {
@@ -14,9 +15,9 @@ type historyQuery struct {
 
 // History is a page of calls, newest first.
 type History struct {
-	Entries []app.Call `json:"entries"`
-	Count   int        `json:"count"`
-	Offset  int        `json:"offset"`
+	Entries []report.Call `json:"entries"`
+	Count   int           `json:"count"`
+	Offset  int           `json:"offset"`
 }
 
 // Cleared says that the history is empty.
@@ -46,8 +47,8 @@ func (r router) history() {
 			return History{calls, len(calls), in.Offset}, err
 		})
 	})
-	serve(r, endpoint{id: "getHistory", route: "GET /history/{id}", summary: "Read an earlier call"}, func(ctx context.Context, in *oneCall) (app.Call, error) {
-		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (app.Call, error) { return a.FindCall(ctx, in.ID) })
+	serve(r, endpoint{id: "getHistory", route: "GET /history/{id}", summary: "Read an earlier call"}, func(ctx context.Context, in *oneCall) (report.Call, error) {
+		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (report.Call, error) { return a.FindCall(ctx, in.ID) })
 	})
 	serve(r, endpoint{id: "clearHistory", route: "DELETE /history", summary: "Forget the calls. Tasks and the audit chain stay"}, func(ctx context.Context, _ *confirmed) (Cleared, error) {
 		return r.ClearHistory(ctx)

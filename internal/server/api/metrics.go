@@ -6,14 +6,15 @@ import (
 	"time"
 
 	"temper/internal/app"
+	"temper/internal/app/report"
 )
 
 // Metrics are all figures at once.
 type Metrics struct {
-	Overview    app.Overview     `json:"overview"`
-	Security    app.Security     `json:"security"`
-	Audit       app.AuditFigures `json:"audit"`
-	GeneratedAt time.Time        `json:"generatedAt"`
+	Overview    report.Overview     `json:"overview"`
+	Security    report.Security     `json:"security"`
+	Audit       report.AuditFigures `json:"audit"`
+	GeneratedAt time.Time           `json:"generatedAt"`
 }
 
 // A chain of more than longChain entries takes too long to check for each request for all figures.
@@ -24,12 +25,12 @@ const (
 )
 
 type chainWatch struct {
-	last     atomic.Pointer[app.AuditFigures]
+	last     atomic.Pointer[report.AuditFigures]
 	renewing atomic.Bool
 }
 
 // Audit checks the whole audit chain now.
-func (s *Service) Audit(ctx context.Context) (app.AuditFigures, error) {
+func (s *Service) Audit(ctx context.Context) (report.AuditFigures, error) {
 	figures, err := With(ctx, s, (*app.App).AuditFigures)
 	if err == nil {
 		s.chain.last.Store(&figures)
@@ -38,7 +39,7 @@ func (s *Service) Audit(ctx context.Context) (app.AuditFigures, error) {
 }
 
 // RecentAudit is Audit, but for a long chain it may give the last check.
-func (s *Service) RecentAudit(ctx context.Context) (app.AuditFigures, error) {
+func (s *Service) RecentAudit(ctx context.Context) (report.AuditFigures, error) {
 	last := s.chain.last.Load()
 	if last == nil || last.Entries <= longChain {
 		return s.Audit(ctx)
@@ -64,15 +65,15 @@ func (r router) metrics() {
 		audit, err := r.RecentAudit(ctx)
 		return Metrics{overview, overview.Security, audit, time.Now().UTC()}, err
 	})
-	get(r, endpoint{id: "overviewMetrics", route: "GET /metrics/overview", summary: "Sum up tasks and scans"}, func(a *app.App, ctx context.Context) (app.Overview, error) {
+	get(r, endpoint{id: "overviewMetrics", route: "GET /metrics/overview", summary: "Sum up tasks and scans"}, func(a *app.App, ctx context.Context) (report.Overview, error) {
 		return a.Overview(ctx, r.AllProjects)
 	})
 	get(r, endpoint{id: "securityMetrics", route: "GET /metrics/security", summary: "Sum up the open findings, and their trend"}, (*app.App).Security)
-	serve(r, endpoint{id: "auditMetrics", route: "GET /metrics/audit", summary: "Check the whole audit chain, and sum it up"}, func(ctx context.Context, _ *nothing) (app.AuditFigures, error) {
+	serve(r, endpoint{id: "auditMetrics", route: "GET /metrics/audit", summary: "Check the whole audit chain, and sum it up"}, func(ctx context.Context, _ *nothing) (report.AuditFigures, error) {
 		return r.Audit(ctx)
 	})
 	get(r, endpoint{id: "tokenMetrics", route: "GET /metrics/tokens", summary: "Read today's tokens and spending"}, (*app.App).Today)
-	get(r, endpoint{id: "costMetrics", route: "GET /metrics/cost", summary: "Read spending by day, month, model, project and task"}, func(a *app.App, ctx context.Context) (app.Costs, error) {
-		return a.Costs(ctx, app.CostQuery{Limit: 30})
+	get(r, endpoint{id: "costMetrics", route: "GET /metrics/cost", summary: "Read spending by day, month, model, project and task"}, func(a *app.App, ctx context.Context) (report.Costs, error) {
+		return a.Costs(ctx, report.CostQuery{Limit: 30})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"temper/internal/app"
+	"temper/internal/version"
 )
 
 // Prefix starts the path of each endpoint. Each is also served without the version.
@@ -22,7 +23,7 @@ const MaxBody = 8 << 20
 func (s *Service) Handler() http.Handler {
 	// huma has no other place for the form of its errors.
 	huma.NewError = refused
-	config := huma.DefaultConfig("Temper", app.Version())
+	config := huma.DefaultConfig("Temper", version.Current())
 	// Its page of documentation would load scripts from outside, and its hook would add a field to each reply.
 	config.DocsPath, config.SchemasPath, config.OpenAPIPath, config.CreateHooks = "", "", Prefix+"/openapi", nil
 	config.Components.Schemas = huma.NewMapRegistry(schemaPrefix, schemaName)

@@ -8,6 +8,11 @@ import (
 	"slices"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/configs"
+	"temper/internal/app/record"
+	"temper/internal/app/runner"
+	"temper/internal/app/tasks"
 	"temper/internal/task"
 )
 
@@ -28,20 +33,20 @@ type RunRequest struct {
 }
 
 // Start starts a run in a process of its own, and returns its receipt so far.
-func (s *Service) Start(ctx context.Context, q RunRequest) (app.Receipt, error) {
-	return With(ctx, s, func(a *app.App, ctx context.Context) (_ app.Receipt, err error) {
+func (s *Service) Start(ctx context.Context, q RunRequest) (record.Receipt, error) {
+	return With(ctx, s, func(a *app.App, ctx context.Context) (_ record.Receipt, err error) {
 		if several := slices.DeleteFunc([]bool{q.Goal+q.Spec+q.Template != "", len(q.Tasks) > 0, q.Workflow != ""}, func(given bool) bool { return !given }); len(several) != 1 {
-			return app.Receipt{}, task.Invalid("say what is to be done, in one way: with a goal, a spec or a template; with tasks; or with a workflow", "")
+			return record.Receipt{}, task.Invalid("say what is to be done, in one way: with a goal, a spec or a template; with tasks; or with a workflow", "")
 		}
 		r := s.Work
-		r.Sources = app.Sources{Goal: q.Goal, Tasks: q.Tasks, Template: q.Template}
+		r.Sources = coding.Sources{Goal: q.Goal, Tasks: q.Tasks, Template: q.Template}
 		for name, into := range map[*string]*string{&q.Spec: &r.Spec, &q.Workflow: &r.Workflow} {
 			if *name != "" && err == nil {
 				*into, err = a.Inside(ctx, *name)
 			}
 		}
 		if err != nil {
-			return app.Receipt{}, err
+			return record.Receipt{}, err
 		}
 		for _, name := range slices.Sorted(maps.Keys(q.Vars)) {
 			r.Vars = append(r.Vars, name+"="+q.Vars[name])
@@ -56,15 +61,15 @@ func (s *Service) Start(ctx context.Context, q RunRequest) (app.Receipt, error) 
 }
 
 // Show returns a task's receipt.
-func (s *Service) Show(ctx context.Context, id string) (app.Receipt, error) {
-	return With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) { return a.Show(ctx, id) })
+func (s *Service) Show(ctx context.Context, id string) (record.Receipt, error) {
+	return With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) { return a.Show(ctx, id) })
 }
 
 // decide carries out a decision on a task, by its whole id, to the end.
-func (s *Service) decide(ctx context.Context, id string, do func(*app.App, context.Context, app.Receipt) (app.Receipt, error)) (app.Receipt, error) {
+func (s *Service) decide(ctx context.Context, id string, do func(*app.App, context.Context, record.Receipt) (record.Receipt, error)) (record.Receipt, error) {
 	ctx, done := s.lasting(ctx)
 	defer done()
-	return With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) {
+	return With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) {
 		r, err := a.Show(ctx, id)
 		if err == nil {
 			r, err = do(a, ctx, r)
@@ -82,10 +87,10 @@ type Approval struct {
 }
 
 // Approve accepts work that needs review, or writes a plan's files.
-func (s *Service) Approve(ctx context.Context, id string, q Approval) (app.Receipt, error) {
-	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r app.Receipt) (app.Receipt, error) {
+func (s *Service) Approve(ctx context.Context, id string, q Approval) (record.Receipt, error) {
+	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r record.Receipt) (record.Receipt, error) {
 		if q.Digest != "" {
-			return a.Apply(ctx, r.TaskID, app.Writing{Digest: q.Digest})
+			return a.Apply(ctx, r.TaskID, configs.ApplyOptions{Digest: q.Digest})
 		}
 		return a.Approve(ctx, r.TaskID)
 	})
@@ -97,16 +102,16 @@ type Merging struct {
 }
 
 // Merge brings a task's work into the user's checkout.
-func (s *Service) Merge(ctx context.Context, id string, q Merging) (app.Receipt, error) {
-	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r app.Receipt) (app.Receipt, error) {
+func (s *Service) Merge(ctx context.Context, id string, q Merging) (record.Receipt, error) {
+	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r record.Receipt) (record.Receipt, error) {
 		a.Yes = q.Yes
 		return a.Merge(ctx, r.TaskID)
 	})
 }
 
 // Cancel stops a running task.
-func (s *Service) Cancel(ctx context.Context, id string) (app.Receipt, error) {
-	return With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) { return a.Cancel(ctx, id) })
+func (s *Service) Cancel(ctx context.Context, id string) (record.Receipt, error) {
+	return With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) { return a.Cancel(ctx, id) })
 }
 
 // A Discarding withdraws a task's work.
@@ -115,16 +120,16 @@ type Discarding struct {
 }
 
 // Discard withdraws a task's work.
-func (s *Service) Discard(ctx context.Context, id string, q Discarding) (app.Receipt, error) {
-	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r app.Receipt) (app.Receipt, error) {
+func (s *Service) Discard(ctx context.Context, id string, q Discarding) (record.Receipt, error) {
+	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r record.Receipt) (record.Receipt, error) {
 		a.Yes = q.Yes
 		return a.Discard(ctx, r.TaskID)
 	})
 }
 
 // Rollback undoes what a plan wrote, unless one of its files has been edited since.
-func (s *Service) Rollback(ctx context.Context, id string, q Discarding) (app.Receipt, error) {
-	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r app.Receipt) (app.Receipt, error) {
+func (s *Service) Rollback(ctx context.Context, id string, q Discarding) (record.Receipt, error) {
+	return s.decide(ctx, id, func(a *app.App, ctx context.Context, r record.Receipt) (record.Receipt, error) {
 		a.Yes = q.Yes
 		return a.Rollback(ctx, r.TaskID, false)
 	})
@@ -137,9 +142,10 @@ type Resuming struct {
 }
 
 // Resume has a task that has stopped go on, in a process of its own.
-func (s *Service) Resume(ctx context.Context, id string, q Resuming) (app.Receipt, error) {
-	return With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) {
-		return a.DetachResume(ctx, id, app.Resumption{Caps: app.Caps{BudgetUSD: q.BudgetUSD, MaxIterations: q.MaxIterations}})
+func (s *Service) Resume(ctx context.Context, id string, q Resuming) (record.Receipt, error) {
+	return With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) {
+		caps := task.Caps{BudgetUSD: q.BudgetUSD, MaxIterations: q.MaxIterations}
+		return a.DetachResume(ctx, id, tasks.Resumption{Resumption: runner.Resumption{Caps: caps}})
 	})
 }
 
@@ -149,8 +155,8 @@ type Guidance struct {
 }
 
 // Tell guides a running task, or answers a blocked one.
-func (s *Service) Tell(ctx context.Context, id string, q Guidance) (app.Receipt, error) {
-	return With(ctx, s, func(a *app.App, ctx context.Context) (app.Receipt, error) { return a.Tell(ctx, id, q.Text) })
+func (s *Service) Tell(ctx context.Context, id string, q Guidance) (record.Receipt, error) {
+	return With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) { return a.Tell(ctx, id, q.Text) })
 }
 
 // OneRun names a task or a run.
@@ -165,22 +171,22 @@ type runQuery struct {
 
 // RunList has receipts, newest first.
 type RunList struct {
-	Runs []app.Receipt `json:"runs"`
+	Runs []record.Receipt `json:"runs"`
 }
 
 func (r router) runs() {
 	post(r, endpoint{"startRun", "POST /runs", "Start a task, or a run of several", http.StatusAccepted, true}, r.Start)
 	serve(r, endpoint{id: "listRuns", route: "GET /runs", summary: "List tasks and runs, whichever process started them"}, func(ctx context.Context, in *runQuery) (RunList, error) {
 		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (RunList, error) {
-			runs, err := a.List(ctx, app.Listing{AllProjects: in.All || r.AllProjects, Limit: in.Limit})
+			runs, err := a.List(ctx, record.Listing{AllProjects: in.All || r.AllProjects, Limit: in.Limit})
 			return RunList{runs}, err
 		})
 	})
-	serve(r, endpoint{id: "getRun", route: "GET /runs/{id}", summary: "Read a receipt"}, func(ctx context.Context, in *OneRun) (app.Receipt, error) {
+	serve(r, endpoint{id: "getRun", route: "GET /runs/{id}", summary: "Read a receipt"}, func(ctx context.Context, in *OneRun) (record.Receipt, error) {
 		return r.Show(ctx, in.ID)
 	})
-	serve(r, endpoint{id: "getDiff", route: "GET /runs/{id}/diff", summary: "Read a task's change"}, func(ctx context.Context, in *OneRun) (app.Diff, error) {
-		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (app.Diff, error) { return a.Diff(ctx, in.ID, false) })
+	serve(r, endpoint{id: "getDiff", route: "GET /runs/{id}/diff", summary: "Read a task's change"}, func(ctx context.Context, in *OneRun) (record.Diff, error) {
+		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (record.Diff, error) { return a.Diff(ctx, in.ID, false) })
 	})
 	steer(r, "approve", "Accept work that needs review, or write a plan's files", false, r.Approve)
 	steer(r, "merge", "Merge a task's work into the checkout", false, r.Merge)
@@ -188,7 +194,7 @@ func (r router) runs() {
 	serve(r, decision("tell", "Guide a running task, or answer a blocked one", true), func(ctx context.Context, in *struct {
 		OneRun
 		Body Guidance
-	}) (app.Receipt, error) {
+	}) (record.Receipt, error) {
 		return r.Tell(ctx, in.ID, in.Body)
 	})
 	order(r, "cancel", "Stop a running task, and save its work", r.Cancel)
@@ -201,16 +207,16 @@ func decision(verb, summary string, work bool) endpoint {
 }
 
 // order registers a decision that takes no body.
-func order(r router, verb, summary string, do func(context.Context, string) (app.Receipt, error)) {
-	serve(r, decision(verb, summary, false), func(ctx context.Context, in *OneRun) (app.Receipt, error) { return do(ctx, in.ID) })
+func order(r router, verb, summary string, do func(context.Context, string) (record.Receipt, error)) {
+	serve(r, decision(verb, summary, false), func(ctx context.Context, in *OneRun) (record.Receipt, error) { return do(ctx, in.ID) })
 }
 
 // steer registers a decision whose body may be left out.
-func steer[B any](r router, verb, summary string, work bool, do func(context.Context, string, B) (app.Receipt, error)) {
+func steer[B any](r router, verb, summary string, work bool, do func(context.Context, string, B) (record.Receipt, error)) {
 	serve(r, decision(verb, summary, work), func(ctx context.Context, in *struct {
 		OneRun
 		Body *B
-	}) (app.Receipt, error) {
+	}) (record.Receipt, error) {
 		return do(ctx, in.ID, *cmp.Or(in.Body, new(B)))
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"temper/internal/app"
+	"temper/internal/app/coding"
+	"temper/internal/app/report"
 	"temper/internal/server/access"
 	"temper/internal/task"
 )
@@ -21,7 +23,7 @@ type Service struct {
 	Log  *slog.Logger
 	Gate *access.Gate
 	// Work is what holds for each run that is started, unless its request says otherwise.
-	Work app.Request
+	Work coding.Request
 	// AllProjects is true where the work is in other folders than the server's own.
 	AllProjects bool
 	// Life ends when the server stops.
@@ -84,7 +86,7 @@ func recorded[Q, R any](ctx context.Context, s *Service, kind string, request Q,
 		if err != nil {
 			return reply, err
 		}
-		call := app.NewCall(kind, asked)
+		call := report.NewCall(kind, asked)
 		reply, failure := do(a, ctx, Recorded{call.ID})
 		if failure == nil {
 			call.Response, err = json.Marshal(reply)

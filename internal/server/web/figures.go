@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/app/catalog"
+	"temper/internal/app/report"
 	"temper/internal/audit"
 	"temper/internal/server/api"
 	"temper/internal/task"
@@ -39,7 +41,7 @@ func tallied[K ~string](counts map[K]int, class func(K) string) []bar {
 }
 
 type overview struct {
-	app.Overview
+	report.Overview
 	Entries []audit.Entry
 }
 
@@ -60,8 +62,10 @@ func (s site) overview(w http.ResponseWriter, r *http.Request) error {
 			daily("Tasks each day", counted, counts("verified", "good", days.Verified), counts("other", "calm", days.Other), counts("stopped short", "bad", days.FellShort)),
 			map[string][]bar{
 				"statuses": tallied(o.ByStatus, toneOf),
-				"agents":   ranked(o.Agents, counted, func(a app.AgentUse) (string, string, float64) { return a.Agent, "live", float64(a.Count) }),
-				"failures": ranked(o.Failures, counted, func(f app.FailureReason) (string, string, float64) { return spaced(f.Reason), "bad", float64(f.Count) }),
+				"agents":   ranked(o.Agents, counted, func(a report.AgentUse) (string, string, float64) { return a.Agent, "live", float64(a.Count) }),
+				"failures": ranked(o.Failures, counted, func(f report.FailureReason) (string, string, float64) {
+					return spaced(f.Reason), "bad", float64(f.Count)
+				}),
 			},
 		}, err
 	})
@@ -80,7 +84,7 @@ func (s site) showSecurity(w http.ResponseWriter, r *http.Request, failure error
 			levels[i].byDate[day.Date] = float64(count)
 		}
 	}
-	return shown(s, w, r, page[charted[app.Security]]{Template: "security", Title: "Security", Source: "/security", Data: charted[app.Security]{
+	return shown(s, w, r, page[charted[report.Security]]{Template: "security", Title: "Security", Source: "/security", Data: charted[report.Security]{
 		figures, daily("Findings, at each day's last scan", counted, levels...), map[string][]bar{"categories": tallied(figures.ByCategory, func(string) string { return "live" })},
 	}}.failing(failure), err)
 }
@@ -102,27 +106,27 @@ func (s site) scan(w http.ResponseWriter, r *http.Request) error {
 
 func (s site) audit(w http.ResponseWriter, r *http.Request) error {
 	figures, err := s.Audit(r.Context())
-	return shown(s, w, r, page[charted[app.AuditFigures]]{Template: "audit", Title: "Audit", Data: charted[app.AuditFigures]{
+	return shown(s, w, r, page[charted[report.AuditFigures]]{Template: "audit", Title: "Audit", Data: charted[report.AuditFigures]{
 		figures, daily("Entries each day", counted, counts("entries", "live", figures.ByDate)), map[string][]bar{
-			"actions": ranked(figures.ByCommand, counted, func(c app.CommandUse) (string, string, float64) { return c.Command, "live", float64(c.Count) }),
+			"actions": ranked(figures.ByCommand, counted, func(c report.CommandUse) (string, string, float64) { return c.Command, "live", float64(c.Count) }),
 		},
 	}}, err)
 }
 
 func (s site) agents(w http.ResponseWriter, r *http.Request) error {
 	agents, err := s.Agents(r.Context())
-	return shown(s, w, r, page[app.AgentList]{Template: "agents", Title: "Agents", Data: agents}, err)
+	return shown(s, w, r, page[catalog.AgentList]{Template: "agents", Title: "Agents", Data: agents}, err)
 }
 
 type costs struct {
-	app.Costs
+	report.Costs
 	// MonthShare is how much of the month's budget is spent, from 0 up.
 	MonthShare float64
 }
 
 func (s site) cost(w http.ResponseWriter, r *http.Request) error {
 	c, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (c costs, err error) {
-		if c.Costs, err = a.Costs(ctx, app.CostQuery{Limit: chartDays}); c.MonthlyBudgetUSD != nil {
+		if c.Costs, err = a.Costs(ctx, report.CostQuery{Limit: chartDays}); c.MonthlyBudgetUSD != nil {
 			c.MonthShare = c.MonthUSD / *c.MonthlyBudgetUSD
 		}
 		return c, err
@@ -133,10 +137,10 @@ func (s site) cost(w http.ResponseWriter, r *http.Request) error {
 	}
 	return shown(s, w, r, page[charted[costs]]{Template: "cost", Title: "Cost", Source: "/cost", Data: charted[costs]{
 		c, daily("Spending each day", task.Dollars, billed, estimated), map[string][]bar{
-			"models": ranked(c.ByModel, task.Dollars, func(row app.CostRow) (string, string, float64) {
+			"models": ranked(c.ByModel, task.Dollars, func(row report.CostRow) (string, string, float64) {
 				return row.Model, "live", row.CostUSD + row.EstimatedUSD
 			}),
-			"projects": ranked(c.ByProject, task.Dollars, func(row app.CostRow) (string, string, float64) {
+			"projects": ranked(c.ByProject, task.Dollars, func(row report.CostRow) (string, string, float64) {
 				return filepath.Base(row.Project), "live", row.CostUSD + row.EstimatedUSD
 			}),
 		},

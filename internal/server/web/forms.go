@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/catalog"
 	"temper/internal/config"
 	"temper/internal/devops/module"
 	"temper/internal/server/api"
@@ -80,14 +82,14 @@ func (s site) forms() []form {
 		Name: "debug", Tab: "Debug CI", Label: "The log of the job that failed", Example: "npm ERR! ERESOLVE unable to resolve dependency tree", Button: "Diagnose", Pasted: true,
 		Intro: "Temper cuts the log down to what matters and masks its secrets. A model then names the cause.",
 		send: func(ctx context.Context, f *fields) (string, error) {
-			d, err := s.DebugCI(ctx, app.DebugRequest{Log: f.text()})
+			d, err := s.DebugCI(ctx, advise.DebugRequest{Log: f.text()})
 			return "/history/" + d.HistoryID, err
 		},
 	}, {
 		Name: "diff", Tab: "Analyse a diff", Label: "A Terraform plan, a Kubernetes diff or a unified diff", Example: "# aws_db_instance.main must be replaced", Button: "Analyse", Pasted: true,
 		Intro: "Temper counts what would be created, replaced and deleted. A model explains that, and can raise the risk but not lower it.",
 		send: func(ctx context.Context, f *fields) (string, error) {
-			a, err := s.AnalyzeDiff(ctx, app.AnalysisRequest{Diff: f.text()})
+			a, err := s.AnalyzeDiff(ctx, advise.AnalysisRequest{Diff: f.text()})
 			return "/history/" + a.HistoryID, err
 		},
 	}}
@@ -97,7 +99,7 @@ type formData struct {
 	Form    form
 	Forms   []form
 	Typed   url.Values
-	Agents  []app.CodingAgent
+	Agents  []catalog.CodingAgent
 	Modules []module.Module
 }
 

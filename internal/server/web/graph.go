@@ -5,7 +5,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"temper/internal/app"
+	"temper/internal/app/report"
 )
 
 // A drawing is a run's graph, in pixels, with a column for each stage.
@@ -17,12 +17,12 @@ type drawing struct {
 }
 
 type box struct {
-	app.Node
+	report.Node
 	X, Y  int
 	Label string
 }
 
-func draw(nodes []app.Node) (d drawing) {
+func draw(nodes []report.Node) (d drawing) {
 	const width, height, across, down, letters = 188, 54, 44, 14, 21
 	rows := map[int]int{}
 	for _, node := range nodes {

@@ -11,11 +11,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"temper/internal/app"
+	"temper/internal/app/advise"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/server/api"
 )
 
 // A call is an entry of the history, as it is shown.
-type call struct{ app.Call }
+type call struct{ report.Call }
 
 // Kind says what was asked for.
 func (c call) Kind() string {
@@ -34,7 +37,7 @@ func (c call) Gist() string {
 func (c call) Task() string { return gjson.GetBytes(c.Response, "receipt.task_id").Str }
 
 type historyData struct {
-	Tasks []app.Receipt
+	Tasks []record.Receipt
 	Calls []call
 	// OfCalls is true on the tab of the calls. More, if not zero, is a limit that would show more.
 	OfCalls bool
@@ -48,7 +51,7 @@ func (s site) history(w http.ResponseWriter, r *http.Request) error {
 	limit = min(max(limit, fewest), most)
 	data, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (d historyData, err error) {
 		if d.OfCalls, d.Scope = r.Form.Has("calls"), s.scopeOf(r); !d.OfCalls {
-			d.Tasks, err = a.List(ctx, app.Listing{AllProjects: d.Scope.All, Limit: limit})
+			d.Tasks, err = a.List(ctx, record.Listing{AllProjects: d.Scope.All, Limit: limit})
 			return d, err
 		}
 		calls, err := a.Calls(ctx, "", limit, 0)
@@ -67,14 +70,14 @@ type callData struct {
 	Call call
 	// At most one of these is set.
 	Result struct {
-		Diagnosis *app.Diagnosis `json:"diagnosis"`
-		Analysis  *app.Analysis  `json:"analysis"`
+		Diagnosis *advise.Diagnosis `json:"diagnosis"`
+		Analysis  *advise.Analysis  `json:"analysis"`
 	}
 	Request, Response string
 }
 
 func (s site) call(w http.ResponseWriter, r *http.Request) error {
-	found, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (app.Call, error) { return a.FindCall(ctx, r.PathValue("id")) })
+	found, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (report.Call, error) { return a.FindCall(ctx, r.PathValue("id")) })
 	data := callData{Call: call{found}, Request: indented(found.Request), Response: indented(found.Response)}
 	if err == nil {
 		err = json.Unmarshal(found.Response, &data.Result)

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/server/api"
 	"temper/internal/task"
 )
@@ -22,23 +24,23 @@ func (s site) scopeOf(r *http.Request) scope {
 }
 
 type nowData struct {
-	app.Board
+	report.Board
 	Running []running
 	Scope   scope
 }
 
 // running is a live task, or a live run with all of its steps.
 type running struct {
-	app.Receipt
+	record.Receipt
 	Doing string
-	Nodes []app.Node
+	Nodes []report.Node
 }
 
 func (s site) now(w http.ResponseWriter, r *http.Request) error {
 	const mostListed, mostRecent = 30, 8
 	data, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (d nowData, err error) {
 		d.Scope = s.scopeOf(r)
-		d.Board, err = a.Board(ctx, app.BoardQuery{AllProjects: d.Scope.All, Limit: mostListed})
+		d.Board, err = a.Board(ctx, report.BoardQuery{AllProjects: d.Scope.All, Limit: mostListed})
 		d.Recent = d.Recent[:min(len(d.Recent), mostRecent)]
 		for _, live := range d.Live {
 			if live.RunID == "" && err == nil {
@@ -57,7 +59,7 @@ func (s site) now(w http.ResponseWriter, r *http.Request) error {
 }
 
 // look finds out what a live task is doing.
-func look(ctx context.Context, a *app.App, live app.Receipt) (r running, err error) {
+func look(ctx context.Context, a *app.App, live record.Receipt) (r running, err error) {
 	if r.Receipt = live; live.RunReceipt == nil {
 		r.Doing, err = a.Doing(ctx, live.TaskID)
 		return r, err

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"temper/internal/app"
+	"temper/internal/app/record"
+	"temper/internal/app/report"
 	"temper/internal/server/api"
 	"temper/internal/task"
 )
@@ -18,7 +20,7 @@ import (
 const shownEvents = 500
 
 type taskData struct {
-	app.Dossier
+	report.TaskDetail
 	Drawing drawing
 	Patch   patch
 	// Draft is what was typed, where it could not be sent.
@@ -59,10 +61,10 @@ func (s site) task(w http.ResponseWriter, r *http.Request) error { return s.show
 // showTask shows a task, below the failure of a decision on it if there was one.
 func (s site) showTask(w http.ResponseWriter, r *http.Request, failure error) error {
 	after, _ := strconv.ParseInt(r.Form.Get("after"), 10, 64) // Without it, the log is shown from its start.
-	dossier, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (app.Dossier, error) {
+	dossier, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (report.TaskDetail, error) {
 		return a.Dossier(ctx, r.PathValue("id"), after, shownEvents)
 	})
-	data := taskData{Dossier: dossier, Drawing: draw(dossier.Nodes), Patch: readPatch(dossier.Patch), Draft: r.PostForm.Get("text")}
+	data := taskData{TaskDetail: dossier, Drawing: draw(dossier.Nodes), Patch: readPatch(dossier.Patch), Draft: r.PostForm.Get("text")}
 	data.ConfirmDiscard = r.PathValue("decision") == "discard" && failure != nil && task.Explain(failure).Kind == task.ApprovalNeeded
 	return shown(s, w, r, page[taskData]{
 		Template: "task", Section: "now", Title: sentence(standing(dossier.Receipt)) + ": " + task.Headline(dossier.Prompt, 60),
@@ -108,7 +110,9 @@ func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
 
 // patch is a task's whole change, as text.
 func (s site) patch(w http.ResponseWriter, r *http.Request) error {
-	diff, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (app.Diff, error) { return a.Diff(ctx, r.PathValue("id"), false) })
+	diff, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (record.Diff, error) {
+		return a.Diff(ctx, r.PathValue("id"), false)
+	})
 	if err == nil {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		fmt.Fprint(w, diff.Patch)

@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 
-	"temper/internal/app"
+	"temper/internal/app/record"
 	"temper/internal/scan"
 	"temper/internal/task"
 )
@@ -69,7 +69,7 @@ func visible(page string) string {
 }
 
 // standing says in a word or two how a task stands.
-func standing(r app.Receipt) string {
+func standing(r record.Receipt) string {
 	switch {
 	case r.Fate == task.Discarded || r.Fate == task.RolledBack:
 		return spaced(string(r.Fate))
@@ -86,7 +86,7 @@ func standing(r app.Receipt) string {
 func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 // tone is the class that colours a task. Only verified work is green.
-func tone(r app.Receipt) string {
+func tone(r record.Receipt) string {
 	switch {
 	case r.Fate == task.Discarded || r.Fate == task.RolledBack:
 		return "calm"
@@ -112,7 +112,7 @@ func toneOf(status task.Status) string {
 }
 
 // asks is what a task that waits wants of a person.
-func asks(r app.Receipt) string {
+func asks(r record.Receipt) string {
 	switch r.Status {
 	case task.AwaitingApproval:
 		return "Read and approve"

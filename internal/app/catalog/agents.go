@@ -1,0 +1,104 @@
+// Package catalog has what a user picks by name: coding agents, modules, specialists, templates and tools.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"temper/internal/agent"
+	"temper/internal/agent/builtin"
+	"temper/internal/agent/claude"
+	"temper/internal/agent/codex"
+	"temper/internal/agent/command"
+	"temper/internal/agent/gemini"
+	"temper/internal/agent/opencode"
+	"temper/internal/app/scope"
+	"temper/internal/devops/specialist"
+	"temper/internal/task"
+)
+
+// An Agent is a coding agent that Temper can work with.
+type Agent struct {
+	Name string
+	New  func(context.Context, agent.Brief) (agent.Agent, error)
+	// AtHand reports whether the user has it, so that it may be chosen when none is named.
+	AtHand func(*scope.Project) bool
+}
+
+// codingAgents lists the agents in the order in which they are preferred.
+func codingAgents() []Agent {
+	installed := func(program string) func(*scope.Project) bool {
+		return func(p *scope.Project) bool { return p.HasProgram(program) }
+	}
+	hasProvider := func(p *scope.Project) bool {
+		_, configured := p.ConfiguredService()
+		return configured
+	}
+	return []Agent{
+		{"claude", claude.New, installed("claude")},
+		{task.BuiltInAgent, builtin.New, hasProvider},
+		{"codex", codex.New, installed("codex")},
+		{"gemini", gemini.New, installed("gemini")},
+		{"opencode", opencode.New, installed("opencode")},
+		{task.CommandAgent, command.New, func(*scope.Project) bool { return false }},
+	}
+}
+
+// FindAgent returns the coding agent with a name.
+func FindAgent(name string) (Agent, error) {
+	var names []string
+	for _, a := range codingAgents() {
+		if a.Name == name {
+			return a, nil
+		}
+		names = append(names, a.Name)
+	}
+	return Agent{}, task.Invalid("there is no agent "+name, "--agent with one of "+strings.Join(names, ", "))
+}
+
+// ChooseAgent returns the named agent, or else the first at hand. With none at hand it is the first.
+func ChooseAgent(p *scope.Project, name string) (Agent, error) {
+	if name != "" {
+		return FindAgent(name)
+	}
+	all := codingAgents()
+	return all[max(slices.IndexFunc(all, func(a Agent) bool { return a.AtHand(p) }), 0)], nil
+}
+
+// AgentList has both kinds of agent. Its names in JSON are DojOps'.
+type AgentList struct {
+	Specialists []specialist.Specialist `json:"agents"`
+	Coding      []CodingAgent           `json:"codingAgents"`
+}
+
+// A CodingAgent is an Agent as it is listed.
+type CodingAgent struct {
+	Name string `json:"name"`
+	// Ready is true if it is installed or set up, and Default if it works when none is named.
+	Ready   bool `json:"ready"`
+	Default bool `json:"default"`
+}
+
+// Agents lists the specialists, without their prompts, and the coding agents. It names the files that could not be read.
+func Agents(p *scope.Project) AgentList {
+	roster := Specialists(p.User)
+	for _, name := range slices.Sorted(maps.Keys(roster.Broken)) {
+		p.Notice(roster.Broken[name].Err.Error())
+	}
+	var list AgentList
+	for _, s := range roster.Sorted() {
+		s.Prompt, s.Description = "", p.Mask(s.Description)
+		list.Specialists = append(list.Specialists, s)
+	}
+	byCommand := task.AgentFor(p.Settings.Agent.Command)
+	// Where the settings name no agent that there is, none is the default.
+	usual, _ := ChooseAgent(p, cmp.Or(p.Settings.Agent.Name, byCommand))
+	for _, a := range codingAgents() {
+		ready := a.AtHand(p) || a.Name == byCommand
+		list.Coding = append(list.Coding, CodingAgent{Name: a.Name, Ready: ready, Default: a.Name == usual.Name})
+	}
+	return list
+}

@@ -1,0 +1,64 @@
+package catalog
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"temper/internal/app/scope"
+	"temper/internal/config"
+	"temper/internal/git"
+	"temper/internal/lint"
+	"temper/internal/stack"
+)
+
+// A Survey is what Temper finds in a project, and what it wrote down.
+type Survey struct {
+	stack.Survey
+	// Checks are those of all its parts, from the top.
+	Checks  []string `json:"checks"`
+	File    string   `json:"file,omitempty"`
+	Written bool     `json:"written"`
+	// Carried names the other tools' files whose settings were taken over, and Left what of those was not.
+	Carried []string `json:"carried_over,omitempty"`
+	Left    []string `json:"left_behind,omitempty"`
+
+	setup []string
+}
+
+// SurveyProject tells from a project's files what it is made of.
+func SurveyProject(ctx context.Context, u *scope.User, root fs.FS) (Survey, error) {
+	paths, err := u.Checkout.Files(ctx)
+	s := Survey{Survey: stack.Project{Files: git.Listed(root, paths), Home: u.Checkout.Root, Env: u.Env}.Survey(paths)}
+	// Beside TypeScript, a package.json alone is no sign of JavaScript.
+	if slices.Contains(s.Languages, "TypeScript") && !slices.ContainsFunc(paths, func(name string) bool { return lint.HasSuffix(name, ".js", ".jsx", ".mjs", ".cjs") }) {
+		s.Languages = slices.DeleteFunc(s.Languages, func(language string) bool { return language == "JavaScript" })
+	}
+	s.Checks, s.setup = s.Commands()
+	s.Checks = append([]string{}, s.Checks...)
+	return s, err
+}
+
+// Init surveys the project and writes its temper.toml. One that is there already stays, unless it is to be replaced.
+func Init(ctx context.Context, u *scope.User, replace bool) (Survey, error) {
+	root, err := os.OpenRoot(u.Checkout.Root)
+	if err != nil {
+		return Survey{}, err
+	}
+	defer root.Close()
+	s, err := SurveyProject(ctx, u, root.FS())
+	s.File = filepath.Join(u.Checkout.Root, "temper.toml")
+	if _, missing := os.Lstat(s.File); err != nil || missing == nil && !replace {
+		return s, err
+	}
+	starter, err := config.Start(root.FS(), s.Checks, s.setup)
+	if err != nil {
+		return s, err
+	}
+	s.Written, s.Carried, s.Left = true, starter.Carried, starter.Left
+	return s, renameio.WriteFile(s.File, []byte(starter.Text), 0o644, renameio.WithTempDir(u.Checkout.Root))
+}

@@ -1,0 +1,122 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"temper/internal/app/scope"
+	"temper/internal/config"
+	"temper/internal/source"
+	"temper/internal/task"
+)
+
+func templateLibrary(u *scope.User) source.Library {
+	project := config.ProjectFolders(u.Checkout.Root, "templates")
+	if u.Checkout.From != "." {
+		project = append(project, config.ProjectFolders(filepath.Join(u.Checkout.Root, u.Checkout.From), "templates")...)
+	}
+	return source.OpenLibrary(u.Paths.UserFolders("templates"), project)
+}
+
+// FillTemplate returns the job that a template describes, with its variables assigned.
+func FillTemplate(u *scope.User, name string, assignments []string) (source.Job, error) {
+	template, err := templateLibrary(u).Find(name)
+	if err != nil {
+		return source.Job{}, err
+	}
+	return template.Job(assignments)
+}
+
+// A TemplateFilter selects templates. Its zero value selects all.
+type TemplateFilter struct {
+	Category, Tag        string
+	BuiltInOnly, OwnOnly bool
+}
+
+// Templates lists templates, and names the files that could not be read.
+func Templates(u *scope.User, f TemplateFilter) (_ []source.Template, err error) {
+	if f.Category != "" {
+		f.Category, err = source.ParseCategory(f.Category)
+		if err != nil {
+			return nil, err
+		}
+	}
+	library := templateLibrary(u)
+	for _, name := range slices.Sorted(maps.Keys(library.Broken)) {
+		u.Notice(library.Broken[name].Error())
+	}
+	return slices.DeleteFunc(library.Sorted(), func(t source.Template) bool {
+		tagged := slices.ContainsFunc(t.Tags, func(tag string) bool { return strings.EqualFold(tag, f.Tag) })
+		return f.Category != "" && t.Category != f.Category || f.Tag != "" && !tagged ||
+			f.BuiltInOnly && t.Origin != source.BuiltIn || f.OwnOnly && t.Origin == source.BuiltIn
+	}), nil
+}
+
+// FindTemplate returns one template.
+func FindTemplate(u *scope.User, name string) (source.Template, error) {
+	return templateLibrary(u).Find(name)
+}
+
+// A NewTemplate says what template to create.
+type NewTemplate struct {
+	Name, Description, Category string
+	// From is a file with a template or a prompt. Without it the template is a skeleton to edit.
+	From string
+	// InProject puts it into the project, to be committed, and not among the user's own.
+	InProject bool
+}
+
+// CreateTemplate writes a template's file. It overwrites none.
+func CreateTemplate(u *scope.User, n NewTemplate) (t source.Template, err error) {
+	if err := config.CheckName("template", n.Name); err != nil {
+		return t, err
+	}
+	text := "Say here what is to be done to {target}."
+	if n.From != "" {
+		text, err = config.ReadFile(n.From, 1)
+		if err != nil {
+			return t, err
+		}
+	}
+	if t, err = source.DraftTemplate(n.From, text); err != nil {
+		return t, err
+	}
+	if t.Category, err = source.ParseCategory(cmp.Or(n.Category, t.Category)); err != nil {
+		return t, err
+	}
+	folders := u.Paths.UserFolders("templates")
+	if t.Origin = source.User; n.InProject {
+		t.Origin, folders = source.Project, config.ProjectFolders(u.Checkout.Root, "templates")
+	}
+	t.Name, t.Description, t.File = n.Name, cmp.Or(n.Description, t.Description), filepath.Join(folders[len(folders)-1], n.Name+".yaml")
+	if _, err := os.Lstat(t.File); err == nil || templateLibrary(u).Templates[t.Name].Origin == t.Origin {
+		return t, task.Invalid("there is a template "+t.Name+" already", "edit its file, or temper template delete "+t.Name)
+	}
+	contents, err := t.YAML()
+	if err != nil {
+		return t, err
+	}
+	if err := os.MkdirAll(filepath.Dir(t.File), 0o755); err != nil {
+		return t, err
+	}
+	return t, os.WriteFile(t.File, contents, 0o644)
+}
+
+// DeleteTemplate deletes a template's file, once the user agrees.
+func DeleteTemplate(u *scope.User, name string) (source.Template, error) {
+	t, err := FindTemplate(u, name)
+	if err == nil && t.Origin == source.BuiltIn {
+		err = task.Invalid(name+" is built in, and cannot be deleted", "a template of your own with its name takes its place")
+	}
+	if err == nil {
+		err = u.Confirm("the template "+name+" is the file "+t.File, "Delete it?", "temper template delete --force "+name)
+	}
+	if err != nil {
+		return t, err
+	}
+	return t, os.Remove(t.File)
+}

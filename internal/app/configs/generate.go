@@ -1,0 +1,285 @@
+package configs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"temper/internal/app/ask"
+	"temper/internal/app/catalog"
+	"temper/internal/app/record"
+	"temper/internal/app/runner"
+	"temper/internal/app/scope"
+	"temper/internal/config"
+	"temper/internal/deliver/files"
+	"temper/internal/devops"
+	"temper/internal/devops/module"
+	"temper/internal/lazy"
+	"temper/internal/lint"
+	"temper/internal/llm"
+	"temper/internal/proc"
+	"temper/internal/task"
+	"temper/internal/version"
+)
+
+// A Generation asks for config files.
+type Generation struct {
+	Prompt string
+	// Files are the only ones that may change, and Vars a module's inputs.
+	Files, Vars []string
+	BudgetUSD   float64
+	Docs        bool
+	// Specialist names one that is to guide the model, or is auto.
+	Specialist string
+	ApplyOptions
+}
+
+// Generate has a model write or edit config files until the linters pass them, and writes them once that is approved.
+func Generate(ctx context.Context, p *scope.Project, g Generation) (record.Receipt, error) {
+	t, shelf, err := draftConfig(ctx, p, g)
+	if err != nil {
+		return record.Receipt{}, err
+	}
+	if err := chooseTarget(ctx, p, t, shelf, g); err != nil {
+		return record.Receipt{}, err
+	}
+	return produce(ctx, p, &runner.Draft{Task: t}, shelf, &g.ApplyOptions)
+}
+
+// FixFiles is Generate for a change that may edit only these files, whatever their kind.
+func FixFiles(ctx context.Context, p *scope.Project, g Generation, paths []string) (record.Receipt, error) {
+	g.AnyPath = true
+	t, shelf, err := draftConfig(ctx, p, g)
+	if err != nil {
+		return record.Receipt{}, err
+	}
+	t.Spec.Config.Module, t.Spec.Config.Files = module.Fix, paths
+	return produce(ctx, p, &runner.Draft{Task: t}, shelf, &g.ApplyOptions)
+}
+
+// draftConfig returns a task for config files that has no module yet, and no provider.
+func draftConfig(ctx context.Context, p *scope.Project, g Generation) (*task.Task, module.Shelf, error) {
+	if strings.TrimSpace(g.Prompt) == "" || len(g.Prompt) > task.MaxGoal {
+		return nil, module.Shelf{}, task.Invalid("the prompt is empty, or longer than the limit of 1 MB", `temper "add a Redis service to docker-compose"`)
+	}
+	shelf, err := catalog.ModuleLibrary(p.User)
+	if err != nil {
+		return nil, shelf, err
+	}
+	t, err := newConfigTask(ctx, p, p.Mask(strings.TrimSpace(g.Prompt)))
+	if err != nil {
+		return nil, shelf, err
+	}
+	if t.Spec.Instructions, err = catalog.GuidanceOf(p.User, g.Specialist, t.Spec.Goal); err != nil {
+		return nil, shelf, err
+	}
+	task.Caps{BudgetUSD: g.BudgetUSD}.ApplyTo(&t.Spec.Limits)
+	spec := t.Spec.Config
+	spec.SkipVerify, spec.AnyPath, spec.Docs = g.SkipVerify, g.AnyPath, g.Docs || config.Variable(p.Env, "CONTEXT_ENABLED") == "true"
+	return t, shelf, nil
+}
+
+// newConfigTask returns a task that has proposed nothing yet.
+func newConfigTask(ctx context.Context, p *scope.Project, goal string) (*task.Task, error) {
+	project, err := p.Checkout.Register(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nothing, err := devops.Files{}.Keep(ctx, p.Store)
+	if err != nil {
+		return nil, err
+	}
+	limits := p.Settings.Limits()
+	limits.Iterations, limits.Idle = rounds, rounds
+	return &task.Task{
+		ID: task.NewID(), Created: time.Now(), Work: nothing, Ending: task.Ending{Status: task.Queued},
+		Origin: task.Origin{Project: project, Root: p.Checkout.Root, Dir: ".", From: p.Checkout.From, Base: nothing},
+		Spec: task.Spec{
+			Goal: goal, Limits: limits, Config: &task.ConfigSpec{Inputs: map[string]string{}},
+			Agent: task.AgentSpec{Name: "generate"}, Workspace: task.WorkspaceSpec{InPlace: true},
+		},
+	}, nil
+}
+
+// chooseTarget settles a task's module and files: by flag, by the files that are named, by the prompt's words, and last by asking the model.
+func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, shelf module.Shelf, g Generation) error {
+	spec, project := t.Spec.Config, os.DirFS(p.Checkout.Root)
+	for _, name := range g.Files {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(p.Checkout.Root, p.Checkout.From, name)
+		}
+		name, _ = filepath.Rel(p.Checkout.Root, name)
+		spec.Files = append(spec.Files, name)
+	}
+	mentioned := MentionedPaths(ctx, p.User, t.Spec.Goal)
+	formats, err := devops.Identify(ctx, p.Formats, project, slices.Concat(spec.Files, mentioned))
+	if err != nil {
+		return err
+	}
+	name, fitting := g.Module, shelf.Route(t.Spec.Goal)
+	if len(fitting) == 0 && g.Specialist != "" {
+		guide, _ := catalog.Specialists(p.User).Find(g.Specialist) // For auto there is none, and the prompt has said all that it can.
+		fitting = shelf.Route(guide.Name + " " + guide.Description)
+	}
+	for _, file := range spec.Files {
+		name = cmp.Or(name, formats[file])
+		fitting = narrowed(fitting, shelf.Route(path.Base(file)))
+	}
+	// A bare word such as Dockerfile is as likely to say what the new file is to build.
+	if at := slices.IndexFunc(mentioned, func(file string) bool { return formats[file] != "" && strings.ContainsAny(file, "./") }); at >= 0 && len(spec.Files) == 0 {
+		name = cmp.Or(name, formats[mentioned[at]])
+	}
+	if name == "" {
+		if name, err = chooseModule(ctx, p, t.Spec.Goal, fitting); err != nil {
+			return err
+		}
+	}
+	m, err := shelf.Find(name)
+	if err != nil {
+		return err
+	}
+	policy := policyFor(p, t)
+	if spec.Module = m.Name; len(spec.Files) == 0 {
+		spec.Files = slices.DeleteFunc(mentioned, func(file string) bool {
+			_, missing := fs.Stat(project, file)
+			return policy.Check(file, 0, m, formats[file] != "") != nil || missing != nil && !strings.Contains(path.Base(file)[1:], ".")
+		})
+	}
+	for _, file := range spec.Files {
+		if err := policy.Check(file, 0, m, formats[file] != ""); err != nil {
+			return err
+		}
+	}
+	return fillInputs(spec, m, g.Vars)
+}
+
+func narrowed(fitting, better []module.Module) []module.Module {
+	if len(better) > 0 && len(fitting) != 1 {
+		return better
+	}
+	return fitting
+}
+
+func fillInputs(spec *task.ConfigSpec, m module.Module, assignments []string) error {
+	for name, value := range m.Inputs {
+		if value != "" {
+			spec.Inputs[name] = value
+		}
+	}
+	for _, assignment := range assignments {
+		name, value, assigns := strings.Cut(assignment, "=")
+		if _, known := m.Inputs[name]; !known || !assigns {
+			return task.Invalid(fmt.Sprintf("the module %s has no input %q", m.Name, name), "--var name=value, with one of: "+strings.Join(slices.Sorted(maps.Keys(m.Inputs)), ", "))
+		}
+		spec.Inputs[name] = value
+	}
+	return nil
+}
+
+var wantsNew = lazy.Regexp(`(?i)\b(create|new|generate|write)\b`)
+
+// MentionedPaths returns the words of a prompt that could be paths, from the project's top: from the user's folder,
+// unless only the top has such a file, or just one other folder.
+func MentionedPaths(ctx context.Context, u *scope.User, prompt string) (paths []string) {
+	all := sync.OnceValues(func() ([]string, error) { return u.Checkout.Files(ctx) })
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(u.Checkout.Root, name))
+		return err == nil
+	}
+	for word := range strings.FieldsSeq(task.Clip(prompt, 4000)) {
+		word = strings.TrimRight(strings.TrimLeft(word, "\"'`("), "\"'`),.:;!?")
+		name := path.Join(u.Checkout.From, word)
+		if !has(name) && (has(word) || strings.HasPrefix(word, ".git")) {
+			name = path.Clean(word)
+		} else if !has(name) && lint.HasSuffix(word, ".yml", ".yaml", ".conf", ".service", ".timer") {
+			known, _ := all() // The task reports it if they cannot be listed.
+			if same := slices.DeleteFunc(slices.Clone(known), func(file string) bool { return !strings.HasSuffix(file, "/"+word) }); len(same) == 1 && !wantsNew().MatchString(prompt) {
+				name = same[0]
+			}
+		}
+		if filepath.IsLocal(word) && name != "." && !strings.Contains(word, ":") {
+			paths = append(paths, name)
+		}
+	}
+	return task.Union(paths)
+}
+
+func chooseModule(ctx context.Context, p *scope.Project, prompt string, fitting []module.Module) (string, error) {
+	switch len(fitting) {
+	case 0:
+		return "", task.Invalid("no module fits this prompt", "for work on code, temper run "+proc.Quote(task.Headline(prompt, 80))+"; for a config, name its module with --module")
+	case 1:
+		return fitting[0].Name, nil
+	}
+	names, listed := describeModules(fitting)
+	reply, err := ask.Text(ctx, p, llm.Request{
+		Messages: []llm.Message{{Text: "Which one kind of file does this request ask to write or change?\n\n" + prompt + "\n\n" + listed}},
+		Schema:   fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"required":["module"],"properties":{"module":{"type":"string","enum":%s}}}`, names),
+	})
+	var chosen struct{ Module string }
+	if err == nil {
+		err = json.Unmarshal([]byte(reply), &chosen)
+	}
+	return chosen.Module, err
+}
+
+// describeModules returns the modules' names as JSON, and a list of them for a prompt.
+func describeModules(modules []module.Module) (names []byte, listed string) {
+	var all, lines []string
+	for _, m := range modules {
+		all, lines = append(all, m.Name), append(lines, "- "+m.Name+": "+task.Headline(m.Description, 200))
+	}
+	names, _ = json.Marshal(all) // Any text can be written.
+	return names, strings.Join(lines, "\n")
+}
+
+func policyFor(p *scope.Project, t *task.Task) devops.Policy {
+	return devops.Policy{Policy: p.Settings.Policy, AnyPath: t.Spec.Config.AnyPath, From: t.Origin.From}
+}
+
+// currentPins returns what files are generated under just now, with the named modules.
+func currentPins(p *scope.Project, agent task.AgentSpec, shelf module.Shelf, modules []string) map[string]string {
+	pins := map[string]string{"provider": agent.Provider, "model": agent.Model, "version": version.Current(), "policy": files.Hash(fmt.Sprint(p.Settings.Policy))}
+	for _, name := range modules {
+		pins["module "+name] = shelf.Modules[name].Digest
+	}
+	return pins
+}
+
+// produce stores a config task or a plan and sees it to its end. With writing, it goes on to apply the result.
+func produce(ctx context.Context, p *scope.Project, d *runner.Draft, shelf module.Shelf, writing *ApplyOptions) (record.Receipt, error) {
+	t := d.Task
+	client, err := p.Client(p.Settings.Provider)
+	if err != nil {
+		return record.Receipt{}, err
+	}
+	if err := client.Ready(); err != nil {
+		return record.Receipt{}, err
+	}
+	var modules []string
+	for _, one := range append([]*task.Task{t}, d.Steps...) {
+		agent := &one.Spec.Agent
+		agent.Provider, agent.Model, agent.Temperature, one.Payer = client.Service.Name, client.Model, client.Temperature, client.Payer
+		if one.Run == nil {
+			modules = append(modules, one.Spec.Config.Module)
+		}
+	}
+	t.Spec.Config.Pins, d.Notices = currentPins(p, t.Spec.Agent, shelf, modules), p.Settings.Notices
+	for _, name := range task.Union(modules) {
+		if err := catalog.OfferTrust(ctx, p.User, shelf.Modules[name]); err != nil {
+			return record.Receipt{}, err
+		}
+	}
+	d.Scope, d.Kind = p, kind{scope: p, apply: writing}
+	return runner.Start(ctx, *d, runner.Options{})
+}

@@ -1,0 +1,81 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"temper/internal/poll"
+	"temper/internal/store"
+	"temper/internal/task"
+)
+
+// Take holds a task that has ended, and reads it again. The caller releases the lease.
+func (f Found) Take(ctx context.Context) (*store.Lease, error) {
+	if err := f.NeedCheckout(); err != nil {
+		return nil, err
+	}
+	// Another command may hold the task for a moment, to settle it or to put its folders away.
+	const tries = 5
+	for try := 0; try < tries && (!f.Delegated() || !f.Status.Held()); try++ {
+		t, lease, err := f.Scope.Store.Claim(ctx, f.ID)
+		switch {
+		case errors.Is(err, store.ErrHeld):
+			err = poll.Sleep(ctx, poll.Usual)
+		case err == nil && t.Status.Held():
+			// Its process has died since it was found.
+			lease.Release()
+			*f.Task = *t
+			err = f.Settle(ctx)
+		case err == nil:
+			*f.Task = *t
+			return lease, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, &task.Problem{
+		Kind: task.Conflict, Cause: "task " + f.ID + " is still running",
+		Try: "wait for it, or stop it with temper cancel " + f.ID,
+	}
+}
+
+// Decide holds the task while a person's decision is carried out, and stores it. decision changes the task,
+// and returns the words for its log.
+func (f Found) Decide(ctx context.Context, decision func() (string, error)) (Receipt, error) {
+	lease, err := f.Take(ctx)
+	if err != nil {
+		return Receipt{}, err
+	}
+	defer lease.Release()
+	what, err := decision()
+	if err != nil {
+		return Receipt{}, err
+	}
+	if err := lease.Save(f.Task, task.Event{Kind: task.EventStatus, Text: what}); err != nil {
+		return Receipt{}, fmt.Errorf("task %s is %s, but that is not on record until you run this again: %w", f.ID, what, err)
+	}
+	return f.Receipt(ctx), nil
+}
+
+// RefuseDiscarded fails for work that was discarded, by itself or with its run. The caller holds the task's lease,
+// so an approval that was given to an old view of the task cannot undo the discard.
+func (f Found) RefuseDiscarded(ctx context.Context) error {
+	t := f.Task
+	if t.Fate == "" && t.Step != nil {
+		run, err := f.Scope.Store.Task(ctx, t.Step.Run)
+		if err != nil {
+			return fmt.Errorf("read the run of task %s: %w", t.ID, err)
+		}
+		t = run
+	}
+	if t.Fate != task.Discarded {
+		return nil
+	}
+	return task.Invalid("task "+t.ID+" has been discarded", "to have it back, temper merge "+t.ID)
+}
+
+// MergeRestores reports whether a merge may bring discarded work back. Only the command does that: a button or a
+// request may have been meant for the task as it was before.
+func (f Found) MergeRestores() bool { return f.Scope.Via == "" }

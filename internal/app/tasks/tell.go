@@ -1,0 +1,149 @@
+package tasks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"temper/internal/app/record"
+	"temper/internal/app/scope"
+	"temper/internal/poll"
+	"temper/internal/store"
+	"temper/internal/task"
+)
+
+// MaxGuidance bounds what a task is told at one time.
+const MaxGuidance = 64 << 10
+
+// Tell gives a task guidance, which its agent gets at its next iteration. For a run, each step that has not
+// finished gets it. A blocked task is resumed with it, in a process of its own. The receipt's last note says which.
+func Tell(ctx context.Context, u *scope.User, ref, text string) (record.Receipt, error) {
+	r, _, err := tell(ctx, u, ref, text, DetachResume)
+	return r, err
+}
+
+// TellAndStay is Tell, but this process sees a blocked task to its end, and then reports that it has.
+func TellAndStay(ctx context.Context, u *scope.User, ref, text string) (_ record.Receipt, resumed bool, _ error) {
+	return tell(ctx, u, ref, text, Resume)
+}
+
+type resumer func(context.Context, *scope.User, string, Resumption) (record.Receipt, error)
+
+func tell(ctx context.Context, u *scope.User, ref, text string, resume resumer) (record.Receipt, bool, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return record.Receipt{}, false, task.Invalid("the guidance is empty", `temper tell last "keep the old flag working"`)
+	} else if len(text) > MaxGuidance {
+		return record.Receipt{}, false, task.Invalid("the guidance is longer than the limit of 64 KB", "say it in several parts")
+	}
+	f, err := record.Find(ctx, u, ref)
+	if err != nil {
+		return record.Receipt{}, false, err
+	}
+	blocked, err := storeGuidance(ctx, u, f, f.Scope.Mask(text))
+	if err != nil {
+		return record.Receipt{}, false, err
+	}
+	// This is read after the guidance was stored, so a run that is live will find that before it lets go.
+	whole, err := record.Find(ctx, u, cmp.Or(f.Step, &task.Step{Run: f.ID}).Run)
+	if err != nil {
+		return record.Receipt{}, false, err
+	}
+	note := "the agent gets this at its next iteration"
+	switch live := whole.Status.Held() || f.Status.Held(); {
+	case blocked && whole.Status.Held():
+		note = "the blocked step goes on with this once the run's other steps have ended"
+	case blocked:
+		r, err := resume(ctx, u, f.ID, Resumption{})
+		if err == nil {
+			if r.Status.Held() {
+				r.Notes = append(r.Notes, "resumed with your answer")
+			}
+			return r, true, nil
+		} else if again, findErr := record.Find(ctx, u, whole.ID); findErr != nil || !again.Status.Held() {
+			return r, false, fmt.Errorf("the answer is kept for temper resume %s, but %w", f.ID, err)
+		}
+	case !live:
+		note = "the agent gets this when you go on with temper resume " + f.ID
+	}
+	r := f.Receipt(ctx)
+	r.Notes = append(r.Notes, note)
+	return r, false, nil
+}
+
+// storeGuidance stores guidance for a task or for a run's steps, and reports whether it answers one that is blocked.
+func storeGuidance(ctx context.Context, u *scope.User, f record.Found, text string) (blocked bool, err error) {
+	if f.Step != nil {
+		run, err := u.Store.Task(ctx, f.Step.Run)
+		if err != nil {
+			return false, err
+		}
+		if run.Fate != "" || run.Status.Done() {
+			return false, task.Invalid(fmt.Sprintf("step %s has finished, and takes no more guidance", f.ID), "temper show "+run.ID)
+		}
+	}
+	if f.Fate != "" {
+		return false, task.Invalid(fmt.Sprintf("task %s has been %s", f.ID, f.Fate), "start a new one with temper run")
+	}
+	listeners := []*task.Task{f.Task}
+	if f.Run != nil {
+		if listeners, err = f.Steps(ctx); err != nil {
+			return false, err
+		}
+		listeners = slices.DeleteFunc(listeners, func(step *task.Task) bool {
+			return f.Status == task.Blocked && step.Status != task.Blocked
+		})
+	}
+	// A candidate that has finished without the guidance could be the one that wins.
+	race := f.Run != nil && f.Run.Kind == task.BestOf
+	told := false
+	slices.SortStableFunc(listeners, func(a, b *task.Task) int { return finished(b) - finished(a) })
+	for _, t := range listeners {
+		switch err := storeGuidanceFor(ctx, u, f.With(t), text); {
+		case err == nil:
+			told, blocked = true, blocked || t.Status == task.Blocked
+		case !errors.Is(err, store.ErrClosed):
+			return false, err
+		case race:
+			return false, task.Invalid(fmt.Sprintf("%s of run %s has finished, and could win without this guidance", t.Step.Name, f.ID), "temper cancel "+f.ID+", and start again with it in the goal")
+		}
+	}
+	if !told {
+		return false, task.Invalid(fmt.Sprintf("task %s has finished its work, and takes no more guidance", f.ID), "start a new one with temper run")
+	}
+	return blocked, nil
+}
+
+func finished(t *task.Task) int {
+	if t.Status.Offered() {
+		return 1
+	}
+	return 0
+}
+
+// storeGuidanceFor stores guidance for one task, and reads that again. It waits for one that is just ending.
+func storeGuidanceFor(ctx context.Context, u *scope.User, f record.Found, text string) error {
+	ctx, stop := context.WithTimeoutCause(ctx, time.Minute, &task.Problem{
+		Kind: task.Conflict, Cause: "task " + f.ID + " is ending, and has not been told", Try: "tell it again once it has ended",
+	})
+	defer stop()
+	for {
+		refusal := u.Store.Tell(ctx, f.ID, text)
+		t, err := u.Store.Task(ctx, f.ID)
+		if err != nil {
+			return task.CauseOr(ctx, err)
+		}
+		if *f.Task = *t; !errors.Is(refusal, store.ErrEnding) {
+			return refusal
+		}
+		if err := poll.Sleep(ctx, poll.Usual); err != nil {
+			return err
+		}
+		if err := f.Settle(ctx); err != nil {
+			return err
+		}
+	}
+}
