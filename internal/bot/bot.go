@@ -1,12 +1,15 @@
-// Package bot is the way in from GitHub: it solves issues, and reviews, revises and mends pull requests.
+// Package bot works on a forge: it solves issues, reviews and revises pull requests, and fixes the CI of its own.
 //
-// A delivery becomes an Order. The desk sees at once who gave it, and has a job do what takes time.
+// An event becomes a Command, which goes through two jobs in the queue. The intake job checks at once who gave the
+// command, and does what is quick. The work job does what needs an agent.
+//
 // A job can be cut short anywhere and done again: it stores what it has decided before it acts,
 // pushes only onto the commit that it expects, and knows its own posts by a marker.
 package bot
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -21,7 +24,7 @@ import (
 	"temper/internal/task"
 )
 
-// A Bot acts on GitHub under one login.
+// A Bot acts on a forge under one login.
 type Bot struct {
 	app *app.App
 	// work is what is asked of every task.
@@ -30,18 +33,18 @@ type Bot struct {
 	log *slog.Logger
 
 	forge forge.Forge
-	// account and queue are nil for a bot that does one job with a plain token.
+	// account and queue are nil for a bot that does one job with a user's token.
 	account forge.Account
 	queue   *queue.Queue
 }
 
-// The kinds of job in the queue.
+// The kinds of job in the queue. Jobs are stored with these values.
 const (
-	deskKind = "github_desk"
-	workKind = "github_work"
+	intakeKind = "github_desk"
+	workKind   = "github_work"
 )
 
-// New returns the bot of a GitHub App. It does nothing until it is given a queue that has its Handlers.
+// New returns the bot of a server. It does nothing until it is given a queue that has its Handlers.
 func New(ctx context.Context, a *app.App, settings config.Bot, work coding.Request, log *slog.Logger) (*Bot, error) {
 	b := &Bot{app: a, work: work, Bot: settings, log: log, forge: a.Forge}
 	key, err := config.ReadFile(settings.KeyPath, 1)
@@ -59,10 +62,12 @@ func New(ctx context.Context, a *app.App, settings config.Bot, work coding.Reque
 	return b, err
 }
 
-// Terms returns the App and the request that the bot's tasks start from, for other work that is to be confined as those are.
+// Terms returns the App and the request that the bot's tasks start from.
+// Other work that uses them gets the same sandbox.
 func (b *Bot) Terms() (*app.App, coding.Request) { return b.app, b.work }
 
-func (b *Bot) findClones(ctx context.Context) (err error) {
+// findClones sets the folder for the clones, and creates it.
+func (b *Bot) findClones(ctx context.Context) error {
 	state, err := b.app.State(ctx)
 	if b.Clones == "" {
 		b.Clones = filepath.Join(state, "clones")
@@ -70,22 +75,27 @@ func (b *Bot) findClones(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return os.MkdirAll(b.Clones, 0o700)
+	if err := os.MkdirAll(b.Clones, 0o700); err != nil {
+		return fmt.Errorf("create the folder for clones: %w", err)
+	}
+	return nil
 }
 
 // Handlers returns what does the bot's jobs, with this many agents at work at once.
 func (b *Bot) Handlers(workers int) []queue.Handler {
-	const clerks = 4
+	const intakeWorkers = 4
 	return []queue.Handler{
-		{Kind: deskKind, Workers: clerks, Do: b.doing((*job).receive)},
-		{Kind: workKind, Workers: workers, Do: b.doing((*job).see)},
+		{Kind: intakeKind, Workers: intakeWorkers, Do: b.handle(receive)},
+		{Kind: workKind, Workers: workers, Do: b.handle(runWork)},
 	}
 }
 
 // Use gives the bot its queue.
 func (b *Bot) Use(q *queue.Queue) { b.queue = q }
 
-// listed reports whether a list of accounts and repositories has this repository, or its owner.
-func listed(list []string, name forge.RepoName) bool {
-	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, name.Owner) || name.Is(entry) })
+// isListed reports whether a list of accounts and repositories has this repository, or its owner.
+func isListed(list []string, name forge.RepoName) bool {
+	return slices.ContainsFunc(list, func(entry string) bool {
+		return strings.EqualFold(entry, name.Owner) || name.Is(entry)
+	})
 }

@@ -14,22 +14,27 @@ import (
 	"temper/internal/stack"
 )
 
-// mostDiff is how much of a diff one review reads.
-const mostDiff = 200 << 10
+// maxDiffBytes is how much of a diff one review reads.
+const maxDiffBytes = 200 << 10
 
-const noRoom = " (past the 200 KB that one review reads)"
+// tooLarge follows the name of a file for which a review has no room.
+const tooLarge = " (past the 200 KB that one review reads)"
 
 // A diff is the change between two commits.
 type diff []*gitdiff.File
 
 func (c *clone) diff(ctx context.Context, from, to string) (diff, error) {
 	// Whoever wrote the change must not be able to hide a file from it with an attribute.
-	patch, err := c.Raw(ctx, "", "diff-tree", "-r", "--find-renames", "--patch", "--no-ext-diff", "--no-textconv", from, to)
+	patch, err := c.Raw(ctx, "",
+		"diff-tree", "-r", "--find-renames", "--patch", "--no-ext-diff", "--no-textconv", from, to)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("compare the commits: %w", err)
 	}
 	files, _, err := gitdiff.Parse(strings.NewReader(patch))
-	return files, err
+	if err != nil {
+		return nil, fmt.Errorf("read the diff: %w", err)
+	}
+	return files, nil
 }
 
 func nameOf(file *gitdiff.File) string { return cmp.Or(file.NewName, file.OldName) }
@@ -78,25 +83,33 @@ func (d diff) within(other diff) diff {
 }
 
 // numbered returns the diff with line numbers, for a reader who must name lines, and what it leaves out and why.
-func (d diff) numbered() (text string, left []string) {
+func (d diff) numbered() (text string, skipped []string) {
 	var out strings.Builder
 	for _, file := range d {
 		var one strings.Builder
 		name := nameOf(file)
-		fmt.Fprintf(&one, "\n## %s%s\n", name, map[bool]string{true: " (deleted)"}[file.IsDelete]+map[bool]string{true: " (was " + file.OldName + ")"}[file.IsRename])
+		var note string
+		if file.IsDelete {
+			note = " (deleted)"
+		} else if file.IsRename {
+			note = " (was " + file.OldName + ")"
+		}
+		fmt.Fprintf(&one, "\n## %s%s\n", name, note)
 		eachLine(file, func(number int, line gitdiff.Line) {
-			fmt.Fprintf(&one, "%5s %s%s\n", strings.TrimPrefix(strconv.Itoa(number), "0"), line.Op, strings.TrimRight(line.Line, "\r\n"))
+			shown := strings.TrimPrefix(strconv.Itoa(number), "0")
+			fmt.Fprintf(&one, "%5s %s%s\n", shown, line.Op, strings.TrimRight(line.Line, "\r\n"))
 		})
 		switch {
 		case file.IsBinary:
-			left = append(left, name+" (binary)")
-		case stack.Fits(path.Base(name), "*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map"):
-			left = append(left, name+" (generated)")
-		case out.Len()+one.Len() > mostDiff:
-			left = append(left, name+noRoom)
+			skipped = append(skipped, name+" (binary)")
+		case stack.Fits(path.Base(name),
+			"*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map"):
+			skipped = append(skipped, name+" (generated)")
+		case out.Len()+one.Len() > maxDiffBytes:
+			skipped = append(skipped, name+tooLarge)
 		default:
 			out.WriteString(one.String())
 		}
 	}
-	return strings.TrimPrefix(out.String(), "\n"), left
+	return strings.TrimPrefix(out.String(), "\n"), skipped
 }

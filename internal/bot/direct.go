@@ -20,32 +20,33 @@ import (
 	"temper/internal/task"
 )
 
-// An Errand is one job to do here and now, with a plain token.
-type Errand struct {
+// A Request is a command from the command line. It is carried out at once, with the user's own token.
+type Request struct {
 	Verb Verb
 	// Subject is a number, OWNER/REPO#NUMBER or an address, and Repo may say which repository a number is of.
 	Subject, Repo string
 	Text          string
 	Work          coding.Request
-	// Unconfined lets a stranger's work go without a sandbox.
+	// Unconfined lets untrusted code run without a sandbox.
 	Unconfined bool
 }
 
-// Do does an errand. It works in the user's checkout if that is of the same repository, and leaves its files alone.
-func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
+// Do carries out a request. It works in the user's checkout if that is of the same repository,
+// and leaves its files alone.
+func Do(ctx context.Context, a *app.App, r Request) (Outcome, error) {
 	settings, err := config.ReadBot(a.Env, false)
 	if err != nil {
 		return Outcome{}, err
 	}
-	j := &job{Bot: &Bot{app: a, work: e.Work, Bot: settings, log: slog.New(slog.DiscardHandler)}, id: derive(rand.Text(), "errand"), watch: a.Event}
-	j.forge = a.Forge
+	b := &Bot{app: a, work: r.Work, Bot: settings, log: slog.New(slog.DiscardHandler), forge: a.Forge}
+	j := &commandJob{Bot: b, id: deriveID(rand.Text(), "direct"), watch: a.Event}
 	checkout, origin := findCheckout(ctx, a.Env, a.Dir)
-	subject, err := j.forge.Find(ctx, a.Env, forge.Query{Subject: e.Subject, Repo: e.Repo, Origin: origin})
+	subject, err := j.forge.Find(ctx, a.Env, forge.Query{Subject: r.Subject, Repo: r.Repo, Origin: origin})
 	if err != nil {
 		return Outcome{}, err
 	}
 	j.repo, j.Login = subject.Repo, subject.Login
-	j.Order = Order{Verb: e.Verb, Repo: subject.Name, Number: subject.Number, Text: e.Text, At: time.Now()}
+	j.Command = Command{Verb: r.Verb, Repo: subject.Name, Number: subject.Number, Text: r.Text, At: time.Now()}
 	if subject.IsOrigin {
 		j.clone.Repo = checkout
 	}
@@ -56,27 +57,29 @@ func Do(ctx context.Context, a *app.App, e Errand) (Outcome, error) {
 	if subject.Host != "" {
 		j.Clones = filepath.Join(j.Clones, "@"+url.QueryEscape(subject.Host))
 	}
-	if err := j.freeze(ctx, subject.Trigger); err != nil {
+	if err := j.readSubject(ctx, subject.Trigger); err != nil {
 		return Outcome{}, err
 	}
-	if err := j.confine(ctx, subject.InCI, e.Unconfined); err != nil {
+	if err := j.chooseSandbox(ctx, subject.InCI, r.Unconfined); err != nil {
 		return Outcome{}, err
 	}
-	err = j.see(ctx)
+	err = runWork(ctx, j)
 	return *cmp.Or(j.Outcome, &Outcome{}), err
 }
 
-// confine gives a job a server's terms where nobody is watching, or the code is a fork's. That gets none of the user's ignored files either.
-func (j *job) confine(ctx context.Context, inCI, unconfined bool) (err error) {
-	strangers := inCI
-	if j.IsPull && !strangers {
+// chooseSandbox makes a job as strict as a server's in CI, and for a fork's code.
+// Such a job also works in a clone of its own, so that it sees none of the user's ignored files.
+func (j *commandJob) chooseSandbox(ctx context.Context, inCI, unconfined bool) (err error) {
+	untrusted := inCI
+	if j.IsPull && !untrusted {
 		pull, err := j.repo.Pull(ctx, j.Number)
-		if strangers = pull.Forked; err != nil {
+		if err != nil {
 			return err
 		}
+		untrusted = pull.Forked
 	}
 	switch {
-	case strangers:
+	case untrusted:
 		j.clone.Repo = git.Repo{}
 		j.work, err = j.app.ForStrangers(ctx, j.work, unconfined)
 	case unconfined && cmp.Or(j.work.Sandbox, task.SandboxOff) != task.SandboxOff:
@@ -87,34 +90,39 @@ func (j *job) confine(ctx context.Context, inCI, unconfined bool) (err error) {
 	return err
 }
 
-// freeze fills in the order. In a workflow, the text is that of the event which started it, and its sender needs write access.
-func (j *job) freeze(ctx context.Context, trigger *forge.Event) error {
-	now, err := j.repo.Issue(ctx, j.Number)
+// readSubject fills in the command. In CI, the text is that of the event which started the job,
+// and that event's sender needs write access.
+func (j *commandJob) readSubject(ctx context.Context, trigger *forge.Event) error {
+	issue, err := j.repo.Issue(ctx, j.Number)
 	if errors.Is(err, forge.ErrNotFound) {
 		return task.Invalid(j.subject()+" does not exist, or the token may not see it", "")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	j.IsPull, j.Title, j.Body, j.Author = now.IsPull, now.Title, now.Body, now.Author
-	if !j.fits(j.Verb) {
-		return task.Invalid(j.subject()+map[bool]string{true: " is a pull request", false: " is an issue"}[j.IsPull],
-			map[bool]string{true: "temper pr review or temper pr revise", false: "temper solve"}[j.IsPull])
+	j.IsPull, j.Title, j.Body, j.Author = issue.IsPull, issue.Title, issue.Body, issue.Author
+	switch {
+	case j.allows(j.Verb):
+	case j.IsPull:
+		return task.Invalid(j.subject()+" is a pull request", "temper pr review or temper pr revise")
+	default:
+		return task.Invalid(j.subject()+" is an issue", "temper solve")
 	}
 	if trigger != nil {
-		o := orderOf(*trigger)
-		o.Verb, o.Text = j.Verb, j.Text
-		may, err := j.mayWrite(ctx, o.Sender)
+		c := commandAbout(*trigger)
+		c.Verb, c.Text = j.Verb, j.Text
+		may, err := j.mayWrite(ctx, c.Sender)
 		if err != nil {
 			return err
 		}
 		if !may {
-			cause := o.Sender + " has started this workflow, and has no write access"
+			cause := c.Sender + " has started this workflow, and has no write access"
 			return &task.Problem{Kind: task.ApprovalNeeded, Cause: cause}
 		}
-		j.Order = o
+		j.Command = c
 	}
 	if j.Verb == Solve {
-		j.Assignment, err = j.assign(ctx)
+		j.IssueTree, err = readIssueTree(ctx, j)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -17,16 +18,16 @@ import (
 	"temper/internal/task"
 )
 
-// mostFailures is how often a job is put back for an error that may pass, before it is stuck. That takes about a day.
-const mostFailures = 150
+// maxFailures is how often a job is put back for a temporary error before it is stuck. That takes about a day.
+const maxFailures = 150
 
 // progress is all that is stored of a job. Each part is filled in once, before anything is done with it.
 type progress struct {
-	Order
-	Status post `json:"status,omitzero"`
-	// Assignment is what a solve is to do, and Feedback what a revise or a mend is.
-	Assignment *assignment `json:"assignment,omitempty"`
-	Feedback   *feedback   `json:"feedback,omitempty"`
+	Command
+	Status postedComment `json:"status,omitzero"`
+	// IssueTree is what a solve is to do, and Feedback what a revise or a fixCI is to act on.
+	IssueTree *issueTree `json:"assignment,omitempty"`
+	Feedback  *feedback  `json:"feedback,omitempty"`
 	// Settings and Start are the commits that the job works from, and Base the branch that the work is meant for.
 	Settings string `json:"settings,omitempty"`
 	Start    string `json:"start,omitempty"`
@@ -62,12 +63,12 @@ const (
 	Cancelled Result = "cancelled"
 )
 
-// A job is an order in the hands of this process.
-type job struct {
+// A commandJob is one attempt, in this process, to carry out a Command.
+type commandJob struct {
 	*Bot
 	progress
 	id string
-	// held is nil for a job that is in no queue.
+	// held is nil for a job that was started from the command line.
 	held *queue.Job
 	repo forge.Repo
 
@@ -75,21 +76,21 @@ type job struct {
 	revision scope.Revision
 	// watch is told what the job's tasks do.
 	watch func(task.Event)
-	// writers remembers who has write access.
+	// writers caches who has write access.
 	writers map[string]bool
-	// pushed has, by task, the branch that this try has seen its work on.
+	// pushed has, by task, the branch that this attempt has seen its work on.
 	pushed map[string]string
 
-	// mu guards what the tasks' events add to the status comment.
+	// mu guards what the tasks' events add to the status comment: the latest step, and the notices.
 	mu      sync.Mutex
-	news    string
+	latest  string
 	notices []string
 }
 
-// doing returns a handler that takes a stored job through one stage.
-func (b *Bot) doing(stage func(*job, context.Context) error) func(context.Context, *queue.Job) error {
+// handle returns a handler that takes a stored job through one stage.
+func (b *Bot) handle(stage func(context.Context, *commandJob) error) func(context.Context, *queue.Job) error {
 	return func(ctx context.Context, held *queue.Job) error {
-		j := &job{Bot: b, id: held.ID, held: held}
+		j := &commandJob{Bot: b, id: held.ID, held: held}
 		j.watch = func(event task.Event) {
 			b.log.Debug(task.Headline(event.Text, 200), "on", j.subject(), "event", event.Kind)
 		}
@@ -98,7 +99,7 @@ func (b *Bot) doing(stage func(*job, context.Context) error) func(context.Contex
 			j.repo, err = b.account.Repo(j.Installation, j.Repo)
 		}
 		if err == nil {
-			err = stage(j, ctx)
+			err = stage(ctx, j)
 		}
 		if err == nil || j.mayRetry(ctx, err) {
 			return err
@@ -109,43 +110,47 @@ func (b *Bot) doing(stage func(*job, context.Context) error) func(context.Contex
 }
 
 // mayRetry reports whether the job is to be done again later, rather than end with the error.
-func (j *job) mayRetry(ctx context.Context, err error) bool {
+func (j *commandJob) mayRetry(ctx context.Context, err error) bool {
 	if j.held == nil {
 		return false
 	}
-	if ending, _ := errors.AsType[task.Ending](context.Cause(ctx)); ctx.Err() != nil && ending.Status != task.Cancelled {
+	ending, _ := errors.AsType[task.Ending](context.Cause(ctx))
+	if ctx.Err() != nil && ending.Status != task.Cancelled {
 		return true
 	}
-	passing := errors.Is(err, forge.ErrTemporary) || errors.As(err, new(unreachable)) || task.Explain(err).Kind == task.Conflict
-	return passing && j.held.Failures < mostFailures
+	temporary := errors.Is(err, forge.ErrTemporary) || errors.As(err, new(outageError)) ||
+		task.Explain(err).Kind == task.Conflict
+	return temporary && j.held.Failures < maxFailures
 }
 
-func (j *job) save() error {
+func (j *commandJob) save() error {
 	if j.held == nil {
 		return nil
 	}
 	body, err := json.Marshal(j.progress)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode the job: %w", err)
 	}
 	return j.held.Save(body)
 }
 
-// see sees a job to its end, and tells GitHub.
-func (j *job) see(ctx context.Context) error {
+// runWork is the work job. It finds the command's outcome, unless an earlier attempt has, and posts it.
+func runWork(ctx context.Context, j *commandJob) error {
 	if j.Outcome == nil {
 		j.log.Info("started", "job", j.Verb, "on", j.subject(), "for", j.Sender)
 		outcome, err := j.attempt(ctx)
-		if err != nil && j.mayRetry(ctx, err) {
+		switch {
+		case err == nil:
+		case j.mayRetry(ctx, err):
 			return err
-		}
-		if ctx.Err() != nil && err != nil || errors.Is(err, errCancelled) {
+		case ctx.Err() != nil, errors.Is(err, errCancelled):
 			outcome = Outcome{Result: Cancelled, Summary: "No more will be pushed or posted."}
-		} else if err != nil {
+		default:
 			problem := task.Explain(err)
-			outcome = Outcome{Result: Stuck, Summary: "It could not go on.", Error: j.app.Mask(problem.Cause), Try: problem.Try, Task: outcome.Task}
+			outcome = Outcome{Result: Stuck, Summary: "It could not go on.", Task: outcome.Task}
+			outcome.Error, outcome.Try = j.app.Mask(problem.Cause), problem.Try
 			if r := outcome.Task; r != nil {
-				outcome.Summary, outcome.Details = outcome.Summary+j.whereIs(*r), r.Markdown()
+				outcome.Summary, outcome.Details = outcome.Summary+j.workLocation(*r), r.Markdown()
 			}
 		}
 		// Feedback that has not been dealt with is still there for the next revise.
@@ -157,20 +162,21 @@ func (j *job) see(ctx context.Context) error {
 			return err
 		}
 	}
-	j.log.Info(string(j.Outcome.Result), "job", j.Verb, "on", j.subject(), "summary", j.app.Mask(strings.TrimSpace(j.Outcome.Summary+" "+j.Outcome.Error+j.Outcome.URL)))
+	summary := strings.TrimSpace(j.Outcome.Summary + " " + j.Outcome.Error + j.Outcome.URL)
+	j.log.Info(string(j.Outcome.Result), "job", j.Verb, "on", j.subject(), "summary", j.app.Mask(summary))
 	// A rate limit must not keep a server from stopping. The job is then put back, with only this left to do.
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer stop()
-	return j.conclude(ctx)
+	return j.postOutcome(ctx)
 }
 
-func (j *job) attempt(ctx context.Context) (Outcome, error) {
+func (j *commandJob) attempt(ctx context.Context) (Outcome, error) {
 	if err := context.Cause(ctx); err != nil {
 		return Outcome{}, err
 	}
-	if j.Verb == mend && j.Feedback == nil {
-		// Nobody has asked for a mend, so nothing is said until it is known that there will be one.
-		if outcome, err := j.diagnose(ctx); err != nil || j.Feedback == nil {
+	if j.Verb == fixCI && j.Feedback == nil {
+		// Nobody has asked for this, so nothing is posted until it is known that there is something to fix.
+		if outcome, err := j.collectFailures(ctx); err != nil || j.Feedback == nil {
 			return outcome, err
 		}
 	}
@@ -179,30 +185,38 @@ func (j *job) attempt(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	defer j.report(ctx)()
-	return map[Verb]func(context.Context) (Outcome, error){Solve: j.solve, Review: j.review, Revise: j.revise, mend: j.amend}[j.Verb](ctx)
+	defer j.showProgress(ctx)()
+	switch j.Verb {
+	case Solve:
+		return j.solve(ctx)
+	case Review:
+		return (&reviewer{job: j}).review(ctx)
+	case Revise:
+		return j.revise(ctx)
+	}
+	return j.pushFix(ctx)
 }
 
 // errCancelled is for a task that someone has stopped from outside its job.
 var errCancelled = errors.New("the task was cancelled")
 
-// at returns the App that works on a commit.
-func (j *job) at(ctx context.Context, commit string) (*app.App, error) {
+// openAt returns the App that works on a commit.
+func (j *commandJob) openAt(ctx context.Context, commit string) (*app.App, error) {
 	revision := j.revision
 	revision.Commit = commit
 	return j.app.At(ctx, revision, j.observe)
 }
 
-// pursue has an agent work from the job's start, or goes on where an earlier try left that.
-func (j *job) pursue(ctx context.Context, purpose string, r coding.Request) (record.Receipt, error) {
-	at, err := j.at(ctx, j.Start)
+// runTask has an agent work from the job's start, or resumes the task of an earlier attempt.
+func (j *commandJob) runTask(ctx context.Context, purpose string, r coding.Request) (record.Receipt, error) {
+	at, err := j.openAt(ctx, j.Start)
 	if err != nil {
 		return record.Receipt{}, err
 	}
 	var receipt record.Receipt
-	// What a machine that has gone had not pushed is done again, out of the same budget.
+	// Work that is on another machine, and was never pushed, is done again out of the same budget.
 	for r.ID, err = j.id, coding.ErrElsewhere; errors.Is(err, coding.ErrElsewhere); r.SpentUSD += receipt.CostUSD {
-		r.ID = derive(r.ID, purpose)
+		r.ID = deriveID(r.ID, purpose)
 		receipt, err = at.Pursue(ctx, r)
 	}
 	err = task.CauseOr(ctx, err)
@@ -214,7 +228,8 @@ func (j *job) pursue(ctx context.Context, purpose string, r coding.Request) (rec
 
 // stuck is the outcome of a task that did not finish.
 func stuck(r record.Receipt) Outcome {
-	return Outcome{Result: Stuck, Summary: "The task ended as `" + string(r.Status) + "`.", Details: r.Markdown(), Task: &r}
+	summary := "The task ended as `" + string(r.Status) + "`."
+	return Outcome{Result: Stuck, Summary: summary, Details: r.Markdown(), Task: &r}
 }
 
 // unchanged is the outcome of a task that finished, and has no work.

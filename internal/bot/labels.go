@@ -16,24 +16,28 @@ const (
 	stuckLabel = "stuck"
 )
 
-func (j *job) createLabels(ctx context.Context) error {
-	for _, name := range j.Repos {
-		repo, err := j.account.Repo(j.Installation, name)
+func (in intake) createLabels(ctx context.Context) error {
+	labels := []forge.Label{
+		{Name: string(Solve), Color: "0e8a16", Description: "Have Temper solve this issue"},
+		{Name: string(Review), Color: "5319e7", Description: "Have Temper review this pull request"},
+		{Name: string(Revise), Color: "fbca04", Description: "Have Temper address the feedback on this pull request"},
+		{Name: inProgress, Color: "0075ca", Description: "Temper is at work; remove this label to cancel"},
+		{Name: stuckLabel, Color: "d93f0b", Description: "Temper could not finish, and has said why"},
+	}
+	for _, name := range in.Repos {
+		repo, err := in.account.Repo(in.Installation, name)
 		if err != nil {
 			return err
 		}
-		for _, label := range [][3]string{
-			{string(Solve), "0e8a16", "Have Temper solve this issue"},
-			{string(Review), "5319e7", "Have Temper review this pull request"},
-			{string(Revise), "fbca04", "Have Temper address the feedback on this pull request"},
-			{inProgress, "0075ca", "Temper is at work; remove this label to cancel"},
-			{stuckLabel, "d93f0b", "Temper could not finish, and has said why"},
-		} {
-			// An archived repository takes no labels, and is no reason to leave out the others.
-			if err := repo.CreateLabel(ctx, forge.Label{Name: j.Prefix + label[0], Color: label[1], Description: label[2]}); errors.Is(err, forge.ErrTemporary) || ctx.Err() != nil {
+		for _, label := range labels {
+			label.Name = in.Prefix + label.Name
+			err := repo.CreateLabel(ctx, label)
+			if errors.Is(err, forge.ErrTemporary) || ctx.Err() != nil {
 				return err
-			} else if err != nil {
-				j.log.Warn("could not create a label", "in", name, "error", err)
+			}
+			if err != nil {
+				// An archived repository takes no labels, and is no reason to leave out the others.
+				in.log.Warn("could not create a label", "in", name, "error", err)
 				break
 			}
 		}
@@ -41,12 +45,12 @@ func (j *job) createLabels(ctx context.Context) error {
 	return nil
 }
 
-// labelBegun swaps the label that asked for the job for the one that says that it is under way.
-func (j *job) labelBegun(ctx context.Context) error {
+// labelStarted swaps the label that asked for the job for the one that says that it is under way.
+func (j *commandJob) labelStarted(ctx context.Context) error {
 	var labelling errgroup.Group
 	labelling.Go(func() error { return j.repo.AddLabel(ctx, j.Number, j.Prefix+inProgress) })
 	labelling.Go(func() error { return j.repo.RemoveLabel(ctx, j.Number, j.Prefix+stuckLabel) })
-	if j.Verb != mend {
+	if j.Verb != fixCI {
 		labelling.Go(func() error { return j.repo.RemoveLabel(ctx, j.Number, j.Prefix+string(j.Verb)) })
 	}
 	return unlessForbidden(labelling.Wait())
@@ -60,14 +64,16 @@ func unlessForbidden(err error) error {
 	return err
 }
 
-func (j *job) labelEnded(ctx context.Context) error {
+// labelEnded leaves the in-progress label on while another job has said that it is queued.
+func (j *commandJob) labelEnded(ctx context.Context) error {
 	if j.Outcome.Result == Stuck {
 		if err := j.repo.AddLabel(ctx, j.Number, j.Prefix+stuckLabel); err != nil {
 			return err
 		}
 	}
-	jobs, err := j.ahead(ctx)
-	if err != nil || slices.ContainsFunc(jobs, func(other *job) bool { return other.id != j.id && other.Status.ID != 0 }) {
+	jobs, err := j.laneJobs(ctx)
+	isAnnounced := func(other laneJob) bool { return other.id != j.id && other.Status.ID != 0 }
+	if err != nil || slices.ContainsFunc(jobs, isAnnounced) {
 		return err
 	}
 	return j.repo.RemoveLabel(ctx, j.Number, j.Prefix+inProgress)

@@ -11,14 +11,15 @@ import (
 var promptFiles embed.FS
 
 var prompts = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"nth": func(i int) int { return i + 1 }}).ParseFS(promptFiles, "prompts/*.tmpl"))
+	funcs := template.FuncMap{"nth": func(i int) int { return i + 1 }}
+	return template.Must(template.New("").Funcs(funcs).ParseFS(promptFiles, "prompts/*.tmpl"))
 })
 
-// text is all that a template may speak of.
-type text struct {
-	Order
-	Parent   *text
-	Sayings  []saying
+// promptData is what the templates are filled in with.
+type promptData struct {
+	Command
+	Parent   *promptData
+	Quotes   []quote
 	Threads  []thread
 	Diff     string
 	Findings []finding
@@ -26,7 +27,7 @@ type text struct {
 	Name, Prefix string
 }
 
-func render(name string, t text) string {
+func render(name string, t promptData) string {
 	var out strings.Builder
 	if err := prompts().ExecuteTemplate(&out, name+".tmpl", t); err != nil {
 		panic(err) // The templates are part of the program.

@@ -15,11 +15,11 @@ import (
 	"temper/internal/task"
 )
 
-// mostFindings bounds what one review says.
-const mostFindings = 40
+// maxFindings bounds what one review says.
+const maxFindings = 40
 
-// wholly is the fact of a review that has left out nothing for want of room. The next can start from its commit.
-const wholly = "read=all"
+// readAllFact marks a review that had room for the whole diff. The next review can start from its commit.
+const readAllFact = "read=all"
 
 // A finding is something wrong with a pull request.
 type finding struct {
@@ -28,24 +28,27 @@ type finding struct {
 	Body string `json:"body"`
 }
 
-// A reading is all that a review comes to.
-type reading struct {
+// A reviewer makes one review of a pull request.
+type reviewer struct {
+	job      *commandJob
 	findings []finding
 	// since is the commit that was reviewed before, if only what is new has been read.
 	since string
-	// doubted counts the findings that a second look did not confirm, and left names the files that were not read.
-	doubted int
-	left    []string
+	// unconfirmed counts the findings that the second agent did not confirm.
+	unconfirmed int
+	// skipped names the files that were not read.
+	skipped []string
 	costUSD float64
 }
 
-// review reads a pull request at one commit, and posts what two looks agree on.
-func (j *job) review(ctx context.Context) (Outcome, error) {
-	pull, err := j.openPull(ctx)
+// review reads a pull request at one commit, and posts what two agents agree on.
+func (r *reviewer) review(ctx context.Context) (Outcome, error) {
+	j := r.job
+	pull, err := j.loadPull(ctx)
 	if err != nil || !pull.IsOpen() {
-		return closed(), err
+		return pullClosed(), err
 	}
-	whole, err := j.pin(ctx, pull)
+	whole, err := r.chooseCommit(ctx, pull)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -53,42 +56,52 @@ func (j *job) review(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	var r reading
 	for _, earlier := range reviews {
 		login := earlier.Author
-		if j.wrote(login, earlier.Body) {
+		if j.isOwnPost(login, earlier.Body) {
 			return Outcome{Result: Done, Summary: "Posted a review:", URL: earlier.URL}, nil
-		} else if slices.Contains(j.facts(login, earlier.Body), wholly) && j.Text == "" {
+		}
+		if slices.Contains(j.markerFacts(login, earlier.Body), readAllFact) && j.Text == "" {
 			r.since = earlier.Commit
 		}
 	}
 	changes := whole
 	if continues, _ := j.clone.IsAncestor(ctx, cmp.Or(r.since, "none"), j.Start); !continues {
 		r.since = ""
-	} else if changes, err = j.clone.diff(ctx, r.since, j.Start); err != nil {
-		return Outcome{}, err
+	} else {
+		changes, err = j.clone.diff(ctx, r.since, j.Start)
+		if err != nil {
+			return Outcome{}, err
+		}
 	}
-	if changes = changes.within(whole); len(changes) == 0 {
-		return Outcome{Result: Nothing, Summary: "Nothing has changed" + map[bool]string{true: " since the last review"}[r.since != ""] + "."}, nil
+	changes = changes.within(whole)
+	if len(changes) == 0 && r.since != "" {
+		return Outcome{Result: Nothing, Summary: "Nothing has changed since the last review."}, nil
 	}
-	if failure, err := j.look(ctx, changes, &r); err != nil || failure.Result != "" {
+	if len(changes) == 0 {
+		return Outcome{Result: Nothing, Summary: "Nothing has changed."}, nil
+	}
+	if failure, err := r.findAndConfirm(ctx, changes); err != nil || failure.Result != "" {
 		return failure, err
 	}
-	if err := j.lint(ctx, changes, &r); err != nil {
+	if err := r.lint(ctx, changes); err != nil {
 		return Outcome{}, err
 	}
-	posted, err := j.postReview(ctx, r, whole.lines())
-	// GitHub does not say which line it will not take.
+	posted, err := r.post(ctx, whole.lines())
+	// The forge does not say which line it has rejected, so all findings then go into the body.
 	if errors.Is(err, forge.ErrRejected) {
-		posted, err = j.postReview(ctx, r, nil)
+		posted, err = r.post(ctx, nil)
 	}
-	return Outcome{Result: Done, Summary: "Posted a review with " + task.Count(len(r.findings), "finding") + ":", URL: posted.URL}, err
+	summary := "Posted a review with " + task.Count(len(r.findings), "finding") + ":"
+	return Outcome{Result: Done, Summary: summary, URL: posted.URL}, err
 }
 
-// pin fixes the commit to review: the one that was asked for, unless it has been pushed over. It returns the pull request's whole diff.
-func (j *job) pin(ctx context.Context, pull forge.Pull) (diff, error) {
+// chooseCommit chooses what to review: the commit that was asked for, unless it has been pushed over.
+// It returns the pull request's whole diff.
+func (r *reviewer) chooseCommit(ctx context.Context, pull forge.Pull) (diff, error) {
+	j := r.job
 	if j.Start == "" {
-		head, err := j.headOf(ctx, pull)
+		head, err := j.clone.fetchHead(ctx, pull)
 		if err != nil {
 			return nil, err
 		}
@@ -110,52 +123,63 @@ func (j *job) pin(ctx context.Context, pull forge.Pull) (diff, error) {
 	return j.clone.diff(ctx, base, j.Start)
 }
 
-// look has one agent find faults, and a fresh one confirm each. It returns an outcome only if one of them gave no answer.
-func (j *job) look(ctx context.Context, changes diff, r *reading) (Outcome, error) {
-	t := text{Order: j.Order}
+// findAndConfirm has one agent find faults, and a fresh one confirm each.
+// It returns an outcome only if one of them gave no answer.
+func (r *reviewer) findAndConfirm(ctx context.Context, changes diff) (Outcome, error) {
+	t := promptData{Command: r.job.Command}
 	t.Title, t.Body = markdown.Shown(t.Title), markdown.Visible(t.Body)
-	if t.Diff, r.left = changes.numbered(); t.Diff == "" {
+	t.Diff, r.skipped = changes.numbered()
+	if t.Diff == "" {
 		return Outcome{}, nil
 	}
 	t.Diff = markdown.Fence("", t.Diff)
-	if failure, err := ask(ctx, j, "findings", t, r, &t.Findings); err != nil || failure.Result != "" || len(t.Findings) == 0 {
+	failure, err := ask(ctx, r, "findings", t, &t.Findings)
+	if err != nil || failure.Result != "" || len(t.Findings) == 0 {
 		return failure, err
 	}
-	t.Findings = t.Findings[:min(len(t.Findings), mostFindings)]
+	t.Findings = t.Findings[:min(len(t.Findings), maxFindings)]
 	var confirmed []int
-	failure, err := ask(ctx, j, "confirmed", t, r, &confirmed)
+	failure, err = ask(ctx, r, "confirmed", t, &confirmed)
 	for i, one := range t.Findings {
 		if slices.Contains(confirmed, i+1) {
 			r.findings = append(r.findings, one)
 		}
 	}
-	r.doubted = len(t.Findings) - len(r.findings)
+	r.unconfirmed = len(t.Findings) - len(r.findings)
 	return failure, err
 }
 
 // ask has a read-only agent answer the prompt of this name, with JSON between tags of the same name.
-func ask[T []finding | []int](ctx context.Context, j *job, name string, t text, r *reading, into *T) (Outcome, error) {
+func ask[T []finding | []int](ctx context.Context, r *reviewer, name string, t promptData, into *T) (Outcome, error) {
+	j := r.job
 	w := j.work
-	receipt, err := j.pursue(ctx, name, coding.Request{
+	receipt, err := j.runTask(ctx, name, coding.Request{
 		Sources: coding.Sources{Goal: render(name, t)}, ReadOnly: true, SpentUSD: r.costUSD,
-		Caps: w.Caps, CheckOptions: coding.CheckOptions{SandboxOptions: w.SandboxOptions}, Model: w.Model, Agent: w.Agent, Command: w.Command, Instructions: w.Instructions, NoInstructions: w.NoInstructions,
+		Caps: w.Caps, CheckOptions: coding.CheckOptions{SandboxOptions: w.SandboxOptions},
+		Model: w.Model, Agent: w.Agent, Command: w.Command,
+		Instructions: w.Instructions, NoInstructions: w.NoInstructions,
 	})
-	if r.costUSD += receipt.CostUSD; err != nil {
+	r.costUSD += receipt.CostUSD
+	if err != nil {
 		return Outcome{}, err
-	} else if receipt.Status != task.Completed {
+	}
+	if receipt.Status != task.Completed {
 		return stuck(receipt), nil
 	}
 	parts := strings.Split(receipt.Output, "<"+name+">")
 	answer, _, _ := strings.Cut(parts[len(parts)-1], "</"+name+">")
-	if start := strings.Index(answer, "["); len(parts) == 1 || start < 0 || json.NewDecoder(strings.NewReader(answer[start:])).Decode(into) != nil {
-		return Outcome{Result: Stuck, Summary: "The agent's answer could not be read, so nothing is known of the change.", Details: receipt.Markdown(), Task: &receipt}, nil
+	start := strings.Index(answer, "[")
+	if len(parts) == 1 || start < 0 || json.NewDecoder(strings.NewReader(answer[start:])).Decode(into) != nil {
+		const summary = "The agent's answer could not be read, so nothing is known of the change."
+		return Outcome{Result: Stuck, Summary: summary, Details: receipt.Markdown(), Task: &receipt}, nil
 	}
 	return Outcome{}, nil
 }
 
 // lint adds what the linters find on the lines that were added.
-func (j *job) lint(ctx context.Context, changes diff, r *reading) error {
-	at, err := j.at(ctx, j.Start)
+func (r *reviewer) lint(ctx context.Context, changes diff) error {
+	j := r.job
+	at, err := j.openAt(ctx, j.Start)
 	if err != nil {
 		return err
 	}
@@ -168,15 +192,17 @@ func (j *job) lint(ctx context.Context, changes diff, r *reading) error {
 	report, err := at.LintFiles(ctx, paths)
 	added := changes.lines()
 	for _, f := range report.Findings {
-		if added[place{f.Path, f.Line}] && len(r.findings) < 2*mostFindings {
-			r.findings = append(r.findings, finding{f.Path, f.Line, strings.TrimSpace(fmt.Sprintf("Lint %s `%s`: %s\n\n%s", f.Severity, f.Rule, f.Message, f.Hint))})
+		if added[place{f.Path, f.Line}] && len(r.findings) < 2*maxFindings {
+			body := fmt.Sprintf("Lint %s `%s`: %s\n\n%s", f.Severity, f.Rule, f.Message, f.Hint)
+			r.findings = append(r.findings, finding{f.Path, f.Line, strings.TrimSpace(body)})
 		}
 	}
 	return err
 }
 
-// postReview puts each finding on its line, or where the diff does not show that, into the body.
-func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (forge.Review, error) {
+// post puts each finding on its line, or where the diff does not show that, into the body.
+func (r *reviewer) post(ctx context.Context, shown map[place]bool) (forge.Review, error) {
+	j := r.job
 	what := "Reviewed " + j.Start
 	if r.since != "" {
 		what += ", for what is new since " + r.since
@@ -186,20 +212,22 @@ func (j *job) postReview(ctx context.Context, r reading, shown map[place]bool) (
 	for _, f := range r.findings {
 		body := markdown.Prose(task.Clip(f.Body, 700+forge.MaxBody/4/len(r.findings)))
 		if _, anchored := shown[place{f.Path, f.Line}]; anchored {
-			notes = append(notes, forge.LineComment{Path: f.Path, Line: f.Line, Body: j.marked(body)})
+			notes = append(notes, forge.LineComment{Path: f.Path, Line: f.Line, Body: j.withMarker(body)})
 		} else {
 			parts = append(parts, markdown.Code(task.Position(task.Headline(f.Path, 200), f.Line))+"\n"+body)
 		}
 	}
-	if len(r.left) > 0 {
-		parts = append(parts, "Not reviewed: "+task.Count(len(r.left), "file")+".", markdown.Fence("", task.Clip(strings.Join(r.left, "\n"), 8000)))
+	if len(r.skipped) > 0 {
+		parts = append(parts, "Not reviewed: "+task.Count(len(r.skipped), "file")+".",
+			markdown.Fence("", task.Clip(strings.Join(r.skipped, "\n"), 8000)))
 	}
-	if r.doubted > 0 {
-		parts = append(parts, "<sub>Left out, as a second look did not confirm them: "+task.Count(r.doubted, "finding")+".</sub>")
+	if r.unconfirmed > 0 {
+		count := task.Count(r.unconfirmed, "finding")
+		parts = append(parts, "<sub>Left out, as a second look did not confirm them: "+count+".</sub>")
 	}
-	fact := wholly
-	if slices.ContainsFunc(r.left, func(file string) bool { return strings.HasSuffix(file, noRoom) }) {
+	fact := readAllFact
+	if slices.ContainsFunc(r.skipped, func(file string) bool { return strings.HasSuffix(file, tooLarge) }) {
 		fact = "read=part"
 	}
-	return j.repo.AddReview(ctx, j.Number, j.Start, j.marked(strings.Join(parts, "\n\n"), fact), notes)
+	return j.repo.AddReview(ctx, j.Number, j.Start, j.withMarker(strings.Join(parts, "\n\n"), fact), notes)
 }

@@ -13,57 +13,59 @@ import (
 
 	"temper/internal/forge"
 	"temper/internal/markdown"
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
-// A post is a comment of the bot's.
-type post struct {
+// A postedComment is a comment of the bot's.
+type postedComment struct {
 	ID  int64  `json:"id"`
 	URL string `json:"url"`
 }
 
 const markerStart = "<!-- temper "
 
-// marked returns a body that starts with what tells whose it is, and is within GitHub's limit.
-func (j *job) marked(body string, facts ...string) string {
+// withMarker returns a body that is masked and within the forge's limit. It starts with a marker: an HTML comment
+// with facts of the form name=value, by which this job and later ones recognise the post.
+func (j *commandJob) withMarker(body string, facts ...string) string {
 	words := append([]string{"job=" + j.id, "verb=" + string(j.Verb)}, facts...)
 	return task.Clip(markerStart+strings.Join(words, " ")+" -->\n"+j.app.Mask(body), forge.MaxBody)
 }
 
-// facts returns what the marker says of something that the bot has posted, and nothing for what anyone else has.
-func (b *Bot) facts(author, body string) []string {
+// markerFacts returns the facts in the marker of a post of the bot's, and nil for anyone else's post.
+func (b *Bot) markerFacts(author, body string) []string {
 	marker, _, closed := strings.Cut(body, " -->")
-	if words, opened := strings.CutPrefix(marker, markerStart); opened && closed && b.is(author) {
+	if words, opened := strings.CutPrefix(marker, markerStart); opened && closed && b.isBot(author) {
 		return strings.Fields(words)
 	}
 	return nil
 }
 
-// wrote reports whether this very job has posted something.
-func (j *job) wrote(author, body string) bool {
-	return slices.Contains(j.facts(author, body), "job="+j.id)
+// isOwnPost reports whether it was this job that posted a text.
+func (j *commandJob) isOwnPost(author, body string) bool {
+	return slices.Contains(j.markerFacts(author, body), "job="+j.id)
 }
 
-// sayOnce posts the job's comment, unless it is there.
-func (j *job) sayOnce(ctx context.Context, body string) (post, error) {
+// commentOnce posts the job's comment, unless it is there.
+func (j *commandJob) commentOnce(ctx context.Context, body string) (postedComment, error) {
 	comments, err := j.repo.Comments(ctx, j.Number)
 	if err != nil {
-		return post{}, err
+		return postedComment{}, err
 	}
-	at := slices.IndexFunc(comments, func(c forge.Comment) bool { return j.wrote(c.Author, c.Body) })
+	at := slices.IndexFunc(comments, func(c forge.Comment) bool { return j.isOwnPost(c.Author, c.Body) })
 	if at < 0 {
-		comment, err := j.repo.AddComment(ctx, j.Number, j.marked(body, j.Feedback.facts()...))
-		return post{comment.ID, comment.URL}, err
+		comment, err := j.repo.AddComment(ctx, j.Number, j.withMarker(body, j.Feedback.facts()...))
+		return postedComment{comment.ID, comment.URL}, err
 	}
-	return post{comments[at].ID, comments[at].URL}, nil
+	return postedComment{comments[at].ID, comments[at].URL}, nil
 }
 
 // acknowledge posts the status comment, and sets the labels.
-func (j *job) acknowledge(ctx context.Context) error {
-	var telling errgroup.Group
-	telling.Go(func() error { return j.labelBegun(ctx) })
-	said, err := j.sayOnce(ctx, j.heading("is queued"))
-	labelErr := telling.Wait()
+func (j *commandJob) acknowledge(ctx context.Context) error {
+	var labelling errgroup.Group
+	labelling.Go(func() error { return j.labelStarted(ctx) })
+	said, err := j.commentOnce(ctx, j.Verb.heading("is queued"))
+	labelErr := labelling.Wait()
 	if err != nil {
 		return err
 	}
@@ -74,66 +76,75 @@ func (j *job) acknowledge(ctx context.Context) error {
 	return j.save()
 }
 
-func (j *job) heading(state string) string {
-	return fmt.Sprintf("**%s** %s.", map[Verb]string{Solve: "Solving", Review: "Reviewing", Revise: "Revising", mend: "Mending CI"}[j.Verb], state)
+// heading returns the first sentence of a status comment.
+func (v Verb) heading(state string) string {
+	activity := map[Verb]string{Solve: "Solving", Review: "Reviewing", Revise: "Revising", fixCI: "Mending CI"}[v]
+	return fmt.Sprintf("**%s** %s.", activity, state)
 }
 
-// observe keeps, of what a task does, what the status comment shows.
-func (j *job) observe(event task.Event) {
-	const mostNotices = 5
+// observe keeps those of a task's events that the status comment shows.
+func (j *commandJob) observe(event task.Event) {
+	const maxNotices = 5
 	j.watch(event)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	switch event.Kind {
 	case task.EventIteration, task.EventVerdict, task.EventSetup, task.EventMerge:
-		j.news = strings.TrimPrefix(event.Step+": "+task.Headline(event.Text, 200), ": ")
+		j.latest = strings.TrimPrefix(event.Step+": "+task.Headline(event.Text, 200), ": ")
 	case task.EventStatus:
 		if strings.HasPrefix(event.Text, string(task.Waiting)) {
-			j.news = event.Text
+			j.latest = event.Text
 		}
 	case task.EventNotice:
-		if notice := task.Headline(event.Text, 400); len(j.notices) < mostNotices && !slices.Contains(j.notices, notice) {
+		notice := task.Headline(event.Text, 400)
+		if len(j.notices) < maxNotices && !slices.Contains(j.notices, notice) {
 			j.notices = append(j.notices, notice)
 		}
 	}
 }
 
-// report keeps the status comment up to date until the function that it returns is called. A failed edit is made up for by the next.
-func (j *job) report(ctx context.Context) func() {
+// showProgress keeps the status comment up to date until stop is called. An edit that fails is tried again.
+func (j *commandJob) showProgress(ctx context.Context) (stop func()) {
 	const interval = 10 * time.Second
-	over, comment, facts := make(chan struct{}), j.Status.ID, j.Feedback.facts()
-	var reporting sync.WaitGroup
-	reporting.Go(func() {
-		for shown := ""; ; {
-			j.mu.Lock()
-			body := j.heading("is under way") + " " + markdown.Line(j.news)
-			j.mu.Unlock()
-			if body != shown && j.repo.EditComment(ctx, comment, j.marked(body, facts...)) == nil {
-				shown = body
-			}
-			select {
-			case <-over:
-				return
-			case <-time.After(interval):
-			}
+	comment, facts := j.Status.ID, j.Feedback.facts()
+	var shown string
+	update := func() {
+		j.mu.Lock()
+		body := j.Verb.heading("is under way") + " " + markdown.Line(j.latest)
+		j.mu.Unlock()
+		if body != shown && j.repo.EditComment(ctx, comment, j.withMarker(body, facts...)) == nil {
+			shown = body
+		}
+	}
+	// Stopping waits for an edit that is under way, which could otherwise arrive after the outcome.
+	polling, cancel := context.WithCancel(ctx)
+	var updating sync.WaitGroup
+	updating.Go(func() {
+		update()
+		for poll.Sleep(polling, interval) == nil {
+			update()
 		}
 	})
 	return func() {
-		close(over)
-		reporting.Wait()
+		cancel()
+		updating.Wait()
 	}
 }
 
-// conclude puts the outcome into the status comment and the labels.
-func (j *job) conclude(ctx context.Context) error {
+// postOutcome puts the outcome into the status comment and the labels.
+func (j *commandJob) postOutcome(ctx context.Context) error {
 	o := j.Outcome
 	if j.Status.ID == 0 && o.Result != Stuck {
 		return nil
 	}
-	state := map[Result]string{Done: "is done", Nothing: "had nothing to do", Stuck: "is stuck", Cancelled: "was cancelled"}[o.Result]
-	parts := []string{strings.TrimSpace(j.heading(state) + " " + markdown.Line(o.Summary) + " " + o.URL), o.Details}
+	state := map[Result]string{
+		Done: "is done", Nothing: "had nothing to do", Stuck: "is stuck", Cancelled: "was cancelled",
+	}[o.Result]
+	parts := []string{strings.TrimSpace(j.Verb.heading(state) + " " + markdown.Line(o.Summary) + " " + o.URL),
+		o.Details}
 	if o.Error != "" {
-		parts = append(parts, markdown.Fence("", task.Clip(strings.TrimSuffix(o.Error+"\nTry: "+o.Try, "\nTry: "), 4000)))
+		problem := strings.TrimSuffix(o.Error+"\nTry: "+o.Try, "\nTry: ")
+		parts = append(parts, markdown.Fence("", task.Clip(problem, 4000)))
 	}
 	if len(j.notices) > 0 {
 		parts = append(parts, markdown.Folded("Notices", markdown.Fence("", strings.Join(j.notices, "\n"))))
@@ -141,11 +152,11 @@ func (j *job) conclude(ctx context.Context) error {
 	body := strings.TrimSpace(strings.Join(parts, "\n\n"))
 	var err error
 	if j.Status.ID != 0 {
-		err = j.repo.EditComment(ctx, j.Status.ID, j.marked(body, j.Feedback.facts()...))
+		err = j.repo.EditComment(ctx, j.Status.ID, j.withMarker(body, j.Feedback.facts()...))
 	}
 	// Someone may have deleted the comment.
 	if j.Status.ID == 0 || errors.Is(err, forge.ErrNotFound) {
-		_, err = j.sayOnce(ctx, body)
+		_, err = j.commentOnce(ctx, body)
 	}
 	// The labels must not go on saying "working" because the comment has failed.
 	return errors.Join(err, unlessForbidden(j.labelEnded(ctx)))

@@ -42,7 +42,7 @@ It never approves. To review config files here, see temper review.`,
 
 // errand makes a command do one of the GitHub App's jobs.
 func (c *cli) errand(verb bot.Verb, cmd *cobra.Command, without ...string) *cobra.Command {
-	errand := bot.Errand{Verb: verb}
+	errand := bot.Request{Verb: verb}
 	cmd.Args = cobra.MinimumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		errand.Subject, errand.Text = args[0], strings.Join(args[1:], " ")

@@ -35,7 +35,7 @@ func TestWhatAnEventAsksFor(t *testing.T) {
 		{"", forge.Event{Kind: forge.ReviewRequested, Reviewer: "dev", Issue: pull}},
 		{Revise, forge.Event{Kind: forge.ChangesRequested, Issue: ownPull}},
 		{"", forge.Event{Kind: forge.ChangesRequested, Issue: pull}},
-		{mend, forge.Event{Kind: forge.CheckFailed, Pulls: ownBranch, Sender: me}},
+		{fixCI, forge.Event{Kind: forge.CheckFailed, Pulls: ownBranch, Sender: me}},
 		{"", forge.Event{Kind: forge.CheckFailed, Pulls: ownBranch, CheckAuthor: me}},
 		{"", forge.Event{Kind: forge.CheckFailed, Pulls: []forge.Pull{{Number: 2, Head: "feature"}}}},
 		{install, forge.Event{Kind: forge.Installed, Repos: []forge.RepoName{foreign, shop}}},
@@ -45,7 +45,7 @@ func TestWhatAnEventAsksFor(t *testing.T) {
 		if c.event.Repo.Owner == "" {
 			c.event.Repo = shop
 		}
-		if got := testBot().read(c.event).Verb; got != c.want {
+		if got := testBot().commandFor(c.event).Verb; got != c.want {
 			t.Errorf("case %d asks for %q, want %q: %+v", i, got, c.want, c.event)
 		}
 	}
@@ -58,5 +58,7 @@ func TestMutatedComments(t *testing.T) {
 		"```\n@temper help\n```\n<!-- a -->\n- @temper approve",
 	}
 	b := testBot()
-	mutate.Run(t, comments, func(text string) { b.command(text, Order{IsPull: strings.Count(text, "e")%2 == 0}) })
+	mutate.Run(t, comments, func(text string) {
+		b.parseMention(text, Command{IsPull: strings.Count(text, "e")%2 == 0})
+	})
 }

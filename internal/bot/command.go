@@ -10,30 +10,31 @@ import (
 	"temper/internal/markdown"
 )
 
-// A Verb is what can be asked of the bot.
+// A Verb is what can be asked of the bot. Jobs are stored with these values, and markers hold them.
 type Verb string
 
-// These are jobs, which have an agent work.
+// These need an agent.
 const (
 	Solve  Verb = "solve"
 	Review Verb = "review"
 	Revise Verb = "revise"
-	mend   Verb = "mend"
+	fixCI  Verb = "mend"
 )
 
-// These are done at the desk.
+// These are done by the intake.
 const (
 	approve Verb = "approve"
 	cancel  Verb = "cancel"
 	status  Verb = "status"
 	help    Verb = "help"
 	install Verb = "install"
-	// withdraw is a cancel that GitHub has checked the right to: it is asked for by closing, or by taking the label off.
+	// withdraw is a cancel that is asked for by closing, or by taking the label off.
+	// The forge has already checked the right to do that.
 	withdraw Verb = "withdraw"
 )
 
-// An Order is something that was asked for, with the text as it stood in that moment.
-type Order struct {
+// A Command is something that was asked for, with the text as it stood in that moment.
+type Command struct {
 	Verb         Verb           `json:"verb"`
 	Installation int64          `json:"installation,omitempty"`
 	Repo         forge.RepoName `json:"repo"`
@@ -55,67 +56,69 @@ type Order struct {
 }
 
 // subject names the issue or pull request, and is the lane of its jobs.
-func (o Order) subject() string {
-	return strings.ToLower(o.Repo.String()) + "#" + strconv.Itoa(o.Number)
+func (c Command) subject() string {
+	return strings.ToLower(c.Repo.String()) + "#" + strconv.Itoa(c.Number)
 }
 
-// orderOf returns what an event is about, as an order without a verb.
-func orderOf(event forge.Event) Order {
+// commandAbout returns what an event is about, as a command without a verb.
+func commandAbout(event forge.Event) Command {
 	issue := event.Issue
-	return Order{
+	return Command{
 		Installation: event.Installation, Repo: event.Repo, Number: issue.Number, IsPull: issue.IsPull,
-		Sender: event.Sender, At: event.At, Title: issue.Title, Body: issue.Body, Author: issue.Author, Head: event.Head,
+		Sender: event.Sender, At: event.At, Head: event.Head,
+		Title: issue.Title, Body: issue.Body, Author: issue.Author,
 	}
 }
 
-// read returns the order in an event. It has no verb where there is nothing to do.
-func (b *Bot) read(event forge.Event) Order {
-	o := orderOf(event)
+// commandFor returns the command in an event. It has no verb where there is nothing to do.
+func (b *Bot) commandFor(event forge.Event) Command {
+	c := commandAbout(event)
 	if event.Kind == forge.Installed {
 		for _, name := range event.Repos {
-			if listed(b.Accounts, name) {
-				o.Verb, o.Repos = install, append(o.Repos, name)
+			if isListed(b.Accounts, name) {
+				c.Verb, c.Repos = install, append(c.Repos, name)
 			}
 		}
-		return o
+		return c
 	}
 	// CI that the bot's own push has started names the bot as its sender.
-	if !listed(b.Accounts, o.Repo) || b.is(o.Sender) && event.Kind != forge.CheckFailed {
-		return Order{}
+	if !isListed(b.Accounts, c.Repo) || b.isBot(c.Sender) && event.Kind != forge.CheckFailed {
+		return Command{}
 	}
 	label, ours := strings.CutPrefix(strings.ToLower(event.Label), strings.ToLower(b.Prefix))
 	switch kind := event.Kind; {
 	case kind == forge.Closed, kind == forge.Unlabeled && ours && label == inProgress:
-		o.Verb = withdraw
+		c.Verb = withdraw
 	case event.Issue.Closed:
-	case kind == forge.Labeled && ours && o.fits(Verb(label)):
-		o.Verb = Verb(label)
-	case kind == forge.ReviewRequested && b.is(event.Reviewer):
-		o.Verb = Review
-	case kind == forge.ChangesRequested && b.is(o.Author):
-		o.Verb = Revise
+	case kind == forge.Labeled && ours && c.allows(Verb(label)):
+		c.Verb = Verb(label)
+	case kind == forge.ReviewRequested && b.isBot(event.Reviewer):
+		c.Verb = Review
+	case kind == forge.ChangesRequested && b.isBot(c.Author):
+		c.Verb = Revise
 	case kind == forge.Commented:
-		o.Verb, o.Text = b.command(event.Comment, o)
-	case kind == forge.CheckFailed && !b.is(event.CheckAuthor):
+		c.Verb, c.Text = b.parseMention(event.Comment, c)
+	case kind == forge.CheckFailed && !b.isBot(event.CheckAuthor):
 		for _, pull := range event.Pulls {
 			if strings.HasPrefix(pull.Head, b.BranchPrefix()) {
-				o.Verb, o.Number, o.IsPull = mend, pull.Number, true
+				c.Verb, c.Number, c.IsPull = fixCI, pull.Number, true
 			}
 		}
 	}
-	return o
+	return c
 }
 
-// is reports whether a login is the bot's.
-func (b *Bot) is(login string) bool { return strings.EqualFold(login, b.Login) }
+// isBot reports whether a login is the bot's.
+func (b *Bot) isBot(login string) bool { return strings.EqualFold(login, b.Login) }
 
-// fits reports whether the verb is a job that can be done on the order's subject.
-func (o Order) fits(verb Verb) bool {
-	return verb == Solve && !o.IsPull || (verb == Review || verb == Revise) && o.IsPull
+// allows reports whether the verb needs an agent, and suits the command's subject.
+func (c Command) allows(verb Verb) bool {
+	return verb == Solve && !c.IsPull || (verb == Review || verb == Revise) && c.IsPull
 }
 
-// command finds the first line of a comment that starts with a mention of the bot, and returns its verb with all else that the comment says.
-func (b *Bot) command(comment string, o Order) (Verb, string) {
+// parseMention finds the first line of a comment that starts with a mention of the bot.
+// It returns the verb on that line, and the rest of the comment.
+func (b *Bot) parseMention(comment string, c Command) (Verb, string) {
 	if strings.HasPrefix(comment, markerStart) || !strings.Contains(comment, "@") {
 		return "", ""
 	}
@@ -123,15 +126,16 @@ func (b *Bot) command(comment string, o Order) (Verb, string) {
 		words := append(strings.Fields(line), "", "")
 		bare := func(word string) string { return strings.ToLower(strings.TrimRightFunc(word, unicode.IsPunct)) }
 		name, mentions := strings.CutPrefix(bare(strings.Replace(words[0], "[bot]", "", 1)), "@")
-		if !mentions || name == "" || !b.is(name+"[bot]") && !strings.EqualFold(name, strings.TrimSuffix(b.Alias, "[bot]")) {
+		isOurs := b.isBot(name+"[bot]") || strings.EqualFold(name, strings.TrimSuffix(b.Alias, "[bot]"))
+		if !mentions || name == "" || !isOurs {
 			continue
 		}
 		verb, said := Verb(bare(words[1])), words[2:]
 		switch {
-		case o.fits(verb), verb == cancel, verb == status, verb == help, verb == approve && o.IsPull:
+		case c.allows(verb), verb == cancel, verb == status, verb == help, verb == approve && c.IsPull:
 		case verb == Solve, verb == Review, verb == Revise, verb == approve:
 			verb = help
-		case o.IsPull:
+		case c.IsPull:
 			verb, said = Review, words[1:]
 		default:
 			verb, said = Solve, words[1:]
