@@ -64,7 +64,7 @@ func (p *Paths) CreateState() (err error) {
 	lines := strings.Fields(string(has))
 	missing := slices.DeleteFunc(strings.Fields(`/.gitignore /temper.db* /temper-backup-* /secrets.json* /server.* /audit.* /fetched-prices.toml
 		/agents /apps /cache /checkouts /clones /ignored /locks /repositories /sboms /toolchain /worktrees
-		/oversize /replaced /snapshots /writes`), func(name string) bool { return slices.Contains(lines, name) })
+		/aside /replaced /snapshots /writes`), func(name string) bool { return slices.Contains(lines, name) })
 	if len(missing) == 0 {
 		return nil
 	}

@@ -3,6 +3,7 @@ package deliver
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"temper/internal/git"
 	"temper/internal/safewrite"
@@ -34,25 +35,23 @@ func (c Courier) undo(ctx context.Context, t *task.Task, edit workspace.Edit) er
 }
 
 // Undoing returns a line for each file that Undo would change, which says how. It fails where Undo would.
-func (c Courier) Undoing(ctx context.Context, t *task.Task) ([]string, error) {
-	if err := c.undo(ctx, t, workspace.Edit{DryRun: true}); err != nil {
-		return nil, err
-	}
-	changes, err := c.Project.Repo.Diff(ctx, string(t.Work), string(t.Origin.Base))
-	var lines []string
-	for _, change := range changes {
-		switch {
-		case !change.New.Exists():
-			lines = append(lines, "delete      "+change.Path)
-		case !change.Old.Exists():
-			lines = append(lines, "bring back  "+change.Path)
-		default:
-			lines = append(lines, "revert      "+change.Path)
+func (c Courier) Undoing(ctx context.Context, t *task.Task) (lines []string, _ error) {
+	unseen := c.Project.Spares(t.ID).Changed()
+	list := func(files []safewrite.File) {
+		for _, file := range files {
+			line := "revert      " + file.Path
+			if file.Open == nil {
+				line = "delete      " + file.Path
+			} else if !file.Was.IsFile() {
+				line = "bring back  " + file.Path
+			}
+			if slices.Contains(unseen, file.Path) {
+				line += " (not seen by git)"
+			}
+			lines = append(lines, line)
 		}
 	}
-	for _, name := range c.Project.Spares(t.ID).Changed() {
-		lines = append(lines, "revert      "+name+" (not seen by git)")
-	}
+	err := c.undo(ctx, t, workspace.Edit{DryRun: list})
 	return lines, err
 }
 

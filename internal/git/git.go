@@ -36,6 +36,8 @@ type Repo struct {
 	Env    proc.Env
 	// Hold stays open in git, so that a lock on it outlasts a git that outlives Temper.
 	Hold *os.File
+	// Warn, if set, is shown what a command that succeeds has written to its standard error.
+	Warn func(text string)
 }
 
 // An Error is a git command that exited with a failure.
@@ -140,6 +142,10 @@ func (r Repo) run(ctx context.Context, stdin, stdout *os.File, args []string) er
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if err == nil && r.Warn != nil {
+		said, _ := contents(stderr)
+		r.Warn(said)
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		said, _ := contents(stderr)
 		return &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(said)}
@@ -183,10 +189,15 @@ func pathList(dirs []string) string {
 	quoted := slices.Clone(dirs)
 	for i, dir := range quoted {
 		if strings.Contains(dir, ":") {
-			quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir) + `"`
+			quoted[i] = Quote(dir)
 		}
 	}
 	return strings.Join(quoted, ":")
+}
+
+// Quote returns a path as git reads it where one may be quoted.
+func Quote(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
 }
 
 // List runs a command whose output is separated by NUL bytes.

@@ -44,7 +44,11 @@ func (w *Writer) draft(stages []string, steps []step) error {
 
 func (w *Writer) create(s step) error {
 	if s.file.Open == nil {
-		return w.root.Mkdir(s.new(), 0o777)
+		if err := w.root.Mkdir(s.new(), 0o777); err != nil {
+			return err
+		}
+		w.inheritOwner(s)
+		return nil
 	}
 	contents, err := s.file.Open()
 	if err != nil {
@@ -62,12 +66,32 @@ func (w *Writer) create(s step) error {
 	if err != nil {
 		return err
 	}
-	if old, err := w.root.Lstat(s.Path); err == nil {
-		_ = file.Chown(int(status(old).Uid), int(status(old).Gid)) // Only root can keep another user's.
-	}
+	w.inheritOwner(s)
 	_, err = io.Copy(file, contents)
 	if err == nil && s.file.Mode != 0 {
 		err = file.Chmod(s.file.Mode)
 	}
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// inheritOwner gives a step's new contents the owner of the old, or the group that a shared folder gives to all that
+// is made in it. Where the user may not do that, they stay the user's.
+func (w *Writer) inheritOwner(s step) {
+	if old, err := w.root.Lstat(s.Path); err == nil {
+		_ = w.root.Lchown(s.new(), int(status(old).Uid), int(status(old).Gid))
+		return
+	}
+	for dir := path.Dir(s.Path); dir != "."; dir = path.Dir(dir) {
+		folder, err := w.root.Lstat(dir)
+		if err != nil {
+			continue
+		}
+		if folder.Mode()&fs.ModeSetgid != 0 {
+			_ = w.root.Lchown(s.new(), -1, int(status(folder).Gid))
+			if s.file.Open == nil {
+				_ = w.root.Chmod(s.new(), folder.Mode())
+			}
+		}
+		return
+	}
 }

@@ -2,6 +2,7 @@ package safewrite
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,24 +10,39 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"temper/internal/git"
 	"temper/internal/task"
 )
 
 // A Head is the HEAD of a repository in the folder, with the index that goes with its new commit.
 type Head struct {
-	GitDir string `json:"git_dir"`
-	From   string `json:"from"`
-	To     string `json:"to"`
+	GitDir, From, To string
 	// Detach leaves the branch where it is.
-	Detach bool `json:"detach"`
+	Detach bool
 	// Reason is for the reflog.
-	Reason string `json:"reason"`
+	Reason string
 	// Index is the new index, and IndexWas what ObserveIndex returned before that was worked out.
-	Index    []byte `json:"-"`
-	IndexWas State  `json:"-"`
+	Index    []byte
+	IndexWas State
 	// IndexTime is when git wrote the new index, which tells it which of the files' times it can trust.
-	IndexTime time.Time `json:"-"`
+	IndexTime time.Time
+}
+
+// A headMove is a Head as the journal has it: with the new index's digest in place of its bytes.
+type headMove struct {
+	Head
+	IndexSum [sha256.Size]byte
+}
+
+func movesOf(heads []Head) (moves []headMove) {
+	for _, head := range heads {
+		sum := sha256.Sum256(head.Index)
+		head.Index = nil
+		moves = append(moves, headMove{head, sum})
+	}
+	return moves
 }
 
 // ObserveIndex returns the state of a repository's index.
@@ -41,7 +57,7 @@ func ObserveIndex(gitDir string) (State, error) {
 
 func (h Head) lockFile() string { return filepath.Join(h.GitDir, "index.lock") }
 
-// ownFile is a second name of the lock, by which it is known as this write's after a crash.
+// ownFile is where the new index is prepared, so that the lock is whole from its first moment.
 func (h Head) ownFile(id string) string { return filepath.Join(h.GitDir, "index.temper-"+id) }
 
 // indexPatience is how long another program, such as an editor that refreshes its view, may hold the index.
@@ -61,10 +77,10 @@ func (h Head) lockIndex(id string) error {
 	if err != nil {
 		return fmt.Errorf("write git's index: %w", err)
 	}
-	err = os.Link(file.Name(), h.lockFile())
+	err = h.takeLock(id)
 	for end := time.Now().Add(indexPatience); errors.Is(err, fs.ErrExist) && time.Now().Before(end); {
 		time.Sleep(20 * time.Millisecond)
-		err = os.Link(file.Name(), h.lockFile())
+		err = h.takeLock(id)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return &task.Problem{
@@ -81,14 +97,22 @@ func (h Head) lockIndex(id string) error {
 	return err
 }
 
-func (h Head) holdsIndex(id string) bool {
-	own, err := os.Stat(h.ownFile(id))
-	lock, lockErr := os.Stat(h.lockFile())
-	return err == nil && lockErr == nil && os.SameFile(own, lock)
+// takeLock fails if the lock is taken. Network drives have only links for that, and FAT has only the rename.
+func (h Head) takeLock(id string) error {
+	err := renameAt(unix.AT_FDCWD, h.ownFile(id), unix.AT_FDCWD, h.lockFile(), noReplace)
+	if unsupported(err) {
+		return os.Link(h.ownFile(id), h.lockFile())
+	}
+	return err
 }
 
-func (h Head) unlockIndex(id string) error {
-	if h.holdsIndex(id) {
+func (h headMove) holdsIndex() bool {
+	lock, err := os.ReadFile(h.lockFile())
+	return err == nil && sha256.Sum256(lock) == h.IndexSum
+}
+
+func (h headMove) unlockIndex(id string) error {
+	if h.holdsIndex() {
 		if err := os.Remove(h.lockFile()); err != nil {
 			return fmt.Errorf("unlock git's index: %w", err)
 		}
@@ -129,9 +153,9 @@ func (w *Writer) hasMoved(ctx context.Context, h Head) bool {
 
 func (w *Writer) finishHeads(ctx context.Context, j *journal) error {
 	for i, head := range j.Heads {
-		if head.holdsIndex(j.ID) {
+		if head.holdsIndex() {
 			if i > 0 {
-				if err := w.move(ctx, head); err != nil {
+				if err := w.move(ctx, head.Head); err != nil {
 					return err
 				}
 			}

@@ -1,9 +1,10 @@
 package safewrite
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,13 +18,13 @@ import (
 
 // A journal is a file in the state folder for as long as its write has anything in the user's folder.
 type journal struct {
-	ID     string   `json:"id"`
-	Task   string   `json:"task"`
-	Stages []string `json:"stages"`
+	ID     string
+	Task   string
+	Stages []string
 	// Steps is empty until all new contents are prepared.
-	Steps []step   `json:"steps"`
-	Tidy  []string `json:"tidy"`
-	Heads []Head   `json:"heads"`
+	Steps []step
+	Tidy  []string
+	Heads []headMove
 }
 
 // A journal's name ends in the first of these until its write counts as made, or has been undone.
@@ -54,9 +55,11 @@ func (f Folder) unfinished() []string {
 }
 
 func (w *Writer) save(j *journal) error {
-	text, err := json.Marshal(j)
+	// JSON would change a name that is not UTF-8.
+	var text bytes.Buffer
+	err := gob.NewEncoder(&text).Encode(j)
 	if err == nil {
-		err = renameio.WriteFile(w.journal(j, pendingEnding), text, 0o600, renameio.WithTempDir(w.journals()))
+		err = renameio.WriteFile(w.journal(j, pendingEnding), text.Bytes(), 0o600, renameio.WithTempDir(w.journals()))
 	}
 	if err != nil {
 		return fmt.Errorf("write the journal: %w", err)
@@ -92,7 +95,7 @@ func (w *Writer) recover(ctx context.Context) error {
 		j := &journal{}
 		text, err := os.ReadFile(filepath.Join(w.journals(), name))
 		if err == nil {
-			err = json.Unmarshal(text, j)
+			err = gob.NewDecoder(bytes.NewReader(text)).Decode(j)
 		}
 		if err == nil {
 			err = w.resume(ctx, j, filepath.Ext(name))
@@ -111,7 +114,7 @@ func (w *Writer) resume(ctx context.Context, j *journal, ending string) error {
 		w.clear(j, undoneEnding)
 	case ending == madeEnding:
 		w.clear(j, madeEnding)
-	case len(j.Heads) > 0 && w.hasMoved(ctx, j.Heads[0]):
+	case len(j.Heads) > 0 && w.hasMoved(ctx, j.Heads[0].Head):
 		if err := w.finish(ctx, j); err != nil {
 			return err
 		}

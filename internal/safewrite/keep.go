@@ -2,12 +2,9 @@ package safewrite
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"github.com/google/renameio/v2"
 
 	"temper/internal/task"
 )
@@ -57,30 +54,23 @@ func (w *Writer) moveOut(name, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	err := os.Rename(filepath.Join(w.Root, name), to)
+	from := filepath.Join(w.Root, name)
+	err := os.Rename(from, to)
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	info, err := w.root.Lstat(name)
-	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
-		return os.CopyFS(to, os.DirFS(filepath.Join(w.Root, name)))
-	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := w.root.Readlink(name)
-		if err != nil {
-			return err
-		}
-		return renameio.Symlink(target, to)
-	}
-	file, err := renameio.NewPendingFile(to, renameio.WithTempDir(filepath.Dir(to)), renameio.WithPermissions(info.Mode()))
+	names, err := FilesIn(from)
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup()
-	if err := copyFrom(w.root, name, file); err != nil {
-		return err
+	for _, inner := range names {
+		if err := Duplicate(filepath.Join(from, inner), filepath.Join(to, inner)); err != nil {
+			return err
+		}
+		// The copy is about to be the only one.
+		if file, err := os.OpenFile(filepath.Join(to, inner), os.O_RDONLY|syscall.O_NOFOLLOW, 0); err == nil {
+			_, _ = file.Sync(), file.Close()
+		}
 	}
-	return file.CloseAtomicallyReplace()
+	return nil
 }

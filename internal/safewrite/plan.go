@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +18,11 @@ const StagePrefix = ".temper-write-"
 
 // A step replaces what is at one path. Its new contents wait at new() and its old ones go to old(), both in a stage.
 type step struct {
-	Path string `json:"path"`
+	Path string
 	// Slot is the path in the stage, without its ending.
-	Slot string `json:"slot"`
-	Old  State  `json:"old"`
-	New  State  `json:"new"`
+	Slot string
+	Old  State
+	New  State
 	// file is what the step makes, unless that is a folder.
 	file File
 }
@@ -33,7 +34,7 @@ func (s step) old() string { return s.Slot + ".old" }
 func (w *Writer) plan(id string, files []File) ([]step, error) {
 	steps := map[string]step{}
 	for _, file := range files {
-		if !fs.ValidPath(file.Path) || slices.ContainsFunc(strings.Split(file.Path, "/"), isGitDir) {
+		if !Writable(file.Path) {
 			return nil, fmt.Errorf("%q is no path within the project", file.Path)
 		}
 		if file.Open != nil || file.Was.IsFile() {
@@ -60,12 +61,16 @@ func (w *Writer) plan(id string, files []File) ([]step, error) {
 	})
 	tops := map[string]string{".": "."}
 	for i, s := range ordered {
-		ordered[i].Slot = path.Join(w.topOfDisk(path.Dir(s.Path), tops), StagePrefix+id, strconv.Itoa(i))
+		ordered[i].Slot = path.Join(w.topOfMount(path.Dir(s.Path), tops), StagePrefix+id, strconv.Itoa(i))
 	}
 	return ordered, nil
 }
 
-func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
+// Writable reports whether a path is clean, stays within its folder, and leads through no git directory.
+func Writable(name string) bool {
+	isGitDir := func(part string) bool { return strings.EqualFold(part, ".git") }
+	return filepath.IsLocal(name) && name == path.Clean(name) && !slices.ContainsFunc(strings.Split(name, "/"), isGitDir)
+}
 
 func (s step) removes() bool { return s.file.Open == nil && !s.New.Exists() }
 
@@ -105,15 +110,14 @@ func (w *Writer) makeRoom(file File, steps map[string]step) (blocked []string, e
 	return blocked, nil
 }
 
-// topOfDisk returns the outermost folder that is on the same disk as dir. A file cannot be renamed to another disk.
-func (w *Writer) topOfDisk(dir string, known map[string]string) string {
+// topOfMount returns the outermost folder that is on the same mount as dir. A file cannot be renamed to another.
+func (w *Writer) topOfMount(dir string, known map[string]string) string {
 	if top, found := known[dir]; found {
 		return top
 	}
-	top := w.topOfDisk(path.Dir(dir), known)
+	top := w.topOfMount(path.Dir(dir), known)
 	inner, err := w.root.Lstat(dir)
-	outer, outerErr := w.root.Lstat(top)
-	if err == nil && outerErr == nil && inner.IsDir() && status(inner).Dev != status(outer).Dev {
+	if err == nil && inner.IsDir() && mountOf(filepath.Join(w.Root, dir)) != mountOf(filepath.Join(w.Root, top)) {
 		top = dir
 	}
 	known[dir] = top

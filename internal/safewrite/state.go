@@ -9,15 +9,16 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"syscall"
 )
 
 // A State is what is at a path. The zero State is nothing.
 type State struct {
 	// Mode has the type, and for a plain file the permissions.
-	Mode fs.FileMode `json:"mode"`
+	Mode fs.FileMode
 	// Sum is the SHA-256 of a file's bytes or of a link's target.
-	Sum string `json:"sum,omitempty"`
+	Sum string
 }
 
 // Exists reports whether anything is there.
@@ -90,14 +91,12 @@ func (w *Writer) holds(name string, want State) (bool, error) {
 }
 
 // filesIn lists all that is below a folder and is no folder itself.
-func (w *Writer) filesIn(dir string) (files []string, _ error) {
-	err := fs.WalkDir(w.root.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files = append(files, name)
-		}
-		return err
-	})
-	return files, err
+func (w *Writer) filesIn(dir string) ([]string, error) {
+	names, err := FilesIn(filepath.Join(w.Root, dir))
+	for i, name := range names {
+		names[i] = path.Join(dir, name)
+	}
+	return names, err
 }
 
 func (w *Writer) has(name string) bool {

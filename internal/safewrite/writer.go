@@ -147,7 +147,8 @@ func (w *Writer) Observe(name string) (State, error) { return Observe(w.root, na
 // Write makes the change. After an error the folder is as it was, but for what others have saved meanwhile.
 func (w *Writer) Write(ctx context.Context, change Change) error {
 	ctx = context.WithoutCancel(ctx)
-	j := &journal{ID: strings.ToLower(rand.Text()[:10]), Task: change.Task, Tidy: change.Tidy, Heads: change.Heads}
+	j := &journal{ID: strings.ToLower(rand.Text()[:10]), Task: change.Task, Tidy: change.Tidy}
+	j.Heads = movesOf(change.Heads)
 	steps, err := w.plan(j.ID, change.Files)
 	if err != nil || len(steps)+len(change.Heads) == 0 {
 		return err
@@ -157,7 +158,7 @@ func (w *Writer) Write(ctx context.Context, change Change) error {
 		return fmt.Errorf("start the process that guards the write: %w", err)
 	}
 	defer dismiss()
-	if err := w.commit(ctx, j, steps); err != nil {
+	if err := w.commit(ctx, j, steps, change.Heads); err != nil {
 		if stuck := w.undo(j); stuck != nil {
 			return fmt.Errorf("%w; the next Temper command will put the files back, which failed now: %w", err, stuck)
 		}
@@ -167,7 +168,7 @@ func (w *Writer) Write(ctx context.Context, change Change) error {
 }
 
 // commit takes a write to the point from which it counts as made: the first head has moved, or the journal says so.
-func (w *Writer) commit(ctx context.Context, j *journal, steps []step) error {
+func (w *Writer) commit(ctx context.Context, j *journal, steps []step, heads []Head) error {
 	j.Stages = stagesOf(steps)
 	if err := w.save(j); err != nil {
 		return err
@@ -179,7 +180,7 @@ func (w *Writer) commit(ctx context.Context, j *journal, steps []step) error {
 	if err := w.save(j); err != nil {
 		return err
 	}
-	for _, head := range j.Heads {
+	for _, head := range heads {
 		if err := head.lockIndex(j.ID); err != nil {
 			return err
 		}
@@ -196,8 +197,8 @@ func (w *Writer) commit(ctx context.Context, j *journal, steps []step) error {
 	if err := w.expect(steps, step.old); err != nil {
 		return err
 	}
-	if len(j.Heads) > 0 {
-		return w.move(ctx, j.Heads[0])
+	if len(heads) > 0 {
+		return w.move(ctx, heads[0])
 	}
 	return w.markMade(j)
 }

@@ -54,10 +54,13 @@ func (s *Store) ExportObjects(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// Lend copies what the roots lead to, and except does not, into a folder of git objects. That is how a sandbox
-// gets its own task's snapshots, and no other's.
-func (s *Store) Lend(ctx context.Context, objects string, roots []string, except ...string) error {
-	_, err := s.View.Feed(ctx, revisions(roots, except),
-		packQuickly("--revs", "--non-empty", filepath.Join(objects, "pack", "pack"))...)
+// Lend copies a commit without its parents, and trees, into a folder of git objects that has the known tree, if any.
+// That is how a sandbox gets its own task's snapshots, and no other's.
+func (s *Store) Lend(ctx context.Context, objects, known, commit string, trees ...string) error {
+	ids, err := s.beyond(ctx, known, trees...)
+	if err != nil {
+		return err
+	}
+	_, err = s.View.Feed(ctx, linesOf(append(ids, commit)), packQuickly(filepath.Join(objects, "pack", "pack"))...)
 	return err
 }

@@ -17,7 +17,7 @@ import (
 type holding struct {
 	// whole are trees and chains, with all that they lead to. alone are single objects.
 	whole, alone []string
-	// known, if set, is a tree that the store is known to have whole.
+	// known, if set, is a tree that the store is known to have whole. All that is whole must then be trees.
 	known string
 	// updates are commands for update-ref -z, without their last NUL.
 	updates []string
@@ -37,7 +37,7 @@ func (s *Store) hold(ctx context.Context, h holding) error {
 		return err
 	}
 	defer lock.Close()
-	ids, err := s.list(ctx, h.whole, h.known)
+	ids, err := s.beyond(ctx, h.known, h.whole...)
 	if err == nil {
 		err = s.copyIn(ctx, append(ids, h.alone...))
 	}
@@ -60,6 +60,41 @@ func (s *Store) list(ctx context.Context, roots []string, except ...string) ([]s
 	out, err := s.View.Feed(ctx, revisions(roots, except),
 		"rev-list", "--objects", "--no-object-names", "--missing=print", "--stdin")
 	return strings.Fields(strings.ReplaceAll(out, "?", "")), err
+}
+
+// beyond is list for trees, and one known tree, if any. It reads only the folders in which they differ.
+func (s *Store) beyond(ctx context.Context, known string, trees ...string) (ids []string, _ error) {
+	if known == "" {
+		return s.list(ctx, trees)
+	}
+	for _, tree := range slices.Compact(slices.Sorted(slices.Values(trees))) {
+		id, err := s.treeID(ctx, tree)
+		if err != nil {
+			return nil, err
+		}
+		if id == known {
+			continue
+		}
+		changes, err := s.View.Changes(ctx, "diff-tree", "-t", known, id)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+		for _, change := range changes {
+			if change.New.Exists() && change.New.Mode != git.ModeSubmodule {
+				ids = append(ids, change.New.ID)
+			}
+		}
+	}
+	return ids, nil
+}
+
+// treeID spares a call to git where the name is an id already.
+func (s *Store) treeID(ctx context.Context, name string) (string, error) {
+	if !strings.HasSuffix(name, "^{tree}") {
+		return name, nil
+	}
+	return s.View.Run(ctx, "rev-parse", name)
 }
 
 // revisions returns the input for a git command that takes what to walk from, and where to stop.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 
 	"temper/internal/git"
 	"temper/internal/lazy"
+	"temper/internal/safewrite"
 )
 
 // pointer matches the file that Git LFS commits in place of a large one. Those are never longer than longestPointer.
@@ -109,20 +109,7 @@ func linkOrCopy(source, target string) error {
 	if err == nil || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
-	in, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer out.Cleanup()
-	if _, err := io.Copy(out, in); err != nil {
-		return err
-	}
-	return out.CloseAtomicallyReplace()
+	return safewrite.Duplicate(source, target)
 }
 
 // collectLFS removes the store's LFS objects that no pointer in it names, and that are older than a time.

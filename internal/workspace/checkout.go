@@ -29,6 +29,8 @@ type checkout struct {
 	scope []string
 	// omit, if set, is told what a scan leaves out, and may refuse that.
 	omit func(why omission, paths []string) error
+	// notify, if set, is told what a scan takes in that the user may not expect.
+	notify func(text string)
 }
 
 // isUsers reports whether the folder is the user's own.
@@ -42,20 +44,23 @@ func (c checkout) inScope(args ...string) []string {
 // scan returns the tree of what the folder holds.
 func (c checkout) scan(ctx context.Context) (string, error) {
 	var changed []git.Change
-	var added []string
+	var added, closed []string
 	group, looking := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		changed, err = c.modified(looking)
 		return err
 	})
 	group.Go(func() (err error) {
-		added, err = c.added(looking)
+		added, closed, err = c.addedInOpenFolders(looking)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return "", err
 	}
-	added, err := c.openNested(ctx, added)
+	added, err := c.leaveOut(unreadable, added, closed)
+	if err == nil {
+		added, err = c.openNested(ctx, added)
+	}
 	if err == nil {
 		changed, added, err = c.sift(ctx, changed, added)
 	}

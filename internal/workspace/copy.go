@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"temper/internal/sandbox"
-
 	"github.com/bmatcuk/doublestar/v4"
+
+	"temper/internal/sandbox"
 )
 
 // CopySources returns the paths in the user's checkout that the patterns of a `copy` list name.

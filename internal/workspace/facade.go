@@ -39,19 +39,21 @@ func (p *Project) facade(ctx context.Context, head string) (f facade, err error)
 	return f, err
 }
 
-// lend copies a commit and a tree, as far as they are not in the user's repository or were lent before.
-func (f *facade) lend(ctx context.Context, commit, tree string) error {
-	if slices.Contains(f.lent, commit) && slices.Contains(f.lent, tree) {
+// lend copies a commit on top of head, and its tree with any others, as far as they are not there already.
+func (f *facade) lend(ctx context.Context, commit string, trees ...string) error {
+	if !slices.ContainsFunc(append(trees, commit), func(id string) bool { return !slices.Contains(f.lent, id) }) {
 		return nil
 	}
-	has := f.lent[max(len(f.lent)-2, 0):]
-	if f.head != "" {
-		has = append([]string{f.head, f.head + "^{tree}"}, has...)
+	known := ""
+	if len(f.lent) > 0 {
+		known = f.lent[len(f.lent)-1]
+	} else if f.head != "" {
+		known = f.head + "^{tree}"
 	}
-	if err := f.project.Snapshots.Lend(ctx, f.objects, []string{commit, tree}, has...); err != nil {
+	if err := f.project.Snapshots.Lend(ctx, f.objects, known, commit, trees...); err != nil {
 		return fmt.Errorf("give the worktree its git objects: %w", err)
 	}
-	f.lent = append(f.lent, commit, tree)
+	f.lent = slices.Concat(f.lent, []string{commit}, trees)
 	return nil
 }
 

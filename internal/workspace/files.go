@@ -49,12 +49,22 @@ func allIgnored(ctx context.Context, repo git.Repo) ([]string, error) {
 	return repo.List(ctx, "ls-files", "-z", "--others", "--ignored", usersRules, "--directory")
 }
 
-// unseen lists what git does not look at in the user's checkout and its submodules: ignored paths, and flagged files.
+// unseen lists what git does not look at in the user's checkout and its submodules: ignored paths, flagged files,
+// and the git directories of untracked repositories.
 func (c checkout) unseen(ctx context.Context) ([]string, error) {
 	c.Index = ""
 	paths, err := allIgnored(ctx, c.Repo)
 	if err != nil {
 		return nil, err
+	}
+	untracked, err := c.added(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range untracked {
+		if strings.HasSuffix(name, "/") {
+			paths = append(paths, name+".git")
+		}
 	}
 	flagged, err := c.flagged(ctx)
 	if err != nil {

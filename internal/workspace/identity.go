@@ -62,6 +62,11 @@ func (p *Project) Owns(t *task.Task) bool {
 		t.Origin.Root == p.Root && slices.Contains(idsIn(p.common), t.Origin.Project)
 }
 
+// IsCopyOf reports whether the project is a copy of the task's.
+func (p *Project) IsCopyOf(t *task.Task) bool {
+	return !p.Owns(t) && slices.Contains(idsIn(p.common), t.Origin.Project)
+}
+
 // Register gives the project an identity, and returns it.
 func (p *Project) Register(ctx context.Context) (string, error) {
 	if id := p.ID(); id != "" && p.home(id) == p.common {

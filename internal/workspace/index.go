@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/git"
 	"temper/internal/safewrite"
+	"temper/internal/task"
 )
 
 // addHead plans to move the checkout's HEAD, with an index in which the user's staged changes stay just that.
@@ -47,6 +48,12 @@ func (c checkout) toStage(ctx context.Context, edit Edit) ([]git.Entry, error) {
 	}
 	staged, err := c.Run(ctx, "write-tree")
 	if err != nil {
+		if unmerged, _ := c.List(ctx, "ls-files", "-z", "--unmerged"); len(unmerged) > 0 {
+			_, name, _ := strings.Cut(unmerged[0], "\t")
+			return nil, &task.Problem{
+				Kind: task.Conflict, Cause: "git has an unresolved conflict in " + name, Try: "resolve it, and git add it",
+			}
+		}
 		return nil, err
 	}
 	merged, err := c.Merge(ctx, edit.From, staged, edit.To)

@@ -38,6 +38,9 @@ func (p *Project) InPlace(ctx context.Context, id string, brief Brief) (*InPlace
 		err = p.Spares(id).take(ctx, p.users(""), w.notify)
 	}
 	if err == nil {
+		err = p.Spares(id).takeOriginals(ctx, p.users(""), brief.Origin.Base)
+	}
+	if err == nil {
 		err = w.confine(ctx, brief)
 	}
 	if err != nil {
@@ -114,5 +117,8 @@ func (w *InPlace) Close() {
 	spares := w.project.Spares(w.id)
 	if changed := spares.settle(); len(changed) > 0 {
 		w.notify("ignored files were changed too (" + task.Some(changed, 3) + "); their earlier contents are in " + spares.before)
+	}
+	if deleted := spares.deletedOutput(); len(deleted) > 0 {
+		w.notify("ignored folders that a build fills were deleted, and have no copy: " + task.Some(deleted, 3))
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"temper/internal/git"
+	"temper/internal/lazy"
+	"temper/internal/safewrite"
 	"temper/internal/task"
 )
 
@@ -65,28 +67,72 @@ func (c checkout) unreadableOf(paths []string) (found []string) {
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if c.isUsers() || !direct(c.WorkTree, name) || os.Chmod(file, info.Mode()|0o400) != nil {
+		if !c.open(name, 0o400) {
 			found = append(found, name)
 		}
 	}
 	return found
 }
 
-// personalOf returns those of an agent's new files that only the user's own git settings ignore, and that the user's
-// checkout has at the same place. Those are what tools make; any other is work, as it would be for a colleague.
-func (c checkout) personalOf(ctx context.Context, added []string) ([]string, error) {
+var closedFolder = lazy.Regexp(`(?m)^warning: could not open directory '(.*)/': Permission denied$`)
+
+// addedInOpenFolders is added for a scan. Git passes over a folder that it cannot read, with a warning.
+// In a folder of Temper's own, that is made readable.
+func (c checkout) addedInOpenFolders(ctx context.Context) (added, closed []string, err error) {
+	for opened := true; opened && err == nil; {
+		opened, closed = false, nil
+		c.Warn = func(text string) {
+			for _, match := range closedFolder().FindAllStringSubmatch(text, -1) {
+				if c.open(match[1], 0o500) {
+					opened = true
+				} else {
+					closed = append(closed, match[1])
+				}
+			}
+		}
+		added, err = c.added(ctx)
+	}
+	return added, closed, err
+}
+
+// open adds permissions that a file or folder lacks, unless it is the user's.
+func (c checkout) open(name string, permissions os.FileMode) bool {
+	file := filepath.Join(c.WorkTree, name)
+	info, err := os.Lstat(file)
+	return err == nil && !c.isUsers() && direct(c.WorkTree, name) && info.Mode()&permissions != permissions &&
+		os.Chmod(file, info.Mode()|permissions) == nil
+}
+
+// personalOf returns those of an agent's new files that only the user's own git settings ignore, where the user's
+// checkout has that file too, or the ignored folder that it is in. Those are what tools make. Any other is work,
+// as it would be for a colleague, and is named.
+func (c checkout) personalOf(ctx context.Context, added []string) (local []string) {
 	if c.isUsers() || len(added) == 0 {
-		return nil, nil
+		return nil
 	}
-	ignored := ignoredOf(ctx, c.Repo, ".", added)
+	ignored, places := ignoredOf(ctx, c.Repo, ".", added), pathSet{}
 	if len(ignored) == 0 {
-		return nil, nil
+		return nil
 	}
-	users := c.Repo
-	users.WorkTree = c.home
-	local, err := allIgnored(ctx, users)
-	has := newPathSet(local)
-	return slices.DeleteFunc(ignored, func(name string) bool { return !has.covers(name) }), err
+	for _, name := range ignored {
+		for ; name != "." && !places[name]; name = path.Dir(name) {
+			places[name] = true
+		}
+	}
+	maps.DeleteFunc(places, func(name string, _ bool) bool { return !exists(filepath.Join(c.home, name)) })
+	has := newPathSet(ignoredOf(ctx, c.Repo, ".", slices.Collect(maps.Keys(places))))
+	var kept []string
+	for _, name := range ignored {
+		if has.covers(name) {
+			local = append(local, name)
+		} else {
+			kept = append(kept, name)
+		}
+	}
+	if len(kept) > 0 && c.notify != nil {
+		c.notify("part of the work, although your own git settings ignore it: " + task.Some(kept, 5))
+	}
+	return local
 }
 
 // excessOf returns what to leave out of the new files so that the rest are within the limits:
@@ -146,10 +192,7 @@ func (c checkout) sift(ctx context.Context, changed []git.Change, added []string
 	if err != nil {
 		return nil, nil, err
 	}
-	local, err := c.personalOf(ctx, added)
-	if err == nil {
-		added, err = c.leaveOut(personal, added, local)
-	}
+	added, err = c.leaveOut(personal, added, c.personalOf(ctx, added))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -160,14 +203,17 @@ func (c checkout) sift(ctx context.Context, changed []git.Change, added []string
 	return changed, added, err
 }
 
-// Oversize returns the folder for what a task left in its worktree and no snapshot could hold.
+// Aside returns the folder for what a task left in its worktree and no snapshot could hold.
 // With no task, it returns the folder of those folders.
-func Oversize(state, task string) string { return filepath.Join(state, "oversize", task) }
+func Aside(state, task string) string { return filepath.Join(state, "aside", task) }
 
-// setAside moves paths out of a worktree, so that they are neither lost nor in the next task's way.
-func (c checkout) setAside(dir string, paths []string) error {
+// setAside moves or copies paths out of a worktree, so that the next task does not remove them.
+func (c checkout) setAside(dir string, paths []string, put func(from, to string) error) error {
 	for _, name := range paths {
 		if !direct(c.WorkTree, path.Dir(name)) {
+			continue
+		}
+		if stateIn(dir, name).IsFile() && stateIn(dir, name) == stateIn(c.WorkTree, name) {
 			continue
 		}
 		// What was set aside before may hold a link of the agent's, or an earlier version.
@@ -178,23 +224,28 @@ func (c checkout) setAside(dir string, paths []string) error {
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 			return err
 		}
-		if err := os.Rename(filepath.Join(c.WorkTree, name), target); err != nil {
+		if err := put(filepath.Join(c.WorkTree, name), target); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// forTask returns an agent's checkout as one that sets aside what is too large, and says what it leaves out.
+// forTask returns an agent's checkout as one that sets aside what it leaves out, and says so.
 func (c checkout) forTask(state, id string, notify func(text string)) checkout {
 	c.omit = func(why omission, paths []string) error {
-		if why != tooMuch {
+		if why == unreadable {
 			notify(why.sentence(paths))
 			return nil
 		}
-		notify(why.sentence(paths) + "; it is kept in " + Oversize(state, id))
-		return c.setAside(Oversize(state, id), paths)
+		notify(why.sentence(paths) + "; it is kept in " + Aside(state, id))
+		if why == personal {
+			// The agent may still need it.
+			return c.setAside(Aside(state, id), paths, safewrite.Duplicate)
+		}
+		return c.setAside(Aside(state, id), paths, os.Rename)
 	}
+	c.notify = notify
 	return c
 }
 

@@ -25,8 +25,9 @@ const (
 	maxSparedBytes = 256 << 20
 )
 
-// Spares are an in-place task's copies of the files that git does not look at: those that are ignored, and those
-// that are marked skip-worktree or assume-unchanged. Once the task has ended, only those that it changed are left.
+// Spares are an in-place task's copies of the files that git does not look at: those that are ignored, those that
+// are marked skip-worktree or assume-unchanged, and the git directories of untracked repositories.
+// Once the task has ended, only those that it changed are left.
 type Spares struct {
 	id, root, dir string
 	// before has the files as the task found them, and replaced as they were when it was undone.
@@ -35,6 +36,8 @@ type Spares struct {
 	notes string
 	// list names all that git did not look at when the task began.
 	list string
+	// originals has the files that git would not give back as they were; see originals.go.
+	originals string
 }
 
 // Spares returns a task's, of which there may be none.
@@ -43,6 +46,7 @@ func (p *Project) Spares(id string) Spares {
 	in := func(name string) string { return filepath.Join(dir, name) }
 	return Spares{
 		id: id, root: p.Root, dir: dir, before: in("before"), replaced: in("replaced"), notes: in("left"), list: in("list"),
+		originals: in("originals"),
 	}
 }
 
@@ -96,7 +100,7 @@ func (s Spares) walk(tops []string) (sizes map[string]int64, output []string) {
 			switch {
 			case err != nil:
 			case entry.IsDir() && isOutput(file):
-				output = append(output, name)
+				output = append(output, name+"/")
 				return fs.SkipDir
 			case entry.Type()&^fs.ModeSymlink == 0 && !stack.IsLitter(name):
 				if info, err := entry.Info(); err == nil {
@@ -119,7 +123,7 @@ func (s Spares) copyAll(names []string, sizes map[string]int64) (unspared []stri
 		if exists(kept) {
 			continue
 		}
-		if i < maxSpared && sizes[name] <= room && duplicate(file, kept) == nil {
+		if i < maxSpared && sizes[name] <= room && safewrite.Duplicate(file, kept) == nil {
 			room -= sizes[name]
 			continue
 		}
@@ -136,31 +140,22 @@ func isOutput(dir string) bool {
 		exists(filepath.Join(dir, "CACHEDIR.TAG")) || exists(filepath.Join(dir, "pyvenv.cfg"))
 }
 
-// duplicate copies a file with its mode, or a link, in the place of whatever is there. The copy is whole or absent.
-func duplicate(from, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	if target, err := os.Readlink(from); err == nil {
-		return renameio.Symlink(target, to)
-	}
-	draft := to + ".partial"
-	defer os.Remove(draft)
-	if err := copyFile(from, draft); err != nil {
-		return err
-	}
-	return os.Rename(draft, to)
+// Changed names the files that the task changed or deleted.
+func (s Spares) Changed() []string {
+	names, _ := safewrite.FilesIn(s.before) // A task that changed none has no such folder.
+	return names
 }
 
-// Changed names the files that the task changed or deleted.
-func (s Spares) Changed() (names []string) {
-	_ = fs.WalkDir(os.DirFS(s.before), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			names = append(names, name)
-		}
-		return nil
+// restorable is Changed without the files in a git directory, which only the user may put back.
+func (s Spares) restorable() []string {
+	return slices.DeleteFunc(s.Changed(), func(name string) bool { return !safewrite.Writable(name) })
+}
+
+// deletedOutput names the folders of a build's that are gone. Of those there is no copy.
+func (s Spares) deletedOutput() []string {
+	return slices.DeleteFunc(s.ignoredAtStart(), func(name string) bool {
+		return !strings.HasSuffix(name, "/") || exists(filepath.Join(s.root, name))
 	})
-	return names
 }
 
 // stateIn returns the state of a path within a folder. One that cannot be read counts as absent.
@@ -178,7 +173,7 @@ func stateIn(dir, name string) safewrite.State {
 func (s Spares) settle() (changed []string) {
 	for _, name := range s.Changed() {
 		file, kept, note := filepath.Join(s.root, name), filepath.Join(s.before, name), filepath.Join(s.notes, name)
-		if sameFile(file, kept) || stateIn(s.root, name).Sum == stateIn(s.before, name).Sum {
+		if sameFile(file, kept) || stateIn(s.root, name) == stateIn(s.before, name) {
 			_ = os.Remove(kept)
 			continue
 		}
@@ -191,21 +186,22 @@ func (s Spares) settle() (changed []string) {
 	if changed == nil {
 		_ = os.RemoveAll(s.before)
 	}
+	s.settleOriginals()
 	return changed
 }
 
 // Undo returns the files that give back what the task changed, after copying what they replace for Redo.
 // Unless it is forced, it fails where one has been edited since.
 func (s Spares) Undo(w *safewrite.Writer, force bool) (files []safewrite.File, _ error) {
-	for _, name := range s.Changed() {
+	for _, name := range s.restorable() {
 		now, err := w.Observe(name)
 		if err != nil {
 			return nil, err
 		}
 		file, replaced := filepath.Join(s.root, name), filepath.Join(s.replaced, name)
-		undone := now.Sum == stateIn(s.before, name).Sum
+		undone := now == stateIn(s.before, name)
 		note, _ := os.ReadFile(filepath.Join(s.notes, name))
-		asLeft := string(note) == stack.Fingerprint(file) || now.Sum == stateIn(s.replaced, name).Sum
+		asLeft := string(note) == stack.Fingerprint(file) || now == stateIn(s.replaced, name)
 		switch {
 		case undone && (exists(replaced) || string(note) == file):
 		case !force && !undone && now.Exists() && !asLeft:
@@ -215,7 +211,7 @@ func (s Spares) Undo(w *safewrite.Writer, force bool) (files []safewrite.File, _
 				Try: "temper rollback --force " + s.id,
 			}
 		case now.IsFile():
-			err = duplicate(file, replaced)
+			err = safewrite.Duplicate(file, replaced)
 		default:
 			err = os.RemoveAll(replaced)
 		}
@@ -235,16 +231,16 @@ func (s Spares) Undo(w *safewrite.Writer, force bool) (files []safewrite.File, _
 
 // Redo returns the files that take an Undo back. It fails where one has been edited since.
 func (s Spares) Redo(w *safewrite.Writer) (files []safewrite.File, _ error) {
-	for _, name := range s.Changed() {
+	for _, name := range s.restorable() {
 		now, err := w.Observe(name)
 		if err != nil {
 			return nil, err
 		}
 		file, wanted := safewrite.File{Path: name, Was: now}, stateIn(s.replaced, name)
 		switch {
-		case now.Sum == wanted.Sum:
+		case now == wanted:
 			continue
-		case now.Sum != stateIn(s.before, name).Sum:
+		case now != stateIn(s.before, name):
 			return nil, &task.Problem{
 				Cause: "nothing was merged, because the ignored file " + name + " has changed since the task was undone",
 				Try:   "compare it with the copies in " + s.dir,

@@ -74,7 +74,7 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		return w.facade.lend(preparing, head, tree)
+		return w.facade.lend(preparing, head, string(w.Origin.Base), tree)
 	})
 	if err := group.Wait(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +28,8 @@ type Edit struct {
 	Head, Commit string
 	// Ignored are further files, which no snapshot has.
 	Ignored []safewrite.File
-	// DryRun only finds out whether the change collides with the user's.
-	DryRun bool
+	// DryRun, if set, is shown the files that would change, and nothing is written.
+	DryRun func([]safewrite.File)
 }
 
 // Folder returns the user's folder as one to write into.
@@ -75,11 +76,15 @@ func (p *Project) write(ctx context.Context, w *safewrite.Writer, id string, edi
 	if err != nil {
 		return err
 	}
-	plan := &writePlan{writer: w, scratch: scratch, here: p.From, change: safewrite.Change{Task: id}}
-	if err := plan.add(ctx, p.users(""), "", edit); err != nil || edit.DryRun {
+	plan := &writePlan{writer: w, scratch: scratch, here: p.From, spares: p.Spares(id), change: safewrite.Change{Task: id}}
+	if err := plan.add(ctx, p.users(""), "", edit); err != nil {
 		return err
 	}
 	plan.change.Files = append(plan.change.Files, edit.Ignored...)
+	if edit.DryRun != nil {
+		edit.DryRun(plan.change.Files)
+		return nil
+	}
 	if err := w.Write(ctx, plan.change); err != nil {
 		return err
 	}
@@ -103,6 +108,7 @@ type writePlan struct {
 	made int
 	// here is the folder that the user is in, which is never removed.
 	here   string
+	spares Spares
 	change safewrite.Change
 	// submodules are those that the edit adds.
 	submodules []string
@@ -279,11 +285,14 @@ func (pl *writePlan) addFiles(
 		file := safewrite.File{Path: path.Join(dir, change.Path), Was: seen[change.Path]}
 		switch {
 		case isFile(change.New):
-			file, err = safewrite.CopyOf(filepath.Join(drafts, change.Path), file.Path, file.Was)
+			original := pl.spares.original(change.New, file.Path)
+			file, err = safewrite.CopyOf(cmp.Or(original, filepath.Join(drafts, change.Path)), file.Path, file.Was)
 			if err != nil {
 				return err
 			}
-			file.Mode = keepPermissions(file, change)
+			if original == "" {
+				file.Mode = keepPermissions(file, change)
+			}
 		case change.New.Exists():
 			pl.submodules = append(pl.submodules, file.Path)
 		default:

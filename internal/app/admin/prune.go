@@ -189,8 +189,8 @@ func (p *pruner) conversations(ctx context.Context) error {
 
 // keptFiles removes what writes have replaced, and what no snapshot could hold, once nobody needs the task's work.
 func (p *pruner) keptFiles(ctx context.Context) error {
-	replaced, oversize := safewrite.Replaced(p.user.Paths.State, ""), workspace.Oversize(p.user.Paths.State, "")
-	for _, all := range []string{replaced, oversize} {
+	replaced, aside := safewrite.Replaced(p.user.Paths.State, ""), workspace.Aside(p.user.Paths.State, "")
+	for _, all := range []string{replaced, aside} {
 		dirs, _ := os.ReadDir(all)
 		for _, dir := range dirs {
 			t, old, err := p.ended(ctx, dir.Name())
@@ -201,7 +201,7 @@ func (p *pruner) keptFiles(ctx context.Context) error {
 				continue
 			}
 			// Whoever prunes by hand after a discard wants the space now.
-			unwanted := all == oversize && !p.asked.Routine && t.Fate == task.Discarded
+			unwanted := all == aside && !p.asked.Routine && t.Fate == task.Discarded
 			if !unwanted && (!old || !p.disposed(ctx, nil, t)) {
 				continue
 			}

@@ -49,9 +49,9 @@ func (w tree) describe(ctx context.Context, r *Receipt) {
 	for _, change := range changes {
 		r.Files = append(r.Files, change.Path)
 	}
-	aside := workspace.Oversize(w.Scope.Paths.State, w.ID)
+	aside := workspace.Aside(w.Scope.Paths.State, w.ID)
 	if _, err := os.Stat(aside); err == nil {
-		r.Notes = append(r.Notes, "files that were too large for a snapshot are no part of the work, and are in "+aside)
+		r.Notes = append(r.Notes, "files that were left out of the work are in "+aside)
 	}
 	r.TestDiff = TestDiff(ctx, w.Scope, w.Origin.Base, w.Verdict())
 	if w.Status.Held() || w.Verdict() != nil {
