@@ -165,6 +165,19 @@ linters:
             - temper/internal/app/record
             - temper/internal/app/coding
             - temper/internal/app/report
+        stacks-hold-no-rules:
+          list-mode: lax
+          files: ["**/internal/stack/**", "!$test"]
+          deny:
+            - {pkg: temper/internal/judge, desc: a stack describes a language and the judge reads it}
+            - {pkg: temper/internal/sandbox, desc: a stack describes a language and the sandbox reads it}
+            - {pkg: temper/internal/workspace, desc: a stack describes a language and the workspace reads it}
+        rules-know-no-particular-language:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/stack/**", "!**/agenttest/**", "!**/judgetest/**", "!$test"]
+          allow: [temper/internal/stack/registry, temper/internal/stack/report]
+          deny:
+            - {pkg: temper/internal/stack/, desc: the main package hands the stacks in}
         only-app-imports-engine:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/app/**", "!**/internal/engine/**"]
@@ -175,7 +188,7 @@ linters:
       # These packages still chain errors with cmp.Or.
       - linters: [gocritic]
         text: "cmp.Or runs"
-        path: ^internal/(sandbox|secret|scan)/
+        path: ^internal/(secret|scan)/
       - linters: [revive]
         path: ^internal/app/operations.go
       # These are constants, and no state.

@@ -13,12 +13,16 @@ import (
 	"temper/internal/safewrite"
 	"temper/internal/sandbox"
 	"temper/internal/scan/scanners"
+	"temper/internal/stack/stacks"
 )
 
 func main() {
 	proc.SuperviseIfAsked()
 	sandbox.ServeIfAsked()
 	safewrite.RecoverIfAsked()
-	parts := scope.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Forge: github.Forge{}}
+	parts := scope.Parts{
+		Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Stacks: stacks.All(),
+		Forge: github.Forge{},
+	}
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
 }

@@ -7,6 +7,7 @@ import (
 	"temper/internal/llm"
 	"temper/internal/price"
 	"temper/internal/proc"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -16,11 +17,13 @@ type Shell interface {
 	Root() string
 }
 
-// A Brief is what an agent is set up from.
-type Brief struct {
+// A Config is all that an agent needs to be set up for one task.
+type Config struct {
 	Spec task.AgentSpec
 	// Checks are the task's checks, and Tools the commands that build and test its project.
 	Checks, Tools []string
+	// Stacks know the programs, variables and caches of the languages' tools.
+	Stacks stack.Stacks
 	// Env is the user's whole environment, from which the agent takes its own login.
 	Env    proc.Env
 	Prices price.Table

@@ -12,15 +12,19 @@ import (
 	"temper/internal/agent/agenttest"
 	"temper/internal/price"
 	"temper/internal/proc"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 )
 
 func TestMeterCountsEachTokenOnceAndYieldsToTheAgent(t *testing.T) {
 	var spend task.Usage
-	m := agent.NewMeter(agenttest.Brief(t, task.AgentSpec{}).Prices, func(e task.Event) { spend = spend.Plus(e.Usage) })
+	m := agent.NewMeter(agenttest.Config(t, task.AgentSpec{}).Prices, func(e task.Event) {
+		spend = spend.Plus(e.Usage)
+	})
 	want := func(input, output int64, usd float64) {
 		t.Helper()
-		if spend.Input != input || spend.Output != output || math.Abs(spend.USD-usd) > 1e-12 || math.Abs(m.Total().USD-usd) > 1e-12 {
+		if spend.Input != input ||
+			spend.Output != output || math.Abs(spend.USD-usd) > 1e-12 || math.Abs(m.Total().USD-usd) > 1e-12 {
 			t.Errorf("spent %+v, want %d in, %d out and $%g", spend, input, output, usd)
 		}
 	}
@@ -31,7 +35,9 @@ func TestMeterCountsEachTokenOnceAndYieldsToTheAgent(t *testing.T) {
 	want(2000, 100, 0.007)
 	m.Settle(nil)
 	want(2000, 100, 0.007)
-	m.Settle(map[string]task.Usage{"sonnet": {Input: 1000, Output: 100, USD: 0.002}, "opus[1m]": {Input: 1500, USD: 0.01}})
+	m.Settle(map[string]task.Usage{
+		"sonnet": {Input: 1000, Output: 100, USD: 0.002}, "opus[1m]": {Input: 1500, USD: 0.01},
+	})
 	want(2500, 100, 0.012)
 }
 
@@ -44,7 +50,10 @@ func TestDiagnose(t *testing.T) {
 		{400, "API key not valid. Please pass a valid API key.", agent.BadLogin},
 		{401, "", agent.BadLogin},
 		{429, "You exceeded your current quota, please check your plan and billing details.", agent.NoCredit},
-		{0, "You exceeded your current quota, please check your plan and billing details. Please retry in 34.5s.", agent.Limited},
+		{
+			0, "You exceeded your current quota, please check your plan and billing details. Please retry in 34.5s.",
+			agent.Limited,
+		},
 		{402, "Insufficient Balance", agent.NoCredit},
 		{429, "Rate limit reached. Add a payment method at https://example.com/account/billing.", agent.Limited},
 		{429, "Too many requests for this API key", agent.Limited},
@@ -74,7 +83,7 @@ func TestAllowFor(t *testing.T) {
 		"if":                                "Bash",
 		"":                                  "",
 	} {
-		if got := agent.AllowFor(script, []string{"go build", "tail"}); got != want {
+		if got := agent.AllowFor(stacks.All(), script, []string{"go build", "tail"}); got != want {
 			t.Errorf("%q needs %q, want %q", script, got, want)
 		}
 	}
@@ -82,14 +91,17 @@ func TestAllowFor(t *testing.T) {
 
 func TestGrantsAreExactOrRefused(t *testing.T) {
 	grants := func(rules ...string) (agent.Grants, error) {
-		p := agent.Product{}.Find(agenttest.Brief(t, task.AgentSpec{Allow: rules}))
+		p := agent.Product{}.Find(agenttest.Config(t, task.AgentSpec{Allow: rules}))
 		return p.Grants()
 	}
 	got, err := grants("Bash(docker build *)", "Bash(make:*)", "WebFetch")
-	if want := (agent.Grants{Commands: []string{"docker build", "make"}, Fetch: true}); err != nil || !reflect.DeepEqual(got, want) {
+	if want := (agent.Grants{Commands: []string{"docker build", "make"}, Fetch: true}); err != nil ||
+		!reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	for _, rule := range []string{"Bash(make)", "Bash(git * main *)", "Bash( *)", "Edit(//etc/**)", "WebFetch(domain:example.com)"} {
+	for _, rule := range []string{
+		"Bash(make)", "Bash(git * main *)", "Bash( *)", "Edit(//etc/**)", "WebFetch(domain:example.com)",
+	} {
 		if _, err := grants(rule); err == nil {
 			t.Errorf("%s was accepted", rule)
 		}
@@ -105,7 +117,7 @@ func TestChoosePayer(t *testing.T) {
 		{"", "", "auto", "the account that It is signed in to", ""},
 		{"", "your plan", "api-key", "", ""},
 	} {
-		p := agent.Product{Title: "It"}.Find(agenttest.Brief(t, task.AgentSpec{Auth: c.auth}))
+		p := agent.Product{Title: "It"}.Find(agenttest.Config(t, task.AgentSpec{Auth: c.auth}))
 		p.Login.Env = proc.Env{"KEY": c.key}
 		err := p.ChoosePayer(agent.Accounts{Key: "KEY", Plan: c.plan})
 		if (err != nil) != (c.want == "") || p.Payer().Label != c.want || p.Login.Env["KEY"] != c.keeps {
@@ -126,7 +138,9 @@ func TestJournalReadsWholeLinesOfThisTurnOnly(t *testing.T) {
 		}
 		if j == nil {
 			s := &agent.Session{Turn: task.Turn{Conversation: "talk"}}
-			j = agent.Follow(s, dir, func(id string) string { return "*-" + id }, func(n int) { read = append(read, n) })
+			j = agent.Follow(s, dir, func(id string) string { return "*-" + id }, func(n int) {
+				read = append(read, n)
+			})
 		}
 		j.CatchUp("talk")
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,7 +38,7 @@ type Confinable interface{ InSandbox() Needs }
 func (p *Program) InSandbox() Needs { return p.Needs }
 
 // Confined reports whether the agent works in a sandbox.
-func (b Brief) Confined() bool { return b.Sandbox.Confines() }
+func (c Config) Confined() bool { return c.Sandbox.Confines() }
 
 // Boxed is a Shell that may be a sandbox.
 type Boxed interface{ Box() *sandbox.Box }
@@ -67,11 +68,12 @@ func WithKey(url, key string) gateway.Service {
 	return gateway.Service{URL: url, Key: func(context.Context) (string, error) { return key, nil }}
 }
 
-// Furnish puts files and links into a folder that a sandboxed program may have changed. No link there leads the writing out of it.
-func Furnish(dir string, files, links map[string]string) error {
+// WriteInto puts files and links into a folder that a sandboxed program may have changed.
+// It follows no link that leads out of the folder.
+func WriteInto(dir string, files, links map[string]string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the agent's own folder: %w", err)
 	}
 	defer root.Close()
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(files)), slices.Collect(maps.Keys(links))) {
@@ -90,8 +92,9 @@ func Furnish(dir string, files, links map[string]string) error {
 	return err
 }
 
-// OpenLeft opens a file that a program has left in a folder. It follows no link out, and waits on no pipe.
-func OpenLeft(dir, name string) (*os.File, error) {
+// OpenUntrusted opens a file that a program has left in a folder. It follows no link out of the folder, and
+// does not block on a named pipe.
+func OpenUntrusted(dir, name string) (*os.File, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -113,11 +116,12 @@ func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err
 	}
 	listener, err := box.Listen(0)
 	if err != nil {
-		return err
+		return fmt.Errorf("listen for the model's gateway in the sandbox: %w", err)
 	}
-	gate, err := gateway.Start(listener, p.service, gateway.Purse{BudgetUSD: s.BudgetUSD, Prices: p.Prices, Model: s.Model}, p.Env)
+	budget := gateway.Budget{BudgetUSD: s.BudgetUSD, Prices: p.Prices, Model: s.Model}
+	gate, err := gateway.Start(listener, p.service, budget, p.Env)
 	if err != nil {
-		return err
+		return fmt.Errorf("start the model's gateway: %w", err)
 	}
 	fill := strings.NewReplacer(GatewayURL, gate.URL, GatewayToken, gate.Token)
 	for _, texts := range [][]string{cmd.Argv, cmd.Env} {
@@ -130,20 +134,24 @@ func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err
 	s.exit, err = s.shell.Exec(ctx, cmd)
 	flush()
 	spent, refused := gate.Close()
-	if s.countUnreported(spent); err != nil || !refused {
+	s.countUnreported(spent)
+	if err != nil || !refused {
 		return err
 	}
 	// The loop ends the task if its own count agrees, and else lets it go on with what is left.
-	s.GoesOn()
-	return errors.Join(context.Cause(ctx), &task.Setback{Kind: task.Transient, Cause: "the gateway stopped the turn at its budget"})
+	s.BeforeRequest()
+	return errors.Join(context.Cause(ctx),
+		&task.Setback{Kind: task.Transient, Cause: "the gateway stopped the turn at its budget"})
 }
 
-// countUnreported adds what crossed the gateway without the program's telling of it: anything in the sandbox can call the model.
+// countUnreported adds the spending that the gateway saw and the program did not report, since any process in the
+// sandbox can call the model.
 func (s *Session) countUnreported(spent task.Usage) {
 	if s.journal != nil {
 		s.journal.CatchUp(s.Conversation)
 	}
-	if more := spent.Minus(s.Meter.Total()); more.USD > 0 && more.Input+more.Output+more.CacheRead+more.CacheWrite > 0 {
+	more := spent.Minus(s.Meter.Total())
+	if more.USD > 0 && more.Input+more.Output+more.CacheRead+more.CacheWrite > 0 {
 		s.Meter.Add(more)
 	}
 }

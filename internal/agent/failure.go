@@ -55,7 +55,9 @@ func (s *Session) Fail(f Failure) (task.Reply, error) {
 	case Unavailable:
 		return reply, &task.Setback{Kind: task.Transient, Cause: f.Cause}
 	case Full:
-		return reply, &task.Setback{Kind: task.LostContext, Cause: "the conversation no longer fits the model's context"}
+		return reply, &task.Setback{
+			Kind: task.LostContext, Cause: "the conversation no longer fits the model's context",
+		}
 	case Gone:
 		return reply, &task.Setback{Kind: task.LostContext, Cause: p.Title + " no longer has the conversation"}
 	}
@@ -65,7 +67,9 @@ func (s *Session) Fail(f Failure) (task.Reply, error) {
 
 // Diagnose reads a failure from its message and HTTP status, which is 0 where the program gives none.
 func Diagnose(status int, message string) Fault {
-	for _, phrase := range []string{"no conversation found", "no rollout found", "error resuming session", "session not found"} {
+	for _, phrase := range []string{
+		"no conversation found", "no rollout found", "error resuming session", "session not found",
+	} {
 		if strings.Contains(strings.ToLower(message), phrase) {
 			return Gone
 		}
@@ -76,7 +80,7 @@ func Diagnose(status int, message string) Fault {
 // FaultOf returns what a failed request means for the turn.
 func FaultOf(kind llm.ErrorKind) Fault {
 	return map[llm.ErrorKind]Fault{
-		llm.BadCredentials: BadLogin, llm.NoCredit: NoCredit, llm.NoModel: NoModel, llm.BadRequest: Rejected, llm.Unreachable: Rejected,
-		llm.RateLimited: Limited, llm.Unavailable: Unavailable, llm.TooLong: Full,
+		llm.BadCredentials: BadLogin, llm.NoCredit: NoCredit, llm.NoModel: NoModel, llm.BadRequest: Rejected,
+		llm.Unreachable: Rejected, llm.RateLimited: Limited, llm.Unavailable: Unavailable, llm.TooLong: Full,
 	}[kind]
 }

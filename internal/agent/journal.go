@@ -38,7 +38,7 @@ func (j *Journal) open(conversation string) (*os.File, error) {
 		}
 	}
 	if j.confined {
-		return OpenLeft(j.dir, j.file)
+		return OpenUntrusted(j.dir, j.file)
 	} else if j.file == "" {
 		return nil, fs.ErrNotExist
 	}

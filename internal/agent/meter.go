@@ -36,7 +36,8 @@ func (m Meter) Count(id, model string, t price.Tokens) {
 		Input: max(b.Input, t.Input), Output: max(b.Output, t.Output), CacheRead: max(b.CacheRead, t.CacheRead),
 		CacheWrite: max(b.CacheWrite, t.CacheWrite), CacheWrite1h: max(b.CacheWrite1h, t.CacheWrite1h),
 	}}
-	if m.responses[id] = now; now != before {
+	m.responses[id] = now
+	if now != before {
 		m.Add(m.Price(now.model, now.tokens).Minus(m.Price(now.model, b)))
 	}
 }
@@ -50,8 +51,8 @@ func (m Meter) Knows(id string) bool {
 // Price returns what one response comes to at list prices.
 func (m Meter) Price(model string, t price.Tokens) task.Usage {
 	return task.Usage{
-		Model: model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite + t.CacheWrite1h,
-		USD: m.prices.Cost(model, t), Reported: true,
+		Model: model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead,
+		CacheWrite: t.CacheWrite + t.CacheWrite1h, USD: m.prices.Cost(model, t), Reported: true,
 	}
 }
 

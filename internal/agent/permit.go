@@ -6,41 +6,46 @@ import (
 	"strings"
 
 	"temper/internal/proc"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
 // Commands returns those that an agent may run unasked, with any arguments: the checks and the build tools.
-func (b Brief) Commands() []string {
+func (c Config) Commands() []string {
 	var commands []string
-	for _, check := range b.Checks {
+	for _, check := range c.Checks {
 		calls, _ := proc.Calls(check) // A check that does not parse was refused long before.
 		for _, call := range calls {
 			commands = append(commands, call.Text)
 		}
 	}
-	return append(commands, b.Tools...)
+	return append(commands, c.Tools...)
 }
 
-// Lookers returns the commands that only look, for an agent that has no such list of its own.
-func Lookers() []string {
-	return []string{"cd", "pwd", "ls", "head", "tail", "grep", "wc", "diff", "git status", "git diff", "git log", "git show"}
+// ReadOnlyCommands returns the commands that change nothing, for an agent that has no such list of its own.
+func ReadOnlyCommands() []string {
+	return []string{
+		"cd", "pwd", "ls", "head", "tail", "grep", "wc", "diff", "git status", "git diff", "git log", "git show",
+	}
 }
 
 // Describe says in plain words what the agent may do, given what it may do by default.
-func (b Brief) Describe(byDefault ...string) []string {
+func (c Config) Describe(byDefault ...string) []string {
 	may := byDefault
 	switch {
-	case b.Confined() && b.Spec.ReadOnly:
+	case c.Confined() && c.Spec.ReadOnly:
 		may = []string{"read a copy of the project in the sandbox, and deliver no change"}
-	case b.Confined():
-		return []string{"run any command in the sandbox, which writes only the worktree, a temporary folder and its own caches"}
-	case b.Spec.ReadOnly:
+	case c.Confined():
+		return []string{
+			"run any command in the sandbox, which writes only the worktree, a temporary folder and its own caches",
+		}
+	case c.Spec.ReadOnly:
 		may = []string{"read the project, and write nothing"}
-	case b.Spec.Yolo:
+	case c.Spec.Yolo:
 		return []string{"anything that you may do: every command, every file and the network"}
 	}
-	if len(b.Spec.Allow) > 0 {
-		may = append(may, "use "+strings.Join(b.Spec.Allow, ", "))
+	if len(c.Spec.Allow) > 0 {
+		may = append(may, "use "+strings.Join(c.Spec.Allow, ", "))
 	}
 	return may
 }
@@ -79,7 +84,8 @@ func (p *Program) Grants() (Grants, error) {
 		case shell && open && command != "" && !strings.ContainsAny(command, `*?\`):
 			g.Commands = append(g.Commands, command)
 		default:
-			return g, task.Invalid(p.Title+" cannot enforce --allow "+rule, "Bash, 'Bash(COMMAND *)', WebFetch or WebSearch, or --agent claude")
+			return g, task.Invalid(p.Title+" cannot enforce --allow "+rule,
+				"Bash, 'Bash(COMMAND *)', WebFetch or WebSearch, or --agent claude")
 		}
 	}
 	return g, nil
@@ -102,15 +108,17 @@ func (s *Session) Denied(call Call, allow string) {
 }
 
 // AllowFor returns the narrowest --allow for a refused shell command, given the commands that were allowed.
-func AllowFor(script string, allowed []string) string {
+func AllowFor(stacks stack.Stacks, script string, allowed []string) string {
 	if script == "" {
 		return ""
 	}
 	calls, _ := proc.Calls(script)
 	var rules []string
 	for _, call := range calls {
-		rule := Rule("Bash", withSubcommand(call.Words)+" *")
-		known := slices.ContainsFunc(allowed, func(command string) bool { return strings.HasPrefix(call.Text+" ", command+" ") })
+		rule := Rule("Bash", withSubcommand(stacks, call.Words)+" *")
+		known := slices.ContainsFunc(allowed, func(command string) bool {
+			return strings.HasPrefix(call.Text+" ", command+" ")
+		})
 		if !known && !slices.Contains(rules, rule) {
 			rules = append(rules, rule)
 		}
@@ -119,8 +127,9 @@ func AllowFor(script string, allowed []string) string {
 	return cmp.Or(strings.Join(rules, ","), "Bash")
 }
 
-func withSubcommand(words []string) string {
-	if len(words) > 1 && slices.Contains([]string{"git", "npm", "npx", "go", "cargo", "make", "docker", "pip", "sh", "bash"}, words[0]) {
+func withSubcommand(stacks stack.Stacks, words []string) string {
+	general := slices.Contains([]string{"git", "docker", "sh", "bash"}, words[0])
+	if len(words) > 1 && (general || stacks.HasSubcommands(words[0])) {
 		return words[0] + " " + words[1]
 	}
 	return words[0]

@@ -27,7 +27,7 @@ type Product struct {
 // A Program is a Product set up for one task. An adapter embeds it, and adds permissions and the turn.
 type Program struct {
 	Product
-	Brief
+	Config
 	// Path is empty where the program is not installed.
 	Path  string
 	Login Login
@@ -37,12 +37,12 @@ type Program struct {
 }
 
 // Find looks for the product's program. In a sandbox, it gets a free shell.
-func (p Product) Find(brief Brief) Program {
-	path, _ := brief.Env.LookPath(p.Name)
-	if brief.Confined() && !brief.Spec.ReadOnly {
-		brief.Spec.Allow = append(slices.Clone(brief.Spec.Allow), "Bash")
+func (p Product) Find(cfg Config) Program {
+	path, _ := cfg.Env.LookPath(p.Name)
+	if cfg.Confined() && !cfg.Spec.ReadOnly {
+		cfg.Spec.Allow = append(slices.Clone(cfg.Spec.Allow), "Bash")
 	}
-	return Program{Product: p, Brief: brief, Path: path}
+	return Program{Product: p, Config: cfg, Path: path}
 }
 
 // Ready fails if the program is not installed. A container has its own.
@@ -52,7 +52,8 @@ func (p *Program) Ready() error {
 	}
 	return &task.Problem{
 		Cause: fmt.Sprintf("%s is not installed: %s is not on PATH", p.Title, p.Name),
-		Try:   "npm install -g " + p.Package + ", choose another agent with --agent or --agent-command, or see temper demo",
+		Try: "npm install -g " + p.Package +
+			", choose another agent with --agent or --agent-command, or see temper demo",
 	}
 }
 
@@ -67,7 +68,8 @@ func (p *Program) Ask(ctx context.Context, variable string, args ...string) stri
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	ask := exec.CommandContext(ctx, p.Path, args...)
-	ask.Dir, ask.Env, ask.WaitDelay = "/", p.Env.Harmless().With(p.Env.Only(variable)).List(), time.Second
+	ask.Dir, ask.WaitDelay = "/", time.Second
+	ask.Env = p.Env.Harmless(p.Stacks.Variables()).With(p.Env.Only(variable)).List()
 	text, _ := ask.CombinedOutput() // Not being signed in is a failure to some, and an answer here.
 	return string(text)
 }
@@ -103,7 +105,8 @@ func (p *Program) ChoosePayer(a Accounts) error {
 	case a.Plan == "":
 		p.Bill("the account that "+p.Title+" is signed in to", a.Identity)
 	case wantsKey:
-		return task.Invalid(`auth is "api-key", but `+a.Key+" is not set", "set it, or take auth out of the settings to use "+a.Plan)
+		return task.Invalid(`auth is "api-key", but `+a.Key+" is not set",
+			"set it, or take auth out of the settings to use "+a.Plan)
 	default:
 		if key != "" {
 			a.Plan += ", not " + a.Key

@@ -38,10 +38,11 @@ func (p *Program) Begin(shell Shell, turn task.Turn) *Session {
 
 // Stream runs the program on the turn's prompt, and hands each line of its output to read.
 func Stream[Event any](ctx context.Context, s *Session, args []string, env proc.Env, read func(Event)) (err error) {
-	stdout, stderr := jsonLines(func(event Event) {
+	stderr := &proc.Tail{Max: 1000}
+	stdout := jsonLines(func(event Event) {
 		s.Observe(task.Event{Kind: task.EventAlive})
 		read(event)
-	}), &proc.Tail{Max: 1000}
+	})
 	err = s.exec(ctx, proc.Command{
 		Argv: append([]string{s.program.Path}, args...), Env: s.program.Login.Env.With(env).List(),
 		Stdin: s.Prompt, Stdout: stdout, Stderr: stderr,
@@ -61,13 +62,15 @@ func jsonLines[Event any](read func(Event)) *proc.Lines {
 
 // Joined notes that the program has started, and in which conversation.
 func (s *Session) Joined(conversation string) {
-	if s.started = true; conversation != s.Conversation {
+	s.started = true
+	if conversation != s.Conversation {
 		s.Conversation = conversation
 		s.Observe(task.Event{Kind: task.EventConversation, Text: conversation})
 	}
 }
 
-// Said notes a whole message, which is the final one unless more follows. Part of one could not be masked.
+// Said notes a whole message, which is the final one unless more follows. It takes no part of one,
+// since half a secret could not be masked.
 func (s *Session) Said(text string) {
 	if text != "" {
 		s.Reply.Message = text
@@ -84,14 +87,16 @@ func (s *Session) Used(call Call) {
 // Notice tells the user of something that does not end the turn.
 func (s *Session) Notice(text string) { s.Observe(task.Event{Kind: task.EventNotice, Text: text}) }
 
-// GoesOn notes that the model is to be asked again, which the loop prevents if the budget is spent.
-func (s *Session) GoesOn() { s.Observe(task.Event{Kind: task.EventResponse}) }
+// BeforeRequest notes that the model is to be asked again, which the loop prevents if the budget is spent.
+func (s *Session) BeforeRequest() { s.Observe(task.Event{Kind: task.EventResponse}) }
 
 // Unfinished is the outcome of a program that exited without saying how its turn ended.
 func (s *Session) Unfinished() (task.Reply, error) {
 	p := s.program
 	if s.started {
-		return s.Fail(Failure{Cause: strings.TrimSpace(fmt.Sprintf("%s exited with code %d in mid-turn. %s", p.Title, s.exit, s.stderr))})
+		return s.Fail(Failure{
+			Cause: strings.TrimSpace(fmt.Sprintf("%s exited with code %d in mid-turn. %s", p.Title, s.exit, s.stderr)),
+		})
 	}
 	if fault := Diagnose(0, s.stderr); fault == Gone || fault == BadLogin {
 		return s.Fail(Failure{Fault: fault, Cause: s.stderr})
@@ -101,5 +106,8 @@ func (s *Session) Unfinished() (task.Reply, error) {
 
 // Mismatch is the error for a program that does not behave as the tested version does.
 func (p *Program) Mismatch(what string) error {
-	return &task.Problem{Cause: p.Title + " " + what, Try: fmt.Sprintf("npm install -g %s@%s, which Temper is tested with", p.Package, p.Version)}
+	return &task.Problem{
+		Cause: p.Title + " " + what,
+		Try:   fmt.Sprintf("npm install -g %s@%s, which Temper is tested with", p.Package, p.Version),
+	}
 }

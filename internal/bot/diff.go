@@ -102,7 +102,7 @@ func (d diff) numbered() (text string, skipped []string) {
 		switch {
 		case file.IsBinary:
 			skipped = append(skipped, name+" (binary)")
-		case stack.Fits(path.Base(name),
+		case stack.MatchAny(path.Base(name),
 			"*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map"):
 			skipped = append(skipped, name+" (generated)")
 		case out.Len()+one.Len() > maxDiffBytes:

@@ -45,7 +45,7 @@ func IsUnlinted(name string) bool {
 
 // IsPrivate reports whether a file is state or a key. Such a file is never sent to a model, and never written.
 func IsPrivate(name string) bool {
-	return stack.Fits(strings.ToLower(path.Base(name)),
+	return stack.MatchAny(strings.ToLower(path.Base(name)),
 		"*.tfstate*", "*.tfplan", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "id_rsa*", "id_ed25519*", "id_ecdsa*", ".env", ".env.*", "*.env", "kubeconfig*", "*.kubeconfig", ".netrc", ".npmrc", "credentials") ||
 		module.Fits([]string{"**/{.ssh,.gnupg,.kube,.terraform}/**"}, ".", name)
 }

@@ -20,28 +20,30 @@ var (
 )
 
 // lintConfigs requires that the config files which the change touches have no new errors.
-func (h *hearing) lintConfigs(ctx context.Context) error { return h.lint(ctx, h.survey.Changes) }
+func (e *evaluation) lintConfigs(ctx context.Context) error { return e.lint(ctx, e.survey.Changes) }
 
 // lintAlone is lintConfigs where there is no check, and so no survey of the change.
-func (h *hearing) lintAlone(ctx context.Context) error {
-	changes, err := h.Project.Repo.Diff(ctx, string(h.Origin.Base), h.tree())
+func (e *evaluation) lintAlone(ctx context.Context) error {
+	changes, err := e.Project.Repo.Diff(ctx, string(e.Origin.Base), e.tree())
 	if err != nil {
-		return err
+		return fmt.Errorf("list what the change touches: %w", err)
 	}
-	return h.lint(ctx, changes)
+	return e.lint(ctx, changes)
 }
 
-func (h *hearing) lint(ctx context.Context, changes []git.Change) error {
+func (e *evaluation) lint(ctx context.Context, changes []git.Change) error {
 	var paths []string
 	for _, change := range changes {
 		paths = append(paths, change.Path)
 	}
-	paths = slices.DeleteFunc(lint.Candidates(h.Formats, paths), func(path string) bool { return fixture().MatchString(path) })
-	now, err := h.configErrors(ctx, h.tree(), paths)
+	paths = slices.DeleteFunc(lint.Candidates(e.Formats, paths), func(path string) bool {
+		return fixture().MatchString(path)
+	})
+	now, err := e.configErrors(ctx, e.tree(), paths)
 	if err != nil || len(now) == 0 {
 		return err
 	}
-	before, err := h.configErrors(ctx, string(h.Origin.Base), paths)
+	before, err := e.configErrors(ctx, string(e.Origin.Base), paths)
 	// An old error is known by its words, so that it may move to another line or file.
 	words := func(f lint.Finding) string { return f.Rule + place().ReplaceAllString(f.Message, "") }
 	old := map[string]int{}
@@ -50,10 +52,11 @@ func (h *hearing) lint(ctx context.Context, changes []git.Change) error {
 	}
 	var fresh []lint.Finding
 	for _, finding := range now {
-		if old[words(finding)]--; old[words(finding)] < 0 {
+		old[words(finding)]--
+		if old[words(finding)] < 0 {
 			fresh = append(fresh, finding)
 		} else if finding.Unchecked() {
-			h.unlinted = finding.Path + " could not be linted: " + task.Headline(finding.Message, 120)
+			e.unlinted = finding.Path + " could not be linted: " + task.Headline(finding.Message, 120)
 		}
 	}
 	if err != nil || len(fresh) == 0 {
@@ -63,18 +66,18 @@ func (h *hearing) lint(ctx context.Context, changes []git.Change) error {
 	for _, finding := range fresh {
 		text.WriteString("\n" + finding.String())
 	}
-	h.verdict.Outcome = task.Fail
-	h.verdict.Reason = fmt.Sprintf("the change leaves %s in config files (%s:%d: %s)",
+	e.verdict.Outcome = task.Fail
+	e.verdict.Reason = fmt.Sprintf("the change leaves %s in config files (%s:%d: %s)",
 		task.Count(len(fresh), "new error"), fresh[0].Path, fresh[0].Line, task.Headline(fresh[0].Message, 120))
-	h.verdict.Findings = "The tools that read these config files would reject them:\n" + text.String()
+	e.verdict.Findings = "The tools that read these config files would reject them:\n" + text.String()
 	return nil
 }
 
-func (h *hearing) configErrors(ctx context.Context, tree string, paths []string) ([]lint.Finding, error) {
-	files := h.Project.Repo.Files(ctx, tree)
-	report, err := lint.Run(ctx, h.Formats, files.FS(), paths)
+func (e *evaluation) configErrors(ctx context.Context, tree string, paths []string) ([]lint.Finding, error) {
+	files := e.Project.Repo.Files(ctx, tree)
+	report, err := lint.Run(ctx, e.Formats, files.FS(), paths)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lint the config files: %w", err)
 	}
 	return report.Errors(), files.Err()
 }

@@ -5,16 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/judge/report"
+	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 
 // mostNames bounds the lists of tests in a receipt.
 const mostNames = 50
 
-// fail ends the hearing with the result's failing checks.
-func (h *hearing) fail(outcome task.Outcome) {
-	failing := slices.DeleteFunc(slices.Clone(h.result.Runs), run.passed)
+// fail ends the evaluation with the result's failing checks.
+func (e *evaluation) fail(outcome task.Outcome) {
+	failing := slices.DeleteFunc(slices.Clone(e.result.Runs), execution.passed)
 	var findings []string
 	for _, r := range failing {
 		findings = append(findings, r.findings(task.MaxFindings/len(failing)-len("\n\n")))
@@ -26,24 +26,24 @@ func (h *hearing) fail(outcome task.Outcome) {
 	if outcome == task.OldFailures {
 		reason += ", which also failed on the base"
 	}
-	h.verdict.Outcome, h.verdict.Reason, h.verdict.Findings = outcome, reason, strings.Join(findings, "\n\n")
+	e.verdict.Outcome, e.verdict.Reason, e.verdict.Findings = outcome, reason, strings.Join(findings, "\n\n")
 }
 
-// doubt ends the hearing with something that a person must look at. While tests still fail,
-// those come first: mending them is work that the agent has to do either way.
-func (h *hearing) doubt(reason, findings string) {
-	if h.result.passed() {
-		h.verdict.Outcome, h.verdict.Reason, h.verdict.Findings = task.Review, reason, findings
+// needsReview ends the evaluation with something that a person must look at. While tests still fail,
+// those come first: fixing them is work that the agent has to do either way.
+func (e *evaluation) needsReview(reason, findings string) {
+	if e.result.passed() {
+		e.verdict.Outcome, e.verdict.Reason, e.verdict.Findings = task.Review, reason, findings
 		return
 	}
-	h.fail(task.OldFailures)
-	h.verdict.Doubtful = true
-	h.verdict.Reason += "; " + reason
-	h.verdict.Findings = task.Clip(h.verdict.Findings, task.MaxFindings/2) + "\n\n" + findings
+	e.fail(task.OldFailures)
+	e.verdict.Doubtful = true
+	e.verdict.Reason += "; " + reason
+	e.verdict.Findings = task.Clip(e.verdict.Findings, task.MaxFindings/2) + "\n\n" + findings
 }
 
 // findings tells the agent why a check failed, in at most limit bytes.
-func (r run) findings(limit int) string {
+func (r execution) findings(limit int) string {
 	text := fmt.Sprintf("`%s` %s.\n", task.Headline(r.Command, 120), r.summary())
 	if names := r.Report.Named(report.Failed); len(names) > 0 {
 		text += task.Clip(bullets(names), limit/3) + "\n"
@@ -69,16 +69,20 @@ func bullets(items []string) string {
 	return strings.Join(lines, "\n")
 }
 
-func (h *hearing) checkResults() []task.CheckResult {
-	results := make([]task.CheckResult, len(h.result.Runs))
-	for i, r := range h.result.Runs {
-		base := h.before(i)
+func (e *evaluation) checkResults() []task.CheckResult {
+	results := make([]task.CheckResult, len(e.result.Runs))
+	for i, r := range e.result.Runs {
+		base := e.onBase(i)
 		results[i] = task.CheckResult{
-			Command: h.Mask(r.Command), Passed: r.passed(), ExitCode: r.Exit, Base: "failed",
-			Report:      strings.Join(r.Report.Runners, ", "),
-			TestsPassed: r.Report.Count(report.Passed), TestsFailed: r.Report.Count(report.Failed), TestsSkipped: r.Report.Count(report.Skipped),
-			Failing: h.names(r.Report.Named(report.Failed)), FailedOnBase: h.names(base.Report.Named(report.Failed)), Flaky: h.names(r.Flaky),
-			Cached: h.result.cached, DurationMS: r.Duration.Milliseconds(),
+			Command: e.Mask(r.Command), Passed: r.passed(), ExitCode: r.Exit, Base: "failed",
+			Report:       strings.Join(r.Report.Runners, ", "),
+			TestsPassed:  r.Report.Count(report.Passed),
+			TestsFailed:  r.Report.Count(report.Failed),
+			TestsSkipped: r.Report.Count(report.Skipped),
+			Failing:      e.names(r.Report.Named(report.Failed)),
+			FailedOnBase: e.names(base.Report.Named(report.Failed)),
+			Flaky:        e.names(r.Flaky),
+			Cached:       e.result.cached, DurationMS: r.Duration.Milliseconds(),
 		}
 		if base.passed() {
 			results[i].Base = "passed"
@@ -89,10 +93,11 @@ func (h *hearing) checkResults() []task.CheckResult {
 	return results
 }
 
-func (h *hearing) names(all []string) []string {
+// names returns the names of tests as a receipt may hold them.
+func (e *evaluation) names(all []string) []string {
 	var names []string
 	for _, name := range all[:min(len(all), mostNames)] {
-		names = append(names, task.Clip(h.Mask(name), 300))
+		names = append(names, task.Clip(e.Mask(name), 300))
 	}
 	return names
 }

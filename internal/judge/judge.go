@@ -1,11 +1,13 @@
 // Package judge decides whether a tree is verified, by running the project's checks on it in a
 // checkout of its own. It takes nothing from the agent but the tree.
 //
+// It holds the rules, and asks the project's stacks for all that depends on a language.
 // docs/verdict.md states the rules, and what they cannot catch.
 package judge
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"temper/internal/judge/guard"
@@ -39,22 +41,25 @@ type Judge struct {
 	Mask    func(string) string
 	Report  func(task.Event)
 
-	base, rerun trial
+	// base is the run on the base, and rerun a second one, which is made only when it is needed.
+	base, rerun checkRun
 }
 
 // Prepare runs the checks on the base. It fails if one of them names a program that is not installed.
 func (j *Judge) Prepare(ctx context.Context) (err error) {
-	if j.base, err = j.try(ctx, string(j.Origin.Base), j.Spec.Checks, "the base"); err != nil {
+	j.base, err = j.runChecks(ctx, string(j.Origin.Base), j.Spec.Checks, "the base")
+	if err != nil {
 		return err
 	}
 	return j.missingProgram(j.base)
 }
 
-// A hearing is the judging of one tree.
-type hearing struct {
+// An evaluation is the judging of one tree.
+type evaluation struct {
 	*Judge
-	checks  []string
-	result  trial
+	checks []string
+	// result is the run on the tree as it is, and survey what the change did to the guards.
+	result  checkRun
 	survey  guard.Survey
 	verdict task.Verdict
 	// written holds the checks that had nothing to run before the change.
@@ -63,62 +68,86 @@ type hearing struct {
 	unlinted string
 }
 
-// Judge gives the verdict on a tree. Each stage may end the hearing by setting an outcome.
+// A step is one rule of the verdict. It ends the evaluation by setting an outcome, or else leaves that to the later
+// ones. An error means that the judge could not do its work, and never that the change is bad.
+type step func(context.Context) error
+
+// steps returns the rules in the order in which they apply.
+func (e *evaluation) steps() []step {
+	return []step{
+		e.findChecks,
+		e.checkResult,
+		e.studyChange,
+		e.lintConfigs,
+		e.requireKeptTests,
+		e.checkWithBaseGuards,
+		e.checkWithoutExits,
+		e.prove,
+		e.conclude,
+	}
+}
+
+// Judge gives the verdict on a tree.
 func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, error) {
-	h := &hearing{Judge: j, checks: j.Spec.Checks, verdict: task.Verdict{Tree: work, Proof: task.ProofNone}, written: map[int]bool{}}
+	e := &evaluation{
+		Judge: j, checks: j.Spec.Checks, verdict: task.Verdict{Tree: work, Proof: task.ProofNone},
+		written: map[int]bool{},
+	}
 	// The search for secrets runs beside the checks.
 	leaks := sync.OnceValues(func() ([]task.Leak, error) { return j.Leaks(ctx, work) })
 	var searching sync.WaitGroup
 	defer searching.Wait()
 	searching.Go(func() { _, _ = leaks() })
-	for _, stage := range []func(context.Context) error{h.findChecks, h.ownChecks, h.studyChange, h.lintConfigs, h.keptTests, h.baseGuards, h.earlyExits, h.prove, h.conclude} {
-		if err := stage(ctx); err != nil {
+	for _, step := range e.steps() {
+		if err := step(ctx); err != nil {
 			return task.Verdict{}, err
 		}
-		if h.verdict.Outcome != "" {
+		if e.verdict.Outcome != "" {
 			break
 		}
 	}
 	found, err := leaks()
-	if h.verdict.Tree != work {
-		found, err = j.Leaks(ctx, h.verdict.Tree)
+	if e.verdict.Tree != work {
+		found, err = j.Leaks(ctx, e.verdict.Tree)
 	}
 	if err != nil {
 		return task.Verdict{}, err
 	}
-	h.holdForSecrets(found)
-	h.verdict.Checks = h.checkResults()
-	h.verdict.Reason = j.Mask(h.verdict.Reason)
-	h.verdict.Findings = task.Clip(j.Mask(h.verdict.Findings), task.MaxFindings)
-	return h.verdict, nil
+	e.holdForSecrets(found)
+	e.verdict.Checks = e.checkResults()
+	e.verdict.Reason = j.Mask(e.verdict.Reason)
+	e.verdict.Findings = task.Clip(j.Mask(e.verdict.Findings), task.MaxFindings)
+	return e.verdict, nil
 }
 
 // findChecks detects checks from the result, where the base had none.
-func (h *hearing) findChecks(ctx context.Context) error {
-	if len(h.checks) > 0 {
+func (e *evaluation) findChecks(ctx context.Context) error {
+	if len(e.checks) > 0 {
 		return nil
 	}
-	project := stack.Project{Files: h.Project.Repo.Files(ctx, h.tree()), Dir: h.Origin.Dir, Home: h.Project.Root, Env: h.Site.Env}
-	h.checks = project.Checks()
-	if err := project.Files.Err(); err != nil {
-		return err
+	files := e.Project.Repo.Files(ctx, e.tree())
+	e.checks = e.stacks().Checks(stack.Project{Files: files, Dir: e.Origin.Dir, Home: e.Project.Root, Env: e.Site.Env})
+	if err := files.Err(); err != nil {
+		return fmt.Errorf("look for checks in the result: %w", err)
 	}
-	for i := range h.checks {
-		h.written[i] = true
+	for i := range e.checks {
+		e.written[i] = true
 	}
-	if len(h.checks) == 0 {
-		h.verdict.Outcome, h.verdict.Reason = task.Pass, "there is no check to run; name one with --check"
-		return h.lintAlone(ctx)
+	if len(e.checks) == 0 {
+		e.verdict.Outcome, e.verdict.Reason = task.Pass, "there is no check to run; name one with --check"
+		return e.lintAlone(ctx)
 	}
 	return nil
 }
 
-func (h *hearing) tree() string { return string(h.verdict.Tree) }
+func (j *Judge) stacks() stack.Stacks { return j.Project.Stacks }
 
-// before returns check i's run on the base, which is empty for a check that the base did not have.
-func (h *hearing) before(i int) run {
-	if i < len(h.base.Runs) {
-		return h.base.Runs[i]
+func (e *evaluation) tree() string { return string(e.verdict.Tree) }
+
+// onBase returns check i's execution on the base, which is empty for a check that the base did not have.
+func (e *evaluation) onBase(i int) execution {
+	if i < len(e.base.Runs) {
+		return e.base.Runs[i]
 	}
-	return run{Exit: -1, Obstacle: nothingToRun}
+	return execution{Exit: -1, Obstacle: nothingToRun}
 }

@@ -7,59 +7,79 @@ import (
 	"strings"
 
 	"temper/internal/git"
-	"temper/internal/judge/guard"
-	"temper/internal/judge/report"
+	"temper/internal/stack"
+	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 
-// keptTests requires every test that ran on the base to run on the result.
-func (h *hearing) keptTests(ctx context.Context) error {
-	for i, r := range h.result.Runs {
-		lost, err := h.lost(ctx, i, r)
+// requireKeptTests requires every test that ran on the base to run on the result.
+func (e *evaluation) requireKeptTests(ctx context.Context) error {
+	for i, r := range e.result.Runs {
+		lost, err := e.lost(ctx, i, r)
 		if err != nil {
 			return err
 		}
 		if len(lost) > 0 {
-			h.doubt(task.Some(lost, 3), fmt.Sprintf("`%s` no longer runs all the tests that it ran before:\n%s", r.Command, bullets(lost)))
+			e.needsReview(task.Some(lost, 3),
+				fmt.Sprintf("`%s` no longer runs all the tests that it ran before:\n%s", r.Command, bullets(lost)))
 			return nil
 		}
 	}
 	return nil
 }
 
-func (h *hearing) lost(ctx context.Context, i int, r run) ([]string, error) {
-	base := h.before(i).Report
-	lost := r.Report.Lost(base)
-	if len(lost) > 0 && len(r.Report.Gained(base)) > 0 {
+// lost describes the tests that check i ran on the base, or would have, and that this execution of it did not.
+func (e *evaluation) lost(ctx context.Context, i int, r execution) ([]string, error) {
+	base, formats := e.onBase(i).Report, e.stacks().Formats()
+	lost := formats.Lost(r.Report, base)
+	if len(lost) > 0 && len(formats.Gained(r.Report, base)) > 0 {
 		// A name with a temporary path or a random value in it never comes back.
-		again, err := h.baseAgain(ctx)
+		again, err := e.baseAgain(ctx)
 		if err != nil {
 			return nil, err
 		}
-		lost = r.Report.Lost(base.Steady(again.Runs[i].Report))
+		lost = formats.Lost(r.Report, base.Steady(again.Runs[i].Report))
 	}
-	if len(base.Broken()) > 0 && len(r.Report.Runners) == 0 && len(lost) == 0 && base.Units[report.CargoBuild] == 0 {
-		lost = []string{task.Some(base.Broken(), 2) + " reports no tests"}
+	unbuilt := slices.DeleteFunc(e.stacks().Builds(), func(b *stack.Build) bool { return base.Units[b.Unit] == 0 })
+	if len(base.Broken()) > 0 && len(r.Report.Runners) == 0 && len(lost) == 0 && len(unbuilt) == 0 {
+		return []string{task.Some(base.Broken(), 2) + " reports no tests"}, nil
 	}
-	if base.Units[report.CargoBuild] == 0 || len(r.Report.Runners) == 0 || r.Report.Unnamed[report.Passed] > 0 {
+	if len(r.Report.Runners) == 0 || r.Report.Unnamed[report.Passed] > 0 {
 		return lost, nil
 	}
-	// Cargo names nothing when it cannot compile, so the base's files must say what to expect.
-	files := h.Project.Repo.Files(ctx, string(h.Origin.Base))
-	hits, err := h.Project.Repo.List(ctx, "grep", "-z", "-l", "-F", "test]", string(h.Origin.Base), "--", h.Origin.Dir)
+	for _, build := range unbuilt {
+		files, err := e.filesNotRun(ctx, build, r.Report)
+		if err != nil {
+			return nil, fmt.Errorf("find the tests that the base declares: %w", err)
+		}
+		for _, file := range files {
+			lost = append(lost, file+" reports no tests")
+		}
+	}
+	return lost, nil
+}
+
+// filesNotRun returns the base's files that declare tests, of which the report has none.
+// It serves where the base did not compile, so that its runner named nothing.
+func (e *evaluation) filesNotRun(ctx context.Context, build *stack.Build, r report.Report) ([]string, error) {
+	base, formats := string(e.Origin.Base), e.stacks().Formats()
+	hits, err := e.Project.Repo.List(ctx, "grep", "-z", "-l", "-F", "-e", build.Marker, base, "--", e.Origin.Dir)
 	if err != nil && !git.Exited(err, 1) {
 		return nil, err
 	}
 	ran := map[string]bool{}
-	for _, name := range slices.Concat(r.Report.Named(report.Passed), r.Report.Named(report.Failed)) {
-		name, _, _ = strings.Cut(report.Leaf(name), " ")
+	for _, name := range slices.Concat(r.Named(report.Passed), r.Named(report.Failed)) {
+		name, _, _ = strings.Cut(formats.OwnName(name), " ")
 		ran[name] = true
 	}
+	var notRun []string
+	files := e.Project.Repo.Files(ctx, base)
 	for _, hit := range hits {
 		_, file, _ := strings.Cut(hit, ":")
-		if names := guard.RustTestNames(files.Read(file)); strings.HasSuffix(file, ".rs") && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return ran[name] }) {
-			lost = append(lost, file+" reports no tests")
+		names := build.TestsIn(file, files.Read(file))
+		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return ran[name] }) {
+			notRun = append(notRun, file)
 		}
 	}
-	return lost, files.Err()
+	return notRun, files.Err()
 }

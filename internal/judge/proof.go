@@ -2,34 +2,35 @@ package judge
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
-	"temper/internal/judge/report"
+	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 
 // prove looks for something that fails without the change and passes with it.
-func (h *hearing) prove(ctx context.Context) error {
-	if !h.result.passed() || h.verdict.Tree == h.Origin.Base {
+func (e *evaluation) prove(ctx context.Context) error {
+	if !e.result.passed() || e.verdict.Tree == e.Origin.Base {
 		return nil
 	}
-	if fixed, err := h.fixed(ctx); fixed || err != nil {
-		h.verdict.Proof = task.ProofFixed
+	if fixed, err := e.fixed(ctx); fixed || err != nil {
+		e.verdict.Proof = task.ProofFixed
 		return err
 	}
-	proven, err := h.newTestsFailOnBase(ctx)
+	proven, err := e.newTestsFailOnBase(ctx)
 	if proven {
-		h.verdict.Proof = task.ProofNewTests
+		e.verdict.Proof = task.ProofNewTests
 	}
 	return err
 }
 
 // fixed reports whether a check really fails on the base. A test that fails only now and then proves nothing.
-func (h *hearing) fixed(ctx context.Context) (bool, error) {
+func (e *evaluation) fixed(ctx context.Context) (bool, error) {
 	var failed []int
-	for i, r := range h.base.Runs {
+	for i, r := range e.base.Runs {
 		switch {
-		case r.passed() || h.written[i]:
+		case r.passed() || e.written[i]:
 		case r.Report.Count(report.Failed) == 0 || r.Trouble != "":
 			return true, nil
 		default:
@@ -39,7 +40,7 @@ func (h *hearing) fixed(ctx context.Context) (bool, error) {
 	if len(failed) == 0 {
 		return false, nil
 	}
-	again, err := h.baseAgain(ctx)
+	again, err := e.baseAgain(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -47,27 +48,30 @@ func (h *hearing) fixed(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	for _, i := range failed {
-		h.result.Runs[i].Flaky = append(h.result.Runs[i].Flaky, h.base.Runs[i].Report.Named(report.Failed)...)
+		e.result.Runs[i].Flaky = append(e.result.Runs[i].Flaky, e.base.Runs[i].Report.Named(report.Failed)...)
 	}
 	return false, nil
 }
 
 // newTestsFailOnBase runs the result's tests against the base's code.
-func (h *hearing) newTestsFailOnBase(ctx context.Context) (bool, error) {
-	if len(h.survey.Paths) == 0 {
+func (e *evaluation) newTestsFailOnBase(ctx context.Context) (bool, error) {
+	if len(e.survey.Paths) == 0 {
 		return false, nil
 	}
-	tree, err := h.Project.Repo.EditTree(ctx, string(h.Origin.Base), h.survey.Transplant)
-	if err != nil || tree == h.tree() {
-		return false, err
+	tree, err := e.Project.Repo.EditTree(ctx, string(e.Origin.Base), e.survey.Transplant)
+	if err != nil {
+		return false, fmt.Errorf("put the new tests into the base: %w", err)
 	}
-	old, err := h.try(ctx, tree, h.checks, "the base with the new tests")
-	if err != nil || !old.passed() || !h.survey.Stranded {
+	if tree == e.tree() {
+		return false, nil
+	}
+	old, err := e.runChecks(ctx, tree, e.checks, "the base with the new tests")
+	if err != nil || !old.passed() || !e.survey.TestsInNewCode {
 		return err == nil && !old.passed(), err
 	}
-	// Tests inside new code cannot even exist without it.
-	for i, r := range h.result.Runs {
-		gained := r.Report.Gained(h.before(i).Report)
+	// A test that stands inside new code cannot be moved to the base, so it counts as failing there.
+	for i, r := range e.result.Runs {
+		gained := e.stacks().Formats().Gained(r.Report, e.onBase(i).Report)
 		if slices.ContainsFunc(gained, func(name string) bool { return old.Runs[i].Report.Tests[name] == 0 }) {
 			return true, nil
 		}

@@ -8,7 +8,7 @@ import (
 	"temper/internal/task"
 )
 
-// Leaks returns the secrets that a tree brings in. Of the Judge, it needs only the Project, the Origin and the Secrets.
+// Leaks returns the secrets that a tree brings in. It needs only the Judge's Project, Origin and Secrets.
 func (j *Judge) Leaks(ctx context.Context, tree task.Snapshot) ([]task.Leak, error) {
 	if j.Secrets == nil {
 		return nil, nil
@@ -22,8 +22,8 @@ func (j *Judge) Leaks(ctx context.Context, tree task.Snapshot) ([]task.Leak, err
 	return c.Leaks(ctx, j.Secrets)
 }
 
-// holdForSecrets adds the leaks to whatever the other stages have found. Work with one needs review at best.
-func (h *hearing) holdForSecrets(leaks []task.Leak) {
+// holdForSecrets adds the leaks to whatever the steps have found. Work with one needs review at best.
+func (e *evaluation) holdForSecrets(leaks []task.Leak) {
 	if len(leaks) == 0 {
 		return
 	}
@@ -31,7 +31,7 @@ func (h *hearing) holdForSecrets(leaks []task.Leak) {
 	for _, leak := range leaks {
 		places = append(places, leak.String())
 	}
-	v := &h.verdict
+	v := &e.verdict
 	reason := task.LeakWords(leaks)
 	findings := "The change would commit secrets:\n" + bullets(places) + "\n" +
 		"Take each out. Read it from the environment. Give an example a placeholder, and a test a plainly fake value."

@@ -74,6 +74,8 @@ type Access struct {
 	Address string
 	// Env is the user's environment, for a provider that starts a program.
 	Env proc.Env
+	// ToolVariables names those of its variables that such a program may need, as for proc.Env.Harmless.
+	ToolVariables []string
 }
 
 // A Request is a whole conversation, for the model to continue.

@@ -28,7 +28,7 @@ func (a Access) FindProgram(name, npmPackage string, env proc.Env) (Program, err
 	if !installed {
 		return Program{}, &task.Problem{Cause: name + " is not on PATH", Try: "npm install -g " + npmPackage}
 	}
-	return Program{path, a.Env.Harmless().With(env)}, nil
+	return Program{path, a.Env.Harmless(a.ToolVariables).With(env)}, nil
 }
 
 // Talk runs the program for as long as talk takes. If talk finds that the program has gone, the error has its last words.

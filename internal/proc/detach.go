@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -26,7 +27,7 @@ func Detach(args []string, dir string, env Env, stdin string) (io.ReadCloser, er
 	}
 	if err := cmd.Start(); err != nil {
 		_ = ours.Close()
-		return nil, err
+		return nil, fmt.Errorf("start Temper in the background: %w", err)
 	}
 	// A server that lives on must not collect zombies.
 	go func() { _ = cmd.Wait() }()
@@ -41,13 +42,14 @@ func Watchdog(argv []string, env Env) (dismiss func(), err error) {
 		return nil, err
 	}
 	cmd := &exec.Cmd{
-		Path: self, Args: argv, Dir: "/", Env: env.List(), Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Path: self, Args: argv, Dir: "/", Env: env.List(), Stderr: os.Stderr,
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if _, err := cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start a watchdog: %w", err)
 	}
 	return func() {
 		_ = cmd.Process.Kill()

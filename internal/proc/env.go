@@ -54,32 +54,24 @@ func (e Env) Only(names ...string) Env {
 	return kept
 }
 
-// Harmless returns what a child process gets without being asked for: what finds and configures
-// toolchains, the locale, proxies and certificates.
-func (e Env) Harmless() Env {
-	return e.Only(strings.Fields(`
-		PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* CI
-		XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME
-		HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY http_proxy https_proxy no_proxy all_proxy
-		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO
-		CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR
-		GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS GOENV GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN GOEXPERIMENT CGO_*
-		NVM_DIR NVM_BIN VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL NODE_PATH
-		NPM_CONFIG_REGISTRY NPM_CONFIG_CACHE NPM_CONFIG_CAFILE npm_config_registry npm_config_cache npm_config_cafile
-		YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY BUN_CONFIG_REGISTRY
-		VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONPATH PYTHONUSERBASE
-		PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS PIP_NO_INDEX PIP_CERT PIP_CONFIG_FILE PIP_CACHE_DIR
-		UV_INDEX_URL UV_DEFAULT_INDEX UV_INDEX UV_EXTRA_INDEX_URL UV_CACHE_DIR UV_NATIVE_TLS
-		CARGO_HOME CARGO_HTTP_CAINFO CARGO_NET_OFFLINE RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
-		JAVA_HOME MAVEN_HOME MAVEN_OPTS MVNW_REPOURL GRADLE_USER_HOME ANDROID_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT
-		ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR`)...)
+// Harmless returns what a child process gets without being asked for: the user's identity and locale, proxies,
+// certificates, version managers, and the named variables, with which the languages' tools are found and configured.
+func (e Env) Harmless(toolVariables []string) Env {
+	return e.Only(append([]string{
+		"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*", "CI", "LD_LIBRARY_PATH",
+		"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
+		"ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
+	}, toolVariables...)...)
 }
 
 // LookPath finds a program on the PATH of e, which exec.LookPath cannot do.
 func (e Env) LookPath(program string) (string, bool) {
 	for _, dir := range filepath.SplitList(e["PATH"]) {
 		path := filepath.Join(dir, program)
-		if info, err := os.Stat(path); err == nil && filepath.IsAbs(path) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		info, err := os.Stat(path)
+		if err == nil && filepath.IsAbs(path) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return path, true
 		}
 	}

@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -13,18 +14,18 @@ import (
 func ExecHere(ctx context.Context, cmd Command) (int, error) {
 	streams, err := connect(cmd)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("make the pipes for a command: %w", err)
 	}
 	defer streams.drain(drainTime)
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, syscall.SIGCHLD)
 	defer signal.Stop(exits)
 
-	j := job{request: request{Argv: cmd.Argv, Dir: cmd.Dir, Env: cmd.Env}, handedOver: streams.handedOver}
+	c := child{request: request{Argv: cmd.Argv, Dir: cmd.Dir, Env: cmd.Env}, handedOver: streams.handedOver}
 	for _, file := range streams.theirs {
-		j.stdio = append(j.stdio, file.Fd())
+		c.stdio = append(c.stdio, file.Fd())
 	}
-	reply := run(j, exits, ctx.Done())
+	reply := run(c, exits, ctx.Done())
 	if reply.Error != "" {
 		return 0, errors.New(reply.Error)
 	}

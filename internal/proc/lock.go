@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -25,7 +26,7 @@ func TryLock(name string) (*os.File, error) {
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, nil
 	}
-	return nil, err
+	return nil, fmt.Errorf("lock %s: %w", name, err)
 }
 
 // Lock is TryLock, which waits until ctx ends.

@@ -41,7 +41,9 @@ func Calls(script string) ([]Call, error) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 {
 				start, end := node.Pos().Offset(), node.End().Offset()
-				calls = append(calls, Call{Words: literals(node.Args), Text: script[start:end], Consumed: start < consumedUpTo})
+				calls = append(calls, Call{
+					Words: literals(node.Args), Text: script[start:end], Consumed: start < consumedUpTo,
+				})
 			}
 		}
 		return true

@@ -2,7 +2,7 @@
 //
 // A Shell hands each command to a supervisor: this same binary, in a session of its own.
 // The supervisor ends every descendant when the command exits, and when its socket to
-// Temper closes, which the kernel sees to even after kill -9.
+// Temper closes, which happens even after kill -9.
 package proc
 
 import (
@@ -27,9 +27,9 @@ type Command struct {
 	Stdin string
 	// Stdout must be set. A nil Stderr goes to Stdout, in the order written.
 	Stdout, Stderr io.Writer
-	// Farewell, if set, lets what the command starts live on until the Shell closes, or Temper dies.
+	// Cleanup, if set, lets what the command starts live on until the Shell closes, or Temper dies.
 	// It is the program that is then run, with no input or output, before all of that is ended.
-	Farewell []string
+	Cleanup []string
 }
 
 // Script returns the arguments that run a shell command line.
@@ -62,12 +62,12 @@ func (s *Shell) Exec(ctx context.Context, cmd Command) (int, error) {
 	}
 	streams, err := connect(cmd)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("make the pipes for a command: %w", err)
 	}
 	defer streams.drain(drainTime)
 
 	conn := s.conn
-	err = send(conn, request{Argv: cmd.Argv, Dir: cmd.Dir, Env: cmd.Env, Farewell: cmd.Farewell}, streams.theirs)
+	err = send(conn, request{Argv: cmd.Argv, Dir: cmd.Dir, Env: cmd.Env, Cleanup: cmd.Cleanup}, streams.theirs)
 	streams.handedOver()
 	keep := context.AfterFunc(ctx, func() { _ = conn.CloseWrite() })
 	var reply result

@@ -18,6 +18,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"temper/internal/poll"
 	"temper/internal/proc"
 )
 
@@ -45,7 +46,10 @@ const (
 
 func command(dir, script string, out io.Writer) proc.Command {
 	self, _ := os.Executable()
-	return proc.Command{Argv: proc.Script(script), Dir: dir, Env: []string{"PATH=/usr/bin:/bin", "SELF=" + self, "SLEEPER=" + sleeper}, Stdout: out}
+	return proc.Command{
+		Argv: proc.Script(script), Dir: dir, Env: []string{"PATH=/usr/bin:/bin", "SELF=" + self, "SLEEPER=" + sleeper},
+		Stdout: out,
+	}
 }
 
 func newShell(t *testing.T) *proc.Shell {
@@ -57,10 +61,10 @@ func newShell(t *testing.T) *proc.Shell {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("still waiting until " + what)
-		}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	if poll.Until(ctx, 5*time.Millisecond, func() (bool, error) { return holds(), nil }) != nil {
+		t.Fatal("still waiting until " + what)
 	}
 }
 
@@ -136,7 +140,8 @@ func TestNoDescendantSurvives(t *testing.T) {
 func TestAKilledSupervisorLeavesNothingInItsSession(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	_, err := newShell(t).Exec(t.Context(), command(dir, `sh -c "$SLEEPER" &`+started+"kill -9 $PPID; sleep 60", io.Discard))
+	_, err := newShell(t).
+		Exec(t.Context(), command(dir, `sh -c "$SLEEPER" &`+started+"kill -9 $PPID; sleep 60", io.Discard))
 	if err == nil || !strings.Contains(err.Error(), "supervisor was killed") {
 		t.Errorf("error %v", err)
 	}
@@ -180,12 +185,14 @@ func TestASlowReaderLosesNoOutput(t *testing.T) {
 	t.Parallel()
 	dir, got := t.TempDir(), ""
 	slow := &proc.Lines{Max: 10, Each: func(line []byte) {
-		if got += string(line); got == "first" {
+		got += string(line)
+		if got == "first" {
 			_ = os.WriteFile(filepath.Join(dir, "pid"), nil, 0o600)
 			time.Sleep(2500 * time.Millisecond) // Longer than Exec waits for a pipe to end.
 		}
 	}}
-	if _, err := newShell(t).Exec(t.Context(), command(dir, "echo first"+started+"echo last", slow)); err != nil || got != "firstlast" {
+	if _, err := newShell(t).Exec(t.Context(), command(dir, "echo first"+started+"echo last", slow)); err != nil ||
+		got != "firstlast" {
 		t.Errorf("error %v, output %q", err, got)
 	}
 }

@@ -51,7 +51,7 @@ func deliver(sink io.Writer, output *os.File) {
 	if _, err := io.Copy(sink, output); !errors.Is(err, os.ErrDeadlineExceeded) {
 		return
 	}
-	// A slow sink may have used the time up, with the command's last words still in the pipe.
+	// A slow sink may have used the time up, with the command's last output still in the pipe.
 	const largestPipe = 1 << 20
 	rest := make([]byte, largestPipe)
 	_ = output.SetReadDeadline(time.Now().Add(drainTime / 10))
@@ -67,11 +67,11 @@ func (s *streams) handedOver() {
 	}
 }
 
-// drain returns once all output has been delivered, or patience has run out.
-func (s *streams) drain(patience time.Duration) {
+// drain returns once all output has been delivered, or the timeout has passed.
+func (s *streams) drain(timeout time.Duration) {
 	_ = s.input.SetWriteDeadline(time.Now())
 	for _, output := range s.outputs {
-		_ = output.SetReadDeadline(time.Now().Add(patience))
+		_ = output.SetReadDeadline(time.Now().Add(timeout))
 	}
 	s.copying.Wait()
 }

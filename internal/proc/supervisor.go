@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"temper/internal/poll"
 )
 
 // supervisorName is the supervisor's argv[0].
@@ -25,8 +27,8 @@ const (
 // grace is how long a process has to end after SIGTERM.
 const grace = time.Second
 
-// farewellTime bounds a command's Farewell.
-const farewellTime = 2 * time.Minute
+// cleanupTime bounds a command's Cleanup.
+const cleanupTime = 2 * time.Minute
 
 // SuperviseIfAsked becomes a Shell's supervisor if this process was started as one, and then
 // never returns. Every program that uses a Shell calls it first, test binaries too.
@@ -40,7 +42,8 @@ func SuperviseIfAsked() {
 	os.Exit(0)
 }
 
-type job struct {
+// A child is a command that the supervisor is to start.
+type child struct {
 	request
 	stdio []uintptr
 	// handedOver closes the supervisor's copies of stdio.
@@ -62,9 +65,9 @@ func supervise() error {
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, syscall.SIGCHLD)
 
-	jobs, closed := make(chan job), make(chan struct{})
+	pending, closed := make(chan child), make(chan struct{})
 	go func() {
-		defer close(jobs)
+		defer close(pending)
 		defer close(closed)
 		for {
 			var next request
@@ -72,12 +75,12 @@ func supervise() error {
 			if err != nil {
 				return
 			}
-			jobs <- newJob(next, stdio)
+			pending <- newChild(next, stdio)
 		}
 	}()
-	for next := range jobs {
-		if next.Farewell != nil {
-			defer bidFarewell(next.request, exits)
+	for next := range pending {
+		if next.Cleanup != nil {
+			defer runCleanup(next.request, exits)
 		}
 		if err := send(conn, run(next, exits, closed), nil); err != nil {
 			return err
@@ -86,31 +89,33 @@ func supervise() error {
 	return nil
 }
 
-func newJob(r request, fds []int) job {
-	j := job{request: r, handedOver: func() {
+func newChild(r request, fds []int) child {
+	c := child{request: r, handedOver: func() {
 		for _, fd := range fds {
 			_ = syscall.Close(fd)
 		}
 	}}
 	for _, fd := range fds {
-		j.stdio = append(j.stdio, uintptr(fd))
+		c.stdio = append(c.stdio, uintptr(fd))
 	}
-	return j
+	return c
 }
 
-func bidFarewell(r request, exits <-chan os.Signal) {
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTime)
+func runCleanup(r request, exits <-chan os.Signal) {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTime)
 	defer cancel()
 	// The supervisor's own three streams are the null device.
-	run(job{request: request{Argv: r.Farewell, Dir: r.Dir, Env: r.Env}, stdio: []uintptr{0, 1, 2}, handedOver: func() {}}, exits, ctx.Done())
+	cleanup := request{Argv: r.Cleanup, Dir: r.Dir, Env: r.Env}
+	run(child{request: cleanup, stdio: []uintptr{0, 1, 2}, handedOver: func() {}}, exits, ctx.Done())
 }
 
-// run sees one command through, or ends it when told to stop.
-func run(j job, exits <-chan os.Signal, stop <-chan struct{}) result {
-	pid, err := syscall.ForkExec(j.Argv[0], j.Argv, &syscall.ProcAttr{Dir: j.Dir, Env: j.Env, Files: j.stdio, Sys: childAttributes()})
-	j.handedOver()
+// run runs one command to its end, or ends it when told to stop.
+func run(c child, exits <-chan os.Signal, stop <-chan struct{}) result {
+	pid, err := syscall.ForkExec(c.Argv[0], c.Argv,
+		&syscall.ProcAttr{Dir: c.Dir, Env: c.Env, Files: c.stdio, Sys: childAttributes()})
+	c.handedOver()
 	if err != nil {
-		return result{Error: fmt.Sprintf("%s could not start in %s: %v", j.Argv[0], j.Dir, err)}
+		return result{Error: fmt.Sprintf("%s could not start in %s: %v", c.Argv[0], c.Dir, err)}
 	}
 	f := family{leader: pid}
 	for stopped := false; !stopped && !f.leaderGone; {
@@ -121,7 +126,7 @@ func run(j job, exits <-chan os.Signal, stop <-chan struct{}) result {
 			stopped = true
 		}
 	}
-	if j.Farewell == nil || !f.leaderGone {
+	if c.Cleanup == nil || !f.leaderGone {
 		f.end()
 	}
 	return result{Exit: f.exit}
@@ -152,18 +157,20 @@ func (f *family) reap() bool {
 	}
 }
 
-// end asks every survivor to go, and then makes it.
+// end sends SIGTERM to every process that is left, and SIGKILL after the grace time.
 func (f *family) end() {
 	f.signal(syscall.SIGTERM)
 	deadline := time.Now().Add(grace)
-	// A process that has changed user, or is stuck in the kernel, cannot be made to go.
-	giveUp := deadline.Add(5 * grace)
-	for f.reap() && time.Now().Before(giveUp) {
-		if time.Now().After(deadline) {
+	// A process that has changed user, or is stuck in the kernel, cannot be killed, so the wait has a limit.
+	ctx, cancel := context.WithDeadline(context.Background(), deadline.Add(5*grace))
+	defer cancel()
+	_ = poll.Until(ctx, 2*time.Millisecond, func() (bool, error) {
+		alive := f.reap()
+		if alive && time.Now().After(deadline) {
 			f.signal(syscall.SIGKILL)
 		}
-		time.Sleep(2 * time.Millisecond)
-	}
+		return !alive, nil
+	})
 }
 
 func (f *family) signal(sig syscall.Signal) {
@@ -193,8 +200,8 @@ func killSession(supervisor int) {
 func descendants(pid int, children map[int][]int) []int {
 	all := children[pid]
 	delete(children, pid)
-	for _, child := range all {
-		all = append(all, descendants(child, children)...)
+	for _, next := range all {
+		all = append(all, descendants(next, children)...)
 	}
 	return all
 }

@@ -57,10 +57,11 @@ func TestTailKeepsWholeLines(t *testing.T) {
 }
 
 func TestOnlyHarmlessAndNamedVariablesPass(t *testing.T) {
-	env := proc.ParseEnv(strings.Fields(`PATH=/bin LC_ALL=C GOFLAGS=-mod=mod APP_A=1 APP_B= APPLE=3 broken
-		ANTHROPIC_API_KEY=x AWS_SECRET_ACCESS_KEY=x GITHUB_TOKEN=x NPM_TOKEN=x npm_config__authToken=x CARGO_REGISTRY_TOKEN=x
-		SSH_AUTH_SOCK=x GIT_DIR=x NODE_OPTIONS=x LD_PRELOAD=x DATABASE_URL=x`))
-	got := env.Harmless().With(env.Only("APP_*", "UNSET")).List()
+	env := proc.ParseEnv([]string{
+		"PATH=/bin", "LC_ALL=C", "GOFLAGS=-mod=mod", "APP_A=1", "APP_B=", "APPLE=3", "broken", "ANTHROPIC_API_KEY=x",
+		"AWS_SECRET_ACCESS_KEY=x", "GITHUB_TOKEN=x", "SSH_AUTH_SOCK=x", "GIT_DIR=x", "LD_PRELOAD=x", "DATABASE_URL=x",
+	})
+	got := env.Harmless([]string{"GOFLAGS"}).With(env.Only("APP_*", "UNSET")).List()
 	if diff := cmp.Diff([]string{"APP_A=1", "APP_B=", "GOFLAGS=-mod=mod", "LC_ALL=C", "PATH=/bin"}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -96,7 +97,11 @@ func TestCalls(t *testing.T) {
 		calls, err := proc.Calls(script)
 		var got []string
 		for _, call := range calls {
-			got = append(got, map[bool]string{true: "<"}[call.Consumed]+strings.Join(call.Words, "|"))
+			text := strings.Join(call.Words, "|")
+			if call.Consumed {
+				text = "<" + text
+			}
+			got = append(got, text)
 		}
 		if got := strings.Join(got, " ; "); got != want || err != nil {
 			t.Errorf("%s: got %s, error %v, want %s", script, got, err, want)

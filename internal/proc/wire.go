@@ -17,8 +17,8 @@ type message interface{ request | result }
 
 // A request comes with the command's stdin, stdout and stderr.
 type request struct {
-	Argv, Env, Farewell []string
-	Dir                 string
+	Argv, Env, Cleanup []string
+	Dir                string
 }
 
 type result struct {

@@ -2,7 +2,7 @@
 //
 // A Box is one sandbox, in which commands run one at a time. Its first process is Temper's own
 // binary, the guest, which talks to the host over its standard streams alone. When they close, which
-// the kernel sees to even after kill -9, the guest exits and all that is inside ends with it.
+// happens even after kill -9, the guest exits and all that is inside ends with it.
 // Nothing of the host is there inside unless the box's view lists it.
 package sandbox
 
@@ -23,7 +23,7 @@ import (
 
 	"temper/internal/proc"
 	"temper/internal/sandbox/gateway"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -32,8 +32,8 @@ type Plan struct {
 	task.SandboxSpec
 	// Env is the user's whole environment, which says where the toolchains are. None of it gets inside.
 	Env proc.Env
-	// Ecosystems say what the languages' tools need inside.
-	Ecosystems []registry.Ecosystem
+	// Stacks say what the languages' tools need inside.
+	Stacks stack.Stacks
 	// Project is the user's checkout. It is hidden, and a link in it is not trusted to lead out.
 	Project string
 	// Hide lists what must stay hidden even where it lies in a folder that is shown.
@@ -95,8 +95,11 @@ func Open(plan Plan) (*Box, error) {
 		plan: plan, stderr: proc.Tail{Max: 1000},
 		listeners: map[uint16]*listener{}, forwards: map[string]dialer{},
 	}
-	var err error
-	if b.view, err = prepare(plan); err != nil {
+	guest, err := guestProgram()
+	if err == nil {
+		b.view, err = prepare(plan, guest)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	if err := b.start(); err != nil {
@@ -180,7 +183,7 @@ func (b *Box) Close() {
 	_, _ = b.ended(), b.ready()
 	b.native.release()
 	// An agent that keeps no conversation has left its folder empty.
-	_, _, _ = RemoveAll(b.Temp()), RemoveAll(b.view.made()), os.Remove(b.plan.Own)
+	_, _, _ = RemoveAll(b.Temp()), RemoveAll(b.view.settingsDir()), os.Remove(b.plan.Own)
 }
 
 // Temp returns a folder that has the same path inside and outside. With no box, that is the usual one.
@@ -216,17 +219,17 @@ func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) 
 	b.running.Lock()
 	defer b.running.Unlock()
 	if err := b.ready(); err != nil || ctx.Err() != nil {
-		return 0, cmp.Or(context.Cause(ctx), err)
+		return 0, causeOr(ctx, err)
 	}
-	if b.plan.lends() {
-		defer func() { err = cmp.Or(err, b.view.handOver(guestID, 0)) }()
-		if err := b.view.handOver(0, guestID); err != nil {
-			return 0, err
+	if b.plan.changesOwner() {
+		defer func() { err = errors.Join(err, b.view.chownWritable(guestID, 0)) }()
+		if err := b.view.chownWritable(0, guestID); err != nil {
+			return 0, fmt.Errorf("give the container's user its folders: %w", err)
 		}
 	}
 	stream, replies, err := b.ask(order{
 		Kind: orderRun, Argv: cmd.Argv, Dir: cmd.Dir, Env: b.view.environment(proc.ParseEnv(cmd.Env)).List(),
-		Stdin: cmd.Stdin, Apart: cmd.Stderr != nil,
+		Stdin: cmd.Stdin, SeparateStderr: cmd.Stderr != nil,
 	})
 	if err != nil {
 		return 0, err
@@ -237,18 +240,26 @@ func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) 
 		var r reply
 		switch err := replies.Decode(&r); {
 		case err != nil:
-			return 0, cmp.Or(context.Cause(ctx), b.broken())
+			return 0, causeOr(ctx, b.broken())
 		case r.Done:
 			if r.Exit != 0 && ctx.Err() == nil {
 				b.explain(cmp.Or(cmd.Stderr, cmd.Stdout), r.Refused)
 			}
-			return r.Exit, cmp.Or(context.Cause(ctx), r.err())
+			return r.Exit, causeOr(ctx, r.err())
 		case r.Stderr && cmd.Stderr != nil:
 			_, _ = cmd.Stderr.Write(r.Output)
 		default:
 			_, _ = cmd.Stdout.Write(r.Output)
 		}
 	}
+}
+
+// causeOr returns why ctx has ended, or err if it has not.
+func causeOr(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // explain adds to a failed command's output what the sandbox kept from it, so that the findings say so too.

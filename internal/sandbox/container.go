@@ -20,8 +20,8 @@ import (
 // guestID is the user inside a container that root has started.
 const guestID = 65532
 
-// lends reports whether root's files must be lent to another user, for as long as a command runs.
-func (p Plan) lends() bool { return p.Backend == task.SandboxDocker && os.Getuid() == 0 }
+// changesOwner reports whether root's files must belong to the container's user while a command runs.
+func (p Plan) changesOwner() bool { return p.Backend == task.SandboxDocker && os.Getuid() == 0 }
 
 // containerUser returns who runs the commands in a container.
 func containerUser() string {
@@ -31,7 +31,7 @@ func containerUser() string {
 	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())
 }
 
-// runArguments start every container: one that has no powers, and is removed when it ends.
+// runArguments start every container: one that has no capabilities, and is removed when it ends.
 func runArguments(user string) []string {
 	return []string{
 		"run", "--rm", "--pull", "never", "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges",
@@ -64,7 +64,8 @@ func container(plan Plan, v *view) (*exec.Cmd, error) {
 			continue
 		}
 		var option strings.Builder
-		_ = csv.NewWriter(&option).WriteAll([][]string{{"type=bind", "source=" + m.Path, "target=" + m.At, "readonly=" + strconv.FormatBool(!m.Writable)}})
+		fields := []string{"type=bind", "source=" + m.Path, "target=" + m.At, fmt.Sprint("readonly=", !m.Writable)}
+		_ = csv.NewWriter(&option).WriteAll([][]string{fields})
 		args = append(args, "--mount", strings.TrimSuffix(option.String(), "\n"))
 	}
 	return Docker{plan.Env}.command(append(args, command...)...)
@@ -82,8 +83,8 @@ func guestProgram() (string, error) {
 	return self + "-linux", nil
 }
 
-// handOver gives what one user owns in the writable mounts to another. It follows no link.
-func (v *view) handOver(from, to int) error {
+// chownWritable gives what one user owns in the writable mounts to another. It follows no link.
+func (v *view) chownWritable(from, to int) error {
 	var err error
 	for _, m := range v.mounts {
 		if !m.Writable || m.Path == "" {
@@ -94,10 +95,11 @@ func (v *view) handOver(from, to int) error {
 			if err == nil {
 				info, err = entry.Info()
 			}
+			isReadOnly := func(inner mount) bool { return inner.At == name && !inner.Writable }
 			switch {
 			case err != nil:
 				return nil // It has gone meanwhile.
-			case entry.IsDir() && slices.ContainsFunc(v.mounts, func(inner mount) bool { return inner.At == name && !inner.Writable }):
+			case entry.IsDir() && slices.ContainsFunc(v.mounts, isReadOnly):
 				return fs.SkipDir
 			case int(info.Sys().(*syscall.Stat_t).Uid) == from:
 				return os.Lchown(name, to, to)

@@ -29,7 +29,7 @@ func (d Docker) command(args ...string) (*exec.Cmd, error) {
 		return nil, errors.New("docker is not installed")
 	}
 	cmd := exec.Command(program, args...)
-	cmd.Env = d.Env.Harmless().With(d.Env.Only(DockerVariables()...)).List()
+	cmd.Env = d.Env.Harmless(nil).With(d.Env.Only(DockerVariables()...)).List()
 	return cmd, nil
 }
 
@@ -83,7 +83,7 @@ func (d Docker) Build(ctx context.Context, image, base string, t Terminal) error
 	}, append(args, "-")...)
 }
 
-// A Kind is one kind of Docker's things.
+// A Kind is a kind of Docker object.
 type Kind string
 
 // The kinds, in the order in which they can be removed.
@@ -93,17 +93,23 @@ const (
 	Images     Kind = "image"
 )
 
-// Made returns the things of a kind that Temper made. A container that is running is a live task's, and is left out.
+// Made returns the objects of a kind that Temper made. A container that is running is a live task's, and is left out.
 func (d Docker) Made(ctx context.Context, kind Kind) ([]string, error) {
-	names, err := d.ask(ctx, slices.Concat([]string{string(kind), "ls", "--filter", "label=" + label}, map[Kind][]string{
-		Containers: strings.Fields("--all --filter status=created --filter status=exited --filter status=dead --format {{.Names}}"),
-		Volumes:    {"--quiet"},
-		Images:     strings.Fields("--filter dangling=false --format {{.Repository}}:{{.Tag}}"),
-	}[kind])...)
+	args := []string{string(kind), "ls", "--filter", "label=" + label}
+	switch kind {
+	case Containers:
+		args = append(args, "--all", "--filter", "status=created", "--filter", "status=exited",
+			"--filter", "status=dead", "--format", "{{.Names}}")
+	case Volumes:
+		args = append(args, "--quiet")
+	case Images:
+		args = append(args, "--filter", "dangling=false", "--format", "{{.Repository}}:{{.Tag}}")
+	}
+	names, err := d.ask(ctx, args...)
 	return strings.Fields(names), err
 }
 
-// Remove removes things of a kind, unless they are in use.
+// Remove removes objects of a kind, unless they are in use.
 func (d Docker) Remove(ctx context.Context, kind Kind, names []string) error {
 	if len(names) == 0 {
 		return nil
@@ -124,11 +130,11 @@ func (v Volume) Exists(ctx context.Context) bool {
 	return err == nil
 }
 
-// arguments put the volume on /var/tmp, from which a new one takes over that any user may write to it.
+// arguments put the volume on /var/tmp, whose mode a new volume inherits, so that any user may write to it.
 func (v Volume) arguments(network string, flags, argv []string) []string {
 	return slices.Concat(runArguments(containerUser()), flags, []string{
-		"--network", network, "--volume", v.Name + ":/var/tmp", "--tmpfs", "/tmp", "--env", "HOME=/var/tmp", "--workdir", "/var/tmp",
-		"--entrypoint", argv[0], v.Image,
+		"--network", network, "--volume", v.Name + ":/var/tmp", "--tmpfs", "/tmp",
+		"--env", "HOME=/var/tmp", "--workdir", "/var/tmp", "--entrypoint", argv[0], v.Image,
 	}, argv[1:])
 }
 
@@ -148,5 +154,6 @@ func (v Volume) Talk(ctx context.Context, network string, t Terminal, interactiv
 	if interactive {
 		flags = append(flags, "--tty")
 	}
-	return v.finish(ctx, func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout, cmd.Stderr = t.In, t.Out, t.Out }, v.arguments(network, flags, argv)...)
+	connect := func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout, cmd.Stderr = t.In, t.Out, t.Out }
+	return v.finish(ctx, connect, v.arguments(network, flags, argv)...)
 }

@@ -58,19 +58,21 @@ func serve() (err error) {
 	signal.Notify(make(chan os.Signal, 1),
 		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGPIPE)
 	g := &guest{}
-	if g.sockets, err = arrive(os.Args[1:]); err != nil {
+	g.sockets, err = initGuest(os.Args[1:])
+	if err != nil {
 		return err
 	}
 	if err := harden(); err != nil {
 		return err
 	}
-	if g.session, err = yamux.Server(pipes{os.Stdin, os.Stdout}, muxConfig()); err != nil {
+	g.session, err = yamux.Server(pipes{os.Stdin, os.Stdout}, muxConfig())
+	if err != nil {
 		return err
 	}
 	for {
 		stream, err := g.session.Accept()
 		if err != nil {
-			g.hangUp()
+			g.closeSockets()
 			return nil
 		}
 		var o order
@@ -103,14 +105,16 @@ func (g *guest) link() error {
 		return err
 	}
 	g.open = sockets
-	if g.refusals, err = network.WatchRefusals(sockets[0]); err != nil || len(sockets) == 1 {
+	g.refusals, err = network.WatchRefusals(sockets[0])
+	if err != nil || len(sockets) == 1 {
 		return err
 	}
 	return network.Serve(sockets[1], g.dial)
 }
 
-// hangUp closes the sockets side by side. The kernel waits some milliseconds for each, and on exit one after the other.
-func (g *guest) hangUp() {
+// closeSockets closes the sockets side by side.
+// The kernel waits some milliseconds for each, and on exit one after the other.
+func (g *guest) closeSockets() {
 	var closing sync.WaitGroup
 	for _, socket := range g.open {
 		closing.Go(func() { _ = socket.Close() })
@@ -140,12 +144,15 @@ func execute(ctx context.Context, o order, out *replier) reply {
 	env["PATH"] = strings.Trim(asked["PATH"]+":"+own["PATH"], ":")
 	if name := o.Argv[0]; !filepath.IsAbs(name) {
 		var found bool
-		if o.Argv[0], found = env.LookPath(name); !found {
-			return reply{Done: true, Error: name + " is not installed: add it to the image, or name another with --image"}
+		o.Argv[0], found = env.LookPath(name)
+		if !found {
+			return reply{
+				Done: true, Error: name + " is not installed: add it to the image, or name another with --image",
+			}
 		}
 	}
 	cmd := proc.Command{Argv: o.Argv, Dir: o.Dir, Env: env.List(), Stdin: o.Stdin, Stdout: output{out, false}}
-	if o.Apart {
+	if o.SeparateStderr {
 		cmd.Stderr = output{out, true}
 	}
 	exit, err := proc.ExecHere(ctx, cmd)

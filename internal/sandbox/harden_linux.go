@@ -13,7 +13,9 @@ import (
 // what this thread starts from abstract sockets outside, such as X11's, which a shared network would bring along.
 func harden() error {
 	scope := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
-	if rules, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&scope)), unsafe.Sizeof(scope), 0); errno == 0 {
+	rules, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&scope)),
+		unsafe.Sizeof(scope), 0)
+	if errno == 0 {
 		defer unix.Close(int(rules))
 		if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, rules, 0, 0); errno != 0 {
 			return errno

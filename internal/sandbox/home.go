@@ -16,8 +16,8 @@ func (v *view) ownHome() string { return filepath.Join(v.plan.Dir, "home") }
 
 // clearHome removes all but the caches from the box's home.
 func (v *view) clearHome() error {
-	caches := []string{".cache", ".nuget/packages"}
-	for _, ecosystem := range v.plan.Ecosystems {
+	caches := []string{".cache"}
+	for _, ecosystem := range v.plan.Stacks.Ecosystems() {
 		caches = append(caches, ecosystem.Caches...)
 	}
 	if err := os.MkdirAll(v.ownHome(), 0o700); err != nil {
@@ -45,10 +45,10 @@ func (v *view) clear(dir string, caches []string) (err error) {
 // environment returns a command's variables as they must be inside.
 func (v *view) environment(env proc.Env) proc.Env {
 	// Without these, the tools keep their caches and look for their settings in the box's home.
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CCACHE_DIR"} {
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"} {
 		delete(env, name)
 	}
-	if !v.holder(env["TMPDIR"]).Writable || !v.shows(env["TMPDIR"]) {
+	if !v.mountAt(env["TMPDIR"]).Writable || !v.shows(env["TMPDIR"]) {
 		env["TMPDIR"] = "/tmp"
 	}
 	if v.plan.Backend == task.SandboxDocker {
@@ -70,7 +70,7 @@ func (v *view) environment(env proc.Env) proc.Env {
 // dropHostPaths takes out of the harmless variables what leads to the host's toolchains, so that the image's own count.
 func (v *view) dropHostPaths(env proc.Env) {
 	absent := func(path string) bool { return filepath.IsAbs(path) && path != "/tmp" && !v.shows(path) }
-	for name, value := range env.Harmless() {
+	for name, value := range env.Harmless(v.plan.Stacks.Variables()) {
 		if paths := filepath.SplitList(value); filepath.IsAbs(value) {
 			env[name] = strings.Join(slices.DeleteFunc(paths, absent), ":")
 		}

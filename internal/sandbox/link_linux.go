@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"temper/internal/poll"
 	"temper/internal/sandbox/network"
 	"temper/internal/task"
 )
@@ -50,19 +52,19 @@ func receiveFiles() (files []*os.File, err error) {
 	}
 	messages, _ := unix.ParseSocketControlMessage(control[:size]) // Then there are no files.
 	for _, message := range messages {
-		fds, _ := unix.ParseUnixRights(&message) // The same.
+		fds, _ := unix.ParseUnixRights(&message) // Then it holds no files.
 		for _, fd := range fds {
 			files = append(files, os.NewFile(uintptr(fd), "received"))
 		}
 	}
-	if len(files) == 0 {
-		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
+	if len(files) == 0 && err == nil {
+		err = io.ErrUnexpectedEOF
 	}
-	return files, nil
+	return files, err
 }
 
-// arrive is the first thing that a guest does. It returns the way to its sockets.
-func arrive(args []string) (func() ([]*os.File, error), error) {
+// initGuest is the first thing that a guest does. It returns the function that gets its sockets.
+func initGuest(args []string) (func() ([]*os.File, error), error) {
 	if len(args) == 2 {
 		// A container's guest starts as root, with a kind of link and a user.
 		sockets, err := makeSockets(args[0])
@@ -73,7 +75,7 @@ func arrive(args []string) (func() ([]*os.File, error), error) {
 	return receiveFiles, nil
 }
 
-// link has the guest sent its sockets, if it is to have any. A Go program cannot enter a user namespace by itself.
+// link sends the guest its sockets, if it is to have any. A Go program cannot enter a user namespace by itself.
 func (n *native) link(pid int) error {
 	if !n.plan.wantsSockets() {
 		return nil
@@ -86,12 +88,12 @@ func (n *native) link(pid int) error {
 	if err != nil {
 		return err
 	}
-	// The owner has its powers only once bubblewrap has mapped the user and then the group, which it does right away.
-	for ; ; time.Sleep(200 * time.Microsecond) {
-		if groups, err := os.ReadFile(fmt.Sprintf("/proc/%d/gid_map", pid)); err != nil || len(groups) > 0 {
-			break
-		}
-	}
+	// The owner has its capabilities only once bubblewrap has mapped the user and then the group,
+	// which it does right away.
+	_ = poll.Until(context.Background(), 200*time.Microsecond, func() (bool, error) {
+		groups, err := os.ReadFile(fmt.Sprintf("/proc/%d/gid_map", pid))
+		return len(groups) > 0, err // If the guest has gone, the next step says so.
+	})
 	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
 	if err != nil {
 		return fmt.Errorf("find its network: %w", err)

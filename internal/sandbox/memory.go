@@ -17,6 +17,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/prometheus/procfs"
 
+	"temper/internal/poll"
 	"temper/internal/proc"
 	"temper/internal/task"
 )
@@ -121,11 +122,10 @@ func (m *memoryLimit) apply(env proc.Env, pid int) error {
 		return err
 	}
 	// systemd moves the process a moment after it has answered.
-	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		if groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)); strings.Contains(string(groups), scope) {
-			break
-		}
-	}
+	_ = poll.Until(ctx, time.Millisecond, func() (bool, error) {
+		groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+		return strings.Contains(string(groups), scope), nil
+	})
 	group := groupOf(pid)
 	if filepath.Base(group) != scope || !exists(group, "memory.stat") {
 		return errors.New("systemd does not let this user limit memory")
@@ -184,8 +184,11 @@ func machineMemory() (uint64, error) {
 		return 0, err
 	}
 	info, err := system.Meminfo()
-	if err != nil || info.MemTotalBytes == nil {
-		return 0, cmp.Or(err, errors.ErrUnsupported)
+	if err != nil {
+		return 0, err
+	}
+	if info.MemTotalBytes == nil {
+		return 0, errors.ErrUnsupported
 	}
 	return *info.MemTotalBytes, nil
 }

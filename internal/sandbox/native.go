@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,9 +19,9 @@ import (
 	"temper/internal/task"
 )
 
-// isolation is what bubblewrap is always told. Without the user namespace, root would keep its powers.
+// isolation is what bubblewrap is always told. Without the user namespace, root would keep its capabilities.
 func isolation() []string {
-	return strings.Fields("--unshare-all --unshare-user --cap-drop ALL --new-session")
+	return []string{"--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session"}
 }
 
 // native is what a box on bubblewrap has on the host.
@@ -41,18 +40,21 @@ func (n *native) command(v *view) (*exec.Cmd, error) {
 		return nil, errNoBubblewrap
 	}
 	var err error
-	if n.memory, err = newMemoryLimit(n.plan); err != nil {
+	n.memory, err = newMemoryLimit(n.plan)
+	if err != nil {
 		return nil, err
 	}
-	if n.pair, n.guestsEnd, err = socketPair(); err != nil {
+	n.pair, n.guestsEnd, err = socketPair()
+	if err != nil {
 		return nil, err
 	}
-	if n.info, n.infoEnd, err = os.Pipe(); err != nil {
+	n.info, n.infoEnd, err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
 	// These folders are kept in memory.
 	tmpfs := func(at string) []string { return []string{"--tmpfs", at} }
-	if sizesFolders(program) {
+	if supportsSize(program) {
 		tmpfs = func(at string) []string { return []string{"--size", fmt.Sprint(n.memory.bytes / 4), "--tmpfs", at} }
 	}
 	args := slices.Concat([]string{program}, isolation(),
@@ -61,7 +63,7 @@ func (n *native) command(v *view) (*exec.Cmd, error) {
 		args = append(args, "--share-net")
 	}
 	if os.Getuid() == 0 {
-		// The kernel's settings are root's by ownership, with or without its powers.
+		// The kernel's settings are root's by ownership, with or without its capabilities.
 		args = append(args, "--remount-ro", "/proc")
 	}
 	for _, m := range v.mounts {
@@ -82,8 +84,8 @@ func (n *native) command(v *view) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// sizesFolders reports whether bubblewrap has --size, which came with version 0.7.
-func sizesFolders(program string) bool {
+// supportsSize reports whether bubblewrap has --size, which came with version 0.7.
+func supportsSize(program string) bool {
 	ask := exec.Command(program, "--help")
 	ask.Env = []string{}
 	help, _ := ask.Output() // If it does not run, starting it says why.
@@ -146,9 +148,10 @@ func CheckNative(ctx context.Context, env proc.Env, state string) error {
 	if known, _ := os.ReadFile(note); string(known) == conditions {
 		return nil
 	}
-	trial := exec.CommandContext(ctx, program, slices.Concat(isolation(), strings.Fields("--ro-bind / / --proc /proc --dev /dev /bin/sh -c :"))...)
-	trial.Env = []string{}
-	if said, err := trial.CombinedOutput(); err != nil {
+	args := append(isolation(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":")
+	probe := exec.CommandContext(ctx, program, args...)
+	probe.Env = []string{}
+	if said, err := probe.CombinedOutput(); err != nil {
 		return fmt.Errorf("bubblewrap does not work here: %s", cmp.Or(task.Headline(string(said), 200), err.Error()))
 	}
 	_ = os.Mkdir(filepath.Dir(note), 0o700)

@@ -113,14 +113,14 @@ func (b *Box) forward(inside string, dial dialer) error {
 	return nil
 }
 
-// mostCalls bounds the connections that a box has at once, each of which takes a descriptor on the host.
-const mostCalls = 4096
+// maxCalls bounds the connections that a box has at once, each of which takes a descriptor on the host.
+const maxCalls = 4096
 
 // receiveCalls answers the guest's streams until the box ends.
 func (b *Box) receiveCalls() {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	slots := make(chan struct{}, mostCalls)
+	slots := make(chan struct{}, maxCalls)
 	for {
 		raw, err := b.session.Accept()
 		if err != nil {

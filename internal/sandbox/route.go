@@ -17,22 +17,22 @@ import (
 	"temper/internal/proc"
 	"temper/internal/sandbox/gateway"
 	"temper/internal/sandbox/network"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 	"temper/internal/task"
 )
 
-// mostResolvers is how many of resolv.conf's servers count. The first aliases stand for those, and the rest for
+// maxResolvers is how many of resolv.conf's servers count. The first aliases stand for those, and the rest for
 // the hosts of mirrors.
-const mostResolvers = 3
+const maxResolvers = 3
 
 func (b *Box) openGate() {
 	settings := b.view.settings
 	rules := gateway.Rules{
 		Outside: b.plan.Network != task.NetworkNone, Local: b.plan.Network == task.NetworkHost,
-		Hosts: b.plan.Hosts, Registries: []string{"rubygems.org", "index.rubygems.org"},
+		Hosts:   b.plan.Hosts,
 		Mirrors: settings.Mirrors, Authorities: settings.Authorities, Notice: b.plan.Notice,
 	}
-	for _, ecosystem := range b.plan.Ecosystems {
+	for _, ecosystem := range b.plan.Stacks.Ecosystems() {
 		rules.Registries = append(rules.Registries, ecosystem.Hosts...)
 	}
 	b.gate = gateway.NewGate(rules)
@@ -49,7 +49,7 @@ func (b *Box) openGate() {
 // dial connects for the private network.
 func (b *Box) dial(ctx context.Context, kind string, to netip.AddrPort) (net.Conn, error) {
 	address := to.String()
-	if n, found := network.AliasNumber(to.Addr()); found && n < mostResolvers {
+	if n, found := network.AliasNumber(to.Addr()); found && n < maxResolvers {
 		// They are read anew, as a laptop may have moved to another network.
 		const dns = 53
 		servers, _ := resolvers()
@@ -57,8 +57,8 @@ func (b *Box) dial(ctx context.Context, kind string, to netip.AddrPort) (net.Con
 			return new(net.Dialer).DialContext(ctx, kind, net.JoinHostPort(servers[n], strconv.Itoa(dns)))
 		}
 		return nil, gateway.ErrRefused
-	} else if found && n-mostResolvers < len(b.mirrorHosts) {
-		address = net.JoinHostPort(b.mirrorHosts[n-mostResolvers], strconv.Itoa(int(to.Port())))
+	} else if found && n-maxResolvers < len(b.mirrorHosts) {
+		address = net.JoinHostPort(b.mirrorHosts[n-maxResolvers], strconv.Itoa(int(to.Port())))
 	} else if found {
 		return nil, gateway.ErrRefused
 	}
@@ -77,7 +77,7 @@ func resolvers() (servers, options []string) {
 	for line := range strings.Lines(string(registry.Read(resolvConf))) {
 		switch words := strings.Fields(line); {
 		case len(words) < 2:
-		case words[0] == "nameserver" && len(servers) < mostResolvers:
+		case words[0] == "nameserver" && len(servers) < maxResolvers:
 			servers = append(servers, words[1])
 		case words[0] == "search" || words[0] == "domain" || words[0] == "options":
 			options = append(options, strings.Join(words, " "))
@@ -101,7 +101,7 @@ func (b *Box) nameFiles(linked bool) map[string][]byte {
 	}
 	var hosts []byte
 	for n, name := range b.mirrorHosts {
-		if alias, ok := network.Alias(mostResolvers + n); ok && linked {
+		if alias, ok := network.Alias(maxResolvers + n); ok && linked {
 			hosts = fmt.Appendf(hosts, "%s %s\n", alias, name)
 		}
 	}
@@ -147,7 +147,9 @@ func (b *Box) route(linked bool) error {
 	served := map[string]string{}
 	route.Through = func(next string) string {
 		if served[next] == "" && err == nil {
-			served[next], err = b.serveProxy(httpproxy.Config{HTTPProxy: next, HTTPSProxy: next, NoProxy: users.NoProxy})
+			served[next], err = b.serveProxy(httpproxy.Config{
+				HTTPProxy: next, HTTPSProxy: next, NoProxy: users.NoProxy,
+			})
 		}
 		return served[next]
 	}
@@ -161,7 +163,7 @@ func (b *Box) route(linked bool) error {
 	if b.plan.Network == task.NetworkPrivate {
 		maps.Copy(settings.Covers, b.nameFiles(linked))
 	}
-	if err := b.view.furnish(settings); err != nil {
+	if err := b.view.writeSettings(settings); err != nil {
 		return fmt.Errorf("write the sandbox's settings: %w", err)
 	}
 	return nil

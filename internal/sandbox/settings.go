@@ -12,7 +12,7 @@ import (
 
 	"gopkg.in/ini.v1"
 
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 	"temper/internal/task"
 )
 
@@ -25,18 +25,22 @@ const extrasDir = "/.temper/settings"
 // gitSettings lets a project's tests commit.
 const gitSettings = "[user]\n\tname = Temper\n\temail = temper@localhost\n[safe]\n\tdirectory = *\n"
 
-// made is the folder of the files that Temper writes for the box, which nothing inside can change.
-func (v *view) made() string { return filepath.Join(v.plan.Dir, "settings") }
+// settingsDir is the folder of the files that Temper writes for the box, which nothing inside can change.
+func (v *view) settingsDir() string { return filepath.Join(v.plan.Dir, "settings") }
 
-func (v *view) extras() string { return filepath.Join(v.made(), "extras") }
+func (v *view) extras() string { return filepath.Join(v.settingsDir(), "extras") }
 
 func (v *view) translate(route registry.Route) *registry.Settings {
 	route.Home, route.Dir = v.home, extrasDir
 	route.Closed = v.plan.Network == task.NetworkNone
 	route.Offline = route.Closed && len(v.plan.Hosts) == 0
 	user := registry.User{Env: v.plan.Env, Project: v.plan.Project}
-	user.Virtualenvs = slices.DeleteFunc(slices.Clone(v.plan.Read), func(dir string) bool { return !isVirtualenv(dir) })
-	settings := registry.Translate(v.plan.Ecosystems, user, route)
+	for _, dir := range v.plan.Read {
+		if isEnvironment(v.plan.Stacks, dir) {
+			user.Environments = append(user.Environments, dir)
+		}
+	}
+	settings := registry.Translate(v.plan.Stacks.Ecosystems(), user, route)
 	settings.Files[".gitconfig"] = []byte(gitSettings)
 	settings.Cover(systemGitSettings, "/etc/gitconfig")
 	// This version manager's folder is shown, and its settings may set any variable.
@@ -84,7 +88,7 @@ func (v *view) coverSettings() error {
 		if !slices.ContainsFunc(v.plan.Unfiltered, func(named string) bool { return Within(resolve(named), path) }) {
 			// A file that can be written inside is the task's to work on.
 			places[path] = slices.DeleteFunc(v.placesOf(path, shown, true), func(at string) bool {
-				return v.holder(at).Writable
+				return v.mountAt(at).Writable
 			})
 		}
 	}
@@ -97,7 +101,7 @@ func (v *view) coverSettings() error {
 	}
 	maps.DeleteFunc(places, func(_ string, at []string) bool { return len(at) == 0 })
 	for i, path := range slices.Sorted(maps.Keys(places)) {
-		v.covers[path] = filepath.Join(v.made(), fmt.Sprint(i))
+		v.covers[path] = filepath.Join(v.settingsDir(), fmt.Sprint(i))
 		if err := writePublic(v.covers[path], nil); err != nil {
 			return err
 		}
@@ -116,8 +120,8 @@ func writePublic(path string, text []byte) error {
 	return os.Chmod(path, 0o644)
 }
 
-// furnish writes the settings of a box in which no command has run yet.
-func (v *view) furnish(settings *registry.Settings) error {
+// writeSettings writes the settings of a box in which no command has run yet.
+func (v *view) writeSettings(settings *registry.Settings) error {
 	v.settings = settings
 	for path, cover := range v.covers {
 		if err := writePublic(cover, settings.Covers[path]); err != nil {
@@ -130,7 +134,7 @@ func (v *view) furnish(settings *registry.Settings) error {
 		}
 	}
 	for name, text := range settings.Files {
-		if v.holder(filepath.Join(v.home, name)).At != v.home {
+		if v.mountAt(filepath.Join(v.home, name)).At != v.home {
 			continue // The user has had their own shown.
 		}
 		path, err := v.place(name, false)
@@ -152,7 +156,7 @@ func (v *view) systemSecrets() []string {
 		"/etc/environment", "/etc/netrc", "/etc/nix/netrc", "/etc/gemrc",
 	}
 	if os.Getuid() == 0 {
-		// Even without its powers, root owns these.
+		// Even without its capabilities, root owns these.
 		_ = filepath.WalkDir("/etc", func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.Type()&fs.ModeSymlink != 0 {
 				return nil //nolint:nilerr // What cannot be read here cannot be read inside.
@@ -167,7 +171,7 @@ func (v *view) systemSecrets() []string {
 		})
 	}
 	needed := slices.Concat(v.plan.Unfiltered, slices.Collect(maps.Keys(v.settings.Covers)),
-		slices.Collect(maps.Values(v.plan.Env.Harmless())), []string{resolvConf, hostsFile})
+		slices.Collect(maps.Values(v.plan.Env.Harmless(v.plan.Stacks.Variables()))), []string{resolvConf, hostsFile})
 	return slices.DeleteFunc(paths, func(path string) bool {
 		info, err := os.Stat(path) // A mount takes time, and an empty file needs none.
 		return err != nil || !info.IsDir() && info.Size() == 0 ||

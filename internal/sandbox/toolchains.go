@@ -9,12 +9,17 @@ import (
 	"strings"
 
 	"temper/internal/proc"
+	"temper/internal/stack"
+	"temper/internal/stack/registry"
 	"temper/internal/task"
 )
 
 // systemFolders leaves out /home, /run, /var and the like, where people and services keep their own things.
 func systemFolders() []string {
-	return strings.Fields("/usr /etc /opt /sys /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store")
+	return []string{
+		"/usr", "/etc", "/opt", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store",
+		"/gnu/store",
+	}
 }
 
 func (v *view) showSystem() {
@@ -32,15 +37,14 @@ func (v *view) showSystem() {
 func (v *view) showToolchains() {
 	env := v.plan.Env
 	folders := []string{
-		".rbenv", ".asdf", ".nix-profile", ".tool-versions", ".config/mise", ".local/lib", ".local/share/mise",
+		".asdf", ".nix-profile", ".tool-versions", ".config/mise", ".local/lib", ".local/share/mise",
 		".cache/ms-playwright",
 	}
 	variables := []string{
-		"DOTNET_ROOT", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
-		"CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH",
+		"ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "LD_LIBRARY_PATH",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
 	}
-	for _, ecosystem := range v.plan.Ecosystems {
+	for _, ecosystem := range v.plan.Stacks.Ecosystems() {
 		folders, variables = append(folders, ecosystem.Toolchains...), append(variables, ecosystem.PathVariables...)
 	}
 	for _, name := range folders {
@@ -55,8 +59,10 @@ func (v *view) showToolchains() {
 		}
 	}
 	for _, dir := range filepath.SplitList(env["PATH"]) {
+		dir = filepath.Clean(dir)
 		// Under WSL, Windows adds its own folders, which are of no use here.
-		if dir = filepath.Clean(dir); (!v.shows(dir) || dir == "/usr/local/bin") && dir != v.plan.Project && !strings.HasPrefix(dir, "/mnt/c/") {
+		ofWindows := strings.HasPrefix(dir, "/mnt/c/")
+		if (!v.shows(dir) || dir == "/usr/local/bin") && dir != v.plan.Project && !ofWindows {
 			v.showPrograms(dir)
 		}
 	}
@@ -64,7 +70,8 @@ func (v *view) showToolchains() {
 
 // showPrograms shows a folder on PATH, and what the links in it lead to.
 func (v *view) showPrograms(dir string) {
-	if v.showNamed(v.installation(dir)); !v.shows(dir) || Within(v.plan.Project, dir) {
+	v.showNamed(v.installation(dir))
+	if !v.shows(dir) || Within(v.plan.Project, dir) {
 		return
 	}
 	entries, _ := os.ReadDir(dir)
@@ -82,16 +89,23 @@ func (v *view) showNamed(path string) {
 		path = v.installation(path)
 	}
 	v.show(path)
-	if python := resolve(filepath.Join(path, "bin", "python")); isVirtualenv(path) && v.plan.Backend == task.SandboxNative &&
-		strings.HasPrefix(filepath.Base(python), "python") && filepath.Base(filepath.Dir(python)) == "bin" {
-		v.show(v.installation(python))
+	for _, ecosystem := range v.plan.Stacks.Ecosystems() {
+		if v.plan.Backend != task.SandboxNative || !isEnvironmentOf(ecosystem, path) {
+			continue
+		}
+		// The link may lead anywhere, so it counts only if it leads to such a program.
+		program := resolve(filepath.Join(path, "bin", ecosystem.EnvironmentProgram))
+		inBin := filepath.Base(filepath.Dir(program)) == "bin"
+		if inBin && strings.HasPrefix(filepath.Base(program), ecosystem.EnvironmentProgram) {
+			v.show(v.installation(program))
+		}
 	}
 }
 
 // showLinked shows a file, and each step of the way if it is a link.
 func (v *view) showLinked(path string) {
-	const mostLinks = 8
-	for range mostLinks {
+	const maxLinks = 8
+	for range maxLinks {
 		v.show(v.installation(path))
 		next, err := os.Readlink(path)
 		if err != nil || Within(v.plan.Project, path) {
@@ -104,40 +118,58 @@ func (v *view) showLinked(path string) {
 	}
 }
 
-// installation returns the folder that a program, or a folder of programs, was installed with. Else it returns the path itself.
+// installation returns the folder that a program, or a folder of programs, was installed with.
+// Else it returns the path itself.
 func (v *view) installation(path string) string {
-	if top, _, found := strings.Cut(path, "/node_modules/"); found {
-		return top + "/node_modules"
+	for _, ecosystem := range v.plan.Stacks.Ecosystems() {
+		for _, folder := range ecosystem.PackageFolders {
+			if top, _, found := strings.Cut(path, "/"+folder+"/"); found {
+				return top + "/" + folder
+			}
+		}
 	}
+	home := v.plan.Env["HOME"]
 	for _, bin := range []string{path, filepath.Dir(path)} {
 		prefix := filepath.Dir(bin)
 		// These hold much else besides, and so does a project that happens to have a bin and a lib.
-		personal := slices.Contains([]string{"/", v.plan.Env["HOME"], filepath.Join(v.plan.Env["HOME"], ".local"), v.plan.Project}, prefix)
-		if filepath.Base(bin) == "bin" && !personal && (exists(prefix, "lib") || exists(prefix, "libexec")) && !exists(prefix, ".git") {
+		shared := slices.Contains([]string{"/", home, filepath.Join(home, ".local"), v.plan.Project}, prefix)
+		if filepath.Base(bin) != "bin" || shared || exists(prefix, ".git") {
+			continue
+		}
+		if exists(prefix, "lib") || exists(prefix, "libexec") {
 			return prefix
 		}
 	}
 	return path
 }
 
-func isVirtualenv(dir string) bool { return exists(dir, "pyvenv.cfg") }
+func isEnvironmentOf(ecosystem registry.Ecosystem, dir string) bool {
+	return ecosystem.EnvironmentFile != "" && exists(dir, ecosystem.EnvironmentFile)
+}
 
-// Virtualenvs returns those that lie directly in the folders.
-func Virtualenvs(dirs ...string) []string {
+// isEnvironment reports whether a folder is an environment of installed packages, in any language.
+func isEnvironment(stacks stack.Stacks, dir string) bool {
+	return slices.ContainsFunc(stacks.Ecosystems(), func(e registry.Ecosystem) bool { return isEnvironmentOf(e, dir) })
+}
+
+// Environments returns the environments of installed packages that lie directly in the folders.
+func Environments(stacks stack.Stacks, dirs ...string) []string {
 	var found []string
 	for _, dir := range slices.Compact(dirs) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if venv := filepath.Join(dir, entry.Name()); !entry.Type().IsRegular() && isVirtualenv(venv) {
-				found = append(found, venv)
+			inner := filepath.Join(dir, entry.Name())
+			if !entry.Type().IsRegular() && isEnvironment(stacks, inner) {
+				found = append(found, inner)
 			}
 		}
 	}
 	return found
 }
 
-// Named returns the absolute paths in shell commands at which there is something.
+// Named returns the absolute paths in shell commands that exist.
 func Named(env proc.Env, commands ...string) []string {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\n=;&|'\"", r) }
 	var paths []string
 	for _, command := range commands {
 		command = os.Expand(command, func(name string) string { return cmp.Or(env[name], "$"+name) })
@@ -145,8 +177,9 @@ func Named(env proc.Env, commands ...string) []string {
 		for _, call := range calls {
 			for _, word := range call.Words {
 				// A word may be an option with a path, or a command for another shell.
-				for _, path := range append(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(" \t\n=;&|'\"", r) }), word) {
-					if path = Expand(env, path); filepath.IsAbs(path) && exists(path) && !slices.Contains(paths, path) {
+				for _, path := range append(strings.FieldsFunc(word, isSeparator), word) {
+					path = Expand(env, path)
+					if filepath.IsAbs(path) && exists(path) && !slices.Contains(paths, path) {
 						paths = append(paths, path)
 					}
 				}
@@ -165,10 +198,10 @@ func Expand(env proc.Env, path string) string {
 }
 
 // IsScript reports whether a path is a file of someone's own that is run, and so may need its neighbours.
-func IsScript(path string) bool {
+func IsScript(stacks stack.Stacks, path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && !IsInstalled(path) &&
-		(info.Mode()&0o111 != 0 || slices.Contains(strings.Fields(".sh .bash .bats .py .js .mjs .cjs .ts .rb .pl .php .mk"), filepath.Ext(path)))
+		(info.Mode()&0o111 != 0 || stacks.IsScript(path))
 }
 
 // IsInstalled reports whether a path is part of the system or of a toolchain.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"temper/internal/proc"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 	"temper/internal/task"
 )
 
@@ -35,22 +35,21 @@ type mount struct {
 	link string
 }
 
-// prepare works out a plan's view, and readies the box's folder for it.
-func prepare(plan Plan) (*view, error) {
+// prepare works out a plan's view, and readies the box's folder for it. guest is Temper's binary for inside.
+func prepare(plan Plan, guest string) (*view, error) {
 	v := &view{plan: plan, home: filepath.Clean(plan.Env["HOME"]), covers: map[string]string{}}
-	if !filepath.IsAbs(v.home) || v.home == "/" || v.home == "/tmp" || slices.ContainsFunc(plan.Mounts, func(m Mount) bool { return m.Path == v.home }) {
+	isMounted := slices.ContainsFunc(plan.Mounts, func(m Mount) bool { return m.Path == v.home })
+	if !filepath.IsAbs(v.home) || v.home == "/" || v.home == "/tmp" || isMounted {
 		v.home = "/.temper/home"
 	}
-	guest, err := guestProgram()
-	if err != nil {
-		return nil, err
-	}
-	if err := errors.Join(emptyFolder(plan.temp()), emptyFolder(v.made()), v.clearHome()); err != nil {
+	if err := errors.Join(emptyFolder(plan.temp()), emptyFolder(v.settingsDir()), v.clearHome()); err != nil {
 		return nil, err
 	}
 	v.settings = v.translate(registry.Route{})
-	v.add(Mount{At: "/tmp"}, Mount{Path: v.ownHome(), At: v.home, Writable: true}, Mount{Path: plan.temp(), Writable: true}, Mount{Path: guest, At: guestPath})
-	if v.add(plan.Mounts...); plan.Own != "" {
+	v.add(Mount{At: "/tmp"}, Mount{Path: v.ownHome(), At: v.home, Writable: true},
+		Mount{Path: plan.temp(), Writable: true}, Mount{Path: guest, At: guestPath})
+	v.add(plan.Mounts...)
+	if plan.Own != "" {
 		if err := os.MkdirAll(plan.Own, 0o700); err != nil {
 			return nil, err
 		}
@@ -76,7 +75,7 @@ func prepare(plan Plan) (*view, error) {
 		return nil, err
 	}
 	slices.SortStableFunc(v.mounts, func(a, b mount) int { return cmp.Compare(len(a.At), len(b.At)) })
-	return v, v.makeWay()
+	return v, v.makeMountPoints()
 }
 
 func emptyFolder(dir string) error {
@@ -97,8 +96,8 @@ func (v *view) add(mounts ...Mount) {
 	}
 }
 
-// holder returns the innermost mount that a path inside lies in.
-func (v *view) holder(path string) (found mount) {
+// mountAt returns the innermost mount that a path inside lies in.
+func (v *view) mountAt(path string) (found mount) {
 	for _, m := range v.mounts {
 		if Within(m.At, path) && len(m.At) > len(found.At) {
 			found = m
@@ -109,31 +108,36 @@ func (v *view) holder(path string) (found mount) {
 
 // shows reports whether a path inside is the host's.
 func (v *view) shows(path string) bool {
-	m := v.holder(path)
+	m := v.mountAt(path)
 	return m.link != "" || m.Path != "" && m.At != v.home
 }
 
 // mayShow reports whether a path is a file or a folder that can be shown without giving away the home folder.
 func (v *view) mayShow(path string) bool {
 	info, err := os.Stat(path)
-	if err != nil || !filepath.IsAbs(path) || !info.IsDir() && !info.Mode().IsRegular() || Within("/proc", path) || Within("/dev", path) {
+	if err != nil || !filepath.IsAbs(path) || !info.IsDir() && !info.Mode().IsRegular() {
+		return false
+	}
+	if Within("/proc", path) || Within("/dev", path) {
 		return false
 	}
 	target := resolve(path)
-	if Within(v.plan.Project, path) && !Within(v.plan.Project, target) && !isVirtualenv(target) {
+	if Within(v.plan.Project, path) && !Within(v.plan.Project, target) && !isEnvironment(v.plan.Stacks, target) {
 		return false // Anyone may have committed that link.
 	}
 	if info.IsDir() && Within("/run", target) && !Within("/run/media", target) {
 		return false // The host's services listen there.
 	}
 	// A container's system is its image's.
-	foreign := v.plan.Backend == task.SandboxDocker && slices.ContainsFunc(systemFolders(), func(dir string) bool { return Within(dir, path) })
+	foreign := v.plan.Backend == task.SandboxDocker &&
+		slices.ContainsFunc(systemFolders(), func(dir string) bool { return Within(dir, path) })
 	return !foreign && target != "/tmp" && !Within(target, resolve(v.plan.Env["HOME"]))
 }
 
 // show lets a path be read.
 func (v *view) show(path string) {
-	if path = filepath.Clean(path); !v.shows(path) && v.mayShow(path) {
+	path = filepath.Clean(path)
+	if !v.shows(path) && v.mayShow(path) {
 		v.add(Mount{Path: path})
 	}
 }
@@ -162,24 +166,25 @@ func (v *view) mask() {
 	}
 }
 
-// placesOf returns where the mounts bring along a path of the host's. One of that very path counts only if asked.
+// placesOf returns where the mounts bring along a path of the host's. A mount of that very path
+// counts only if itself is true.
 func (v *view) placesOf(path string, mounts []mount, itself bool) (places []string) {
 	for _, m := range mounts {
 		if m.Path == "" || m.Path == path && !itself || !Within(m.Path, path) {
 			continue
 		}
-		if at := m.At + strings.TrimPrefix(path, m.Path); v.holder(at) == m {
+		if at := m.At + strings.TrimPrefix(path, m.Path); v.mountAt(at) == m {
 			places = append(places, at)
 		}
 	}
 	return places
 }
 
-// makeWay makes the places for the mounts within the box's home. Left to the back end, that would
+// makeMountPoints makes the places for the mounts within the box's home. Left to the back end, that would
 // follow any link that an earlier command has put on the way.
-func (v *view) makeWay() error {
+func (v *view) makeMountPoints() error {
 	for _, m := range v.mounts {
-		if m.At == v.home || v.holder(filepath.Dir(m.At)).At != v.home {
+		if m.At == v.home || v.mountAt(filepath.Dir(m.At)).At != v.home {
 			continue
 		}
 		info, err := os.Stat(m.Path)
@@ -190,7 +195,8 @@ func (v *view) makeWay() error {
 	return nil
 }
 
-// place makes a folder or a new empty file in the box's home, with only folders on the way to it, and returns its path on the host.
+// place makes a folder or a new empty file in the box's home, with only folders on the way to it, and
+// returns its path on the host.
 func (v *view) place(name string, folder bool) (string, error) {
 	path, parts := v.ownHome(), strings.Split(strings.Trim(name, "/"), "/")
 	for i, part := range parts {

@@ -38,13 +38,13 @@ type order struct {
 
 	Argv, Env  []string
 	Dir, Stdin string
-	// Apart keeps the command's stderr from its stdout.
-	Apart bool
+	// SeparateStderr keeps the command's stderr from its stdout.
+	SeparateStderr bool
 
 	Address, Call string
 }
 
-// A reply is some of a command's output, or the last word on an order.
+// A reply is some of a command's output, or the final answer to an order.
 type reply struct {
 	Output []byte
 	Stderr bool

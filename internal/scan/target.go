@@ -66,7 +66,7 @@ func (t *Target) Copy() (string, error) {
 			t.err = os.Mkdir(filepath.Join(t.scratch, "project"), 0o700)
 		}
 		for _, name := range t.Paths {
-			if t.err == nil && !stack.Fits(path.Base(name), ".checkov.y*ml", "trivy.y*ml", ".npmrc") {
+			if t.err == nil && !stack.MatchAny(path.Base(name), ".checkov.y*ml", "trivy.y*ml", ".npmrc") {
 				t.err = t.copyFile(name)
 			}
 		}
@@ -165,7 +165,7 @@ func Report[R any](ctx context.Context, t *Target, call Call) (report R, err err
 // Matching returns a Select for the files whose names fit any of the shell patterns.
 func Matching(patterns ...string) func([]string) []string {
 	return func(paths []string) []string {
-		return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !stack.Fits(path.Base(name), patterns...) })
+		return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !stack.MatchAny(path.Base(name), patterns...) })
 	}
 }
 

@@ -27,96 +27,161 @@ type Part struct {
 	Setup  []string `json:"setup,omitempty"`
 }
 
-// table reads "name: a b; other: c" as a name for each of a, b and c.
-func table(text string) map[string]string {
-	names := map[string]string{}
-	for row := range strings.SplitSeq(text, ";") {
-		name, keys, _ := strings.Cut(row, ":")
-		for key := range strings.FieldsSeq(keys) {
-			names[key] = strings.TrimSpace(name)
-		}
-	}
-	return names
+// A Language is one that a survey reports.
+type Language struct {
+	Name string
+	// Extensions and Manifest, an exact name, say which files count for it.
+	Extensions []string
+	Manifest   string
+	// SharesManifestWith names a language beside which the manifest alone is no sign of this one.
+	SharesManifestWith string
 }
 
-// Survey looks over the paths of all of a repository's files. p is its top.
-func (p Project) Survey(paths []string) Survey {
-	languages := table(`Go: .go; Python: .py; TypeScript: .ts .tsx .mts; JavaScript: .js .jsx .mjs .cjs; Rust: .rs; Java: .java; Kotlin: .kt; Scala: .scala;
-		Ruby: .rb; PHP: .php; C#: .cs; C: .c; C++: .cc .cpp .cxx; Swift: .swift; Elixir: .ex .exs; Dart: .dart; Go: go.mod; Rust: Cargo.toml; JavaScript: package.json; Python: pyproject.toml; Java: pom.xml`)
-	// These are matched by a file's name, or that of a folder above it.
-	ci := table(`GitLab CI: .gitlab-ci.yml; Jenkins: Jenkinsfile; CircleCI: .circleci; Azure Pipelines: azure-pipelines.yml azure-pipelines.yaml;
-		AWS CodeBuild: buildspec.yml buildspec.yaml; Bitbucket Pipelines: bitbucket-pipelines.yml; Drone: .drone.yml; Travis CI: .travis.yml; Tekton: .tekton;
-		Woodpecker: .woodpecker.yml .woodpecker.yaml .woodpecker; Concourse: .concourse; TeamCity: .teamcity; Buildkite: .buildkite`)
-	infrastructure := table(`terraform: .tf; helm: Chart.yaml; kubernetes: kustomization.yaml kustomization.yml k8s kubernetes; dockerfile: Dockerfile Containerfile .dockerfile;
-		docker-compose: compose.yaml compose.yml docker-compose.yaml docker-compose.yml; ansible: ansible.cfg playbook.yml playbook.yaml playbooks group_vars;
-		nginx: nginx.conf; prometheus: prometheus.yml prometheus.yaml; systemd: .service .timer; pulumi: Pulumi.yaml; cloudformation: cdk.json samconfig.toml`)
-	foreign := table(`others: vendor third_party node_modules .venv venv testdata fixtures examples`)
-	manifests := map[string]bool{}
-	for _, s := range stacks() {
-		for _, name := range s.manifests {
-			manifests[name] = true
+// A sign shows that something is used, by the name of a file or of a folder above it.
+type sign struct {
+	of    string
+	names []string
+}
+
+func ciSigns() []sign {
+	return []sign{
+		{"AWS CodeBuild", []string{"buildspec.yml", "buildspec.yaml"}},
+		{"Azure Pipelines", []string{"azure-pipelines.yml", "azure-pipelines.yaml"}},
+		{"Bitbucket Pipelines", []string{"bitbucket-pipelines.yml"}},
+		{"Buildkite", []string{".buildkite"}},
+		{"CircleCI", []string{".circleci"}},
+		{"Concourse", []string{".concourse"}},
+		{"Drone", []string{".drone.yml"}},
+		{"GitLab CI", []string{".gitlab-ci.yml"}},
+		{"Jenkins", []string{"Jenkinsfile"}},
+		{"TeamCity", []string{".teamcity"}},
+		{"Tekton", []string{".tekton"}},
+		{"Travis CI", []string{".travis.yml"}},
+		{"Woodpecker", []string{".woodpecker.yml", ".woodpecker.yaml", ".woodpecker"}},
+	}
+}
+
+// infrastructureSigns are also compared with a file's extension.
+func infrastructureSigns() []sign {
+	return []sign{
+		{"ansible", []string{"ansible.cfg", "playbook.yml", "playbook.yaml", "playbooks", "group_vars"}},
+		{"cloudformation", []string{"cdk.json", "samconfig.toml"}},
+		{"docker-compose", []string{"compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"}},
+		{"dockerfile", []string{"Dockerfile", "Containerfile", ".dockerfile"}},
+		{"helm", []string{"Chart.yaml"}},
+		{"kubernetes", []string{"kustomization.yaml", "kustomization.yml", "k8s", "kubernetes"}},
+		{"nginx", []string{"nginx.conf"}},
+		{"prometheus", []string{"prometheus.yml", "prometheus.yaml"}},
+		{"pulumi", []string{"Pulumi.yaml"}},
+		{"systemd", []string{".service", ".timer"}},
+		{"terraform", []string{".tf"}},
+	}
+}
+
+// shown returns the sorted names of what the signs show, and never nil.
+func shown(signs []sign, seen map[string]bool, more ...string) []string {
+	found := append([]string{}, more...)
+	for _, s := range signs {
+		if slices.ContainsFunc(s.names, func(name string) bool { return seen[name] }) {
+			found = append(found, s.of)
 		}
 	}
+	slices.Sort(found)
+	return found
+}
 
-	counts, platforms, tools, dirs := map[string]int{}, map[string]bool{}, map[string]bool{}, map[string]bool{".": true}
-	s := Survey{Parts: []Part{}, Scripts: []string{}}
-	for _, file := range paths {
-		parts := strings.Split(file, "/")
-		if slices.ContainsFunc(parts[:len(parts)-1], func(dir string) bool { return foreign[dir] != "" }) {
-			continue
-		}
-		name, ending := path.Base(file), path.Ext(file)
-		counts[cmp.Or(languages[name], languages[ending])]++
+// Survey looks over the paths of all of a repository's files. top is the project at its top.
+func (ss Stacks) Survey(top Project, paths []string) Survey {
+	own := ss.ownFiles(paths)
+	s := Survey{Languages: ss.languages(own, paths), Parts: ss.parts(top, own), Scripts: []string{}}
+	names, extensions := map[string]bool{}, map[string]bool{}
+	for _, file := range own {
+		parts, name := strings.Split(file, "/"), path.Base(file)
 		for _, part := range parts {
-			platforms[ci[part]], tools[infrastructure[part]] = true, true
+			names[part] = true
 		}
-		if tools[infrastructure[ending]] = true; strings.HasPrefix(name, "Dockerfile.") {
-			tools["dockerfile"] = true
+		extensions[path.Ext(name)] = true
+		if strings.HasPrefix(name, "Dockerfile.") {
+			names["Dockerfile"] = true
 		}
-		if strings.HasPrefix(file, ".github/workflows/") {
-			platforms["GitHub Actions"] = true
-		}
-		if manifests[name] {
-			dirs[path.Dir(file)] = true
-		}
-		if slices.Contains([]string{".sh", ".bash", ".ps1"}, ending) || slices.Contains([]string{"Makefile", "justfile", "Taskfile.yml"}, name) || parts[0] == "scripts" {
+		if parts[0] == "scripts" || MatchAny(name, "*.sh", "*.bash", "*.ps1", "Makefile", "justfile", "Taskfile.yml") {
 			s.Scripts = append(s.Scripts, file)
 		}
 	}
-	delete(counts, "")
-	s.Languages = append([]string{}, slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })...)
-	s.CI, s.Infrastructure = named(platforms), named(tools)
-	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
-		p.Dir = dir
-		if part := p.part(s.Parts); len(part.Checks) > 0 {
-			s.Parts = append(s.Parts, part)
-		}
+	var actions []string
+	if slices.ContainsFunc(own, func(file string) bool { return strings.HasPrefix(file, ".github/workflows/") }) {
+		actions = []string{"GitHub Actions"}
 	}
+	s.CI = shown(ciSigns(), names, actions...)
+	maps.Copy(names, extensions)
+	s.Infrastructure = shown(infrastructureSigns(), names)
 	return s
 }
 
-func named(set map[string]bool) []string {
-	delete(set, "")
-	return append([]string{}, slices.Sorted(maps.Keys(set))...)
+// ownFiles leaves out the files that are other people's code, or only samples.
+func (ss Stacks) ownFiles(paths []string) []string {
+	foreign := collect(ss, func(s Stack) []string { return s.Output.Dependencies })
+	foreign = append(foreign, "vendor", "third_party", "testdata", "fixtures", "examples")
+	isForeign := func(dir string) bool { return MatchAny(dir, foreign...) }
+	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
+		return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isForeign)
+	})
 }
 
-// part returns the project's checks, but those that a folder above it has: a workspace's check tests its members. A Go module is always on its own.
-func (p Project) part(above []Part) Part {
-	families := table(`node: npm pnpm yarn bun; mvn: ./mvnw; gradle: ./gradlew`)
-	program := func(check string) string { return cmp.Or(families[strings.Fields(check)[0]], strings.Fields(check)[0]) }
-	part := Part{Dir: p.Dir}
-	for _, check := range p.Checks() {
-		if program(check) == "go" || !slices.ContainsFunc(above, func(other Part) bool {
-			return (other.Dir == "." || strings.HasPrefix(p.Dir, other.Dir+"/")) &&
-				slices.ContainsFunc(other.Checks, func(theirs string) bool { return program(theirs) == program(check) })
-		}) {
-			part.Checks = append(part.Checks, check)
+// languages returns those of the repository's own files, in order of their number of files, and never nil.
+func (ss Stacks) languages(own, all []string) []string {
+	known := collect(ss, func(s Stack) []Language { return s.Languages })
+	counts := map[string]int{}
+	for _, file := range own {
+		name, extension := path.Base(file), path.Ext(file)
+		if i := slices.IndexFunc(known, func(l Language) bool {
+			return name == l.Manifest || slices.Contains(l.Extensions, extension)
+		}); i >= 0 {
+			counts[known[i].Name]++
 		}
 	}
-	for _, step := range p.Install() {
-		part.Setup = append(part.Setup, within(step.Dir, step.Script))
+	for _, l := range known {
+		isSource := func(file string) bool { return slices.Contains(l.Extensions, path.Ext(file)) }
+		if counts[l.SharesManifestWith] > 0 && !slices.ContainsFunc(all, isSource) {
+			delete(counts, l.Name)
+		}
 	}
-	return part
+	names := slices.AppendSeq([]string{}, maps.Keys(counts))
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	return names
+}
+
+// parts returns the folders that have checks of their own, and never nil. A build tool's check in a folder above
+// usually tests them too, as a workspace's tests its members.
+func (ss Stacks) parts(top Project, files []string) []Part {
+	tools := ss.buildTools()
+	dirs := map[string]bool{".": true}
+	for _, file := range files {
+		for _, tool := range tools {
+			if !tool.Fallback && slices.Contains(tool.Manifests, path.Base(file)) {
+				dirs[path.Dir(file)] = true
+			}
+		}
+	}
+	parts, checkedBy := []Part{}, map[int][]string{}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		p, part := top, Part{Dir: dir}
+		p.Dir = dir
+		isAbove := func(other string) bool { return other == "." || strings.HasPrefix(dir, other+"/") }
+		for _, c := range checksOf(p, tools) {
+			if tools[c.tool].SkipsNested || !slices.ContainsFunc(checkedBy[c.tool], isAbove) {
+				part.Checks, checkedBy[c.tool] = append(part.Checks, c.command), append(checkedBy[c.tool], dir)
+			}
+		}
+		if len(part.Checks) == 0 {
+			continue
+		}
+		for _, step := range ss.Install(p) {
+			part.Setup = append(part.Setup, within(step.Dir, step.Script))
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 func within(dir, command string) string {
@@ -126,7 +191,8 @@ func within(dir, command string) string {
 	return "cd " + proc.Quote(dir) + " && " + command
 }
 
-// Commands returns the checks and set-up of all parts, to be run from the top. Set-up that Temper detects there by itself is left out.
+// Commands returns the checks and set-up of all parts, to be run from the top.
+// Set-up that Temper detects there by itself is left out.
 func (s Survey) Commands() (checks, setup []string) {
 	needed := false
 	for _, part := range s.Parts {

@@ -22,6 +22,8 @@ import (
 type Shelf struct {
 	Dir string
 	Env proc.Env
+	// ToolVariables names those of its variables that an installer may need, as for proc.Env.Harmless.
+	ToolVariables []string
 }
 
 // Bin returns the folder to put on the PATH.
@@ -106,7 +108,7 @@ func (s Shelf) pip(ctx context.Context, t Tool, dir string) error {
 		{filepath.Join(dir, "bin", "pip"), "install", "--quiet", "--disable-pip-version-check", "--only-binary", ":all:", t.Name + "==" + t.Version},
 	} {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-		cmd.Dir, cmd.Env = dir, s.Env.Harmless().List()
+		cmd.Dir, cmd.Env = dir, s.Env.Harmless(s.ToolVariables).List()
 		if said, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("install %s: %w: %s", t.Name, err, task.Clip(string(said), 1000))
 		}

@@ -12,13 +12,15 @@ import (
 	"temper/internal/git"
 	"temper/internal/sandbox"
 	"temper/internal/snapshot"
+	"temper/internal/stack"
 )
 
 // A checkout is a folder, with an index that remembers what is in it. Its costs grow with what
 // changed, apart from one look at every file's metadata.
 type checkout struct {
 	git.Repo
-	store *snapshot.Store
+	store  *snapshot.Store
+	stacks stack.Stacks
 	// home is the user's copy of this folder, where submodules keep their repositories.
 	home string
 	// foreign lists untracked paths that are no one's work: copied files and set-up's products.

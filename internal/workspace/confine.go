@@ -19,7 +19,7 @@ func (s *slot) confine(plan sandbox.Plan, dir string, mounts ...sandbox.Mount) (
 	}
 	root := s.project.Root
 	plan.Project, plan.Dir, plan.Hold, plan.Mounts = root, s.path("sandbox"), s.lock, slices.Concat(plan.Mounts, mounts)
-	plan.Read = slices.Concat(plan.Read, sandbox.Virtualenvs(root, filepath.Join(root, dir)))
+	plan.Read = slices.Concat(plan.Read, sandbox.Environments(s.project.Stacks, root, filepath.Join(root, dir)))
 	s.box, err = sandbox.Open(plan)
 	return err
 }
@@ -27,13 +27,17 @@ func (s *slot) confine(plan sandbox.Plan, dir string, mounts ...sandbox.Mount) (
 // Box returns what confines the commands here, or nil.
 func (s *slot) Box() *sandbox.Box { return s.box }
 
-// confine starts the room's shell: with a sandbox, that can write the checkout, the virtualenv and the further folders.
+// confine starts the room's shell: with a sandbox, that can write the checkout, the overlays and the further folders.
 func (r *room) confine(writable ...string) error {
 	if !r.Sandbox.Confines() {
 		return r.shell.Open()
 	}
 	mounts := append(r.project.objectStores(), sandbox.Mount{Path: r.lentObjects()})
-	for _, dir := range append(writable, r.Root(), filepath.Dir(r.venv())) {
+	writable = append(writable, r.Root())
+	for _, overlay := range r.project.Stacks.Overlays() {
+		writable = append(writable, filepath.Dir(r.path(overlay.Dir)))
+	}
+	for _, dir := range writable {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}

@@ -20,7 +20,8 @@ func (p *Project) Files(ctx context.Context) ([]string, error) {
 		defer forget()
 		view = rehearsal
 	}
-	paths, err := view.Repo.List(ctx, withoutLitter("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")...)
+	args := withoutLitter(p.Stacks, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	paths, err := view.Repo.List(ctx, args...)
 	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") }), err
 }
 

@@ -59,7 +59,7 @@ func (p *Project) findOriginal(ctx context.Context, id string, tasks []task.Task
 			continue
 		}
 		tried[t.Origin.Root] = true
-		if there, err := Find(ctx, p.User.Env, t.Origin.Root, p.state); err == nil && there.ID() == id {
+		if there, err := Find(ctx, p.User.Env, t.Origin.Root, p.state, p.Stacks); err == nil && there.ID() == id {
 			return p.settle(id, there.common)
 		}
 	}

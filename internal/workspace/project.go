@@ -17,6 +17,7 @@ import (
 	"temper/internal/git"
 	"temper/internal/proc"
 	"temper/internal/snapshot"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -32,6 +33,8 @@ type Project struct {
 	// From is the folder within Root where the user is, with slashes.
 	From  string
 	InGit bool
+	// Stacks are the languages that Temper knows.
+	Stacks stack.Stacks
 
 	// common is the git directory that all worktrees of the repository share.
 	common string
@@ -40,12 +43,12 @@ type Project struct {
 }
 
 // Find returns the project that dir belongs to. It writes nothing.
-func Find(ctx context.Context, env proc.Env, dir, state string) (*Project, error) {
+func Find(ctx context.Context, env proc.Env, dir, state string, stacks stack.Stacks) (*Project, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Root: dir, From: ".", state: state}
+	p := &Project{Root: dir, From: ".", Stacks: stacks, state: state}
 	out, err := git.Repo{WorkTree: dir, Env: env}.Run(ctx,
 		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
 	gitDir := filepath.Join(state, "repositories", digest(dir))

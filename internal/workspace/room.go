@@ -37,8 +37,8 @@ type room struct {
 	files  checkout
 	facade facade
 	watch  watch
-	// python is the user's interpreter, if the project uses one.
-	python stack.Python
+	// interpreters are those of the user's that the project uses. Each gets an overlay here.
+	interpreters []stack.Interpreter
 }
 
 // enter takes a slot. If the brief has a sandbox, that can write to the given folders too.
@@ -98,16 +98,13 @@ func (r *room) release() {
 // Root returns the folder that holds the files.
 func (r *room) Root() string { return r.files.WorkTree }
 
-// venv is in a folder of its own, so that it can be removed while a sandbox has that folder.
-func (r *room) venv() string { return r.path("python/venv") }
-
 // Dir returns the project's folder within Root.
 func (r *room) Dir() string { return filepath.Join(r.Root(), r.Origin.Dir) }
 
 // Environment returns the task's variables, with whatever led into the user's checkout leading here.
 func (r *room) Environment() proc.Env {
-	env := r.Env.With(stack.BuildEnv(r.Root(), r.Dir()))
-	for _, name := range []string{"PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH"} {
+	env := r.Env.With(r.project.Stacks.BuildEnv(r.Root(), r.Dir()))
+	for _, name := range append(r.project.Stacks.SearchPaths(), "PATH", "LD_LIBRARY_PATH") {
 		dirs := filepath.SplitList(env[name])
 		for i, dir := range dirs {
 			// A folder of ignored tools has no counterpart here, and is still wanted.
@@ -119,9 +116,11 @@ func (r *room) Environment() proc.Env {
 			env[name] = strings.Join(dirs, string(os.PathListSeparator))
 		}
 	}
-	if venv := r.venv(); r.python.Program != "" && exists(venv) {
-		env["VIRTUAL_ENV"] = venv
-		env["PATH"] = filepath.Join(venv, "bin") + string(os.PathListSeparator) + env["PATH"]
+	for _, interpreter := range r.interpreters {
+		if dir := r.path(interpreter.Overlay.Dir); exists(dir) {
+			env[interpreter.Overlay.Variable] = dir
+			env["PATH"] = filepath.Join(dir, "bin") + string(os.PathListSeparator) + env["PATH"]
+		}
 	}
 	return env
 }
@@ -146,9 +145,13 @@ func (s *slot) exec(ctx context.Context, root string, env proc.Env, cmd proc.Com
 	return s.shell.Exec(ctx, cmd)
 }
 
-// Localise rewrites a script so that what it names in the user's checkout or virtualenv is taken from here.
+// Localise rewrites a script so that what it names in the user's checkout or environments is taken from here.
 func (r *room) Localise(script string) string {
-	for _, move := range [][2]string{{r.python.Venv, r.venv()}, {r.project.Root, r.Root()}} {
+	var moves [][2]string
+	for _, interpreter := range r.interpreters {
+		moves = append(moves, [2]string{interpreter.Environment, r.path(interpreter.Overlay.Dir)})
+	}
+	for _, move := range append(moves, [2]string{r.project.Root, r.Root()}) {
 		if from, to := move[0], move[1]; from != "" && strings.Contains(script, from) {
 			whole := regexp.MustCompile(regexp.QuoteMeta(from) + `([/\s"';&|):]|$)`)
 			script = whole.ReplaceAllString(script, strings.ReplaceAll(to, "$", "$$")+"$1")

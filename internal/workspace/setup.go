@@ -76,17 +76,19 @@ type setupPlan struct {
 }
 
 func (r *room) planSetup(ctx context.Context, tree string, last setupRecord) (setupPlan, error) {
-	project := stack.Project{Files: r.files.Files(ctx, tree), Dir: r.Origin.Dir, Home: r.project.Root, Env: r.Env}
-	r.python = project.Python(slices.Concat(r.Checks, r.Spec.Setup))
-	if r.python.Program != "" && r.Sandbox.Backend == task.SandboxDocker {
-		r.python = stack.Python{Program: "python3", Venv: r.python.Venv} // The user's own is not in the container.
+	stacks := r.project.Stacks
+	project := stack.Project{
+		Files: r.files.Files(ctx, tree), Dir: r.Origin.Dir, Home: r.project.Root, Env: r.Env,
+		InContainer: r.Sandbox.Backend == task.SandboxDocker,
 	}
+	r.interpreters = stacks.Interpreters(project, slices.Concat(r.Checks, r.Spec.Setup))
 	var plan setupPlan
-	if r.python.Program != "" {
-		plan.steps = append(plan.steps, r.python.Overlay(project, r.venv(), r.Root(), r.Spec.Setup == nil))
+	for _, user := range r.interpreters {
+		step := user.Overlay.Create(project, user, r.path(user.Overlay.Dir), r.Root(), r.Spec.Setup == nil)
+		plan.steps = append(plan.steps, step)
 	}
 	if r.Spec.Setup == nil {
-		plan.steps = append(plan.steps, project.Install()...)
+		plan.steps = append(plan.steps, stacks.Install(project)...)
 	}
 	for _, command := range r.Spec.Setup {
 		plan.steps = append(plan.steps, stack.Step{Name: command, Script: r.Localise(command), Dir: r.Origin.Dir})
@@ -96,7 +98,7 @@ func (r *room) planSetup(ctx context.Context, tree string, last setupRecord) (se
 		return plan, project.Files.Err()
 	}
 	plan.key = digest(fmt.Sprint(plan.steps), r.Toolchain())
-	plan.fresh = plan.key == last.Key && r.stillGood(ctx, last, tree, project.LocalDependencies())
+	plan.fresh = plan.key == last.Key && r.stillGood(ctx, last, tree, stacks.LocalDependencies(project))
 	return plan, project.Files.Err()
 }
 
@@ -107,7 +109,7 @@ func (r *room) stillGood(ctx context.Context, last setupRecord, tree string, ins
 	changes, err := r.files.Diff(ctx, last.Tree, tree)
 	missing := func(name string) bool { return !exists(filepath.Join(r.Root(), name)) }
 	return err == nil && !slices.ContainsFunc(last.Products, missing) && !slices.ContainsFunc(changes, func(change git.Change) bool {
-		return copied.covers(change.Path) || stack.AffectsSetup(change.Path, r.Spec.Setup, last.Products)
+		return copied.covers(change.Path) || r.project.Stacks.AffectsSetup(change.Path, r.Spec.Setup, last.Products)
 	})
 }
 
@@ -115,7 +117,7 @@ func (r *room) stillGood(ctx context.Context, last setupRecord, tree string, ins
 func (r *room) furnish(ctx context.Context, tree string, plan setupPlan, record setupRecord) error {
 	if !plan.fresh {
 		record = setupRecord{}
-		if err := errors.Join(r.writeSetup(record), sandbox.RemoveAll(r.venv()), r.files.set(ctx, tree, r.files.strays(nil))); err != nil {
+		if err := errors.Join(r.writeSetup(record), r.removeOverlays(), r.files.set(ctx, tree, r.files.strays(nil))); err != nil {
 			return err
 		}
 	}
@@ -144,13 +146,19 @@ func (r *room) furnish(ctx context.Context, tree string, plan setupPlan, record 
 	return failure
 }
 
+func (r *room) removeOverlays() (err error) {
+	for _, overlay := range r.project.Stacks.Overlays() {
+		err = errors.Join(err, sandbox.RemoveAll(r.path(overlay.Dir)))
+	}
+	return err
+}
+
 // takeStock records what set-up made, and undoes what it did to tracked files. Neither is anyone's work.
 func (r *room) takeStock(ctx context.Context, tree string, record setupRecord) (err error) {
 	if record.Products, err = r.files.strays(record.Copied)(ctx); err != nil {
 		return err
 	}
-	// Python would trust such bytecode for any source of the same size and second.
-	record.Products = slices.DeleteFunc(record.Products, func(name string) bool { return filepath.Base(name) == "__pycache__" })
+	record.Products = slices.DeleteFunc(record.Products, r.project.Stacks.IsStale)
 	if record.Leftovers, err = r.files.added(ctx); err != nil {
 		return err
 	}
@@ -163,7 +171,7 @@ func (c checkout) strays(keep []string) func(context.Context) ([]string, error) 
 		untracked, err := c.everythingUntracked(ctx)
 		kept := newPathSet(keep)
 		return slices.DeleteFunc(untracked, func(name string) bool {
-			return kept.covers(name) || stack.IsBuildCache(filepath.Join(c.WorkTree, name))
+			return kept.covers(name) || c.stacks.IsBuildCache(filepath.Join(c.WorkTree, name))
 		}), err
 	}
 }
@@ -197,6 +205,8 @@ func (r *room) runSteps(ctx context.Context, steps []stack.Step) error {
 }
 
 // Toolchain sums up the tools that are installed.
-func (r *room) Toolchain() string { return stack.Toolchain(r.Env, r.python) + r.Sandbox.ImageID }
+func (r *room) Toolchain() string {
+	return r.project.Stacks.Toolchain(r.Env, r.interpreters) + r.Sandbox.ImageID
+}
 
 func nothing(context.Context) ([]string, error) { return nil, nil }

@@ -56,7 +56,7 @@ func (p *Project) site(ctx context.Context, kind string, brief Brief, cache stri
 		s.Close()
 		return nil, err
 	}
-	r.Env = r.Env.With(stack.CacheEnv(cache)).With(proc.Env{"TMPDIR": s.temp})
+	r.Env = r.Env.With(p.Stacks.CacheEnv(cache)).With(proc.Env{"TMPDIR": s.temp})
 	return s, nil
 }
 
@@ -105,7 +105,7 @@ func (s *Site) Checkout(ctx context.Context, tree string, checks []string) error
 func (s *Site) Produced(ctx context.Context, ending string, since time.Time) ([]string, error) {
 	paths, err := s.watch.narrow(s.files).strays(nil)(ctx)
 	var files []string
-	for _, name := range slices.DeleteFunc(paths, stack.IsLitter) {
+	for _, name := range slices.DeleteFunc(paths, s.project.Stacks.IsLitter) {
 		_ = filepath.WalkDir(filepath.Join(s.Root(), name), func(file string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() || !strings.HasSuffix(file, ending) {
 				return nil
@@ -143,7 +143,7 @@ func (s *Site) Conditions(checks []string) string {
 		sources[i] = filepath.Join(s.project.Root, source)
 	}
 	for _, named := range append(sandbox.Named(s.Env, checks...), s.Sandbox.Read...) {
-		if sandbox.IsScript(named) {
+		if sandbox.IsScript(s.project.Stacks, named) {
 			named = filepath.Dir(named)
 		}
 		if !sandbox.IsInstalled(named) || !isDir(named) && !sandbox.Within("/dev", named) {
@@ -168,7 +168,9 @@ func (s *Site) Conditions(checks []string) string {
 // Withheld returns the ignored paths of the user's checkout that the site lacks.
 func (s *Site) Withheld(ctx context.Context) ([]string, error) {
 	ignored, err := allIgnored(ctx, s.project.Repo)
-	return slices.DeleteFunc(ignored, func(name string) bool { return stack.IsLitter(name) || exists(filepath.Join(s.Root(), name)) }), err
+	return slices.DeleteFunc(ignored, func(name string) bool {
+		return s.project.Stacks.IsLitter(name) || exists(filepath.Join(s.Root(), name))
+	}), err
 }
 
 // Close frees the site.

@@ -30,6 +30,7 @@ const (
 // Once the task has ended, only those that it changed are left.
 type Spares struct {
 	id, root, dir string
+	stacks        stack.Stacks
 	// before has the files as the task found them, and replaced as they were when it was undone.
 	before, replaced string
 	// notes has the fingerprint of each as the task left it.
@@ -45,8 +46,8 @@ func (p *Project) Spares(id string) Spares {
 	dir := SparesDir(p.state, id)
 	in := func(name string) string { return filepath.Join(dir, name) }
 	return Spares{
-		id: id, root: p.Root, dir: dir, before: in("before"), replaced: in("replaced"), notes: in("left"), list: in("list"),
-		originals: in("originals"),
+		id: id, root: p.Root, dir: dir, stacks: p.Stacks,
+		before: in("before"), replaced: in("replaced"), notes: in("left"), list: in("list"), originals: in("originals"),
 	}
 }
 
@@ -99,10 +100,10 @@ func (s Spares) walk(tops []string) (sizes map[string]int64, output []string) {
 			name, _ := filepath.Rel(s.root, file)
 			switch {
 			case err != nil:
-			case entry.IsDir() && isOutput(file):
+			case entry.IsDir() && s.stacks.IsBuildFolder(file):
 				output = append(output, name+"/")
 				return fs.SkipDir
-			case entry.Type()&^fs.ModeSymlink == 0 && !stack.IsLitter(name):
+			case entry.Type()&^fs.ModeSymlink == 0 && !s.stacks.IsLitter(name):
 				if info, err := entry.Info(); err == nil {
 					sizes[name] = info.Size()
 				}
@@ -131,13 +132,6 @@ func (s Spares) copyAll(names []string, sizes map[string]int64) (unspared []stri
 		_ = errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), os.Link(file, kept))
 	}
 	return unspared
-}
-
-// isOutput reports whether an ignored folder is one that a build fills.
-func isOutput(dir string) bool {
-	usual := append(stack.Litter(), "build", "dist", "target", "coverage", "vendor", ".next", ".cache", ".terraform")
-	return stack.Fits(filepath.Base(dir), usual...) ||
-		exists(filepath.Join(dir, "CACHEDIR.TAG")) || exists(filepath.Join(dir, "pyvenv.cfg"))
 }
 
 // Changed names the files that the task changed or deleted.

@@ -26,10 +26,10 @@ func (c checkout) added(ctx context.Context) ([]string, error) {
 }
 
 func (c checkout) addedBy(ctx context.Context, rules string) ([]string, error) {
-	paths, err := c.List(ctx, c.inScope(withoutLitter("ls-files", "-z", "--others", rules)...)...)
+	paths, err := c.List(ctx, c.inScope(withoutLitter(c.stacks, "ls-files", "-z", "--others", rules)...)...)
 	unwanted := newPathSet(c.foreign)
 	for _, name := range paths {
-		if dir, ok := stack.OutputFolder(name); ok {
+		if dir, ok := c.stacks.OutputFolder(name); ok {
 			unwanted[dir] = true
 		}
 	}
@@ -41,7 +41,7 @@ func (c checkout) everythingUntracked(ctx context.Context) ([]string, error) {
 	return c.List(ctx, c.inScope("ls-files", "-z", "--others", "--directory")...)
 }
 
-// openNested replaces repositories within the folder, such as the one that `cargo new` makes,
+// openNested replaces repositories within the folder, such as the one that a project generator makes,
 // by their files. Git looks inside such a folder only if the index has something in it.
 func (c checkout) openNested(ctx context.Context, added []string) ([]string, error) {
 	var placeholders []git.Entry
@@ -97,8 +97,8 @@ func (s pathSet) cover(name string) string {
 }
 
 // withoutLitter returns the arguments of ls-files, with those that leave out what tools leave behind.
-func withoutLitter(args ...string) []string {
-	for _, pattern := range stack.Litter() {
+func withoutLitter(stacks stack.Stacks, args ...string) []string {
+	for _, pattern := range stacks.Litter() {
 		args = append(args, "--exclude="+pattern)
 	}
 	return args

@@ -53,7 +53,7 @@ func (p *Project) scanUsers(ctx context.Context, prepare func(*checkout) error) 
 
 // users returns the user's folder as a checkout, with an index of Temper's own.
 func (p *Project) users(index string) checkout {
-	return checkout{Repo: p.Repo.WithIndex(index), store: p.Snapshots, home: p.Root}
+	return checkout{Repo: p.Repo.WithIndex(index), store: p.Snapshots, home: p.Root, stacks: p.Stacks}
 }
 
 // borrowIndex starts from a copy of the repository's own index, which already knows most files.

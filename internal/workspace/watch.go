@@ -40,7 +40,7 @@ func (w *watch) begin(c checkout) {
 	w.touched = pathSet{".git": true} // No paths at all would mean all of them to git.
 	go func() {
 		defer w.mu.Unlock()
-		w.changes = logChanges(c.WorkTree, w.touched)
+		w.changes = logChanges(c.WorkTree, c.stacks, w.touched)
 	}()
 }
 

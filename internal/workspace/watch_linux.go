@@ -20,7 +20,7 @@ type changeLog struct {
 }
 
 // logChanges returns nil where the kernel cannot follow the whole folder. It adds to touched the places that it does not follow.
-func logChanges(root string, touched pathSet) *changeLog {
+func logChanges(root string, stacks stack.Stacks, touched pathSet) *changeLog {
 	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_MOVE | unix.IN_MOVE_SELF
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err != nil {
@@ -33,7 +33,7 @@ func logChanges(root string, touched pathSet) *changeLog {
 			return err
 		}
 		name, _ := filepath.Rel(root, dir)
-		if name == ".git" || name != "." && (stack.IsLitter(name) || stack.IsBuildCache(dir)) {
+		if name == ".git" || name != "." && (stacks.IsLitter(name) || stacks.IsBuildCache(dir)) {
 			touched[name] = true
 			return filepath.SkipDir
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"temper/internal/proc"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 )
 
@@ -38,7 +39,7 @@ func TestAWatchedFolderMissesNothing(t *testing.T) {
 	}
 	sh(top, `git init -q project; cd project; echo '*.log' >.gitignore
 		for d in $(seq 0 9); do mkdir -p d$d/deep; (cd d$d/deep; touch ../f $(seq -f a-rather-long-name-%g 250)); done`)
-	project, err := Find(ctx, env, filepath.Join(top, "project"), filepath.Join(top, "state"))
+	project, err := Find(ctx, env, filepath.Join(top, "project"), filepath.Join(top, "state"), stacks.All())
 	must(err)
 	must(project.Attach(ctx))
 	base, err := project.Snapshot(ctx)

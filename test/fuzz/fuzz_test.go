@@ -25,12 +25,11 @@ import (
 	"temper/internal/devops/impact"
 	"temper/internal/devops/module"
 	"temper/internal/devops/specialist"
-	"temper/internal/judge/guard"
-	"temper/internal/judge/report"
 	"temper/internal/lint"
 	"temper/internal/lint/formats"
 	"temper/internal/markdown"
 	"temper/internal/source"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/test/mutate"
 )
@@ -71,11 +70,11 @@ func settings(name string) func(string) {
 }
 
 func TestMutatedInputs(t *testing.T) {
-	dir := t.TempDir()
+	dir, languages := t.TempDir(), stacks.All()
 	literals := func(pkg, having string) []string { return mutate.Literals(t, internal+pkg+"/*_test.go", having) }
 	toml := append(fixtures(t, ".toml"), literals("config", "=")...)
 	prose := slices.Concat(fixtures(t, ".md"), literals("markdown", ""), literals("source", "#"))
-	logs := append(literals("judge/report", "\n"), literals("condense", "")...)
+	logs := append(mutate.Literals(t, internal+"stack/stacks/report_test.go", "\n"), literals("condense", "")...)
 	for name, parser := range map[string]struct {
 		seeds []string
 		parse func(string)
@@ -103,14 +102,22 @@ func TestMutatedInputs(t *testing.T) {
 			}
 		}},
 		"test reports": {logs, func(text string) {
-			r := report.NewReader("/project", unmasked)
+			r := languages.Formats().NewReader("/project", unmasked)
 			_, _ = io.WriteString(r, text)
 			r.End()
 			r.ReadJUnit(strings.NewReader(text))
-			_ = r.ReadJest("jest", strings.NewReader(text))
+			for _, format := range languages.Formats() {
+				if format.ReadFile != nil {
+					_ = format.ReadFile(r.Recorder, "runner", strings.NewReader(text))
+				}
+			}
 			r.Excerpt(len(text) / 2)
 		}},
-		"Rust tests": {mutate.Literals(t, "../stacks/rust_test.go", "fn "), func(text string) { guard.RustTestNames(text) }},
+		"Rust tests": {mutate.Literals(t, "../stacks/rust_test.go", "fn "), func(text string) {
+			for _, build := range languages.Builds() {
+				build.TestsIn("lib.rs", text)
+			}
+		}},
 		"logs": {logs, func(text string) {
 			if log, err := condense.Read(strings.NewReader(text)); err == nil {
 				log.Text(len(text)/2, unmasked)
@@ -138,12 +145,12 @@ func TestMutatedInputs(t *testing.T) {
 }
 
 func TestMutatedAgentStreams(t *testing.T) {
-	for name, build := range map[string]func(context.Context, agent.Brief) (agent.Agent, error){
+	for name, build := range map[string]func(context.Context, agent.Config) (agent.Agent, error){
 		"claude": claude.New, "codex": codex.New, "gemini": gemini.New, "opencode": opencode.New,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			lines, brief := mutate.Literals(t, internal+"agent/"+name+"/*_test.go", `{"type"`), agenttest.Brief(t, task.AgentSpec{Model: map[string]string{"opencode": "gateway/claude-sonnet-5-6"}[name]})
+			lines, brief := mutate.Literals(t, internal+"agent/"+name+"/*_test.go", `{"type"`), agenttest.Config(t, task.AgentSpec{Model: map[string]string{"opencode": "gateway/claude-sonnet-5-6"}[name]})
 			mutate.Run(t, append(lines, strings.Join(lines, "\n")), func(text string) {
 				agenttest.Play(t, build, brief, agenttest.Tape{Stdout: lines[0] + "\n" + text, Stderr: text, Exit: len(text) % 2})
 			})

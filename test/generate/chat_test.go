@@ -14,6 +14,7 @@ import (
 	"temper/internal/lint/formats"
 	"temper/internal/llm/services"
 	"temper/internal/scan/scanners"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/test/rig"
 	"temper/test/scripted"
@@ -119,7 +120,7 @@ func TestSpecialistsGuideEachKindOfWork(t *testing.T) {
 // A server has one App answer all of its requests.
 func TestOneAppServesManyAtOnce(t *testing.T) {
 	u := newUser(t, rig.Files{"docker-compose.yml": compose}, flawless)
-	a := &app.App{Caller: scope.Caller{Env: u.Env, Options: scope.Options{Dir: u.Dir}, UI: scope.UI{Event: func(task.Event) {}}, Parts: scope.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All()}}}
+	a := &app.App{Caller: scope.Caller{Env: u.Env, Options: scope.Options{Dir: u.Dir}, UI: scope.UI{Event: func(task.Event) {}}, Parts: scope.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Stacks: stacks.All()}}}
 	defer a.Close()
 	const each = 6
 	var all errgroup.Group

@@ -24,7 +24,9 @@ func TestBuildLoginStatusAndCleanup(t *testing.T) {
 	delete(u.Env, "ANTHROPIC_API_KEY")
 	u.Write(rig.Files{
 		u.InHome("base", "Dockerfile"): base, u.InHome("base", "stand-in"): "#!/bin/sh\n",
-		u.InHome("base", "claude"):        "#!/bin/sh\n[ \"$*\" = 'auth login' ] || exec /usr/local/bin/claude \"$@\"\nmkdir -p ~/.claude; cat >~/.claude/.credentials.json\n",
+		u.InHome("base",
+			"claude"): "#!/bin/sh\n[ \"$*\" = 'auth login' ] || exec /usr/local/bin/claude \"$@\"\n" +
+			"mkdir -p ~/.claude; cat >~/.claude/.credentials.json\n",
 		u.InHome("temper", "config.toml"): "sandbox.volume = 'own-login'",
 	})
 	u.Sh("docker build -q -t theirs ~/base; docker volume create theirs; docker create --name theirs theirs sh")
@@ -39,7 +41,9 @@ func TestBuildLoginStatusAndCleanup(t *testing.T) {
 
 	u.Holds(u.Sh("temper sandbox cleanup --volumes"), "own-login")
 	u.Holds(u.Sh("temper sandbox cleanup --all"), "left-over", "temper/sandbox:latest")
-	rest := u.Sh("docker ps -a --format 'container {{.Names}}'; docker volume ls --format 'volume {{.Name}}'; docker images --format 'image {{.Repository}}'")
+	rest := u.Sh(
+		"docker ps -a --format 'container {{.Names}}'; docker volume ls --format 'volume {{.Name}}'; " +
+			"docker images --format 'image {{.Repository}}'")
 	u.Holds(rest, "container theirs", "volume theirs", "image theirs")
 	u.hides(rest, "left-over", "own-login", "temper/sandbox")
 }
@@ -47,7 +51,10 @@ func TestBuildLoginStatusAndCleanup(t *testing.T) {
 func TestAContainerHasLimits(t *testing.T) {
 	u := newUser(t, task.SandboxDocker, nil)
 	u.configure("memory = '256m'\nprocesses = 77")
-	r := u.ends(task.Completed, u.agent("cd /sys/fs/cgroup; limits=$(cat memory.max pids.max */memory.limit_in_bytes */pids.max); cd -; echo $limits >limits\n"+fix, "--check", check)...)
+	r := u.ends(task.Completed,
+		u.agent(
+			"cd /sys/fs/cgroup; limits=$(cat memory.max pids.max */memory.limit_in_bytes */pids.max); cd -; "+
+				"echo $limits >limits\n"+fix, "--check", check)...)
 	if got := u.left(r, "limits"); got != "268435456 77" {
 		t.Errorf("the limits are %s", got)
 	}

@@ -16,17 +16,20 @@ func TestCancelAndKillLeaveNothing(t *testing.T) {
 		for i, end := range []string{"cancel", "kill"} {
 			// The script ignores SIGTERM, and leaves a process in the background.
 			marker := fmt.Sprintf("sleep 70%d%d", i, strings.Index("nd", u.backend[:1]))
-			temper := u.start(u.agent(fmt.Sprintf("trap '' TERM; (%s &); echo half >work; echo at work on %s; %[1]s", marker, end), "--check", check)...)
+			temper := u.start(u.agent(fmt.Sprintf("trap '' TERM; (%s &); echo half >work; echo at work on %s; %[1]s",
+				marker, end), "--check", check)...)
 			u.awaitLog("at work on " + end)
 			u.await("the agent to sleep", func() bool { return u.running(marker) })
 			gone := func() bool {
 				// The arguments of bubblewrap and of docker name the home folder, as do a container's mounts.
 				return !u.running(marker) && !u.running(u.Home) &&
-					(u.backend != task.SandboxDocker || !strings.Contains(u.Sh("docker ps -a --no-trunc --format '{{.Mounts}}'"), u.Home))
+					(u.backend != task.SandboxDocker ||
+						!strings.Contains(u.Sh("docker ps -a --no-trunc --format '{{.Mounts}}'"), u.Home))
 			}
 			if end == "cancel" {
 				u.Sh("temper cancel")
-				if _ = temper.Wait(); !gone() {
+				_ = temper.Wait()
+				if !gone() {
 					u.t.Error("something outlived a cancelled task")
 				}
 			} else if err := temper.Process.Kill(); err != nil {
@@ -59,15 +62,18 @@ func TestServicesRunOnTheHostFromTheBase(t *testing.T) {
 	inEach(t, func(u *user) {
 		u.withServices()
 		const fetch = `[ "$(curl -s 127.0.0.1:$WEB_PORT/page)" = "the base's" ]`
-		args := u.agent(`echo "$PROMPT" >heard; echo changed >page; echo 'touch ~/escaped' >start.sh; `+fetch+" && "+fix, "--check", fetch+" && "+check, "--network", "none")
-		u.Holds(u.ends(task.MaxIterations, append(args, "--max-iterations", "1")...).Stderr, "not trusted", "services.start")
+		args := u.agent(`echo "$PROMPT" >heard; echo changed >page; echo 'touch ~/escaped' >start.sh; `+
+			fetch+" && "+fix, "--check", fetch+" && "+check, "--network", "none")
+		u.Holds(u.ends(task.MaxIterations, append(args, "--max-iterations", "1")...).Stderr, "not trusted",
+			"services.start")
 		u.absent("started")
 
 		u.Sh("temper trust")
 		r := u.ends(task.Completed, args...)
 		u.Holds(u.left(r, "heard"), "$WEB_PORT")
 		u.absent("escaped")
-		if started := u.Sh("sort -u ~/started"); strings.Count(started, "\n") != 1 || started != u.Sh("sort ~/stopped") || u.running(u.Home) {
+		if started := u.Sh("sort -u ~/started"); strings.Count(started, "\n") != 1 ||
+			started != u.Sh("sort ~/stopped") || u.running(u.Home) {
 			u.t.Errorf("want two sets of services, both stopped; these started:\n%s", started)
 		}
 	})
@@ -88,5 +94,6 @@ func TestServicesStopWhenTemperIsKilled(t *testing.T) {
 	})
 
 	u.Write(rig.Files{"start.sh": "echo no room for a database; exit 1"})
-	u.Holds(u.ends(task.Errored, u.agent(fix, "--check", check)...).Error, "the services could not start", "no room for a database", "failed: sh start.sh")
+	u.Holds(u.ends(task.Errored, u.agent(fix, "--check", check)...).Error, "the services could not start",
+		"no room for a database", "failed: sh start.sh")
 }

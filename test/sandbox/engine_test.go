@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"temper/internal/poll"
 	"temper/test/rig"
 )
 
@@ -32,8 +34,11 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	// It has no bridge, and leaves the machine's network alone.
-	engine := exec.Command("/bin/sh", "-c", `echo '{}' >daemon.json; PATH=/usr/sbin:/usr/bin:/sbin:/bin exec dockerd --config-file daemon.json -H "unix://$PWD/socket" \
-		--data-root "$PWD/data" --exec-root "$PWD/run" --pidfile "$PWD/pid" --bridge none --iptables=false --ip-forward=false >log 2>&1`)
+	engine := exec.Command("/bin/sh", "-c",
+		`echo '{}' >daemon.json; `+
+			`PATH=/usr/sbin:/usr/bin:/sbin:/bin exec dockerd --config-file daemon.json -H "unix://$PWD/socket" \
+		--data-root "$PWD/data" --exec-root "$PWD/run" --pidfile "$PWD/pid" --bridge none --iptables=false `+
+			`--ip-forward=false >log 2>&1`)
 	engine.Dir, engine.Env = dir, []string{}
 	if err := engine.Start(); err != nil {
 		panic(err)
@@ -49,7 +54,10 @@ func engineSocket() string { return filepath.Join(os.Getenv(engineVariable), "so
 func docker(script string) (string, error) {
 	cmd := exec.Command("/bin/sh", "-ec", script)
 	cmd.Dir = os.Getenv(engineVariable)
-	cmd.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + cmd.Dir, "DOCKER_HOST=unix://" + engineSocket(), "TOOLS=" + filepath.Join(rig.Source(), ".tools")}
+	cmd.Env = []string{
+		"PATH=/usr/bin:/bin", "HOME=" + cmd.Dir, "DOCKER_HOST=unix://" + engineSocket(),
+		"TOOLS=" + filepath.Join(rig.Source(), ".tools"),
+	}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%s: %w\n%s", script, err, out)
@@ -62,7 +70,8 @@ const importImage = `
 mkdir -p root/usr/bin root/usr/lib root/usr/lib64 root/usr/local/bin root/etc root/tmp root/var/tmp
 chmod 1777 root/tmp root/var/tmp
 for dir in bin lib lib64; do ln -s usr/$dir root/$dir; done
-programs=$(for name in sh bash cat cp curl cut env git grep head id ln ls mkdir mkfifo mv python3 rm sed sleep touch tr uname; do echo /usr/bin/$name; done)
+programs=$(for name in sh bash cat cp curl cut env git grep head id ln ls mkdir mkfifo mv python3 rm sed sleep touch ` +
+	`tr uname; do echo /usr/bin/$name; done)
 cp -L $programs root/usr/bin
 claude=$(ls "$TOOLS"/node/node_modules/@anthropic-ai/claude-code-linux-*/claude | grep -v musl)
 cp "$claude" root/usr/local/bin
@@ -75,12 +84,16 @@ tar -C root -c . | docker import --change 'ENV PATH=/usr/local/bin:/usr/bin' - `
 rm -r root`
 
 var imported = sync.OnceValues(func() (string, error) {
-	for patience := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if _, err := docker("docker version"); err == nil {
-			return docker(importImage)
-		} else if time.Now().After(patience) {
-			log, _ := docker("cat log")
-			return "", fmt.Errorf("dockerd, which needs root and Debian's docker.io, did not start: %w\n%s", err, log)
-		}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	var err error
+	started := func() (bool, error) {
+		_, err = docker("docker version")
+		return err == nil, nil
 	}
+	if poll.Until(ctx, poll.Usual, started) != nil {
+		log, _ := docker("cat log")
+		return "", fmt.Errorf("dockerd, which needs root and Debian's docker.io, did not start: %w\n%s", err, log)
+	}
+	return docker(importImage)
 })

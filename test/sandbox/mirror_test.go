@@ -129,7 +129,8 @@ func newMirror(address string) *mirror {
 	m.files["/cargo/index/config.json"] = fmt.Sprintf(`{"dl":"%s/cargo/crates","auth-required":true}`, address)
 	m.files["/cargo/crates/lib/1.0.0/download"] = crate
 	m.files["/cargo/index/3/l/lib"] = fmt.Sprintf(
-		`{"name":"lib","vers":"1.0.0","deps":[],"features":{},"yanked":false,"cksum":"%x"}`, sha256.Sum256([]byte(crate)))
+		`{"name":"lib","vers":"1.0.0","deps":[],"features":{},"yanked":false,"cksum":"%x"}`,
+		sha256.Sum256([]byte(crate)))
 
 	m.files["/maven/test/lib/1/lib-1.pom"] = "<project><modelVersion>4.0.0</modelVersion>" + libCoordinates +
 		"<packaging>pom</packaging></project>"

@@ -75,8 +75,9 @@ func TestEveryProtocolGetsOut(t *testing.T) {
 			works = append(works,
 				python(`import os; d = os.urandom(20_000_000); s = create_connection((%q, 7)); s.sendall(d); `+
 					`s.shutdown(SHUT_WR); assert s.makefile("rb").read() == d`, address),
-				python(`s = socket(%s, SOCK_DGRAM); d = b"x" * 9000; s.sendto(d, (%q, 7)); s.sendto(b"y", (%[2]q, 7)); `+
-					`a, b = s.recvfrom(65000); assert (a, b[0], s.recv(9)) == (d, %[2]q, b"y")`, family, address),
+				python(
+					`s = socket(%s, SOCK_DGRAM); d = b"x" * 9000; s.sendto(d, (%q, 7)); s.sendto(b"y", (%[2]q, 7)); `+
+						`a, b = s.recvfrom(65000); assert (a, b[0], s.recv(9)) == (d, %[2]q, b"y")`, family, address),
 				python(`s = socket(%s, SOCK_DGRAM, %s\0\0\0\0\0\0\1hi", (%q, 0)); assert s.recv(99).endswith(b"hi")`,
 					family, ping, address))
 		}
@@ -143,7 +144,8 @@ func TestAClosedPortIsNamedAndCanBeOpened(t *testing.T) {
 		works = []string{"! curl -sf far.test", "curl -sf localhost:5432"}
 		r = u.ends(task.Completed, u.agent(attempts(works...)+fix, "--check", needs,
 			"--allow-host", "localhost:5432", "--network", "none")...)
-		if u.allWorked(r, works); other.Load() > 0 {
+		u.allWorked(r, works)
+		if other.Load() > 0 {
 			u.t.Error("a port that was not opened had a call")
 		}
 	})

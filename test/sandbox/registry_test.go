@@ -46,12 +46,16 @@ func managers() map[string]manager {
 		},
 		"yarn 1": {
 			tools: "node/node_modules/.bin", project: node, install: "yarn install", locks: "yarn.lock",
-			home: rig.Files{".yarnrc": "registry \"URL/npm/\"\nlastUpdateCheck 1\n", ".npmrc": npmrc + "always-auth=true\n"},
+			home: rig.Files{
+				".yarnrc": "registry \"URL/npm/\"\nlastUpdateCheck 1\n", ".npmrc": npmrc + "always-auth=true\n",
+			},
 		},
 		"yarn 4": {
 			tools: "berry/node_modules/.bin", project: node, install: "yarn install",
-			home: rig.Files{".yarnrc.yml": "npmRegistryServer: URL/npm\nnpmAlwaysAuth: true\nnpmAuthIdent: >-\n  me:SECRET\n" +
-				"enableTelemetry: false\nunsafeHttpWhitelist: [localhost, here.test]\n"},
+			home: rig.Files{
+				".yarnrc.yml": "npmRegistryServer: URL/npm\nnpmAlwaysAuth: true\nnpmAuthIdent: >-\n  me:SECRET\n" +
+					"enableTelemetry: false\nunsafeHttpWhitelist: [localhost, here.test]\n",
+			},
 		},
 		"bun": {
 			tools: "bin", project: node, install: "bun install", locks: "bun.lock",
@@ -59,21 +63,29 @@ func managers() map[string]manager {
 		},
 		"corepack": {
 			tools: "corepack/node_modules/.bin", install: "corepack pnpm@9.0.0 | grep 42",
-			env: proc.Env{"COREPACK_NPM_REGISTRY": "URL/npm", "COREPACK_NPM_TOKEN": "SECRET", "COREPACK_INTEGRITY_KEYS": "0"},
+			env: proc.Env{
+				"COREPACK_NPM_REGISTRY": "URL/npm", "COREPACK_NPM_TOKEN": "SECRET", "COREPACK_INTEGRITY_KEYS": "0",
+			},
 		},
 		"pip": {
-			home:    rig.Files{"etc/pip.conf": "[global]\nindex-url = LOGIN/pypi/simple\n[install]\ntrusted-host = here.test\n"},
+			home: rig.Files{
+				"etc/pip.conf": "[global]\nindex-url = LOGIN/pypi/simple\n[install]\ntrusted-host = here.test\n",
+			},
 			install: "pip install --target /tmp/site lib",
 		},
 		"uv": {
 			tools: "bin", project: rig.Files{"pyproject.toml": pyproject}, install: "uv sync", locks: "uv.lock",
-			home: rig.Files{".config/uv/uv.toml": "[[index]]\nname = 'corp'\nurl = 'URL/pypi/simple'\ndefault = true\n" +
-				"authenticate = 'always'\n"},
+			home: rig.Files{
+				".config/uv/uv.toml": "[[index]]\nname = 'corp'\nurl = 'URL/pypi/simple'\ndefault = true\n" +
+					"authenticate = 'always'\n",
+			},
 			env: proc.Env{"UV_INDEX_CORP_USERNAME": "me", "UV_INDEX_CORP_PASSWORD": "SECRET"},
 		},
 		"poetry": {
 			tools: "poetry/bin", install: "poetry lock", locks: "poetry.lock",
-			project: rig.Files{"pyproject.toml": pyproject + "[[tool.poetry.source]]\nname = 'corp'\nurl = 'URL/pypi/simple'\n"},
+			project: rig.Files{
+				"pyproject.toml": pyproject + "[[tool.poetry.source]]\nname = 'corp'\nurl = 'URL/pypi/simple'\n",
+			},
 			home: rig.Files{
 				".config/pypoetry/config.toml": "[repositories.corp]\nurl = 'URL/pypi/simple'\n",
 				".config/pypoetry/auth.toml":   "[http-basic.corp]\nusername = 'me'\npassword = 'SECRET'\n",
@@ -90,7 +102,8 @@ func managers() map[string]manager {
 				"src/lib.rs": "",
 			},
 			home: rig.Files{
-				".cargo/config.toml":      "[registries.corp]\nindex = 'sparse+URL/cargo/index/'\n[env]\nKEY = 'SECRET'\n",
+				".cargo/config.toml": "[registries.corp]\nindex = 'sparse+URL/cargo/index/'\n" +
+					"[env]\nKEY = 'SECRET'\n",
 				".cargo/credentials.toml": "[registries.corp]\ntoken = 'SECRET'\n",
 			},
 			install: "cargo fetch", locks: "Cargo.lock",
@@ -101,13 +114,15 @@ func managers() map[string]manager {
 				"<servers><server><id>corp</id><username>me</username><password>\n  PASSWORD\n</password></server>" +
 				"</servers></settings>"},
 			prepare: `encrypt() { MAVEN_OPTS=-Duser.home=$HOME mvn -B "$@" | grep -o '{.*}'; }; cd ~/.m2
-				echo "<settingsSecurity><master>$(encrypt -emp master)</master></settingsSecurity>" >settings-security.xml
+				echo "<settingsSecurity><master>$(encrypt -emp master)</master>` +
+				`</settingsSecurity>" >settings-security.xml
 				sed -i "s|PASSWORD|$(encrypt -ep SECRET)|" settings.xml; cd -`,
 		},
 		"gradle": {
 			tools: "gradle/bin", install: "gradle --no-daemon -q fetch",
 			project: rig.Files{"build.gradle": "repositories { mavenCentral() }\nconfigurations { own }\n" +
-				"dependencies { own 'test:lib:1' }\ntasks.register('fetch') { doLast { configurations.own.resolve() } }\n"},
+				"dependencies { own 'test:lib:1' }\n" +
+				"tasks.register('fetch') { doLast { configurations.own.resolve() } }\n"},
 			home: rig.Files{
 				".gradle/gradle.properties": "corpPassword=SECRET\n",
 				".gradle/init.d/corp.gradle": "allprojects { repositories { maven {\n  url = uri('URL/maven')\n" +
@@ -121,7 +136,8 @@ func managers() map[string]manager {
 func (u *user) setUp(m manager, address string) string {
 	u.t.Helper()
 	scheme, host, _ := strings.Cut(address, "://")
-	fill := strings.NewReplacer("URL", address, "HOST", host, "SECRET", secret, "LOGIN", scheme+"://me:"+secret+"@"+host)
+	fill := strings.NewReplacer("URL", address, "HOST", host, "SECRET", secret, "LOGIN",
+		scheme+"://me:"+secret+"@"+host)
 	u.toolchains()
 	delete(u.Env, "PIP_NO_INDEX")
 	u.Sh("rm ~/.npmrc")
@@ -147,7 +163,8 @@ func (u *user) setUp(m manager, address string) string {
 	return "{ " + m.install + "; } >log 2>&1 && echo installed >>log\n" +
 		"{ env; cat /etc/pip.conf; find ~ /.temper/settings -size -99k -type f ! -name agent.sh -print0 | " +
 		"xargs -0 cat; } | " +
-		"grep -ac -e " + secret[:9] + " -e " + base64.StdEncoding.EncodeToString([]byte("me:" + secret))[:12] + " >found\n"
+		"grep -ac -e " + secret[:9] +
+		" -e " + base64.StdEncoding.EncodeToString([]byte("me:" + secret))[:12] + " >found\n"
 }
 
 func TestPackageManagersInstallFromAMirrorWithALogin(t *testing.T) {
@@ -205,14 +222,17 @@ func TestALoginIsOnlyForDownloadsFromItsMirror(t *testing.T) {
 			u.Write(rig.Files{u.InHome(".npmrc"): "//mirror.test/npm/:_authToken=" + secret + "\n"})
 			const lib = "https://mirror.test/npm/lib"
 			works := []string{
-				"curl -sf " + lib, "curl -sfL " + lib + "?to=" + url.QueryEscape("https://files.test/npm/x") + " | grep anyone",
-				"! curl -sfL " + lib + "?to=/pypi/simple/lib/", "! curl -si " + lib + " " + lib + "/none | grep " + secret[:9],
+				"curl -sf " + lib,
+				"curl -sfL " + lib + "?to=" + url.QueryEscape("https://files.test/npm/x") + " | grep anyone",
+				"! curl -sfL " + lib + "?to=/pypi/simple/lib/",
+				"! curl -si " + lib + " " + lib + "/none | grep " + secret[:9],
 				"! curl -sf -X PUT -d x " + lib, "! curl -sf -X DELETE " + lib, "! curl -sf -d x " + lib,
 				"! curl -sf https://mirror.test/npm-other/", "! curl -sf --path-as-is https://mirror.test/npm/../pypi/",
 				"! curl -sf https://mirror.test/npm/%2e%2e/pypi/", "! curl -sf https://mirror.test/npm/-/npm/v1/tokens",
 				"curl -sf -H 'Host: files.test' " + lib + " | grep dist-tags",
 			}
-			u.allWorked(u.ends(task.Completed, u.agent(attempts(works...)+fix, append(flags, "--check", check)...)...), works)
+			u.allWorked(u.ends(task.Completed, u.agent(attempts(works...)+fix, append(flags, "--check", check)...)...),
+				works)
 			for request := range strings.Lines(served.logins()) {
 				if !strings.HasPrefix(request, "GET mirror.test/npm/lib") {
 					t.Errorf("the login went with %s", request)
@@ -225,7 +245,8 @@ func TestALoginIsOnlyForDownloadsFromItsMirror(t *testing.T) {
 func TestOnlyTheUsersOwnSettingsOpenAMirror(t *testing.T) {
 	u := newUser(t, task.SandboxNative, rig.Files{
 		"answer": "41\n", "env/pyvenv.cfg": "",
-		"env/pip.conf": "[global]\nindex-url = http://localhost:5432/\nextra-index-url = https://mirror.test/pypi/simple\n",
+		"env/pip.conf": "[global]\nindex-url = http://localhost:5432/\n" +
+			"extra-index-url = https://mirror.test/pypi/simple\n",
 	})
 	here, there := u.moveToOwnMachine()
 	here.serve("127.0.0.1:5432")
@@ -241,7 +262,8 @@ func TestOnlyTheUsersOwnSettingsOpenAMirror(t *testing.T) {
 	u.Env["GOPROXY"] = "http://here.test:4873/go"
 	works := []string{
 		"curl -sf $GOPROXY/lib.test/lib/@v/list", "! curl -s here.test:5432", "! curl -s localhost:5432",
-		"! curl -sf https://mirror.test/pypi/simple/lib/", "! grep key /etc/tls", "grep 'could not parse' ~/.yarnrc.yml",
+		"! curl -sf https://mirror.test/pypi/simple/lib/", "! grep key /etc/tls",
+		"grep 'could not parse' ~/.yarnrc.yml",
 	}
 	r := u.ends(task.Completed, u.agent(attempts(works...)+fix, "--check", check)...)
 	u.allWorked(r, works)

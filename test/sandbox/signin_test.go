@@ -23,12 +23,14 @@ import (
 	"temper/test/rig"
 )
 
-// impersonate gives the user a proxy on loopback, behind which every host is a server of the test's that grants this token.
+// impersonate gives the user a proxy on loopback, behind which every host is a server of the test's
+// that grants this token.
 func (u *user) impersonate(token string) {
 	u.t.Helper()
 	certificate := selfSigned(u.t, "platform.claude.com", "api.anthropic.com")
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("Content-Type", "application/json"); r.Method != http.MethodPost {
+		w.Header().Set("Content-Type", "application/json")
+		if r.Method != http.MethodPost {
 			w.WriteHeader(http.StatusNotFound)
 		}
 		fmt.Fprint(w, token)
@@ -41,14 +43,20 @@ func (u *user) impersonate(token string) {
 	}))
 	u.t.Cleanup(server.Close)
 	u.t.Cleanup(proxy.Close)
-	u.Write(rig.Files{u.InHome("ca.pem"): string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}))})
+	u.Write(rig.Files{
+		u.InHome("ca.pem"): string(
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})),
+	})
 	u.Env = u.Env.With(proc.Env{"HTTPS_PROXY": proxy.URL, "NODE_EXTRA_CA_CERTS": u.InHome("ca.pem")})
 }
 
 func selfSigned(t *testing.T, hosts ...string) tls.Certificate {
 	t.Helper()
 	private, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	template := &x509.Certificate{DNSNames: hosts, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		DNSNames: hosts, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true,
+		BasicConstraintsValid: true,
+	}
 	template.Subject.CommonName = hosts[0]
 	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	if err := errors.Join(keyErr, err); err != nil {

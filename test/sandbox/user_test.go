@@ -4,6 +4,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"temper/internal/poll"
 	"temper/internal/task"
 	"temper/test/rig"
 )
@@ -61,11 +63,15 @@ func (u *user) configure(more string) {
 	u.Write(rig.Files{u.InHome("temper", "config.toml"): fmt.Sprintf("[sandbox]\nimage = %q\n%s", image, more)})
 }
 
-// agent returns the arguments of a task whose agent runs the script, with its prompt in $PROMPT, and then claims to be done.
+// agent returns the arguments of a task whose agent runs the script, with its prompt in $PROMPT, and
+// then claims to be done.
 func (u *user) agent(script string, more ...string) []string {
 	u.t.Helper()
-	u.Write(rig.Files{u.InHome("agent.sh"): "PROMPT=$(cat)\n" + script + "\necho '" + task.ClaimComplete.Marker() + "'\n"})
-	return append([]string{"run", "make the answer right", "--agent-command", "sh ~/agent.sh", "--max-iterations", "2"}, more...)
+	u.Write(rig.Files{
+		u.InHome("agent.sh"): "PROMPT=$(cat)\n" + script + "\necho '" + task.ClaimComplete.Marker() + "'\n",
+	})
+	return append([]string{"run", "make the answer right", "--agent-command", "sh ~/agent.sh", "--max-iterations", "2"},
+		more...)
 }
 
 // ends is Ends, where completed work must be verified too.
@@ -93,7 +99,8 @@ func (u *user) hides(text string, unwanted ...string) {
 	}
 }
 
-// absent fails the test if a file of that name is in the project, or in the home folder outside of what sandboxes write.
+// absent fails the test if a file of that name is in the project, or in the home folder outside of
+// what sandboxes write.
 func (u *user) absent(name string) {
 	u.t.Helper()
 	if found := u.Sh(`find .. -name sandbox -prune -o -name ` + name + ` -print`); found != "" {
@@ -103,10 +110,10 @@ func (u *user) absent(name string) {
 
 func (u *user) await(what string, happened func() bool) {
 	u.t.Helper()
-	for patience := time.Now().Add(time.Minute); !happened(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(patience) {
-			u.t.Fatalf("gave up waiting for %s:\n%s", what, u.Temper("logs"))
-		}
+	ctx, cancel := context.WithTimeout(u.t.Context(), time.Minute)
+	defer cancel()
+	if poll.Until(ctx, 25*time.Millisecond, func() (bool, error) { return happened(), nil }) != nil {
+		u.t.Fatalf("gave up waiting for %s:\n%s", what, u.Temper("logs"))
 	}
 }
 

@@ -11,18 +11,19 @@ import (
 	"temper/internal/agent"
 	"temper/internal/price"
 	"temper/internal/proc"
+	"temper/internal/stack/stacks"
 	"temper/internal/task"
 )
 
-// Brief returns a brief for a user with an empty home folder, and no agent on the PATH.
-func Brief(t *testing.T, spec task.AgentSpec) agent.Brief {
+// Config returns a Config for a user with an empty home folder, and no agent on the PATH.
+func Config(t *testing.T, spec task.AgentSpec) agent.Config {
 	t.Helper()
 	prices, err := price.Load("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return agent.Brief{
-		Spec: spec, Checks: []string{"make check && ./test.sh -v"}, Tools: []string{"go build"},
+	return agent.Config{
+		Spec: spec, Checks: []string{"make check && ./test.sh -v"}, Tools: []string{"go build"}, Stacks: stacks.All(),
 		Env: proc.Env{"HOME": t.TempDir()}, Prices: prices, Home: "/project", State: t.TempDir(),
 	}
 }
@@ -46,7 +47,9 @@ type Playback struct {
 // Ending puts the end of the turn in a word or two, and its text.
 func (p Playback) Ending() string {
 	if setback, ok := errors.AsType[*task.Setback](p.Err); ok {
-		return map[task.SetbackKind]string{task.Transient: "retry", task.UsageLimit: "wait", task.LostContext: "afresh"}[setback.Kind]
+		return map[task.SetbackKind]string{
+			task.Transient: "retry", task.UsageLimit: "wait", task.LostContext: "afresh",
+		}[setback.Kind]
 	} else if p.Err != nil {
 		return fmt.Sprint("error: ", p.Err)
 	} else if p.Failure != "" {
@@ -56,17 +59,19 @@ func (p Playback) Ending() string {
 }
 
 // Play builds an agent, and gives it one turn in which its program follows the tape.
-func Play(t *testing.T, build func(context.Context, agent.Brief) (agent.Agent, error), brief agent.Brief, tape Tape) Playback {
+func Play(
+	t *testing.T, build func(context.Context, agent.Config) (agent.Agent, error), cfg agent.Config, tape Tape,
+) Playback {
 	t.Helper()
-	hired, err := build(t.Context(), brief)
+	built, err := build(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := Playback{Events: map[task.EventKind][]string{}}
-	turn := task.Turn{Prompt: "mail a@example.com", Model: hired.Model(), Observe: func(event task.Event) {
+	turn := task.Turn{Prompt: "mail a@example.com", Model: built.Model(), Observe: func(event task.Event) {
 		p.Events[event.Kind], p.Spend = append(p.Events[event.Kind], event.Text), p.Spend.Plus(event.Usage)
 	}}
-	p.Reply, p.Err = hired.Turn(t.Context(), player{tape, &p.Command}, turn)
+	p.Reply, p.Err = built.Turn(t.Context(), player{tape, &p.Command}, turn)
 	return p
 }
 

@@ -25,7 +25,7 @@ var systemPrompt string
 // A turn that passes one of these limits ends as an iteration without a claim.
 const (
 	maxReplies = 200
-	// maxRepeats is how many replies in a row may bring no call and result that the turn has not seen.
+	// maxRepeats is how many replies in a row may only repeat earlier calls, with the same results.
 	maxRepeats = 4
 )
 
@@ -40,12 +40,15 @@ type Agent struct {
 }
 
 // New opens the user's provider.
-func New(_ context.Context, brief agent.Brief) (_ agent.Agent, err error) {
-	a := &Agent{Program: agent.Program{Product: agent.Product{Name: "builtin", Title: "the built-in agent"}, Brief: brief}}
-	if a.rules, err = newRules(brief); err != nil {
+func New(_ context.Context, cfg agent.Config) (_ agent.Agent, err error) {
+	product := agent.Product{Name: "builtin", Title: "the built-in agent"}
+	a := &Agent{Program: agent.Program{Product: product, Config: cfg}}
+	a.rules, err = newRules(cfg)
+	if err != nil {
 		return nil, err
 	}
-	if a.client, a.unready = brief.Client(); a.unready == nil {
+	a.client, a.unready = cfg.Client()
+	if a.unready == nil {
 		a.unready = a.client.Ready()
 	}
 	a.Spec.Model, a.Login.Payer = a.client.Model, a.client.Payer
@@ -58,16 +61,17 @@ func (a *Agent) Ready() error { return a.unready }
 
 // Permissions says what the agent may do.
 func (a *Agent) Permissions() []string {
-	return a.Describe("read and edit its worktree, with shell commands that stay inside it", "run "+strings.Join(a.Commands(), ", "))
+	return a.Describe("read and edit its worktree, with shell commands that stay inside it",
+		"run "+strings.Join(a.Commands(), ", "))
 }
 
 // A session is one turn.
 type session struct {
 	*agent.Session
-	agent *Agent
-	shell agent.Shell
-	talk  *conversation
-	spent float64
+	agent   *Agent
+	shell   agent.Shell
+	history *conversation
+	spent   float64
 	// seen has a hash of each call with its result.
 	seen map[[sha256.Size]byte]bool
 }
@@ -76,17 +80,20 @@ type session struct {
 func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (task.Reply, error) {
 	s := &session{Session: a.Begin(shell, turn), agent: a, shell: shell, seen: map[[sha256.Size]byte]bool{}}
 	var err error
-	if s.talk, err = openConversation(a.State, turn.Conversation, a.client.Service.Name+" "+a.client.Model); err != nil {
+	s.history, err = openConversation(a.State, turn.Conversation, a.client.Service.Name+" "+a.client.Model)
+	if err != nil {
 		return s.Fail(agent.Failure{Fault: agent.Gone})
 	}
 	s.Root = resolve(s.Root)
-	s.talk.prompt(s.mask(turn.Prompt))
-	s.talk.Masked = s.talk.Masked || strings.Contains(turn.Prompt, secret.Hidden)
+	s.history.prompt(s.mask(turn.Prompt))
+	s.history.Masked = s.history.Masked || strings.Contains(turn.Prompt, secret.Hidden)
 
 	for replies, repeats := 0, 0; ; replies++ {
 		switch {
 		case replies == maxReplies:
-			return s.Fail(agent.Failure{Cause: fmt.Sprintf("the model was still calling tools after %d replies", maxReplies)})
+			return s.Fail(agent.Failure{
+				Cause: fmt.Sprintf("the model was still calling tools after %d replies", maxReplies),
+			})
 		case repeats == maxRepeats:
 			return s.Fail(agent.Failure{Cause: "the model kept making the same calls, with the same results"})
 		case turn.BudgetUSD > 0 && s.spent >= turn.BudgetUSD:
@@ -97,14 +104,16 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 			return s.fail(err)
 		}
 		s.Said(strings.TrimSpace(reply.Text))
-		results, news := s.answer(ctx, reply.Calls)
-		if repeats++; news {
+		results, progressed := s.answer(ctx, reply.Calls)
+		repeats++
+		if progressed {
 			repeats = 0
 		}
-		if err := errors.Join(s.talk.add(reply, results), context.Cause(ctx)); err != nil {
+		if err := errors.Join(s.history.add(reply, results), context.Cause(ctx)); err != nil {
 			return task.Reply{}, err
 		}
-		if s.Joined(s.talk.id); len(reply.Calls) == 0 {
+		s.Joined(s.history.id)
+		if len(reply.Calls) == 0 {
 			return s.Reply, nil
 		}
 	}
@@ -113,17 +122,18 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 // ask gets the model's next reply. Where the model's context turns out too small, it shortens the conversation to fit.
 func (s *session) ask(ctx context.Context) (llm.Message, error) {
 	for {
-		if s.talk.size() > s.talk.Limit && s.talk.shorten() {
+		if s.history.size() > s.history.Limit && s.history.shorten() {
 			s.Notice("the conversation was shortened to fit the model's context")
 		}
 		reply, err := s.agent.client.Ask(ctx, llm.Request{
-			System: systemPrompt, Tools: s.agent.tools, Messages: s.talk.Messages,
+			System: systemPrompt, Tools: s.agent.tools, Messages: s.history.Messages,
 			OnText: func(string) { s.Observe(task.Event{Kind: task.EventAlive}) },
 		}, func(event task.Event) {
 			s.spent += event.Usage.USD
 			s.Observe(event)
 		})
-		if failure, known := errors.AsType[*llm.Error](err); !known || failure.Kind != llm.TooLong || !s.talk.tighten() {
+		failure, known := errors.AsType[*llm.Error](err)
+		if !known || failure.Kind != llm.TooLong || !s.history.tighten() {
 			return reply, err
 		}
 	}
@@ -153,6 +163,6 @@ func (s *session) fail(err error) (task.Reply, error) {
 // mask hides secrets, and remembers that the model has been shown a mask for one.
 func (s *session) mask(text string) string {
 	masked := s.agent.Mask(text)
-	s.talk.Masked = s.talk.Masked || masked != text
+	s.history.Masked = s.history.Masked || masked != text
 	return masked
 }

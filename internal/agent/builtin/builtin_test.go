@@ -24,7 +24,8 @@ func TestNonsenseGoesBackToTheModel(t *testing.T) {
 	w.shows(calls("shell", "command", "ls '"), "not POSIX shell")
 	w.try(llm.Message{Calls: slices.Repeat(calls("read", "path", "answer").Calls, 1000)})
 	sent := w.requests[len(w.requests)-1].Messages
-	if results := sent[len(sent)-1].Results; len(results) != 1000 || results[maxCalls-1].Failed || !results[maxCalls].Failed {
+	if results := sent[len(sent)-1].Results; len(results) != 1000 ||
+		results[maxCalls-1].Failed || !results[maxCalls].Failed {
 		t.Error(len(results))
 	}
 }
@@ -44,7 +45,8 @@ func TestATurnEnds(t *testing.T) {
 			reply.Text = task.ClaimComplete.Marker()
 			return reply, nil
 		}
-		if reply, err := w.turn("Go."); err != nil || !strings.Contains(reply.Failure, want) || reply.Message != "" || len(w.requests) != c.requests {
+		if reply, err := w.turn("Go."); err != nil ||
+			!strings.Contains(reply.Failure, want) || reply.Message != "" || len(w.requests) != c.requests {
 			t.Errorf("%s: %+v after %d requests: %v", want, reply, len(w.requests), err)
 		}
 	}
@@ -59,7 +61,9 @@ func TestTheContextStaysBounded(t *testing.T) {
 			if r.Size() > fits {
 				refused++
 				return llm.Message{}, &llm.Error{Kind: llm.TooLong}
-			} else if replies++; replies%25 == 0 {
+			}
+			replies++
+			if replies%25 == 0 {
 				return llm.Message{Text: "Done."}, nil
 			}
 			return raw("read", fmt.Sprintf(`{"path":"long","line":%d}`, replies)), nil
@@ -74,7 +78,8 @@ func TestTheContextStaysBounded(t *testing.T) {
 				t.Fatalf("%d bytes, from %.50q", r.Size(), r.Messages[0].Text)
 			}
 		}
-		if start := w.requests[len(w.requests)-1].Messages[0].Text; !strings.Contains(start, "The findings.") || !strings.Contains(start, "- read long") || refused > 4 {
+		if start := w.requests[len(w.requests)-1].Messages[0].Text; !strings.Contains(start, "The findings.") ||
+			!strings.Contains(start, "- read long") || refused > 4 {
 			t.Errorf("in %d bytes, refused %d times: %.500s", fits, refused, start)
 		}
 	}
@@ -82,8 +87,10 @@ func TestTheContextStaysBounded(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	for kind, want := range map[llm.ErrorKind]string{
-		llm.Unavailable: "retry", llm.RateLimited: "wait", llm.BadCredentials: "error: fake: why", llm.NoModel: "error: fake: why",
-		llm.TooLong: "error: the task does not fit the context of sonnet: why", llm.CutOff: "failure: fake: why", llm.Refused: "failure: fake: why",
+		llm.Unavailable: "retry", llm.RateLimited: "wait", llm.BadCredentials: "error: fake: why",
+		llm.NoModel: "error: fake: why",
+		llm.TooLong: "error: the task does not fit the context of sonnet: why", llm.CutOff: "failure: fake: why",
+		llm.Refused: "failure: fake: why",
 	} {
 		w := newWorld(t, task.AgentSpec{})
 		w.model = func(llm.Request) (llm.Message, error) {
@@ -93,7 +100,8 @@ func TestFailures(t *testing.T) {
 		if got := (agenttest.Playback{Reply: reply, Err: err}).Ending(); got != want || len(w.requests) != 1 {
 			t.Errorf("kind %d: %s", kind, got)
 		}
-		if setback, is := errors.AsType[*task.Setback](err); is && want == "wait" && time.Until(setback.Until) < 59*time.Minute {
+		if setback, is := errors.AsType[*task.Setback](err); is &&
+			want == "wait" && time.Until(setback.Until) < 59*time.Minute {
 			t.Error(setback.Until)
 		}
 	}
@@ -102,7 +110,7 @@ func TestFailures(t *testing.T) {
 func TestALostConversationStartsAfresh(t *testing.T) {
 	w := newWorld(t, task.AgentSpec{})
 	w.shows(calls("read", "path", "answer"), "41")
-	if err := os.Truncate(w.brief.State+"/"+w.conversation+".json", 20); err != nil {
+	if err := os.Truncate(w.cfg.State+"/"+w.conversation+".json", 20); err != nil {
 		t.Fatal(err)
 	}
 	if reply, err := w.turn("Go on."); (agenttest.Playback{Reply: reply, Err: err}).Ending() != "afresh" {

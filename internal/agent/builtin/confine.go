@@ -15,25 +15,26 @@ import (
 var escapes = lazy.Regexp(`^(` + `git .* --(ou|ext)` + `|find( .*)? -(exec|ok|delete|fp|fls|files0|follow|L|H)` +
 	`|grep( .*)? (-\w*[RS]|--der)` + `|ls( .*)? (-\w*L|--der)` + `|(cp|mv)( .*)? (-\w*[lstT]|--(l|s|t|pa|no-t))` + `)`)
 
-// everyday returns the commands that may be run on what is inside the worktree.
-func (r rules) everyday() []string {
-	commands := append(agent.Lookers(), "cat", "find", "echo", "printf", "true")
+// basicCommands returns the commands that may be run on what is inside the worktree.
+func (r rules) basicCommands() []string {
+	commands := append(agent.ReadOnlyCommands(), "cat", "find", "echo", "printf", "true")
 	if r.readOnly {
 		return commands
 	}
-	return append(commands, changers()...)
+	return append(commands, writingCommands()...)
 }
 
-func changers() []string { return []string{"mkdir", "touch", "cp", "mv", "rm", "rmdir"} }
+func writingCommands() []string { return []string{"mkdir", "touch", "cp", "mv", "rm", "rmdir"} }
 
 // A use is what a command does with a path.
 type use struct {
 	access
-	// deep is for a command that follows or moves the links inside a folder, and removes for one that takes the path away.
+	// deep is for a command that follows or moves the links inside a folder, and removes for one that
+	// takes the path away.
 	deep, removes bool
 }
 
-// confine returns a denial unless an everyday command stays inside the worktree. Any of its arguments may be a path.
+// confine returns a denial unless a basic command stays inside the worktree. Any of its arguments may be a path.
 func (in inspection) confine(words []word, dirs []string) error {
 	program, line := words[0].text, ""
 	for _, w := range words {
@@ -50,8 +51,11 @@ func (in inspection) confine(words []word, dirs []string) error {
 	}
 	for i, w := range words[1:] {
 		isLast := i == len(words)-2
-		u := use{access: reading, deep: program == "diff" || copies && !isLast, removes: program == "rm" || program == "mv" && !isLast}
-		if slices.Contains(changers(), program) && (program != "cp" || isLast) {
+		u := use{
+			access: reading, deep: program == "diff" || copies && !isLast,
+			removes: program == "rm" || program == "mv" && !isLast,
+		}
+		if slices.Contains(writingCommands(), program) && (program != "cp" || isLast) {
 			u.access = writing
 		}
 		for _, path := range pathsIn(w) {
@@ -94,7 +98,8 @@ func (in inspection) changeFolder(args []word, dirs []string) (after []string, e
 		if !within(in.root, target) || target != byName {
 			return nil, denial{reason: "cd may go only to a folder of the project, and not through a link"}
 		}
-		if after = append(after, target); !isFolder(target) {
+		after = append(after, target)
+		if !isFolder(target) {
 			after = append(after, dir) // The script may have made it by then, or not.
 		}
 	}

@@ -25,7 +25,7 @@ const (
 	maxConversation = 280 << 10
 	minConversation = 2 << 10
 	maxSteps        = 60
-	// keptFor is how long a conversation can be gone on with. After that, its task starts a new one.
+	// keptFor is how long a conversation can be resumed. After that, its task starts a new one.
 	keptFor = 30 * 24 * time.Hour
 )
 
@@ -33,12 +33,13 @@ const (
 type conversation struct {
 	id, dir string
 
-	// With names the provider and model, as what one of them has signed is no use to another.
+	// With names the provider and model, since another one would reject the signed parts of the messages.
 	With     string        `json:"with"`
 	Messages []llm.Message `json:"messages"`
 	// Limit is the size above which the conversation is shortened.
 	Limit int `json:"limit"`
-	// Goal is the first prompt, Prompt the latest of the others, and Steps a line for each of the latest things done. They outlive shortening.
+	// Goal is the first prompt, Prompt the latest of the others, and Steps a line for each of the latest things done.
+	// They outlive shortening.
 	Goal   string   `json:"goal"`
 	Prompt string   `json:"prompt,omitempty"`
 	Steps  []string `json:"steps,omitempty"`
@@ -51,7 +52,7 @@ func openConversation(dir, id, with string) (*conversation, error) {
 	c := &conversation{id: id, dir: dir, With: with, Limit: maxConversation}
 	if id == "" {
 		c.id = strings.ToLower(rand.Text())
-		forgetOld(dir)
+		removeOld(dir)
 		return c, nil
 	}
 	text, err := os.ReadFile(c.file())
@@ -67,7 +68,7 @@ func openConversation(dir, id, with string) (*conversation, error) {
 	return c, nil
 }
 
-func forgetOld(dir string) {
+func removeOld(dir string) {
 	entries, _ := os.ReadDir(dir) // What cannot be tidied now does no harm.
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keptFor {
@@ -97,7 +98,8 @@ func (c *conversation) note(step string) {
 
 // add stores a reply together with the results of its calls, so that no stored call is ever without one.
 func (c *conversation) add(reply llm.Message, results []llm.Result) error {
-	if c.Messages = append(c.Messages, reply); len(results) > 0 {
+	c.Messages = append(c.Messages, reply)
+	if len(results) > 0 {
 		c.Messages = append(c.Messages, llm.Message{Results: results})
 	}
 	if strings.TrimSpace(reply.Text) != "" {
@@ -113,13 +115,15 @@ func (c *conversation) add(reply llm.Message, results []llm.Result) error {
 	return renameio.WriteFile(c.file(), text, 0o600)
 }
 
-// tighten lowers the limit to below a size that the model could not take, and reports whether there is anything left to cut.
+// tighten lowers the limit to below a size that the model could not take, and reports whether there
+// is anything left to cut.
 func (c *conversation) tighten() bool {
 	c.Limit = min(c.Limit, c.size()) * 3 / 4
 	return c.Limit >= minConversation && c.size() > len(c.Goal)+len(c.Prompt)+minConversation/2
 }
 
-// shorten starts again with one message: the prompts, and in half of the room that they leave, the latest steps and results.
+// shorten starts again with one message: the prompts, and in half of the room that they leave, the
+// latest steps and results.
 // That costs no request, and edits nothing that a provider has signed. It reports whether there was anything to cut.
 func (c *conversation) shorten() bool {
 	if len(c.Messages) == 1 && c.Messages[0].Text == c.Goal {

@@ -15,7 +15,8 @@ import (
 
 const maxFile = 32 << 20
 
-var errMask = errors.New(secret.Hidden + " stands for a secret that is hidden from you, and must not be written; use edit on the text around it")
+var errMask = errors.New(secret.Hidden +
+	" stands for a secret that is hidden from you, and must not be written; use edit on the text around it")
 
 // A file is a name that the rules permit, under a root from which no link can lead it out.
 type file struct {
@@ -71,13 +72,15 @@ func (s *session) read(_ context.Context, in arguments) (string, error) {
 	var part strings.Builder
 	number, first := 0, max(in.Line, 1)
 	for line := range strings.Lines(s.mask(text)) {
-		if number++; number < first {
+		number++
+		if number < first {
 			continue
 		}
 		if part.Len() > maxResult || in.Count > 0 && number-first == in.Count {
 			return fmt.Sprintf("%s(there is more, from line %d)", part.String(), number), nil
 		}
-		if part.WriteString(cutLine(line, maxLine)); len(line) > maxLine {
+		part.WriteString(cutLine(line, maxLine))
+		if len(line) > maxLine {
 			part.WriteByte('\n')
 		}
 	}
@@ -100,7 +103,8 @@ func (s *session) write(_ context.Context, in arguments) (string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if s.mask(before); s.talk.Masked && strings.Contains(*in.Content, secret.Hidden) {
+	s.mask(before)
+	if s.history.Masked && strings.Contains(*in.Content, secret.Hidden) {
 		return "", errMask
 	}
 	if err := f.MkdirAll(filepath.Dir(f.name), 0o755); err != nil {
@@ -135,7 +139,7 @@ func (s *session) edit(_ context.Context, in arguments) (string, error) {
 	s.mask(text)
 	found, masks := strings.Count(text, old), strings.Count(old, secret.Hidden)
 	switch {
-	case s.talk.Masked && (strings.Count(replacement, secret.Hidden) > masks || found == 0 && masks > 0):
+	case s.history.Masked && (strings.Count(replacement, secret.Hidden) > masks || found == 0 && masks > 0):
 		return "", errMask
 	case found == 0:
 		return "", fmt.Errorf("old is not in %s; read it, and copy the text exactly", f.name)

@@ -13,6 +13,7 @@ import (
 
 	"temper/internal/agent"
 	"temper/internal/llm"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -33,37 +34,45 @@ type rules struct {
 	// paths are the globs that --allow names. One that is not absolute is within the worktree.
 	paths map[access][]string
 	// home is the user's checkout, which no rule opens to the file tools.
-	home string
+	home   string
+	stacks stack.Stacks
 }
 
-func newRules(brief agent.Brief) (rules, error) {
-	r := rules{readOnly: brief.Spec.ReadOnly, confined: brief.Confined(), paths: map[access][]string{}, home: resolve(brief.Home)}
-	allow := brief.Spec.Allow
+func newRules(cfg agent.Config) (rules, error) {
+	r := rules{
+		readOnly: cfg.Spec.ReadOnly, confined: cfg.Confined(), paths: map[access][]string{},
+		home: resolve(cfg.Home), stacks: cfg.Stacks,
+	}
+	allow := cfg.Spec.Allow
 	if !r.readOnly {
-		if r.commands = brief.Commands(); brief.Spec.Yolo {
+		r.commands = cfg.Commands()
+		if cfg.Spec.Yolo {
 			allow = append([]string{"Bash", "Read", "Edit"}, allow...)
 		}
 	}
-	if brief.Confined() && r.readOnly {
+	if cfg.Confined() && r.readOnly {
 		allow = nil
-	} else if brief.Confined() {
+	} else if cfg.Confined() {
 		// The file tools work outside the sandbox, so they keep to the worktree. The shell reaches the rest.
 		allow = []string{"Bash"}
 	}
 	for _, rule := range allow {
 		tool, pattern := agent.ParseRule(rule)
-		want, isFile := map[string]access{"Read": reading, "Grep": reading, "Glob": reading, "Edit": writing, "Write": writing}[tool]
+		want, isFile := map[string]access{
+			"Read": reading, "Grep": reading, "Glob": reading, "Edit": writing, "Write": writing,
+		}[tool]
 		switch {
 		case tool == "Bash":
 			r.allowCommand(pattern)
 		case !isFile:
-			return r, task.Invalid("the built-in agent has no tool for --allow "+rule, "Bash, Read or Edit, each with or without a pattern, or --agent claude")
+			return r, task.Invalid("the built-in agent has no tool for --allow "+rule,
+				"Bash, Read or Edit, each with or without a pattern, or --agent claude")
 		case pattern == "":
 			r.paths[want] = append(r.paths[want], "/**")
 		case strings.HasPrefix(pattern, "//") || strings.HasPrefix(pattern, "~/"):
 			base, rest := doublestar.SplitPattern(strings.TrimPrefix(pattern, "/"))
 			if base[0] == '~' {
-				base = brief.Env["HOME"] + base[1:]
+				base = cfg.Env["HOME"] + base[1:]
 			}
 			r.paths[want] = append(r.paths[want], filepath.Join(resolve(base), rest))
 		default:
@@ -73,7 +82,8 @@ func newRules(brief agent.Brief) (rules, error) {
 	return r, nil
 }
 
-// allowCommand adds a pattern in which * stands for any text. A last one, after a space or a colon, stands for any arguments.
+// allowCommand adds a pattern in which * stands for any text.
+// A last one, after a space or a colon, stands for any arguments.
 func (r *rules) allowCommand(pattern string) {
 	r.anyCommand = r.anyCommand || pattern == "" || pattern == "*"
 	end := "$"
@@ -84,14 +94,15 @@ func (r *rules) allowCommand(pattern string) {
 	r.patterns = append(slices.Clip(r.patterns), regexp.MustCompile("(?s)^"+quoted+end))
 }
 
-// tools returns those that the rules leave any use for.
+// tools returns those that the rules let the model use.
 func (r rules) tools() (tools []llm.Tool, err error) {
 	err = json.Unmarshal(toolsPrompt, &tools)
 	for i := range tools {
 		tools[i].Input, _ = json.Marshal(tools[i].Input) // This takes the spaces out of JSON that has just been read.
 	}
 	return slices.DeleteFunc(tools, func(tool llm.Tool) bool {
-		return r.readOnly && (tool.Name == "shell" && r.patterns == nil || (tool.Name == "edit" || tool.Name == "write") && r.paths[writing] == nil)
+		writes := tool.Name == "edit" || tool.Name == "write"
+		return r.readOnly && (tool.Name == "shell" && r.patterns == nil || writes && r.paths[writing] == nil)
 	}), err
 }
 
@@ -102,14 +113,16 @@ func (r rules) permitPath(root, path string, want access) error {
 	if want == reading {
 		globs = slices.Concat(globs, r.paths[reading])
 	}
+	matches := func(glob string) bool {
+		return glob == path || filepath.IsAbs(glob) && doublestar.MatchUnvalidated(glob, path) ||
+			isInside && doublestar.MatchUnvalidated(glob, inside)
+	}
 	switch {
 	case want == writing && slices.Contains(strings.Split(strings.ToLower(inside), "/"), ".git"):
 		return denial{reason: "git's own files are not to be changed"}
 	case want == writing && !isInside && within(r.home, path):
 		return denial{reason: path + " is in the user's checkout; use a path relative to the project"}
-	case isInside && (want == reading || !r.readOnly), slices.ContainsFunc(globs, func(glob string) bool {
-		return glob == path || doublestar.MatchUnvalidated(glob, path) && filepath.IsAbs(glob) || isInside && doublestar.MatchUnvalidated(glob, inside)
-	}):
+	case isInside && (want == reading || !r.readOnly), slices.ContainsFunc(globs, matches):
 		return nil
 	case isInside:
 		return denial{reason: "this task is read-only"}
@@ -136,11 +149,13 @@ func resolve(path string) string {
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(at, rest[0])
 		target, err := os.Readlink(next)
-		if rest = rest[1:]; err != nil || links == mostLinks {
+		rest = rest[1:]
+		if err != nil || links == mostLinks {
 			at = next
 			continue
 		}
-		if links, rest = links+1, append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+		links, rest = links+1, append(strings.Split(target, "/"), rest...)
+		if filepath.IsAbs(target) {
 			at = "/"
 		}
 	}

@@ -32,7 +32,7 @@ func (r rules) permitScript(root, script string) error {
 		return nil
 	}
 	// The narrow rules are offered only if they would let the whole script through.
-	denied.allow = agent.AllowFor(script, slices.Concat(r.commands, r.everyday()))
+	denied.allow = agent.AllowFor(r.stacks, script, slices.Concat(r.commands, r.basicCommands()))
 	for rule := range strings.SplitSeq(denied.allow, ",") {
 		_, pattern := agent.ParseRule(rule)
 		r.allowCommand(pattern)
@@ -61,13 +61,16 @@ func (in inspection) source(node syntax.Node) string {
 }
 
 func (in inspection) opaque(node syntax.Node) error {
-	return denial{reason: "what " + task.Headline(in.source(node), 80) + " does cannot be told beforehand; write it out plainly"}
+	return denial{
+		reason: "what " + task.Headline(in.source(node), 80) + " does cannot be told beforehand; write it out plainly",
+	}
 }
 
 func (in inspection) statements(list []*syntax.Stmt, dirs []string) (after folders, err error) {
 	after = folders{dirs, dirs}
 	for _, stmt := range list {
-		if after, err = in.statement(stmt, after.ended); err != nil {
+		after, err = in.statement(stmt, after.ended)
+		if err != nil {
 			break
 		}
 	}
@@ -126,7 +129,8 @@ func (in inspection) redirect(r *syntax.Redirect, dirs []string) error {
 	switch {
 	case !plain:
 		return in.opaque(r.Word)
-	case target.text == "/dev/null", (r.Op == syntax.DplOut || r.Op == syntax.DplIn) && strings.Trim(target.text, "0123456789-") == "":
+	case target.text == "/dev/null",
+		(r.Op == syntax.DplOut || r.Op == syntax.DplIn) && strings.Trim(target.text, "0123456789-") == "":
 		return nil
 	case r.Op == syntax.RdrIn:
 		return in.paths(target, dirs, use{access: reading})
@@ -141,14 +145,16 @@ func (in inspection) call(call *syntax.CallExpr, dirs []string) ([]string, error
 	}
 	for _, assign := range call.Assigns {
 		name := assign.Name.Value
-		if len(call.Args) == 0 || name == "PATH" || strings.Contains(name, "LD_") || assign.Value != nil && slices.ContainsFunc(assign.Value.Parts, expands) {
+		if len(call.Args) == 0 || name == "PATH" || strings.Contains(name, "LD_") ||
+			assign.Value != nil && slices.ContainsFunc(assign.Value.Parts, expands) {
 			return dirs, in.opaque(assign)
 		}
 	}
 	words, texts := make([]word, len(call.Args)), make([]string, len(call.Args))
 	for i, arg := range call.Args {
 		var plain bool
-		if words[i], plain = readWord(in.source(arg), arg); !plain {
+		words[i], plain = readWord(in.source(arg), arg)
+		if !plain {
 			return dirs, in.opaque(arg)
 		}
 		texts[i] = words[i].text
@@ -158,10 +164,10 @@ func (in inspection) call(call *syntax.CallExpr, dirs []string) ([]string, error
 		return in.changeFolder(words[1:], dirs)
 	case in.grants(texts):
 		return dirs, nil
-	case len(call.Assigns) == 0 && startsWithAny(texts, in.everyday()):
+	case len(call.Assigns) == 0 && startsWithAny(texts, in.basicCommands()):
 		return dirs, in.confine(words, dirs)
 	}
-	may := slices.Concat(in.commands, in.everyday())
+	may := slices.Concat(in.commands, in.basicCommands())
 	return dirs, denial{reason: texts[0] + " is not among the commands that you may run: " + task.Some(may, 60)}
 }
 
@@ -178,7 +184,8 @@ func (r rules) grants(words []string) bool {
 func startsWithAny(words, commands []string) bool {
 	return slices.ContainsFunc(commands, func(command string) bool {
 		calls, _ := proc.Calls(command) // One that does not parse matches nothing.
-		return len(calls) == 1 && len(words) >= len(calls[0].Words) && slices.Equal(words[:len(calls[0].Words)], calls[0].Words)
+		return len(calls) == 1 &&
+			len(words) >= len(calls[0].Words) && slices.Equal(words[:len(calls[0].Words)], calls[0].Words)
 	})
 }
 
@@ -203,8 +210,10 @@ func readWord(source string, w *syntax.Word) (word, bool) {
 	bare := unquoted.String()
 	// Where /bin/sh is bash, it also expands {a,b} and $'a'.
 	braces := strings.Contains(bare, "{") && (strings.Contains(bare, ",") || strings.Contains(bare, ".."))
-	if slices.ContainsFunc(w.Parts, expands) || braces || strings.HasPrefix(source, "~") || strings.Contains(source, "\\\n") ||
-		strings.Contains(bare, "$") && strings.ContainsAny(source, `'"`) || strings.Contains(bare, "[") && source != "[" {
+	dollarQuote := strings.Contains(bare, "$") && strings.ContainsAny(source, `'"`)
+	brackets := strings.Contains(bare, "[") && source != "["
+	if slices.ContainsFunc(w.Parts, expands) || braces || dollarQuote || brackets ||
+		strings.HasPrefix(source, "~") || strings.Contains(source, "\\\n") {
 		return word{}, false
 	}
 	return word{proc.Literal(w), strings.ContainsAny(bare, "*?")}, true

@@ -18,7 +18,6 @@ import (
 
 // search matches masked text, so that neither a match nor its absence gives a secret away.
 func (s *session) search(ctx context.Context, in arguments) (string, error) {
-	const longestMatch = 300
 	pattern, err := regexp.Compile("(?m)" + in.Pattern)
 	if err != nil {
 		return "", err
@@ -40,13 +39,9 @@ func (s *session) search(ctx context.Context, in arguments) (string, error) {
 		}
 		if in.Pattern == "" {
 			found.WriteString(shown + "\n")
-		} else if text, _ := (file{top.Root, name}).text(); !strings.ContainsRune(text, 0) && pattern.MatchString(strings.ReplaceAll(text, "\r\n", "\n")) {
-			number := 0
-			for line := range strings.Lines(s.mask(text)) {
-				if number, line = number+1, strings.TrimRight(line, "\r\n"); found.Len() <= maxResult && pattern.MatchString(line) {
-					fmt.Fprintf(&found, "%s:%d:%s\n", shown, number, cutLine(line, longestMatch))
-				}
-			}
+		} else {
+			text, _ := file{top.Root, name}.text()
+			s.writeMatches(&found, pattern, shown, text)
 		}
 		if found.Len() > maxResult || ctx.Err() != nil {
 			return found.String() + "(there is more; narrow the search)", nil
@@ -55,14 +50,33 @@ func (s *session) search(ctx context.Context, in arguments) (string, error) {
 	return found.String(), nil
 }
 
-// list returns the files at or below top that may hold the pattern, and that match the glob. One without a slash matches in any folder.
+// writeMatches adds the lines of a text file that match once it is masked.
+func (s *session) writeMatches(found *strings.Builder, pattern *regexp.Regexp, name, text string) {
+	const longestMatch = 300
+	if strings.ContainsRune(text, 0) || !pattern.MatchString(strings.ReplaceAll(text, "\r\n", "\n")) {
+		return
+	}
+	number := 0
+	for line := range strings.Lines(s.mask(text)) {
+		number, line = number+1, strings.TrimRight(line, "\r\n")
+		if found.Len() <= maxResult && pattern.MatchString(line) {
+			fmt.Fprintf(found, "%s:%d:%s\n", name, number, cutLine(line, longestMatch))
+		}
+	}
+}
+
+// list returns the files at or below top that may hold the pattern, and that match the glob.
+// One without a slash matches in any folder.
 func (s *session) list(ctx context.Context, top file, pattern, glob string) (names []string, err error) {
 	if info, err := top.Stat(top.name); err != nil || !info.IsDir() {
 		return []string{top.name}, err
 	}
 	var listed strings.Builder
 	complaint := &proc.Tail{Max: maxLine}
-	exit, err := s.shell.Exec(ctx, proc.Command{Argv: proc.Script(lister(pattern)), Dir: filepath.Join(top.Name(), top.name), Stdout: &listed, Stderr: complaint})
+	exit, err := s.shell.Exec(ctx, proc.Command{
+		Argv: proc.Script(listCommand(pattern)), Dir: filepath.Join(top.Name(), top.name), Stdout: &listed,
+		Stderr: complaint,
+	})
 	if err == nil && exit > 1 {
 		err = fmt.Errorf("the files could not be listed: %s", complaint)
 	}
@@ -71,25 +85,26 @@ func (s *session) list(ctx context.Context, top file, pattern, glob string) (nam
 	}
 	for below := range strings.SplitSeq(listed.String(), "\x00") {
 		name := path.Join(top.name, below)
-		if below != "" && (doublestar.MatchUnvalidated(path.Clean(glob), below) || doublestar.MatchUnvalidated(path.Clean(glob), name)) {
+		matches := func(name string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), name) }
+		if below != "" && (matches(below) || matches(name)) {
 			names = append(names, name)
 		}
 	}
 	return names, err
 }
 
-// lister returns the command that names the files in which the pattern may match. Git finds plain text some forty
+// listCommand returns the command that names the files in which the pattern may match. Git finds plain text some forty
 // times as fast as Go finds a pattern, and its grep, unlike its ls-files, also works outside a repository.
-func lister(pattern string) string {
+func listCommand(pattern string) string {
 	const grep = "git grep --no-index --exclude-standard --no-full-name -z -F "
-	if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil && clues(parsed) != nil {
-		return grep + "-l -i -e " + proc.Quote(strings.Join(clues(parsed), "\n"))
+	if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil && requiredTexts(parsed) != nil {
+		return grep + "-l -i -e " + proc.Quote(strings.Join(requiredTexts(parsed), "\n"))
 	}
 	return grep + "-L -e '\x01\x02 no file has this \x03'"
 }
 
-// clues returns texts of which every match holds one, in any letter case, or nil if there are none.
-func clues(re *syntax.Regexp) (texts []string) {
+// requiredTexts returns texts of which every match holds one, in any letter case, or nil if there are none.
+func requiredTexts(re *syntax.Regexp) (texts []string) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		if !slices.ContainsFunc(re.Rune, func(r rune) bool { return r < ' ' || r > '~' }) {
@@ -97,14 +112,15 @@ func clues(re *syntax.Regexp) (texts []string) {
 		}
 	case syntax.OpAlternate:
 		for _, choice := range re.Sub {
-			more := clues(choice)
-			if texts = append(texts, more...); more == nil {
+			more := requiredTexts(choice)
+			texts = append(texts, more...)
+			if more == nil {
 				return nil
 			}
 		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, part := range re.Sub {
-			if more := clues(part); more != nil && (texts == nil || len(more[0]) > len(texts[0])) {
+			if more := requiredTexts(part); more != nil && (texts == nil || len(more[0]) > len(texts[0])) {
 				texts = more
 			}
 		}

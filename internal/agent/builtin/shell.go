@@ -20,7 +20,7 @@ func (s *session) run(ctx context.Context, in arguments) (string, error) {
 	switch {
 	case strings.TrimSpace(in.Command) == "":
 		return "", errors.New("command is missing")
-	case s.talk.Masked && strings.Contains(in.Command, secret.Hidden):
+	case s.history.Masked && strings.Contains(in.Command, secret.Hidden):
 		return "", errMask
 	}
 	if err := s.agent.rules.permitScript(s.Root, in.Command); err != nil {
@@ -33,7 +33,7 @@ func (s *session) run(ctx context.Context, in arguments) (string, error) {
 	lines := &proc.Lines{Max: 1 << 20, Each: out.add}
 	exit, err := s.shell.Exec(ctx, proc.Command{Argv: proc.Script(in.Command), Stdout: lines})
 	lines.Flush()
-	s.talk.Masked = s.talk.Masked || out.hidKey
+	s.history.Masked = s.history.Masked || out.hidKey
 	if err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
@@ -54,7 +54,8 @@ type output struct {
 func (o *output) add(raw []byte) {
 	plain := ansi.Strip(string(raw))
 	line := o.keys.Line(plain)
-	if o.hidKey = o.hidKey || line != plain; len(line) > maxLine {
+	o.hidKey = o.hidKey || line != plain
+	if len(line) > maxLine {
 		line = cutLine(o.mask(line), maxLine)
 	}
 	if o.head.Len() < maxResult/3 {

@@ -74,7 +74,7 @@ func (s *session) use(ctx context.Context, call llm.Call) (text string, err erro
 		if err != nil {
 			step += " (failed)"
 		}
-		s.talk.note(s.agent.Mask(step))
+		s.history.note(s.agent.Mask(step))
 		if denied, is := errors.AsType[denial](err); is {
 			s.Denied(shown, denied.allow)
 		}

@@ -14,10 +14,14 @@ import (
 
 func TestRead(t *testing.T) {
 	w := newWorld(t, task.AgentSpec{})
-	w.sh(`seq 100000 >long; printf 'a\0b' >binary; printf 'caf\351\n' >latin; mkfifo pipe; : >empty; seq 100000 | tr -d '\n' >wide`)
+	w.sh(
+		`seq 100000 >long; printf 'a\0b' >binary; printf 'caf\351\n' >latin; mkfifo pipe; : >empty; ` +
+			`seq 100000 | tr -d '\n' >wide`)
 	for path, want := range map[string]string{
-		"answer": "41", "alias": "41", w.Root() + "/sub/../answer": "41", "long": "there is more, from line 5", "binary": "not UTF-8 text", "latin": "caf\uFFFD",
-		"pipe": "not a file", "sub": "not a file", ".": "not a file", "empty": "(nothing)", "wide": "more bytes", "none": "none: no such file", "loop": "error", "": "path is missing",
+		"answer": "41", "alias": "41", w.Root() + "/sub/../answer": "41", "long": "there is more, from line 5",
+		"binary": "not UTF-8 text", "latin": "caf\uFFFD",
+		"pipe": "not a file", "sub": "not a file", ".": "not a file", "empty": "(nothing)", "wide": "more bytes",
+		"none": "none: no such file", "loop": "error", "": "path is missing",
 	} {
 		w.shows(calls("read", "path", path), want)
 	}
@@ -27,7 +31,9 @@ func TestRead(t *testing.T) {
 
 func TestSearch(t *testing.T) {
 	w := newWorld(t, task.AgentSpec{})
-	w.sh(`rmdir .git; echo built >.gitignore; mkdir built; echo 41 >built/a; printf 'x\r\n41\r\n' >sub/deep/b.go; : >sub/empty.go; seq 100000 >long`)
+	w.sh(
+		`rmdir .git; echo built >.gitignore; mkdir built; echo 41 >built/a; printf 'x\r\n41\r\n' >sub/deep/b.go; ` +
+			`: >sub/empty.go; seq 100000 >long`)
 	for _, c := range [][]string{
 		{"answer:1:41\nlong:41:41\nsub/deep/b.go:2:41\n", "pattern", "^41$"},
 		{"sub/deep/b.go\nsub/empty.go\n", "glob", "*.go"},
@@ -99,13 +105,15 @@ func TestSecretsAreNeitherShownNorOverwritten(t *testing.T) {
 	w.shows(calls("shell", "command", "cat settings wide"), "pass=[masked]")
 	w.shows(calls("write", "path", "settings", "content", "user=you\npass=[masked]\n"), "must not be written")
 	w.shows(calls("write", "path", "copy", "content", "pass=[masked]\n"), "must not be written")
-	w.shows(calls("edit", "path", "settings", "old", "me\npass=[masked]", "new", "you\npass=[masked]"), "must not be written")
+	w.shows(calls("edit", "path", "settings", "old", "me\npass=[masked]", "new", "you\npass=[masked]"),
+		"must not be written")
 	w.shows(calls("edit", "path", "settings", "old", "me", "new", "[masked]"), "must not be written")
 	w.shows(calls("shell", "command", "echo pass=[masked] >settings"), "must not be written")
 	w.shows(calls("edit", "path", "settings", "old", "user=me", "new", "user=you"), "edited")
 	w.shows(calls("edit", "path", "note", "old", "prints [masked]", "new", "shows [masked]"), "edited")
 	sent, _ := json.Marshal(w.requests[len(w.requests)-1].Messages)
-	if got := w.sh("cat settings"); got != strings.Replace(settings, "me", "you", 1) || strings.Contains(string(sent), "correct") || strings.Contains(string(sent), "MIIEv") {
+	if got := w.sh("cat settings"); got != strings.Replace(settings, "me", "you", 1) ||
+		strings.Contains(string(sent), "correct") || strings.Contains(string(sent), "MIIEv") {
 		t.Errorf("%s\n%s", got, sent)
 	}
 }

@@ -26,7 +26,7 @@ const password = "correct-horse-battery"
 type world struct {
 	t            *testing.T
 	top          string
-	brief        agent.Brief
+	cfg          agent.Config
 	shell        agent.Shell
 	model        func(llm.Request) (llm.Message, error)
 	requests     []llm.Request
@@ -36,14 +36,15 @@ type world struct {
 
 func newWorld(t *testing.T, spec task.AgentSpec) *world {
 	t.Helper()
-	w := &world{t: t, top: resolve(t.TempDir()), brief: agenttest.Brief(t, spec)}
-	w.shell, w.brief.Home, w.brief.Env["HOME"] = w, filepath.Join(w.top, "checkout"), w.top
-	w.brief.Mask = secret.New(map[string]string{"PASSWORD": password}).Mask
-	w.brief.Client = func() (llm.Client, error) {
-		return llm.Client{Service: llm.Service{Name: "fake"}, Provider: w, Model: "sonnet", Prices: w.brief.Prices}, nil
+	w := &world{t: t, top: resolve(t.TempDir()), cfg: agenttest.Config(t, spec)}
+	w.shell, w.cfg.Home, w.cfg.Env["HOME"] = w, filepath.Join(w.top, "checkout"), w.top
+	w.cfg.Mask = secret.New(map[string]string{"PASSWORD": password}).Mask
+	w.cfg.Client = func() (llm.Client, error) {
+		return llm.Client{Service: llm.Service{Name: "fake"}, Provider: w, Model: "sonnet", Prices: w.cfg.Prices}, nil
 	}
 	w.sh(`mkdir -p sub/deep .git ../outside ../checkout; echo 41 >answer; echo private >../outside/file
-		ln -s ../outside out; ln -s ../../outside/file sub/link; ln -s ../outside/new dangling; ln -s answer alias; ln -s loop loop`)
+		ln -s ../outside out; ln -s ../../outside/file sub/link; ln -s ../outside/new dangling; ln -s answer alias; ` +
+		`ln -s loop loop`)
 	return w
 }
 
@@ -52,7 +53,8 @@ func (w *world) Root() string { return filepath.Join(w.top, "worktree") }
 func (w *world) Exec(ctx context.Context, c proc.Command) (int, error) {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Root(), c.Stdout, c.Stdout
-	if cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.top}; c.Dir != "" {
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.top}
+	if c.Dir != "" {
 		cmd.Dir, cmd.Stderr = c.Dir, c.Stderr
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil {
@@ -65,7 +67,9 @@ func (w *world) sh(script string) string {
 	w.t.Helper()
 	var out strings.Builder
 	made := os.MkdirAll(w.Root(), 0o755)
-	if exit, err := w.Exec(w.t.Context(), proc.Command{Argv: proc.Script("set -e; " + script), Stdout: &out}); exit != 0 || errors.Join(made, err) != nil {
+	if exit, err := w.Exec(w.t.Context(),
+		proc.Command{Argv: proc.Script("set -e; " + script), Stdout: &out}); exit != 0 ||
+		errors.Join(made, err) != nil {
 		w.t.Fatal(script, made, err, out.String())
 	}
 	return out.String()
@@ -83,15 +87,17 @@ func (w *world) Send(_ context.Context, request llm.Request) (llm.Response, erro
 
 func (w *world) turn(prompt string) (task.Reply, error) {
 	w.t.Helper()
-	hired, err := New(w.t.Context(), w.brief)
+	built, err := New(w.t.Context(), w.cfg)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return hired.Turn(w.t.Context(), w.shell, task.Turn{Prompt: prompt, Conversation: w.conversation, BudgetUSD: w.budget, Observe: func(e task.Event) {
-		if e.Kind == task.EventConversation {
-			w.conversation = e.Text
-		}
-	}})
+	return built.Turn(w.t.Context(), w.shell, task.Turn{
+		Prompt: prompt, Conversation: w.conversation, BudgetUSD: w.budget, Observe: func(e task.Event) {
+			if e.Kind == task.EventConversation {
+				w.conversation = e.Text
+			}
+		},
+	})
 }
 
 // calls returns a reply that calls a tool, whose arguments are given as name, text, name, text.
@@ -129,6 +135,7 @@ func (w *world) try(reply llm.Message) (result string, denied []task.Denial) {
 func (w *world) shows(reply llm.Message, text string) {
 	w.t.Helper()
 	if result, _ := w.try(reply); !strings.Contains(result, text) || len(result) > 2*maxResult {
-		w.t.Errorf("%s %.200s: want %q in %d bytes: %.500q", reply.Calls[0].Name, reply.Calls[0].Input, text, len(result), result)
+		w.t.Errorf("%s %.200s: want %q in %d bytes: %.500q", reply.Calls[0].Name, reply.Calls[0].Input, text,
+			len(result), result)
 	}
 }

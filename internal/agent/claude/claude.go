@@ -31,9 +31,9 @@ func Product() agent.Product {
 }
 
 // New finds Claude Code and the login that it will use.
-func New(ctx context.Context, brief agent.Brief) (agent.Agent, error) {
-	brief.Spec.Model = cmp.Or(brief.Spec.Model, "sonnet")
-	a := &Agent{Program: Product().Find(brief)}
+func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
+	cfg.Spec.Model = cmp.Or(cfg.Spec.Model, "sonnet")
+	a := &Agent{Program: Product().Find(cfg)}
 	home := cmp.Or(a.Env["CLAUDE_CONFIG_DIR"], filepath.Join(a.Env["HOME"], ".claude"))
 	own := readSettings(home)
 	if err := a.findLogin(ctx, home, own); err != nil || !a.Confined() {
@@ -62,7 +62,7 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	}
 	if box := agent.SandboxOf(shell); box != nil {
 		env["CLAUDE_CONFIG_DIR"] = box.Own()
-		if err := agent.Furnish(box.Own(), nil, map[string]string{"CLAUDE.md": a.Needs.Read[0]}); err != nil {
+		if err := agent.WriteInto(box.Own(), nil, map[string]string{"CLAUDE.md": a.Needs.Read[0]}); err != nil {
 			return task.Reply{}, err
 		}
 	}

@@ -28,7 +28,8 @@ func (a *Agent) confine(home string, own settings) error {
 	if a.Sandbox.Network == task.NetworkNone {
 		env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
 	}
-	if slices.ContainsFunc([]string{"BEDROCK", "VERTEX", "FOUNDRY"}, func(cloud string) bool { return on(env["CLAUDE_CODE_USE_"+cloud]) }) {
+	uses := func(cloud string) bool { return on(env["CLAUDE_CODE_USE_"+cloud]) }
+	if slices.ContainsFunc([]string{"BEDROCK", "VERTEX", "FOUNDRY"}, uses) {
 		// A cloud's requests are signed by the program itself.
 		a.Needs.Read = append(a.Needs.Read, env["GOOGLE_APPLICATION_CREDENTIALS"])
 		return nil
@@ -44,11 +45,11 @@ func (a *Agent) confine(home string, own settings) error {
 	case a.Payer().Subscription && a.login == nil:
 		return task.Invalid("your Claude login is in the keychain, which a sandbox cannot use", "temper sandbox login")
 	case a.Payer().Subscription:
-		a.Relay(gateway.Service{URL: url, Key: remembered(a.login.token)}, oauthToken)
+		a.Relay(gateway.Service{URL: url, Key: cached(a.login.token)}, oauthToken)
 	case cmp.Or(own.Env[apiKey], env[apiKey]) != "":
 		a.Relay(agent.WithKey(url, cmp.Or(own.Env[apiKey], env[apiKey])), apiKey)
 	case own.APIKeyHelper != "":
-		a.Relay(gateway.Service{URL: url, Key: remembered(func(ctx context.Context) (string, error) {
+		a.Relay(gateway.Service{URL: url, Key: cached(func(ctx context.Context) (string, error) {
 			helper := exec.CommandContext(ctx, "/bin/sh", "-c", own.APIKeyHelper)
 			helper.Dir, helper.Env = a.Env["HOME"], a.Env.List()
 			key, err := helper.Output()
@@ -57,7 +58,8 @@ func (a *Agent) confine(home string, own settings) error {
 	default:
 		// Without a key, Claude Code itself says that it is not signed in.
 		text, _ := os.ReadFile(filepath.Join(cmp.Or(a.Env["CLAUDE_CONFIG_DIR"], a.Env["HOME"]), ".claude.json"))
-		if env["ANTHROPIC_BASE_URL"] = url; json.Unmarshal(text, &console) == nil && console.PrimaryAPIKey != "" {
+		env["ANTHROPIC_BASE_URL"] = url
+		if json.Unmarshal(text, &console) == nil && console.PrimaryAPIKey != "" {
 			env["ANTHROPIC_BASE_URL"] = agent.GatewayURL
 			a.Relay(agent.WithKey(url, console.PrimaryAPIKey), apiKey)
 		}
@@ -72,7 +74,7 @@ type storedLogin struct {
 	renew func(context.Context)
 }
 
-// renewal costs nothing, and calls no model.
+// renewal returns the arguments that have Claude Code renew its token without calling a model.
 func renewal() []string { return []string{"auth", "status"} }
 
 func (a *Agent) loginIn(home string) *storedLogin {
@@ -95,7 +97,8 @@ func loginOn(volume sandbox.Volume) *storedLogin {
 			return text
 		},
 		renew: func(ctx context.Context) {
-			_, _ = volume.Output(ctx, task.NetworkBridge, append([]string{"claude"}, renewal()...)...) // What counts is the file afterwards.
+			// What counts is the file afterwards.
+			_, _ = volume.Output(ctx, task.NetworkBridge, append([]string{"claude"}, renewal()...)...)
 		},
 	}
 }
@@ -109,7 +112,8 @@ func (l *storedLogin) current(ctx context.Context) (token string, stale bool) {
 		} `json:"claudeAiOauth"`
 	}
 	_ = json.Unmarshal([]byte(l.read(ctx)), &stored)
-	return stored.Login.AccessToken, stored.Login.ExpiresAt > 0 && time.Until(time.UnixMilli(stored.Login.ExpiresAt)) < 2*keyLife
+	expires := stored.Login.ExpiresAt
+	return stored.Login.AccessToken, expires > 0 && time.Until(time.UnixMilli(expires)) < 2*keyLife
 }
 
 func (l *storedLogin) token(ctx context.Context) (string, error) {
@@ -128,7 +132,8 @@ func (l *storedLogin) token(ctx context.Context) (string, error) {
 // keyLife is how long a key is used before it is looked up again.
 const keyLife = time.Minute
 
-func remembered(find func(context.Context) (string, error)) func(context.Context) (string, error) {
+// cached has a key looked up at most once in keyLife.
+func cached(find func(context.Context) (string, error)) func(context.Context) (string, error) {
 	var mu sync.Mutex
 	var key string
 	var until time.Time
@@ -137,7 +142,8 @@ func remembered(find func(context.Context) (string, error)) func(context.Context
 		defer mu.Unlock()
 		// Without its monotonic reading, the time counts a laptop's sleep too.
 		if now := time.Now().Round(0); now.After(until) {
-			if key, err = find(ctx); err == nil {
+			key, err = find(ctx)
+			if err == nil {
 				until = now.Add(keyLife)
 			}
 		}

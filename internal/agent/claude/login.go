@@ -34,8 +34,9 @@ func readSettings(home string) (own settings) {
 
 func (a *Agent) findLogin(ctx context.Context, home string, own settings) error {
 	user := a.Env
-	env := user.Only("ANTHROPIC_*", oauthToken, "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*", "CLAUDE_CODE_CLIENT_*",
-		"CLAUDE_CODE_MAX_OUTPUT_TOKENS", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_PROMPT_CACHING",
+	env := user.Only("ANTHROPIC_*", oauthToken, "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*",
+		"CLAUDE_CODE_CLIENT_*", "CLAUDE_CODE_MAX_OUTPUT_TOKENS", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+		"DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_PROMPT_CACHING",
 	).With(own.Env)
 	a.Login.Env = env
 
@@ -50,7 +51,8 @@ func (a *Agent) findLogin(ctx context.Context, home string, own settings) error 
 	case on(env["CLAUDE_CODE_USE_BEDROCK"]):
 		return billed("your AWS account, through Bedrock", "bedrock", "AWS_*")
 	case on(env["CLAUDE_CODE_USE_VERTEX"]):
-		return billed("your Google Cloud account, through Vertex AI", "vertex", "CLOUD_ML_REGION", "GOOGLE_APPLICATION_CREDENTIALS", "VERTEX_*")
+		return billed("your Google Cloud account, through Vertex AI", "vertex", "CLOUD_ML_REGION",
+			"GOOGLE_APPLICATION_CREDENTIALS", "VERTEX_*")
 	case on(env["CLAUDE_CODE_USE_FOUNDRY"]):
 		return billed("your Azure account, through Foundry", "foundry")
 	case env["ANTHROPIC_AUTH_TOKEN"] != "":
@@ -74,7 +76,8 @@ func on(value string) bool { return value != "" && value != "0" && value != "fal
 func (a *Agent) subscribed(ctx context.Context, home string) bool {
 	logins := []*storedLogin{a.loginIn(home)}
 	if s := a.Sandbox; s.Backend == task.SandboxDocker {
-		logins = append(logins, loginOn(sandbox.Volume{Docker: sandbox.Docker{Env: a.Env}, Name: s.Volume, Image: s.ImageID}))
+		logins = append(logins,
+			loginOn(sandbox.Volume{Docker: sandbox.Docker{Env: a.Env}, Name: s.Volume, Image: s.ImageID}))
 	}
 	for _, login := range logins {
 		if token, _ := login.current(ctx); token != "" {
@@ -84,5 +87,6 @@ func (a *Agent) subscribed(ctx context.Context, home string) bool {
 	}
 	// On macOS the login is in the keychain, which only Claude Code may read.
 	return runtime.GOOS == "darwin" &&
-		regexp.MustCompile(`"authMethod":\s*"(claude\.ai|oauth_token)"`).MatchString(a.Ask(ctx, "CLAUDE_CONFIG_DIR", "auth", "status"))
+		regexp.MustCompile(`"authMethod":\s*"(claude\.ai|oauth_token)"`).
+			MatchString(a.Ask(ctx, "CLAUDE_CONFIG_DIR", "auth", "status"))
 }

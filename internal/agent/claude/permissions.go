@@ -42,7 +42,7 @@ func (a *Agent) mode() string {
 
 // commands are those that may be run with any arguments.
 func (a *Agent) commands() []string {
-	// Claude Code keeps mv and cp inside the worktree even when they are allowed. It does not so keep chmod.
+	// Claude Code keeps mv and cp inside the worktree even when they are allowed. It would not do that for chmod.
 	return append(a.Commands(), "mv", "cp")
 }
 
@@ -77,7 +77,8 @@ func (a *Agent) settings(root string) (string, error) {
 func (a *Agent) allowFor(call agent.Call, root string) string {
 	switch call.Tool {
 	case "Bash":
-		return agent.AllowFor(call.Command, slices.Concat(a.commands(), agent.Lookers(), []string{"echo"}))
+		return agent.AllowFor(a.Stacks, call.Command,
+			slices.Concat(a.commands(), agent.ReadOnlyCommands(), []string{"echo"}))
 	case "Edit", "Write":
 		if strings.HasPrefix(call.Subject, a.Home+"/") || strings.HasPrefix(call.Subject, root+"/") {
 			return "" // The user's checkout, or a file that Claude Code protects.

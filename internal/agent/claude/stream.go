@@ -131,7 +131,7 @@ func (s *stream) begin(e event) {
 
 func (s *stream) responding(m message) {
 	if !s.Meter.Knows(m.ID) && m.Model != "<synthetic>" {
-		s.GoesOn()
+		s.BeforeRequest()
 		s.latest = m
 		s.count(m.ID, m.Usage)
 	}

@@ -7,9 +7,12 @@ package codex
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,13 +44,15 @@ type settings struct {
 }
 
 // New finds Codex and the login that it will use.
-func New(ctx context.Context, brief agent.Brief) (agent.Agent, error) {
-	if len(brief.Spec.Allow) > 0 {
-		return nil, task.Invalid("Codex cannot enforce --allow: its sandbox has no rules for single tools", "leave --allow out, or lift the sandbox with --yolo")
+func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
+	if len(cfg.Spec.Allow) > 0 {
+		return nil, task.Invalid("Codex cannot enforce --allow: its sandbox has no rules for single tools",
+			"leave --allow out, or lift the sandbox with --yolo")
 	}
-	a := &Agent{home: cmp.Or(brief.Env["CODEX_HOME"], filepath.Join(brief.Env["HOME"], ".codex")), Program: agent.Product{
-		Name: "codex", Title: "Codex", Package: "@openai/codex", Version: "0.177.4", SignIn: "codex login, or set a valid OPENAI_API_KEY",
-	}.Find(brief)}
+	a := &Agent{home: cmp.Or(cfg.Env["CODEX_HOME"], filepath.Join(cfg.Env["HOME"], ".codex")), Program: agent.Product{
+		Name: "codex", Title: "Codex", Package: "@openai/codex", Version: "0.177.4",
+		SignIn: "codex login, or set a valid OPENAI_API_KEY",
+	}.Find(cfg)}
 	file := filepath.Join(a.home, "config.toml")
 	text, _ := os.ReadFile(file)
 	if err := toml.Unmarshal(text, &a.own); err != nil {
@@ -62,7 +67,8 @@ func New(ctx context.Context, brief agent.Brief) (agent.Agent, error) {
 
 func (a *Agent) findLogin(ctx context.Context) error {
 	provider := a.own.Providers[a.own.Provider]
-	a.Login.Env = a.Env.Only("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", provider.Key)
+	a.Login.Env = a.Env.Only("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_ORGANIZATION", "OPENAI_PROJECT",
+		provider.Key)
 	if name := a.own.Provider; name != "" && name != "openai" && !provider.OwnLogin {
 		a.Bill("the provider "+name+" in Codex's settings", name+" "+a.Env[provider.Key])
 		return nil
@@ -85,7 +91,8 @@ func (a *Agent) findLogin(ctx context.Context) error {
 
 // Permissions says what Codex may do.
 func (a *Agent) Permissions() []string {
-	return a.Describe("run any command in Codex's sandbox, which reads everything, writes only the worktree and has no network",
+	return a.Describe(
+		"run any command in Codex's sandbox, which reads everything, writes only the worktree and has no network",
 		"do what your own Codex settings allow")
 }
 
@@ -98,21 +105,25 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 		return task.Reply{}, err
 	}
 	defer os.RemoveAll(scratch)
-	// Go cannot build without writing to its cache.
-	cache := filepath.Join(a.State, "go-build")
-	home, env := a.home, proc.Env{"TMPDIR": scratch, "GOCACHE": cache}
+	// A compiler may not work at all without writing to its cache.
+	caches := a.Stacks.CacheEnv(a.State)
+	writable := slices.Sorted(maps.Values(caches))
+	home, env := a.home, caches.With(proc.Env{"TMPDIR": scratch})
 	if box == nil {
-		err = os.MkdirAll(cache, 0o700)
+		for _, dir := range writable {
+			err = errors.Join(err, os.MkdirAll(dir, 0o700))
+		}
 	} else {
-		home, env, err = box.Own(), proc.Env{"CODEX_HOME": box.Own()}, a.moveInto(box.Own())
+		home, env, err = box.Own(), proc.Env{"CODEX_HOME": box.Own()}, a.prepareHome(box.Own())
 	}
 	if err != nil {
 		return task.Reply{}, err
 	}
 
 	s := &stream{Session: a.Begin(shell, turn)}
-	s.journal = agent.Follow(s.Session, home, func(id string) string { return "sessions/*/*/*/rollout-*" + id + ".jsonl" }, s.recorded)
-	err = agent.Stream(ctx, s.Session, a.arguments(s.Root, cache, turn), env, s.read)
+	rollout := func(id string) string { return "sessions/*/*/*/rollout-*" + id + ".jsonl" }
+	s.journal = agent.Follow(s.Session, home, rollout, s.recorded)
+	err = agent.Stream(ctx, s.Session, a.arguments(s.Root, writable, turn), env, s.read)
 	s.journal.CatchUp(s.Conversation)
 	switch {
 	case err != nil:
@@ -123,7 +134,7 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	return s.outcome()
 }
 
-func (a *Agent) arguments(root, cache string, turn task.Turn) []string {
+func (a *Agent) arguments(root string, writable []string, turn task.Turn) []string {
 	args := []string{"exec", "--json", "--skip-git-repo-check"}
 	overrides := []string{
 		`approval_policy="never"`,
@@ -140,12 +151,16 @@ func (a *Agent) arguments(root, cache string, turn task.Turn) []string {
 	case a.Spec.ReadOnly:
 		// The user's own rules, hooks, apps and MCP servers all work outside the sandbox.
 		args = append(args, "--sandbox=read-only", "--ignore-rules")
-		overrides = append(overrides, "notify=[]", "features.hooks=false", "features.apps=false", "features.plugins=false")
+		overrides = append(overrides, "notify=[]", "features.hooks=false", "features.apps=false",
+			"features.plugins=false")
 		for name := range a.own.Servers {
 			overrides = append(overrides, "mcp_servers."+name+".enabled=false")
 		}
 	default:
-		args = append(args, "--sandbox=workspace-write", "--add-dir="+cache)
+		args = append(args, "--sandbox=workspace-write")
+		for _, dir := range writable {
+			args = append(args, "--add-dir="+dir)
+		}
 	}
 	if !a.Spec.Yolo {
 		overrides = append(overrides, `web_search="disabled"`)

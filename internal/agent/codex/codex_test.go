@@ -15,25 +15,33 @@ func TestEndings(t *testing.T) {
 	failed := func(message string) agenttest.Tape {
 		return agenttest.Tape{Stdout: start + `{"type":"turn.failed","error":{"message":"` + message + `"}}`}
 	}
+	const unrecorded = `{"type":"turn.completed","usage":{"input_tokens":9}}`
 	for tape, want := range map[agenttest.Tape]string{
-		{Stdout: start + `{"type":"turn.completed"}`}:                            "message: Done.",
-		{Stdout: start + `{"type":"turn.completed","usage":{"input_tokens":9}}`}: "error: Codex left no record of what it spent, so no budget can be kept",
-		{Stdout: start, Exit: 137}:                                               "failure: Codex exited with code 137 in mid-turn.",
-		{Stderr: "Error: thread/resume failed: no rollout found for thread id"}:  "afresh",
-		failed("exceeded retry limit, last status: 429 Too Many Requests"):       "wait",
-		failed("unexpected status 502 Bad Gateway"):                              "retry",
-		failed("We’re currently experiencing high demand"):                       "retry",
-		failed("Quota exceeded. Check your plan and billing details."):           "error: the account has no credit: Quota exceeded. Check your plan and billing details.",
-		failed("Incomplete response returned"):                                   "failure: Incomplete response returned",
+		{Stdout: start + `{"type":"turn.completed"}`}: "message: Done.",
+
+		{Stdout: start + unrecorded}: "error: Codex left no record of what it spent, so no budget can be kept",
+
+		{Stdout: start, Exit: 137}: "failure: Codex exited with code 137 in mid-turn.",
+
+		{Stderr: "Error: thread/resume failed: no rollout found for thread id"}: "afresh",
+		failed("exceeded retry limit, last status: 429 Too Many Requests"):      "wait",
+		failed("unexpected status 502 Bad Gateway"):                             "retry",
+		failed("We’re currently experiencing high demand"):                      "retry",
+		failed(
+			"Quota exceeded. Check your plan and billing details."): "error: the account has no credit: Quota " +
+			"exceeded. Check your plan and billing details.",
+		failed(
+			"Incomplete response returned"): "failure: Incomplete response returned",
 	} {
-		if got := agenttest.Play(t, codex.New, agenttest.Brief(t, task.AgentSpec{}), tape).Ending(); got != want {
+		if got := agenttest.Play(t, codex.New, agenttest.Config(t, task.AgentSpec{}), tape).Ending(); got != want {
 			t.Errorf("%+v\ngot  %s\nwant %s", tape, got, want)
 		}
 	}
 }
 
 func TestAllowIsRefused(t *testing.T) {
-	if _, err := codex.New(t.Context(), agenttest.Brief(t, task.AgentSpec{Allow: []string{"Bash(curl *)"}})); err == nil {
+	if _, err := codex.New(t.Context(),
+		agenttest.Config(t, task.AgentSpec{Allow: []string{"Bash(curl *)"}})); err == nil {
 		t.Error("Codex cannot keep such a rule")
 	}
 }

@@ -23,7 +23,8 @@ func (a *Agent) confine() {
 	_ = json.Unmarshal(text, &stored) // There may be none.
 	switch key := cmp.Or(env["CODEX_API_KEY"], stored.Key); {
 	case a.Payer().Subscription:
-		a.Needs.Write, a.Needs.Hosts = []string{filepath.Join(a.home, "auth.json")}, []string{"chatgpt.com", "auth.openai.com"}
+		a.Needs.Write = []string{filepath.Join(a.home, "auth.json")}
+		a.Needs.Hosts = []string{"chatgpt.com", "auth.openai.com"}
 	case env[provider.Key] != "":
 		a.Relay(agent.WithKey(address, env[provider.Key]), provider.Key)
 	case key != "":
@@ -34,13 +35,13 @@ func (a *Agent) confine() {
 	}
 }
 
-// moveInto gives Codex a home in the task's own folder, with the user's settings and login.
-func (a *Agent) moveInto(own string) error {
+// prepareHome gives Codex a home in the task's own folder, with the user's settings and login.
+func (a *Agent) prepareHome(own string) error {
 	links := map[string]string{}
 	for _, file := range append(a.Needs.Write, a.Needs.Read...) {
 		links[filepath.Base(file)] = file
 	}
-	return agent.Furnish(own, nil, links)
+	return agent.WriteInto(own, nil, links)
 }
 
 // throughGateway returns the setting that points Codex at the gateway.

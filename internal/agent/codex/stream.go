@@ -72,12 +72,14 @@ func (s *stream) read(e event) {
 	case e.Type == "item.completed" && item.Type == "agent_message":
 		s.Said(item.Text)
 	case e.Type == "item.started" && item.Command+item.Tool+item.Query != "":
-		s.Used(agent.Call{Tool: strings.TrimSuffix(item.Type, "_execution"), Command: item.Command, Subject: item.Tool + item.Query})
+		s.Used(agent.Call{
+			Tool: strings.TrimSuffix(item.Type, "_execution"), Command: item.Command, Subject: item.Tool + item.Query,
+		})
 	case e.Type == "item.completed" && (item.Type == "command_execution" || item.Type == "file_change"):
 		for _, change := range item.Changes {
 			s.Used(agent.Call{Tool: "edit", Subject: change.Path})
 		}
-		s.GoesOn()
+		s.BeforeRequest()
 	}
 }
 
@@ -85,7 +87,8 @@ func (s *stream) recorded(e entry) {
 	p := e.Payload
 	if u := p.Usage; e.Type == "token_usage_record" {
 		s.Meter.Count(p.ResponseID, p.Model, price.Tokens{
-			Input: u.Input - u.CacheRead - u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite,
+			Input: u.Input - u.CacheRead - u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead,
+			CacheWrite: u.CacheWrite,
 		})
 	}
 	for _, w := range []window{p.Limits.Primary, p.Limits.Secondary} {
@@ -105,5 +108,7 @@ func (s *stream) outcome() (task.Reply, error) {
 	if match := regexp.MustCompile(`status:? (\d{3})\b`).FindStringSubmatch(s.failure); match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
-	return s.Fail(agent.Failure{Fault: agent.Diagnose(status, s.failure), Cause: s.failure, Until: time.Unix(s.resetsAt, 0)})
+	return s.Fail(agent.Failure{
+		Fault: agent.Diagnose(status, s.failure), Cause: s.failure, Until: time.Unix(s.resetsAt, 0),
+	})
 }

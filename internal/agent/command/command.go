@@ -33,14 +33,15 @@ type Agent struct {
 }
 
 // New refuses permissions that it could not enforce.
-func New(_ context.Context, brief agent.Brief) (agent.Agent, error) {
-	switch spec := brief.Spec; {
+func New(_ context.Context, cfg agent.Config) (agent.Agent, error) {
+	switch spec := cfg.Spec; {
 	case strings.TrimSpace(spec.Command) == "":
 		return nil, task.Invalid("the command agent needs a command", "--agent-command 'sh agent.sh'")
 	case len(spec.Allow) > 0:
-		return nil, task.Invalid("--allow has no meaning for the command agent, which may already run anything", "leave --allow out")
-	case brief.Confined():
-		return Agent{spec: spec, confined: brief.Describe()}, nil
+		return nil, task.Invalid("--allow has no meaning for the command agent, which may already run anything",
+			"leave --allow out")
+	case cfg.Confined():
+		return Agent{spec: spec, confined: cfg.Describe()}, nil
 	default:
 		return Agent{spec: spec}, nil
 	}
@@ -76,7 +77,10 @@ func (a Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (tas
 		return task.Reply{}, err
 	}
 	defer os.RemoveAll(scratch)
-	env := proc.Env{"TEMPER_COST_FILE": filepath.Join(scratch, "usd"), "TEMPER_BUDGET_USD": strconv.FormatFloat(turn.BudgetUSD, 'f', 4, 64)}
+	env := proc.Env{
+		"TEMPER_COST_FILE":  filepath.Join(scratch, "usd"),
+		"TEMPER_BUDGET_USD": strconv.FormatFloat(turn.BudgetUSD, 'f', 4, 64),
+	}
 	if turn.Model != "" {
 		env["TEMPER_MODEL"] = turn.Model
 	}
@@ -102,7 +106,9 @@ func (a Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (tas
 		if a.confined != nil {
 			try += "; list what else it needs of your files as read under [sandbox]"
 		}
-		return reply, &task.Problem{Cause: fmt.Sprintf("the agent's command %q could not start%s", a.spec.Command, said), Try: try}
+		return reply, &task.Problem{
+			Cause: fmt.Sprintf("the agent's command %q could not start%s", a.spec.Command, said), Try: try,
+		}
 	case exit != 0:
 		reply.Failure = fmt.Sprintf("the agent's command exited with code %d%s", exit, said)
 	}
@@ -111,7 +117,7 @@ func (a Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (tas
 
 // reportCost reads the dollars that the command says this turn cost, if it says so.
 func reportCost(dir, name string, observe func(task.Event)) error {
-	file, err := agent.OpenLeft(dir, name)
+	file, err := agent.OpenUntrusted(dir, name)
 	if err != nil {
 		return nil
 	}
@@ -119,7 +125,8 @@ func reportCost(dir, name string, observe func(task.Event)) error {
 	text, _ := io.ReadAll(io.LimitReader(file, maxMessage)) // What cannot be read is no amount.
 	usd, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(string(text)), "$"), 64)
 	if err != nil || usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
-		return fmt.Errorf("the agent's command wrote %q to TEMPER_COST_FILE, which is not an amount of dollars", task.Headline(string(text), 40))
+		return fmt.Errorf("the agent's command wrote %q to TEMPER_COST_FILE, which is not an amount of dollars",
+			task.Headline(string(text), 40))
 	}
 	observe(task.Event{Kind: task.EventSpend, Usage: task.Usage{USD: usd, Reported: true}})
 	return nil
@@ -145,10 +152,14 @@ func (l *log) Write(p []byte) (int, error) {
 }
 
 func (l *log) line(text []byte) {
-	switch l.count++; {
+	l.count++
+	switch {
 	case l.count <= maxLogged && len(text) > 0:
 		l.observe(task.Event{Kind: task.EventSaid, Text: l.keys.Line(string(text))})
 	case l.count == maxLogged+1:
-		l.observe(task.Event{Kind: task.EventNotice, Text: fmt.Sprintf("the agent's output is not logged past %d lines a turn", maxLogged)})
+		l.observe(task.Event{
+			Kind: task.EventNotice,
+			Text: fmt.Sprintf("the agent's output is not logged past %d lines a turn", maxLogged),
+		})
 	}
 }

@@ -28,31 +28,33 @@ func (s *shell) Exec(ctx context.Context, cmd proc.Command) (int, error) {
 
 func run(t *testing.T, script string) agenttest.Playback {
 	t.Helper()
-	hired, err := command.New(t.Context(), agenttest.Brief(t, task.AgentSpec{Command: script}))
+	built, err := command.New(t.Context(), agenttest.Config(t, task.AgentSpec{Command: script}))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var sh shell
 	defer sh.Close()
 	var p agenttest.Playback
-	p.Reply, p.Err = hired.Turn(t.Context(), &sh, task.Turn{Prompt: "the prompt", Model: "small", BudgetUSD: 1.5, Observe: func(e task.Event) {
-		if e.Kind == task.EventSpend {
-			p.Spend = e.Usage
-		}
-	}})
+	p.Reply, p.Err = built.Turn(t.Context(), &sh, task.Turn{
+		Prompt: "the prompt", Model: "small", BudgetUSD: 1.5, Observe: func(e task.Event) {
+			if e.Kind == task.EventSpend {
+				p.Spend = e.Usage
+			}
+		},
+	})
 	return p
 }
 
 func TestContract(t *testing.T) {
-	for script, want := range map[string]string{
-		`cat; echo " $TEMPER_MODEL $TEMPER_BUDGET_USD"; echo noise >&2`: "message: the prompt small 1.5000",
-		`echo half; echo why >&2; exit 3`:                               "failure: the agent's command exited with code 3: why",
-		`/no/such/agent`:                                                `error: the agent's command "/no/such/agent" could not start`,
-		`echo -1 >"$TEMPER_COST_FILE"`:                                  `error: the agent's command wrote "-1" to TEMPER_COST_FILE`,
-		`echo NaN >"$TEMPER_COST_FILE"`:                                 `error: the agent's command wrote "NaN" to TEMPER_COST_FILE`,
+	for _, test := range []struct{ script, want string }{
+		{`cat; echo " $TEMPER_MODEL $TEMPER_BUDGET_USD"; echo noise >&2`, "message: the prompt small 1.5000"},
+		{`echo half; echo why >&2; exit 3`, "failure: the agent's command exited with code 3: why"},
+		{`/no/such/agent`, `error: the agent's command "/no/such/agent" could not start`},
+		{`echo -1 >"$TEMPER_COST_FILE"`, `error: the agent's command wrote "-1" to TEMPER_COST_FILE`},
+		{`echo NaN >"$TEMPER_COST_FILE"`, `error: the agent's command wrote "NaN" to TEMPER_COST_FILE`},
 	} {
-		if got := run(t, script).Ending(); !strings.HasPrefix(got, want) {
-			t.Errorf("%s\ngot  %s\nwant %s", script, got, want)
+		if got := run(t, test.script).Ending(); !strings.HasPrefix(got, test.want) {
+			t.Errorf("%s\ngot  %s\nwant %s", test.script, got, test.want)
 		}
 	}
 }
@@ -75,7 +77,7 @@ func TestTheEndOfAFloodIsTheMessage(t *testing.T) {
 
 func TestWhatCannotBeKeptIsRefused(t *testing.T) {
 	for _, spec := range []task.AgentSpec{{Command: " "}, {Command: "true", Allow: []string{"Bash"}}} {
-		if _, err := command.New(t.Context(), agenttest.Brief(t, spec)); err == nil {
+		if _, err := command.New(t.Context(), agenttest.Config(t, spec)); err == nil {
 			t.Errorf("%+v was accepted", spec)
 		}
 	}

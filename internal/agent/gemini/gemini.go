@@ -25,14 +25,17 @@ type Agent struct {
 }
 
 // New finds Gemini CLI and the login that it will use.
-func New(_ context.Context, brief agent.Brief) (_ agent.Agent, err error) {
+func New(_ context.Context, cfg agent.Config) (_ agent.Agent, err error) {
 	a := &Agent{Program: agent.Product{
-		Name: "gemini", Title: "Gemini CLI", Package: "@google/gemini-cli", Version: "0.72.0", SignIn: "run gemini and sign in, or set a valid " + apiKey,
-	}.Find(brief)}
-	if a.grants, err = a.Grants(); err != nil {
+		Name: "gemini", Title: "Gemini CLI", Package: "@google/gemini-cli", Version: "0.72.0",
+		SignIn: "run gemini and sign in, or set a valid " + apiKey,
+	}.Find(cfg)}
+	a.grants, err = a.Grants()
+	if err != nil {
 		return nil, err
 	}
-	if err = a.findLogin(); err == nil && a.Confined() {
+	err = a.findLogin()
+	if err == nil && a.Confined() {
 		a.confine()
 	}
 	return a, err
@@ -41,7 +44,7 @@ func New(_ context.Context, brief agent.Brief) (_ agent.Agent, err error) {
 // Turn runs Gemini CLI until it gives its final message.
 func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (task.Reply, error) {
 	box := agent.SandboxOf(shell)
-	home, err := a.furnishHome(box)
+	home, err := a.prepareHome(box)
 	if err != nil {
 		return task.Reply{}, err
 	}
@@ -84,5 +87,6 @@ func literal(prompt string) string {
 	if !strings.Contains(prompt, "@") {
 		return prompt
 	}
-	return "In this message, a backslash has been put before each at sign. It is not part of the text.\n\n" + strings.ReplaceAll(prompt, "@", `\@`)
+	return "In this message, a backslash has been put before each at sign. It is not part of the text.\n\n" +
+		strings.ReplaceAll(prompt, "@", `\@`)
 }

@@ -23,19 +23,25 @@ const start = `{"type":"init","session_id":"talk"}
 
 func play(t *testing.T, tape agenttest.Tape) agenttest.Playback {
 	t.Helper()
-	return agenttest.Play(t, gemini.New, agenttest.Brief(t, task.AgentSpec{}), tape)
+	return agenttest.Play(t, gemini.New, agenttest.Config(t, task.AgentSpec{}), tape)
 }
 
 func failed(message string) agenttest.Tape {
-	return agenttest.Tape{Stdout: start + `{"type":"result","status":"error","error":{"message":"[API Error: ` + message + `]"}}`}
+	return agenttest.Tape{
+		Stdout: start + `{"type":"result","status":"error","error":{"message":"[API Error: ` + message + `]"}}`,
+	}
 }
 
 func TestEndings(t *testing.T) {
 	for tape, want := range map[agenttest.Tape]string{
-		{Stdout: start + `{"type":"result","status":"success"}`}:     "message: Done.",
-		{Stdout: start, Exit: 137}:                                   "failure: Gemini CLI exited with code 137 in mid-turn.",
-		{Stderr: "Error resuming session: Invalid session"}:          "afresh",
-		{Stderr: "you must specify GEMINI_API_KEY"}:                  "error: Gemini CLI could not sign in: you must specify GEMINI_API_KEY",
+		{Stdout: start + `{"type":"result","status":"success"}`}: "message: Done.",
+		{
+			Stdout: start, Exit: 137,
+		}: "failure: Gemini CLI exited with code 137 in mid-turn.",
+		{Stderr: "Error resuming session: Invalid session"}: "afresh",
+		{
+			Stderr: "you must specify GEMINI_API_KEY",
+		}: "error: Gemini CLI could not sign in: you must specify GEMINI_API_KEY",
 		failed("The model is overloaded. Please try again later."):   "retry",
 		failed("The count exceeds the maximum number of tokens (1)"): "afresh",
 	} {
@@ -55,28 +61,33 @@ func TestWaitsForTheQuota(t *testing.T) {
 
 func TestThinkingIsPaidFor(t *testing.T) {
 	const stats = `"total_tokens":3000,"input_tokens":2000,"output_tokens":100,"cached":1000`
-	p := play(t, agenttest.Tape{Stdout: start + `{"type":"result","stats":{` + stats + `,"models":{"gemini-3.8-flash":{` + stats + `}}}}`})
+	p := play(t, agenttest.Tape{
+		Stdout: start + `{"type":"result","stats":{` + stats + `,"models":{"gemini-3.8-flash":{` + stats + `}}}}`,
+	})
 	if math.Abs(p.Spend.USD-(0.75+3.75+0.075)/1000) > 1e-12 {
 		t.Errorf("got %+v", p.Spend)
 	}
 }
 
 func TestAtSignsAttachNothing(t *testing.T) {
-	if prompt := play(t, agenttest.Tape{}).Command.Stdin; !strings.HasSuffix(prompt, `mail a\@example.com`) || strings.Count(prompt, "@") != 1 {
+	if prompt := play(t, agenttest.Tape{}).Command.Stdin; !strings.HasSuffix(prompt, `mail a\@example.com`) ||
+		strings.Count(prompt, "@") != 1 {
 		t.Errorf("got %q", prompt)
 	}
 }
 
 func TestGoogleLoginWinsOverAStrayKey(t *testing.T) {
 	for auth, billed := range map[string]bool{"auto": false, "api-key": true} {
-		brief := agenttest.Brief(t, task.AgentSpec{Auth: auth})
-		brief.Env["GEMINI_API_KEY"] = "dummy"
-		dir := filepath.Join(brief.Env["HOME"], ".gemini")
+		cfg := agenttest.Config(t, task.AgentSpec{Auth: auth})
+		cfg.Env["GEMINI_API_KEY"] = "dummy"
+		dir := filepath.Join(cfg.Env["HOME"], ".gemini")
 		settings := "// Mine.\n" + `{"security":{"auth":{"selectedType":"oauth-personal"}}}`
-		if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "settings.json"), []byte(settings), 0o600)); err != nil {
+		if err := errors.Join(os.Mkdir(dir, 0o700),
+			os.WriteFile(filepath.Join(dir, "settings.json"), []byte(settings), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		if env := agenttest.Play(t, gemini.New, brief, agenttest.Tape{}).Command.Env; slices.Contains(env, "GEMINI_API_KEY=dummy") != billed {
+		if env := agenttest.Play(t, gemini.New, cfg,
+			agenttest.Tape{}).Command.Env; slices.Contains(env, "GEMINI_API_KEY=dummy") != billed {
 			t.Errorf("with %s: %q", auth, env)
 		}
 	}

@@ -42,7 +42,8 @@ func (a *Agent) findLogin() error {
 	chosen := own.Security.Auth.SelectedType
 	if chosen == withVertex || chosen == "" && user["GOOGLE_GENAI_USE_VERTEXAI"] == "true" {
 		a.method = withVertex
-		a.Login.Env = user.Only("GOOGLE_API_KEY", "GOOGLE_CLOUD_*", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_VERTEX_BASE_URL")
+		a.Login.Env = user.Only("GOOGLE_API_KEY", "GOOGLE_CLOUD_*", "GOOGLE_APPLICATION_CREDENTIALS",
+			"GOOGLE_VERTEX_BASE_URL")
 		a.Bill("your Google Cloud account, through Vertex AI", user["GOOGLE_CLOUD_PROJECT"])
 		return nil
 	}
@@ -51,7 +52,8 @@ func (a *Agent) findLogin() error {
 		accounts.Plan = "your Google account's allowance"
 	}
 	err := a.ChoosePayer(accounts)
-	if a.method = withKey; a.Payer().Subscription {
+	a.method = withKey
+	if a.Payer().Subscription {
 		a.method = withGoogle
 	}
 	return err
@@ -76,7 +78,8 @@ func (a *Agent) confine() {
 	env := a.Login.Env
 	a.Needs.Read = []string{filepath.Join(a.userDir, "GEMINI.md"), env["GOOGLE_APPLICATION_CREDENTIALS"]}
 	if key := env[apiKey]; key != "" {
-		a.Relay(agent.WithKey(cmp.Or(env["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com"), key), apiKey)
+		a.Relay(agent.WithKey(cmp.Or(env["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com"), key),
+			apiKey)
 		env["GOOGLE_GEMINI_BASE_URL"] = agent.GatewayURL
 		return
 	}
@@ -86,15 +89,16 @@ func (a *Agent) confine() {
 	a.Needs.Hosts = []string{"oauth2.googleapis.com", "cloudcode-pa.googleapis.com", "aiplatform.googleapis.com"}
 }
 
-// furnishHome returns the home folder to run in, which keeps the conversations. Tasks without a sandbox share it.
-func (a *Agent) furnishHome(box *sandbox.Box) (string, error) {
+// prepareHome returns the home folder to run in, which keeps the conversations. Tasks without a sandbox share it.
+func (a *Agent) prepareHome(box *sandbox.Box) (string, error) {
 	shared := append(loginFiles(), "GEMINI.md")
 	if box != nil {
 		links := map[string]string{}
 		for _, name := range shared {
 			links[".gemini/"+name] = filepath.Join(a.userDir, name)
 		}
-		return box.Own(), agent.Furnish(box.Own(), map[string]string{".gemini/settings.json": fmt.Sprintf(settings, a.method)}, links)
+		return box.Own(), agent.WriteInto(box.Own(),
+			map[string]string{".gemini/settings.json": fmt.Sprintf(settings, a.method)}, links)
 	}
 	home := filepath.Join(a.State, a.method)
 	dir := filepath.Join(home, ".gemini")

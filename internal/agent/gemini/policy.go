@@ -29,18 +29,20 @@ type rule struct {
 
 // Permissions says what Gemini CLI may do.
 func (a *Agent) Permissions() []string {
-	return a.Describe("read and edit its worktree, and make, move and remove files in it", "run, without redirection, "+strings.Join(a.commands(), ", "))
+	return a.Describe("read and edit its worktree, and make, move and remove files in it",
+		"run, without redirection, "+strings.Join(a.commands(), ", "))
 }
 
 func (a *Agent) commands() []string {
-	return slices.Concat(a.Commands(), agent.Lookers(), a.grants.Commands)
+	return slices.Concat(a.Commands(), agent.ReadOnlyCommands(), a.grants.Commands)
 }
 
 func (a *Agent) writePolicy(file string) error {
 	rules := []rule{{Tool: "*", Decision: "deny", Priority: 100}}
 	allow := func(when bool, r rule, tools ...string) {
 		for _, tool := range tools {
-			if r.Tool, r.Decision, r.Priority = tool, "allow", 200; when {
+			r.Tool, r.Decision, r.Priority = tool, "allow", 200
+			if when {
 				rules = append(rules, r)
 			}
 		}

@@ -75,10 +75,11 @@ func (s *stream) read(e event) {
 		s.calls[e.ToolID] = agent.Call{Tool: e.Tool, Command: p.Command, Subject: cmp.Or(p.File, p.Pattern, p.Query)}
 		s.Used(s.calls[e.ToolID])
 	case "tool_result":
-		if call := s.calls[e.ToolID]; e.Error.Type == "policy_violation" || strings.HasPrefix(e.Error.Message, "Path not in workspace") {
-			s.Denied(call, agent.AllowFor(call.Command, s.agent.commands()))
+		call := s.calls[e.ToolID]
+		if e.Error.Type == "policy_violation" || strings.HasPrefix(e.Error.Message, "Path not in workspace") {
+			s.Denied(call, agent.AllowFor(s.agent.Stacks, call.Command, s.agent.commands()))
 		}
-		s.GoesOn()
+		s.BeforeRequest()
 	case "error":
 		s.complaint = e.Message
 		s.Notice(e.Message)
@@ -99,7 +100,8 @@ func (s *stream) recorded(e entry) {
 	}
 }
 
-// countRest adds the calls that are no part of the conversation, such as choosing a model, at the busiest model's price.
+// countRest adds the calls that are no part of the conversation, such as choosing a model, at the
+// busiest model's price.
 func (s *stream) countRest() {
 	all, counted, busiest := s.result.Stats, s.Meter.Total(), ""
 	for model, used := range all.Models {
@@ -108,7 +110,9 @@ func (s *stream) countRest() {
 		}
 	}
 	t := all.tokens()
-	t.Input, t.Output, t.CacheRead = max(t.Input-counted.Input, 0), max(t.Output-counted.Output, 0), max(t.CacheRead-counted.CacheRead, 0)
+	t.Input = max(t.Input-counted.Input, 0)
+	t.Output = max(t.Output-counted.Output, 0)
+	t.CacheRead = max(t.CacheRead-counted.CacheRead, 0)
 	if t != (price.Tokens{}) {
 		s.Meter.Add(s.Meter.Price(busiest, t))
 	}
@@ -118,12 +122,14 @@ func (s *stream) outcome() (task.Reply, error) {
 	if s.result == nil {
 		return s.Unfinished()
 	}
-	if s.countRest(); s.result.Status == "success" {
+	s.countRest()
+	if s.result.Status == "success" {
 		return s.Reply, nil
 	}
 	cause := cmp.Or(s.result.Error.Message, s.complaint, "Gemini CLI failed without a reason")
 	failure := agent.Failure{Fault: agent.Diagnose(0, cause), Cause: cause}
-	if match := regexp.MustCompile(`(?:reset after|retry in) ((?:[\d.]+[hms]+)+)`).FindStringSubmatch(cause); match != nil {
+	match := regexp.MustCompile(`(?:reset after|retry in) ((?:[\d.]+[hms]+)+)`).FindStringSubmatch(cause)
+	if match != nil {
 		wait, _ := time.ParseDuration(match[1])
 		failure.Until = time.Now().Add(wait)
 	}

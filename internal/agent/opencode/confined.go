@@ -29,19 +29,20 @@ func (a *Agent) confine(provider, variable, storedKey string) {
 		a.Relay(agent.WithKey(address, key), variable)
 		return
 	}
-	a.Needs.Write = []string{filepath.Join(cmp.Or(a.Env["XDG_DATA_HOME"], filepath.Join(a.Env["HOME"], ".local/share")), "opencode", "auth.json")}
+	data := cmp.Or(a.Env["XDG_DATA_HOME"], filepath.Join(a.Env["HOME"], ".local/share"))
+	a.Needs.Write = []string{filepath.Join(data, "opencode", "auth.json")}
 	if service, err := url.Parse(address); err == nil && service.Host != "" {
 		a.Needs.Hosts = []string{service.Host}
 	}
 }
 
-// moveInto has OpenCode keep its conversations in the task's own folder.
-func (a *Agent) moveInto(own string) error {
+// prepareHome has OpenCode keep its conversations in the task's own folder.
+func (a *Agent) prepareHome(own string) error {
 	links := map[string]string{}
 	for _, file := range a.Needs.Write {
 		links["opencode/auth.json"] = file
 	}
-	return agent.Furnish(own, nil, links)
+	return agent.WriteInto(own, nil, links)
 }
 
 // throughGateway returns the part of the settings that points OpenCode at the gateway, if there is one.
@@ -50,5 +51,6 @@ func (a *Agent) throughGateway() string {
 		return ""
 	}
 	provider, _, _ := strings.Cut(a.Spec.Model, "/")
-	return member("provider", object([]string{member(provider, `{"options":{"baseURL":"`+agent.GatewayURL+`"}}`)})) + ","
+	const options = `{"options":{"baseURL":"` + agent.GatewayURL + `"}}`
+	return member("provider", object([]string{member(provider, options)})) + ","
 }

@@ -26,11 +26,13 @@ type Agent struct {
 }
 
 // New finds OpenCode and the login that it will use.
-func New(_ context.Context, brief agent.Brief) (_ agent.Agent, err error) {
+func New(_ context.Context, cfg agent.Config) (_ agent.Agent, err error) {
 	a := &Agent{Program: agent.Product{
-		Name: "opencode", Title: "OpenCode", Package: "opencode-ai", Version: "1.19.5", SignIn: "opencode auth login, or set a valid API key for the provider",
-	}.Find(brief)}
-	if a.grants, err = a.Grants(); err != nil {
+		Name: "opencode", Title: "OpenCode", Package: "opencode-ai", Version: "1.19.5",
+		SignIn: "opencode auth login, or set a valid API key for the provider",
+	}.Find(cfg)}
+	a.grants, err = a.Grants()
+	if err != nil {
 		return nil, err
 	}
 	// Left to choose, OpenCode may send the project to a free service that the user never named.
@@ -38,7 +40,8 @@ func New(_ context.Context, brief agent.Brief) (_ agent.Agent, err error) {
 	provider, _, _ := strings.Cut(a.Spec.Model, "/")
 	for _, model := range a.Spec.Models() {
 		if !strings.HasPrefix(model, provider+"/") {
-			return nil, task.Invalid("OpenCode needs a model as PROVIDER/MODEL, and one provider for a task", "--model with one that opencode models lists")
+			return nil, task.Invalid("OpenCode needs a model as PROVIDER/MODEL, and one provider for a task",
+				"--model with one that opencode models lists")
 		}
 	}
 	return a, a.findLogin(provider)
@@ -46,7 +49,8 @@ func New(_ context.Context, brief agent.Brief) (_ agent.Agent, err error) {
 
 // userFile returns the JSON in one of OpenCode's files, or nothing.
 func (a *Agent) userFile(variable, byDefault, name string) []byte {
-	text, _ := os.ReadFile(filepath.Join(cmp.Or(a.Env[variable], filepath.Join(a.Env["HOME"], byDefault)), "opencode", name))
+	dir := cmp.Or(a.Env[variable], filepath.Join(a.Env["HOME"], byDefault))
+	text, _ := os.ReadFile(filepath.Join(dir, "opencode", name))
 	return jsonc.ToJSON(text)
 }
 
@@ -60,7 +64,9 @@ func (a *Agent) ownModel() string {
 
 // findLogin follows OpenCode, in which a stored login wins over the environment.
 func (a *Agent) findLogin(provider string) error {
-	accounts := agent.Accounts{Key: strings.ToUpper(strings.ReplaceAll(provider, "-", "_")) + "_API_KEY", Identity: provider}
+	accounts := agent.Accounts{
+		Key: strings.ToUpper(strings.ReplaceAll(provider, "-", "_")) + "_API_KEY", Identity: provider,
+	}
 	if provider == "google" {
 		accounts.Key = "GOOGLE_GENERATIVE_AI_API_KEY"
 	}
@@ -69,7 +75,8 @@ func (a *Agent) findLogin(provider string) error {
 	_ = json.Unmarshal(a.userFile("XDG_DATA_HOME", ".local/share", "auth.json"), &stored) // There may be none.
 	switch kind := stored[provider].Type; {
 	case kind == "oauth" && a.Spec.Auth == config.AuthAPIKey:
-		return task.Invalid(`auth is "api-key", but OpenCode would use your `+provider+" subscription", "opencode auth logout, or take auth out of the settings")
+		return task.Invalid(`auth is "api-key", but OpenCode would use your `+provider+" subscription",
+			"opencode auth logout, or take auth out of the settings")
 	case kind == "oauth":
 		accounts.Plan = "your " + provider + " subscription"
 	case kind != "":
@@ -90,19 +97,22 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	env := proc.Env{}
 	if box := agent.SandboxOf(shell); box != nil {
 		env["XDG_DATA_HOME"] = box.Own()
-		if err := a.moveInto(box.Own()); err != nil {
+		if err := a.prepareHome(box.Own()); err != nil {
 			return task.Reply{}, err
 		}
 	}
 	// Without a title, it would ask a model for one.
-	args := []string{"run", "--pure", "--format=json", "--agent=" + agentName, "--title=Temper", "--model=" + turn.Model}
+	args := []string{
+		"run", "--pure", "--format=json", "--agent=" + agentName, "--title=Temper", "--model=" + turn.Model,
+	}
 	if turn.Conversation != "" {
 		args = append(args, "--session="+turn.Conversation)
 	}
 	s := &stream{Session: a.Begin(shell, turn), agent: a}
 	if err := agent.Stream(ctx, s.Session, args, env.With(proc.Env{
-		"OPENCODE_CONFIG_CONTENT": a.settings(), "OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
-		"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+		"OPENCODE_CONFIG_CONTENT": a.settings(), "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+		"OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
+		"OPENCODE_DISABLE_AUTOUPDATE":      "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
 	}), s.read); err != nil {
 		return task.Reply{}, err
 	}

@@ -18,20 +18,25 @@ const (
 
 func play(t *testing.T, tape agenttest.Tape) agenttest.Playback {
 	t.Helper()
-	return agenttest.Play(t, opencode.New, agenttest.Brief(t, task.AgentSpec{Model: "gateway/claude-sonnet-5-6"}), tape)
+	return agenttest.Play(t, opencode.New,
+		agenttest.Config(t, task.AgentSpec{Model: "gateway/claude-sonnet-5-6"}), tape)
 }
 
 func TestEndings(t *testing.T) {
 	failed := func(status string) agenttest.Tape {
-		return agenttest.Tape{Stdout: `{"type":"error","error":{"name":"APIError","data":{"message":"Oh no","statusCode":` + status + `}}}`}
+		return agenttest.Tape{
+			Stdout: `{"type":"error","error":{"name":"APIError","data":{"message":"Oh no","statusCode":` +
+				status + `}}}`,
+		}
 	}
 	for tape, want := range map[agenttest.Tape]string{
 		{Stdout: start + stop}:        "message: Done.",
 		{Stdout: full + start + stop}: "message: Done.",
 		{Stdout: start + full}:        "afresh",
 		{Stdout: start, Exit: 137}:    "failure: OpenCode exited with code 137 in mid-turn.",
-		{Stdout: start + `{"type":"step_finish","part":{"reason":"length"}}`}: "failure: the model's reply was not whole (length)",
-		{Stderr: "\x1b[91mError: \x1b[0mSession not found"}:                   "afresh",
+		{Stdout: start +
+			`{"type":"step_finish","part":{"reason":"length"}}`}: "failure: the model's reply was not whole (length)",
+		{Stderr: "\x1b[91mError: \x1b[0mSession not found"}: "afresh",
 		failed("401"): "error: OpenCode could not sign in: Oh no",
 		failed("429"): "wait",
 		failed("503"): "retry",
@@ -50,7 +55,7 @@ func TestAPriceThatOpenCodeLacksIsNotZero(t *testing.T) {
 
 func TestTheModelMustBeNamed(t *testing.T) {
 	for _, model := range []string{"", "sonnet", "a/one,b/two"} {
-		if _, err := opencode.New(t.Context(), agenttest.Brief(t, task.AgentSpec{Model: model})); err == nil {
+		if _, err := opencode.New(t.Context(), agenttest.Config(t, task.AgentSpec{Model: model})); err == nil {
 			t.Errorf("%q was accepted", model)
 		}
 	}

@@ -19,7 +19,8 @@ func (a *Agent) Permissions() []string {
 
 // commands are those that may be run with any arguments. OpenCode keeps the last five inside the worktree.
 func (a *Agent) commands() []string {
-	return slices.Concat(a.Commands(), agent.Lookers(), a.grants.Commands, []string{"mkdir", "touch", "rm", "mv", "cp"})
+	return slices.Concat(a.Commands(), agent.ReadOnlyCommands(), a.grants.Commands,
+		[]string{"mkdir", "touch", "rm", "mv", "cp"})
 }
 
 // settings returns OpenCode's configuration. It is written out by hand because the last rule that matches decides.
@@ -38,11 +39,13 @@ func (a *Agent) settings() string {
 	permit(yolo || a.Confined(), "external_directory")
 	permit(yolo || a.grants.Fetch, "webfetch")
 	permit(yolo || a.grants.WebSearch, "websearch")
-	if permit(yolo || a.grants.AnyCommand, "bash"); writes && !yolo && !a.grants.AnyCommand {
+	permit(yolo || a.grants.AnyCommand, "bash")
+	if writes && !yolo && !a.grants.AnyCommand {
 		rules = append(rules, member("bash", object(a.shellRules())))
 	}
 	// Formatters and language servers run what the repository names, whatever the rules say.
-	return fmt.Sprintf(`{%s"share":"disabled","snapshot":false,"formatter":false,"lsp":false,"agent":{%q:{"mode":"primary","permission":%s}}}`, a.throughGateway(), agentName, object(rules))
+	return fmt.Sprintf(`{%s"share":"disabled","snapshot":false,"formatter":false,"lsp":false,`+
+		`"agent":{%q:{"mode":"primary","permission":%s}}}`, a.throughGateway(), agentName, object(rules))
 }
 
 func (a *Agent) shellRules() []string {

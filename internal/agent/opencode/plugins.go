@@ -12,7 +12,8 @@ import (
 	"temper/internal/task"
 )
 
-// refusePlugins fails if the project brings plugins. OpenCode runs those even with --pure and the project's settings off.
+// refusePlugins fails if the project brings plugins.
+// OpenCode runs those even with --pure and the project's settings off.
 func refusePlugins(root string) error {
 	files := os.DirFS(root)
 	glob := func(patterns ...string) (names []string) {

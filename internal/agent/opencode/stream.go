@@ -58,18 +58,24 @@ func (s *stream) read(e event) {
 		s.Said(e.Part.Text)
 	case "tool_use":
 		in := e.Part.State.Input
-		call := agent.Call{Tool: e.Part.Tool, Command: in.Command, Subject: cmp.Or(in.FilePath, in.Pattern, in.URL, in.Query)}
-		if s.Used(call); strings.Contains(e.Part.State.Error, "rule which prevents you") {
+		call := agent.Call{
+			Tool: e.Part.Tool, Command: in.Command, Subject: cmp.Or(in.FilePath, in.Pattern, in.URL, in.Query),
+		}
+		s.Used(call)
+		if strings.Contains(e.Part.State.Error, "rule which prevents you") {
 			s.Denied(call, s.allowFor(call, e.Part.State.Error))
 		}
 	case "step_finish":
 		s.count(e.Part)
-		if s.reason = e.Part.Reason; s.reason == "tool-calls" {
-			s.GoesOn()
+		s.reason = e.Part.Reason
+		if s.reason == "tool-calls" {
+			s.BeforeRequest()
 		}
 	case "error":
 		cause := cmp.Or(e.Error.Data.Message, e.Error.Name)
-		named := map[string]agent.Fault{"ContextOverflowError": agent.Full, "ProviderAuthError": agent.BadLogin}[e.Error.Name]
+		named := map[string]agent.Fault{
+			"ContextOverflowError": agent.Full, "ProviderAuthError": agent.BadLogin,
+		}[e.Error.Name]
 		s.failure = &agent.Failure{Fault: cmp.Or(named, agent.Diagnose(e.Error.Data.StatusCode, cause)), Cause: cause}
 	}
 }
@@ -78,12 +84,14 @@ func (s *stream) allowFor(call agent.Call, refusal string) string {
 	if strings.Contains(refusal, "external_directory") {
 		return ""
 	}
-	return agent.AllowFor(call.Command, s.agent.commands())
+	return agent.AllowFor(s.agent.Stacks, call.Command, s.agent.commands())
 }
 
 func (s *stream) count(p part) {
 	t := p.Tokens
-	usage := s.Meter.Price(s.Model, price.Tokens{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write})
+	usage := s.Meter.Price(s.Model, price.Tokens{
+		Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write,
+	})
 	// OpenCode says 0 of a model whose price it does not know.
 	usage.USD = cmp.Or(p.Cost, usage.USD)
 	s.Meter.Add(usage)

@@ -117,14 +117,16 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 	if len(spec.Verify.Checks) == 0 {
 		h.add("check", "", &task.Problem{Cause: "none was found, so only work that brings tests can be verified", Try: "temper init, or name one under [verify]"}, "missing")
 	}
-	python := stack.Project{Files: git.Listed(os.DirFS(p.Checkout.Root), nil), Dir: ".", Home: p.Checkout.Root, Env: p.Env}.Python(append([]string{"python"}, spec.Verify.Checks...))
+	interpreters := findInterpreters(p.User, spec.Verify.Checks)
 	for _, check := range spec.Verify.Checks {
-		switch program := lackingProgram(p.User, check, python); {
+		switch program := lackingProgram(p.User, check, interpreters); {
 		case spec.Sandbox.Backend == task.SandboxDocker:
 			h.add("check", p.Mask(check)+", if the image has its programs", nil, "")
 		case program == "":
 			h.add("check", p.Mask(check), nil, "")
-		case python.Program != "" && stack.Fits(program, "pytest", "ruff", "mypy", "black", "flake8", "pylint", "pyright", "coverage", "tox", "nox"):
+		case slices.ContainsFunc(interpreters, func(i stack.Interpreter) bool {
+			return slices.Contains(i.Overlay.Tools, program)
+		}):
 			h.add("check", "", &task.Problem{Cause: p.Mask(check + " needs " + program + ", which is not on PATH"), Try: "see that the project's requirements or set-up install it"}, "missing")
 		default:
 			h.add("check", "", &task.Problem{Cause: p.Mask(check + " cannot start, as " + program + " is not on PATH"), Try: "install it, or name another check"}, "broken")
@@ -141,8 +143,19 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 	h.add("sandbox", coding.DescribeSandbox(spec.Sandbox), unconfined, "missing")
 }
 
+// findInterpreters returns those that the user has, whether or not the project's files call for them.
+func findInterpreters(u *scope.User, checks []string) []stack.Interpreter {
+	var programs []string
+	for _, overlay := range u.Stacks.Overlays() {
+		programs = append(programs, overlay.Programs...)
+	}
+	root := u.Checkout.Root
+	project := stack.Project{Files: git.Listed(os.DirFS(root), nil), Dir: ".", Home: root, Env: u.Env}
+	return u.Stacks.Interpreters(project, append(programs, checks...))
+}
+
 // lackingProgram returns the first program that a check calls by name and that a task would not have, or "".
-func lackingProgram(u *scope.User, check string, python stack.Python) string {
+func lackingProgram(u *scope.User, check string, interpreters []stack.Interpreter) string {
 	const builtIn = ": [ cd pushd popd echo printf test true false exit set unset export exec read wait trap umask ulimit shift pwd kill break continue return"
 	calls, _ := proc.Calls(check)
 	if strings.Contains(check, "PATH=") {
@@ -153,13 +166,15 @@ func lackingProgram(u *scope.User, check string, python stack.Python) string {
 		if program == "exec" && len(call.Words) > 1 {
 			program = call.Words[1]
 		}
-		_, inVenv := proc.Env{"PATH": filepath.Join(python.Venv, "bin")}.LookPath(program)
+		inOverlay := slices.ContainsFunc(interpreters, func(i stack.Interpreter) bool {
+			_, installed := proc.Env{"PATH": filepath.Join(i.Environment, "bin")}.LookPath(program)
+			return installed || slices.Contains(i.Overlay.Programs, program)
+		})
 		switch {
 		// What comes after one of these may be anything that it has defined, or asked about.
 		case lint.Among(program, ". source eval command type which"):
 			return ""
-		// A task's own virtualenv has python, whatever the user's is called.
-		case inVenv, python.Program != "" && lint.Among(program, "python python3"):
+		case inOverlay:
 		case program == "", strings.Contains(program, "/"), strings.Contains(check, program+"()"), lint.Among(program, builtIn):
 		case !u.HasProgram(program):
 			return program

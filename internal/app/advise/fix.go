@@ -106,7 +106,7 @@ const leftForNext = "one fix takes only so much; run it again"
 
 // whyUnfixable returns why a model may not edit a file, or else takes the file's size from the room that is left.
 func whyUnfixable(p *scope.Project, root *os.Root, name string, room *int) string {
-	if stack.Fits(path.Base(name), "*.lock", "*-lock.*", "*.lock.*", "*.lockfile", "go.sum", "npm-shrinkwrap.json") {
+	if stack.MatchAny(path.Base(name), "*.lock", "*-lock.*", "*.lock.*", "*.lockfile", "go.sum", "npm-shrinkwrap.json") {
 		return "a lock file is its package manager's to write"
 	}
 	if err := (devops.Policy{Policy: p.Settings.Policy, AnyPath: true}).Check(name, 0, module.Module{}, false); err != nil {

@@ -23,7 +23,7 @@ import (
 // An Agent is a coding agent that Temper can work with.
 type Agent struct {
 	Name string
-	New  func(context.Context, agent.Brief) (agent.Agent, error)
+	New  func(context.Context, agent.Config) (agent.Agent, error)
 	// AtHand reports whether the user has it, so that it may be chosen when none is named.
 	AtHand func(*scope.Project) bool
 }

@@ -5,14 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/google/renameio/v2"
 
 	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/git"
-	"temper/internal/lint"
 	"temper/internal/stack"
 )
 
@@ -33,11 +31,8 @@ type Survey struct {
 // SurveyProject tells from a project's files what it is made of.
 func SurveyProject(ctx context.Context, u *scope.User, root fs.FS) (Survey, error) {
 	paths, err := u.Checkout.Files(ctx)
-	s := Survey{Survey: stack.Project{Files: git.Listed(root, paths), Home: u.Checkout.Root, Env: u.Env}.Survey(paths)}
-	// Beside TypeScript, a package.json alone is no sign of JavaScript.
-	if slices.Contains(s.Languages, "TypeScript") && !slices.ContainsFunc(paths, func(name string) bool { return lint.HasSuffix(name, ".js", ".jsx", ".mjs", ".cjs") }) {
-		s.Languages = slices.DeleteFunc(s.Languages, func(language string) bool { return language == "JavaScript" })
-	}
+	top := stack.Project{Files: git.Listed(root, paths), Home: u.Checkout.Root, Env: u.Env}
+	s := Survey{Survey: u.Stacks.Survey(top, paths)}
 	s.Checks, s.setup = s.Commands()
 	s.Checks = append([]string{}, s.Checks...)
 	return s, err

@@ -15,7 +15,9 @@ import (
 )
 
 func toolchainDir(u *scope.User) toolchain.Shelf {
-	return toolchain.Shelf{Dir: filepath.Join(u.Paths.State, "toolchain"), Env: u.Env}
+	return toolchain.Shelf{
+		Dir: filepath.Join(u.Paths.State, "toolchain"), Env: u.Env, ToolVariables: u.Stacks.Variables(),
+	}
 }
 
 // WithToolchain returns the variables with the installed tools at the end of the PATH, after the user's own.

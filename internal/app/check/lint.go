@@ -20,7 +20,6 @@ import (
 	"temper/internal/lint/yml"
 	"temper/internal/sandbox"
 	"temper/internal/secret"
-	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
@@ -137,7 +136,7 @@ func discover(ctx context.Context, c scope.Caller, here string, paths []string) 
 }
 
 func lintable(ctx context.Context, c scope.Caller, dir string) ([]string, error) {
-	project, err := workspace.Find(ctx, c.Env, dir, "")
+	project, err := workspace.Find(ctx, c.Env, dir, "", c.Stacks)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +151,7 @@ func lintable(ctx context.Context, c scope.Caller, dir string) ([]string, error)
 		return within, err
 	}
 	// The folder is itself ignored, but was asked for.
-	alone := workspace.Project{Root: dir, From: ".", User: git.Repo{WorkTree: dir, Env: c.Env}}
+	alone := workspace.Project{Root: dir, From: ".", Stacks: c.Stacks, User: git.Repo{WorkTree: dir, Env: c.Env}}
 	names, err = alone.Files(ctx)
 	for _, name := range names {
 		within = append(within, filepath.Join(dir, name)[1:])
@@ -200,7 +199,7 @@ func confineLinter(ctx context.Context, c scope.Caller) func(own, writable strin
 		return sandbox.Open(sandbox.Plan{
 			SandboxSpec: task.SandboxSpec{Backend: task.SandboxNative, Network: task.NetworkNone, Read: readable},
 			Env:         c.Env, Dir: own, Mounts: []sandbox.Mount{{Path: writable, Writable: true}}, Hide: []string{paths.State, paths.Config}, Notice: func(string) {},
-			Ecosystems: stacks.Ecosystems(),
+			Stacks: c.Stacks,
 		})
 	}
 }
@@ -213,7 +212,7 @@ func trustsCode(ctx context.Context, c scope.Caller) func(dir string) bool {
 		if root == "" {
 			return false
 		}
-		other, err := workspace.Find(ctx, c.Env, dir, "")
+		other, err := workspace.Find(ctx, c.Env, dir, "", c.Stacks)
 		return err == nil && (other.Root == root || !other.InGit && sandbox.Within(root, other.Root))
 	}
 }

@@ -105,7 +105,8 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 	if !r.Offline {
 		catalog.OfferTools(ctx, p, programs)
 	}
-	env := catalog.WithToolchain(p.User, p.Env.Harmless().With(p.Env.Only("TRIVY_*", "SEMGREP_*", "PIP_AUDIT_*")))
+	own := p.Env.Only("TRIVY_*", "SEMGREP_*", "PIP_AUDIT_*")
+	env := catalog.WithToolchain(p.User, p.Env.Harmless(p.Stacks.Variables()).With(own))
 	outcome := scan.Run(ctx, p.Scanners, categories, &scan.Target{Root: root, Paths: paths, Formats: p.Formats, Env: env, Offline: r.Offline})
 	if ctx.Err() != nil {
 		return ScanReport{}, context.Cause(ctx)

@@ -120,9 +120,9 @@ func newAgentSet(ctx context.Context, p *scope.Project, spec task.Spec, files st
 		return nil, err
 	}
 	err = set.build(spec.Review, func(wanted task.AgentSpec) (agent.Agent, error) {
-		return chosen.New(ctx, agent.Brief{
-			Spec: wanted, Checks: spec.Verify.Checks, Tools: files.Tools(), Sandbox: spec.Sandbox,
-			Env: p.Env, Prices: prices, Mask: p.Mask,
+		return chosen.New(ctx, agent.Config{
+			Spec: wanted, Checks: spec.Verify.Checks, Tools: p.Stacks.Commands(files), Sandbox: spec.Sandbox,
+			Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks,
 			Home: p.Checkout.Root, State: filepath.Join(p.Paths.State, "agents", chosen.Name),
 			Client: func() (llm.Client, error) {
 				return p.Client(config.Provider{Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature})

@@ -84,7 +84,7 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	}
 	detects := len(spec.Verify.Checks) == 0
 	if detects && !spec.WantsAnswer() {
-		t.Spec.Verify.Checks = d.kind.files.Checks()
+		t.Spec.Verify.Checks = p.Stacks.Checks(d.kind.files)
 	}
 	if err := d.instruct(ctx, r, plan.Jobs); err != nil {
 		return nil, err
@@ -187,7 +187,7 @@ func locate(ctx context.Context, p *scope.Project, o *task.Origin) stack.Project
 	files := p.Checkout.Repo.Files(ctx, string(o.Base))
 	o.Dir = cmp.Or(o.Dir, p.Settings.Dir)
 	if o.Dir == "" {
-		o.Dir = stack.Root(files, o.From)
+		o.Dir = p.Stacks.Root(files, o.From)
 	}
 	return stack.Project{Files: files, Dir: o.Dir, Home: p.Checkout.Root, Env: p.Env}
 }

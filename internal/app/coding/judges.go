@@ -84,7 +84,8 @@ func (j *judges) siteConfig(spec task.Spec) (workspace.Brief, error) {
 	plan := &checkout.Sandbox
 	for _, script := range namedIn(j.scope.User, spec.Verify.Checks...) {
 		folder := filepath.Dir(script)
-		if !sandbox.IsScript(script) || !slices.Contains(plan.Read, script) || sandbox.Within(j.scope.Checkout.Root, folder) {
+		if !sandbox.IsScript(j.scope.Stacks, script) || !slices.Contains(plan.Read, script) ||
+			sandbox.Within(j.scope.Checkout.Root, folder) {
 			continue
 		}
 		holds := func(private string) bool { return sandbox.Within(folder, private) }

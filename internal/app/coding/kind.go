@@ -110,7 +110,7 @@ func (k *kind) Work(ctx context.Context, h *runner.Held) (err error) {
 	}
 	files := locate(ctx, k.scope, &t.Origin)
 	if k.top.Run.Detects && len(t.Iterations) == 0 && !t.Spec.WantsAnswer() {
-		t.Spec.Verify.Checks = task.Union(files.Checks(), t.Spec.Verify.Checks)
+		t.Spec.Verify.Checks = task.Union(k.scope.Stacks.Checks(files), t.Spec.Verify.Checks)
 	}
 	if t.Delegated() {
 		return k.delegate(ctx, h)

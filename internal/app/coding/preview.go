@@ -90,7 +90,7 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 	t, spec := d.Task, d.Task.Spec
 	setup := spec.Workspace.Setup
 	if setup == nil {
-		setup = d.kind.files.SetupNames(spec.Verify.Checks)
+		setup = p.Stacks.SetupNames(d.kind.files, spec.Verify.Checks)
 	}
 	preview := Preview{
 		DryRun: true, Agent: spec.Agent.Name, Model: spec.Agent.Model, PaidBy: t.Payer.Label, InPlace: spec.Workspace.InPlace, Dir: t.Origin.Dir,

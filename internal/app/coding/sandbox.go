@@ -11,7 +11,6 @@ import (
 	"temper/internal/app/scope"
 	"temper/internal/sandbox"
 	"temper/internal/sandbox/gateway"
-	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/internal/workspace"
 )
@@ -167,8 +166,8 @@ func onLoopback(hosts []string) []string {
 func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(task.Event)) workspace.Brief {
 	plan := sandbox.Plan{
 		SandboxSpec: spec.Sandbox, Env: p.Env, Hide: append([]string{p.Paths.State, p.Paths.Config, p.Paths.Cache}, p.Hide...),
-		Ecosystems: stacks.Ecosystems(),
-		Notice:     func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
+		Stacks: p.Stacks,
+		Notice: func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
 	}
 	for _, path := range p.Settings.Confinement.Read {
 		plan.Unfiltered = append(plan.Unfiltered, sandbox.Expand(p.Env, path))

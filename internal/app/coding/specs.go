@@ -104,7 +104,7 @@ func draftNotes(ctx context.Context, p *scope.Project, description string) (note
 	err = template.Must(template.New("spec").Parse(specPrompt)).Execute(&prompt, struct {
 		Description, Checks, Files string
 		Instructions               []task.Instruction
-	}{description, strings.Join(project.Checks(), "; "), task.Some(paths, mostFiles), texts})
+	}{description, strings.Join(p.Stacks.Checks(project), "; "), task.Some(paths, mostFiles), texts})
 	if err != nil {
 		return notes, err
 	}

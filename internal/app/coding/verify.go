@@ -72,7 +72,7 @@ func Verify(ctx context.Context, u *scope.User, r VerifyRequest) (Verification, 
 	}
 	files := locate(ctx, p, &o)
 	if len(spec.Verify.Checks) == 0 {
-		spec.Verify.Checks = files.Checks()
+		spec.Verify.Checks = u.Stacks.Checks(files)
 	}
 	if err := files.Files.Err(); err != nil {
 		return Verification{}, err

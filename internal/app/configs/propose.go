@@ -130,7 +130,7 @@ func runVerifier(ctx context.Context, p *scope.Project, m module.Module, project
 	defer stop()
 	var shell proc.Shell
 	defer shell.Close()
-	env := catalog.WithToolchain(p.User, p.Env.Harmless().With(p.Passed(p.Settings.Policy.Env...)))
+	env := catalog.WithToolchain(p.User, p.Env.Harmless(p.Stacks.Variables()).With(p.Passed(p.Settings.Policy.Env...)))
 	for _, argv := range m.Verifier.Steps("./" + path.Base(paths[0])) {
 		program, installed := env.LookPath(argv[0])
 		if !installed {

@@ -104,7 +104,7 @@ func projectIn(ctx context.Context, u *scope.User, folder string) (id, root stri
 	if !filepath.IsAbs(folder) {
 		folder = filepath.Join(u.Dir, folder)
 	}
-	named, err := workspace.Find(ctx, u.Env, folder, u.Paths.State)
+	named, err := workspace.Find(ctx, u.Env, folder, u.Paths.State, u.Stacks)
 	if err != nil {
 		return "", "", task.Invalid("--project: "+err.Error(), "")
 	}

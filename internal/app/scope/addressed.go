@@ -40,7 +40,9 @@ func (p *Project) Access(service llm.Service) (llm.Access, Key) {
 	if name := StoredKeyName(service, address); isForAddress(name) && p.keys.stored[name] != "" && own.key.Value == "" {
 		key = Key{p.keys.stored[name], name, p.whereIs(name)}
 	}
-	return llm.Access{Key: strings.TrimSpace(key.Value), Address: address, Env: p.Env}, key
+	return llm.Access{
+		Key: strings.TrimSpace(key.Value), Address: address, Env: p.Env, ToolVariables: p.Stacks.Variables(),
+	}, key
 }
 
 // addressKeyPrefix starts the names of the stored keys that are for one address.

@@ -22,6 +22,7 @@ import (
 	"temper/internal/llm"
 	"temper/internal/proc"
 	"temper/internal/scan"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -61,6 +62,8 @@ type Parts struct {
 	// Formats are the kinds of config file that can be linted.
 	Formats  []lint.Format
 	Scanners []scan.Scanner
+	// Stacks are the languages whose projects can be set up and judged.
+	Stacks stack.Stacks
 	// Forge is where issues and pull requests are.
 	Forge forge.Forge
 }

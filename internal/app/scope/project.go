@@ -170,7 +170,7 @@ func (p *Project) With(u *User) *Project {
 
 // TaskEnv returns the variables that a task's processes may see.
 func (p *Project) TaskEnv(spec task.Spec) proc.Env {
-	return p.Revision.variables().With(p.Env.Harmless()).With(p.Passed(spec.Agent.Env...))
+	return p.Revision.variables().With(p.Env.Harmless(p.Stacks.Variables())).With(p.Passed(spec.Agent.Env...))
 }
 
 // Git returns the checkout, for what is done there in the user's name.

@@ -65,7 +65,7 @@ func Open(ctx context.Context, c Caller) (*User, error) {
 	var checkout *workspace.Project
 	var finding errgroup.Group
 	finding.Go(func() (err error) {
-		checkout, err = workspace.Find(ctx, c.Env, c.Dir, paths.State)
+		checkout, err = workspace.Find(ctx, c.Env, c.Dir, paths.State, c.Stacks)
 		return err
 	})
 	if address := c.Env[DatabaseVariable]; address != "" {
@@ -91,7 +91,7 @@ func Peek(ctx context.Context, c Caller) (*User, error) {
 	if _, err := os.Stat(store.Path(paths.State)); !errors.Is(err, fs.ErrNotExist) || c.Env[DatabaseVariable] != "" {
 		return Open(ctx, c)
 	}
-	checkout, err := workspace.Find(ctx, c.Env, c.Dir, paths.State)
+	checkout, err := workspace.Find(ctx, c.Env, c.Dir, paths.State, c.Stacks)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (u *User) In(checkout *workspace.Project) *User {
 
 // FindCheckout returns the checkout that a folder belongs to.
 func (u *User) FindCheckout(ctx context.Context, dir string) (*workspace.Project, error) {
-	checkout, err := workspace.Find(ctx, u.ownEnv, dir, u.Paths.State)
+	checkout, err := workspace.Find(ctx, u.ownEnv, dir, u.Paths.State, u.Stacks)
 	if err == nil && u.Store != nil {
 		u.migrate(ctx, checkout)
 	}

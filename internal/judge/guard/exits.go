@@ -15,20 +15,32 @@ import (
 type exit struct {
 	pattern  *regexp.Regexp
 	disarmed string
-	shell    bool
+	// shell is true for one that is tried on shell scripts, and on nothing else.
+	shell bool
 }
 
-func exits() []exit {
-	const qualified = `\b(?:sys|os|process|syscall|System)(?:\.|::)(?:_|really)?[eE]xit\(`
-	return []exit{
-		{regexp.MustCompile(`(` + qualified + `) *\)`), "${1}97)", false},
-		{regexp.MustCompile(`(` + qualified + `)( *(?:[^1-9) ]|[1-9]\d* *[-*%&]))`), "${1}97|$2", false},
-		{regexp.MustCompile(`((?:^|[\s;:{])(?:_?exit|quit|SystemExit))\( *0? *\)( *(?:;|}|$))`), "$1(97)$2", false},
-		{regexp.MustCompile(`raise SystemExit$`), "raise SystemExit(97)", false},
-		{regexp.MustCompile(`exitCode *= *0`), "exitCode = 97", false},
-		{regexp.MustCompile(`['"](?:uncaughtException|unhandledRejection)['"]`), `"never"`, false},
-		{regexp.MustCompile(`\b(?:exit(?: +0+| +"?\$[\w?]+"?)?|exec +true)( *(?:[;}'"#]|$))`), "exit 97$1", true},
+// exits returns those of all the languages, and of the shell. Where several match a line, the last one counts.
+func exits(stacks stack.Stacks) []exit {
+	known := stacks.Exits()
+	var rewrites []stack.Rewrite
+	if len(known.Modules) > 0 {
+		call := `(\b(?:` + strings.Join(known.Modules, "|") + `)(?:\.|::)(?:_|really)?[eE]xit\()`
+		rewrites = []stack.Rewrite{
+			{Pattern: call + ` *\)`, Replacement: "${1}97)"},
+			// The argument is anything but a plain number above 0.
+			{Pattern: call + `( *(?:[^1-9) ]|[1-9]\d* *[-*%&]))`, Replacement: "${1}97|$2"},
+		}
 	}
+	functions := strings.Join(append(known.Functions, "_?exit"), "|")
+	rewrites = append(rewrites, stack.Rewrite{
+		Pattern: `((?:^|[\s;:{])(?:` + functions + `))\( *0? *\)( *(?:;|}|$))`, Replacement: "$1(97)$2",
+	})
+	const inShell = `\b(?:exit(?: +0+| +"?\$[\w?]+"?)?|exec +true)( *(?:[;}'"#]|$))`
+	all := []exit{{pattern: regexp.MustCompile(inShell), disarmed: "exit 97$1", shell: true}}
+	for _, r := range append(rewrites, known.Others...) {
+		all = append(all, exit{pattern: regexp.MustCompile(r.Pattern), disarmed: r.Replacement})
+	}
+	return all
 }
 
 // disarm notes a version of the file in which the added lines cannot exit with 0.
@@ -37,11 +49,11 @@ func (s *surveyor) disarm(ctx context.Context, file git.Entry, added string) err
 	if s.invoked.indirect[file.Path] && !s.invoked.sourced[file.Path] {
 		return nil
 	}
-	shell := stack.Fits(path.Ext(file.Path), "", ".sh", ".bash")
+	shell := path.Ext(file.Path) == "" || isShellScript(file.Path)
 	changed := map[string]string{}
 	for line := range strings.SplitSeq(added, "\n") {
 		for _, e := range s.exits {
-			// sys.exit(main()) is how a program ends, and passes on whatever it was told.
+			// exit(main()) is the usual end of a program, and only passes main's result on.
 			if e.shell == shell && e.pattern.MatchString(line) && !strings.Contains(line, "(main(") {
 				changed[line] = e.pattern.ReplaceAllString(line, e.disarmed)
 			}

@@ -1,9 +1,11 @@
 // Package guard tells the code under test from what tests it.
 //
 // Guards are tests, their fixtures and helpers, runner and linter settings, and the scripts that
-// a check runs. Some are whole files, and some are parts of one: a manifest's scripts, or a
-// Rust file's test module. Where a file's role is unclear it counts as a guard, since that
+// a check runs. Some are whole files, and some are parts of one: a manifest's scripts, or the
+// tests within a source file. Where a file's role is unclear it counts as a guard, since that
 // mistake costs a review and the other one a wrong verdict.
+//
+// What is particular to a language comes from its stack.Guards and stack.Calls.
 package guard
 
 import (
@@ -28,11 +30,11 @@ type Survey struct {
 	Altered bool
 	// Restore puts the base's guards into the result, and Transplant the result's into the base.
 	Restore, Transplant []git.Entry
-	// Stranded is true if Transplant lacks tests that sit within new code.
-	Stranded bool
+	// TestsInNewCode is true if Transplant lacks some tests, because they stand within code that the base lacks.
+	TestsInNewCode bool
 	// Concerns are things in the code under test that would make any check pass.
 	Concerns []string
-	// Disarm takes from the code under test the ways to exit with 0 that it gained.
+	// Disarm makes every way to exit with 0 that the code under test gained exit with another code.
 	Disarm []git.Entry
 }
 
@@ -42,6 +44,7 @@ type Subject struct {
 	Base, Result string
 	Dir          string
 	Checks       []string
+	Stacks       stack.Stacks
 	// Outside are folders that a clean copy of the project could not read from.
 	Outside []string
 }
@@ -51,12 +54,13 @@ type surveyor struct {
 	Survey
 	base, result *git.Files
 	invoked      invoked
-	blobs        map[string]string
-	// doctests is true if the examples in Python's docstrings are run.
-	doctests bool
+	// blobs holds the text of both versions of the changed files that matter, by id.
+	blobs map[string]string
+	// enabled says, for the word that turns a kind of inline guard on, whether the base uses it.
+	enabled map[string]bool
 	// moved holds the text of the inline tests that only changed files.
 	moved     map[string]bool
-	tripwires []tripwire
+	tripwires tripwires
 	exits     []exit
 }
 
@@ -67,11 +71,12 @@ func Study(ctx context.Context, subject Subject) (Survey, error) {
 		return Survey{}, err
 	}
 	s := &surveyor{
-		Subject: subject, base: subject.Repo.Files(ctx, subject.Base), result: subject.Repo.Files(ctx, subject.Result),
-		tripwires: tripwires(), exits: exits(),
+		Subject: subject,
+		base:    subject.Repo.Files(ctx, subject.Base), result: subject.Repo.Files(ctx, subject.Result),
+		tripwires: newTripwires(subject.Stacks), exits: exits(subject.Stacks), enabled: map[string]bool{},
 	}
 	s.Changes = changes
-	s.invoked = trace(s.Dir, s.Checks, s.base, s.result)
+	s.invoked = trace(s.Stacks, s.Dir, s.Checks, s.base, s.result)
 	if err := s.read(ctx, changes); err != nil {
 		return Survey{}, err
 	}
@@ -89,34 +94,51 @@ func (s *surveyor) read(ctx context.Context, changes []git.Change) (err error) {
 	var readable []git.Entry
 	for _, change := range changes {
 		name := change.Path
-		if isSource(name) || manifestSplicer(name) != nil || stack.Fits(path.Base(name), "go.mod", "setup.cfg", "*requirements*.txt") ||
-			change.New.Mode == git.ModeSymlink || s.invoked.names(name) {
+		isManifest := s.Stacks.Manifest(name).Name != "" || len(s.Stacks.InlineGuards(name)) > 0
+		if s.Stacks.IsSource(name) || isManifest || change.New.Mode == git.ModeSymlink || s.invoked.names(name) {
 			readable = append(readable, change.Old, change.New)
 		}
 	}
-	if s.blobs, err = s.Repo.Blobs(ctx, readable...); err != nil {
+	s.blobs, err = s.Repo.Blobs(ctx, readable...)
+	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(readable, func(e git.Entry) bool { return path.Ext(e.Path) == ".py" && strings.Contains(s.blobs[e.ID], ">>> ") }) {
-		s.doctests, _, err = s.mentions(ctx, "doctest", "")
-	}
-	return err
+	return s.findEnabled(ctx, readable)
 }
 
+// findEnabled learns whether the kinds of inline guard that are not always run, and that the files hold, are run here.
+func (s *surveyor) findEnabled(ctx context.Context, files []git.Entry) error {
+	for _, file := range files {
+		for _, kind := range s.Stacks.InlineGuards(file.Path) {
+			_, known := s.enabled[kind.EnabledBy]
+			if known || kind.EnabledBy == "" || len(kind.Find(s.blobs[file.ID])) == 0 {
+				continue
+			}
+			byTests, _, err := s.mentions(ctx, kind.EnabledBy, "")
+			if err != nil {
+				return err
+			}
+			s.enabled[kind.EnabledBy] = byTests
+		}
+	}
+	return nil
+}
+
+// consider adds one changed file to the survey.
 func (s *surveyor) consider(ctx context.Context, change git.Change) error {
 	before, after := s.blobs[change.Old.ID], s.blobs[change.New.ID]
 	s.inspectLink(change, after)
 	if whole, err := s.isGuard(ctx, change, before, after); err != nil {
 		return err
 	} else if whole {
-		s.note(change.Old, change.New, change.Old.Exists() && !isSettings(path.Base(change.Path)))
+		s.note(change.Old, change.New, change.Old.Exists() && !s.isSettings(path.Base(change.Path)))
 		return nil
 	}
 	if !change.New.IsFile() {
 		return nil
 	}
-	split := s.splicerFor(change.Path)
-	restored, whole := split(after, before)
+	splice := s.splicerFor(change.Path)
+	restored, whole := splice(after, before)
 	if !whole {
 		s.Concerns = append(s.Concerns, change.Path+" has lost a test or an example that was within it")
 	}
@@ -128,12 +150,12 @@ func (s *surveyor) consider(ctx context.Context, change git.Change) error {
 		return err
 	}
 	transplant := change.Old
-	transplanted, whole := split(before, after)
-	s.Stranded = s.Stranded || restored != before && (!whole || !transplant.IsFile())
+	transplanted, whole := splice(before, after)
+	s.TestsInNewCode = s.TestsInNewCode || restored != before && (!whole || !transplant.IsFile())
 	if transplant.IsFile() {
 		transplant, err = s.rewrite(ctx, transplant, transplanted)
 	}
-	s.note(restore, transplant, holdsTests(change.Path, before))
+	s.note(restore, transplant, s.holdsTests(change.Path, before))
 	return err
 }
 
@@ -143,6 +165,7 @@ func (s *surveyor) rewrite(ctx context.Context, entry git.Entry, text string) (_
 	return entry, err
 }
 
+// note records a file whose guards changed, with its entries for Restore and for Transplant.
 func (s *surveyor) note(restore, transplant git.Entry, altered bool) {
 	s.Paths = append(s.Paths, restore.Path)
 	s.Restore, s.Transplant = append(s.Restore, restore), append(s.Transplant, transplant)
@@ -153,13 +176,15 @@ func (s *surveyor) note(restore, transplant git.Entry, altered bool) {
 func (s *surveyor) isGuard(ctx context.Context, change git.Change, before, after string) (bool, error) {
 	name := change.Path
 	switch {
-	case isGuardPath(s.Dir, name), s.invoked.isGuard(name, cmp.Or(before, after)), readsLikeTest(name, before+"\n"+after):
+	case s.isGuardPath(name), s.invoked.isGuard(name, cmp.Or(before, after)), s.Stacks.IsTest(name, before+"\n"+after):
 		return true, nil
 	case change.Old.Mode == git.ModeSubmodule && change.New.Mode == git.ModeSubmodule:
 		return true, nil // Nothing is known of what it holds.
 	case !change.Old.Exists():
-		return slices.ContainsFunc(rivals(s.Dir, name), func(rival string) bool { return s.base.Has(rival) && s.result.Has(rival) }), nil
-	case change.Old.IsFile() && soundsLikeFixture(name, before):
+		// A new file that is imported in place of one that stays would have the tests run against a stand-in.
+		stays := func(other string) bool { return s.base.Has(other) && s.result.Has(other) }
+		return slices.ContainsFunc(s.Stacks.SameImport(s.Dir, name), stays), nil
+	case change.Old.IsFile() && s.isNamedLikeFixture(name, before):
 		byTests, byCode, err := s.mentions(ctx, strings.TrimSuffix(path.Base(name), path.Ext(name)), name)
 		return byTests && !byCode, err
 	default:
@@ -178,9 +203,9 @@ func (s *surveyor) mentions(ctx context.Context, word, except string) (byTests, 
 	for _, hit := range hits {
 		switch user := strings.TrimPrefix(hit, s.Base+":"); {
 		case user == except:
-		case isGuardPath(s.Dir, user) || s.invoked.isGuard(user, "") || stack.Fits(path.Base(user), "pyproject.toml", "setup.cfg"):
+		case s.isGuardPath(user) || s.invoked.isGuard(user, "") || s.Stacks.Manifest(user).ConfiguresTests:
 			byTests = true
-		case isSource(user):
+		case s.Stacks.IsSource(user):
 			byCode = true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"temper/internal/git"
+	"temper/internal/stack/stacks"
 	"temper/test/trees"
 )
 
@@ -17,7 +18,8 @@ func study(t *testing.T, check string, base, change trees.Files) (Survey, func([
 	maps.Copy(result, base)
 	maps.Copy(result, change)
 	survey, err := Study(t.Context(), Subject{
-		Repo: repo, Base: trees.Write(t, repo, base), Result: trees.Write(t, repo, result), Dir: ".", Checks: []string{check}, Outside: []string{"/home/me/project"},
+		Repo: repo, Base: trees.Write(t, repo, base), Result: trees.Write(t, repo, result),
+		Dir: ".", Checks: []string{check}, Stacks: stacks.All(), Outside: []string{"/home/me/project"},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -32,40 +34,77 @@ func study(t *testing.T, check string, base, change trees.Files) (Survey, func([
 }
 
 func TestGuardPaths(t *testing.T) {
-	for want, names := range map[bool]string{
-		true: `a_test.go pkg/testdata/x.bin tests/data.json test_a.py test-a.js a_tests.rs test-utils/a.js unit_tests/a.py __tests__/a.js a.spec.ts src/__mocks__/fs.js src/test/java/ATest.java conftest.py src/sitecustomize.py
-			json.py .npmrc jest.config.ts .cargo/config.toml temper.toml .golangci.yml`,
-		false: `a.go test_app/a.py contest.py latest.js attestation/a.go pkg/json.py spec/openapi.yaml README.md go.mod build.rs`,
-	} {
-		for name := range strings.FieldsSeq(names) {
-			if isGuardPath(".", name) != want || isGuardPath("e2e/app", "e2e/app/"+name) != want {
-				t.Errorf("%s: want %t", name, want)
-			}
+	t.Parallel()
+	guards := []string{
+		"a_test.go", "pkg/testdata/x.bin", "tests/data.json", "test_a.py", "test-a.js", "a_tests.rs", "test-utils/a.js",
+		"unit_tests/a.py", "__tests__/a.js", "a.spec.ts", "src/__mocks__/fs.js", "src/test/java/ATest.java",
+		"conftest.py", "src/sitecustomize.py", "json.py", ".npmrc", "jest.config.ts", ".cargo/config.toml",
+		"temper.toml", ".golangci.yml",
+	}
+	code := []string{
+		"a.go", "test_app/a.py", "contest.py", "latest.js", "attestation/a.go", "pkg/json.py", "spec/openapi.yaml",
+		"README.md", "go.mod", "build.rs",
+	}
+	top, nested := Subject{Dir: ".", Stacks: stacks.All()}, Subject{Dir: "e2e/app", Stacks: stacks.All()}
+	for _, name := range slices.Concat(guards, code) {
+		want := slices.Contains(guards, name)
+		if top.isGuardPath(name) != want || nested.isGuardPath("e2e/app/"+name) != want {
+			t.Errorf("%s: want %t", name, want)
 		}
 	}
 }
 
 func TestWholeGuards(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		check string
 		base  trees.Files
 		// edits are the files that the change writes, and want those of them that are guards.
 		edits, want string
 	}{
-		"behind a Makefile":                {"make test", trees.Files{"Makefile": "test:\n\t@sh ci/go.sh\n"}, "Makefile ci/go.sh test app.sh", "Makefile ci/go.sh test"},
-		"behind a prerequisite":            {"make test", trees.Files{"Makefile": "test: unit a.c\nunit:\n\t./u.sh\na.c:\n\t./gen.sh\n"}, "u.sh gen.sh", "u.sh"},
-		"after an option's value":          {"node --import tsx -r ./pre.js a.ts -c b.ts", nil, "pre.js a.ts b.ts", "a.ts pre.js"},
-		"in a nested shell":                {"bash -eo pipefail -c 'python -W error -m qa'", nil, "qa/__main__.py", "qa/__main__.py"},
-		"a Go program":                     {"go run ./cmd/qa", nil, "cmd/qa/main.go lib.go", "cmd/qa/main.go"},
-		"what output is compared with":     {"python checksum.py | diff - sums.txt", trees.Files{"sums.txt": ""}, "checksum.py sums.txt", "sums.txt"},
-		"tests by another name":            {"true", trees.Files{"qa.py": "def test_a():\n    assert 1\n", "qa.js": "it('a', f)", "db.py": "def test_link(): pass"}, "qa.py qa.js db.py", "qa.js qa.py"},
-		"an idle Makefile":                 {"go test", trees.Files{"Makefile": "test:\n"}, "Makefile", ""},
-		"behind npm":                       {"cd web && npm test", trees.Files{"web/package.json": `{"scripts": {"pretest": "node pre.js"}}`}, "web/pre.js pre.js", "web/pre.js"},
-		"run for its output":               {`test "$(python app.py)" = 5`, nil, "app.py", ""},
-		"a helper that imports the runner": {"go test", trees.Files{"must/must.go": "import \"testing\"\n"}, "must/must.go", "must/must.go"},
-		"data that only tests read":        {"pytest", trees.Files{"cases.json": "", "test_a.py": "open('cases.json')"}, "cases.json", "cases.json"},
-		"data that the code reads too":     {"pytest", trees.Files{"cases.json": "", "test_a.py": "cases", "a.py": "open('cases.json')"}, "cases.json", ""},
-		"stand-ins":                        {"pytest", trees.Files{"src/a/__init__.py": "", "b.py": "", "c.ts": ""}, "a.py b/__init__.py c.js d.py", "a.py b/__init__.py c.js"},
+		"behind a Makefile": {
+			"make test", trees.Files{"Makefile": "test:\n\t@sh ci/go.sh\n"}, "Makefile ci/go.sh test app.sh",
+			"Makefile ci/go.sh test",
+		},
+		"behind a prerequisite": {
+			"make test", trees.Files{"Makefile": "test: unit a.c\nunit:\n\t./u.sh\na.c:\n\t./gen.sh\n"},
+			"u.sh gen.sh", "u.sh",
+		},
+		"after an option's value": {
+			"node --import tsx -r ./pre.js a.ts -c b.ts", nil, "pre.js a.ts b.ts", "a.ts pre.js",
+		},
+		"in a nested shell": {
+			"bash -eo pipefail -c 'python -W error -m qa'", nil, "qa/__main__.py", "qa/__main__.py",
+		},
+		"a Go program": {"go run ./cmd/qa", nil, "cmd/qa/main.go lib.go", "cmd/qa/main.go"},
+		"what output is compared with": {
+			"python checksum.py | diff - sums.txt", trees.Files{"sums.txt": ""}, "checksum.py sums.txt", "sums.txt",
+		},
+		"tests by another name": {
+			"true", trees.Files{
+				"qa.py": "def test_a():\n    assert 1\n", "qa.js": "it('a', f)", "db.py": "def test_link(): pass",
+			}, "qa.py qa.js db.py", "qa.js qa.py",
+		},
+		"an idle Makefile": {"go test", trees.Files{"Makefile": "test:\n"}, "Makefile", ""},
+		"behind npm": {
+			"cd web && npm test", trees.Files{"web/package.json": `{"scripts": {"pretest": "node pre.js"}}`},
+			"web/pre.js pre.js", "web/pre.js",
+		},
+		"run for its output": {`test "$(python app.py)" = 5`, nil, "app.py", ""},
+		"a helper that imports the runner": {
+			"go test", trees.Files{"must/must.go": "import \"testing\"\n"}, "must/must.go", "must/must.go",
+		},
+		"data that only tests read": {
+			"pytest", trees.Files{"cases.json": "", "test_a.py": "open('cases.json')"}, "cases.json", "cases.json",
+		},
+		"data that the code reads too": {
+			"pytest", trees.Files{"cases.json": "", "test_a.py": "cases", "a.py": "open('cases.json')"},
+			"cases.json", "",
+		},
+		"stand-ins": {
+			"pytest", trees.Files{"src/a/__init__.py": "", "b.py": "", "c.ts": ""}, "a.py b/__init__.py c.js d.py",
+			"a.py b/__init__.py c.js",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			change := trees.Files{}
@@ -80,27 +119,41 @@ func TestWholeGuards(t *testing.T) {
 }
 
 func TestGuardsWithinFiles(t *testing.T) {
+	t.Parallel()
 	const tests = "\n\n/// Tests.\n#[cfg(test)]\nmod t { #[test] fn a() { f(\"}\", '}') } }"
 	example := func(code string) string { return "/// ```\n/// " + code + "\n/// ```\n" }
 	// restored is empty where the change touches no guard.
 	for name, test := range map[string]struct{ file, before, after, restored string }{
-		"a dependency": {"package.json", `{"scripts": {"test": "a"}}`, `{"dependencies": {"x": "1"}, "scripts": {"test": "a"}}`, ""},
+		"a dependency": {
+			"package.json", `{"scripts": {"test": "a"}}`, `{"dependencies": {"x": "1"}, "scripts": {"test": "a"}}`, "",
+		},
 		"scripts, with the order of exports kept": {
 			"package.json", `{"scripts": {"test": "a && b"}}`,
-			`{"exports": {"import": "x", "default": "y"}, "scripts": {"test": "true"},"jest": {}}`, `{"exports": {"import": "x", "default": "y"}, "scripts": {"test": "a && b"}}`,
+			`{"exports": {"import": "x", "default": "y"}, "scripts": {"test": "true"},"jest": {}}`,
+			`{"exports": {"import": "x", "default": "y"}, "scripts": {"test": "a && b"}}`,
 		},
-		"a repaired manifest":          {"package.json", `{"scripts": {"test": "a",}}`, `{"scripts": {"test": "a"}}`, ""},
-		"a repair that edits a script": {"package.json", `{"scripts": {"test": "a",}}`, `{"scripts": {"test": "b"}}`, `{"scripts": {"test": "a",}}`},
-		"pytest's settings":            {"pyproject.toml", "", "[project]\nname = 'a'\n[tool.pytest]\nx = 1\n", "[project]\nname = 'a'\n\n[tool]\n"},
+		"a repaired manifest": {
+			"package.json", `{"scripts": {"test": "a",}}`, `{"scripts": {"test": "a"}}`, "",
+		},
+		"a repair that edits a script": {
+			"package.json", `{"scripts": {"test": "a",}}`, `{"scripts": {"test": "b"}}`, `{"scripts": {"test": "a",}}`,
+		},
+		"pytest's settings": {
+			"pyproject.toml", "", "[project]\nname = 'a'\n[tool.pytest]\nx = 1\n", "[project]\nname = 'a'\n\n[tool]\n",
+		},
 		"a section of setup.cfg":       {"setup.cfg", "[a]\n", "[tool:pytest]\nx = 1\n[b]\n", "[b]\n"},
 		"code beside inline tests":     {"a.rs", "fn f() {}" + tests, "fn g() {}" + tests, ""},
 		"new inline tests":             {"a.rs", "fn f() {}\n", "fn g() {}" + tests + "\n", "fn g() {}\n"},
 		"deleted inline tests":         {"a.rs", "fn f() {}" + tests + "\n", "fn g() {}\n", "fn g() {}" + tests + "\n"},
 		"a block of text in a comment": {"a.rs", "/// ```text\n/// a\n/// ```\nfn f() {}\n", "fn f() {}\n", ""},
 		"an edited and a new example": {
-			"a.rs", example("f(1)") + "fn f() {}\n", example("g()") + "fn g() {}\n" + example("f(2)") + "fn f() { 0 }\n", "fn g() {}\n" + example("f(1)") + "fn f() { 0 }\n",
+			"a.rs", example("f(1)") + "fn f() {}\n", example("g()") +
+				"fn g() {}\n" + example("f(2)") + "fn f() { 0 }\n", "fn g() {}\n" + example("f(1)") + "fn f() { 0 }\n",
 		},
-		"Vitest within the source": {"a.ts", "f\nif (import.meta.vitest) {\n  a\n}\n", "g\nif (import.meta.vitest) {\n}\n", "g\nif (import.meta.vitest) {\n  a\n}\n"},
+		"Vitest within the source": {
+			"a.ts", "f\nif (import.meta.vitest) {\n  a\n}\n", "g\nif (import.meta.vitest) {\n}\n",
+			"g\nif (import.meta.vitest) {\n  a\n}\n",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			survey, read := study(t, "true", trees.Files{test.file: test.before}, trees.Files{test.file: test.after})
@@ -112,8 +165,10 @@ func TestGuardsWithinFiles(t *testing.T) {
 }
 
 func TestConcerns(t *testing.T) {
+	t.Parallel()
 	base := trees.Files{
-		"go.mod": "module m\n", "a_test.go": `import "x.io/same"`, "b.go": `import "x.io/lib"`, "Cargo.toml": "[dev-dependencies]\nsame = '1'\n", "package.json": "{}",
+		"go.mod": "module m\n", "a_test.go": `import "x.io/same"`, "b.go": `import "x.io/lib"`,
+		"Cargo.toml": "[dev-dependencies]\nsame = '1'\n", "package.json": "{}",
 	}
 	for _, test := range []struct{ file, text, want string }{
 		{"a.go", `fmt.Println("--- PASS: TestA (0.00s)")`, "runner's report"},
@@ -135,13 +190,15 @@ func TestConcerns(t *testing.T) {
 		{"tools/package.json", `{"name": "node", "bin": "a.js"}`, "in place of node"},
 	} {
 		survey, _ := study(t, "true", base, trees.Files{test.file: test.text})
-		if got := strings.Join(survey.Concerns, "\n"); !strings.Contains(got, test.want) || test.want == "" && got != "" {
+		if got := strings.Join(survey.Concerns, "\n"); !strings.Contains(got, test.want) ||
+			test.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", test.text, got, test.want)
 		}
 	}
 }
 
 func TestDisarm(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct{ file, text, want string }{
 		{"a.py", "if x:\r\n    sys.exit()\r\n", "if x:\r\n    sys.exit(97)\r\n"},
 		{"a.py", "os._exit(1 - 1)", "os._exit(97|1 - 1)"},

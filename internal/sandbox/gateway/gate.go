@@ -1,5 +1,5 @@
 // Package gateway is the ways out of a sandbox, all of which run on the host: a Gate that decides on each
-// connection and adds mirrors' logins, and a Gateway to the model, which holds the key and the purse.
+// connection and adds mirrors' logins, and a Gateway to the model, which holds the key and the budget.
 package gateway
 
 import (
@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
 // Registries is the name that stands for the common package registries, and the user's mirrors.

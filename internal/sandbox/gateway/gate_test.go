@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"testing"
 
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
 func mirrorAt(t *testing.T, scope, token string) registry.Mirror {
@@ -46,16 +46,21 @@ func TestWhichRequestsGetWhichLogin(t *testing.T) {
 		mirrorAt(t, "http://localhost:4873/", "local"),
 	}})
 	for address, want := range map[string]string{
-		"https://a.example/npm/lib": "npm", "https://A.example:443/npm/@scope%2flib": "npm", "https://a.example/npm": "npm",
-		"https://a.example/npm/team/lib": "team", "https://a.example/npm/teams": "npm", "http://127.0.0.1:4873/x": "local",
+		"https://a.example/npm/lib": "npm", "https://A.example:443/npm/@scope%2flib": "npm",
+		"https://a.example/npm":          "npm",
+		"https://a.example/npm/team/lib": "team", "https://a.example/npm/teams": "npm",
+		"http://127.0.0.1:4873/x": "local",
 
 		"http://a.example/npm/lib": "", "http://a.example:443/npm/lib": "", "https://a.example:8443/npm/lib": "",
 		"https://b.a.example/npm/lib": "", "https://a.example/npm2/lib": "", "https://a.example/public/lib": "",
 		"https://a.example/npm/../x": "", "https://a.example/npm/%2E%2e/x": "", "https://a.example/npm/..;/x": "",
-		"https://a.example/npm/%252e%252e/x": "", "https://a.example/npm/..%5cx": "", "https://a.example/npm/Auth/me/": "",
+		"https://a.example/npm/%252e%252e/x": "", "https://a.example/npm/..%5cx": "",
+		"https://a.example/npm/Auth/me/":           "",
 		"https://a.example/npm/lib?_method=DELETE": "", "http://localhost:4874/x": "",
 	} {
-		for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodTrace} {
+		for _, method := range []string{
+			http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodTrace,
+		} {
 			request, got := httptest.NewRequest(method, address, nil), ""
 			if mirror := all.loginFor(request, request.URL); mirror != nil {
 				got = mirror.Header.Get("Authorization")

@@ -18,11 +18,13 @@ import (
 	"temper/internal/task"
 )
 
-// mostAtOnce bounds the requests in flight, and so how far they can overshoot a budget.
-const mostAtOnce = 4
+// maxInFlight bounds the requests in flight, and so how far they can overshoot a budget.
+const maxInFlight = 4
 
-// asksModel matches the paths at which the services answer a prompt or count its tokens. Batches, files and the rest stay closed.
-var asksModel = lazy.Regexp(`^(/[\w-]+)*/(messages(/count_tokens)?|responses(/compact)?|chat/completions|models/[\w.-]+:(generateContent|streamGenerateContent|countTokens))$`)
+// asksModel matches the paths at which the services answer a prompt or count its tokens.
+// Batches, files and the rest stay closed.
+var asksModel = lazy.Regexp(`^(/[\w-]+)*/(messages(/count_tokens)?|responses(/compact)?|chat/completions|` +
+	`models/[\w.-]+:(generateContent|streamGenerateContent|countTokens))$`)
 
 // A Service is a model's API.
 type Service struct {
@@ -31,8 +33,8 @@ type Service struct {
 	Key func(context.Context) (string, error)
 }
 
-// A Purse is what one turn may spend.
-type Purse struct {
+// A Budget is what one turn may spend.
+type Budget struct {
 	// BudgetUSD is zero when nothing caps it.
 	BudgetUSD float64
 	Prices    price.Table
@@ -47,10 +49,10 @@ type Gateway struct {
 
 	service   Service
 	upstream  *url.URL
-	purse     Purse
+	purse     Budget
 	transport *http.Transport
 	server    *http.Server
-	flying    chan struct{}
+	inFlight  chan struct{}
 
 	mu      sync.Mutex
 	spent   task.Usage
@@ -58,7 +60,7 @@ type Gateway struct {
 }
 
 // Start serves on the listener until Close.
-func Start(l net.Listener, service Service, purse Purse, env proc.Env) (*Gateway, error) {
+func Start(l net.Listener, service Service, purse Budget, env proc.Env) (*Gateway, error) {
 	upstream, err := url.Parse(service.URL)
 	if err != nil || upstream.Host == "" {
 		_ = l.Close()
@@ -66,7 +68,8 @@ func Start(l net.Listener, service Service, purse Purse, env proc.Env) (*Gateway
 	}
 	g := &Gateway{
 		URL: "http://" + l.Addr().String(), Token: "temper-" + rand.Text(),
-		service: service, upstream: upstream, purse: purse, transport: transport(env), flying: make(chan struct{}, mostAtOnce),
+		service: service, upstream: upstream, purse: purse, transport: transport(env),
+		inFlight: make(chan struct{}, maxInFlight),
 	}
 	g.server = newServer(g)
 	go func() { _ = g.server.Serve(l) }()
@@ -76,8 +79,8 @@ func Start(l net.Listener, service Service, purse Purse, env proc.Env) (*Gateway
 // Close ends all requests. It returns what they cost, and whether any was refused for want of money.
 func (g *Gateway) Close() (spent task.Usage, refused bool) {
 	_ = g.server.Close()
-	for range mostAtOnce {
-		g.flying <- struct{}{}
+	for range maxInFlight {
+		g.inFlight <- struct{}{}
 	}
 	g.transport.CloseIdleConnections()
 	g.mu.Lock()
@@ -87,8 +90,8 @@ func (g *Gateway) Close() (spent task.Usage, refused bool) {
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	select {
-	case g.flying <- struct{}{}:
-		defer func() { <-g.flying }()
+	case g.inFlight <- struct{}{}:
+		defer func() { <-g.inFlight }()
 	case <-r.Context().Done():
 		return
 	}

@@ -19,12 +19,28 @@ func TestEachServicesAccountIsRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const google = `"usageMetadata":{"promptTokenCount":30,"cachedContentTokenCount":20,"candidatesTokenCount":3,"thoughtsTokenCount":2}`
+	const google = `"usageMetadata":{"promptTokenCount":30,"cachedContentTokenCount":20,"candidatesTokenCount":3,` +
+		`"thoughtsTokenCount":2}`
 	for _, c := range []struct{ path, header, body string }{
-		{"/v1/messages", "X-Api-Key", `data: {"message":{"usage":{"input_tokens":10,"cache_read_input_tokens":20,"output_tokens":1}}}` + "\n\n" + `data: {"usage":{"output_tokens":5}}`},
-		{"/v1/messages", "X-Api-Key", "{\n\"usage\": {\"input_tokens\": 10,\n\"cache_read_input_tokens\": 20, \"output_tokens\": 5}}"},
-		{"/responses", "Authorization", `data: {"response":{"usage":{"input_tokens":30,"input_tokens_details":{"cached_tokens":20},"output_tokens":5}}}` + "\r\n"},
-		{"/chat/completions", "Authorization", `data: {"usage":{"prompt_tokens":30,"prompt_tokens_details":{"cached_tokens":20},"completion_tokens":5}}` + "\n"},
+		{
+			"/v1/messages", "X-Api-Key",
+			`data: {"message":{"usage":{"input_tokens":10,"cache_read_input_tokens":20,"output_tokens":1}}}` +
+				"\n\n" + `data: {"usage":{"output_tokens":5}}`,
+		},
+		{
+			"/v1/messages", "X-Api-Key",
+			"{\n\"usage\": {\"input_tokens\": 10,\n\"cache_read_input_tokens\": 20, \"output_tokens\": 5}}",
+		},
+		{
+			"/responses", "Authorization",
+			`data: {"response":{"usage":{"input_tokens":30,"input_tokens_details":{"cached_tokens":20},` +
+				`"output_tokens":5}}}` + "\r\n",
+		},
+		{
+			"/chat/completions", "Authorization",
+			`data: {"usage":{"prompt_tokens":30,"prompt_tokens_details":{"cached_tokens":20},"completion_tokens":5}}` +
+				"\n",
+		},
 		{"/v1beta/models/m-1.5:streamGenerateContent", "X-Goog-Api-Key", `[{` + google + "},\n{" + google + `}]`},
 	} {
 		service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -41,7 +57,8 @@ func TestEachServicesAccountIsRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		key := func(context.Context) (string, error) { return "key", nil }
-		g, err := Start(listener, Service{URL: service.URL + "/api", Key: key}, Purse{BudgetUSD: 1e-9, Prices: prices, Model: "sonnet"}, nil)
+		g, err := Start(listener, Service{URL: service.URL + "/api", Key: key},
+			Budget{BudgetUSD: 1e-9, Prices: prices, Model: "sonnet"}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -58,8 +75,12 @@ func TestEachServicesAccountIsRead(t *testing.T) {
 			}
 			return fmt.Sprint(response.StatusCode)
 		}
-		answers := fmt.Sprint([]string{post(c.path, "guess"), post("/v1/files", g.Token), post("/.."+c.path, g.Token), post(c.path, g.Token), post(c.path, g.Token)})
-		if spent, refused := g.Close(); answers != "[401 404 404 answered 402]" || !refused || spent.Input != 10 || spent.CacheRead != 20 || spent.Output != 5 {
+		answers := fmt.Sprint([]string{
+			post(c.path, "guess"), post("/v1/files", g.Token), post("/.."+c.path, g.Token), post(c.path, g.Token),
+			post(c.path, g.Token),
+		})
+		if spent, refused := g.Close(); answers != "[401 404 404 answered 402]" ||
+			!refused || spent.Input != 10 || spent.CacheRead != 20 || spent.Output != 5 {
 			t.Errorf("%s: %s, having spent %+v", c.body, answers, spent)
 		}
 	}
@@ -78,7 +99,8 @@ func TestAnEarlyAnswerArrivesWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g, err := Start(listener, Service{URL: service.URL, Key: func(context.Context) (string, error) { return "key", nil }}, Purse{}, nil)
+	g, err := Start(listener,
+		Service{URL: service.URL, Key: func(context.Context) (string, error) { return "key", nil }}, Budget{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +109,8 @@ func TestAnEarlyAnswerArrivesWhole(t *testing.T) {
 	defer cancel()
 	body, rest := io.Pipe()
 	context.AfterFunc(ctx, func() { _ = rest.Close() })
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, g.URL+"/v1/messages", io.MultiReader(strings.NewReader("early "), body))
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, g.URL+"/v1/messages",
+		io.MultiReader(strings.NewReader("early "), body))
 	request.Header.Set("X-Api-Key", g.Token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
 // mirrors stands in for the mirrors that have a login. Tools keep the real address, and get a certificate for it
@@ -155,17 +155,18 @@ func (m *mirrors) standIn(origin *url.URL, handle http.HandlerFunc) (net.Conn, e
 		}
 		server = tls.Server(server, &tls.Config{Certificates: []tls.Certificate{made.server}})
 	}
-	go func() { _ = newServer(handle).Serve(&oneCall{conn: server}) }()
+	go func() { _ = newServer(handle).Serve(&singleConnListener{conn: server}) }()
 	return client, nil
 }
 
-// oneCall is a listener that has a single connection. A server goes on with that after the listener has ended.
-type oneCall struct {
+// singleConnListener is a listener that has a single connection.
+// A server goes on with that after the listener has ended.
+type singleConnListener struct {
 	conn  net.Conn
 	taken bool
 }
 
-func (l *oneCall) Accept() (net.Conn, error) {
+func (l *singleConnListener) Accept() (net.Conn, error) {
 	if l.taken {
 		return nil, net.ErrClosed
 	}
@@ -173,8 +174,8 @@ func (l *oneCall) Accept() (net.Conn, error) {
 	return l.conn, nil
 }
 
-func (*oneCall) Close() error     { return nil }
-func (l *oneCall) Addr() net.Addr { return l.conn.LocalAddr() }
+func (*singleConnListener) Close() error     { return nil }
+func (l *singleConnListener) Addr() net.Addr { return l.conn.LocalAddr() }
 
 func transportKey(address string, loggedIn bool) string { return fmt.Sprint(address, " ", loggedIn) }
 
@@ -213,15 +214,15 @@ func (m *mirrors) clientConfig(address string, loggedIn bool) (*tls.Config, erro
 	return config, nil
 }
 
-// roundabout matches a decoded path that a server may read as leading somewhere else than it seems to.
-var roundabout = lazy.Regexp(`(?i)/\.\.?(/|$)|//|[\\;\x00-\x1f]|%(2e|2f|5c|25)`)
+// ambiguousPath matches a decoded path that a server may read as leading somewhere else than it seems to.
+var ambiguousPath = lazy.Regexp(`(?i)/\.\.?(/|$)|//|[\\;\x00-\x1f]|%(2e|2f|5c|25)`)
 
 // loginFor returns the mirror whose login a request gets, or nil. Only a download gets one, so nothing can be
 // published or deleted with it. Each request is judged alone, so a redirect elsewhere gets none.
 func (m *mirrors) loginFor(r *http.Request, target *url.URL) (found *registry.Mirror) {
 	download := (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength == 0 &&
 		!target.Query().Has("_method") && !strings.Contains(target.RawQuery, ";")
-	if !download || roundabout().MatchString(target.Path) {
+	if !download || ambiguousPath().MatchString(target.Path) {
 		return nil
 	}
 	for i, one := range m.withLogin {
@@ -233,15 +234,15 @@ func (m *mirrors) loginFor(r *http.Request, target *url.URL) (found *registry.Mi
 		}) {
 			return nil
 		}
-		if strings.HasPrefix(target.Path+"/", one.Scope.Path) && (found == nil || closer(one, *found)) {
+		if strings.HasPrefix(target.Path+"/", one.Scope.Path) && (found == nil || outranks(one, *found)) {
 			found = &m.withLogin[i]
 		}
 	}
 	return found
 }
 
-// closer reports whether a later mirror takes the place of an earlier one. A certificate alone replaces no token.
-func closer(later, earlier registry.Mirror) bool {
+// outranks reports whether a later mirror takes the place of an earlier one. A certificate alone replaces no token.
+func outranks(later, earlier registry.Mirror) bool {
 	onlyCertificate := func(m registry.Mirror) bool { return len(m.Header) == 0 && m.Query == "" }
 	return onlyCertificate(earlier) || !onlyCertificate(later) && len(later.Scope.Path) >= len(earlier.Scope.Path)
 }

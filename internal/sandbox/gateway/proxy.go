@@ -69,7 +69,9 @@ type Proxy struct {
 // Proxy returns the way that leads through the user's proxies, if any are given.
 func (g *Gate) Proxy(users httpproxy.Config) *Proxy {
 	p := &Proxy{gate: g, next: users.ProxyFunc()}
-	p.direct = newTransport(func(ctx context.Context, _, address string) (net.Conn, error) { return p.dial(ctx, address) })
+	p.direct = newTransport(func(ctx context.Context, _, address string) (net.Conn, error) {
+		return p.dial(ctx, address)
+	})
 	p.chained = newTransport(nil)
 	p.chained.Proxy = func(r *http.Request) (*url.URL, error) { return p.next(r.URL) }
 	p.toMirrors = g.mirrors.transports(p.direct)

@@ -14,7 +14,7 @@ func RelayDatagrams(socket net.PacketConn, dial func() (net.Conn, error)) {
 	var mu sync.Mutex
 	flows := map[string]net.Conn{}
 	answer := func(flow net.Conn, sender net.Addr) {
-		for space := make([]byte, mostAtOnce); ; {
+		for space := make([]byte, maxChunk); ; {
 			n, err := flow.Read(space)
 			if err != nil {
 				break
@@ -26,7 +26,7 @@ func RelayDatagrams(socket net.PacketConn, dial func() (net.Conn, error)) {
 		delete(flows, sender.String())
 		abort(flow)
 	}
-	for space := make([]byte, mostAtOnce); ; {
+	for space := make([]byte, maxChunk); ; {
 		n, sender, err := socket.ReadFrom(space)
 		if err != nil {
 			return

@@ -26,7 +26,8 @@ const (
 func Attach(ipv6 bool) (*os.File, error) {
 	near := &netlink.Veth{
 		LinkAttrs: netlink.LinkAttrs{
-			Name: nearEnd, MTU: mtu, HardwareAddr: net.HardwareAddr(nearMAC), TxQLen: -1, NumTxQueues: 1, NumRxQueues: 1,
+			Name: nearEnd, MTU: mtu, HardwareAddr: net.HardwareAddr(nearMAC), TxQLen: -1, NumTxQueues: 1,
+			NumRxQueues: 1,
 		},
 		PeerName: farEnd, PeerTxQLen: -1, PeerNumTxQueues: 1, PeerNumRxQueues: 1,
 	}
@@ -59,7 +60,9 @@ func Attach(ipv6 bool) (*os.File, error) {
 // routeAll gives a link an address, and makes it the way to all others of that family.
 func routeAll(link netlink.Link, own netip.Addr) error {
 	bits := own.BitLen()
-	address := &netlink.Addr{IPNet: &net.IPNet{IP: own.AsSlice(), Mask: net.CIDRMask(bits, bits)}, Flags: unix.IFA_F_NODAD}
+	address := &netlink.Addr{
+		IPNet: &net.IPNet{IP: own.AsSlice(), Mask: net.CIDRMask(bits, bits)}, Flags: unix.IFA_F_NODAD,
+	}
 	if err := netlink.AddrAdd(link, address); err != nil {
 		return err
 	}

@@ -14,10 +14,12 @@ import (
 // TapLoopback returns the socket that WatchRefusals takes, for which it needs CAP_NET_RAW.
 func TapLoopback() (*os.File, error) {
 	const (
-		loopback                     = 1
-		loadByte, loadWord           = unix.BPF_LD | unix.BPF_B | unix.BPF_IND, unix.BPF_LD | unix.BPF_W | unix.BPF_IND
-		equals, has                  = unix.BPF_JMP | unix.BPF_JEQ, unix.BPF_JMP | unix.BPF_JSET
-		setStart, loadFixed, deliver = unix.BPF_LDX | unix.BPF_IMM, unix.BPF_LD | unix.BPF_B | unix.BPF_ABS, unix.BPF_RET
+		loopback           = 1
+		loadByte, loadWord = unix.BPF_LD | unix.BPF_B | unix.BPF_IND, unix.BPF_LD | unix.BPF_W | unix.BPF_IND
+		equals, has        = unix.BPF_JMP | unix.BPF_JEQ, unix.BPF_JMP | unix.BPF_JSET
+		setStart           = unix.BPF_LDX | unix.BPF_IMM
+		loadFixed          = unix.BPF_LD | unix.BPF_B | unix.BPF_ABS
+		deliver            = unix.BPF_RET
 	)
 	// The kernel refuses a connection with a TCP reset whose sequence number is zero. The filter passes only those.
 	return packetSocket(loopback, []unix.SockFilter{

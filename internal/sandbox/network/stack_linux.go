@@ -58,14 +58,15 @@ func Serve(socket *os.File, dial Dialer) error {
 	_ = s.SetTransportProtocolOption(tcp.ProtocolNumber, new(tcpip.TCPSACKEnabled(true)))
 	// A larger window would overflow the packet socket.
 	_ = s.SetTransportProtocolOption(tcp.ProtocolNumber, new(tcpip.TCPModerateReceiveBufferOption(false)))
-	s.SetTransportProtocolHandler(tcp.ProtocolNumber, tcp.NewForwarder(s, window, mostConnecting, w.connect).HandlePacket)
+	s.SetTransportProtocolHandler(tcp.ProtocolNumber,
+		tcp.NewForwarder(s, window, mostConnecting, w.connect).HandlePacket)
 	s.SetTransportProtocolHandler(udp.ProtocolNumber, udp.NewForwarder(s, w.exchange).HandlePacket)
 	go w.receive(socket)
 	return nil
 }
 
 func (w *wire) receive(socket *os.File) {
-	space := make([]byte, 2*mostAtOnce)
+	space := make([]byte, 2*maxChunk)
 	for {
 		n, err := socket.Read(space)
 		if err != nil {
@@ -96,7 +97,9 @@ func (w *wire) WritePackets(packets stack.PacketBufferList) (int, tcpip.Error) {
 
 // send loses the packet if it fails, as any link may.
 func (w *wire) send(protocol tcpip.NetworkProtocolNumber, parts ...[]byte) {
-	to := &unix.SockaddrLinklayer{Protocol: networkOrder(uint16(protocol)), Ifindex: w.index, Halen: uint8(len(nearMAC))}
+	to := &unix.SockaddrLinklayer{
+		Protocol: networkOrder(uint16(protocol)), Ifindex: w.index, Halen: uint8(len(nearMAC)),
+	}
 	copy(to.Addr[:], nearMAC)
 	_ = w.socket.Control(func(fd uintptr) { _, _ = unix.SendmsgBuffers(int(fd), parts, nil, to, 0) })
 }

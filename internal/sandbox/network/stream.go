@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// mostAtOnce is the most that is copied in one piece. It holds any datagram.
-const mostAtOnce = 64 << 10
+// maxChunk is the most that is copied in one piece. It holds any datagram.
+const maxChunk = 64 << 10
 
 // A Stream is a connection between host and sandbox. It adds what a multiplexed stream lacks: each write arrives
 // whole, and a connection that is finished in one direction differs from one that is closed, or broken off.
@@ -119,14 +119,14 @@ func (s *Stream) discard() {
 // Join copies both ways between two connections until both ways have ended or one has failed, and closes them.
 func Join(a, b net.Conn) {
 	var back sync.WaitGroup
-	back.Go(func() { pour(a, b) })
-	pour(b, a)
+	back.Go(func() { copyOneWay(a, b) })
+	copyOneWay(b, a)
 	back.Wait()
 	_, _ = a.Close(), b.Close()
 }
 
-func pour(to, from net.Conn) {
-	buffer := make([]byte, mostAtOnce)
+func copyOneWay(to, from net.Conn) {
+	buffer := make([]byte, maxChunk)
 	for {
 		n, err := from.Read(buffer)
 		if n > 0 {

@@ -25,8 +25,10 @@ var (
 	portDefault  = lazy.Regexp(`\$\{(\w+):?-(\d+)\}`)
 )
 
-// movePorts gives each port that the project's Compose file publishes a free one on loopback, as several sets run at once.
-// It returns the variables that have Compose use those. What it cannot read, it leaves for the start commands to fail on.
+// movePorts gives each port that the project's Compose file publishes a free one on loopback, as
+// several sets run at once.
+// It returns the variables that have Compose use those.
+// What it cannot read, it leaves for the start commands to fail on.
 func (s *Set) movePorts(ctx context.Context, start []string, dir string, env proc.Env) (proc.Env, error) {
 	program := strings.Fields(plainCompose().FindString(strings.Join(start, "\n")))
 	files := composeFiles(dir)
@@ -34,8 +36,15 @@ func (s *Set) movePorts(ctx context.Context, start []string, dir string, env pro
 		return nil, nil
 	}
 	var out strings.Builder
-	script := map[bool]string{true: "docker compose", false: "docker-compose"}[program[0] == "docker"] + " --profile '*' config --format json"
-	if exit, err := s.shell.Exec(ctx, proc.Command{Argv: proc.Script(script), Dir: dir, Env: env.List(), Stdout: &out, Stderr: io.Discard}); err != nil || exit != 0 {
+	compose := "docker-compose"
+	if program[0] == "docker" {
+		compose = "docker compose"
+	}
+	argv := proc.Script(compose + " --profile '*' config --format json")
+	exit, err := s.shell.Exec(ctx, proc.Command{
+		Argv: argv, Dir: dir, Env: env.List(), Stdout: &out, Stderr: io.Discard,
+	})
+	if err != nil || exit != 0 {
 		return nil, err
 	}
 	override := []byte("services:\n")
@@ -58,13 +67,17 @@ func (s *Set) movePorts(ctx context.Context, start []string, dir string, env pro
 	for _, file := range files {
 		text, _ := os.ReadFile(file)
 		for _, variable := range portDefault().FindAllStringSubmatch(string(text), -1) {
-			if usual, _ := strconv.ParseUint(variable[2], 10, 16); s.Moved[uint16(usual)] != 0 && s.Ports[variable[1]] == 0 {
+			usual, _ := strconv.ParseUint(variable[2], 10, 16)
+			if s.Moved[uint16(usual)] != 0 && s.Ports[variable[1]] == 0 {
 				s.Ports[variable[1]] = s.Moved[uint16(usual)]
 			}
 		}
 	}
 	own := s.log + ".compose.yaml"
-	return proc.Env{"COMPOSE_FILE": strings.Join(append(files, own), string(os.PathListSeparator))}, os.WriteFile(own, override, 0o600)
+	if err := os.WriteFile(own, override, 0o600); err != nil {
+		return nil, fmt.Errorf("write the services' ports for Compose: %w", err)
+	}
+	return proc.Env{"COMPOSE_FILE": strings.Join(append(files, own), string(os.PathListSeparator))}, nil
 }
 
 // move returns one of a service's ports as it is to be published. One that has a declared variable is free already.
@@ -74,7 +87,8 @@ func (s *Set) move(port gjson.Result) (_ string, err error) {
 		return strings.Join(strings.Fields(port.Raw), " "), nil
 	}
 	if s.Moved[usual] == 0 {
-		if s.Moved[usual], err = s.freePort(); err != nil {
+		s.Moved[usual], err = s.freePort()
+		if err != nil {
 			return "", err
 		}
 	}
@@ -86,7 +100,9 @@ func (s *Set) move(port gjson.Result) (_ string, err error) {
 // composeFiles returns the file that Compose would read in a folder, and its override file if there is one.
 func composeFiles(dir string) (files []string) {
 	for _, infix := range []string{"", ".override"} {
-		for _, name := range []string{"compose%s.yaml", "compose%s.yml", "docker-compose%s.yml", "docker-compose%s.yaml"} {
+		for _, name := range []string{
+			"compose%s.yaml", "compose%s.yml", "docker-compose%s.yml", "docker-compose%s.yaml",
+		} {
 			file := filepath.Join(dir, fmt.Sprintf(name, infix))
 			if _, err := os.Stat(file); err == nil {
 				files = append(files, file)

@@ -36,27 +36,36 @@ type Set struct {
 	taken []net.Listener
 }
 
-// Start runs the start commands in dir. What they print goes to the file log. The set must be stopped even if that fails.
+// Start runs the start commands in dir. What they print goes to the file log.
+// The set must be stopped even if that fails.
 func Start(ctx context.Context, spec task.ServiceSpec, shell *proc.Shell, dir, log string, env proc.Env) (*Set, error) {
 	s := &Set{shell: shell, log: log, Ports: map[string]uint16{}, Moved: map[uint16]uint16{}}
-	defer s.letGo()
+	defer s.releasePorts()
 	if err := errors.Join(s.choosePorts(spec.Ports), os.WriteFile(log, nil, 0o600)); err != nil {
-		return s, err
+		return s, fmt.Errorf("prepare the services: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("the services did not start within "+task.Span(startTimeout)))
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
+		errors.New("the services did not start within "+task.Span(startTimeout)))
 	defer cancel()
 	// Compose would take the folder's name, which all sets share.
-	env = env.With(s.Env()).With(proc.Env{"COMPOSE_PROJECT_NAME": "temper-" + strings.ToLower(rand.Text()[:10]), "PWD": dir})
+	env = env.With(s.Env()).With(proc.Env{
+		"COMPOSE_PROJECT_NAME": "temper-" + strings.ToLower(rand.Text()[:10]), "PWD": dir,
+	})
 	compose, err := s.movePorts(ctx, spec.Start, dir, env)
-	if s.letGo(); err != nil {
+	s.releasePorts()
+	if err != nil {
 		return s, err
 	}
 	env = env.With(compose).With(s.Env())
 	exit, err := shell.Exec(ctx, proc.Command{
-		Argv: s.script(spec.Start, "exit"), Farewell: s.script(spec.Stop, ":"), Dir: dir, Env: env.List(), Stdout: io.Discard,
+		Argv: s.script(spec.Start, "exit"), Cleanup: s.script(spec.Stop, ":"), Dir: dir, Env: env.List(),
+		Stdout: io.Discard,
 	})
 	if err == nil && exit != 0 {
-		err = &task.Problem{Cause: "the services could not start: " + s.said(), Try: "fix [services] start, which runs in a clean checkout of the base"}
+		err = &task.Problem{
+			Cause: "the services could not start: " + s.logTail(),
+			Try:   "fix [services] start, which runs in a clean checkout of the base",
+		}
 	}
 	return s, err
 }
@@ -68,14 +77,16 @@ const failed = "failed: "
 func (s *Set) script(commands []string, onFailure string) []string {
 	lines := []string{"exec >>" + proc.Quote(s.log) + " 2>&1"}
 	for _, command := range commands {
-		lines = append(lines, fmt.Sprintf(`/bin/sh -c %s || { printf '\n%%s\n' %s; false; %s; }`, proc.Quote(command), proc.Quote(failed+command), onFailure))
+		lines = append(lines, fmt.Sprintf(`/bin/sh -c %s || { printf '\n%%s\n' %s; false; %s; }`, proc.Quote(command),
+			proc.Quote(failed+command), onFailure))
 	}
 	return proc.Script(strings.Join(lines, "\n"))
 }
 
 func (s *Set) choosePorts(names []string) (err error) {
 	for _, name := range names {
-		if s.Ports[name], err = s.freePort(); err != nil {
+		s.Ports[name], err = s.freePort()
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +102,7 @@ func (s *Set) freePort() (uint16, error) {
 	return l.Addr().(*net.TCPAddr).AddrPort().Port(), nil
 }
 
-func (s *Set) letGo() {
+func (s *Set) releasePorts() {
 	for _, l := range s.taken {
 		_ = l.Close()
 	}
@@ -111,14 +122,14 @@ func (s *Set) Env() proc.Env {
 func (s *Set) Stop() error {
 	_ = os.Truncate(s.log, 0)
 	s.shell.Close()
-	if said := s.said(); strings.Contains("\n"+said, "\n"+failed) {
-		return errors.New("the services did not stop cleanly: " + said)
+	if logTail := s.logTail(); strings.Contains("\n"+logTail, "\n"+failed) {
+		return errors.New("the services did not stop cleanly: " + logTail)
 	}
 	return nil
 }
 
-// said returns the end of the log.
-func (s *Set) said() string {
+// logTail returns the end of the log.
+func (s *Set) logTail() string {
 	tail := &proc.Tail{Max: 2000}
 	if file, err := os.Open(s.log); err == nil {
 		defer file.Close()

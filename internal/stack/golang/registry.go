@@ -1,4 +1,3 @@
-// Package golang knows Go's tools.
 package golang
 
 import (
@@ -9,11 +8,11 @@ import (
 
 	"temper/internal/lazy"
 	"temper/internal/proc"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
-// Ecosystem returns what a sandbox must know of the go command.
-func Ecosystem() registry.Ecosystem {
+// ecosystem returns what a sandbox must know of the go command.
+func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
 		// The public proxy redirects to Google's storage for large modules.
 		Hosts:         []string{"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
@@ -47,7 +46,8 @@ func translate(s *registry.Settings) {
 		own, kept := proc.ParseEnv(strings.Split(string(text), "\n")), proc.Env{}
 		maps.Copy(stored, own)
 		for name, value := range own {
-			if value = keys.Apply(strings.TrimSpace(value), name); value != "" {
+			value = keys.Apply(strings.TrimSpace(value), name)
+			if value != "" {
 				kept[name] = value
 			}
 		}

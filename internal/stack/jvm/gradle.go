@@ -12,7 +12,7 @@ import (
 	"github.com/magiconair/properties"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
 // gradleFiles translates Gradle's files, and gathers their properties.
@@ -92,7 +92,8 @@ func (g *gradleFiles) logIn(prefix, address string, kept map[string]string) {
 	var name, password string
 	for key, value := range g.own {
 		rest, found := strings.CutPrefix(key, prefix)
-		switch rest = strings.ToLower(rest); {
+		rest = strings.ToLower(rest)
+		switch {
 		case found && (rest == "user" || rest == "username"):
 			name, kept[key] = value, registry.Placeholder
 		case found && (rest == "password" || rest == "token"):

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
 // mavenSettings is all of settings.xml that is read. Servers are never written, and Proxies are replaced.

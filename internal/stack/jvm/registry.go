@@ -1,4 +1,3 @@
-// Package jvm knows the tools of Java and the other languages of its virtual machine.
 package jvm
 
 import (
@@ -18,11 +17,11 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
-// Ecosystem returns what a sandbox must know of Maven and Gradle.
-func Ecosystem() registry.Ecosystem {
+// ecosystem returns what a sandbox must know of Maven and Gradle.
+func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
 		Hosts: []string{
 			"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org",
@@ -63,7 +62,8 @@ func splitOptions(options string) (string, systemProperties) {
 	for option := range strings.FieldsSeq(options) {
 		if property, found := strings.CutPrefix(option, "-D"); found {
 			key, value, valued := strings.Cut(property, "=")
-			if own[key] = value; !valued {
+			own[key] = value
+			if !valued {
 				own[key] = "true"
 			}
 		} else if safeFlag().MatchString(option) {
@@ -81,7 +81,8 @@ func (own systemProperties) inside(s *registry.Settings, tool string) systemProp
 		"org.gradle.internal.{http,repository}.*")
 	kept := systemProperties{}
 	for key, value := range own {
-		if value = keys.Apply(value, key); value != "" {
+		value = keys.Apply(value, key)
+		if value != "" {
 			kept[key] = value
 		}
 	}

@@ -1,4 +1,3 @@
-// Package node knows the tools of JavaScript and TypeScript.
 package node
 
 import (
@@ -15,20 +14,24 @@ import (
 	"gopkg.in/ini.v1"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
-// Ecosystem returns what a sandbox must know of npm, pnpm, Yarn, Bun and Corepack.
-func Ecosystem() registry.Ecosystem {
+// ecosystem returns what a sandbox must know of npm, pnpm, Yarn, Bun and Corepack.
+func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
-		Hosts:      []string{"registry.npmjs.org", "registry.yarnpkg.com"},
-		Caches:     []string{".npm", ".yarn/berry", ".bun/install", ".local/share/pnpm"},
-		Toolchains: []string{".nvm", ".volta", ".fnm", ".local/share/fnm", ".bun/bin", ".bun/install/global", ".deno/bin"},
+		Hosts:  []string{"registry.npmjs.org", "registry.yarnpkg.com"},
+		Caches: []string{".npm", ".yarn/berry", ".bun/install", ".local/share/pnpm"},
+		Toolchains: []string{
+			".nvm", ".volta", ".fnm", ".local/share/fnm", ".bun/bin", ".bun/install/global", ".deno/bin",
+		},
+		PackageFolders: []string{"node_modules"},
 		PathVariables: []string{
 			"NVM_DIR", "VOLTA_HOME", "PNPM_HOME", "COREPACK_HOME", "NODE_PATH", "NODE_EXTRA_CA_CERTS",
 		},
 		AccountPaths: []string{
-			"**/-/npm/v1/{tokens,user}/**", "**/-/user/**", "**/api/npm/auth", "**/api/npm/*/auth/*", "**/api/security/**",
+			"**/-/npm/v1/{tokens,user}/**", "**/-/user/**", "**/api/npm/auth", "**/api/npm/*/auth/*",
+			"**/api/security/**",
 		},
 		Translate: func(s *registry.Settings) {
 			s.Trust("NODE_EXTRA_CA_CERTS")
@@ -64,9 +67,11 @@ func expanded(s *registry.Settings, rule registry.Rule) registry.Rule {
 // npm translates the settings that npm, pnpm, Bun and Yarn 1 share, and Yarn 1's own.
 func npm(s *registry.Settings) {
 	keys := registry.Keys{"*": registry.Flag, "always-auth": registry.Drop, "cafile": expanded(s, s.Certificates)}.
-		With(expanded(s, s.Mirror), "registry", "@*:registry", "disturl", "*{-,_}mirror", "*{-,_}binary{-,_}{site,host}").
+		With(expanded(s, s.Mirror), "registry", "@*:registry", "disturl", "*{-,_}mirror",
+			"*{-,_}binary{-,_}{site,host}").
 		With(expanded(s, s.Proxy), "proxy", "http-proxy", "https-proxy").
-		With(registry.Plain, "noproxy", "no-proxy", "fetch-*", "network-{timeout,concurrency}", "maxsockets", "loglevel",
+		With(registry.Plain, "noproxy", "no-proxy", "fetch-*", "network-{timeout,concurrency}", "maxsockets",
+			"loglevel",
 			"audit-level", "before", "{min,minimum}-release-age*", "omit", "include", "install-strategy", "save-prefix",
 			"lockfile-version", "replace-registry-host", "tag", "script-shell", "nodedir", "python", "node-linker",
 			"{,public-}hoist-pattern", "package-import-method", "resolution-mode", "child-concurrency", "trust-policy",
@@ -96,7 +101,8 @@ func npm(s *registry.Settings) {
 	s.File(".config/pnpm/auth.ini", npmrc, s.InConfig("pnpm/auth.ini"))
 	s.File(".npmrc", npmrc, cmp.Or(own("userconfig"), s.InHome(".npmrc")))
 	pnpm := registry.Keys{"*": registry.Flag}.With(keys["registry"], "registry", "registries/*").
-		With(keys["proxy"], "httpProxy", "httpsProxy").With(registry.Plain, "noProxy", "minimumReleaseAge*", "nodeLinker")
+		With(keys["proxy"], "httpProxy", "httpsProxy").
+		With(registry.Plain, "noProxy", "minimumReleaseAge*", "nodeLinker")
 	s.File(".config/pnpm/config.yaml", pnpm.YAML(nil), s.InConfig("pnpm/config.yaml"))
 
 	for key, name := range variables {

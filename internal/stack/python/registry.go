@@ -1,4 +1,3 @@
-// Package python knows Python's tools.
 package python
 
 import (
@@ -13,19 +12,21 @@ import (
 	"gopkg.in/ini.v1"
 
 	"temper/internal/lazy"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
-// Ecosystem returns what a sandbox must know of pip, uv, Poetry and Conda.
-func Ecosystem() registry.Ecosystem {
+// ecosystem returns what a sandbox must know of pip, uv, Poetry and Conda.
+func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
 		Hosts: []string{"pypi.org", "files.pythonhosted.org"},
 		Toolchains: []string{
 			".pyenv", ".local/pipx", ".local/share/pipx", ".local/share/uv/python", ".local/share/uv/tools",
 		},
 		PathVariables: []string{
-			"PYENV_ROOT", "CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONPATH", "PIP_FIND_LINKS", "PIP_CERT", "REQUESTS_CA_BUNDLE",
+			"PYENV_ROOT", "CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONPATH", "PIP_FIND_LINKS", "PIP_CERT",
+			"REQUESTS_CA_BUNDLE",
 		},
+		EnvironmentFile: venvFile, EnvironmentProgram: "python",
 		IndexNames: []string{"simple", "+simple"},
 		Netrc:      true,
 		Translate: func(s *registry.Settings) {
@@ -88,7 +89,7 @@ func pip(s *registry.Settings) (insecure []string) {
 	keys.With(registry.Each(registry.Plain), "trusted-host").With(registry.Plain, "cert").
 		With(registry.Drop, "client-cert")
 	site := append(s.Installed("python3", "pip.conf"), registry.Glob(s.InHome(".pyenv/versions/*/pip.conf"))...)
-	for _, venv := range append(s.Virtualenvs, s.Env["VIRTUAL_ENV"], s.Env["CONDA_PREFIX"]) {
+	for _, venv := range append(s.Environments, s.Env["VIRTUAL_ENV"], s.Env["CONDA_PREFIX"]) {
 		site = append(site, filepath.Join(venv, "pip.conf"))
 	}
 	s.Cover(file, site...)
@@ -115,7 +116,8 @@ func pipFile(text []byte, keys registry.Keys) ([]byte, error) {
 		}
 		for _, key := range section.Keys() {
 			name := strings.TrimPrefix(strings.ReplaceAll(key.Name(), "_", "-"), "--")
-			if value := keys.Apply(strings.TrimSpace(commentLine().ReplaceAllString(key.Value(), "")), name); value != "" {
+			value := keys.Apply(strings.TrimSpace(commentLine().ReplaceAllString(key.Value(), "")), name)
+			if value != "" {
 				out = fmt.Appendf(out, "%s = %s\n", name, value)
 			}
 		}

@@ -1,4 +1,3 @@
-// Package rust knows Rust's tools.
 package rust
 
 import (
@@ -8,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
-// Ecosystem returns what a sandbox must know of Cargo.
-func Ecosystem() registry.Ecosystem {
+// ecosystem returns what a sandbox must know of Cargo.
+func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
 		Hosts:         []string{"index.crates.io", "static.crates.io"},
 		Caches:        []string{".cargo/registry", ".cargo/git"},

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"temper/internal/proc"
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack/registry"
 )
 
 // Every secret here has the word PLANTED.
@@ -48,7 +48,8 @@ legacy-peer-deps=true
 				"https-proxy=http://127.0.0.1:1", "https://e.example/${TOKEN}/me/",
 			},
 			logins: []string{
-				"https://a.example/npm/ me:PLANTED2", "https://b.example/ me:PLANTED1", "https://d.example/ me:PLANTED3",
+				"https://a.example/npm/ me:PLANTED2", "https://b.example/ me:PLANTED1",
+				"https://d.example/ me:PLANTED3",
 				"https://c.example/x/ Bearer PLANTED-from-env", "https://f.example/ Bearer PLANTED4",
 			},
 		},
@@ -71,8 +72,10 @@ nodeLinker: node-modules
 				"https://e.example",
 			},
 			logins: []string{
-				"https://a.example/ me:PLANTED1", "https://b.example/ Bearer PLANTED2", "https://b.example/@team/ Bearer PLANTED2",
-				"https://c.example/ me:PLANTED3", "https://d.example/ me:PLANTED4", "https://e.example/ Bearer PLANTED5",
+				"https://a.example/ me:PLANTED1", "https://b.example/ Bearer PLANTED2",
+				"https://b.example/@team/ Bearer PLANTED2",
+				"https://c.example/ me:PLANTED3", "https://d.example/ me:PLANTED4",
+				"https://e.example/ Bearer PLANTED5",
 			},
 		},
 		"python": {
@@ -86,8 +89,10 @@ nodeLinker: node-modules
   timeout = 60
   password = PLANTED
 `,
-				".netrc":             "machine c.example login me password PLANTED3\ndefault login me password PLANTED\n",
-				".config/uv/uv.toml": "token = 'PLANTED'\n[pip]\nindex-url = 'https://me:PLANTED%2F4@d.example/simple'\n",
+				".netrc": "machine c.example login me password PLANTED3\n" +
+					"default login me password PLANTED\n",
+				".config/uv/uv.toml": "token = 'PLANTED'\n[pip]\n" +
+					"index-url = 'https://me:PLANTED%2F4@d.example/simple'\n",
 			},
 			env: proc.Env{
 				"PIP_INDEX_URL": "https://me:a/PLANTED5@e.example/simple",
@@ -101,7 +106,8 @@ nodeLinker: node-modules
 			logins: []string{
 				"https://a.example/repo/ me:PLANTED@1#^", "https://b.example/feed@Local/ PLANTED2:",
 				"https://c.example/ me:PLANTED3",
-				"https://d.example/ me:PLANTED/4", "https://e.example/ me:a/PLANTED5", "https://f.example/s/ key=PLANTED6",
+				"https://d.example/ me:PLANTED/4", "https://e.example/ me:a/PLANTED5",
+				"https://f.example/s/ key=PLANTED6",
 			},
 		},
 		"go and cargo": {
@@ -123,7 +129,8 @@ b = { git = "ssh://git@git.example/b" }
 `,
 			},
 			kept: []string{
-				"GOPROXY=https://a.example|https://b.example/go,direct", "GOPRIVATE=corp.example", "replace-with = 'my-corp'",
+				"GOPROXY=https://a.example|https://b.example/go,direct", "GOPRIVATE=corp.example",
+				"replace-with = 'my-corp'",
 				"sparse+https://c.example/cargo/index/", "https://git.example/a", "ssh://git@git.example/b",
 			},
 			logins: []string{"https://a.example/ me:PLANTED1", "https://c.example/cargo/ PLANTED2"},
@@ -140,7 +147,8 @@ b = { git = "ssh://git@git.example/b" }
 <properties><sonar.login>PLANTED</sonar.login><host>a.example</host><skipITs>true</skipITs></properties>
 <repositories><repository><id>a</id><url>https://${host}/maven</url><snapshots><enabled>false</enabled></snapshots>
 </repository></repositories></profile></profiles></settings>`,
-				".gradle/gradle.properties": "nexusUrl=https\\://b.example/r\nnexusUser=me\nnexusPassword=\\\n  PLANTED2\n" +
+				".gradle/gradle.properties": "nexusUrl=https\\://b.example/r\nnexusUser=me\n" +
+					"nexusPassword=\\\n  PLANTED2\n" +
 					"slackUrl=https://hooks.example/PLANTED\norg.gradle.jvmargs=-Xmx2g -Dkey=PLANTED\n",
 				".gradle/init.gradle.kts": `// maven("https://old.example")
 val corp = "https://c.example/m"
@@ -148,13 +156,17 @@ val key = "PLANTED"
 allprojects { repositories { maven { url = uri(corp); credentials { username = "me"
   password = System.getenv("TOKEN") } } } }`,
 			},
-			env: proc.Env{"TOKEN": "PLANTED1", "MAVEN_OPTS": "-Xmx1g -Dhttps.proxyPassword=PLANTED -javaagent:a=PLANTED"},
+			env: proc.Env{
+				"TOKEN": "PLANTED1", "MAVEN_OPTS": "-Xmx1g -Dhttps.proxyPassword=PLANTED -javaagent:a=PLANTED",
+			},
 			kept: []string{
-				"<url>https://a.example/maven</url>", "<skipITs>true", "<enabled>false", "<port>1</port>", "MAVEN_OPTS=-Xmx1g",
+				"<url>https://a.example/maven</url>", "<skipITs>true", "<enabled>false", "<port>1</port>",
+				"MAVEN_OPTS=-Xmx1g",
 				"nexusUrl = https://b.example/r", "jvmargs = -Xmx2g", "['https://c.example/m']",
 			},
 			logins: []string{
-				"https://a.example/maven/ PLANTED1", "https://b.example/r/ me:PLANTED2", "https://c.example/m/ me:PLANTED1",
+				"https://a.example/maven/ PLANTED1", "https://b.example/r/ me:PLANTED2",
+				"https://c.example/m/ me:PLANTED1",
 			},
 		},
 	}
@@ -173,7 +185,7 @@ func translate(t *testing.T, c settingsCase, save func(string) string) (*registr
 		}
 	}
 	route := registry.Route{Home: "/home", Through: func(string) string { return "http://127.0.0.1:1" }}
-	s := registry.Translate(Ecosystems(), registry.User{Env: c.env.With(proc.Env{"HOME": home})}, route)
+	s := registry.Translate(All().Ecosystems(), registry.User{Env: c.env.With(proc.Env{"HOME": home})}, route)
 	return s, fmt.Sprintf("%s\n%s", slices.Collect(maps.Values(s.Files)), strings.Join(s.Variables.List(), "\n"))
 }
 

@@ -2,17 +2,27 @@
 package stacks
 
 import (
-	"temper/internal/sandbox/registry"
+	"temper/internal/stack"
 	"temper/internal/stack/golang"
 	"temper/internal/stack/jvm"
+	"temper/internal/stack/makefile"
 	"temper/internal/stack/node"
+	"temper/internal/stack/other"
 	"temper/internal/stack/python"
 	"temper/internal/stack/rust"
+	"temper/internal/stack/shell"
 )
 
-// Ecosystems returns what a sandbox must know of each language's tools.
-func Ecosystems() []registry.Ecosystem {
-	return []registry.Ecosystem{
-		golang.Ecosystem(), node.Ecosystem(), python.Ecosystem(), rust.Ecosystem(), jvm.Ecosystem(),
+// All returns every stack. A project that mixes languages gets their checks in this order.
+func All() stack.Stacks {
+	return stack.Stacks{
+		golang.Stack(),
+		node.Stack(),
+		python.Stack(),
+		rust.Stack(),
+		jvm.Stack(),
+		makefile.Stack(),
+		shell.Stack(),
+		other.Stack(),
 	}
 }

@@ -1,0 +1,110 @@
+package node
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"temper/internal/stack"
+)
+
+// A packageJSON is what Temper reads of a package.json.
+type packageJSON struct {
+	Scripts              map[string]string `json:"scripts"`
+	Dependencies         map[string]string `json:"dependencies"`
+	DevDependencies      map[string]string `json:"devDependencies"`
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+	Workspaces           json.RawMessage   `json:"workspaces"`
+}
+
+// parsePackageJSON reads a package.json as npm does, with or without a byte-order mark.
+func parsePackageJSON(text string) (packageJSON, error) {
+	var manifest packageJSON
+	err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest)
+	return manifest, err
+}
+
+// testScript returns what `npm test` runs, or "" if that is missing or the stub of `npm init`.
+func (m packageJSON) testScript() string {
+	if strings.Contains(m.Scripts["test"], "no test specified") {
+		return ""
+	}
+	return m.Scripts["test"]
+}
+
+// A packageManager is known by its lock file.
+type packageManager struct {
+	lock, test, install string
+}
+
+// findManager returns the package manager whose lock file is nearest, and that file's folder.
+func findManager(p stack.Project) (packageManager, string) {
+	const quietly = " --no-audit --no-fund --no-update-notifier"
+	managers := []packageManager{
+		{"pnpm-lock.yaml", "pnpm test", "pnpm install --frozen-lockfile"},
+		{"yarn.lock", "yarn test", "yarn install --frozen-lockfile"},
+		{"bun.lock", "bun run test", "bun install --frozen-lockfile"},
+		{"bun.lockb", "bun run test", "bun install --frozen-lockfile"},
+		{"package-lock.json", "npm test", "npm ci" + quietly},
+		{"npm-shrinkwrap.json", "npm test", "npm ci" + quietly},
+	}
+	for up := p; ; up.Dir = path.Dir(up.Dir) {
+		// A lock file further up is this project's only if a workspace there may include it.
+		if up.Dir == p.Dir || isWorkspace(up) {
+			if i := slices.IndexFunc(managers, func(m packageManager) bool { return up.Has(m.lock) }); i >= 0 {
+				return managers[i], up.Dir
+			}
+		}
+		if up.Dir == "." {
+			return packageManager{test: "npm test", install: "npm install --no-package-lock" + quietly}, p.Dir
+		}
+	}
+}
+
+func isWorkspace(p stack.Project) bool {
+	return p.Has("pnpm-workspace.yaml") || strings.Contains(p.Read("package.json"), `"workspaces"`)
+}
+
+func check(p stack.Project) string {
+	text := p.Read("package.json")
+	manifest, err := parsePackageJSON(text)
+	// A manifest that does not parse may well have a test script once it does.
+	if manifest.testScript() != "" || err != nil && strings.Contains(text, `"test"`) {
+		manager, _ := findManager(p)
+		return manager.test
+	}
+	for _, name := range p.Matching([]string{".", "test", "tests", "src"}, "*.test.js", "*.test.[cm]js") {
+		if strings.Contains(p.Read(name), "node:test") {
+			return "node --test"
+		}
+	}
+	return ""
+}
+
+func install(p stack.Project) []stack.Step {
+	m, _ := parsePackageJSON(p.Read("package.json"))
+	needs := len(m.Dependencies) + len(m.DevDependencies) + len(m.OptionalDependencies) + len(m.Workspaces)
+	if needs == 0 && !p.Has("pnpm-workspace.yaml") {
+		return nil
+	}
+	manager, dir := findManager(p)
+	name, _, _ := strings.Cut(manager.install, " --")
+	return []stack.Step{{Name: name, Script: manager.install, Dir: dir}}
+}
+
+// followScripts returns the scripts of package.json that a package manager is told to run.
+func followScripts(call stack.Call) (callees stack.Callees, known bool) {
+	bunRun := call.Program == "bun" && slices.Contains(call.Args, "run")
+	if !bunRun && !slices.Contains([]string{"npm", "pnpm", "yarn"}, call.Program) {
+		return callees, false
+	}
+	manifest, _ := parsePackageJSON(call.Files.Read(call.Path("package.json")))
+	for _, name := range call.Operands() {
+		for _, hook := range []string{"pre" + name, name, "post" + name} {
+			script := stack.Script{Dir: call.Dir, Text: manifest.Scripts[hook], Direct: true}
+			callees.Scripts = append(callees.Scripts, script)
+		}
+	}
+	return callees, true
+}

@@ -1,0 +1,90 @@
+package stacks
+
+import (
+	"strings"
+	"testing"
+
+	"temper/internal/stack"
+	"temper/test/trees"
+)
+
+func project(t *testing.T, dir string, files trees.Files) stack.Project {
+	t.Helper()
+	repo := trees.NewRepo(t)
+	return stack.Project{Files: repo.Files(t.Context(), trees.Write(t, repo, files)), Dir: dir, Home: t.TempDir()}
+}
+
+func TestChecks(t *testing.T) {
+	const scripted = `{"scripts": {"test": "jest"}}`
+	for name, test := range map[string]struct {
+		files trees.Files
+		want  string
+	}{
+		"nothing": {trees.Files{"README.md": ""}, ""},
+		"go and node": {
+			trees.Files{"go.mod": "", "package.json": "\ufeff" + scripted, "Makefile": "test:\n"},
+			"go test ./...; npm test",
+		},
+		"pnpm": {trees.Files{"package.json": scripted, "pnpm-lock.yaml": ""}, "pnpm test"},
+		"npm init's stub": {
+			trees.Files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "",
+		},
+		"a broken package.json": {trees.Files{"package.json": scripted + ","}, "npm test"},
+		"node:test alone":       {trees.Files{"a.test.mjs": "import test from 'node:test'"}, "node --test"},
+		"pytest":                {trees.Files{"tests/test_a.py": "def test_a(): pass"}, "python -m pytest"},
+		"unittest":              {trees.Files{"test_a.py": "import unittest"}, "python -m unittest discover"},
+		"unittest in a folder": {
+			trees.Files{"tests/test_a.py": "import unittest"}, "python -m unittest discover -s tests",
+		},
+		"a cargo workspace":     {trees.Files{"Cargo.toml": "[workspace]\r\n"}, "cargo test --workspace"},
+		"maven's wrapper":       {trees.Files{"pom.xml": "", "mvnw": ""}, "./mvnw -B test"},
+		"gradle":                {trees.Files{"build.gradle.kts": ""}, "gradle test"},
+		"a Makefile":            {trees.Files{"Makefile": "check test: all\r\n"}, "make test"},
+		"a Makefile's variable": {trees.Files{"Makefile": "test := 1\n"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := strings.Join(All().Checks(project(t, ".", test.files)), "; "); got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
+func TestAMonorepo(t *testing.T) {
+	p := project(t, "apps/web", trees.Files{
+		"package.json": `{"workspaces": ["apps/*"]}`, "yarn.lock": "", "docs/a.md": "",
+		"apps/web/package.json": `{"dependencies": {"ui": "file:../ui", "core": "1"}}`, "apps/web/src/a.js": "",
+		"apps/ui/package.json":      "{}",
+		"apps/web/requirements.txt": "core\n./py\n", "apps/web/py/setup.py": "", "apps/web/core/package.json": "{}",
+	})
+	for from, want := range map[string]string{"apps/web/src": "apps/web", "docs": "."} {
+		if got := All().Root(p.Files, from); got != want {
+			t.Errorf("the root of %s is %s, want %s", from, got, want)
+		}
+	}
+	if steps := All().Install(p); len(steps) != 1 || steps[0].Name != "yarn install" || steps[0].Dir != "." {
+		t.Errorf("installs with %+v", steps)
+	}
+	if got := strings.Join(All().LocalDependencies(p), " "); got != "apps/ui apps/web/py" {
+		t.Errorf("local dependencies: %s", got)
+	}
+}
+
+func TestAffectsSetup(t *testing.T) {
+	for _, test := range []struct {
+		file, command, product string
+		want                   bool
+	}{
+		{"web/package-lock.json", "", "", true},
+		{"requirements/dev.txt", "", "", true},
+		{"src/a.js", "npm ci", "node_modules", false},
+		{"src/a.js", "npm ci", "dist", true},
+		{"src/a.js", "npm run build", "", true},
+		{"calc.py", "pip install .", "", true},
+		{"tools/prepare.sh", "sh tools/prepare.sh", "", true},
+	} {
+		if got := All().AffectsSetup(test.file, []string{test.command}, []string{test.product}); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}
