@@ -189,8 +189,6 @@ linters:
       - linters: [gocritic]
         text: "cmp.Or runs"
         path: ^internal/(secret|scan)/
-      - linters: [revive]
-        path: ^internal/app/operations.go
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"temper/internal/app/tasks"
 	"temper/internal/forge"
 	"temper/internal/markdown"
 )
@@ -29,8 +30,10 @@ func (in intake) approve(ctx context.Context) (reply string, _ error) {
 	}
 	if run.Conclusion == forge.NeedsReview {
 		// What counts on the forge is the check. The task is approved too, if this machine has it.
-		if beside, err := j.app.Beside(ctx, j.Clones, j.watch); err == nil {
-			_, _ = beside.Approve(ctx, run.ID)
+		caller := j.user.Unattended(j.watch)
+		caller.Dir = j.Clones
+		if u, err := j.user.For(ctx, caller); err == nil {
+			_, _ = tasks.Approve(ctx, u, run.ID)
 		}
 		err = j.postCheck(ctx, forge.CheckResult{
 			Name: checkName, Commit: pull.Commit, ID: j.id, Conclusion: forge.Neutral,

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/app"
 	"temper/internal/app/coding"
+	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/forge"
 	"temper/internal/queue"
@@ -26,7 +26,7 @@ import (
 
 // A Bot acts on a forge under one login.
 type Bot struct {
-	app *app.App
+	user *scope.User
 	// work is what is asked of every task.
 	work coding.Request
 	config.Bot
@@ -45,35 +45,35 @@ const (
 )
 
 // New returns the bot of a server. It does nothing until it is given a queue that has its Handlers.
-func New(ctx context.Context, a *app.App, settings config.Bot, work coding.Request, log *slog.Logger) (*Bot, error) {
-	b := &Bot{app: a, work: work, Bot: settings, log: log, forge: a.Forge}
+func New(ctx context.Context, u *scope.User, settings config.Bot, work coding.Request, log *slog.Logger) (*Bot, error) {
+	b := &Bot{user: u, work: work, Bot: settings, log: log, forge: u.Forge}
 	key, err := config.ReadFile(settings.KeyPath, 1)
 	if err != nil {
 		return nil, task.Invalid("PRIVATE_KEY_PATH: "+err.Error(), "")
 	}
 	login := forge.BotLogin{ID: settings.AppID, Key: key, WebhookSecret: settings.WebhookSecret}
-	b.account, err = b.forge.SignInBot(ctx, a.Env, login)
+	b.account, err = b.forge.SignInBot(ctx, u.Env, login)
 	if err != nil {
 		return nil, err
 	}
 	b.Login = b.account.Login()
-	err = b.findClones(ctx)
-	a.Hide = append(a.Hide, b.KeyPath, b.Clones)
+	if err := b.findClones(); err != nil {
+		return nil, err
+	}
+	caller := u.Caller
+	caller.Hide = append(slices.Clip(caller.Hide), b.KeyPath, b.Clones)
+	b.user, err = u.For(ctx, caller)
 	return b, err
 }
 
-// Terms returns the App and the request that the bot's tasks start from.
+// Terms returns the scope and the request that the bot's tasks start from.
 // Other work that uses them gets the same sandbox.
-func (b *Bot) Terms() (*app.App, coding.Request) { return b.app, b.work }
+func (b *Bot) Terms() (*scope.User, coding.Request) { return b.user, b.work }
 
 // findClones sets the folder for the clones, and creates it.
-func (b *Bot) findClones(ctx context.Context) error {
-	state, err := b.app.State(ctx)
+func (b *Bot) findClones() error {
 	if b.Clones == "" {
-		b.Clones = filepath.Join(state, "clones")
-	}
-	if err != nil {
-		return err
+		b.Clones = filepath.Join(b.user.Paths.State, "clones")
 	}
 	if err := os.MkdirAll(b.Clones, 0o700); err != nil {
 		return fmt.Errorf("create the folder for clones: %w", err)

@@ -67,7 +67,7 @@ func (j *commandJob) fetchSettings(ctx context.Context) (branch string, err erro
 		return "", err
 	}
 	if j.clone.GitDir == "" {
-		j.clone.Repo, err = git.Init(ctx, j.app.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
+		j.clone.Repo, err = git.Init(ctx, j.user.Env, filepath.Join(j.Clones, strings.ToLower(j.Repo.String())))
 		if err != nil {
 			return "", fmt.Errorf("create the clone: %w", err)
 		}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"temper/internal/app"
 	"temper/internal/app/coding"
+	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/forge"
 	"temper/internal/git"
@@ -33,15 +33,15 @@ type Request struct {
 
 // Do carries out a request. It works in the user's checkout if that is of the same repository,
 // and leaves its files alone.
-func Do(ctx context.Context, a *app.App, r Request) (Outcome, error) {
-	settings, err := config.ReadBot(a.Env, false)
+func Do(ctx context.Context, u *scope.User, r Request) (Outcome, error) {
+	settings, err := config.ReadBot(u.Env, false)
 	if err != nil {
 		return Outcome{}, err
 	}
-	b := &Bot{app: a, work: r.Work, Bot: settings, log: slog.New(slog.DiscardHandler), forge: a.Forge}
-	j := &commandJob{Bot: b, id: deriveID(rand.Text(), "direct"), watch: a.Event}
-	checkout, origin := findCheckout(ctx, a.Env, a.Dir)
-	subject, err := j.forge.Find(ctx, a.Env, forge.Query{Subject: r.Subject, Repo: r.Repo, Origin: origin})
+	b := &Bot{user: u, work: r.Work, Bot: settings, log: slog.New(slog.DiscardHandler), forge: u.Forge}
+	j := &commandJob{Bot: b, id: deriveID(rand.Text(), "direct"), watch: u.Event}
+	checkout, origin := findCheckout(ctx, u.Env, u.Dir)
+	subject, err := j.forge.Find(ctx, u.Env, forge.Query{Subject: r.Subject, Repo: r.Repo, Origin: origin})
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -50,7 +50,7 @@ func Do(ctx context.Context, a *app.App, r Request) (Outcome, error) {
 	if subject.IsOrigin {
 		j.clone.Repo = checkout
 	}
-	if err := j.findClones(ctx); err != nil {
+	if err := j.findClones(); err != nil {
 		return Outcome{}, err
 	}
 	// Namesakes on two hosts must not share a clone. No owner's name has an @.
@@ -81,7 +81,7 @@ func (j *commandJob) chooseSandbox(ctx context.Context, inCI, unconfined bool) (
 	switch {
 	case untrusted:
 		j.clone.Repo = git.Repo{}
-		j.work, err = j.app.ForStrangers(ctx, j.work, unconfined)
+		j.user, j.work, err = coding.ForUntrusted(ctx, j.user, j.work, unconfined)
 	case unconfined && cmp.Or(j.work.Sandbox, task.SandboxOff) != task.SandboxOff:
 		return task.Invalid("--no-sandbox and --sandbox contradict each other", "leave one of them out")
 	case unconfined:

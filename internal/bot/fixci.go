@@ -52,7 +52,7 @@ func (j *commandJob) collectFailures(ctx context.Context) (Outcome, error) {
 		if check.Conclusion != forge.Failure || j.isBot(check.Author) || len(t.Quotes) == maxChecks {
 			continue
 		}
-		excerpt := condense.New(j.app.Mask)
+		excerpt := condense.New(j.user.Mask)
 		var keys secret.KeyFilter
 		lines := &proc.Lines{Max: 4 << 10, Each: func(line []byte) { excerpt.Add(keys.Line(string(line))) }}
 		if err := check.WriteLog(ctx, lines); err != nil {

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"temper/internal/app"
 	"temper/internal/app/coding"
 	"temper/internal/app/record"
 	"temper/internal/app/scope"
@@ -104,7 +103,7 @@ func (b *Bot) handle(stage func(context.Context, *commandJob) error) func(contex
 		if err == nil || j.mayRetry(ctx, err) {
 			return err
 		}
-		b.log.Error("gave up", "job", j.Verb, "on", j.subject(), "error", b.app.Mask(err.Error()))
+		b.log.Error("gave up", "job", j.Verb, "on", j.subject(), "error", b.user.Mask(err.Error()))
 		return nil
 	}
 }
@@ -148,7 +147,7 @@ func runWork(ctx context.Context, j *commandJob) error {
 		default:
 			problem := task.Explain(err)
 			outcome = Outcome{Result: Stuck, Summary: "It could not go on.", Task: outcome.Task}
-			outcome.Error, outcome.Try = j.app.Mask(problem.Cause), problem.Try
+			outcome.Error, outcome.Try = j.user.Mask(problem.Cause), problem.Try
 			if r := outcome.Task; r != nil {
 				outcome.Summary, outcome.Details = outcome.Summary+j.workLocation(*r), r.Markdown()
 			}
@@ -163,7 +162,7 @@ func runWork(ctx context.Context, j *commandJob) error {
 		}
 	}
 	summary := strings.TrimSpace(j.Outcome.Summary + " " + j.Outcome.Error + j.Outcome.URL)
-	j.log.Info(string(j.Outcome.Result), "job", j.Verb, "on", j.subject(), "summary", j.app.Mask(summary))
+	j.log.Info(string(j.Outcome.Result), "job", j.Verb, "on", j.subject(), "summary", j.user.Mask(summary))
 	// A rate limit must not keep a server from stopping. The job is then put back, with only this left to do.
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer stop()
@@ -200,16 +199,25 @@ func (j *commandJob) attempt(ctx context.Context) (Outcome, error) {
 // errCancelled is for a task that someone has stopped from outside its job.
 var errCancelled = errors.New("the task was cancelled")
 
-// openAt returns the App that works on a commit.
-func (j *commandJob) openAt(ctx context.Context, commit string) (*app.App, error) {
+// openAt returns the scope that works on a commit.
+func (j *commandJob) openAt(ctx context.Context, commit string) (*scope.User, error) {
 	revision := j.revision
 	revision.Commit = commit
-	return j.app.At(ctx, revision, j.observe)
+	return j.user.At(ctx, revision, j.observe)
+}
+
+// projectAt is openAt with the settings.
+func (j *commandJob) projectAt(ctx context.Context, commit string) (*scope.Project, error) {
+	at, err := j.openAt(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return at.Project(ctx, scope.Source{})
 }
 
 // runTask has an agent work from the job's start, or resumes the task of an earlier attempt.
 func (j *commandJob) runTask(ctx context.Context, purpose string, r coding.Request) (record.Receipt, error) {
-	at, err := j.openAt(ctx, j.Start)
+	at, err := j.projectAt(ctx, j.Start)
 	if err != nil {
 		return record.Receipt{}, err
 	}
@@ -217,7 +225,7 @@ func (j *commandJob) runTask(ctx context.Context, purpose string, r coding.Reque
 	// Work that is on another machine, and was never pushed, is done again out of the same budget.
 	for r.ID, err = j.id, coding.ErrElsewhere; errors.Is(err, coding.ErrElsewhere); r.SpentUSD += receipt.CostUSD {
 		r.ID = deriveID(r.ID, purpose)
-		receipt, err = at.Pursue(ctx, r)
+		receipt, err = coding.RunOrResume(ctx, at, r)
 	}
 	err = task.CauseOr(ctx, err)
 	if err == nil && receipt.Status == task.Cancelled {

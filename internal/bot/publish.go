@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"temper/internal/app/coding"
 	"temper/internal/app/record"
 	"temper/internal/forge"
 	"temper/internal/git"
@@ -71,16 +72,16 @@ func (j *commandJob) project(ctx context.Context) (*workspace.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return at.Project(ctx)
+	return at.Checkout, nil
 }
 
 // refuseSecrets fails for work that must not be shown to anyone.
 func (j *commandJob) refuseSecrets(ctx context.Context, r record.Receipt) error {
-	at, err := j.openAt(ctx, j.Start)
+	at, err := j.projectAt(ctx, j.Start)
 	if err != nil {
 		return err
 	}
-	return at.RefuseSecrets(ctx, r.BaseTree, r.Tree)
+	return coding.RefuseSecrets(ctx, at, r.BaseTree, r.Tree)
 }
 
 // closingKeyword matches the words with which a commit closes an issue.
@@ -88,7 +89,7 @@ var closingKeyword = lazy.Regexp(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):
 
 // safeTitle returns a title that closes no issue.
 func (j *commandJob) safeTitle(title string) string {
-	return task.Headline(closingKeyword().ReplaceAllString(j.app.Mask(markdown.Shown(title)), "$1 issue $2"), 200)
+	return task.Headline(closingKeyword().ReplaceAllString(j.user.Mask(markdown.Shown(title)), "$1 issue $2"), 200)
 }
 
 // savePush stores a push before it is tried, so that a later attempt can tell its own commit from those of others.
@@ -195,7 +196,7 @@ func (j *commandJob) withPatch(ctx context.Context, o Outcome, why string) (Outc
 	}
 	// A patch in which anything had to be changed would not apply.
 	fenced := markdown.Fence("diff", patch)
-	if len(fenced)+len(o.Details) < forge.MaxBody-5000 && task.Printable(j.app.Mask(patch)) == patch {
+	if len(fenced)+len(o.Details) < forge.MaxBody-5000 && task.Printable(j.user.Mask(patch)) == patch {
 		why += " The patch is in the status comment."
 		o.Details = markdown.Folded("The patch, for git apply", fenced) + "\n\n" + o.Details
 	} else {

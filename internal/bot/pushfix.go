@@ -155,7 +155,7 @@ func (j *commandJob) updateOwnPull(ctx context.Context) error {
 	if at := statusLine().FindStringIndex(body); at != nil {
 		line := j.Check.Commit + ": **" + markdown.Line(j.Check.Title) +
 			"**, as a whole. What follows is about the first commit."
-		if err := j.repo.SetPullBody(ctx, j.Number, body[:at[0]]+j.app.Mask(line)+body[at[1]:]); err != nil {
+		if err := j.repo.SetPullBody(ctx, j.Number, body[:at[0]]+j.user.Mask(line)+body[at[1]:]); err != nil {
 			return err
 		}
 	}
@@ -195,7 +195,7 @@ func (j *commandJob) rebaseWork(ctx context.Context, pull forge.Pull, r record.R
 	if err != nil {
 		return p, err
 	}
-	v, err := at.Verify(ctx, coding.VerifyRequest{CheckOptions: j.work.CheckOptions, Ref: p.Commit, Base: base})
+	v, err := coding.Verify(ctx, at, coding.VerifyRequest{CheckOptions: j.work.CheckOptions, Ref: p.Commit, Base: base})
 	if ctx.Err() != nil {
 		return p, context.Cause(ctx)
 	} else if err != nil {

@@ -189,7 +189,7 @@ func (r *reviewer) lint(ctx context.Context, changes diff) error {
 			paths = append(paths, file.NewName)
 		}
 	}
-	report, err := at.LintFiles(ctx, paths)
+	report, err := coding.LintFiles(ctx, at, paths)
 	added := changes.lines()
 	for _, f := range report.Findings {
 		if added[place{f.Path, f.Line}] && len(r.findings) < 2*maxFindings {

@@ -75,12 +75,11 @@ func (j *commandJob) chooseStart(ctx context.Context, defaultBranch string) (out
 }
 
 func (j *commandJob) baseBranch(ctx context.Context, defaultBranch string) (string, error) {
-	at, err := j.openAt(ctx, j.Settings)
+	at, err := j.projectAt(ctx, j.Settings)
 	if err != nil {
 		return "", err
 	}
-	branch, err := at.BaseBranch(ctx)
-	return cmp.Or(branch, defaultBranch), err
+	return cmp.Or(at.Settings.GitHub.BaseBranch, defaultBranch), nil
 }
 
 // solvedAlready returns an outcome if the issue is closed, or has an open pull request of the bot's.

@@ -29,7 +29,7 @@ const markerStart = "<!-- temper "
 // with facts of the form name=value, by which this job and later ones recognise the post.
 func (j *commandJob) withMarker(body string, facts ...string) string {
 	words := append([]string{"job=" + j.id, "verb=" + string(j.Verb)}, facts...)
-	return task.Clip(markerStart+strings.Join(words, " ")+" -->\n"+j.app.Mask(body), forge.MaxBody)
+	return task.Clip(markerStart+strings.Join(words, " ")+" -->\n"+j.user.Mask(body), forge.MaxBody)
 }
 
 // markerFacts returns the facts in the marker of a post of the bot's, and nil for anyone else's post.

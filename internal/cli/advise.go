@@ -50,7 +50,11 @@ To run the project's tests on a branch, with no model, use temper verify. For so
 	}
 	fix := addFixing(cmd, &how)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		r, err := c.app.CheckConfigs(cmd.Context(), map[bool]*advise.FixOptions{true: &how}[*fix])
+		p, err := c.projectOfferingTrust(cmd.Context())
+		if err != nil {
+			return err
+		}
+		r, err := advise.CheckConfigs(cmd.Context(), p, map[bool]*advise.FixOptions{true: &how}[*fix])
 		c.exit = findingsExit(r.Findings, least)
 		c.noteRemedy(r.Remedy, how)
 		return shown(c, func(r advise.ConfigCheck) document {
@@ -63,7 +67,7 @@ To run the project's tests on a branch, with no model, use temper verify. For so
 		})(r, err)
 	}
 	addFailOn(cmd.Flags(), &least, failOnFindings)
-	addProvider(cmd.Flags(), &c.app.Provider)
+	addProvider(cmd.Flags(), &c.caller.Provider)
 	return cmd
 }
 
@@ -81,7 +85,11 @@ To review a pull request, use temper pr review. For the linters alone, with no m
 			for _, name := range paths {
 				request.Files = append(request.Files, check.ConfigFile{Path: name})
 			}
-			r, err := c.app.ReviewConfigs(cmd.Context(), request)
+			p, err := c.projectOfferingTrust(cmd.Context())
+			if err != nil {
+				return err
+			}
+			r, err := advise.ReviewConfigs(cmd.Context(), p, request)
 			c.exit = findingsExit(r.Report.Findings, least)
 			return shown(c, func(r advise.ConfigReview) document {
 				d := appraisalDocument(r.Report.Assessment, r.Reviewed, r.Unseen)
@@ -92,7 +100,7 @@ To review a pull request, use temper pr review. For the linters alone, with no m
 	}
 	cmd.Flags().BoolVar(&request.Docs, "context7", false, "give the model current documentation from Context7")
 	addFailOn(cmd.Flags(), &least, failOnFindings)
-	addProvider(cmd.Flags(), &c.app.Provider)
+	addProvider(cmd.Flags(), &c.caller.Provider)
 	return cmd
 }
 

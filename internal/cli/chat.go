@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper/internal/app/advise"
+	"temper/internal/app/catalog"
+	"temper/internal/app/scope"
 	"temper/internal/devops/specialist"
 	"temper/internal/task"
 )
@@ -55,8 +57,8 @@ func (c *cli) chat() *cobra.Command {
 	flags.StringVar(&opening.Name, "session", "", "go on with the conversation of this `name`, or start it")
 	flags.BoolVar(&opening.Resume, "resume", false, "go on with the conversation that was last used")
 	addSpecialist(flags, &agent)
-	flags.StringVar(&c.app.Provider.Model, "model", "", "the provider's `model`")
-	addProvider(flags, &c.app.Provider)
+	flags.StringVar(&c.caller.Provider.Model, "model", "", "the provider's `model`")
+	addProvider(flags, &c.caller.Provider)
 	cmd.AddCommand(c.chatKeeping()...)
 	return cmd
 }
@@ -75,13 +77,17 @@ func (c *cli) chatKeeping() []*cobra.Command {
 					d.table = append(d.table, []string{s.ID, s.Name, s.Updated.Local().Format("2006-01-02 15:04"), fmt.Sprint(len(s.Messages)), start})
 				}
 				return d.orElse("No conversations.")
-			})(c.app.Chats(cmd.Context()))
+			})(within(cmd.Context(), c.projectOfferingTrust, func(p *scope.Project) ([]advise.ChatSession, error) { return advise.Chats(cmd.Context(), p) }))
 		}},
 		{Use: "show [NAME|ID]", Short: "Show a conversation, or the last one", Args: cobra.MaximumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, transcript)(c.app.OpenChat(cmd.Context(), advise.ChatOpening{Name: strings.Join(args, ""), Resume: true}))
+			return shown(c, transcript)(within(cmd.Context(), c.projectOfferingTrust, func(p *scope.Project) (advise.ChatSession, error) {
+				return advise.OpenChat(cmd.Context(), p, advise.ChatOpening{Name: strings.Join(args, ""), Resume: true})
+			}))
 		}},
 		{Use: "delete NAME|ID", Short: "Forget a conversation", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(s advise.ChatSession) document { return document{title: cmp.Or(s.Name, s.ID) + " is deleted"} })(c.app.DeleteChat(cmd.Context(), args[0]))
+			return shown(c, func(s advise.ChatSession) document { return document{title: cmp.Or(s.Name, s.ID) + " is deleted"} })(within(cmd.Context(), c.projectOfferingTrust, func(p *scope.Project) (advise.ChatSession, error) {
+				return advise.DeleteChat(cmd.Context(), p, args[0])
+			}))
 		}},
 	}
 }
@@ -97,6 +103,7 @@ func transcript(s advise.ChatSession) document {
 // A conversation is a chat at the command line. It is stored once there is something to keep.
 type conversation struct {
 	*cli
+	scope   *scope.Project
 	session advise.ChatSession
 	// wanted is the specialist to pin it to, once it is stored.
 	wanted string
@@ -105,11 +112,15 @@ type conversation struct {
 }
 
 func (t *conversation) begin(ctx context.Context, opening advise.ChatOpening, agent string) (err error) {
+	t.scope, err = t.projectOfferingTrust(ctx)
+	if err != nil {
+		return err
+	}
 	if t.wanted = agent; agent != "" && agent != specialist.Auto {
-		_, err = t.app.Specialist(ctx, agent)
+		_, err = catalog.FindSpecialist(t.scope, agent)
 	}
 	if err == nil && opening != (advise.ChatOpening{}) {
-		if t.session, err = t.app.OpenChat(ctx, opening); err == nil {
+		if t.session, err = advise.OpenChat(ctx, t.scope, opening); err == nil {
 			err = t.keep(ctx)
 		}
 	}
@@ -119,11 +130,11 @@ func (t *conversation) begin(ctx context.Context, opening advise.ChatOpening, ag
 // keep sees to it that the conversation is stored.
 func (t *conversation) keep(ctx context.Context) (err error) {
 	if t.session.ID == "" {
-		t.session, err = t.app.OpenChat(ctx, advise.ChatOpening{})
+		t.session, err = advise.OpenChat(ctx, t.scope, advise.ChatOpening{})
 	}
 	if wanted := t.wanted; err == nil && wanted != "" {
 		t.wanted = ""
-		err = t.became(t.app.PinChat(ctx, t.session.ID, wanted))
+		err = t.became(advise.PinChat(ctx, t.scope, t.session.ID, wanted))
 	}
 	return err
 }
@@ -187,7 +198,7 @@ func (t *conversation) take(ctx context.Context, line string) error {
 		}
 		request.OnText = func(text string) { fmt.Fprint(t.Out, style(text)) }
 	}
-	reply, err := t.app.Chat(ctx, request)
+	reply, err := advise.Chat(ctx, t.scope, request)
 	if err != nil {
 		return err
 	}

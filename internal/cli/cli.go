@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
 	"temper/internal/app/scope"
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -26,7 +26,9 @@ type Streams struct{ In, Out, Err *os.File }
 // A cli is one invocation.
 type cli struct {
 	Streams
-	app      *app.App
+	caller scope.Caller
+	// user is nil until the command has opened it.
+	user     *scope.User
 	output   output
 	progress *progress
 	// input is made when a question is first asked.
@@ -40,7 +42,7 @@ type cli struct {
 
 // Main runs Temper and returns its exit code.
 func Main(args, environ []string, streams Streams, parts scope.Parts) int {
-	c := &cli{Streams: streams, app: &app.App{Caller: scope.Caller{Env: proc.ParseEnv(environ), Options: scope.Options{Dir: "."}, Parts: parts}}}
+	c := &cli{Streams: streams, caller: scope.Caller{Env: proc.ParseEnv(environ), Options: scope.Options{Dir: "."}, Parts: parts}}
 	ctx, stop := untilSignalled()
 	defer stop()
 	root := c.root(args...)
@@ -49,10 +51,13 @@ func Main(args, environ []string, streams Streams, parts scope.Parts) int {
 	root.SetErr(c.Err)
 	cmd, err := root.ExecuteContextC(ctx)
 	c.progress.close()
-	if !c.dryRun {
-		c.app.PruneIfDue()
+	if c.user != nil {
+		if !c.dryRun {
+			admin.PruneIfDue(c.user)
+		}
+		err = errors.Join(err, c.user.Close())
 	}
-	if err = errors.Join(err, c.app.Close()); err == nil {
+	if err == nil {
 		return c.exit
 	}
 	problem := task.Explain(err)
@@ -71,7 +76,7 @@ func (c *cli) complain(cause, try string) {
 	if try != "" {
 		text += "Try: " + try + "\n"
 	}
-	fmt.Fprint(c.Err, task.Printable(c.app.Mask(text)))
+	fmt.Fprint(c.Err, task.Printable(c.mask(text)))
 }
 
 // root returns the command line, with as many of its commands as the arguments may need.
@@ -89,9 +94,9 @@ func (c *cli) root(args ...string) *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return c.prepare(cmd) },
 	}
 	flags := root.PersistentFlags()
-	flags.StringVarP(&c.app.ConfigFile, "config", "c", "", "read settings from this `file` instead of the project's")
-	flags.StringVar(&c.app.Profile, "profile", "", "use the profile with this `name`")
-	flags.BoolVarP(&c.app.Yes, "yes", "y", false, "answer yes to questions, except whether to trust a project")
+	flags.StringVarP(&c.caller.ConfigFile, "config", "c", "", "read settings from this `file` instead of the project's")
+	flags.StringVar(&c.caller.Profile, "profile", "", "use the profile with this `name`")
+	flags.BoolVarP(&c.caller.Yes, "yes", "y", false, "answer yes to questions, except whether to trust a project")
 	flags.BoolVar(&c.nonInteractive, "non-interactive", false, "never ask a question")
 	flags.BoolVarP(&c.quiet, "quiet", "q", false, "show no progress")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "also show prompts, and the agent's messages in full")
@@ -108,20 +113,20 @@ func (c *cli) prepare(cmd *cobra.Command) (err error) {
 	ctx := cmd.Context()
 	c.parsed = true
 	c.progress = newProgress(c.Err, c.detail(), c.styled(c.Err))
-	c.app.Event, c.app.Configured = c.progress.show, c.progress.configure
+	c.caller.Event, c.caller.Configured = c.progress.show, c.progress.configure
 	if !c.nonInteractive && isTerminal(c.In) && isTerminal(c.Err) {
-		c.app.Ask = func(question string) bool {
+		c.caller.Ask = func(question string) bool {
 			answer, _ := c.line(ctx, question+" [y/N]")
 			return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 		}
 	}
-	if c.app.Dir, err = os.Getwd(); err != nil {
+	if c.caller.Dir, err = os.Getwd(); err != nil {
 		return fmt.Errorf("the current folder cannot be read: %w", err)
 	}
 	if err := checkFlags(cmd.Flags()); err != nil {
 		return err
 	}
-	if err := c.app.CheckSettingsFlags(); err != nil {
+	if err := c.caller.CheckSettingsFlags(); err != nil {
 		return err
 	}
 	return c.output.check(cmd)
@@ -149,7 +154,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 
 // styled reports whether a stream gets colour.
 func (c *cli) styled(stream *os.File) palette {
-	return palette(isTerminal(stream) && !c.noColor && c.app.Env["NO_COLOR"] == "" && c.app.Env["TERM"] != "dumb")
+	return palette(isTerminal(stream) && !c.noColor && c.caller.Env["NO_COLOR"] == "" && c.caller.Env["TERM"] != "dumb")
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-
-	"temper/internal/app"
 )
 
 // A section is the commands for one kind of job, as the help lists them.
@@ -87,4 +85,4 @@ func (c *cli) addCommands(root *cobra.Command, args []string) {
 }
 
 // Tree returns the commands, for a program that describes them.
-func Tree() *cobra.Command { return (&cli{app: &app.App{}}).root() }
+func Tree() *cobra.Command { return (&cli{}).root() }

@@ -1,13 +1,9 @@
 package cli
 
-import (
-	"testing"
-
-	"temper/internal/app"
-)
+import "testing"
 
 func TestEachCommandIsListedByItsName(t *testing.T) {
-	c := &cli{app: &app.App{}}
+	c := &cli{}
 	for _, s := range c.sections() {
 		for _, e := range s.entries {
 			if commands := c.root(e.name).Commands(); len(commands) != 1 || commands[0].Name() != e.name {

@@ -7,15 +7,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper/internal/app/admin"
+	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/task"
 )
 
 func (c *cli) config() *cobra.Command {
 	show := &cobra.Command{Use: "show", Short: "Show each setting, and where it came from", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return shown(c, settingsDocument)(c.app.Settings(cmd.Context()))
+		return shown(c, settingsDocument)(within(cmd.Context(), c.peekProject, admin.Settings))
 	}}
-	addProvider(show.Flags(), &c.app.Provider)
+	addProvider(show.Flags(), &c.caller.Provider)
 
 	var setup admin.Setup
 	cmd := group("config", "Choose a provider and a model, or show the settings", show, c.profile())
@@ -26,8 +27,8 @@ On a terminal it asks for the provider, its key and a model. With flags it store
 		switch {
 		case setup != admin.Setup{}:
 			setup.Default = true
-			return shown(c, accountDocument)(c.app.SetUp(cmd.Context(), setup))
-		case c.app.Ask != nil && c.output == output{format: "text"}:
+			return shown(c, accountDocument)(within(cmd.Context(), c.project, func(p *scope.Project) (admin.Account, error) { return admin.SetUp(cmd.Context(), p, setup) }))
+		case c.caller.Ask != nil && c.output == output{format: "text"}:
 			return shown(c, accountDocument)(c.wizard(cmd.Context()))
 		}
 		return show.RunE(cmd, args)
@@ -49,7 +50,7 @@ func (c *cli) wizard(ctx context.Context) (account admin.Account, err error) {
 	if setup.Name, err = c.pickProvider(ctx); err != nil {
 		return account, err
 	}
-	if account, err = c.app.Account(ctx, setup.Name); err != nil {
+	if account, err = within(ctx, c.peekProject, func(p *scope.Project) (admin.Account, error) { return admin.FindAccount(p, setup.Name) }); err != nil {
 		return account, err
 	}
 	if account.Login == nil {
@@ -57,15 +58,22 @@ func (c *cli) wizard(ctx context.Context) (account admin.Account, err error) {
 			return account, err
 		}
 	}
-	if account.HasKey || account.Login != nil && !c.app.Ask("Sign in now?") {
-		account, err = c.app.SetUp(ctx, setup)
+	if account.HasKey || account.Login != nil && !c.caller.Ask("Sign in now?") {
+		account, err = within(ctx, c.project, func(p *scope.Project) (admin.Account, error) { return admin.SetUp(ctx, p, setup) })
 	} else {
 		account, err = c.signIn(ctx, setup)
 	}
 	if err != nil {
 		return account, err
 	}
-	models, err := c.app.Models(ctx, setup.Name)
+	models, err := within(ctx, c.peekProject, func(p *scope.Project) ([]string, error) {
+		// A key may just have been stored.
+		p, err := p.Reread(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return admin.Models(ctx, p, setup.Name)
+	})
 	if err != nil {
 		c.complain("the models could not be listed: "+err.Error(), task.Explain(err).Try)
 	}
@@ -75,7 +83,7 @@ func (c *cli) wizard(ctx context.Context) (account admin.Account, err error) {
 	if setup.Model, err = c.pick(ctx, "Model", models, nil, account.Model, true); err != nil {
 		return account, err
 	}
-	return c.app.SetUp(ctx, setup)
+	return within(ctx, c.project, func(p *scope.Project) (admin.Account, error) { return admin.SetUp(ctx, p, setup) })
 }
 
 func (c *cli) profile() *cobra.Command {
@@ -87,15 +95,15 @@ func (c *cli) profile() *cobra.Command {
 		return d
 	})
 	create := &cobra.Command{Use: "create NAME", Short: "Save the provider and models that are chosen now", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		return list(c.app.CreateProfile(cmd.Context(), args[0]))
+		return list(within(cmd.Context(), c.peek, func(u *scope.User) ([]admin.Profile, error) { return admin.CreateProfile(u, args[0]) }))
 	}}
-	addProvider(create.Flags(), &c.app.Provider)
+	addProvider(create.Flags(), &c.caller.Provider)
 	return group("profile", "Keep several sets of settings", create,
 		&cobra.Command{Use: "use NAME", Short: "Switch to a profile; default is none", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return list(c.app.UseProfile(cmd.Context(), args[0]))
+			return list(within(cmd.Context(), c.peek, func(u *scope.User) ([]admin.Profile, error) { return admin.UseProfile(u, args[0]) }))
 		}},
 		&cobra.Command{Use: "list", Short: "List the profiles", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return list(c.app.Profiles(cmd.Context()))
+			return list(within(cmd.Context(), c.peek, admin.Profiles))
 		}},
 	)
 }

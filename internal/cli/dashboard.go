@@ -9,6 +9,8 @@ import (
 
 	"temper/internal/app/coding"
 	"temper/internal/app/record"
+	"temper/internal/app/scope"
+	"temper/internal/app/tasks"
 	"temper/internal/task"
 	"temper/internal/tui"
 )
@@ -46,7 +48,7 @@ It shows this project's tasks, whichever process started them. Leaving it stops 
 }
 
 func (c *cli) needTerminal() error {
-	if !isTerminal(c.In) || !isTerminal(c.Out) || c.app.Env["TERM"] == "dumb" {
+	if !isTerminal(c.In) || !isTerminal(c.Out) || c.caller.Env["TERM"] == "dumb" {
 		return task.Invalid("the dashboard needs a terminal", "temper list, or temper logs -f ID")
 	}
 	return nil
@@ -56,7 +58,11 @@ func (c *cli) showDashboard(ctx context.Context, options tui.Options) error {
 	c.progress.close()
 	options.In, options.Out, options.Colour = c.In, c.Out, bool(c.styled(c.Out))
 	options.Describe = func(r record.Receipt) string { return showDocument(r).text(true, false) }
-	return tui.Run(ctx, c.app, options)
+	u, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	return tui.Run(ctx, u, options)
 }
 
 // runWatched starts a task in the background and opens the dashboard on it. Afterwards it reports the task as it then stands.
@@ -64,10 +70,10 @@ func (c *cli) runWatched(ctx context.Context, request coding.Request) error {
 	if err := c.needTerminal(); err != nil {
 		return err
 	}
-	r, err := c.app.Detach(ctx, request)
+	r, err := within(ctx, c.open, func(u *scope.User) (record.Receipt, error) { return tasks.Detach(ctx, u, request) })
 	if err != nil {
 		return err
 	}
 	failure := c.showDashboard(ctx, tui.Options{Refresh: defaultRefresh, Watch: r.TaskID})
-	return errors.Join(failure, c.dispatched(c.app.Show(context.WithoutCancel(ctx), r.TaskID)))
+	return errors.Join(failure, c.dispatched(record.Show(context.WithoutCancel(ctx), c.user, r.TaskID)))
 }

@@ -7,6 +7,7 @@ import (
 
 	"temper/internal/app/admin"
 	"temper/internal/app/record"
+	"temper/internal/app/tasks"
 )
 
 // decision returns a command that does one thing to one task, and says so in a line.
@@ -31,7 +32,7 @@ func (c *cli) decision(name, short string, act func(context.Context, string) (re
 }
 
 func (c *cli) merge() *cobra.Command {
-	return c.decision("merge", "Bring a task's work into your checkout; on a conflict nothing changes", c.app.Merge, func(r record.Receipt) string {
+	return c.decision("merge", "Bring a task's work into your checkout; on a conflict nothing changes", opening(c.open, tasks.Merge), func(r record.Receipt) string {
 		if r.Branch == "" {
 			return "is in your files"
 		}
@@ -40,15 +41,15 @@ func (c *cli) merge() *cobra.Command {
 }
 
 func (c *cli) approve() *cobra.Command {
-	return c.decision("approve", "Accept work that needs review", c.app.Approve, record.Receipt.Words)
+	return c.decision("approve", "Accept work that needs review", opening(c.open, tasks.Approve), record.Receipt.Words)
 }
 
 func (c *cli) cancel() *cobra.Command {
-	return c.decision("cancel", "Stop a running task, and keep its work", c.app.Cancel, record.Receipt.Words)
+	return c.decision("cancel", "Stop a running task, and keep its work", opening(c.open, tasks.Cancel), record.Receipt.Words)
 }
 
 func (c *cli) discard() *cobra.Command {
-	return c.decision("discard", "Delete a task's branch, or undo its change to your files", c.app.Discard, func(r record.Receipt) string {
+	return c.decision("discard", "Delete a task's branch, or undo its change to your files", opening(c.open, tasks.Discard), func(r record.Receipt) string {
 		if !r.Changed {
 			return "discarded"
 		}
@@ -64,12 +65,20 @@ func (c *cli) trust() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if revoke {
-				if err := c.app.Distrust(cmd.Context()); err != nil {
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				if err := admin.Distrust(cmd.Context(), u); err != nil {
 					return err
 				}
 				return reportAs(c, admin.Trusted{Settings: []string{}}, document{title: "This project's settings are no longer trusted."})
 			}
-			trusted, err := c.app.Trust(cmd.Context())
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			trusted, err := admin.Trust(cmd.Context(), u)
 			if err != nil {
 				return err
 			}

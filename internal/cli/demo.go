@@ -16,7 +16,7 @@ func (c *cli) demo() *cobra.Command {
 			if err := refuseFlags(cmd.Flags(), reason, "config", "profile"); err != nil {
 				return err
 			}
-			receipt, patch, err := demo.Run(cmd.Context(), c.app.Env, c.progress.show)
+			receipt, patch, err := demo.Run(cmd.Context(), c.caller.Env, c.progress.show)
 			if err != nil {
 				return err
 			}

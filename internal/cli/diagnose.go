@@ -113,14 +113,22 @@ suggests have not been tried. To have one made and checked, use temper run.`,
 			}
 			defer log.Close()
 			if request.From = log; request.NoModel {
-				return shown(c, func(d advise.Diagnosis) document { return document{raw: block{body: d.Excerpt}} })(c.app.DebugCI(cmd.Context(), request))
+				p, err := c.projectOfferingTrust(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, func(d advise.Diagnosis) document { return document{raw: block{body: d.Excerpt}} })(advise.DebugCI(cmd.Context(), p, request))
 			}
-			return shown(c, diagnosisDocument)(c.app.DebugCI(cmd.Context(), request))
+			p, err := c.projectOfferingTrust(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, diagnosisDocument)(advise.DebugCI(cmd.Context(), p, request))
 		},
 	}
 	cmd.Flags().StringVar(&file, "file", "", "read the log from this `file`")
 	cmd.Flags().BoolVar(&request.NoModel, "no-model", false, "show the lines that a model would get, and ask none")
-	addProvider(cmd.Flags(), &c.app.Provider)
+	addProvider(cmd.Flags(), &c.caller.Provider)
 	excludes(cmd.Flags(), "no-model", providerFlags()...)
 	return group("debug", "Find out why a CI job failed", cmd)
 }
@@ -189,7 +197,11 @@ does the counting; the model explains, and cannot lower the risk. For a task's o
 			if err != nil {
 				return err
 			}
-			analysis, err := c.app.AnalyzeDiff(cmd.Context(), request)
+			p, err := c.projectOfferingTrust(cmd.Context())
+			if err != nil {
+				return err
+			}
+			analysis, err := advise.AnalyzeDiff(cmd.Context(), p, request)
 			c.exit = gravityExit(string(analysis.Risk), least)
 			return shown(c, analysisDocument)(analysis, err)
 		},
@@ -202,7 +214,7 @@ does the counting; the model explains, and cannot lower the risk. For a task's o
 	needs(flags, []string{"after"}, "before")
 	flags.BoolVar(&request.NoModel, "no-model", false, "only count, and ask no model")
 	addFailOn(flags, &least, "exit 6 or 7 at this `risk` or above: high, critical or never (default never)")
-	addProvider(flags, &c.app.Provider)
+	addProvider(flags, &c.caller.Provider)
 	excludes(flags, "no-model", providerFlags()...)
 	return group("analyze", "Weigh the risk of a Terraform plan or a diff", cmd)
 }

@@ -19,6 +19,10 @@ func (c *cli) initialise() *cobra.Command {
 
 It takes over the settings in doodoori.toml, .doobee.json and .dojops/config.json. No other command needs it to be run first.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			u, err := c.peek(cmd.Context())
+			if err != nil {
+				return err
+			}
 			return shown(c, func(s catalog.Survey) document {
 				d := document{title: "Wrote " + s.File, colour: green}
 				if !s.Written {
@@ -26,7 +30,7 @@ It takes over the settings in doodoori.toml, .doobee.json and .dojops/config.jso
 				}
 				addSurvey(&d, s)
 				return d
-			})(c.app.Init(cmd.Context(), force))
+			})(catalog.Init(cmd.Context(), u, force))
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace a temper.toml that is there")
@@ -49,7 +53,7 @@ func (c *cli) doctor() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Aliases: []string{"status"}, Short: "Show what works, what is missing and how to get it", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			health, err := c.app.Doctor(cmd.Context())
+			health, err := admin.Doctor(cmd.Context(), c.caller, c.peek)
 			if !health.Ready {
 				c.exit = exitError
 			}
@@ -84,6 +88,10 @@ func (c *cli) inspect() *cobra.Command {
 		Use: "inspect [config|session|project]", Short: "Show the settings, Temper's folders and latest tasks, or what the project has",
 		ValidArgs: []string{"config", "session", "project"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
 			return shown(c, func(i admin.Inspection) document {
 				var d document
 				if i.Config != nil {
@@ -99,7 +107,7 @@ func (c *cli) inspect() *cobra.Command {
 					}
 				}
 				return d
-			})(c.app.Inspect(cmd.Context(), strings.Join(args, "")))
+			})(admin.Inspect(cmd.Context(), p, strings.Join(args, "")))
 		},
 	}
 }

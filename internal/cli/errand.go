@@ -47,7 +47,11 @@ func (c *cli) errand(verb bot.Verb, cmd *cobra.Command, without ...string) *cobr
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		errand.Subject, errand.Text = args[0], strings.Join(args[1:], " ")
 		outliveReaders()
-		outcome, err := bot.Do(cmd.Context(), c.app, errand)
+		u, err := c.open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		outcome, err := bot.Do(cmd.Context(), u, errand)
 		if outcome.Result == "" {
 			return err
 		}

@@ -69,7 +69,7 @@ func (c *cli) addWork(flags *pflag.FlagSet, request *coding.Request) {
 	flags.StringVar(&request.Agent, "agent", "", "the agent's `name`: claude, builtin, codex, gemini, opencode or command (default the first that you have)")
 	flags.StringVar(&request.Specialist, "specialist", "", "have the specialist with this `name` guide the agent, or auto for the one that fits")
 	flags.StringVar(&request.Command, "agent-command", "", "the shell `command` that is the agent: prompt on stdin, final message on stdout")
-	addProvider(flags, &c.app.Provider)
+	addProvider(flags, &c.caller.Provider)
 	flags.BoolVar(&request.ReadOnly, "readonly", false, "forbid writing, and deliver the agent's answer")
 	flags.BoolVar(&request.Yolo, "yolo", false, "let the agent run any command")
 	flags.StringArrayVar(&request.Allow, "allow", nil, "let the agent use these `tools` too, such as 'Bash(docker *),WebFetch'")

@@ -10,6 +10,8 @@ import (
 
 	"temper/internal/app/configs"
 	"temper/internal/app/record"
+	"temper/internal/app/scope"
+	"temper/internal/app/tasks"
 	"temper/internal/task"
 )
 
@@ -31,7 +33,7 @@ func addSpecialist(flags *pflag.FlagSet, name *string) {
 
 func (c *cli) addGeneration(flags *pflag.FlagSet, g *configs.Generation) {
 	addWriting(flags, &g.ApplyOptions)
-	addProvider(flags, &c.app.Provider)
+	addProvider(flags, &c.caller.Provider)
 	addBudget(flags, &g.BudgetUSD)
 	addSpecialist(flags, &g.Specialist)
 	c.addTelling(flags)
@@ -50,7 +52,11 @@ The word generate may be left out before a prompt in quotes.`,
 		Example: "  temper \"add a Redis service to docker-compose\"\n  temper generate \"raise the replicas to 5\" --file k8s/api.yaml --yes",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			g.Prompt = strings.Join(args, " ")
-			return c.written(g.DryRun)(c.app.Generate(cmd.Context(), g))
+			p, err := c.projectOfferingTrust(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.written(g.DryRun)(configs.Generate(cmd.Context(), p, g))
 		},
 	}
 	c.addGeneration(cmd.Flags(), &g)
@@ -104,9 +110,13 @@ With -o, the plan is also written to a file that temper apply takes on any machi
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file := c.output.file
 			g.Prompt, c.output.file = strings.Join(args, " "), ""
-			r, err := c.app.Plan(cmd.Context(), g, execute)
+			p, err := c.projectOfferingTrust(cmd.Context())
+			if err != nil {
+				return err
+			}
+			r, err := configs.Plan(cmd.Context(), p, g, execute)
 			if err == nil && file != "" && (r.Status == task.AwaitingApproval || r.Status.Done()) {
-				err = c.app.ExportPlan(r, file)
+				err = configs.ExportPlan(r, file)
 				r.Notes = append(r.Notes, "the plan is in "+file+", with the files' exact contents and any secret in them")
 			}
 			return c.written(!execute || g.DryRun)(r, err)
@@ -124,13 +134,17 @@ func (c *cli) apply() *cobra.Command {
 		Use: "apply [ID|FILE]", Short: "Write a plan's files, exactly as they were generated", Args: cobra.MaximumNArgs(1),
 		Example: "  temper apply --dry-run\n  temper apply plan.json --approve 3f9a61c07be2",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return c.written(w.DryRun)(c.app.Apply(cmd.Context(), taskArgument(args), w))
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.written(w.DryRun)(configs.Apply(cmd.Context(), p, taskArgument(args), w))
 		},
 	}
 	flags := cmd.Flags()
 	addWriting(flags, &w)
 	c.addTelling(flags)
-	addProvider(flags, &c.app.Provider)
+	addProvider(flags, &c.caller.Provider)
 	flags.StringVar(&w.Digest, "approve", "", "approve the change with this `digest`, whatever its risk")
 	flags.BoolVar(&w.Resume, "resume", false, "first go on with the tasks that failed or were cut short")
 	flags.BoolVar(&w.Retry, "retry", false, "as --resume, but start those tasks afresh")
@@ -144,11 +158,15 @@ func (c *cli) validate() *cobra.Command {
 	return &cobra.Command{
 		Use: "validate [ID|FILE]", Short: "Hold a plan to the linters, the policy and your files as they are now", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
 			return shown(c, func(r record.Receipt) document {
 				d := changeDocument(r)
 				d.title, d.colour, d.blocks = r.TaskID+" can be applied", green, nil
 				return d
-			})(c.app.Apply(cmd.Context(), taskArgument(args), configs.ApplyOptions{DryRun: true}))
+			})(configs.Apply(cmd.Context(), p, taskArgument(args), configs.ApplyOptions{DryRun: true}))
 		},
 	}
 }
@@ -157,19 +175,27 @@ func (c *cli) explain() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "explain [ID|FILE]", Short: "Have the model put a plan into plain words", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(e configs.Explanation) document { return document{raw: block{body: e.Text}} })(c.app.Explain(cmd.Context(), taskArgument(args)))
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, func(e configs.Explanation) document { return document{raw: block{body: e.Text}} })(configs.ExplainPlan(cmd.Context(), p, taskArgument(args)))
 		},
 	}
-	addProvider(cmd.Flags(), &c.app.Provider)
+	addProvider(cmd.Flags(), &c.caller.Provider)
 	return cmd
 }
 
 func (c *cli) rollback() *cobra.Command {
-	return c.undoing("rollback", "Give the files that a change wrote their earlier bytes again", "is rolled back", c.app.Rollback)
+	return c.undoing("rollback", "Give the files that a change wrote their earlier bytes again", "is rolled back", func(ctx context.Context, ref string, force bool) (record.Receipt, error) {
+		return within(ctx, c.open, func(s *scope.User) (record.Receipt, error) { return tasks.Rollback(ctx, s, ref, force) })
+	})
 }
 
 func (c *cli) clean() *cobra.Command {
-	return c.undoing("clean", "Delete the files that a change created", "is cleaned up", c.app.Clean)
+	return c.undoing("clean", "Delete the files that a change created", "is cleaned up", func(ctx context.Context, ref string, force bool) (record.Receipt, error) {
+		return within(ctx, c.project, func(s *scope.Project) (record.Receipt, error) { return configs.Clean(ctx, s, ref, force) })
+	})
 }
 
 func (c *cli) undoing(name, short, outcome string, undo func(context.Context, string, bool) (record.Receipt, error)) *cobra.Command {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper/internal/app/admin"
+	"temper/internal/app/scope"
 	"temper/internal/git"
 	"temper/internal/gitflow"
 	"temper/internal/task"
@@ -22,8 +23,12 @@ func (c *cli) git() *cobra.Command {
 		}
 	}
 	return group("git", "Make branches, worktrees, conventional commits and pull requests",
-		status("init", "Make this folder a git repository, unless it is in one", c.app.GitInit),
-		status("status", "Show the repository, and what Temper does with it", c.app.GitStatus),
+		status("init", "Make this folder a git repository, unless it is in one", func(ctx context.Context) (admin.GitStatus, error) {
+			return within(ctx, c.project, func(p *scope.Project) (admin.GitStatus, error) { return admin.GitInit(ctx, p) })
+		}),
+		status("status", "Show the repository, and what Temper does with it", func(ctx context.Context) (admin.GitStatus, error) {
+			return within(ctx, c.project, func(p *scope.Project) (admin.GitStatus, error) { return admin.DescribeGit(ctx, p) })
+		}),
 		c.gitCommit(), c.gitBranch(), c.gitWorktree(), c.gitPR())
 }
 
@@ -32,7 +37,11 @@ func inCheckout[R result](c *cli, use, short string, do func(context.Context, gi
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, " ")),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			checkout, err := c.app.Checkout(cmd.Context())
+			p, err := c.peekProject(cmd.Context())
+			if err != nil {
+				return err
+			}
+			checkout, err := admin.GitCheckout(p)
 			if err != nil {
 				return err
 			}
@@ -153,9 +162,13 @@ func (c *cli) gitWorktree() *cobra.Command {
 	add := &cobra.Command{
 		Use: "add NAME", Short: "Make a branch, and a folder in which it is checked out", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := c.peekProject(cmd.Context())
+			if err != nil {
+				return err
+			}
 			return shown(c, func(w gitflow.Worktree) document {
 				return document{title: "Made the worktree " + w.ID, fields: []field{{"Branch", w.Branch}, {"Path", w.Path}}}
-			})(c.app.AddWorktree(cmd.Context(), prefix, args[0]))
+			})(admin.AddWorktree(cmd.Context(), p, prefix, args[0]))
 		},
 	}
 	add.Flags().StringVar(&prefix, "prefix", "task/", "the start of the branch's name, as `text`")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"temper/internal/app/admin"
 	"temper/internal/gitflow"
 	"temper/internal/task"
 )
@@ -17,7 +18,11 @@ func (c *cli) gitPR() *cobra.Command {
 		Use: "create", Short: "Push the current branch, and open a pull request for it", Args: cobra.NoArgs,
 		Long: "Push the current branch, and open a pull request for it. For a task's work, see temper run --auto-pr.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, pullDocument)(c.app.OpenPullRequest(cmd.Context(), proposal))
+			p, err := c.peekProject(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, pullDocument)(admin.OpenPullRequest(cmd.Context(), p, proposal))
 		},
 	}
 	flags := create.Flags()

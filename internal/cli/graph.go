@@ -70,7 +70,9 @@ func (c *cli) workflow() *cobra.Command {
 	reading := func(name, short string, render func(coding.Outline) document) *cobra.Command {
 		return &cobra.Command{
 			Use: name + " FILE", Short: short, Args: cobra.ExactArgs(1),
-			RunE: func(_ *cobra.Command, args []string) error { return shown(c, render)(c.app.Workflow(args[0])) },
+			RunE: func(_ *cobra.Command, args []string) error {
+				return shown(c, render)(coding.OutlineWorkflow(c.caller, args[0]))
+			},
 		}
 	}
 	return group("workflow", "Run a graph of steps from a YAML file", run, c.resume(task.Workflow),

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/audit"
 	"temper/internal/task"
 )
@@ -26,13 +27,19 @@ func (c *cli) history() *cobra.Command {
 	verify := &cobra.Command{
 		Use: "verify [FILE]", Short: "Check the audit chain, or an export of it", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return verdict(c.app.VerifyAudit(cmd.Context(), strings.Join(args, ""), key))
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return verdict(report.VerifyAudit(cmd.Context(), u, strings.Join(args, ""), key))
 		},
 	}
 	verify.Flags().StringVar(&key, "key", "", "the public `key` of the machine that the file is from")
 	return group("history", "See what Temper has done, and check that record", c.list(), c.show(), c.audit(), verify, &cobra.Command{
 		Use: "repair", Short: "Put the chain's faults on record, so that new ones stand out; no entry is changed", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return verdict(c.app.RepairAudit(cmd.Context())) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return verdict(within(cmd.Context(), c.open, func(u *scope.User) (report.Integrity, error) { return report.RepairAudit(cmd.Context(), u) }))
+		},
 	})
 }
 
@@ -66,6 +73,10 @@ func (c *cli) audit() *cobra.Command {
 				}
 				return c.exportAudit(cmd.Context())
 			}
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
 			return shown(c, func(entries []audit.Entry) document {
 				d := document{table: [][]string{{"SEQ", "TIME", "USER", "ACTION", "ID", "WHAT"}}}
 				for _, e := range entries {
@@ -77,7 +88,7 @@ func (c *cli) audit() *cobra.Command {
 					d.table = append(d.table, []string{fmt.Sprint(e.Seq), e.Time.Local().Format(time.DateTime), e.User, e.Action, e.Subject, what})
 				}
 				return d.orElse("No entries.")
-			})(c.app.Entries(cmd.Context(), all, int(limit)))
+			})(report.Entries(cmd.Context(), u, all, int(limit)))
 		},
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "list those of every project")
@@ -93,7 +104,11 @@ func (c *cli) exportAudit(ctx context.Context) (err error) {
 		}
 		defer func() { err = errors.Join(err, out.Close()) }()
 	}
-	found, err := c.app.ExportAudit(ctx, out)
+	u, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := report.ExportAudit(ctx, u, out)
 	if err == nil && !found.Valid {
 		err = task.Invalid("the chain is broken, and the export's head says so: "+found.Faults[0].String(), "temper history verify")
 	}

@@ -33,7 +33,7 @@ func (c *cli) host() *cobra.Command {
 func (c *cli) onHost(cmd *cobra.Command, run func(ctx context.Context, h host.Host, args []string) error) *cobra.Command {
 	destination := cmd.Flags().String("host", "", "use this `destination` in place of the one from temper host config")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		h, err := c.app.Host(*destination)
+		h, err := admin.StoredHost(c.caller, *destination)
 		if err != nil {
 			return err
 		}
@@ -52,9 +52,9 @@ func (c *cli) hostConfig() *cobra.Command {
 				args = args[1:]
 			}
 			if len(args) > 0 {
-				return show(c.app.SetHost(strings.Join(args, " ")))
+				return show(admin.SetHost(c.caller, strings.Join(args, " ")))
 			}
-			h, err := c.app.Host("")
+			h, err := admin.StoredHost(c.caller, "")
 			return show(admin.Hosting{Host: h.Destination}, err)
 		},
 	}
@@ -68,7 +68,7 @@ func (c *cli) hostInstall() *cobra.Command {
 			d := document{title: "Temper is installed on " + h.Host, colour: green}
 			d.add("Next", h.Steps...)
 			return d
-		})(c.app.InstallOn(ctx, h, *envFile))
+		})(admin.InstallOn(ctx, h, *envFile))
 	})
 }
 
@@ -77,7 +77,7 @@ func (c *cli) hostDeploy() *cobra.Command {
 	binary, patience := cmd.Flags().String("binary", "", "send this `file` in place of the running binary"), config.Duration(time.Minute)
 	cmd.Flags().Var(&patience, "wait", "give the server this much `time` to become healthy")
 	return c.onHost(cmd, func(ctx context.Context, h host.Host, _ []string) error {
-		return c.showService(c.app.DeployTo(ctx, h, *binary, time.Duration(patience)))
+		return c.showService(admin.DeployTo(ctx, h, *binary, time.Duration(patience)))
 	})
 }
 
@@ -99,11 +99,11 @@ func (c *cli) hostLogs() *cobra.Command {
 	return c.onHost(cmd, func(ctx context.Context, h host.Host, _ []string) error {
 		if last > 0 {
 			lines := []string{}
-			err := h.Logs(ctx, last, false, func(line string) { lines = append(lines, c.app.Mask(line)) })
+			err := h.Logs(ctx, last, false, func(line string) { lines = append(lines, c.mask(line)) })
 			return shown(c, func(lines []string) document { return document{raw: block{body: strings.Join(lines, "\n")}} })(lines, err)
 		} else if c.output.file != "" || c.output.format != "text" {
 			return task.Invalid("a log that is followed is text on standard output", "-n 100")
 		}
-		return h.Logs(ctx, 20, true, func(line string) { fmt.Fprintln(c.Out, task.Printable(c.app.Mask(line))) })
+		return h.Logs(ctx, 20, true, func(line string) { fmt.Fprintln(c.Out, task.Printable(c.mask(line))) })
 	})
 }

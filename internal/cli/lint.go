@@ -26,7 +26,7 @@ func (c *cli) lint() *cobra.Command {
 				c.output.format = "text"
 			}
 			request.Paths = paths
-			linted, err := c.app.Lint(cmd.Context(), request)
+			linted, err := check.Lint(cmd.Context(), c.caller, request)
 			if err != nil {
 				return err
 			}

@@ -19,7 +19,7 @@ func (c *cli) listener() func(context.Context) (string, error) {
 	if c.input == nil {
 		c.input = bufio.NewReader(c.In)
 	}
-	if !isTerminal(c.In) || !isTerminal(c.Err) || c.app.Env["TERM"] == "dumb" {
+	if !isTerminal(c.In) || !isTerminal(c.Err) || c.caller.Env["TERM"] == "dumb" {
 		return func(ctx context.Context) (string, error) {
 			line, err := awaited(ctx, func() (string, error) { return c.input.ReadString('\n') })
 			if errors.Is(err, io.EOF) && line != "" {

@@ -24,11 +24,19 @@ func (c *cli) list() *cobra.Command {
 				return task.Invalid("--limit cannot be below 0", "")
 			}
 			if cmd.Flags().Changed("limit") || c.output.format != "text" {
-				return shown(c, listDocument)(c.app.List(cmd.Context(), listing))
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, listDocument)(record.List(cmd.Context(), u, listing))
 			}
 			const page = 50
 			listing.Limit = page + 1
-			receipts, err := c.app.List(cmd.Context(), listing)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			receipts, err := record.List(cmd.Context(), u, listing)
 			if err = shown(c, listDocument)(receipts[:min(len(receipts), page)], err); err == nil && len(receipts) > page {
 				fmt.Fprintf(c.Err, "These are the newest %d. --limit 0 lists all.\n", page)
 			}
@@ -46,7 +54,11 @@ func (c *cli) show() *cobra.Command {
 		Short: "Show a task's receipt: what was checked, what that proves and what it cost",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return c.showReceipt(c.app.Show(cmd.Context(), taskArgument(args)))
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.showReceipt(record.Show(cmd.Context(), u, taskArgument(args)))
 		},
 	}
 }
@@ -73,7 +85,11 @@ func (c *cli) diff() *cobra.Command {
 		Short: "Show a task's change, with secrets masked",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			diff, err := c.app.Diff(cmd.Context(), taskArgument(args), stat)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			diff, err := record.DiffOf(cmd.Context(), u, taskArgument(args), stat)
 			if err != nil {
 				return err
 			}
@@ -96,7 +112,11 @@ func (c *cli) logs() *cobra.Command {
 			}
 			events := []task.Event{}
 			var lines strings.Builder
-			err := c.app.Logs(cmd.Context(), taskArgument(args), follow, func(event task.Event) error {
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			err = record.Logs(cmd.Context(), u, taskArgument(args), follow, func(event task.Event) error {
 				line, shown := eventLine(event, max(c.detail(), verbose), false)
 				line = event.Time.Format(time.TimeOnly) + " " + indent(line, len(time.TimeOnly)+1) + "\n"
 				if !shown {
@@ -133,7 +153,11 @@ For a model's opinion of the DevOps set-up, use temper check.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			audit.Ref = strings.Join(args, "")
-			v, err := c.app.Verify(cmd.Context(), audit)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			v, err := coding.Verify(cmd.Context(), u, audit)
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,11 @@ for every run, and those about checks for verify too. No call can change them.`,
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{noResult: "text"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return mcp.Serve(cmd.Context(), c.app, work, c.In, c.Out)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return mcp.Serve(cmd.Context(), u, work, c.In, c.Out)
 		},
 	}
 	c.addWorkBut(cmd.Flags(), &work, "dry-run")

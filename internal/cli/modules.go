@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"temper/internal/app/catalog"
+	"temper/internal/app/scope"
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
 	"temper/internal/task"
@@ -28,24 +30,30 @@ func (c *cli) modules() *cobra.Command {
 	var description, version, changelog string
 	var legacy, global bool
 	scaffold := one("init NAME", "Start a module in this project", "is ready to edit", func(ctx context.Context, name string) (module.Module, error) {
-		return c.app.ScaffoldModule(ctx, name, description, legacy)
+		return within(ctx, c.project, func(p *scope.Project) (module.Module, error) {
+			return catalog.ScaffoldModule(ctx, p, name, description, legacy)
+		})
 	})
 	scaffold.Flags().StringVarP(&description, "description", "d", "", "what it is for; your provider then fills it in")
 	scaffold.Flags().BoolVar(&legacy, "legacy", false, "make a folder with a tool.yaml")
-	addProvider(scaffold.Flags(), &c.app.Provider)
+	addProvider(scaffold.Flags(), &c.caller.Provider)
 	needs(scaffold.Flags(), providerFlags(), "description")
 	install := one("install NAME", "Download a module from the Hub", "is installed", func(ctx context.Context, name string) (module.Module, error) {
-		return c.app.InstallModule(ctx, name, version, global)
+		return within(ctx, c.peek, func(u *scope.User) (module.Module, error) {
+			return catalog.InstallModule(ctx, u, name, version, global)
+		})
 	})
 	install.Flags().StringVar(&version, "version", "", "this `version`, and not the latest")
 	install.Flags().BoolVar(&global, "global", false, "for all your projects")
 	publish := one("publish FILE", "Upload a module to the Hub", "is published", func(ctx context.Context, name string) (module.Module, error) {
-		return c.app.PublishModule(ctx, name, changelog)
+		return within(ctx, c.peekProject, func(p *scope.Project) (module.Module, error) { return catalog.PublishModule(ctx, p, name, changelog) })
 	})
 	publish.Flags().StringVar(&changelog, "changelog", "", "what is new in this version")
 	return group("modules", "List, write and share the modules that say how a kind of config is written", c.moduleList(), scaffold,
-		one("validate NAME|PATH", "Check a module", "is valid", c.app.Module),
-		one("trust NAME", "Let a project's or downloaded module run its verifier", "is trusted until it changes", c.app.TrustModule),
+		one("validate NAME|PATH", "Check a module", "is valid", opening(c.peek, func(_ context.Context, u *scope.User, name string) (module.Module, error) {
+			return catalog.FindModule(u, name)
+		})),
+		one("trust NAME", "Let a project's or downloaded module run its verifier", "is trusted until it changes", opening(c.open, catalog.TrustModule)),
 		c.moduleSearch(), install, publish)
 }
 
@@ -57,7 +65,7 @@ func (c *cli) moduleList() *cobra.Command {
 				d.table = append(d.table, []string{m.Name, task.Headline(m.Version, 20), m.Origin, task.Headline(m.Description, 80)})
 			}
 			return d
-		})(c.app.Modules(cmd.Context()))
+		})(within(cmd.Context(), c.peek, catalog.Modules))
 	}}
 }
 
@@ -70,7 +78,9 @@ func (c *cli) moduleSearch() *cobra.Command {
 				d.table = append(d.table, []string{task.Headline(p.Name, 64), task.Headline(p.Latest.Semver, 20), fmt.Sprint(p.Downloads), task.Headline(p.Description, 80)})
 			}
 			return d.orElse("No modules.")
-		})(c.app.SearchModules(cmd.Context(), strings.Join(args, " "), limit))
+		})(within(cmd.Context(), c.peek, func(u *scope.User) ([]hub.Package, error) {
+			return catalog.SearchModules(cmd.Context(), u, strings.Join(args, " "), limit)
+		}))
 	}}
 	cmd.Flags().Func("limit", "list at most this `number` (default 20)", countInto(&limit))
 	return cmd

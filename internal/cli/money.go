@@ -36,7 +36,11 @@ func (c *cli) cost() *cobra.Command {
 				if cmd.Flags().Changed("project") && query.Project == "" {
 					return task.Invalid("--project names no folder", "--project .")
 				}
-				if err := c.app.ResetCosts(cmd.Context(), query.Project); err != nil {
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				if err := report.ResetCosts(cmd.Context(), u, query.Project); err != nil {
 					return err
 				}
 			}
@@ -45,7 +49,11 @@ func (c *cli) cost() *cobra.Command {
 				rows = query.Limit
 			}
 			render := func(costs report.Costs) document { return costDocument(costs, by, rows) }
-			return shown(c, render)(c.app.Costs(cmd.Context(), query))
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, render)(report.SumCosts(cmd.Context(), p, query))
 		},
 	}
 	flags := cmd.Flags()
@@ -108,9 +116,17 @@ func (c *cli) price() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if update || from != "" {
-				if err := c.app.UpdatePrices(cmd.Context(), from); err != nil {
+				u, err := c.open(cmd.Context())
+				if err != nil {
 					return err
 				}
+				if err := admin.UpdatePrices(cmd.Context(), u, from); err != nil {
+					return err
+				}
+			}
+			p, err := c.peekProject(cmd.Context())
+			if err != nil {
+				return err
 			}
 			return shown(c, func(p admin.Prices) document {
 				d := document{title: "US dollars per million tokens, as of " + p.UpdatedAt, table: [][]string{{"MODEL", "ALIAS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"}}}
@@ -120,12 +136,12 @@ func (c *cli) price() *cobra.Command {
 					})
 				}
 				return d
-			})(c.app.Prices(cmd.Context()))
+			})(admin.ListPrices(p))
 		},
 	}
 	cmd.Flags().BoolVar(&update, "update", false, "first fetch the current prices from LiteLLM's public list")
 	cmd.Flags().StringVar(&from, "from", "", "update from this `file or URL` instead, which has that list's form")
-	cmd.Flags().StringVarP(&c.app.Provider.Model, "model", "m", "", "only this `model`")
-	cmd.Flags().StringVar(&c.app.Provider.Name, "provider", "", "only the models of the provider with this `name`")
+	cmd.Flags().StringVarP(&c.caller.Provider.Model, "model", "m", "", "only this `model`")
+	cmd.Flags().StringVar(&c.caller.Provider.Name, "provider", "", "only the models of the provider with this `name`")
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"temper/internal/app/admin"
+	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/task"
 )
@@ -23,7 +24,7 @@ func (c *cli) provider() *cobra.Command {
 	}
 	var asDefault string
 	cmd := group("provider", "List and set up the providers of models", c.accounts("list"), c.login("add NAME", cobra.ExactArgs(1)),
-		one("remove NAME", "Forget a provider's stored key and address", c.app.RemoveAccount),
+		one("remove NAME", "Forget a provider's stored key and address", opening(c.peekProject, admin.RemoveAccount)),
 		one("default NAME", "Make a provider the default", c.makeDefault),
 		&cobra.Command{Use: "switch", Short: "Pick the default provider from a list", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 			name, err := c.pickProvider(cmd.Context())
@@ -35,7 +36,9 @@ func (c *cli) provider() *cobra.Command {
 		&cobra.Command{Use: "models [NAME]", Short: "Ask a provider which models it has", Args: cobra.MaximumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
 			return shown(c, func(models []string) document {
 				return document{raw: block{body: cmp.Or(strings.Join(models, "\n"), "No models.")}}
-			})(c.app.Models(cmd.Context(), strings.Join(args, "")))
+			})(within(cmd.Context(), c.peekProject, func(p *scope.Project) ([]string, error) {
+				return admin.Models(cmd.Context(), p, strings.Join(args, ""))
+			}))
 		}},
 	)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -53,7 +56,9 @@ func (c *cli) auth() *cobra.Command {
 }
 
 func (c *cli) makeDefault(ctx context.Context, name string) (admin.Account, error) {
-	return c.app.SetUp(ctx, admin.Setup{Provider: config.Provider{Name: name}, Default: true})
+	return within(ctx, c.project, func(p *scope.Project) (admin.Account, error) {
+		return admin.SetUp(ctx, p, admin.Setup{Provider: config.Provider{Name: name}, Default: true})
+	})
 }
 
 func (c *cli) accounts(name string) *cobra.Command {
@@ -64,7 +69,7 @@ func (c *cli) accounts(name string) *cobra.Command {
 				d.table = append(d.table, []string{accountName(a), a.Status, a.Model, a.Address})
 			}
 			return d
-		})(c.app.Accounts(cmd.Context()))
+		})(within(cmd.Context(), c.peekProject, admin.Accounts))
 	}}
 }
 
@@ -97,7 +102,7 @@ func (c *cli) login(use string, args cobra.PositionalArgs) *cobra.Command {
 				return err
 			}
 		}
-		if setup.Name = cmp.Or(strings.Join(args, ""), setup.Name); setup.Name == "" && setup.Token == "" && c.app.Ask != nil {
+		if setup.Name = cmp.Or(strings.Join(args, ""), setup.Name); setup.Name == "" && setup.Token == "" && c.caller.Ask != nil {
 			if setup.Name, err = c.pickProvider(cmd.Context()); err != nil {
 				return err
 			}
@@ -111,12 +116,12 @@ func (c *cli) login(use string, args cobra.PositionalArgs) *cobra.Command {
 
 // signIn gets what a provider needs and the user has not given, and stores it.
 func (c *cli) signIn(ctx context.Context, setup admin.Setup) (admin.Account, error) {
-	account, err := c.app.Account(ctx, setup.Name)
+	account, err := within(ctx, c.peekProject, func(p *scope.Project) (admin.Account, error) { return admin.FindAccount(p, setup.Name) })
 	switch {
 	case err != nil || setup.Token != "":
 	case account.Login != nil:
 		err = c.handOver(ctx, account.Login)
-	case account.KeyVariable != "" && (setup.Address == "" || c.app.Ask != nil || !isTerminal(c.In)):
+	case account.KeyVariable != "" && (setup.Address == "" || c.caller.Ask != nil || !isTerminal(c.In)):
 		if setup.Token, err = c.hidden(ctx, "The key for "+account.Name); err == nil && setup.Token == "" && !account.HasKey && setup.Address == "" {
 			err = task.Invalid(account.Name+" needs a key, and none was given", "give it on standard input, or with --token")
 		}
@@ -124,18 +129,18 @@ func (c *cli) signIn(ctx context.Context, setup admin.Setup) (admin.Account, err
 	if err != nil {
 		return account, err
 	}
-	return c.app.SetUp(ctx, setup)
+	return within(ctx, c.project, func(p *scope.Project) (admin.Account, error) { return admin.SetUp(ctx, p, setup) })
 }
 
 // handOver gives the terminal to another program's sign-in.
 func (c *cli) handOver(ctx context.Context, argv []string) error {
-	program, installed := c.app.Env.LookPath(argv[0])
+	program, installed := c.caller.Env.LookPath(argv[0])
 	if !installed {
 		return &task.Problem{Cause: "signing in is done by " + argv[0] + ", which is not on PATH", Try: "install it first"}
 	}
 	c.progress.pause()
 	login := exec.CommandContext(ctx, program, argv[1:]...)
-	login.Env, login.Stdin, login.Stdout, login.Stderr = c.app.Env.List(), c.In, c.Err, c.Err
+	login.Env, login.Stdin, login.Stdout, login.Stderr = c.caller.Env.List(), c.In, c.Err, c.Err
 	if err := login.Run(); err != nil {
 		return fmt.Errorf("%s: %w", strings.Join(argv, " "), err)
 	}
@@ -143,10 +148,10 @@ func (c *cli) handOver(ctx context.Context, argv []string) error {
 }
 
 func (c *cli) pickProvider(ctx context.Context) (string, error) {
-	if c.app.Ask == nil {
+	if c.caller.Ask == nil {
 		return "", task.Invalid("picking from a list needs a terminal", "temper provider default NAME")
 	}
-	accounts, err := c.app.Accounts(ctx)
+	accounts, err := within(ctx, c.peekProject, admin.Accounts)
 	if err != nil {
 		return "", err
 	}

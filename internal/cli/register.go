@@ -22,7 +22,7 @@ func (c *cli) githubApp() *cobra.Command {
 				d.add("Key", made.KeyFile)
 				d.add("Next", made.Steps...)
 				return d
-			})(c.app.Register(cmd.Context(), r, c.browse))
+			})(admin.Register(cmd.Context(), c.caller, r, c.browse))
 		},
 	}
 	create.Flags().StringVar(&r.Organization, "org", "", "let this `organization` own the App (default your account)")
@@ -36,13 +36,13 @@ func (c *cli) browse(page string) {
 	fmt.Fprintf(c.Err, "Open this page in a browser on this machine:\n  %s\n", page)
 	opener := "open"
 	if runtime.GOOS != "darwin" {
-		if opener = "xdg-open"; c.app.Env["DISPLAY"]+c.app.Env["WAYLAND_DISPLAY"] == "" {
+		if opener = "xdg-open"; c.caller.Env["DISPLAY"]+c.caller.Env["WAYLAND_DISPLAY"] == "" {
 			return
 		}
 	}
-	if program, found := c.app.Env.LookPath(opener); found && c.app.Ask != nil {
+	if program, found := c.caller.Env.LookPath(opener); found && c.caller.Ask != nil {
 		cmd := exec.Command(program, page)
-		cmd.Env = c.app.Env.List()
+		cmd.Env = c.caller.Env.List()
 		go func() { _ = cmd.Run() }() // The address is on the screen in any case.
 	}
 }

@@ -34,18 +34,34 @@ that can be resumed are listed.`,
 			case list && len(args) > 0:
 				return refuseFlags(cmd.Flags(), "is of all tasks, and takes no id", "list")
 			case info:
-				return c.showReceipt(c.app.Show(cmd.Context(), taskArgument(args)))
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return c.showReceipt(record.Show(cmd.Context(), u, taskArgument(args)))
 			case list || len(args) == 0 && reflect.ValueOf(resumption).IsZero():
 				err := refuseFlags(cmd.Flags(), "needs a task, such as last", "detach", "notify", "no-notify", "no-hooks")
 				if err != nil {
 					return err
 				}
-				return shown(c, listDocument)(c.app.List(cmd.Context(), record.Listing{Resumable: true, Kind: kind}))
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, listDocument)(record.List(cmd.Context(), u, record.Listing{Resumable: true, Kind: kind}))
 			case c.detach:
-				return c.dispatched(c.app.DetachResume(cmd.Context(), taskArgument(args), resumption))
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return c.dispatched(tasks.DetachResume(cmd.Context(), u, taskArgument(args), resumption))
 			}
 			outliveReaders()
-			return c.conclude(c.app.Resume(cmd.Context(), taskArgument(args), resumption))
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.conclude(tasks.Resume(cmd.Context(), u, taskArgument(args), resumption))
 		},
 	}
 	flags := cmd.Flags()

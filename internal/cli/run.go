@@ -10,6 +10,8 @@ import (
 
 	"temper/internal/app/coding"
 	"temper/internal/app/record"
+	"temper/internal/app/runner"
+	"temper/internal/app/tasks"
 	"temper/internal/task"
 )
 
@@ -61,13 +63,25 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 // work carries a request out, or only shows it.
 func (c *cli) work(ctx context.Context, request coding.Request) error {
 	if c.dryRun {
-		return shown(c, previewDocument)(c.app.Preview(ctx, request))
+		p, err := c.peekProject(ctx)
+		if err != nil {
+			return err
+		}
+		return shown(c, previewDocument)(coding.PreviewRun(ctx, p, request))
 	}
 	if c.detach {
-		return c.dispatched(c.app.Detach(ctx, request))
+		u, err := c.open(ctx)
+		if err != nil {
+			return err
+		}
+		return c.dispatched(tasks.Detach(ctx, u, request))
 	}
 	outliveReaders()
-	return c.conclude(c.app.Run(ctx, request))
+	p, err := c.projectOfferingTrust(ctx)
+	if err != nil {
+		return err
+	}
+	return c.conclude(coding.Run(ctx, p, request, runner.Options{}))
 }
 
 // conclude reports a task that this process has seen to its end.

@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/app/admin"
 	"temper/internal/app/coding"
+	"temper/internal/app/scope"
 	"temper/internal/sandbox"
 	"temper/internal/task"
 )
@@ -35,7 +36,11 @@ func (c *cli) sandbox() *cobra.Command {
 		&cobra.Command{
 			Use: "status", Short: "Show which sandboxes work here", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				return shown(c, sandboxDocument)(c.app.SandboxStatus(cmd.Context()))
+				p, err := c.peekProject(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, sandboxDocument)(admin.DescribeSandboxes(cmd.Context(), p))
 			},
 		},
 	)
@@ -63,7 +68,11 @@ func (c *cli) sandboxBuild() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "build", Short: "Build the Docker sandbox's image", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return shown(c, func(m admin.Made) document { return document{title: m.Name + " is built"} })(c.app.BuildSandbox(cmd.Context(), image, base, c.terminal()))
+			p, err := c.peekProject(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, func(m admin.Made) document { return document{title: m.Name + " is built"} })(admin.BuildSandbox(cmd.Context(), p, image, base, c.terminal()))
 		},
 	}
 	cmd.Flags().StringVar(&image, "image", "", "give the image this `name` (default temper/sandbox:latest)")
@@ -80,7 +89,9 @@ func (c *cli) sandboxLogin() *cobra.Command {
 This is needed only where Temper cannot read your own login, as on macOS.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return shown(c, func(m admin.Made) document { return document{title: "the login is in the volume " + m.Name} })(
-				c.app.SandboxLogin(cmd.Context(), image, volume, c.terminal(), isTerminal(c.In)))
+				within(cmd.Context(), c.peekProject, func(p *scope.Project) (admin.Made, error) {
+					return admin.SandboxLogin(cmd.Context(), p, image, volume, c.terminal(), isTerminal(c.In))
+				}))
 		},
 	}
 	cmd.Flags().StringVar(&image, "image", "", "run Claude Code from this `image`")
@@ -105,7 +116,7 @@ func (c *cli) sandboxCleanup() *cobra.Command {
 					d.add("Removed", strings.TrimSuffix(task.Count(len(removed[kind]), string(kind))+": "+strings.Join(removed[kind], ", "), ": "))
 				}
 				return d
-			})(c.app.CleanSandbox(cmd.Context(), kinds...))
+			})(admin.CleanSandbox(cmd.Context(), c.caller, kinds...))
 		},
 	}
 	cmd.Flags().BoolVar(&containers, "containers", false, "remove containers that are left over (the default)")

@@ -10,6 +10,7 @@ import (
 
 	"temper/internal/app/advise"
 	"temper/internal/app/check"
+	"temper/internal/app/scope"
 	"temper/internal/scan"
 	"temper/internal/task"
 )
@@ -37,9 +38,11 @@ or a scanner did not finish. Besides the usual formats there is sarif.`,
 			var r advise.FixedScan
 			var err error
 			if *fix {
-				r, err = c.app.FixScan(cmd.Context(), request, how)
+				r, err = within(cmd.Context(), c.projectOfferingTrust, func(p *scope.Project) (advise.FixedScan, error) {
+					return advise.FixScan(cmd.Context(), p, request, how)
+				})
 			} else {
-				r.ScanReport, err = c.app.Scan(cmd.Context(), request)
+				r.ScanReport, err = within(cmd.Context(), c.projectOfferingTrust, func(p *scope.Project) (check.ScanReport, error) { return check.Scan(cmd.Context(), p, request) })
 			}
 			c.exit = scanExit(r.ScanReport)
 			c.noteRemedy(r.Fix, how)
@@ -62,7 +65,7 @@ or a scanner did not finish. Besides the usual formats there is sarif.`,
 	flags.BoolVar(&request.Compare, "compare", false, "say what is new, and what is resolved, since the last scan of this kind")
 	flags.BoolVar(&request.Offline, "offline", false, "leave out the scanners that fetch advisories or rules")
 	fix = addFixing(cmd, &how)
-	addProvider(flags, &c.app.Provider)
+	addProvider(flags, &c.caller.Provider)
 	needs(flags, providerFlags(), "fix")
 	return cmd
 }

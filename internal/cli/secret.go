@@ -11,7 +11,11 @@ func (c *cli) secret() *cobra.Command {
 	get := &cobra.Command{
 		Use: "get NAME", Short: "Show the ends of a secret", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(s admin.Secret) document { return document{raw: block{body: s.Value}} })(c.app.GetSecret(cmd.Context(), args[0], reveal))
+			u, err := c.peek(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, func(s admin.Secret) document { return document{raw: block{body: s.Value}} })(admin.GetSecret(u, args[0], reveal))
 		},
 	}
 	get.Flags().BoolVar(&reveal, "reveal", false, "show all of it")
@@ -19,19 +23,27 @@ func (c *cli) secret() *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List the names of the stored secrets", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
+				u, err := c.peek(cmd.Context())
+				if err != nil {
+					return err
+				}
 				return shown(c, func(secrets []admin.Secret) document {
 					d := document{table: [][]string{{"NAME", "STORED IN"}}}
 					for _, s := range secrets {
 						d.table = append(d.table, []string{s.Name, s.StoredIn})
 					}
 					return d.orElse("No secrets.")
-				})(c.app.Secrets(cmd.Context()))
+				})(admin.Secrets(u))
 			},
 		},
 		&cobra.Command{
 			Use: "delete NAME", Short: "Delete a secret", Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error {
-				return shown(c, func(s admin.Secret) document { return document{title: s.Name + " is deleted from " + s.StoredIn} })(c.app.DeleteSecret(cmd.Context(), args[0]))
+				u, err := c.peek(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, func(s admin.Secret) document { return document{title: s.Name + " is deleted from " + s.StoredIn} })(admin.DeleteSecret(u, args[0]))
 			},
 		},
 	)
@@ -50,13 +62,17 @@ any other reaches a task with --env NAME.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if fromEnv {
-				value = c.app.Env[args[0]]
+				value = c.caller.Env[args[0]]
 			} else if !cmd.Flags().Changed("value") {
 				if value, err = c.hidden(cmd.Context(), "The value"); err != nil {
 					return err
 				}
 			}
-			return shown(c, func(s admin.Secret) document { return document{title: s.Name + " is stored in " + s.StoredIn} })(c.app.SetSecret(cmd.Context(), args[0], value))
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, func(s admin.Secret) document { return document{title: s.Name + " is stored in " + s.StoredIn} })(admin.SetSecret(u, args[0], value))
 		},
 	}
 	cmd.Flags().StringVar(&value, "value", "", "the value, which other users of this machine and your shell's history can then see")

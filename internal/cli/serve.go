@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
@@ -70,13 +69,13 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 	if err != nil {
 		return err
 	}
-	hasApp := config.HasApp(c.app.Env)
+	hasApp := config.HasApp(c.caller.Env)
 	if !hasApp {
 		if err := refuseFlags(cmd.Flags(), onlyForApp, "workers", "drain", "no-sandbox"); err != nil {
 			return err
 		}
 	}
-	served := &server.Server{App: c.app, Log: log, Work: s.work, Drain: time.Duration(s.drain)}
+	served := &server.Server{Log: log, Work: s.work, Drain: time.Duration(s.drain)}
 	if served.Address, err = c.serverAddress(s); err != nil {
 		return err
 	}
@@ -84,38 +83,39 @@ func (c *cli) runServer(cmd *cobra.Command, s serving) error {
 		return err
 	}
 	if key, err := filepath.Abs(s.key); err == nil && s.key != "" {
-		c.app.Hide = append(c.app.Hide, key)
+		c.caller.Hide = append(c.caller.Hide, key)
 	}
-	sessions, err := c.app.Sessions(ctx)
+	u, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
+	served.User = u
 	if hasApp {
-		if served.Queue, served.Bot, err = c.openQueue(ctx, s.working, log); err != nil {
+		if served.Queue, served.Bot, err = c.openQueue(ctx, u, s.working, log); err != nil {
 			return err
 		}
 		// A request can resume a stranger's task, which must find no more trust than it had.
-		served.App, served.Work = served.Bot.Terms()
+		served.User, served.Work = served.Bot.Terms()
 	}
 	var credentials admin.Credentials
 	var key func() (string, error)
 	if !s.open {
-		if credentials, err = c.app.ServerKey(ctx, false); err != nil {
+		if credentials, err = admin.ServerKey(u, false); err != nil {
 			return err
 		}
 		key = func() (string, error) {
-			now, err := c.app.ServerKey(context.WithoutCancel(ctx), false)
+			now, err := admin.ServerKey(u, false)
 			return now.Key, err
 		}
 	}
-	served.Gate = access.NewGate(key, sessions, s.perMinute)
+	served.Gate = access.NewGate(key, u.Store, s.perMinute)
 	served.Listening = func(url string) { c.welcome(log, url, credentials, hasApp) }
 	defer c.keepHouse(ctx, log)()
 	return served.Run(ctx)
 }
 
 func (c *cli) serverAddress(s serving) (string, error) {
-	env := c.app.Env
+	env := c.caller.Env
 	host, port := cmp.Or(s.host, "127.0.0.1"), cmp.Or(s.port, config.Variable(env, "API_PORT"), usualPort)
 	if config.HasApp(env) {
 		host, port = s.host, cmp.Or(s.port, env["PORT"], "4567")
@@ -153,7 +153,7 @@ func (c *cli) welcome(log *slog.Logger, url string, credentials admin.Credential
 	if net.ParseIP(host).IsUnspecified() {
 		url = scheme + "://127.0.0.1:" + port
 	}
-	if err := c.app.NoteServer(url); err != nil {
+	if err := admin.NoteServer(c.user, url); err != nil {
 		log.Warn("temper serve credentials will need --url", "error", err)
 	}
 	switch {
@@ -181,11 +181,15 @@ func (c *cli) credentials() *cobra.Command {
 			if url != "" && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
 				return task.Invalid("--url must start with http:// or https://", "--url https://temper.example.com")
 			}
-			credentials, err := c.app.ServerKey(cmd.Context(), rotate)
+			u, err := c.open(cmd.Context())
 			if err != nil {
 				return err
 			}
-			credentials.Link = access.Link(cmp.Or(url, c.app.LastServer(), "http://127.0.0.1:"+usualPort), credentials.Key)
+			credentials, err := admin.ServerKey(u, rotate)
+			if err != nil {
+				return err
+			}
+			credentials.Link = access.Link(cmp.Or(url, admin.LastServer(u), "http://127.0.0.1:"+usualPort), credentials.Key)
 			doc := document{title: "Whoever has this key can run commands as you."}
 			doc.add("Key", credentials.Key)
 			doc.add("Kept in", cmp.Or(credentials.File, "the environment"))

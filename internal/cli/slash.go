@@ -67,7 +67,7 @@ func (t *conversation) slash(ctx context.Context, command, argument string) erro
 }
 
 func (t *conversation) pin(ctx context.Context, name string) error {
-	err := t.became(t.app.PinChat(ctx, t.session.ID, cmp.Or(name, "auto")))
+	err := t.became(advise.PinChat(ctx, t.scope, t.session.ID, cmp.Or(name, "auto")))
 	if t.answering = t.session.Pinned; err == nil {
 		t.aside(cmp.Or(t.session.Pinned, "Whichever specialist fits") + " answers from now on.")
 	}
@@ -79,14 +79,14 @@ func share[R result](ctx context.Context, t *conversation, data R, d document) e
 	if err := reportAs(t.cli, data, d); err != nil {
 		return err
 	}
-	return t.became(t.app.NoteInChat(ctx, t.session.ID, d.text(false, true)))
+	return t.became(advise.NoteInChat(ctx, t.scope, t.session.ID, d.text(false, true)))
 }
 
 func (t *conversation) makePlan(ctx context.Context, goal string) error {
 	if goal == "" {
 		return task.Invalid("/plan needs a goal", "/plan add a CI workflow")
 	}
-	r, err := t.app.Plan(ctx, configs.Generation{Prompt: goal, Specialist: t.session.Pinned}, false)
+	r, err := configs.Plan(ctx, t.scope, configs.Generation{Prompt: goal, Specialist: t.session.Pinned}, false)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (t *conversation) makePlan(ctx context.Context, goal string) error {
 }
 
 func (t *conversation) applyPlan(ctx context.Context, ref string) error {
-	r, err := t.app.Apply(ctx, cmp.Or(ref, t.plan, "last"), configs.ApplyOptions{})
+	r, err := configs.Apply(ctx, t.scope, cmp.Or(ref, t.plan, "last"), configs.ApplyOptions{})
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (t *conversation) applyPlan(ctx context.Context, ref string) error {
 }
 
 func (t *conversation) scanProject(ctx context.Context, paths string) error {
-	r, err := t.app.Scan(ctx, check.ScanRequest{Paths: strings.Fields(paths)})
+	r, err := check.Scan(ctx, t.scope, check.ScanRequest{Paths: strings.Fields(paths)})
 	if err != nil {
 		return err
 	}
@@ -120,11 +120,11 @@ func (t *conversation) scanProject(ctx context.Context, paths string) error {
 }
 
 func (t *conversation) recall(ctx context.Context, _ string) error {
-	return shown(t.cli, transcript)(t.app.FindChat(ctx, t.session.ID))
+	return shown(t.cli, transcript)(advise.FindChat(ctx, t.scope, t.session.ID))
 }
 
 func (t *conversation) forget(ctx context.Context, _ string) error {
-	err := t.became(t.app.ClearChat(ctx, t.session.ID))
+	err := t.became(advise.ClearChat(ctx, t.scope, t.session.ID))
 	if err == nil {
 		t.aside("The messages are forgotten.")
 	}
@@ -133,7 +133,7 @@ func (t *conversation) forget(ctx context.Context, _ string) error {
 
 func (t *conversation) save(ctx context.Context, name string) (err error) {
 	if name != "" {
-		err = t.became(t.app.NameChat(ctx, t.session.ID, name))
+		err = t.became(advise.NameChat(ctx, t.scope, t.session.ID, name))
 	}
 	if err == nil {
 		t.aside("Saved as " + cmp.Or(t.session.Name, t.session.ID) + "; --session takes that.")

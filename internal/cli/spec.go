@@ -31,7 +31,7 @@ to fill in. It is written to spec.md, or to the file that -o names.`,
 				if len(args) > 0 {
 					return task.Invalid("--validate and --info read one spec, and write none", "")
 				}
-				summary, err := c.app.Spec(file)
+				summary, err := coding.ReadSpec(c.caller, file)
 				if validate != "" && !summary.Valid {
 					c.exit = exitInvalid
 				}
@@ -43,14 +43,22 @@ to fill in. It is written to spec.md, or to the file that -o names.`,
 					return err
 				}
 			}
-			return shown(c, specDocument)(c.app.WriteSpec(cmd.Context(), file, notes, !interactive))
+			open := c.project
+			if interactive {
+				open = c.peekProject
+			}
+			p, err := open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, specDocument)(coding.WriteSpec(cmd.Context(), p, file, notes, !interactive))
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&interactive, "interactive", "i", false, "ask you for each section, and no model")
 	flags.StringVar(&validate, "validate", "", "check the spec in this `file`")
 	flags.StringVar(&info, "info", "", "show what Temper reads in this `file`")
-	addProvider(flags, &c.app.Provider)
+	addProvider(flags, &c.caller.Provider)
 	exclusive(flags, "validate", "info", "interactive")
 	for _, name := range []string{"validate", "info", "interactive"} {
 		excludes(flags, name, providerFlags()...)

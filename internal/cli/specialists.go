@@ -9,26 +9,43 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper/internal/app/catalog"
+	"temper/internal/app/scope"
 	"temper/internal/devops/specialist"
 	"temper/internal/task"
 )
 
 func (c *cli) agents() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the specialists and the coding agents", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return shown(c, agentsDocument)(c.app.Agents(cmd.Context()))
+		p, err := c.project(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return shown(c, agentsDocument)(catalog.Agents(p), nil)
 	}}
 	info := &cobra.Command{Use: "info NAME", Short: "Show a specialist; part of its name will do", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		return shown(c, specialistDocument(""))(c.app.Specialist(cmd.Context(), args[0]))
+		p, err := c.project(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return shown(c, specialistDocument(""))(catalog.FindSpecialist(p, args[0]))
 	}}
 	route := &cobra.Command{Use: "route PROMPT", Short: "Say which specialist fits a prompt, and why", Args: cobra.MinimumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		p, err := c.project(cmd.Context())
+		if err != nil {
+			return err
+		}
 		return shown(c, func(r specialist.Routing) document {
 			return document{title: r.Name, colour: bold, fields: []field{{"Confidence", fmt.Sprint(r.Confidence)}, {"Why", r.Reason}}}
-		})(c.app.Route(cmd.Context(), strings.Join(args, " ")))
+		})(catalog.Route(p, strings.Join(args, " ")))
 	}}
 	remove := &cobra.Command{Use: "remove NAME", Short: "Delete a custom specialist", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		p, err := c.project(cmd.Context())
+		if err != nil {
+			return err
+		}
 		return shown(c, func(s specialist.Specialist) document {
 			return document{title: s.Name + " is removed", colour: green, fields: []field{{"File", s.File}}}
-		})(c.app.RemoveSpecialist(cmd.Context(), args[0]))
+		})(catalog.RemoveSpecialist(p, args[0]))
 	}}
 	return group("agents", "List the coding agents, and list or write the specialists that guide a model", list, info, route, c.createSpecialist(), remove)
 }
@@ -47,18 +64,24 @@ func (c *cli) createSpecialist() *cobra.Command {
 			if err == nil && manual {
 				err = c.askSpecialist(ctx, &s)
 			} else if err == nil {
-				s, err = c.app.DraftSpecialist(ctx, s.Description)
+				s, err = within(ctx, c.projectOfferingTrust, func(p *scope.Project) (specialist.Specialist, error) {
+					return catalog.DraftSpecialist(ctx, p, s.Description)
+				})
 			}
 			if s.Name = cmp.Or(name, s.Name); err != nil {
 				return err
 			}
-			return shown(c, specialistDocument(" is ready"))(c.app.CreateSpecialist(ctx, s, global))
+			p, err := c.project(ctx)
+			if err != nil {
+				return err
+			}
+			return shown(c, specialistDocument(" is ready"))(catalog.CreateSpecialist(p, s, global))
 		},
 	}
 	cmd.Flags().BoolVar(&manual, "manual", false, "answer five questions, one a line, and ask no model")
 	cmd.Flags().StringVar(&name, "name", "", "give it this `name`")
 	cmd.Flags().BoolVar(&global, "global", false, "for all your projects")
-	addProvider(cmd.Flags(), &c.app.Provider)
+	addProvider(cmd.Flags(), &c.caller.Provider)
 	excludes(cmd.Flags(), "manual", providerFlags()...)
 	return cmd
 }

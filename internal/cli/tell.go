@@ -29,10 +29,18 @@ each step that has not finished gets it. With - as the text, it is read from sta
 				}
 			}
 			if c.detach {
-				return shown(c, toldDocument)(c.app.Tell(cmd.Context(), args[0], text))
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, toldDocument)(tasks.Tell(cmd.Context(), u, args[0], text))
 			}
 			outliveReaders()
-			r, resumed, err := c.app.TellAndStay(cmd.Context(), args[0], text)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			r, resumed, err := tasks.TellAndStay(cmd.Context(), u, args[0], text)
 			if resumed {
 				return c.conclude(r, err)
 			}

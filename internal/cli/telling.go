@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"temper/internal/app"
 	"temper/internal/app/record"
 	"temper/internal/app/tasks"
 	"temper/internal/lazy"
@@ -13,7 +14,7 @@ import (
 
 // addTelling adds the flags of every command whose task has hooks and notifications.
 func (c *cli) addTelling(flags *pflag.FlagSet) {
-	telling := &c.app.Notify
+	telling := &c.caller.Notify
 	flags.BoolVar(&telling.NoHooks, "no-hooks", false, "run no hook")
 	flags.BoolFunc("notify", "notify the addresses in the settings, or with a URL after it, that one instead", func(text string) error {
 		on, notBoolean := strconv.ParseBool(text)
@@ -45,7 +46,7 @@ func (c *cli) detached() *cobra.Command {
 		Use: tasks.DetachedCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			outliveReaders()
-			return c.app.SeeThrough(cmd.Context(), c.In, c.Out)
+			return tasks.RunDetached(cmd.Context(), c.caller, app.Open, c.In, c.Out)
 		},
 	}
 }

@@ -19,7 +19,11 @@ func (c *cli) template() *cobra.Command {
 	show := &cobra.Command{
 		Use: "show NAME", Short: "Show a template's variables and prompt", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, templateDocument)(c.app.Template(cmd.Context(), args[0]))
+			u, err := c.peek(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, templateDocument)(catalog.FindTemplate(u, args[0]))
 		},
 	}
 	return group("template", "Keep goals with blanks in them, to use again", c.templateList(), show, c.templateUse(), c.templateCreate(), c.templateDelete())
@@ -34,13 +38,17 @@ func (c *cli) templateList() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the built-in templates, yours and the project's", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			u, err := c.peek(cmd.Context())
+			if err != nil {
+				return err
+			}
 			return shown(c, func(templates []source.Template) document {
 				d := document{table: [][]string{{"NAME", "CATEGORY", "FROM", "DESCRIPTION"}}}
 				for _, t := range templates {
 					d.table = append(d.table, []string{t.Name, t.Category, t.Origin, task.Headline(t.Description, 80)})
 				}
 				return d.orElse("No templates.")
-			})(c.app.Templates(cmd.Context(), filter))
+			})(catalog.Templates(u, filter))
 		},
 	}
 	flags := cmd.Flags()
@@ -73,7 +81,11 @@ func (c *cli) templateCreate() *cobra.Command {
 		Use: "create NAME", Short: "Write a new template's file", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			n.Name = args[0]
-			return shown(c, templateDocument)(c.app.CreateTemplate(cmd.Context(), n))
+			u, err := c.peek(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, templateDocument)(catalog.CreateTemplate(u, n))
 		},
 	}
 	flags := cmd.Flags()
@@ -88,10 +100,14 @@ func (c *cli) templateDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete NAME", Short: "Delete a template of yours or of the project", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, func(t source.Template) document { return document{title: "Deleted " + t.File} })(c.app.DeleteTemplate(cmd.Context(), args[0]))
+			u, err := c.peek(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, func(t source.Template) document { return document{title: "Deleted " + t.File} })(catalog.DeleteTemplate(u, args[0]))
 		},
 	}
-	cmd.Flags().BoolVarP(&c.app.Yes, "force", "f", false, "do not ask")
+	cmd.Flags().BoolVarP(&c.caller.Yes, "force", "f", false, "do not ask")
 	return cmd
 }
 

@@ -21,9 +21,11 @@ func (c *cli) toolchain() *cobra.Command {
 		}}
 	}
 	return group("toolchain", "Install validators and scanners, at pinned versions and from their makers",
-		one("list", "List the tools, and which are installed", cobra.NoArgs, func(ctx context.Context, _ []string) ([]catalog.Tool, error) { return c.app.Toolchain(ctx) }),
-		one("install NAME...", "Download tools, and check them against their makers' checksums", cobra.MinimumNArgs(1), c.app.Install),
-		one("remove NAME...", "Remove tools that Temper has installed", cobra.MinimumNArgs(1), c.app.Uninstall),
-		one("clean", "Remove all tools that Temper has installed", cobra.NoArgs, c.app.Uninstall),
+		one("list", "List the tools, and which are installed", cobra.NoArgs, func(ctx context.Context, _ []string) ([]catalog.Tool, error) {
+			return within(ctx, c.peek, catalog.Toolchain)
+		}),
+		one("install NAME...", "Download tools, and check them against their makers' checksums", cobra.MinimumNArgs(1), opening(c.open, catalog.Install)),
+		one("remove NAME...", "Remove tools that Temper has installed", cobra.MinimumNArgs(1), opening(c.open, catalog.Uninstall)),
+		one("clean", "Remove all tools that Temper has installed", cobra.NoArgs, opening(c.open, catalog.Uninstall)),
 	)
 }

@@ -28,11 +28,15 @@ Temper prunes what is old by itself, once a day, unless upkeep.auto is off.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asked.Routine {
-				_, err := c.app.PruneRoutinely(cmd.Context())
+				u, err := c.open(cmd.Context())
+				if err != nil {
+					return err
+				}
+				_, err = admin.PruneRoutinely(cmd.Context(), u)
 				return err
 			}
 			asked.OlderThan, asked.DryRun = time.Duration(age), c.dryRun
-			return shown(c, prunedDocument)(c.app.Prune(cmd.Context(), asked))
+			return shown(c, prunedDocument)(admin.OpenAndPrune(cmd.Context(), c.caller, c.open, asked))
 		},
 	}
 	flags := cmd.Flags()
@@ -66,10 +70,10 @@ func prunedDocument(p admin.Pruned) document {
 func (c *cli) keepHouse(ctx context.Context, log *slog.Logger) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	over := make(chan struct{})
-	keeper, err := c.app.Beside(ctx, c.app.Dir, c.app.Event)
+	keeper, err := c.user.For(ctx, c.user.Unattended(c.user.Event))
 	go func() {
 		if err == nil {
-			keeper.KeepHouse(ctx, log)
+			admin.PrunePeriodically(ctx, keeper, log)
 		}
 		close(over)
 	}()
@@ -90,7 +94,11 @@ snapshots and branch are in your git repository, and not in the backup.`,
 		Example: "  temper backup /mnt/backups",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, backupDocument("Wrote "))(c.app.Backup(cmd.Context(), strings.Join(args, "")))
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return shown(c, backupDocument("Wrote "))(admin.WriteBackup(cmd.Context(), u, strings.Join(args, "")))
 		},
 	}
 }
@@ -106,7 +114,7 @@ Settings and secrets that are there stay.`,
 		Example: "  temper restore backup.zip\n  TEMPER_DATABASE_URL=postgres://temper@db/temper temper restore backup.zip",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return shown(c, backupDocument("Restored "))(c.app.Restore(cmd.Context(), args[0]))
+			return shown(c, backupDocument("Restored "))(admin.Restore(cmd.Context(), c.caller, args[0]))
 		},
 	}
 }
@@ -142,7 +150,7 @@ Releases come from TEMPER_RELEASES or your own setting upkeep.releases. There is
 				d := document{title: "Temper " + u.Latest + " is available; this is " + u.Current + "."}
 				d.add("Upgrade with", cmp.Or(u.Manager, "temper upgrade"))
 				return d
-			})(c.app.Upgrade(cmd.Context(), check))
+			})(admin.UpgradeSelf(cmd.Context(), c.caller, check))
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "only say whether there is a newer release")

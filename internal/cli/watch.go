@@ -32,7 +32,11 @@ overwrites what you have edited meanwhile. With --check, no agent is called whil
 				return task.Invalid("say what to do after a change: with a goal, --spec or --check", `temper watch --check "make test"`)
 			}
 			if c.dryRun {
-				return shown(c, previewDocument)(c.app.PreviewWatch(cmd.Context(), w))
+				u, err := c.peek(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return shown(c, previewDocument)(coding.PreviewWatch(cmd.Context(), u, w))
 			}
 			w.Outputs = []string{c.output.file, "/dev/stdout", "/dev/stderr"}
 			w.Begin = func() {
@@ -47,7 +51,11 @@ overwrites what you have edited meanwhile. With --check, no agent is called whil
 				}
 				return c.conclude(*r, nil)
 			}
-			err := c.app.WatchFiles(cmd.Context(), w)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			err = coding.WatchFiles(cmd.Context(), u, w)
 			ending, ended := errors.AsType[task.Ending](err)
 			if !ended {
 				return err

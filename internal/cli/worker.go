@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"temper/internal/app/coding"
+	"temper/internal/app/scope"
 	"temper/internal/bot"
 	"temper/internal/config"
 	"temper/internal/queue"
@@ -55,12 +56,16 @@ the sandbox hold for all work. The others need a GitHub App, as a queued task br
 			if err != nil {
 				return err
 			}
-			if !config.HasApp(c.app.Env) {
+			if !config.HasApp(c.caller.Env) {
 				if err := refuseFlags(cmd.Flags(), onlyForApp+"; a queued task brings its own", forApp...); err != nil {
 					return err
 				}
 			}
-			q, _, err := c.openQueue(cmd.Context(), w, log)
+			u, err := c.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			q, _, err := c.openQueue(cmd.Context(), u, w, log)
 			if err != nil {
 				return err
 			}
@@ -82,36 +87,41 @@ func (c *cli) beginServing(w working) (log *slog.Logger, err error) {
 	if log = slog.New(slog.NewTextHandler(c.Err, options)); c.output.format == "json" {
 		log = slog.New(slog.NewJSONHandler(c.Err, options))
 	}
-	c.app.Ask, c.app.Event = nil, func(event task.Event) { log.Info(event.Text) }
+	c.caller.Ask, c.caller.Event = nil, func(event task.Event) { log.Info(event.Text) }
 	if outliveReaders(); w.envFile != "" {
-		c.app.Caller, err = c.app.WithEnvFile(w.envFile)
+		c.caller, err = c.caller.WithEnvFile(w.envFile)
 	}
 	return log, err
 }
 
 // openQueue returns a queue that does tasks, and the jobs of the GitHub App if there is one.
-func (c *cli) openQueue(ctx context.Context, w working, log *slog.Logger) (_ *queue.Queue, b *bot.Bot, _ error) {
-	hasApp := config.HasApp(c.app.Env)
-	settings, err := config.ReadBot(c.app.Env, hasApp)
+func (c *cli) openQueue(ctx context.Context, u *scope.User, w working, log *slog.Logger) (_ *queue.Queue, b *bot.Bot, _ error) {
+	hasApp := config.HasApp(u.Env)
+	settings, err := config.ReadBot(u.Env, hasApp)
 	if err != nil {
 		return nil, nil, err
 	}
-	// The queue's work is other people's, so it gets an App of its own.
-	host, err := c.app.Beside(ctx, c.app.Dir, c.app.Event)
-	if err == nil {
-		w.work, err = host.ForStrangers(ctx, w.work, w.unconfined)
-	}
+	// The queue's work is other people's, so it gets a scope of its own.
+	u, err = u.For(ctx, u.Unattended(u.Event))
 	if err != nil {
 		return nil, nil, err
 	}
-	handlers := []queue.Handler{host.TaskHandler(w.workers, w.work.SandboxOptions, log)}
+	u, work, err := coding.ForUntrusted(ctx, u, w.work, w.unconfined)
+	if err != nil {
+		return nil, nil, err
+	}
+	var handlers []queue.Handler
 	if hasApp {
-		if b, err = bot.New(ctx, host, settings, w.work, log); err != nil {
+		b, err = bot.New(ctx, u, settings, work, log)
+		if err != nil {
 			return nil, nil, err
 		}
-		handlers = append(handlers, b.Handlers(w.workers)...)
+		// The bot's scope hides its key and its clones, which no queued task may see either.
+		u, _ = b.Terms()
+		handlers = b.Handlers(w.workers)
 	}
-	q, err := host.Queue(ctx, log, handlers...)
+	handlers = append(handlers, coding.TaskHandler(u, w.workers, work.SandboxOptions, log))
+	q, err := queue.Open(ctx, u.Store, log, handlers...)
 	if hasApp {
 		b.Use(q)
 	}

@@ -5,6 +5,7 @@ package demo
 import (
 	"context"
 	"embed"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"temper/internal/app"
 	"temper/internal/app/coding"
 	"temper/internal/app/record"
+	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/git"
 	"temper/internal/proc"
@@ -24,43 +26,64 @@ var example embed.FS
 //go:embed agent.sh
 var scriptedAgent string
 
-// Run returns the task's receipt and its change.
-func Run(ctx context.Context, env proc.Env, watch func(task.Event)) (record.Receipt, string, error) {
+// Run returns the task's receipt and its change. It tells show what happens.
+func Run(ctx context.Context, env proc.Env, show func(task.Event)) (record.Receipt, string, error) {
 	scratch, err := os.MkdirTemp("", "temper-demo-")
+	if err != nil {
+		return record.Receipt{}, "", fmt.Errorf("make a folder for the demo: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	own := proc.Env{"HOME": scratch, "TEMPER_HOME": filepath.Join(scratch, "state")}
+	env = env.Only("PATH", "TMPDIR", scope.SandboxVariable).With(own)
+	dir := filepath.Join(scratch, "calendar")
+	if err := createExample(ctx, dir, env); err != nil {
+		return record.Receipt{}, "", fmt.Errorf("create the example: %w", err)
+	}
+
+	const notice = "this demo's agent is scripted, and no model is called; " +
+		"the loop, the checks and the verdict are real"
+	show(task.Event{Kind: task.EventNotice, Text: notice})
+	return fixExample(ctx, scope.Caller{Env: env, Options: scope.Options{Dir: dir}, UI: scope.UI{Event: show}})
+}
+
+func fixExample(ctx context.Context, c scope.Caller) (record.Receipt, string, error) {
+	u, err := app.Open(ctx, c)
 	if err != nil {
 		return record.Receipt{}, "", err
 	}
-	defer os.RemoveAll(scratch)
-	env = env.Only("PATH", "TMPDIR", "TEMPER_SANDBOX").With(proc.Env{"HOME": scratch, "TEMPER_HOME": filepath.Join(scratch, "state")})
-	project := filepath.Join(scratch, "calendar")
-	if err := create(ctx, project, env); err != nil {
+	defer u.Close()
+	p, err := u.Project(ctx, scope.Source{})
+	if err != nil {
 		return record.Receipt{}, "", err
 	}
-
-	watch(task.Event{Kind: task.EventNotice, Text: "this demo's agent is scripted, and no model is called; the loop, the checks and the verdict are real"})
-	a := &app.App{Caller: scope.Caller{Env: env, Options: scope.Options{Dir: project}, UI: scope.UI{Event: watch}}}
-	defer a.Close()
-	receipt, err := a.Run(ctx, coding.Request{
-		Sources: coding.Sources{Goal: "fix the failing leap year test"}, Command: scriptedAgent, Model: "scripted",
+	request := coding.Request{
+		Sources:      coding.Sources{Goal: "fix the failing leap year test"},
+		Command:      scriptedAgent,
+		Model:        "scripted",
 		CheckOptions: coding.CheckOptions{Checks: []string{"sh test.sh"}},
-	})
+	}
+	receipt, err := coding.Run(ctx, p, request, runner.Options{})
 	if err != nil {
 		return receipt, "", err
 	}
-	diff, err := a.Diff(context.WithoutCancel(ctx), receipt.TaskID, false)
+	diff, err := record.DiffOf(context.WithoutCancel(ctx), u, receipt.TaskID, false)
 	return receipt, diff.Patch, err
 }
 
-func create(ctx context.Context, dir string, env proc.Env) error {
+// createExample makes a repository with the example's files as its one commit.
+func createExample(ctx context.Context, dir string, env proc.Env) error {
 	files, err := fs.Sub(example, "example")
 	if err != nil {
 		return err
 	}
-	err = os.CopyFS(dir, files)
+	if err := os.CopyFS(dir, files); err != nil {
+		return err
+	}
+	repo := git.Repo{WorkTree: dir, Env: env, Config: []string{"user.name=Temper", "user.email=temper@localhost"}}
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--message", "Tell leap years"}} {
-		if err == nil {
-			_, err = git.Repo{WorkTree: dir, Env: env, Config: []string{"user.name=Temper", "user.email=temper@localhost"}}.Run(ctx, args...)
+		if _, err := repo.Run(ctx, args...); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

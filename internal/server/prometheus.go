@@ -9,21 +9,25 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
-	"temper/internal/app"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/server/api"
 	"temper/internal/task"
 	"temper/internal/version"
 )
 
-// metrics serves Prometheus' text. All figures are read from the store, so they cover every process and outlast a restart.
+// metrics serves Prometheus' text format. All figures are read from the store, so they cover every process and
+// outlast a restart.
 func (s *Server) metrics(service *api.Service) http.Handler {
+	gather := func(ctx context.Context, p *scope.Project) ([]*dto.MetricFamily, error) {
+		return s.gather(ctx, service, p)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var families []*dto.MetricFamily
-		err := s.Gate.Admit(r)
-		if err == nil {
-			families, err = api.With(r.Context(), service, func(a *app.App, ctx context.Context) ([]*dto.MetricFamily, error) { return s.gather(ctx, service, a) })
+		if err := s.Gate.Admit(r); err != nil {
+			api.Fail(w, err)
+			return
 		}
+		families, err := api.WithProject(r.Context(), service, gather)
 		if err != nil {
 			api.Fail(w, err)
 			return
@@ -35,16 +39,16 @@ func (s *Server) metrics(service *api.Service) http.Handler {
 	})
 }
 
-func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) ([]*dto.MetricFamily, error) {
-	overview, err := a.Overview(ctx, service.AllProjects)
+func (s *Server) gather(ctx context.Context, service *api.Service, p *scope.Project) ([]*dto.MetricFamily, error) {
+	overview, err := report.SumUpTasks(ctx, p.User, service.AllProjects)
 	if err != nil {
 		return nil, err
 	}
-	counts, err := a.Counts(ctx, service.AllProjects)
+	counts, err := report.CountTasks(ctx, p.User, service.AllProjects)
 	if err != nil {
 		return nil, err
 	}
-	costs, err := a.Costs(ctx, report.CostQuery{Limit: 1})
+	costs, err := report.SumCosts(ctx, p, report.CostQuery{Limit: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +56,7 @@ func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) (
 	if err != nil {
 		return nil, err
 	}
-	active, pending, err := s.jobs(ctx)
+	active, pending, err := s.countJobs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -66,24 +70,35 @@ func (s *Server) gather(ctx context.Context, service *api.Service, a *app.App) (
 		gauges("temper_tasks", "Tasks, by how they stand.", "status", statuses),
 		gauge("temper_tasks_verified", "Tasks that completed on the judge's word alone.", float64(overview.Verified)),
 		gauge("temper_tasks_waiting", "Tasks that wait for a person.", float64(counts.NeedsYou)),
-		gauges("temper_billed_dollars", "What models were billed, for all projects.", "period", map[string]float64{"day": costs.TodayUSD, "month": costs.MonthUSD, "all": costs.TotalUSD}),
-		gauges("temper_findings", "Open findings of the latest scans.", "severity", map[string]float64{
-			"critical": float64(open.Critical), "high": float64(open.High), "medium": float64(open.Medium), "low": float64(open.Low),
+		gauges("temper_billed_dollars", "What models were billed, for all projects.", "period", map[string]float64{
+			"day": costs.TodayUSD, "month": costs.MonthUSD, "all": costs.TotalUSD,
 		}),
-		gauges("temper_jobs", "The queue's unfinished jobs.", "state", map[string]float64{"active": float64(active), "pending": float64(pending)}),
+		gauges("temper_findings", "Open findings of the latest scans.", "severity", map[string]float64{
+			"critical": float64(open.Critical), "high": float64(open.High),
+			"medium": float64(open.Medium), "low": float64(open.Low),
+		}),
+		gauges("temper_jobs", "The queue's unfinished jobs.", "state", map[string]float64{
+			"active": float64(active), "pending": float64(pending),
+		}),
 		gauge("temper_audit_entries", "Entries of the audit chain.", float64(audit.Entries)),
-		gauge("temper_audit_faults", "Stretches of the audit chain that are not as they were written.", float64(len(audit.Integrity.Faults))),
+		gauge("temper_audit_faults", "Stretches of the audit chain that are not as they were written.",
+			float64(len(audit.Integrity.Faults))),
 	}, nil
 }
 
 func gauge(name, help string, value float64) *dto.MetricFamily {
-	return &dto.MetricFamily{Name: &name, Help: &help, Type: dto.MetricType_GAUGE.Enum(), Metric: []*dto.Metric{{Gauge: &dto.Gauge{Value: &value}}}}
+	metrics := []*dto.Metric{{Gauge: &dto.Gauge{Value: &value}}}
+	return &dto.MetricFamily{Name: &name, Help: &help, Type: dto.MetricType_GAUGE.Enum(), Metric: metrics}
 }
 
+// gauges returns a gauge with one label, and a number for each value of that label.
 func gauges(name, help, label string, values map[string]float64) *dto.MetricFamily {
 	family := &dto.MetricFamily{Name: &name, Help: &help, Type: dto.MetricType_GAUGE.Enum()}
 	for _, which := range slices.Sorted(maps.Keys(values)) {
-		family.Metric = append(family.Metric, &dto.Metric{Label: []*dto.LabelPair{{Name: &label, Value: &which}}, Gauge: &dto.Gauge{Value: new(values[which])}})
+		family.Metric = append(family.Metric, &dto.Metric{
+			Label: []*dto.LabelPair{{Name: &label, Value: &which}},
+			Gauge: &dto.Gauge{Value: new(values[which])},
+		})
 	}
 	return family
 }

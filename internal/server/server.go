@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,8 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"temper/internal/app"
 	"temper/internal/app/coding"
+	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/bot"
 	"temper/internal/lazy"
 	"temper/internal/queue"
@@ -26,10 +28,11 @@ import (
 	"temper/internal/version"
 )
 
-// A Server serves one App, which is open.
+// A Server serves one user's project.
 type Server struct {
-	App *app.App
-	Log *slog.Logger
+	// User is what the scope of each request is derived from.
+	User *scope.User
+	Log  *slog.Logger
 	// Address is the host and port to listen on. TLS is nil for plain HTTP.
 	Address string
 	TLS     *tls.Config
@@ -56,7 +59,10 @@ func (s *Server) Run(ctx context.Context) error {
 		listener, url = tls.NewListener(listener, s.TLS), "https://"+listener.Addr().String()
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	service := &api.Service{App: s.App, Log: s.Log, Gate: s.Gate, Work: s.Work, AllProjects: s.Bot != nil, Life: ctx, Started: time.Now()}
+	service := &api.Service{
+		User: s.User, Log: s.Log, Gate: s.Gate, Work: s.Work, AllProjects: s.Bot != nil,
+		Lifetime: ctx, Started: time.Now(),
+	}
 	served := &http.Server{
 		Handler: s.routes(service), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelInfo),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
@@ -65,7 +71,7 @@ func (s *Server) Run(ctx context.Context) error {
 	s.Listening(url)
 	group.Go(func() error {
 		if err := served.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
+			return fmt.Errorf("serve HTTP: %w", err)
 		}
 		return nil
 	})
@@ -110,20 +116,25 @@ func (s *Server) routes(service *api.Service) http.Handler {
 
 var requestID = lazy.Regexp(`^[\w.:-]{1,128}$`)
 
-// screened is what all but the health check and the webhook go through.
+// contentPolicy lets a page load only what this server has.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// screened sets the security headers, and turns away requests from other sites.
+// All but the health check and the webhook go through it.
 func (s *Server) screened(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id, began := r.Header.Get("X-Request-Id"), time.Now()
 		if !requestID().MatchString(id) {
 			id = rand.Text()
 		}
-		for name, value := range map[string]string{
-			"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-			"X-Content-Type-Options":  "nosniff", "Referrer-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
-			"Cache-Control": "no-store", "X-Request-Id": id,
-		} {
-			w.Header().Set(name, value)
-		}
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		header.Set("X-Request-Id", id)
 		if err := s.Gate.Screen(r); err != nil {
 			api.Fail(w, err)
 			return
@@ -144,19 +155,20 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	}{Status: "ok", Version: version.Current()}
 	w.Header().Set("Content-Type", "application/json")
 	var err error
-	if health.Active, health.Pending, err = s.jobs(r.Context()); err != nil {
-		s.Log.Error("the store cannot be read", "error", err)
+	health.Active, health.Pending, err = s.countJobs(r.Context())
+	if err != nil {
+		s.Log.Error("the store cannot be read", "error", s.User.Mask(err.Error()))
 		health.Status = "failing"
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 	_ = json.NewEncoder(w).Encode(health)
 }
 
-// jobs counts the queue's. Without a queue there are none, and it only sees that the store answers.
-func (s *Server) jobs(ctx context.Context) (active, pending int, err error) {
+// countJobs counts the queue's jobs. Without a queue it only checks that the store answers.
+func (s *Server) countJobs(ctx context.Context) (active, pending int, err error) {
 	if s.Queue != nil {
 		return s.Queue.Count(ctx)
 	}
-	_, err = s.App.Beat(ctx, "")
+	_, err = report.Beat(ctx, s.User, "")
 	return 0, 0, err
 }

@@ -11,6 +11,12 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Cause }
 
+// Masked returns the problem with all of its text passed through mask.
+func (p Problem) Masked(mask func(string) string) Problem {
+	p.Cause, p.Try = mask(p.Cause), mask(p.Try)
+	return p
+}
+
 // ProblemKind is the class of a Problem, which decides the exit code.
 type ProblemKind int
 

@@ -8,51 +8,61 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"temper/internal/app"
 	"temper/internal/app/admin"
 	"temper/internal/app/configs"
 	"temper/internal/app/record"
 	"temper/internal/app/runner"
+	"temper/internal/app/scope"
 	"temper/internal/app/tasks"
 	"temper/internal/task"
 )
 
-// An action is something that the user may have done. It keeps to its task whatever happens to the list.
+// An action is something that the user can have done. It keeps to its task whatever happens to the list.
 type action struct {
+	// question is asked first, and doing is shown meanwhile.
 	question, doing string
-	do              func(context.Context, *app.App) (string, error)
-	// confirmable is true where app may have a further question, which is then put to the user.
-	confirmable bool
-}
-
-// confirmed returns the action again, with a question whose yes is also app's.
-func (act action) confirmed(question string) action {
-	return action{question: question, doing: act.doing, do: func(ctx context.Context, a *app.App) (string, error) {
-		a.Yes = true
-		return act.do(ctx, a)
-	}}
+	// do returns what came of it, in words.
+	do func(context.Context, *scope.User) (string, error)
+	// yes is true where agreeing to the question also answers any that the operation has.
+	yes bool
+	// mayAskAgain is true where the operation's own question is put to the user instead.
+	mayAskAgain bool
+	// via, if set, says for the audit chain how the user agreed.
+	via string
 }
 
 // An outcome says what came of an action.
 type outcome string
 
-func (m *model) do(act action) tea.Cmd {
+// start carries an action out in the background, in a scope of its own.
+func (m *model) start(act action) tea.Cmd {
 	m.message = paint(faint, act.doing+"…")
+	caller := m.quietCaller()
+	caller.Yes, caller.Via = act.yes, act.via
 	return m.behind(func() tea.Msg {
-		a, err := m.beside()
+		u, err := m.user.For(m.ctx, caller)
 		if err != nil {
-			return outcome(paint(red, line(err.Error())))
+			return failure(task.Explain(err).Masked(m.user.Mask))
 		}
-		words, err := act.do(m.ctx, a)
+		words, err := act.do(m.ctx, u)
 		if err == nil {
 			return outcome(paint(green, line(words)))
 		}
-		problem := task.Explain(err)
-		if problem.Kind == task.ApprovalNeeded && act.confirmable {
-			return act.confirmed(line(a.Mask(problem.Cause)) + ". Go on?")
+		problem := task.Explain(err).Masked(u.Mask)
+		if problem.Kind == task.ApprovalNeeded && act.mayAskAgain {
+			act.question, act.yes, act.mayAskAgain = line(problem.Cause)+". Go on?", true, false
+			return act
 		}
-		return outcome(paint(red, line(a.Mask(strings.TrimSuffix(problem.Cause+". Try: "+problem.Try, ". Try: ")))))
+		return failure(problem)
 	})
+}
+
+func failure(p task.Problem) outcome {
+	text := p.Cause
+	if p.Try != "" {
+		text += ". Try: " + p.Try
+	}
+	return outcome(paint(red, line(text)))
 }
 
 // An offer is a key that does something to a task as it stands.
@@ -76,66 +86,100 @@ func offers(r record.Receipt) (all []offer) {
 	return all
 }
 
-// ask puts the question that a key stands for. Whether it can be done is for app to say.
-func (m *model) ask(key string, r record.Receipt) {
-	id := r.TaskID
-	about := fmt.Sprintf("%s (%s)", id, truncate(title(r), 30))
-	decide := func(question, doing string, decision func(*app.App, context.Context, string) (record.Receipt, error)) {
-		m.question = &action{question: question, doing: doing + " " + id, do: func(ctx context.Context, a *app.App) (string, error) {
-			after, err := decision(a, ctx, id)
-			if err == nil && after.Status == task.AwaitingApproval && after.Fate == "" {
-				err = &task.Problem{Cause: "nothing was written: the change is of high risk", Try: "read its diff with d, and approve it there"}
-			}
-			return id + " is " + after.Words(), err
-		}}
-	}
+// actionFor returns the action that a key stands for, or nil. Whether it can be done is for the operation to say.
+func (m *model) actionFor(key string, r record.Receipt) *action {
 	switch key {
-	case "t":
-		m.input = &input{id: id}
 	case "k":
-		decide("Kill "+about+"? Its work is kept.", "stopping", (*app.App).Cancel)
+		return decision(r, "Kill "+about(r)+"? Its work is kept.", "stopping", tasks.Cancel)
 	case "x":
-		decide("Discard the work of "+about+"?", "discarding", (*app.App).Discard)
-		m.question.confirmable = true
+		act := decision(r, "Discard the work of "+about(r)+"?", "discarding", tasks.Discard)
+		act.mayAskAgain = true
+		return act
 	case "a":
-		if v := m.task; v != nil && v.pane == diffPane && r.Change != nil && v.patchOf == r.Tree {
-			question := "Write these files? The risk is " + r.Risk + strings.TrimSuffix(": "+line(task.Some(r.RiskReasons, 2)), ": ") + "."
-			decide(question, "writing", func(a *app.App, ctx context.Context, id string) (record.Receipt, error) {
-				return a.Apply(ctx, id, configs.ApplyOptions{Digest: r.Digest})
-			})
-		} else if r.Status == task.AwaitingApproval {
-			decide("Write the files of "+about+"?", "writing", (*app.App).Approve)
-		} else {
-			decide("Approve "+about+"? It will not count as verified.", "approving", (*app.App).Approve)
-		}
+		return m.approval(r)
 	case "m":
-		decide("Merge "+about+"? It is "+r.Words()+".", "merging", func(a *app.App, ctx context.Context, id string) (record.Receipt, error) {
-			// The yes was to the status in the question.
-			a.Yes = r.Status != task.Completed && r.Status != task.AwaitingApproval
-			a.Via = "in the dashboard"
-			return a.Merge(ctx, id)
-		})
+		act := decision(r, "Merge "+about(r)+"? It is "+r.Words()+".", "merging", tasks.Merge)
+		// The question names the status, so its yes is to merging work that is not completed.
+		act.yes = r.Status != task.Completed && r.Status != task.AwaitingApproval
+		act.via = "in the dashboard"
+		return act
 	case "r":
-		caps, more := r.Raised()
-		decide(strings.TrimSuffix("Resume "+about+" with "+more, " with ")+"?", "resuming", func(a *app.App, ctx context.Context, id string) (record.Receipt, error) {
-			return a.DetachResume(ctx, id, tasks.Resumption{Resumption: runner.Resumption{Caps: caps}})
-		})
+		return resumption(r)
 	}
+	return nil
 }
 
-func telling(id, text string) action {
-	return action{doing: "telling " + id, do: func(ctx context.Context, a *app.App) (string, error) {
-		r, err := a.Tell(ctx, id, text)
+// about names a task in a question.
+func about(r record.Receipt) string { return fmt.Sprintf("%s (%s)", r.TaskID, truncate(title(r), 30)) }
+
+// An operation does something to the task with this id.
+type operation func(ctx context.Context, u *scope.User, id string) (record.Receipt, error)
+
+func decision(r record.Receipt, question, doing string, op operation) *action {
+	do := func(ctx context.Context, u *scope.User) (string, error) {
+		after, err := op(ctx, u, r.TaskID)
+		if err == nil && after.Status == task.AwaitingApproval && after.Fate == "" {
+			err = &task.Problem{
+				Cause: "nothing was written: the change is of high risk",
+				Try:   "read its diff with d, and approve it there",
+			}
+		}
+		return r.TaskID + " is " + after.Words(), err
+	}
+	return &action{question: question, doing: doing + " " + r.TaskID, do: do}
+}
+
+// approval approves a change by its digest, and so at any risk, only while its diff is on the screen.
+func (m *model) approval(r record.Receipt) *action {
+	if v := m.task; v != nil && v.pane == diffPane && r.Change != nil && v.patchOf == r.Tree {
+		risk := r.Risk
+		if len(r.RiskReasons) > 0 {
+			risk += ": " + line(task.Some(r.RiskReasons, 2))
+		}
+		apply := func(ctx context.Context, u *scope.User, id string) (record.Receipt, error) {
+			p, err := u.Project(ctx, scope.Source{})
+			if err != nil {
+				return record.Receipt{}, err
+			}
+			return configs.Apply(ctx, p, id, configs.ApplyOptions{Digest: r.Digest})
+		}
+		return decision(r, "Write these files? The risk is "+risk+".", "writing", apply)
+	}
+	if r.Status == task.AwaitingApproval {
+		return decision(r, "Write the files of "+about(r)+"?", "writing", tasks.Approve)
+	}
+	return decision(r, "Approve "+about(r)+"? It will not count as verified.", "approving", tasks.Approve)
+}
+
+// resumption raises the limit at which the task has stopped, if it has at one.
+func resumption(r record.Receipt) *action {
+	caps, raised := r.Raised()
+	question := "Resume " + about(r)
+	if raised != "" {
+		question += " with " + raised
+	}
+	resume := func(ctx context.Context, u *scope.User, id string) (record.Receipt, error) {
+		return tasks.DetachResume(ctx, u, id, tasks.Resumption{Resumption: runner.Resumption{Caps: caps}})
+	}
+	return decision(r, question+"?", "resuming", resume)
+}
+
+func guidance(id, text string) action {
+	return action{doing: "telling " + id, do: func(ctx context.Context, u *scope.User) (string, error) {
+		r, err := tasks.Tell(ctx, u, id, text)
 		return id + ": " + strings.Join(r.Notes[max(len(r.Notes)-1, 0):], ""), err
 	}}
 }
 
-func pruning() action {
-	return action{question: "Prune idle worktrees, merged branches and old logs? Undecided work stays.", doing: "pruning", do: func(ctx context.Context, a *app.App) (string, error) {
-		p, err := a.Prune(ctx, admin.Pruning{})
+func pruning() *action {
+	prune := func(ctx context.Context, u *scope.User) (string, error) {
+		p, err := admin.Prune(ctx, u, admin.Pruning{})
 		if len(slices.Concat(p.Worktrees, p.Branches, p.Snapshots, p.Conversations, p.Relayed, p.Files))+p.Logs == 0 {
 			return "nothing to prune", err
 		}
-		return fmt.Sprintf("pruned: worktrees %d, branches %d, snapshots %d, logs %d", len(p.Worktrees), len(p.Branches), len(p.Snapshots), p.Logs), err
-	}}
+		return fmt.Sprintf("pruned: worktrees %d, branches %d, snapshots %d, logs %d",
+			len(p.Worktrees), len(p.Branches), len(p.Snapshots), p.Logs), err
+	}
+	const question = "Prune idle worktrees, merged branches and old logs? Undecided work stays."
+	return &action{question: question, doing: "pruning", do: prune}
 }

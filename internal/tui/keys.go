@@ -16,12 +16,12 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case question != nil:
 		if m.question = nil; key == "y" || key == "Y" {
-			return m.do(*question)
+			return m.start(*question)
 		}
 		return nil
 	case typed != nil && key == "enter" && strings.TrimSpace(string(typed.text)) != "":
 		m.input = nil
-		return m.do(telling(typed.id, string(typed.text)))
+		return m.start(guidance(typed.id, string(typed.text)))
 	case typed != nil && (key == "enter" || key == "esc"):
 		m.input = nil
 		return nil
@@ -35,10 +35,13 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case m.navigate(key):
 		return m.reread()
 	}
-	if r, chosen := m.chosen(); key == "p" {
-		m.question = new(pruning())
-	} else if chosen {
-		m.ask(key, r)
+	switch r, chosen := m.chosen(); {
+	case key == "p":
+		m.question = pruning()
+	case chosen && key == "t":
+		m.input = &input{id: r.TaskID}
+	case chosen:
+		m.question = m.actionFor(key, r)
 	}
 	return nil
 }

@@ -2,105 +2,129 @@ package tui
 
 import (
 	"context"
-	"errors"
 
 	tea "charm.land/bubbletea/v2"
 
-	"temper/internal/app"
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/task"
 )
 
 // listed bounds each section of the list. The first frame waits only for a screenful.
 const listed, screenful = 100, 20
 
-// A want is what the screen needs read.
-type want struct {
-	allProjects, costs bool
-	limit              int
-	// view is the open task, which only the dashboard's own goroutine looks into.
-	view  *taskView
+// A query is what the screen needs read.
+type query struct {
+	allProjects, withCosts bool
+	limit                  int
+	// view is the open task. Only the dashboard's own goroutine looks into it.
+	view *taskView
+	// id is that task's, and after the last of its events that the view has.
 	id    string
 	after int64
-	// diff is true unless the one on the screen is still that of the tree in diffOf.
-	diff   bool
-	diffOf string
+	// withDiff asks for the diff, unless the task's tree is still diffOf.
+	withDiff bool
+	diffOf   string
 }
 
-// A reading is what came of a want.
+// A reading is the answer to a query.
 type reading struct {
-	want
+	query
 	board   report.Board
 	costs   *report.Costs
 	receipt record.Receipt
 	events  []task.Event
 	patch   *string
-	err     error
+	// trouble says why the reading failed, without secrets.
+	trouble string
 }
 
-func (m *model) wanted() want {
-	w := want{limit: listed, allProjects: m.AllProjects, costs: m.tab == costTab, view: m.task}
+func (m *model) query() query {
+	q := query{limit: listed, allProjects: m.AllProjects, withCosts: m.tab == costTab, view: m.task}
 	if v := m.task; v != nil {
-		w.id, w.after, w.diff, w.diffOf = v.receipt.TaskID, v.seen, v.pane == diffPane, v.patchOf
+		q.id, q.after = v.receipt.TaskID, v.seen
+		q.withDiff, q.diffOf = v.pane == diffPane, v.patchOf
 	}
-	return w
+	return q
 }
 
-func (w want) read(ctx context.Context, a *app.App) (r reading) {
-	r.want = w
-	if r.board, r.err = a.Board(ctx, report.BoardQuery{AllProjects: w.allProjects, Limit: w.limit}); r.err == nil && w.costs {
-		r.costs = new(report.Costs)
-		*r.costs, r.err = a.Costs(ctx, report.CostQuery{Limit: 7})
+// read reads the settings anew, so that a changed budget shows at once.
+func (q query) read(ctx context.Context, u *scope.User) (reading, error) {
+	r := reading{query: q}
+	p, err := u.Project(ctx, scope.Source{})
+	if err != nil {
+		return r, err
 	}
-	if r.err != nil || w.view == nil {
-		return r
+	r.board, err = report.ReadBoard(ctx, p, report.BoardQuery{AllProjects: q.allProjects, Limit: q.limit})
+	if err != nil {
+		return r, err
 	}
-	if r.receipt, r.err = a.Show(ctx, w.id); r.err == nil {
-		r.events, r.err = a.LogSince(ctx, w.id, w.after)
+	if q.withCosts {
+		costs, err := report.SumCosts(ctx, p, report.CostQuery{Limit: 7})
+		if err != nil {
+			return r, err
+		}
+		r.costs = &costs
 	}
-	switch {
-	case r.err != nil || !w.diff || r.receipt.Tree == w.diffOf:
-	case r.receipt.Change != nil:
+	if q.view != nil {
+		err = r.readTask(ctx, u)
+	}
+	return r, err
+}
+
+func (r *reading) readTask(ctx context.Context, u *scope.User) (err error) {
+	r.receipt, err = record.Show(ctx, u, r.id)
+	if err != nil {
+		return err
+	}
+	r.events, err = record.LogSince(ctx, u, r.id, r.after)
+	if err != nil || !r.withDiff || r.receipt.Tree == r.diffOf {
+		return err
+	}
+	if r.receipt.Change != nil {
 		// This is the very change that the receipt's digest approves.
-		r.patch = &r.receipt.Diff
-	default:
-		diff, err := a.Diff(ctx, w.id, false)
-		r.patch, r.err = &diff.Patch, err
+		r.patch = new(r.receipt.Diff)
+		return nil
 	}
-	return r
+	diff, err := record.DiffOf(ctx, u, r.id, false)
+	r.patch = &diff.Patch
+	return err
 }
 
 // reread starts a reading, or has one follow that which is under way.
 func (m *model) reread() tea.Cmd {
-	if m.stale = m.reading; m.stale {
+	m.stale = m.reading
+	if m.reading {
 		return nil
 	}
-	w := m.wanted()
+	q := m.query()
 	m.reading = true
 	return m.behind(func() tea.Msg {
 		if m.reader == nil {
-			reader, err := m.beside()
+			reader, err := m.user.For(m.ctx, m.quietCaller())
 			if err != nil {
-				return reading{err: err}
+				return reading{trouble: m.user.Mask(err.Error())}
 			}
 			m.reader = reader
 		}
-		r := w.read(m.ctx, m.reader)
-		if r.err != nil {
-			r.err = errors.New(m.reader.Mask(r.err.Error()))
+		r, err := q.read(m.ctx, m.reader)
+		if err != nil {
+			r.trouble = m.reader.Mask(err.Error())
 		}
 		return r
 	})
 }
 
+// take puts a reading on the screen.
 func (m *model) take(r reading) {
-	if m.reading, m.trouble = false, ""; r.err != nil {
-		m.trouble = r.err.Error()
+	m.reading, m.trouble = false, r.trouble
+	if r.trouble != "" {
 		return
 	}
 	m.board = r.board
-	if m.list.fill(r.board, m.ActiveOnly); r.costs != nil {
+	m.list.fill(r.board, m.ActiveOnly)
+	if r.costs != nil {
 		m.costs = r.costs
 	}
 	if r.view != nil {

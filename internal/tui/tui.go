@@ -1,4 +1,4 @@
-// Package tui is the terminal dashboard. It shows what app reports, and calls app for all that it does.
+// Package tui is the terminal dashboard. It shows what the operations report, and calls them for all that it does.
 //
 // All text of tasks passes through clean, so none of it can drive the terminal. Tasks run in processes
 // of their own, and leaving the dashboard stops none.
@@ -13,9 +13,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"temper/internal/app"
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/task"
 )
 
@@ -33,24 +33,24 @@ type Options struct {
 }
 
 // Run shows the dashboard until the user leaves it or ctx ends, and until what the user has asked for is done.
-func Run(ctx context.Context, a *app.App, o Options) error {
-	m := &model{Options: o, ctx: context.WithoutCancel(ctx), source: a}
+func Run(ctx context.Context, u *scope.User, o Options) error {
+	m := &model{Options: o, ctx: context.WithoutCancel(ctx), user: u}
 	if o.Watch != "" {
 		m.open(record.Receipt{TaskID: o.Watch}, livePane)
 	}
-	glance := m.wanted()
-	glance.limit = screenful
-	first := glance.read(ctx, a)
-	if first.err != nil {
-		return first.err
+	q := m.query()
+	q.limit = screenful
+	first, err := q.read(ctx, u)
+	if err != nil {
+		return err
 	}
 	m.take(first)
 	defer m.busy.Wait()
 	profile := map[bool]colorprofile.Profile{true: colorprofile.ANSI, false: colorprofile.ASCII}[o.Colour]
-	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(a.Env.List()),
+	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(u.Env.List()),
 		tea.WithColorProfile(profile), tea.WithFPS(120), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
-	_, err := program.Run()
+	_, err = program.Run()
 	return err
 }
 
@@ -66,9 +66,9 @@ const (
 type model struct {
 	Options
 	ctx context.Context
-	// After the first reading, source only yields other Apps. reader is for the one reading that is under way.
-	source, reader *app.App
-	busy           sync.WaitGroup
+	// user is what other scopes are derived from: one for each action, and reader for all readings but the first.
+	user, reader *scope.User
+	busy         sync.WaitGroup
 	// reading is true while one is under way, and stale if another is due right after it.
 	reading, stale bool
 
@@ -123,9 +123,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
-func (m *model) beside() (*app.App, error) {
-	return m.source.Beside(m.ctx, m.source.Dir, func(task.Event) {})
-}
+// quietCaller returns the caller for work that must not write to the screen, or ask anything.
+func (m *model) quietCaller() scope.Caller { return m.user.Unattended(func(task.Event) {}) }
 
 // behind starts work that the dashboard does not end before.
 func (m *model) behind(work func() tea.Msg) tea.Cmd {

@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/app"
 	"temper/internal/app/advise"
+	"temper/internal/app/catalog"
 	"temper/internal/app/check"
 	"temper/internal/app/scope"
 	"temper/internal/lint/formats"
@@ -117,19 +118,33 @@ func TestSpecialistsGuideEachKindOfWork(t *testing.T) {
 	u.says(2, args("agents", "create", "an SRE", "--name", "../x"), "cannot be")
 }
 
-// A server has one App answer all of its requests.
-func TestOneAppServesManyAtOnce(t *testing.T) {
+// Goroutines may share a scope.
+func TestOneScopeServesManyAtOnce(t *testing.T) {
 	u := newUser(t, rig.Files{"docker-compose.yml": compose}, flawless)
-	a := &app.App{Caller: scope.Caller{Env: u.Env, Options: scope.Options{Dir: u.Dir}, UI: scope.UI{Event: func(task.Event) {}}, Parts: scope.Parts{Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Stacks: stacks.All()}}}
-	defer a.Close()
+	user, err := app.Open(t.Context(), scope.Caller{
+		Env:     u.Env,
+		Options: scope.Options{Dir: u.Dir},
+		UI:      scope.UI{Event: func(task.Event) {}},
+		Parts: scope.Parts{
+			Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Stacks: stacks.All(),
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer user.Close()
+	p, err := user.Project(t.Context(), scope.Source{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	const each = 6
 	var all errgroup.Group
 	for range each {
 		all.Go(func() error {
-			s, err := a.OpenChat(t.Context(), advise.ChatOpening{Name: "shared", Mode: advise.Deterministic})
+			s, err := advise.OpenChat(t.Context(), p, advise.ChatOpening{Name: "shared", Mode: advise.Deterministic})
 			var streamed strings.Builder
 			if err == nil {
-				_, err = a.Chat(t.Context(), advise.ChatRequest{Message: "hello", Session: s.ID, OnText: func(text string) { streamed.WriteString(text) }})
+				_, err = advise.Chat(t.Context(), p, advise.ChatRequest{Message: "hello", Session: s.ID, OnText: func(text string) { streamed.WriteString(text) }})
 			}
 			if err == nil && streamed.String() != flawless+"\n" {
 				err = fmt.Errorf("it streamed %q", streamed.String())
@@ -137,29 +152,29 @@ func TestOneAppServesManyAtOnce(t *testing.T) {
 			return err
 		})
 		all.Go(func() error {
-			r, err := a.ReviewConfigs(t.Context(), advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "new/compose.yml", Content: new(unsafe)}, {Path: "docker-compose.yml"}}})
+			r, err := advise.ReviewConfigs(t.Context(), p, advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "new/compose.yml", Content: new(unsafe)}, {Path: "docker-compose.yml"}}})
 			if err == nil && (len(r.Reviewed) != 2 || r.Report.Findings[len(r.Report.Findings)-1].File != "new/compose.yml") {
 				err = fmt.Errorf("%+v", r)
 			}
 			return err
 		})
-		all.Go(func() error { _, err := a.Agents(t.Context()); return err })
+		all.Go(func() error { catalog.Agents(p); return nil })
 		all.Go(func() error {
-			_, err := a.DebugCI(t.Context(), advise.DebugRequest{Log: "boom", NoModel: true})
+			_, err := advise.DebugCI(t.Context(), p, advise.DebugRequest{Log: "boom", NoModel: true})
 			return err
 		})
 		all.Go(func() error {
-			_, err := a.AnalyzeDiff(t.Context(), advise.AnalysisRequest{Diff: dropsData, NoModel: true})
+			_, err := advise.AnalyzeDiff(t.Context(), p, advise.AnalysisRequest{Diff: dropsData, NoModel: true})
 			return err
 		})
 	}
 	if err := all.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	if chats, err := a.Chats(t.Context()); err != nil || len(chats) != 1 || len(chats[0].Messages) != 2*each {
+	if chats, err := advise.Chats(t.Context(), p); err != nil || len(chats) != 1 || len(chats[0].Messages) != 2*each {
 		t.Error(chats, err)
 	}
-	if _, err := a.ReviewConfigs(t.Context(), advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "../compose.yml", Content: new(unsafe)}}}); err == nil {
+	if _, err := advise.ReviewConfigs(t.Context(), p, advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "../compose.yml", Content: new(unsafe)}}}); err == nil {
 		t.Error("a path outside the project was taken")
 	}
 }

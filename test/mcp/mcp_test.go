@@ -54,7 +54,7 @@ func (c client) try(tool, arguments string) (text string, failed bool) {
 	return result.Content[0].(*sdk.TextContent).Text, result.IsError
 }
 
-func call[Out record.Receipt | coding.Verification | record.Diff | mcp.News | mcp.Runs](c client, tool, arguments string) (out Out) {
+func call[Out record.Receipt | coding.Verification | record.Diff | mcp.RunState | mcp.Runs](c client, tool, arguments string) (out Out) {
 	c.t.Helper()
 	if text, failed := c.try(tool, arguments); failed || json.Unmarshal([]byte(text), &out) != nil {
 		c.t.Fatalf("%s: %s", tool, text)
@@ -96,13 +96,13 @@ func TestTheJudgeAndTheLinters(t *testing.T) {
 func TestARunIsStartedFollowedAnsweredAndCancelled(t *testing.T) {
 	c := connect(t)
 	id := `"id": "` + call[record.Receipt](c, "start_run", `{"goal": "mend it"}`).TaskID + `"`
-	first := call[mcp.News](c, "follow_run", "{"+id+"}")
+	first := call[mcp.RunState](c, "follow_run", "{"+id+"}")
 	if !first.Ended || first.Receipt.Status != task.Blocked {
 		t.Fatalf("%+v", first)
 	}
 	call[record.Receipt](c, "tell_run", "{"+id+`, "text": "say right"}`)
 	after, _ := json.Marshal(first.Next)
-	if second := call[mcp.News](c, "follow_run", "{"+id+`, "after": `+string(after)+"}"); !second.Receipt.Verified || second.Events[0].Seq <= first.Next {
+	if second := call[mcp.RunState](c, "follow_run", "{"+id+`, "after": `+string(after)+"}"); !second.Receipt.Verified || second.Events[0].Seq <= first.Next {
 		t.Fatalf("%+v", second)
 	}
 	if diff := call[record.Diff](c, "diff_run", "{"+id+"}"); !strings.Contains(diff.Patch, "+right") {
@@ -110,7 +110,7 @@ func TestARunIsStartedFollowedAnsweredAndCancelled(t *testing.T) {
 	}
 
 	call[record.Receipt](c, "start_run", `{"goal": "linger"}`)
-	if news := call[mcp.News](c, "follow_run", `{"id": "last", "wait_seconds": 0}`); news.Ended {
+	if news := call[mcp.RunState](c, "follow_run", `{"id": "last", "wait_seconds": 0}`); news.Ended {
 		t.Errorf("%+v", news)
 	}
 	call[record.Receipt](c, "cancel_run", `{"id": "last"}`)

@@ -66,18 +66,18 @@ func (h *Health) add(name, detail string, err error, otherwise string) {
 }
 
 // Doctor looks at what is installed and set up. It creates nothing, and contacts only GitHub, where an App is named.
-func Doctor(ctx context.Context, c scope.Caller) (Health, error) {
+// A failure of peek is one of its findings. The caller closes what peek returns.
+func Doctor(ctx context.Context, c scope.Caller, peek func(context.Context) (*scope.User, error)) (Health, error) {
 	h := Health{Ready: true}
 	version, err := git.Version(ctx, c.Env)
 	if h.add("git", version, err, "broken"); err != nil {
 		return h, nil
 	}
-	u, err := scope.Peek(ctx, c)
+	u, err := peek(ctx)
 	if err != nil {
 		h.add("state", "", err, "broken")
 		return h, nil
 	}
-	defer u.Close()
 	h.add("state", u.Paths.State, nil, "")
 	p, err := u.Project(ctx, scope.Source{})
 	if err != nil {

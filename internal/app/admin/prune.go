@@ -66,18 +66,19 @@ type pruner struct {
 }
 
 // OpenAndPrune is Prune for the command line. On a full disk the store cannot be opened, so it first frees what
-// can go without it.
-func OpenAndPrune(ctx context.Context, c scope.Caller, asked Pruning) (Pruned, error) {
+// can go without it. The caller closes what open returns.
+func OpenAndPrune(
+	ctx context.Context, c scope.Caller, open func(context.Context) (*scope.User, error), asked Pruning,
+) (Pruned, error) {
 	var freed []string
-	u, err := scope.Open(ctx, c)
+	u, err := open(ctx)
 	if paths, noHome := config.UserPaths(c.Env); err != nil && asked.AllProjects && !asked.DryRun && noHome == nil {
 		freed, _ = workspace.Sweep(ctx, paths.State, time.Now(), false)
-		u, err = scope.Open(ctx, c)
+		u, err = open(ctx)
 	}
 	if err != nil {
 		return Pruned{}, err
 	}
-	defer u.Close()
 	pruned, err := Prune(ctx, u, asked)
 	pruned.Worktrees = append([]string{}, task.Union(freed, pruned.Worktrees)...)
 	return pruned, err

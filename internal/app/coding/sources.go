@@ -34,6 +34,16 @@ type Sources struct {
 	Steps []source.Job
 }
 
+// IsOneKind reports whether there is exactly one of these: a single task, tasks side by side, or a workflow.
+func (s Sources) IsOneKind() bool {
+	single := s.Goal+s.Spec+s.Template != ""
+	several := len(s.Tasks)+len(s.Specs)+len(s.SpecPatterns) > 0
+	if s.Workflow != "" {
+		return !single && !several
+	}
+	return single != several
+}
+
 // readPlan reads a request's sources. The kind is empty for one task by itself.
 func readPlan(p *scope.Project, r Request) (plan source.Plan, kind task.RunKind, err error) {
 	switch {

@@ -14,7 +14,7 @@ import (
 // ForUntrusted returns the user for work on other people's repositories, whose settings are never trusted. It also
 // returns the request with a sandbox that is known to work, and whose network leads only to the package registries
 // unless the operator has chosen otherwise.
-func ForUntrusted(ctx context.Context, u *scope.User, r Request, unconfined bool) (*scope.Project, Request, error) {
+func ForUntrusted(ctx context.Context, u *scope.User, r Request, unconfined bool) (*scope.User, Request, error) {
 	caller := u.Caller
 	caller.Server = true
 	server, err := u.For(ctx, caller)
@@ -26,7 +26,7 @@ func ForUntrusted(ctx context.Context, u *scope.User, r Request, unconfined bool
 		return nil, r, err
 	}
 	r, err = confineUntrusted(ctx, p, r, unconfined)
-	return p, r, err
+	return server, r, err
 }
 
 func confineUntrusted(ctx context.Context, p *scope.Project, r Request, unconfined bool) (Request, error) {

@@ -87,6 +87,12 @@ func (c Caller) WithEnvFile(name string) (Caller, error) {
 	return c, err
 }
 
+// Unattended returns the caller with nobody to ask and no yes given. Its events go to event.
+func (c Caller) Unattended(event func(task.Event)) Caller {
+	c.Yes, c.UI = false, UI{Event: event}
+	return c
+}
+
 // CheckSettingsFlags fails if the profile or the settings file that the user has named is not there,
 // whether or not the operation will read settings.
 func (c Caller) CheckSettingsFlags() error {

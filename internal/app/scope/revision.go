@@ -28,8 +28,8 @@ type Revision struct {
 
 // At returns the User for work on a revision, with nobody to ask. Its checkout has snapshots.
 func (u *User) At(ctx context.Context, r Revision, event func(task.Event)) (*User, error) {
-	c := u.Caller
-	c.Dir, c.Yes, c.UI = r.Dir, false, UI{Event: event}
+	c := u.Unattended(event)
+	c.Dir = r.Dir
 	at, err := u.For(ctx, c)
 	if err != nil {
 		return nil, err

@@ -52,7 +52,11 @@ type User struct {
 	said *sync.Map
 }
 
+// An Opener opens a User, as Open and Peek do.
+type Opener func(context.Context, Caller) (*User, error)
+
 // Open makes the state folder and the store if need be. The User must be closed.
+// The ways in call app.Open, which also recovers from a crash.
 func Open(ctx context.Context, c Caller) (*User, error) {
 	paths, err := config.UserPaths(c.Env)
 	if err != nil {

@@ -85,7 +85,7 @@ func dispatch(u *scope.User, request detachRequest) (record.Receipt, error) {
 }
 
 // RunDetached is the detached process's side of Detach. It returns when the task has ended.
-func RunDetached(ctx context.Context, c scope.Caller, in io.Reader, out io.Writer) error {
+func RunDetached(ctx context.Context, c scope.Caller, open scope.Opener, in io.Reader, out io.Writer) error {
 	var request detachRequest
 	if err := json.NewDecoder(in).Decode(&request); err != nil {
 		return task.Invalid("this command is for Temper's own use", "temper run --detach GOAL")
@@ -103,22 +103,22 @@ func RunDetached(ctx context.Context, c scope.Caller, in io.Reader, out io.Write
 	request.Options.Dir = c.Dir
 	c.Options = request.Options
 	c.UI = scope.UI{Event: func(event task.Event) { send(detachReply{Event: &event}) }}
-	receipt, err := request.do(ctx, c, runner.Options{Begun: func(r record.Receipt) { send(detachReply{Receipt: &r}) }})
+	u, err := open(ctx, c)
 	if err != nil {
-		problem := task.Explain(err)
-		problem.Cause = scope.NewMasker(c).Mask(problem.Cause)
-		send(detachReply{Problem: &problem})
-	}
-	send(detachReply{Receipt: &receipt})
-	return err
-}
-
-func (r detachRequest) do(ctx context.Context, c scope.Caller, o runner.Options) (record.Receipt, error) {
-	u, err := scope.Open(ctx, c)
-	if err != nil {
-		return record.Receipt{}, err
+		send(detachReply{Problem: new(task.Explain(err).Masked(scope.NewMasker(c).Mask))})
+		return err
 	}
 	defer u.Close()
+	receipt, err := request.do(ctx, u, runner.Options{Begun: func(r record.Receipt) { send(detachReply{Receipt: &r}) }})
+	if err != nil {
+		send(detachReply{Problem: new(task.Explain(err).Masked(u.Mask))})
+		return err
+	}
+	send(detachReply{Receipt: &receipt})
+	return nil
+}
+
+func (r detachRequest) do(ctx context.Context, u *scope.User, o runner.Options) (record.Receipt, error) {
 	if r.Request == nil {
 		return resume(ctx, u, r.Resume, r.Resumption, o)
 	}

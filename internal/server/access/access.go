@@ -30,19 +30,23 @@ func (r *Refusal) Error() string { return r.Cause }
 // A Gate admits requests.
 type Gate struct {
 	// key returns the key as it is now. It is nil where none is needed.
-	key                       func() (string, error)
-	all, strangers, work, bad *limit
-	origins                   *http.CrossOriginProtection
-	sessions                  Sessions
+	key func() (string, error)
+	// These limit the requests with a key, those without one, those that start work, and wrong keys.
+	admitted, anonymous, work, wrongKeys *limit
+	origins                              *http.CrossOriginProtection
+	sessions                             Sessions
 }
 
-// NewGate returns a gate that lets each address start so much work in a minute, and ask a hundred times as much else.
+// NewGate returns a gate that lets each address start work perMinute times a minute, and make 100 times as many
+// other requests.
 // With no key, it admits all that comes from this machine and from no other site.
 func NewGate(key func() (string, error), sessions Sessions, perMinute int) *Gate {
 	return &Gate{
 		key: key, sessions: sessions, origins: http.NewCrossOriginProtection(),
-		work: newLimit(perMinute, time.Minute), all: newLimit(100*perMinute, time.Minute), strangers: newLimit(100*perMinute, time.Minute),
-		bad: newLimit(5, 15*time.Minute),
+		admitted:  newLimit(100*perMinute, time.Minute),
+		anonymous: newLimit(100*perMinute, time.Minute),
+		work:      newLimit(perMinute, time.Minute),
+		wrongKeys: newLimit(5, 15*time.Minute),
 	}
 }
 
@@ -57,9 +61,14 @@ func (g *Gate) Screen(r *http.Request) error {
 		if err != nil {
 			name = strings.Trim(r.Host, "[]")
 		}
-		// A name that a stranger's DNS points here is another site, and a proxy may lead from anywhere.
-		if !IsLoopback(name) || r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Real-Ip") != "" {
-			return &Refusal{Status: http.StatusForbidden, Cause: "without a key, this server answers only to localhost, and through no proxy", Try: "start it without --no-auth"}
+		// Another name may have been pointed here by DNS rebinding, and a proxy may lead from anywhere.
+		proxied := r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Real-Ip") != ""
+		if !IsLoopback(name) || proxied {
+			return &Refusal{
+				Status: http.StatusForbidden,
+				Cause:  "without a key, this server answers only to localhost, and through no proxy",
+				Try:    "start it without --no-auth",
+			}
 		}
 		foreign = foreign || origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host
 	}
@@ -71,10 +80,10 @@ func (g *Gate) Screen(r *http.Request) error {
 
 // Admit returns nil for a request that has the key or a session, and is within its address's limit.
 func (g *Gate) Admit(r *http.Request) error {
-	refusal, share := g.Identify(r), g.all
+	refusal, share := g.Identify(r), g.admitted
 	if refusal != nil {
-		// Behind a proxy all have one address, and strangers must not use up the user's share.
-		share = g.strangers
+		// Behind a proxy all clients have one address, and those without a key must not use up the user's share.
+		share = g.anonymous
 	}
 	if err := share.take(r.RemoteAddr, "requests"); err != nil {
 		return err
@@ -111,7 +120,11 @@ func (g *Gate) Identify(r *http.Request) error {
 	if err != nil || len(live) > 0 {
 		return err
 	}
-	return &Refusal{Status: http.StatusUnauthorized, Cause: "this needs the key, as Authorization: Bearer KEY", Try: "temper serve credentials"}
+	return &Refusal{
+		Status: http.StatusUnauthorized,
+		Cause:  "this needs the key, as Authorization: Bearer KEY",
+		Try:    "temper serve credentials",
+	}
 }
 
 // Revoked reports whether a request that was admitted would now be refused for its key or its session.
@@ -126,13 +139,13 @@ func (g *Gate) compare(r *http.Request, given string) error {
 	if err != nil {
 		return err
 	}
-	if err := g.bad.peek(r.RemoteAddr, what); err != nil {
+	if err := g.wrongKeys.peek(r.RemoteAddr, what); err != nil {
 		return err
 	}
 	if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(key)); hmac.Equal(a[:], b[:]) {
 		return nil
 	}
-	if err := g.bad.take(r.RemoteAddr, what); err != nil {
+	if err := g.wrongKeys.take(r.RemoteAddr, what); err != nil {
 		return err
 	}
 	return &Refusal{

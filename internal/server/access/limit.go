@@ -37,7 +37,9 @@ func (l *limit) bucket(remote string) *rate.Limiter {
 	defer l.mu.Unlock()
 	if l.buckets[network] == nil {
 		if len(l.buckets) >= maxAddresses {
-			maps.DeleteFunc(l.buckets, func(netip.Prefix, *rate.Limiter) bool { return len(l.buckets) > maxAddresses/2 })
+			// Half of the addresses are forgotten, at random.
+			overHalf := func(netip.Prefix, *rate.Limiter) bool { return len(l.buckets) > maxAddresses/2 }
+			maps.DeleteFunc(l.buckets, overHalf)
 		}
 		l.buckets[network] = rate.NewLimiter(rate.Every(l.every), l.count)
 	}
@@ -62,5 +64,10 @@ func (l *limit) peek(remote, what string) error {
 
 func (l *limit) refusal(what string) error {
 	wait := (l.every + time.Second - 1).Truncate(time.Second)
-	return &Refusal{Status: http.StatusTooManyRequests, Cause: "too many " + what + " from this address", Try: "wait " + task.Span(wait), Wait: wait}
+	return &Refusal{
+		Status: http.StatusTooManyRequests,
+		Cause:  "too many " + what + " from this address",
+		Try:    "wait " + task.Span(wait),
+		Wait:   wait,
+	}
 }

@@ -36,7 +36,7 @@ func (g *Gate) SignInByLink(w http.ResponseWriter, r *http.Request, ticket strin
 	if err != nil {
 		return err
 	}
-	if err := g.strangers.take(r.RemoteAddr, "requests"); err != nil {
+	if err := g.anonymous.take(r.RemoteAddr, "requests"); err != nil {
 		return err
 	}
 	refusal := &Refusal{

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"strings"
 
-	"temper/internal/app"
+	"temper/internal/app/catalog"
 	"temper/internal/app/check"
 	"temper/internal/app/configs"
 	"temper/internal/app/record"
+	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/devops/specialist"
 	"temper/internal/task"
 )
@@ -32,33 +34,37 @@ type Generated struct {
 
 // Generate has config files made and checked.
 func (s *Service) Generate(ctx context.Context, q GenerateRequest) (Generated, error) {
-	return recorded(ctx, s, "generate", q, func(a *app.App, ctx context.Context, kept Recorded) (g Generated, err error) {
-		a.Provider.Temperature = cmp.Or(q.Temperature, a.Provider.Temperature)
-		if g.Agent, err = a.Route(ctx, q.Prompt); err != nil {
-			return g, err
-		}
-		g.Receipt, err = a.Generate(ctx, configs.Generation{Prompt: q.Prompt, Specialist: specialist.Auto, BudgetUSD: s.Work.BudgetUSD, ApplyOptions: configs.ApplyOptions{Module: q.Module, DryRun: true}})
+	c := s.caller()
+	c.Provider.Temperature = cmp.Or(q.Temperature, c.Provider.Temperature)
+	generate := func(ctx context.Context, p *scope.Project, kept Recorded) (g Generated, err error) {
+		g.Agent, err = catalog.Route(p, q.Prompt)
 		if err != nil {
 			return g, err
 		}
-		if err := unfinished(g.Receipt); err != nil {
+		g.Receipt, err = configs.Generate(ctx, p, configs.Generation{
+			Prompt: q.Prompt, Specialist: specialist.Auto, BudgetUSD: s.Work.BudgetUSD,
+			ApplyOptions: configs.ApplyOptions{Module: q.Module, DryRun: true},
+		})
+		if err != nil {
 			return g, err
 		}
-		g.Files, g.Recorded = a.Proposed(g.Receipt), kept
-		g.Content = joined(g.Files)
+		if r := g.Receipt; !hasFiles(r) {
+			return g, &task.Problem{
+				Cause: "task " + r.TaskID + " ended as " + string(r.Status) + ": " + r.Reason,
+				Try:   cmp.Or(r.Try, "temper show "+r.TaskID),
+			}
+		}
+		g.Files = report.Proposed(p.User, g.Receipt)
+		g.Content, g.Recorded = joinFiles(g.Files), kept
 		return g, nil
-	})
-}
-
-// unfinished is the error for files that did not get past the linters, or that no model was there to write.
-func unfinished(r record.Receipt) error {
-	if r.Status == task.AwaitingApproval || r.Status.Done() {
-		return nil
 	}
-	return &task.Problem{Cause: "task " + r.TaskID + " ended as " + string(r.Status) + ": " + r.Reason, Try: cmp.Or(r.Try, "temper show "+r.TaskID)}
+	return recorded(ctx, s, c, "generate", q, generate)
 }
 
-func joined(files []check.ConfigFile) string {
+// hasFiles reports whether a task's files were generated, and got past the linters.
+func hasFiles(r record.Receipt) bool { return r.Status == task.AwaitingApproval || r.Status.Done() }
+
+func joinFiles(files []check.ConfigFile) string {
 	if len(files) == 1 {
 		return *files[0].Content
 	}
@@ -114,46 +120,69 @@ type TaskResult struct {
 	Error  string `json:"error,omitempty"`
 }
 
-// Plan has a plan made, and with both of the request's flags written.
+// Plan has a plan made. Its files are written only if the request has both execute and autoApprove.
 func (s *Service) Plan(ctx context.Context, q PlanRequest) (Planned, error) {
-	return recorded(ctx, s, "plan", q, func(a *app.App, ctx context.Context, kept Recorded) (Planned, error) {
-		a.Yes = q.Execute && q.AutoApprove
-		r, err := a.Plan(ctx, configs.Generation{Prompt: q.Goal, BudgetUSD: s.Work.BudgetUSD}, a.Yes)
+	write := q.Execute && q.AutoApprove
+	c := s.caller()
+	c.Yes = write
+	return recorded(ctx, s, c, "plan", q, func(ctx context.Context, p *scope.Project, kept Recorded) (Planned, error) {
+		r, err := configs.Plan(ctx, p, configs.Generation{Prompt: q.Goal, BudgetUSD: s.Work.BudgetUSD}, write)
 		if err != nil {
 			return Planned{}, err
 		}
-		nodes, err := a.Graph(ctx, r.TaskID)
+		nodes, err := report.Graph(ctx, p.User, r.TaskID)
 		if err != nil {
 			return Planned{}, err
 		}
-		p := Planned{Graph: PlanGraph{Goal: r.Prompt}, Receipt: r, Recorded: kept}
-		result := &PlanResult{Goal: r.Prompt, Success: r.Status.Done() || !a.Yes && r.Status == task.AwaitingApproval}
-		for _, node := range nodes {
-			p.Graph.Tasks = append(p.Graph.Tasks, PlanTask{node.Name, node.Module, node.Prompt, node.Needs, map[string]string{"prompt": node.Prompt}})
-			one := TaskResult{TaskID: node.Name, Status: "failed", Error: node.Reason}
-			if node.Status == task.Skipped || node.Status == task.Pending {
-				one.Status = "skipped"
-			} else if unfinished(node.Receipt) == nil && q.Execute {
-				step, err := a.Show(ctx, node.TaskID)
-				if err != nil {
-					return Planned{}, err
-				}
-				one = TaskResult{TaskID: node.Name, Status: "completed", Output: joined(a.Proposed(step))}
-			}
-			result.Results = append(result.Results, one)
+		planned := Planned{Graph: planGraph(r.Prompt, nodes), Receipt: r, Recorded: kept}
+		if !q.Execute {
+			return planned, nil
 		}
-		if q.Execute {
-			p.Result = result
+		results, err := taskResults(ctx, p.User, nodes)
+		if err != nil {
+			return Planned{}, err
 		}
-		return p, nil
+		success := r.Status.Done() || !write && r.Status == task.AwaitingApproval
+		planned.Result = &PlanResult{Goal: r.Prompt, Success: success, Results: results}
+		return planned, nil
 	})
+}
+
+func planGraph(goal string, nodes []report.Node) PlanGraph {
+	graph := PlanGraph{Goal: goal}
+	for _, node := range nodes {
+		graph.Tasks = append(graph.Tasks, PlanTask{
+			ID: node.Name, Tool: node.Module, Description: node.Prompt, DependsOn: node.Needs,
+			Input: map[string]string{"prompt": node.Prompt},
+		})
+	}
+	return graph
+}
+
+func taskResults(ctx context.Context, u *scope.User, nodes []report.Node) ([]TaskResult, error) {
+	var results []TaskResult
+	for _, node := range nodes {
+		result := TaskResult{TaskID: node.Name, Status: "failed", Error: node.Reason}
+		switch {
+		case node.Status == task.Skipped || node.Status == task.Pending:
+			result.Status = "skipped"
+		case hasFiles(node.Receipt):
+			step, err := record.Show(ctx, u, node.TaskID)
+			if err != nil {
+				return nil, err
+			}
+			result = TaskResult{TaskID: node.Name, Status: "completed", Output: joinFiles(report.Proposed(u, step))}
+		}
+		results = append(results, result)
+	}
+	return results, nil
 }
 
 // A ScanRequest says what to scan, and for what.
 type ScanRequest struct {
 	Target  string          `json:"target,omitempty" doc:"A file or folder in the project."`
 	Type    string          `json:"scanType,omitempty" enum:"all,security,deps,iac,sbom,license"`
-	Context json.RawMessage `json:"context,omitempty" doc:"Accepted for DojOps' clients. Temper looks at the project itself."`
+	Context json.RawMessage `json:"context,omitempty" doc:"Accepted for DojOps' clients, and not used."`
 }
 
 // Scanned is a scan's report.
@@ -164,21 +193,32 @@ type Scanned struct {
 
 // Scan scans the project's files.
 func (s *Service) Scan(ctx context.Context, q ScanRequest) (Scanned, error) {
-	return recorded(ctx, s, "scan", q, func(a *app.App, ctx context.Context, kept Recorded) (Scanned, error) {
-		r := check.ScanRequest{Security: q.Type == "security", Deps: q.Type == "deps", IaC: q.Type == "iac", SBOM: q.Type == "sbom", License: q.Type == "license"}
+	scan := func(ctx context.Context, p *scope.Project, kept Recorded) (Scanned, error) {
+		r := check.ScanRequest{
+			Security: q.Type == "security", Deps: q.Type == "deps", IaC: q.Type == "iac",
+			SBOM: q.Type == "sbom", License: q.Type == "license",
+		}
 		if q.Target != "" {
-			target, err := a.Inside(ctx, q.Target)
-			if r.Paths = []string{target}; err != nil {
+			target, err := report.Inside(p.User, q.Target)
+			if err != nil {
 				return Scanned{}, err
 			}
+			r.Paths = []string{target}
 		}
-		report, err := a.Scan(ctx, r)
-		return Scanned{report, kept}, err
-	})
+		found, err := check.Scan(ctx, p, r)
+		return Scanned{found, kept}, err
+	}
+	return recorded(ctx, s, s.caller(), "scan", q, scan)
 }
 
-func (r router) configs() {
-	post(r, endpoint{id: "generate", route: "POST /generate", summary: "Generate config files that pass the linters, and write none", work: true}, r.Generate)
-	post(r, endpoint{id: "plan", route: "POST /plan", summary: "Split a goal into tasks, and generate their files", work: true}, r.Plan)
-	post(r, endpoint{id: "scan", route: "POST /scan", summary: "Scan the project", work: true}, r.Scan)
+func (r router) addConfigs() {
+	post(r, endpoint{
+		id: "generate", route: "POST /generate", startsWork: true,
+		summary: "Generate config files that pass the linters, and write none",
+	}, r.Generate)
+	post(r, endpoint{
+		id: "plan", route: "POST /plan", startsWork: true,
+		summary: "Split a goal into tasks, and generate their files",
+	}, r.Plan)
+	post(r, endpoint{id: "scan", route: "POST /scan", startsWork: true, summary: "Scan the project"}, r.Scan)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/tmaxmax/go-sse"
 
-	"temper/internal/app"
 	"temper/internal/app/record"
+	"temper/internal/app/scope"
 	"temper/internal/task"
 )
 
@@ -31,20 +31,21 @@ type Stream struct {
 var errRevoked = errors.New("the stream's key or session no longer works")
 
 // Stream runs follow until it returns, the client leaves or loses its access, or the server stops.
-// Meanwhile it keeps proxies from taking silence for an end.
+// Meanwhile it sends a comment now and then, so that a proxy does not close an idle connection.
 func (s *Service) Stream(w http.ResponseWriter, r *http.Request, follow func(context.Context, *Stream)) {
-	ctx, done := s.Brief(r.Context())
-	var beating sync.WaitGroup
-	defer beating.Wait()
+	ctx, done := context.WithCancel(r.Context())
+	defer context.AfterFunc(s.Lifetime, done)()
+	var keepAlive sync.WaitGroup
+	defer keepAlive.Wait()
 	defer done()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	stream := &Stream{w: w, revoked: func() bool { return s.Gate.Revoked(r) }, checked: time.Now()}
-	beat := &sse.Message{}
-	beat.AppendComment("alive")
-	beating.Go(func() {
+	comment := &sse.Message{}
+	comment.AppendComment("alive")
+	keepAlive.Go(func() {
 		defer done()
-		for stream.write(beat) == nil {
+		for stream.write(comment) == nil {
 			select {
 			case <-ctx.Done():
 				return
@@ -68,7 +69,7 @@ func (s *Stream) write(message *sse.Message) error {
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(time.Now().Add(time.Minute))
 	if _, err := message.WriteTo(s.w); err != nil {
-		return err
+		return fmt.Errorf("send an event: %w", err)
 	}
 	return control.Flush()
 }
@@ -77,52 +78,59 @@ func (s *Stream) write(message *sse.Message) error {
 func Send[D any](s *Stream, kind string, id int64, data D) error {
 	text, err := json.Marshal(data)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode an event: %w", err)
 	}
 	message := &sse.Message{Type: sse.Type(kind)}
-	if message.AppendData(string(text)); id != 0 {
+	message.AppendData(string(text))
+	if id != 0 {
 		message.ID = sse.ID(fmt.Sprint(id))
 	}
 	return s.write(message)
 }
 
-type following struct {
+type followInput struct {
 	OneRun
 	After int64 `header:"Last-Event-ID" minimum:"0" doc:"Leave out the events up to this seq."`
 }
 
-func (r router) events() {
-	op, schemas := r.operation(endpoint{id: "followRun", route: "GET /runs/{id}/events", summary: "Follow a task: its events so far, each new one, and last its receipt"}), r.api.OpenAPI().Components.Schemas
-	schemas.Schema(reflect.TypeFor[task.Event](), true, "")
+func (r router) addEvents() {
+	op := r.operation(endpoint{
+		id: "followRun", route: "GET /runs/{id}/events",
+		summary: "Follow a task: its events so far, each new one, and last its receipt",
+	})
+	r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[task.Event](), true, "")
 	op.Responses = map[string]*huma.Response{"200": {
-		Description: "Server-sent events. The data of `event` is a TaskEvent, of `receipt` a Receipt, and of `failure` a Failure.",
-		Content:     map[string]*huma.MediaType{"text/event-stream": {}},
+		Description: "Server-sent events. " +
+			"The data of `event` is a TaskEvent, of `receipt` a Receipt, and of `failure` a Failure.",
+		Content: map[string]*huma.MediaType{"text/event-stream": {}},
 	}}
-	huma.Register(r.api, op, func(ctx context.Context, in *following) (*huma.StreamResponse, error) {
-		known, err := r.Show(ctx, in.ID)
+	huma.Register(r.api, op, func(ctx context.Context, in *followInput) (*huma.StreamResponse, error) {
+		known, err := r.show(ctx, &in.OneRun)
 		if err != nil {
 			return nil, Explain(err)
 		}
+		follow := func(ctx context.Context, stream *Stream) { r.follow(ctx, stream, known.TaskID, in.After) }
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			request, w := humago.Unwrap(ctx)
-			r.Stream(w, request, func(ctx context.Context, stream *Stream) { r.follow(ctx, stream, known.TaskID, in.After) })
+			r.Stream(w, request, follow)
 		}}, nil
 	})
 }
 
 func (s *Service) follow(ctx context.Context, stream *Stream, id string, after int64) {
-	receipt, err := With(ctx, s, func(a *app.App, ctx context.Context) (record.Receipt, error) {
-		if err := a.Logs(ctx, id, true, func(event task.Event) error {
+	receipt, err := WithUser(ctx, s, func(ctx context.Context, u *scope.User) (record.Receipt, error) {
+		err := record.Logs(ctx, u, id, true, func(event task.Event) error {
 			if event.Seq <= after {
 				return nil
 			}
 			return Send(stream, "event", event.Seq, event)
-		}); err != nil {
+		})
+		if err != nil {
 			return record.Receipt{}, err
 		}
-		return a.Show(ctx, id)
+		return record.Show(ctx, u, id)
 	})
-	// If the last word cannot be sent, nobody is there for it.
+	// Sending fails only once the client has left, so those errors are dropped.
 	if err == nil {
 		_ = Send(stream, "receipt", 0, receipt)
 	} else if ctx.Err() == nil {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"temper/internal/app"
 	"temper/internal/app/record"
+	"temper/internal/app/scope"
 	"temper/internal/server/access"
 	"temper/internal/task"
 )
@@ -42,44 +42,50 @@ func (f *Failure) GetStatus() int { return f.status }
 // GetHeaders returns the headers that go with the failure.
 func (f *Failure) GetHeaders() http.Header { return f.header }
 
-// Explain returns any error as a Failure. Only one that Temper has no words for is a 500.
+// Explain returns any error as a Failure. Only an unexpected one is a 500.
 func Explain(err error) *Failure {
 	if f, ok := errors.AsType[*Failure](err); ok {
 		return f
 	}
 	if refusal, ok := errors.AsType[*access.Refusal](err); ok {
-		return &Failure{Cause: refusal.Cause, Try: refusal.Try, status: refusal.Status, header: map[int]http.Header{
-			http.StatusUnauthorized:    {"Www-Authenticate": {"Bearer"}},
-			http.StatusTooManyRequests: {"Retry-After": {fmt.Sprint(refusal.Wait.Seconds())}},
-		}[refusal.Status]}
+		f := &Failure{Cause: refusal.Cause, Try: refusal.Try, status: refusal.Status}
+		switch refusal.Status {
+		case http.StatusUnauthorized:
+			f.header = http.Header{"Www-Authenticate": {"Bearer"}}
+		case http.StatusTooManyRequests:
+			f.header = http.Header{"Retry-After": {fmt.Sprint(refusal.Wait.Seconds())}}
+		}
+		return f
 	}
 	problem := task.Explain(err)
-	f := &Failure{Cause: problem.Cause, Try: problem.Try, status: map[task.ProblemKind]int{
-		task.BadInput: http.StatusBadRequest, task.ApprovalNeeded: http.StatusConflict, task.Conflict: http.StatusConflict, task.NothingRecorded: http.StatusNotFound,
-	}[problem.Kind]}
-	_, explained := errors.AsType[*task.Problem](err)
-	_, ended := errors.AsType[task.Ending](err)
-	switch {
-	case record.IsUnknownTask(err):
-		f.status = http.StatusNotFound
-	case f.status != 0:
-	case explained || ended:
-		f.status = http.StatusFailedDependency
-	case errors.Is(err, context.Canceled):
-		f.status = http.StatusServiceUnavailable
-	default:
-		f.status = http.StatusInternalServerError
-	}
-	return f
+	return &Failure{Cause: problem.Cause, Try: problem.Try, status: statusOf(err, problem.Kind)}
 }
 
-// masked explains an error, without the secrets that the App has come to know.
-func masked(a *app.App, err error) error {
+func statusOf(err error, kind task.ProblemKind) int {
+	_, isProblem := errors.AsType[*task.Problem](err)
+	_, isEnding := errors.AsType[task.Ending](err)
+	switch {
+	case record.IsUnknownTask(err), kind == task.NothingRecorded:
+		return http.StatusNotFound
+	case kind == task.BadInput:
+		return http.StatusBadRequest
+	case kind == task.ApprovalNeeded, kind == task.Conflict:
+		return http.StatusConflict
+	case isProblem, isEnding:
+		return http.StatusFailedDependency
+	case errors.Is(err, context.Canceled):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusInternalServerError
+}
+
+// masked explains an error, without the secrets that the scope knows.
+func masked(u *scope.User, err error) error {
 	if err == nil {
 		return nil
 	}
 	f := Explain(err)
-	f.Cause, f.Try = a.Mask(f.Cause), a.Mask(f.Try)
+	f.Cause, f.Try = u.Mask(f.Cause), u.Mask(f.Try)
 	return f
 }
 
@@ -89,11 +95,11 @@ func Fail(w http.ResponseWriter, err error) {
 	maps.Copy(w.Header(), f.header)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(f.status)
-	_ = json.NewEncoder(w).Encode(f) // Nobody is left to tell.
+	_ = json.NewEncoder(w).Encode(f) // It fails only once the client has left.
 }
 
-// refused words what huma finds wrong with a request. It leaves out the values, which may be secret or huge.
-func refused(status int, message string, errs ...error) huma.StatusError {
+// invalidRequest words what huma finds wrong with a request. It leaves out values, which may be secret or huge.
+func invalidRequest(status int, message string, errs ...error) huma.StatusError {
 	f := &Failure{Cause: message, status: status}
 	switch status {
 	case http.StatusUnprocessableEntity:

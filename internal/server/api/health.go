@@ -9,7 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"temper/internal/app"
+	"temper/internal/app/admin"
+	"temper/internal/app/catalog"
+	"temper/internal/app/scope"
 	"temper/internal/devops/module"
 	"temper/internal/version"
 )
@@ -34,36 +36,50 @@ type Setup struct {
 	Uptime         float64  `json:"uptime" doc:"Seconds."`
 }
 
-// A visitor is a request that need not have the key.
-type visitor struct{ request *http.Request }
+// healthInput has the request itself, as what is answered depends on whether it has the key.
+type healthInput struct{ request *http.Request }
 
 // Resolve is how huma shows an input its request.
-func (v *visitor) Resolve(ctx huma.Context) []error {
-	v.request, _ = humago.Unwrap(ctx)
+func (in *healthInput) Resolve(ctx huma.Context) []error {
+	in.request, _ = humago.Unwrap(ctx)
 	return nil
 }
 
-func (r router) health() {
-	serve(r, endpoint{id: "health", route: "GET /health", summary: "See whether the server is up. This needs no key"}, func(ctx context.Context, in *visitor) (h Health, err error) {
-		if h = (Health{Status: "ok", AuthRequired: r.Gate.NeedsKey(), Timestamp: time.Now().UTC()}); r.Gate.Admit(in.request) == nil {
-			h.Setup, err = With(ctx, r.Service, r.setup)
-		}
-		return h, err
-	})
+func (r router) addHealth() {
+	serve(r, endpoint{
+		id: "health", route: "GET /health", summary: "See whether the server is up. This needs no key",
+	}, r.health)
 	r.api.OpenAPI().Paths[Prefix+"/health"].Get.Security = []map[string][]string{{}}
 }
 
-func (s *Service) setup(a *app.App, ctx context.Context) (*Setup, error) { //nolint:revive // It has the form of a method of App's.
+func (s *Service) health(ctx context.Context, in *healthInput) (h Health, err error) {
+	h = Health{Status: "ok", AuthRequired: s.Gate.NeedsKey(), Timestamp: time.Now().UTC()}
+	if s.Gate.Admit(in.request) == nil {
+		h.Setup, err = WithUser(ctx, s, s.setup)
+	}
+	return h, err
+}
+
+func (s *Service) setup(ctx context.Context, u *scope.User) (*Setup, error) {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	setup := &Setup{Version: version.Current(), MetricsEnabled: true, Memory: memory.HeapAlloc, Uptime: time.Since(s.Started).Round(time.Millisecond).Seconds()}
-	account, err := a.Account(ctx, "")
-	if setup.Provider, setup.ProviderStatus = account.Name, account.Status; err != nil {
-		setup.ProviderStatus = a.Mask(err.Error())
+	setup := &Setup{
+		Version: version.Current(), MetricsEnabled: true, Memory: memory.HeapAlloc,
+		Uptime: time.Since(s.Started).Round(time.Millisecond).Seconds(),
 	}
-	modules, err := a.Modules(ctx)
+	var account admin.Account
+	p, err := u.Project(ctx, scope.Source{})
+	if err == nil {
+		account, err = admin.FindAccount(p, "")
+	}
+	setup.Provider, setup.ProviderStatus = account.Name, account.Status
+	if err != nil {
+		setup.ProviderStatus = u.Mask(err.Error())
+	}
+	modules, err := catalog.Modules(u)
 	for _, m := range modules {
-		if setup.Tools = append(setup.Tools, m.Name); m.Origin != module.BuiltIn {
+		setup.Tools = append(setup.Tools, m.Name)
+		if m.Origin != module.BuiltIn {
 			setup.CustomTools++
 		}
 	}

@@ -3,11 +3,11 @@ package api
 import (
 	"context"
 
-	"temper/internal/app"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 )
 
-type historyQuery struct {
+type historyInput struct {
 	Type   string `query:"type" enum:"generate,plan,debug-ci,diff,scan,review,chat"`
 	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 	Offset int    `query:"offset" minimum:"0" maximum:"1000000"`
@@ -27,30 +27,41 @@ type Cleared struct {
 
 // ClearHistory forgets the calls, and nothing else.
 func (s *Service) ClearHistory(ctx context.Context) (Cleared, error) {
-	return With(ctx, s, func(a *app.App, ctx context.Context) (Cleared, error) {
-		return Cleared{"The history is cleared. Tasks and the audit chain are as they were."}, a.ClearCalls(ctx)
+	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (Cleared, error) {
+		return Cleared{"The history is cleared. Tasks and the audit chain are as they were."}, report.ClearCalls(ctx, u)
 	})
 }
 
-type oneCall struct {
+// FindCall returns one entry of the history.
+func (s *Service) FindCall(ctx context.Context, id string) (report.Call, error) {
+	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (report.Call, error) {
+		return report.FindCall(ctx, u, id)
+	})
+}
+
+func (s *Service) listCalls(ctx context.Context, in *historyInput) (History, error) {
+	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (History, error) {
+		calls, err := report.Calls(ctx, u, in.Type, in.Limit, in.Offset)
+		return History{Entries: calls, Count: len(calls), Offset: in.Offset}, err
+	})
+}
+
+type callInput struct {
 	ID string `path:"id"`
 }
 
-type confirmed struct {
+type clearInput struct {
 	Confirm string `header:"X-Confirm" required:"true" enum:"clear"`
 }
 
-func (r router) history() {
-	serve(r, endpoint{id: "listHistory", route: "GET /history", summary: "List earlier calls and their results"}, func(ctx context.Context, in *historyQuery) (History, error) {
-		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (History, error) {
-			calls, err := a.Calls(ctx, in.Type, in.Limit, in.Offset)
-			return History{calls, len(calls), in.Offset}, err
-		})
-	})
-	serve(r, endpoint{id: "getHistory", route: "GET /history/{id}", summary: "Read an earlier call"}, func(ctx context.Context, in *oneCall) (report.Call, error) {
-		return With(ctx, r.Service, func(a *app.App, ctx context.Context) (report.Call, error) { return a.FindCall(ctx, in.ID) })
-	})
-	serve(r, endpoint{id: "clearHistory", route: "DELETE /history", summary: "Forget the calls. Tasks and the audit chain stay"}, func(ctx context.Context, _ *confirmed) (Cleared, error) {
-		return r.ClearHistory(ctx)
-	})
+func (r router) addHistory() {
+	serve(r, endpoint{
+		id: "listHistory", route: "GET /history", summary: "List earlier calls and their results",
+	}, r.listCalls)
+	serve(r, endpoint{
+		id: "getHistory", route: "GET /history/{id}", summary: "Read an earlier call",
+	}, func(ctx context.Context, in *callInput) (report.Call, error) { return r.FindCall(ctx, in.ID) })
+	serve(r, endpoint{
+		id: "clearHistory", route: "DELETE /history", summary: "Forget the calls. Tasks and the audit chain stay",
+	}, func(ctx context.Context, _ *clearInput) (Cleared, error) { return r.ClearHistory(ctx) })
 }

@@ -3,13 +3,11 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"temper/internal/app"
 	"temper/internal/version"
 )
 
@@ -22,21 +20,29 @@ const MaxBody = 8 << 20
 // Handler serves all paths under /api/.
 func (s *Service) Handler() http.Handler {
 	// huma has no other place for the form of its errors.
-	huma.NewError = refused
+	huma.NewError = invalidRequest
 	config := huma.DefaultConfig("Temper", version.Current())
 	// Its page of documentation would load scripts from outside, and its hook would add a field to each reply.
 	config.DocsPath, config.SchemasPath, config.OpenAPIPath, config.CreateHooks = "", "", Prefix+"/openapi", nil
 	config.Components.Schemas = huma.NewMapRegistry(schemaPrefix, schemaName)
 	if s.Gate.NeedsKey() {
-		config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}, "header": {Type: "apiKey", In: "header", Name: "X-API-Key"}}
+		config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+			"bearer": {Type: "http", Scheme: "bearer"},
+			"header": {Type: "apiKey", In: "header", Name: "X-API-Key"},
+		}
 		config.Security = []map[string][]string{{"bearer": {}}, {"header": {}}}
 	}
 	mux := http.NewServeMux()
 	r := router{humago.New(mux, config), s}
-	for _, register := range []func(){r.health, r.runs, r.events, r.configs, r.questions, r.chats, r.history, r.metrics} {
-		register()
-	}
-	correct(config.OpenAPI)
+	r.addHealth()
+	r.addRuns()
+	r.addEvents()
+	r.addConfigs()
+	r.addQuestions()
+	r.addChats()
+	r.addHistory()
+	r.addMetrics()
+	correctSchemas(config.OpenAPI)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if strings.HasPrefix(request.URL.Path, Prefix+"/") {
 			w.Header().Set("X-API-Version", "1")
@@ -60,14 +66,22 @@ func (s *Service) Handler() http.Handler {
 
 // unrouted says whether it is the path or the method that no endpoint has.
 func unrouted(mux *http.ServeMux, request *http.Request) *Failure {
-	allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost, http.MethodDelete}, func(method string) bool {
-		_, pattern := mux.Handler(&http.Request{Method: method, URL: request.URL})
-		return pattern == ""
-	})
-	if len(allowed) == 0 {
-		return &Failure{Cause: "there is no such endpoint", Try: "GET " + Prefix + "/openapi.json lists them", status: http.StatusNotFound}
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		if _, pattern := mux.Handler(&http.Request{Method: method, URL: request.URL}); pattern != "" {
+			allowed = append(allowed, method)
+		}
 	}
-	return &Failure{Cause: "this endpoint takes " + strings.Join(allowed, " or "), status: http.StatusMethodNotAllowed, header: http.Header{"Allow": {strings.Join(allowed, ", ")}}}
+	if len(allowed) == 0 {
+		return &Failure{
+			Cause: "there is no such endpoint", Try: "GET " + Prefix + "/openapi.json lists them",
+			status: http.StatusNotFound,
+		}
+	}
+	return &Failure{
+		Cause:  "this endpoint takes " + strings.Join(allowed, " or "),
+		status: http.StatusMethodNotAllowed, header: http.Header{"Allow": {strings.Join(allowed, ", ")}},
+	}
 }
 
 type router struct {
@@ -79,12 +93,11 @@ type router struct {
 type endpoint struct {
 	id, route, summary string
 	status             int
-	// work is true for one that calls a model, scans or starts a task.
-	work bool
+	// startsWork is true for one that calls a model, scans or starts a task. Those have a lower rate limit.
+	startsWork bool
 }
 
 type (
-	nothing       struct{}
 	body[B any]   struct{ Body B }
 	output[B any] struct{ Body B }
 )
@@ -92,10 +105,11 @@ type (
 func (r router) operation(e endpoint) huma.Operation {
 	method, route, _ := strings.Cut(e.route, " ")
 	op := huma.Operation{
-		OperationID: e.id, Method: method, Path: Prefix + route, Summary: e.summary, Tags: []string{strings.Split(route, "/")[1]},
-		DefaultStatus: e.status, MaxBodyBytes: MaxBody, BodyReadTimeout: -1,
+		OperationID: e.id, Method: method, Path: Prefix + route, Summary: e.summary,
+		Tags: []string{strings.Split(route, "/")[1]}, DefaultStatus: e.status,
+		MaxBodyBytes: MaxBody, BodyReadTimeout: -1,
 	}
-	if e.work {
+	if e.startsWork {
 		op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			if err := r.Gate.AdmitWork(ctx.RemoteAddr()); err != nil {
 				_, w := humago.Unwrap(ctx)
@@ -128,7 +142,7 @@ func post[B, O any](r router, e endpoint, do func(context.Context, B) (O, error)
 	serve(r, e, func(ctx context.Context, in *body[B]) (O, error) { return do(ctx, in.Body) })
 }
 
-// get registers an endpoint that takes nothing, and is one operation of the App's.
-func get[O any](r router, e endpoint, do func(*app.App, context.Context) (O, error)) {
-	serve(r, e, func(ctx context.Context, _ *nothing) (O, error) { return With(ctx, r.Service, do) })
+// get registers an endpoint that takes nothing.
+func get[O any](r router, e endpoint, do func(context.Context) (O, error)) {
+	serve(r, e, func(ctx context.Context, _ *struct{}) (O, error) { return do(ctx) })
 }

@@ -11,23 +11,26 @@ import (
 
 const schemaPrefix = "#/components/schemas/"
 
-// schemaName tells apart the types of lower packages that share a name.
+// schemaName names a type in the document. A type from below the operations has its package's name in front, as
+// several of those share a name. Clients are generated from these names, so they must not change.
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if from := path.Base(t.PkgPath()); t.Name() != "" && from != "api" && from != "app" && !strings.EqualFold(from, name) {
-		return strings.ToUpper(from[:1]) + from[1:] + name
+	from := path.Base(t.PkgPath())
+	ofOperations := strings.HasPrefix(t.PkgPath(), "temper/internal/app/")
+	if t.Name() == "" || from == "api" || ofOperations || strings.EqualFold(from, name) {
+		return name
 	}
-	return name
+	return strings.ToUpper(from[:1]) + from[1:] + name
 }
 
-// correct brings the document into line with what is really sent and taken.
-func correct(document *huma.OpenAPI) {
+// correctSchemas brings the document into line with what is really sent and taken.
+func correctSchemas(document *huma.OpenAPI) {
 	schemas := document.Components.Schemas
 	for name, schema := range schemas.Map() {
-		loosen(schemas, schema, schemas.TypeFromRef(schemaPrefix+name))
+		makeEmbeddedOptional(schemas, schema, schemas.TypeFromRef(schemaPrefix+name))
 	}
 	for _, item := range document.Paths {
 		if item.Post != nil && item.Post.RequestBody != nil {
@@ -36,17 +39,22 @@ func correct(document *huma.OpenAPI) {
 	}
 }
 
-// loosen makes optional the fields of each struct that is embedded by pointer, as encoding/json leaves those out where it is nil.
-func loosen(schemas huma.Registry, whole *huma.Schema, t reflect.Type) {
+// makeEmbeddedOptional makes optional the fields of each struct that is embedded by pointer,
+// as encoding/json leaves those out where it is nil.
+func makeEmbeddedOptional(schemas huma.Registry, whole *huma.Schema, t reflect.Type) {
 	for field := range t.Fields() {
-		if part := field.Type; field.Anonymous && part.Kind() == reflect.Pointer {
-			for name, property := range huma.SchemaFromType(schemas, part.Elem()).Properties {
-				whole.Properties[name], whole.Required = property, slices.DeleteFunc(whole.Required, func(required string) bool { return required == name })
-			}
-			loosen(schemas, whole, part.Elem())
-		} else if field.Anonymous {
-			loosen(schemas, whole, part)
+		if !field.Anonymous {
+			continue
 		}
+		part := field.Type
+		if part.Kind() == reflect.Pointer {
+			part = part.Elem()
+			for name, property := range huma.SchemaFromType(schemas, part).Properties {
+				whole.Properties[name] = property
+				whole.Required = slices.DeleteFunc(whole.Required, func(other string) bool { return other == name })
+			}
+		}
+		makeEmbeddedOptional(schemas, whole, part)
 	}
 }
 
@@ -59,10 +67,13 @@ func allowNull(schemas huma.Registry, s *huma.Schema) {
 		allowNull(schemas, s.Items)
 	}
 	for name, property := range s.Properties {
-		if allowNull(schemas, property); property.Type != "" && !property.Nullable && !slices.Contains(s.Required, name) {
-			if property.Nullable = true; property.Enum != nil {
-				property.Enum = append(property.Enum, nil)
-			}
+		allowNull(schemas, property)
+		if property.Type == "" || property.Nullable || slices.Contains(s.Required, name) {
+			continue
+		}
+		property.Nullable = true
+		if property.Enum != nil {
+			property.Enum = append(property.Enum, nil)
 		}
 	}
 }

@@ -6,69 +6,86 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"time"
 
-	"temper/internal/app"
 	"temper/internal/app/coding"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/server/access"
 	"temper/internal/task"
 )
 
 // A Service does what requests ask for. Any number of goroutines may use it.
 type Service struct {
-	// App is open, and is only ever the source of others.
-	App  *app.App
+	// User is what the scope of each request is derived from.
+	User *scope.User
 	Log  *slog.Logger
 	Gate *access.Gate
 	// Work is what holds for each run that is started, unless its request says otherwise.
 	Work coding.Request
 	// AllProjects is true where the work is in other folders than the server's own.
 	AllProjects bool
-	// Life ends when the server stops.
-	Life    context.Context
-	Started time.Time
+	// Lifetime ends when the server stops.
+	Lifetime context.Context
+	Started  time.Time
 
-	chain chainWatch
+	audit auditCache
 }
 
-// Open returns an App for one request.
-func (s *Service) Open(ctx context.Context) (*app.App, error) {
-	a, err := s.App.Beside(ctx, s.App.Dir, func(event task.Event) { s.Log.Debug(event.Text) })
-	if err == nil {
-		a.Via = "through the server"
-	}
-	return a, err
+// WithUser does one operation in a scope of its own. The error is a *Failure, without the secrets of that scope.
+func WithUser[R any](ctx context.Context, s *Service, do func(context.Context, *scope.User) (R, error)) (R, error) {
+	return withCaller(ctx, s, s.caller(), do)
 }
 
-// With does one operation on an App of its own.
-func With[R any](ctx context.Context, s *Service, do func(*app.App, context.Context) (R, error)) (result R, _ error) {
-	a, err := s.Open(ctx)
+// WithProject is WithUser for an operation that needs the settings. They are read anew for each request.
+func WithProject[R any](
+	ctx context.Context, s *Service, do func(context.Context, *scope.Project) (R, error),
+) (R, error) {
+	return WithUser(ctx, s, readingSettings(do))
+}
+
+// caller returns who a request acts as. Nobody can be asked, and progress goes to the debug log.
+func (s *Service) caller() scope.Caller {
+	c := s.User.Unattended(func(event task.Event) { s.Log.Debug(event.Text) })
+	c.Via = "through the server"
+	return c
+}
+
+// withCaller is WithUser for a request that changes something of the caller, such as giving a yes.
+func withCaller[R any](
+	ctx context.Context, s *Service, c scope.Caller, do func(context.Context, *scope.User) (R, error),
+) (result R, _ error) {
+	u, err := s.User.For(ctx, c)
 	if err != nil {
-		return result, err
+		return result, masked(s.User, err)
 	}
-	result, err = do(a, ctx)
-	return result, masked(a, err)
+	result, err = do(ctx, u)
+	return result, masked(u, err)
 }
 
-// lasting returns a context that outlives its request, and not the server. A closed tab must not stop a merge halfway, or waste a paid reply.
-func (s *Service) lasting(ctx context.Context) (context.Context, context.CancelFunc) {
+// readingSettings turns an operation on a project into one on a user.
+func readingSettings[R any](
+	do func(context.Context, *scope.Project) (R, error),
+) func(context.Context, *scope.User) (R, error) {
+	return func(ctx context.Context, u *scope.User) (result R, _ error) {
+		p, err := u.Project(ctx, scope.Source{})
+		if err != nil {
+			return result, err
+		}
+		return do(ctx, p)
+	}
+}
+
+// outliveRequest returns a context that ends only with the server. A closed tab must not stop a merge halfway,
+// or waste a reply that has been paid for.
+func (s *Service) outliveRequest(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(s.Life, func() { cancel(context.Cause(s.Life)) })
+	stop := context.AfterFunc(s.Lifetime, func() { cancel(context.Cause(s.Lifetime)) })
 	return ctx, func() {
 		stop()
 		cancel(nil)
-	}
-}
-
-// Brief returns a context that ends with its request or with the server, for a stream.
-func (s *Service) Brief(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(s.Life, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
 	}
 }
 
@@ -77,26 +94,32 @@ type Recorded struct {
 	HistoryID string `json:"historyId"`
 }
 
-// recorded does an operation to its end, and keeps it in the history.
-func recorded[Q, R any](ctx context.Context, s *Service, kind string, request Q, do func(*app.App, context.Context, Recorded) (R, error)) (R, error) {
-	ctx, done := s.lasting(ctx)
+// recorded does an operation to its end, and keeps its request and its reply or failure in the history.
+func recorded[Q, R any](
+	ctx context.Context, s *Service, c scope.Caller, kind string, request Q,
+	do func(context.Context, *scope.Project, Recorded) (R, error),
+) (R, error) {
+	ctx, done := s.outliveRequest(ctx)
 	defer done()
-	return With(ctx, s, func(a *app.App, ctx context.Context) (reply R, _ error) {
+	return withCaller(ctx, s, c, func(ctx context.Context, u *scope.User) (reply R, _ error) {
 		asked, err := json.Marshal(request)
 		if err != nil {
-			return reply, err
+			return reply, fmt.Errorf("encode the request: %w", err)
 		}
 		call := report.NewCall(kind, asked)
-		reply, failure := do(a, ctx, Recorded{call.ID})
+		p, failure := u.Project(ctx, scope.Source{})
+		if failure == nil {
+			reply, failure = do(ctx, p, Recorded{call.ID})
+		}
 		if failure == nil {
 			call.Response, err = json.Marshal(reply)
 		}
 		if err == nil {
-			err = a.KeepCall(context.WithoutCancel(ctx), call, failure)
+			err = report.KeepCall(context.WithoutCancel(ctx), u, call, failure)
 		}
-		// The reply has been paid for, and is given also if it cannot be kept.
+		// The reply has been paid for, so it is given even if it cannot be kept.
 		if err != nil {
-			s.Log.Error("a call could not be kept in the history", "error", err)
+			s.Log.Error("a call could not be kept in the history", "error", u.Mask(err.Error()))
 		}
 		return reply, failure
 	})

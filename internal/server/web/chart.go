@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 // chartDays is how far back a chart of days goes.
 const chartDays = 30
 
-// A chart has a column of stacked amounts for each day. Its places are per cents, so it fits any width.
+// A chart has a column of stacked amounts for each day. Its coordinates are percentages, so it fits any width.
 type chart struct {
 	Title, Top, Middle, First, Last string
 	Series                          []series
@@ -23,6 +24,18 @@ type chart struct {
 type series struct {
 	Name, Class string
 	byDate      map[string]float64
+}
+
+func newSeries(name, class string) series {
+	return series{Name: name, Class: class, byDate: map[string]float64{}}
+}
+
+func countSeries(name, class string, byDate map[string]int) series {
+	s := newSeries(name, class)
+	for date, count := range byDate {
+		s.byDate[date] = float64(count)
+	}
+	return s
 }
 
 type column struct {
@@ -37,8 +50,8 @@ type block struct {
 	Class     string
 }
 
-// daily charts the last days, oldest first. Without any amount in them, it has no columns.
-func daily(title string, format func(float64) string, all ...series) chart {
+// dailyChart charts the last days, oldest first. Without any amount in them, it has no columns.
+func dailyChart(title string, format func(float64) string, all ...series) chart {
 	c, highest := chart{Title: title, Series: all}, 0.0
 	var days []time.Time
 	for back := chartDays - 1; back >= 0; back-- {
@@ -59,7 +72,8 @@ func daily(title string, format func(float64) string, all ...series) chart {
 		for _, s := range all {
 			if amount := s.byDate[day.Format(time.DateOnly)]; amount > 0 {
 				y -= 100 * amount / top
-				col.Blocks, words = append(col.Blocks, block{y, 100 * amount / top, s.Class}), append(words, format(amount)+" "+s.Name)
+				col.Blocks = append(col.Blocks, block{Y: y, Height: 100 * amount / top, Class: s.Class})
+				words = append(words, format(amount)+" "+s.Name)
 			}
 		}
 		col.Words = day.Format("2 Jan: ") + strings.Join(words, ", ")
@@ -74,26 +88,35 @@ func roundUp(n float64) float64 {
 	return unit * 2 * math.Ceil(n/unit/2)
 }
 
-func counted(n float64) string { return fmt.Sprintf("%.0f", n) }
+func wholeNumber(n float64) string { return fmt.Sprintf("%.0f", n) }
 
 // A bar is one row of a ranking.
 type bar struct {
-	Label, Value, Class string
-	// Percent is of the longest.
+	Label, Class string
+	amount       float64
+	// Value is the amount in words, and Percent its share of the largest. rank sets both.
+	Value   string
 	Percent float64
 }
 
-// ranked turns rows into bars, the longest first. It leaves out those of no length.
-func ranked[R any](rows []R, format func(float64) string, read func(R) (label, class string, amount float64)) (bars []bar) {
-	longest := 0.0
+// rank turns rows into bars, the longest first. It leaves out those of no length.
+func rank[R any](rows []R, format func(float64) string, toBar func(R) bar) []bar {
+	var bars []bar
 	for _, row := range rows {
-		if label, class, amount := read(row); amount > 0 {
-			bars, longest = append(bars, bar{label, format(amount), class, amount}), max(longest, amount)
+		if b := toBar(row); b.amount > 0 {
+			bars = append(bars, b)
 		}
 	}
-	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(b.Percent, a.Percent) })
-	for i := range bars {
-		bars[i].Percent *= 100 / longest
+	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(b.amount, a.amount) })
+	for i, b := range bars {
+		bars[i].Value, bars[i].Percent = format(b.amount), 100*b.amount/bars[0].amount
 	}
 	return bars
+}
+
+// rankCounts ranks counts by their names.
+func rankCounts[K ~string](counts map[K]int, class func(K) string) []bar {
+	return rank(slices.Sorted(maps.Keys(counts)), wholeNumber, func(name K) bar {
+		return bar{Label: spaced(string(name)), Class: class(name), amount: float64(counts[name])}
+	})
 }

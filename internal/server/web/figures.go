@@ -2,15 +2,14 @@ package web
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"temper/internal/app"
 	"temper/internal/app/catalog"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/audit"
 	"temper/internal/server/api"
 	"temper/internal/task"
@@ -23,126 +22,156 @@ type charted[F any] struct {
 	Bars    map[string][]bar
 }
 
-func newSeries(name, class string) series { return series{name, class, map[string]float64{}} }
-
-func counts(name, class string, byDate map[string]int) series {
-	s := newSeries(name, class)
-	for date, count := range byDate {
-		s.byDate[date] = float64(count)
-	}
-	return s
+func (c charted[F]) page(template, title, source string) page[charted[F]] {
+	return page[charted[F]]{Template: template, Title: title, Source: source, Data: c}
 }
 
-// tallied ranks counts by name.
-func tallied[K ~string](counts map[K]int, class func(K) string) []bar {
-	return ranked(slices.Sorted(maps.Keys(counts)), counted, func(name K) (string, string, float64) {
-		return spaced(string(name)), class(name), float64(counts[name])
-	})
-}
-
-type overview struct {
+type overviewData struct {
 	report.Overview
 	Entries []audit.Entry
+	days    report.Outcomes
+}
+
+func (s site) readOverview(ctx context.Context, u *scope.User) (o overviewData, err error) {
+	const mostEntries = 8
+	o.Overview, err = report.SumUpTasks(ctx, u, s.AllProjects)
+	if err != nil {
+		return o, err
+	}
+	o.days, err = report.CountOutcomes(ctx, u, s.AllProjects, chartDays)
+	if err != nil {
+		return o, err
+	}
+	o.Entries, err = report.Entries(ctx, u, s.AllProjects, mostEntries)
+	slices.Reverse(o.Entries)
+	return o, err
 }
 
 func (s site) overview(w http.ResponseWriter, r *http.Request) error {
-	data, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (charted[overview], error) {
-		o, err := a.Overview(ctx, s.AllProjects)
-		if err != nil {
-			return charted[overview]{}, err
-		}
-		days, err := a.Outcomes(ctx, s.AllProjects, chartDays)
-		if err != nil {
-			return charted[overview]{}, err
-		}
-		entries, err := a.Entries(ctx, s.AllProjects, 8)
-		slices.Reverse(entries)
-		return charted[overview]{
-			overview{o, entries},
-			daily("Tasks each day", counted, counts("verified", "good", days.Verified), counts("other", "calm", days.Other), counts("stopped short", "bad", days.FellShort)),
-			map[string][]bar{
-				"statuses": tallied(o.ByStatus, toneOf),
-				"agents":   ranked(o.Agents, counted, func(a report.AgentUse) (string, string, float64) { return a.Agent, "live", float64(a.Count) }),
-				"failures": ranked(o.Failures, counted, func(f report.FailureReason) (string, string, float64) {
-					return spaced(f.Reason), "bad", float64(f.Count)
-				}),
-			},
-		}, err
-	})
-	return shown(s, w, r, page[charted[overview]]{Template: "overview", Title: "Overview", Source: "/overview", Data: data}, err)
+	o, err := api.WithUser(r.Context(), s.Service, s.readOverview)
+	if err != nil {
+		return err
+	}
+	data := charted[overviewData]{
+		Figures: o,
+		Chart: dailyChart("Tasks each day", wholeNumber,
+			countSeries("verified", "good", o.days.Verified),
+			countSeries("other", "calm", o.days.Other),
+			countSeries("stopped short", "bad", o.days.FellShort)),
+		Bars: map[string][]bar{
+			"statuses": rankCounts(o.ByStatus, toneOf),
+			"agents": rank(o.Agents, wholeNumber, func(a report.AgentUse) bar {
+				return bar{Label: a.Agent, Class: "live", amount: float64(a.Count)}
+			}),
+			"failures": rank(o.Failures, wholeNumber, func(f report.FailureReason) bar {
+				return bar{Label: spaced(f.Reason), Class: "bad", amount: float64(f.Count)}
+			}),
+		},
+	}
+	render(s, w, r, data.page("overview", "Overview", "/overview"))
+	return nil
 }
 
 func (s site) security(w http.ResponseWriter, r *http.Request) error {
 	return s.showSecurity(w, r, nil)
 }
 
+// showSecurity shows the findings, below the failure of a scan if there was one.
 func (s site) showSecurity(w http.ResponseWriter, r *http.Request, failure error) error {
-	figures, err := api.With(r.Context(), s.Service, (*app.App).Security)
-	levels := []series{newSeries("critical", "critical"), newSeries("high", "high"), newSeries("medium", "medium"), newSeries("low", "low")}
+	figures, err := api.WithUser(r.Context(), s.Service, report.SumUpSecurity)
+	if err != nil {
+		return err
+	}
+	var levels []series
+	for _, name := range []string{"critical", "high", "medium", "low"} {
+		levels = append(levels, newSeries(name, name))
+	}
 	for _, day := range figures.Trend {
 		for i, count := range []int{day.Critical, day.High, day.Medium, day.Low} {
 			levels[i].byDate[day.Date] = float64(count)
 		}
 	}
-	return shown(s, w, r, page[charted[report.Security]]{Template: "security", Title: "Security", Source: "/security", Data: charted[report.Security]{
-		figures, daily("Findings, at each day's last scan", counted, levels...), map[string][]bar{"categories": tallied(figures.ByCategory, func(string) string { return "live" })},
-	}}.failing(failure), err)
+	data := charted[report.Security]{
+		Figures: figures,
+		Chart:   dailyChart("Findings, at each day's last scan", wholeNumber, levels...),
+		Bars:    map[string][]bar{"categories": rankCounts(figures.ByCategory, func(string) string { return "live" })},
+	}
+	render(s, w, r, data.page("security", "Security", "/security").withError(failure))
+	return nil
 }
 
 func (s site) scan(w http.ResponseWriter, r *http.Request) error {
-	var report api.Scanned
-	err := s.Gate.AdmitWork(r.RemoteAddr)
-	if err == nil {
-		report, err = s.Scan(r.Context(), api.ScanRequest{})
-	}
-	if err == nil && len(report.Scanned) == 0 {
-		err = &task.Problem{Cause: strings.Join(report.Policy.Violations, "; "), Try: "temper scan, which says why"}
-	}
-	if seeOther(w, r, "/security", err) != nil {
+	if err := s.Gate.AdmitWork(r.RemoteAddr); err != nil {
 		return s.showSecurity(w, r, err)
 	}
+	found, err := s.Scan(r.Context(), api.ScanRequest{})
+	if err == nil && len(found.Scanned) == 0 {
+		err = &task.Problem{Cause: strings.Join(found.Policy.Violations, "; "), Try: "temper scan, which says why"}
+	}
+	if err != nil {
+		return s.showSecurity(w, r, err)
+	}
+	redirect(w, r, "/security")
 	return nil
 }
 
 func (s site) audit(w http.ResponseWriter, r *http.Request) error {
 	figures, err := s.Audit(r.Context())
-	return shown(s, w, r, page[charted[report.AuditFigures]]{Template: "audit", Title: "Audit", Data: charted[report.AuditFigures]{
-		figures, daily("Entries each day", counted, counts("entries", "live", figures.ByDate)), map[string][]bar{
-			"actions": ranked(figures.ByCommand, counted, func(c report.CommandUse) (string, string, float64) { return c.Command, "live", float64(c.Count) }),
-		},
-	}}, err)
+	if err != nil {
+		return err
+	}
+	actions := rank(figures.ByCommand, wholeNumber, func(c report.CommandUse) bar {
+		return bar{Label: c.Command, Class: "live", amount: float64(c.Count)}
+	})
+	data := charted[report.AuditFigures]{
+		Figures: figures,
+		Chart:   dailyChart("Entries each day", wholeNumber, countSeries("entries", "live", figures.ByDate)),
+		Bars:    map[string][]bar{"actions": actions},
+	}
+	render(s, w, r, data.page("audit", "Audit", ""))
+	return nil
 }
 
 func (s site) agents(w http.ResponseWriter, r *http.Request) error {
 	agents, err := s.Agents(r.Context())
-	return shown(s, w, r, page[catalog.AgentList]{Template: "agents", Title: "Agents", Data: agents}, err)
+	if err != nil {
+		return err
+	}
+	render(s, w, r, page[catalog.AgentList]{Template: "agents", Title: "Agents", Data: agents})
+	return nil
 }
 
-type costs struct {
+type costData struct {
 	report.Costs
 	// MonthShare is how much of the month's budget is spent, from 0 up.
 	MonthShare float64
 }
 
 func (s site) cost(w http.ResponseWriter, r *http.Request) error {
-	c, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (c costs, err error) {
-		if c.Costs, err = a.Costs(ctx, report.CostQuery{Limit: chartDays}); c.MonthlyBudgetUSD != nil {
-			c.MonthShare = c.MonthUSD / *c.MonthlyBudgetUSD
-		}
-		return c, err
-	})
+	costs, err := s.Costs(r.Context(), chartDays)
+	if err != nil {
+		return err
+	}
+	figures := costData{Costs: costs}
+	if costs.MonthlyBudgetUSD != nil {
+		figures.MonthShare = costs.MonthUSD / *costs.MonthlyBudgetUSD
+	}
 	billed, estimated := newSeries("billed", "live"), newSeries("covered by a subscription", "calm")
-	for _, day := range c.Daily {
+	for _, day := range costs.Daily {
 		billed.byDate[day.Date], estimated.byDate[day.Date] = day.CostUSD, day.EstimatedUSD
 	}
-	return shown(s, w, r, page[charted[costs]]{Template: "cost", Title: "Cost", Source: "/cost", Data: charted[costs]{
-		c, daily("Spending each day", task.Dollars, billed, estimated), map[string][]bar{
-			"models": ranked(c.ByModel, task.Dollars, func(row report.CostRow) (string, string, float64) {
-				return row.Model, "live", row.CostUSD + row.EstimatedUSD
+	data := charted[costData]{
+		Figures: figures,
+		Chart:   dailyChart("Spending each day", task.Dollars, billed, estimated),
+		Bars: map[string][]bar{
+			"models": rank(costs.ByModel, task.Dollars, func(row report.CostRow) bar {
+				return bar{Label: row.Model, Class: "live", amount: row.CostUSD + row.EstimatedUSD}
 			}),
-			"projects": ranked(c.ByProject, task.Dollars, func(row report.CostRow) (string, string, float64) {
-				return filepath.Base(row.Project), "live", row.CostUSD + row.EstimatedUSD
+			"projects": rank(costs.ByProject, task.Dollars, func(row report.CostRow) bar {
+				return bar{Label: filepath.Base(row.Project), Class: "live", amount: row.CostUSD + row.EstimatedUSD}
 			}),
 		},
-	}}, err)
+	}
+	render(s, w, r, data.page("cost", "Cost", "/cost"))
+	return nil
 }

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"temper/internal/app"
 	"temper/internal/app/advise"
 	"temper/internal/app/catalog"
+	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/devops/module"
 	"temper/internal/server/api"
@@ -48,51 +48,70 @@ type form struct {
 
 func (s site) forms() []form {
 	return []form{{
-		Name: "run", Tab: "Task", Label: "Goal", Example: "Fix the failing date tests", Button: "Start the task",
-		Intro: "An agent works in a copy of the project until your checks pass. Your files stay as they are until you merge.",
-		send: func(ctx context.Context, f *fields) (string, error) {
-			q := api.RunRequest{Goal: f.text(), Agent: f.Get("agent"), Model: strings.TrimSpace(f.Get("model")), BudgetUSD: f.amount("budget"), ReadOnly: f.Has("readonly")}
-			if check := strings.TrimSpace(f.Get("check")); check != "" {
-				q.Checks = []string{check}
-			}
-			if f.err != nil {
-				return "", f.err
-			}
-			r, err := s.Start(ctx, q)
-			return "/tasks/" + r.TaskID, err
-		},
+		Name: "run", Tab: "Task", Label: "Goal", Button: "Start the task", send: s.sendRun,
+		Example: "Fix the failing date tests",
+		Intro: "An agent works in a copy of the project until your checks pass. " +
+			"Your files stay as they are until you merge.",
 	}, {
-		Name: "generate", Tab: "Generate", Label: "What to write or change", Example: "Add a Redis service to docker-compose", Button: "Generate",
-		Intro: "A model writes a config file until the linters pass it. Nothing is written until you approve the diff.",
-		send: func(ctx context.Context, f *fields) (string, error) {
-			g, err := s.Generate(ctx, api.GenerateRequest{Prompt: f.text(), Module: f.Get("module")})
-			if g.Receipt.TaskID != "" {
-				return "/tasks/" + g.Receipt.TaskID, nil
-			}
-			return "", err
-		},
+		Name: "generate", Tab: "Generate", Label: "What to write or change", Button: "Generate", send: s.sendGenerate,
+		Example: "Add a Redis service to docker-compose",
+		Intro: "A model writes a config file until the linters pass it. " +
+			"Nothing is written until you approve the diff.",
 	}, {
-		Name: "plan", Tab: "Plan", Label: "Goal", Example: "Set up CI/CD for a Node.js app", Button: "Make a plan",
-		Intro: "A model splits a goal into tasks, and writes the files of each. Nothing is written until you approve the diff.",
-		send: func(ctx context.Context, f *fields) (string, error) {
-			p, err := s.Plan(ctx, api.PlanRequest{Goal: f.text()})
-			return "/tasks/" + p.Receipt.TaskID, err
-		},
+		Name: "plan", Tab: "Plan", Label: "Goal", Button: "Make a plan", send: s.sendPlan,
+		Example: "Set up CI/CD for a Node.js app",
+		Intro: "A model splits a goal into tasks, and writes the files of each. " +
+			"Nothing is written until you approve the diff.",
 	}, {
-		Name: "debug", Tab: "Debug CI", Label: "The log of the job that failed", Example: "npm ERR! ERESOLVE unable to resolve dependency tree", Button: "Diagnose", Pasted: true,
+		Name: "debug", Tab: "Debug CI", Label: "The log of the job that failed", Button: "Diagnose", send: s.sendLog,
+		Example: "npm ERR! ERESOLVE unable to resolve dependency tree", Pasted: true,
 		Intro: "Temper cuts the log down to what matters and masks its secrets. A model then names the cause.",
-		send: func(ctx context.Context, f *fields) (string, error) {
-			d, err := s.DebugCI(ctx, advise.DebugRequest{Log: f.text()})
-			return "/history/" + d.HistoryID, err
-		},
 	}, {
-		Name: "diff", Tab: "Analyse a diff", Label: "A Terraform plan, a Kubernetes diff or a unified diff", Example: "# aws_db_instance.main must be replaced", Button: "Analyse", Pasted: true,
-		Intro: "Temper counts what would be created, replaced and deleted. A model explains that, and can raise the risk but not lower it.",
-		send: func(ctx context.Context, f *fields) (string, error) {
-			a, err := s.AnalyzeDiff(ctx, advise.AnalysisRequest{Diff: f.text()})
-			return "/history/" + a.HistoryID, err
-		},
+		Name: "diff", Tab: "Analyse a diff", Button: "Analyse", send: s.sendDiff,
+		Label:   "A Terraform plan, a Kubernetes diff or a unified diff",
+		Example: "# aws_db_instance.main must be replaced", Pasted: true,
+		Intro: "Temper counts what would be created, replaced and deleted. " +
+			"A model explains that, and can raise the risk but not lower it.",
 	}}
+}
+
+func (s site) sendRun(ctx context.Context, f *fields) (string, error) {
+	q := api.RunRequest{
+		Goal: f.text(), Agent: f.Get("agent"), Model: strings.TrimSpace(f.Get("model")),
+		BudgetUSD: f.amount("budget"), ReadOnly: f.Has("readonly"),
+	}
+	if f.err != nil {
+		return "", f.err
+	}
+	if check := strings.TrimSpace(f.Get("check")); check != "" {
+		q.Checks = []string{check}
+	}
+	r, err := s.Start(ctx, q)
+	return "/tasks/" + r.TaskID, err
+}
+
+func (s site) sendGenerate(ctx context.Context, f *fields) (string, error) {
+	g, err := s.Generate(ctx, api.GenerateRequest{Prompt: f.text(), Module: f.Get("module")})
+	// The page of a task that has failed says more than its error.
+	if g.Receipt.TaskID != "" {
+		return "/tasks/" + g.Receipt.TaskID, nil
+	}
+	return "", err
+}
+
+func (s site) sendPlan(ctx context.Context, f *fields) (string, error) {
+	p, err := s.Plan(ctx, api.PlanRequest{Goal: f.text()})
+	return "/tasks/" + p.Receipt.TaskID, err
+}
+
+func (s site) sendLog(ctx context.Context, f *fields) (string, error) {
+	d, err := s.DebugCI(ctx, advise.DebugRequest{Log: f.text()})
+	return "/history/" + d.HistoryID, err
+}
+
+func (s site) sendDiff(ctx context.Context, f *fields) (string, error) {
+	a, err := s.AnalyzeDiff(ctx, advise.AnalysisRequest{Diff: f.text()})
+	return "/history/" + a.HistoryID, err
 }
 
 type formData struct {
@@ -120,12 +139,14 @@ func (s site) showForm(w http.ResponseWriter, r *http.Request, failure error) er
 		return err
 	}
 	agents, agentsErr := s.Agents(r.Context())
-	modules, err := api.With(r.Context(), s.Service, (*app.App).Modules)
+	modules, err := api.WithUser(r.Context(), s.Service, func(_ context.Context, u *scope.User) ([]module.Module, error) {
+		return catalog.Modules(u)
+	})
 	if failure == nil {
 		failure = errors.Join(agentsErr, err)
 	}
-	data := formData{f, s.forms(), r.PostForm, agents.Coding, modules}
-	show(s, w, r, page[formData]{Template: "new", Title: f.Tab, Data: data}.failing(failure))
+	data := formData{Form: f, Forms: s.forms(), Typed: r.PostForm, Agents: agents.Coding, Modules: modules}
+	render(s, w, r, page[formData]{Template: "new", Title: f.Tab, Data: data}.withError(failure))
 	return nil
 }
 
@@ -134,13 +155,13 @@ func (s site) submit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var result string
-	err = s.Gate.AdmitWork(r.RemoteAddr)
-	if err == nil {
-		result, err = f.send(r.Context(), &fields{Values: r.PostForm})
-	}
-	if seeOther(w, r, result, err) != nil {
+	if err := s.Gate.AdmitWork(r.RemoteAddr); err != nil {
 		return s.showForm(w, r, err)
 	}
+	result, err := f.send(r.Context(), &fields{Values: r.PostForm})
+	if err != nil {
+		return s.showForm(w, r, err)
+	}
+	redirect(w, r, result)
 	return nil
 }

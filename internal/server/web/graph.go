@@ -22,18 +22,27 @@ type box struct {
 	Label string
 }
 
-func draw(nodes []report.Node) (d drawing) {
-	const width, height, across, down, letters = 188, 54, 44, 14, 21
+func drawGraph(nodes []report.Node) (d drawing) {
+	const width, height, columnGap, rowGap, margin, longestLabel = 188, 54, 44, 14, 2, 21
 	rows := map[int]int{}
 	for _, node := range nodes {
-		b := box{node, 2 + (node.Stage-1)*(width+across), 2 + rows[node.Stage]*(height+down), ansi.Truncate(node.Name, letters, "…")}
+		b := box{
+			Node:  node,
+			X:     margin + (node.Stage-1)*(width+columnGap),
+			Y:     margin + rows[node.Stage]*(height+rowGap),
+			Label: ansi.Truncate(node.Name, longestLabel, "…"),
+		}
 		rows[node.Stage]++
-		d.Boxes, d.Width, d.Height = append(d.Boxes, b), max(d.Width, b.X+width+2), max(d.Height, b.Y+height+2)
+		d.Boxes = append(d.Boxes, b)
+		d.Width, d.Height = max(d.Width, b.X+width+margin), max(d.Height, b.Y+height+margin)
 	}
 	for _, to := range d.Boxes {
 		for _, needed := range to.After {
 			from := d.Boxes[needed]
-			d.Edges = append(d.Edges, fmt.Sprintf("M%d %d H%d c%d 0 %[4]d %d %d %[5]d", from.X+width, from.Y+height/2, to.X-across, across/2, to.Y-from.Y, across))
+			// An edge goes straight to the last gap between columns, and curves to its row there.
+			straight := fmt.Sprintf("M%d %d H%d", from.X+width, from.Y+height/2, to.X-columnGap)
+			curve := fmt.Sprintf("c%[1]d 0 %[1]d %[2]d %[3]d %[2]d", columnGap/2, to.Y-from.Y, columnGap)
+			d.Edges = append(d.Edges, straight+" "+curve)
 		}
 	}
 	return d

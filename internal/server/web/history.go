@@ -5,15 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
 
 	"github.com/tidwall/gjson"
 
-	"temper/internal/app"
 	"temper/internal/app/advise"
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/server/api"
 )
 
@@ -42,28 +43,34 @@ type historyData struct {
 	// OfCalls is true on the tab of the calls. More, if not zero, is a limit that would show more.
 	OfCalls bool
 	More    int
-	Scope   scope
+	Scope   projectChoice
 }
 
 func (s site) history(w http.ResponseWriter, r *http.Request) error {
 	const fewest, most = 50, 1000
 	limit, _ := strconv.Atoi(r.Form.Get("limit"))
 	limit = min(max(limit, fewest), most)
-	data, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (d historyData, err error) {
-		if d.OfCalls, d.Scope = r.Form.Has("calls"), s.scopeOf(r); !d.OfCalls {
-			d.Tasks, err = a.List(ctx, record.Listing{AllProjects: d.Scope.All, Limit: limit})
+	read := func(ctx context.Context, u *scope.User) (d historyData, err error) {
+		d.OfCalls, d.Scope = r.Form.Has("calls"), s.projectsOf(r)
+		if !d.OfCalls {
+			d.Tasks, err = record.List(ctx, u, record.Listing{AllProjects: d.Scope.All, Limit: limit})
 			return d, err
 		}
-		calls, err := a.Calls(ctx, "", limit, 0)
+		calls, err := report.Calls(ctx, u, "", limit, 0)
 		for _, one := range calls {
 			d.Calls = append(d.Calls, call{one})
 		}
 		return d, err
-	})
+	}
+	data, err := api.WithUser(r.Context(), s.Service, read)
+	if err != nil {
+		return err
+	}
 	if len(data.Tasks)+len(data.Calls) >= limit && limit < most {
 		data.More = limit * 4
 	}
-	return shown(s, w, r, page[historyData]{Template: "history", Title: "History", Source: r.URL.RequestURI(), Data: data}, err)
+	render(s, w, r, page[historyData]{Template: "history", Title: "History", Source: r.URL.RequestURI(), Data: data})
+	return nil
 }
 
 type callData struct {
@@ -77,12 +84,16 @@ type callData struct {
 }
 
 func (s site) call(w http.ResponseWriter, r *http.Request) error {
-	found, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (report.Call, error) { return a.FindCall(ctx, r.PathValue("id")) })
-	data := callData{Call: call{found}, Request: indented(found.Request), Response: indented(found.Response)}
-	if err == nil {
-		err = json.Unmarshal(found.Response, &data.Result)
+	found, err := s.FindCall(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
 	}
-	return shown(s, w, r, page[callData]{Template: "call", Section: "history", Title: sentence(data.Call.Kind()), Data: data}, err)
+	data := callData{Call: call{found}, Request: indented(found.Request), Response: indented(found.Response)}
+	if err := json.Unmarshal(found.Response, &data.Result); err != nil {
+		return fmt.Errorf("read the stored reply: %w", err)
+	}
+	render(s, w, r, page[callData]{Template: "call", Section: "history", Title: sentence(data.Call.Kind()), Data: data})
+	return nil
 }
 
 func indented(value json.RawMessage) string {
@@ -92,6 +103,9 @@ func indented(value json.RawMessage) string {
 }
 
 func (s site) clear(w http.ResponseWriter, r *http.Request) error {
-	_, err := s.ClearHistory(r.Context())
-	return seeOther(w, r, "/history?calls", err)
+	if _, err := s.ClearHistory(r.Context()); err != nil {
+		return err
+	}
+	redirect(w, r, "/history?calls")
+	return nil
 }

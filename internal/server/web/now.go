@@ -5,84 +5,95 @@ import (
 	"fmt"
 	"net/http"
 
-	"temper/internal/app"
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/server/api"
 	"temper/internal/task"
 )
 
-// scope says whose tasks a page lists.
-type scope struct {
+// A projectChoice says whose tasks a page lists.
+type projectChoice struct {
 	All bool
 	// Fixed is true where the server has no project of its own.
 	Fixed bool
 }
 
-func (s site) scopeOf(r *http.Request) scope {
-	return scope{All: s.AllProjects || r.Form.Has("all"), Fixed: s.AllProjects}
+func (s site) projectsOf(r *http.Request) projectChoice {
+	return projectChoice{All: s.AllProjects || r.Form.Has("all"), Fixed: s.AllProjects}
 }
 
 type nowData struct {
 	report.Board
-	Running []running
-	Scope   scope
+	Running []liveTask
+	Scope   projectChoice
 }
 
-// running is a live task, or a live run with all of its steps.
-type running struct {
+// A liveTask is a task that is running, or such a run with all of its steps.
+type liveTask struct {
 	record.Receipt
 	Doing string
 	Nodes []report.Node
 }
 
 func (s site) now(w http.ResponseWriter, r *http.Request) error {
-	const mostListed, mostRecent = 30, 8
-	data, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (d nowData, err error) {
-		d.Scope = s.scopeOf(r)
-		d.Board, err = a.Board(ctx, report.BoardQuery{AllProjects: d.Scope.All, Limit: mostListed})
-		d.Recent = d.Recent[:min(len(d.Recent), mostRecent)]
-		for _, live := range d.Live {
-			if live.RunID == "" && err == nil {
-				var one running
-				one, err = look(ctx, a, live)
-				d.Running = append(d.Running, one)
-			}
-		}
-		return d, err
+	data, err := api.WithProject(r.Context(), s.Service, func(ctx context.Context, p *scope.Project) (nowData, error) {
+		return readNow(ctx, p, s.projectsOf(r))
 	})
-	title := "Now"
-	if data.Counts.NeedsYou > 0 {
-		title = fmt.Sprintf("(%d) Now", data.Counts.NeedsYou)
+	if err != nil {
+		return err
 	}
-	return shown(s, w, r, page[nowData]{Template: "now", Title: title, Source: r.URL.RequestURI(), Pulse: "/pulse", Data: data}, err)
+	p := page[nowData]{Template: "now", Title: "Now", Source: r.URL.RequestURI(), Pulse: "/pulse", Data: data}
+	if data.Counts.NeedsYou > 0 {
+		p.Title = fmt.Sprintf("(%d) Now", data.Counts.NeedsYou)
+	}
+	render(s, w, r, p)
+	return nil
 }
 
-// look finds out what a live task is doing.
-func look(ctx context.Context, a *app.App, live record.Receipt) (r running, err error) {
-	if r.Receipt = live; live.RunReceipt == nil {
-		r.Doing, err = a.Doing(ctx, live.TaskID)
-		return r, err
+func readNow(ctx context.Context, p *scope.Project, projects projectChoice) (nowData, error) {
+	const mostListed, mostRecent = 30, 8
+	board, err := report.ReadBoard(ctx, p, report.BoardQuery{AllProjects: projects.All, Limit: mostListed})
+	if err != nil {
+		return nowData{}, err
 	}
-	r.Nodes, err = a.Graph(ctx, live.TaskID)
+	board.Recent = board.Recent[:min(len(board.Recent), mostRecent)]
+	data := nowData{Board: board, Scope: projects}
+	for _, r := range board.Live {
+		if r.RunID != "" {
+			continue
+		}
+		live, err := readLiveTask(ctx, p.User, r)
+		if err != nil {
+			return nowData{}, err
+		}
+		data.Running = append(data.Running, live)
+	}
+	return data, nil
+}
+
+// readLiveTask finds out what a task is doing, or which steps of a run are at work.
+func readLiveTask(ctx context.Context, u *scope.User, r record.Receipt) (liveTask, error) {
+	if r.RunReceipt == nil {
+		doing, err := report.Doing(ctx, u, r.TaskID)
+		return liveTask{Receipt: r, Doing: doing}, err
+	}
+	nodes, err := report.Graph(ctx, u, r.TaskID)
 	var names []string
-	for _, node := range r.Nodes {
+	for _, node := range nodes {
 		if node.Status.Held() {
 			names = append(names, node.Name)
 		}
 	}
-	r.Doing = task.Some(names, 4)
-	return r, err
+	return liveTask{Receipt: r, Doing: task.Some(names, 4), Nodes: nodes}, err
 }
 
 // pulse sends an event at once, and then whenever a task has changed: any task, or the named one and its steps.
 func (s site) pulse(w http.ResponseWriter, r *http.Request) error {
-	a, err := s.Open(r.Context())
-	if err == nil {
-		s.Stream(w, r, func(ctx context.Context, stream *api.Stream) {
-			// The browser comes back after any end, and the page that it then fetches says what is wrong.
-			_ = a.AwaitChanges(ctx, r.Form.Get("task"), func() error { return api.Send(stream, "message", 0, "changed") })
-		})
-	}
-	return err
+	s.Stream(w, r, func(ctx context.Context, stream *api.Stream) {
+		changed := func() error { return api.Send(stream, "message", 0, "changed") }
+		// The browser reconnects after any error, and the page that it then fetches says what is wrong.
+		_ = report.AwaitChanges(ctx, s.User, r.Form.Get("task"), changed)
+	})
+	return nil
 }

@@ -12,7 +12,7 @@ import (
 // A page shows so many lines of a diff, and so many bytes of each. It says what it leaves out.
 const shownLines, shownLineBytes = 3000, 4000
 
-// A patch is a unified diff as it is shown. Masking may have changed it, so it need not be one that applies.
+// A patch is a unified diff as it is shown. Masking may have changed it, so it may not apply.
 type patch struct {
 	Files          []*patchedFile
 	Added, Removed int
@@ -34,45 +34,92 @@ type patchLine struct {
 
 var hunkHeading = lazy.Regexp(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
+// A position is where in a file's diff the next line is.
+type position struct {
+	// before and after are its numbers in the old file and in the new one.
+	before, after int
+	// left counts the lines that the hunk still has, on both sides together.
+	left int
+}
+
 func readPatch(text string) (p patch) {
 	var file *patchedFile
-	// left counts the lines that the hunk still has, on both sides together.
-	var before, after, left, shown int
+	var at position
+	lines := 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimSuffix(line, "\n")
-		named, isGit := strings.CutPrefix(line, "diff --git ")
-		isName := left <= 0 && (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ "))
-		if isGit || file == nil || isName && line[0] == '-' && before+after > 0 {
-			_, name, _ := strings.Cut(named, " b/")
-			file, before, after, left = &patchedFile{Name: name}, 0, 0, 0
-			if shown < shownLines {
+		names, isGitHeading := strings.CutPrefix(line, "diff --git ")
+		betweenHunks := at.left <= 0
+		isOldName := betweenHunks && strings.HasPrefix(line, "--- ")
+		isNewName := betweenHunks && strings.HasPrefix(line, "+++ ")
+		if isGitHeading || file == nil || isOldName && at.before+at.after > 0 {
+			_, name, _ := strings.Cut(names, " b/")
+			file, at = &patchedFile{Name: name}, position{}
+			if lines < shownLines {
 				p.Files = append(p.Files, file)
 			}
 		}
-		one := patchLine{Class: "note", Text: task.Clip(line, shownLineBytes)}
-		switch hunk := hunkHeading().FindStringSubmatch(line); {
-		case isName && line[4:] != "/dev/null":
-			file.Name = strings.TrimSpace(strings.TrimPrefix(line[4:], map[byte]string{'-': "a/", '+': "b/"}[line[0]]))
-			continue
-		case isGit || isName || left <= 0 && strings.HasPrefix(line, "index "):
-			continue
-		case hunk != nil:
-			number := func(i int) int {
-				n, _ := strconv.Atoi(cmp.Or(hunk[i], "1"))
-				return n
+		switch {
+		case isOldName:
+			file.rename(line[len("--- "):], "a/")
+		case isNewName:
+			file.rename(line[len("+++ "):], "b/")
+		case isGitHeading, betweenHunks && strings.HasPrefix(line, "index "):
+		default:
+			read := at.advance(line)
+			p.count(file, read)
+			lines++
+			if lines <= shownLines {
+				file.Lines = append(file.Lines, read)
 			}
-			one.Class, before, after, left = "hunk", number(1), number(3), number(2)+number(4)
-		case strings.HasPrefix(line, "+"):
-			one.Class, one.New, after, left, file.Added, p.Added = "add", after, after+1, left-1, file.Added+1, p.Added+1
-		case strings.HasPrefix(line, "-"):
-			one.Class, one.Old, before, left, file.Removed, p.Removed = "del", before, before+1, left-1, file.Removed+1, p.Removed+1
-		case strings.HasPrefix(line, " "):
-			one.Class, one.Old, one.New, before, after, left = "", before, after, before+1, after+1, left-2
-		}
-		if shown++; shown <= shownLines {
-			file.Lines = append(file.Lines, one)
 		}
 	}
-	p.Unshown = max(shown-shownLines, 0)
+	p.Unshown = max(lines-shownLines, 0)
 	return p
+}
+
+// rename takes the file's name from a heading, unless that is of a side on which the file is missing.
+func (f *patchedFile) rename(name, prefix string) {
+	if name != "/dev/null" {
+		f.Name = strings.TrimSpace(strings.TrimPrefix(name, prefix))
+	}
+}
+
+func (p *patch) count(file *patchedFile, line patchLine) {
+	switch line.Class {
+	case "add":
+		file.Added++
+		p.Added++
+	case "del":
+		file.Removed++
+		p.Removed++
+	}
+}
+
+// advance returns a line with its class and numbers, and moves past it.
+func (at *position) advance(text string) patchLine {
+	line := patchLine{Class: "note", Text: task.Clip(text, shownLineBytes)}
+	switch hunk := hunkHeading().FindStringSubmatch(text); {
+	case hunk != nil:
+		number := func(i int) int {
+			n, _ := strconv.Atoi(cmp.Or(hunk[i], "1"))
+			return n
+		}
+		line.Class = "hunk"
+		*at = position{before: number(1), after: number(3), left: number(2) + number(4)}
+	case strings.HasPrefix(text, "+"):
+		line.Class, line.New = "add", at.after
+		at.after++
+		at.left--
+	case strings.HasPrefix(text, "-"):
+		line.Class, line.Old = "del", at.before
+		at.before++
+		at.left--
+	case strings.HasPrefix(text, " "):
+		line.Class, line.Old, line.New = "", at.before, at.after
+		at.before++
+		at.after++
+		at.left -= 2
+	}
+	return line
 }

@@ -11,11 +11,13 @@ import (
 func TestADiffIsReadLineByLine(t *testing.T) {
 	for name, c := range map[string]struct{ diff, want string }{
 		"lines that look like headings": {
-			"--- a/q.sql\n+++ b/q.sql\n@@ -3,2 +3,2 @@\n keep\n--- old\n+++ new\n--- /dev/null\n+++ b/new file\n@@ -0,0 +1 @@\n+x\n\\ No newline at end of file\n",
+			"--- a/q.sql\n+++ b/q.sql\n@@ -3,2 +3,2 @@\n keep\n--- old\n+++ new\n" +
+				"--- /dev/null\n+++ b/new file\n@@ -0,0 +1 @@\n+x\n\\ No newline at end of file\n",
 			"q.sql: hunk 0 0|3 3|del 4 0|add 0 4| new file: hunk 0 0|add 0 1|note 0 0| ",
 		},
 		"a file that is gone, and one that is no text": {
-			"diff --git a/b/x b/b/x\ndeleted file mode 100644\nindex 1..0\n--- a/b/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\ndiff --git a/p.png b/p.png\nBinary files differ\n",
+			"diff --git a/b/x b/b/x\ndeleted file mode 100644\nindex 1..0\n--- a/b/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n" +
+				"diff --git a/p.png b/p.png\nBinary files differ\n",
 			"b/x: note 0 0|hunk 0 0|del 1 0| p.png: note 0 0| ",
 		},
 		"nothing": {},

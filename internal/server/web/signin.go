@@ -8,7 +8,11 @@ import (
 	"temper/internal/lazy"
 )
 
-type signing struct{ Next string }
+type signInData struct{ Next string }
+
+func signInPage(r *http.Request) page[signInData] {
+	return page[signInData]{Template: "signin", Title: "Sign in", Bare: true, Data: signInData{Next: returnTo(r)}}
+}
 
 var ownPage = lazy.Regexp(`^(/[a-z0-9]+)+$`)
 
@@ -36,14 +40,17 @@ func (s site) signIn(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, 4096)
 		err = s.Gate.SignInByKey(w, r, strings.TrimSpace(r.PostFormValue("key")))
 	}
-	if seeOther(w, r, returnTo(r), err) != nil {
-		show(s, w, r, page[signing]{Template: "signin", Title: "Sign in", Bare: true, Data: signing{returnTo(r)}}.failing(err))
+	if err != nil {
+		render(s, w, r, signInPage(r).withError(err))
+		return
 	}
+	redirect(w, r, returnTo(r))
 }
 
 func (s site) signOut(w http.ResponseWriter, r *http.Request) {
-	err := s.Gate.SignOut(w, r)
-	if seeOther(w, r, "/", err) != nil {
-		show(s, w, r, page[struct{}]{Template: "failure", Title: "Still signed in"}.failing(err))
+	if err := s.Gate.SignOut(w, r); err != nil {
+		render(s, w, r, page[struct{}]{Template: "failure", Title: "Still signed in"}.withError(err))
+		return
 	}
+	redirect(w, r, "/")
 }

@@ -8,10 +8,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
-	"temper/internal/app"
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/app/scope"
 	"temper/internal/server/api"
 	"temper/internal/task"
 )
@@ -29,7 +30,8 @@ type taskData struct {
 	ConfirmDiscard bool
 }
 
-// Undecided reports whether the task has ended, and nobody has said what becomes of it. A step is decided with its run.
+// Undecided reports whether the task has ended, and nobody has said what becomes of it.
+// A step is decided with its run.
 func (d taskData) Undecided() bool { return !d.Status.Held() && d.Fate == "" && d.RunID == "" }
 
 // Resumable reports whether the task stopped short of its goal.
@@ -61,21 +63,34 @@ func (s site) task(w http.ResponseWriter, r *http.Request) error { return s.show
 // showTask shows a task, below the failure of a decision on it if there was one.
 func (s site) showTask(w http.ResponseWriter, r *http.Request, failure error) error {
 	after, _ := strconv.ParseInt(r.Form.Get("after"), 10, 64) // Without it, the log is shown from its start.
-	dossier, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (report.TaskDetail, error) {
-		return a.Dossier(ctx, r.PathValue("id"), after, shownEvents)
-	})
-	data := taskData{TaskDetail: dossier, Drawing: draw(dossier.Nodes), Patch: readPatch(dossier.Patch), Draft: r.PostForm.Get("text")}
-	data.ConfirmDiscard = r.PathValue("decision") == "discard" && failure != nil && task.Explain(failure).Kind == task.ApprovalNeeded
-	return shown(s, w, r, page[taskData]{
-		Template: "task", Section: "now", Title: sentence(standing(dossier.Receipt)) + ": " + task.Headline(dossier.Prompt, 60),
-		Source: "/tasks/" + dossier.TaskID, Pulse: "/pulse?task=" + dossier.TaskID,
-		Data: data,
-	}.failing(failure), err)
+	read := func(ctx context.Context, p *scope.Project) (report.TaskDetail, error) {
+		return report.Detail(ctx, p, r.PathValue("id"), after, shownEvents)
+	}
+	detail, err := api.WithProject(r.Context(), s.Service, read)
+	if err != nil {
+		return err
+	}
+	needsYes := failure != nil && task.Explain(failure).Kind == task.ApprovalNeeded
+	render(s, w, r, page[taskData]{
+		Template: "task",
+		Section:  "now",
+		Title:    sentence(standing(detail.Receipt)) + ": " + task.Headline(detail.Prompt, 60),
+		Source:   "/tasks/" + detail.TaskID,
+		Pulse:    "/pulse?task=" + detail.TaskID,
+		Data: taskData{
+			TaskDetail:     detail,
+			Drawing:        drawGraph(detail.Nodes),
+			Patch:          readPatch(detail.Patch),
+			Draft:          r.PostForm.Get("text"),
+			ConfirmDiscard: needsYes && r.PathValue("decision") == "discard",
+		},
+	}.withError(failure))
+	return nil
 }
 
 func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
-	ctx, id := r.Context(), r.PathValue("id")
-	switch form := (fields{Values: r.PostForm}); r.PathValue("decision") {
+	ctx, id, form := r.Context(), r.PathValue("id"), fields{Values: r.PostForm}
+	switch r.PathValue("decision") {
 	case "approve":
 		_, err = s.Approve(ctx, id, api.Approval{Digest: form.Get("digest")})
 	case "merge":
@@ -96,38 +111,41 @@ func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
 			_, err = s.Resume(ctx, id, more)
 		}
 	case "tell":
-		if err = s.Gate.AdmitWork(r.RemoteAddr); err == nil {
+		err = s.Gate.AdmitWork(r.RemoteAddr)
+		if err == nil {
 			_, err = s.Tell(ctx, id, api.Guidance{Text: form.text()})
 		}
 	default:
 		return errNoPage()
 	}
-	if seeOther(w, r, "/tasks/"+id, err) != nil {
+	if err != nil {
 		return s.showTask(w, r, err)
 	}
+	redirect(w, r, "/tasks/"+id)
 	return nil
 }
 
-// patch is a task's whole change, as text.
+// patch serves a task's whole change, as text.
 func (s site) patch(w http.ResponseWriter, r *http.Request) error {
-	diff, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (record.Diff, error) {
-		return a.Diff(ctx, r.PathValue("id"), false)
-	})
-	if err == nil {
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprint(w, diff.Patch)
+	diff, err := s.Diff(r.Context(), &api.OneRun{ID: r.PathValue("id")})
+	if err != nil {
+		return err
 	}
-	return err
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	fmt.Fprint(w, diff.Patch)
+	return nil
 }
 
-// log is a task's whole log, as text.
+// log serves a task's whole log, as text.
 func (s site) log(w http.ResponseWriter, r *http.Request) error {
-	_, err := api.With(r.Context(), s.Service, func(a *app.App, ctx context.Context) (struct{}, error) {
+	write := func(e task.Event) error {
+		text := cmp.Or(task.Printable(e.Text), task.Dollars(e.Usage.USD))
+		_, err := fmt.Fprintf(w, "%s %-12s %s\n", e.Time.Format(time.DateTime), e.Kind, text)
+		return err
+	}
+	_, err := api.WithUser(r.Context(), s.Service, func(ctx context.Context, u *scope.User) (struct{}, error) {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		return struct{}{}, a.Logs(ctx, r.PathValue("id"), false, func(e task.Event) error {
-			_, err := fmt.Fprintf(w, "%s %-12s %s\n", e.Time.Format("2006-01-02 15:04:05"), e.Kind, cmp.Or(task.Printable(e.Text), task.Dollars(e.Usage.USD)))
-			return err
-		})
+		return struct{}{}, record.Logs(ctx, u, r.PathValue("id"), false, write)
 	})
 	return err
 }

@@ -1,6 +1,7 @@
 // Package web is the dashboard: pages that the server renders whole, and that a small script keeps up to date.
 //
-// Every page and form works without that script. Nothing is loaded from outside, and no text of a user's or a model's becomes markup.
+// Every page and form works without that script. Nothing is loaded from outside, and no text of a user's or
+// a model's becomes markup.
 package web
 
 import (
@@ -35,20 +36,35 @@ func Handler(service *api.Service) http.Handler {
 	shared := template.Must(template.New("").Funcs(functions()).ParseFS(files, "pages/parts/*.html"))
 	names, _ := fs.Glob(files, "pages/*.html") // The pattern is well formed.
 	for _, name := range names {
-		s.templates[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		parsed := template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		s.templates[strings.TrimSuffix(path.Base(name), ".html")] = parsed
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, r.URL.Path) })
+	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, files, r.URL.Path)
+	})
 	mux.HandleFunc("GET /signin", s.signIn)
 	mux.HandleFunc("POST /signin", s.signIn)
 	mux.HandleFunc("POST /signout", s.signOut)
 	for pattern, serve := range map[string]handler{
-		"GET /{$}": s.now, "GET /pulse": s.pulse,
-		"GET /tasks/{id}": s.task, "GET /tasks/{id}/diff": s.patch, "GET /tasks/{id}/log": s.log, "POST /tasks/{id}/{decision}": s.decide,
-		"GET /new/{form}": s.form, "POST /new/{form}": s.submit,
-		"GET /overview": s.overview, "GET /security": s.security, "POST /security": s.scan, "GET /audit": s.audit, "GET /agents": s.agents, "GET /cost": s.cost,
-		"GET /history": s.history, "GET /history/{id}": s.call, "POST /history": s.clear,
-		"/": func(http.ResponseWriter, *http.Request) error { return errNoPage() },
+		"GET /{$}":                    s.now,
+		"GET /pulse":                  s.pulse,
+		"GET /tasks/{id}":             s.task,
+		"GET /tasks/{id}/diff":        s.patch,
+		"GET /tasks/{id}/log":         s.log,
+		"POST /tasks/{id}/{decision}": s.decide,
+		"GET /new/{form}":             s.form,
+		"POST /new/{form}":            s.submit,
+		"GET /overview":               s.overview,
+		"GET /security":               s.security,
+		"POST /security":              s.scan,
+		"GET /audit":                  s.audit,
+		"GET /agents":                 s.agents,
+		"GET /cost":                   s.cost,
+		"GET /history":                s.history,
+		"GET /history/{id}":           s.call,
+		"POST /history":               s.clear,
+		"/":                           func(http.ResponseWriter, *http.Request) error { return errNoPage() },
 	} {
 		mux.Handle(pattern, s.guarded(serve))
 	}
@@ -62,25 +78,35 @@ func errNoPage() error {
 	return &task.Problem{Kind: task.NothingRecorded, Cause: "there is no such page"}
 }
 
+// guarded shows the sign-in page to a browser without a session, and a page for the error that a handler returns.
 func (s site) guarded(serve handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		err := s.Gate.Admit(r)
 		if err != nil && api.Explain(err).GetStatus() == http.StatusUnauthorized {
-			show(s, w, r, page[signing]{Template: "signin", Title: "Sign in", Bare: true, status: http.StatusUnauthorized, Data: signing{Next: returnTo(r)}})
+			p := signInPage(r)
+			p.status = http.StatusUnauthorized
+			render(s, w, r, p)
 			return
 		}
 		if err == nil {
-			if err = r.ParseForm(); err != nil {
-				err = task.Invalid(fmt.Sprintf("the form cannot be read, or is larger than %d MB", api.MaxBody>>20), "for a large log or plan, temper debug ci or temper analyze diff")
-			}
+			err = parseForm(r)
 		}
 		if err == nil {
 			err = serve(w, r)
 		}
 		if err != nil {
-			show(s, w, r, page[struct{}]{Template: "failure", Title: http.StatusText(api.Explain(err).GetStatus())}.failing(err))
+			title := http.StatusText(api.Explain(err).GetStatus())
+			render(s, w, r, page[struct{}]{Template: "failure", Title: title}.withError(err))
 		}
 	}
+}
+
+func parseForm(r *http.Request) error {
+	if r.ParseForm() == nil {
+		return nil
+	}
+	cause := fmt.Sprintf("the form cannot be read, or is larger than %d MB", api.MaxBody>>20)
+	return task.Invalid(cause, "for a large log or plan, temper debug ci or temper analyze diff")
 }
 
 // A page is a template with all that it shows.
@@ -88,7 +114,7 @@ type page[D any] struct {
 	Template, Title string
 	// Section is the entry of the menu that the page belongs to, where that is not named as its Template is.
 	Section string
-	// Source, if set, is where the page can be fetched again to keep it up to date, and Pulse the stream that says when.
+	// Source, if set, is where the page is fetched again to keep it up to date. Pulse is the stream that says when.
 	Source, Pulse string
 	// Bare leaves the menu out.
 	Bare    bool
@@ -100,8 +126,8 @@ type page[D any] struct {
 	status         int
 }
 
-// failing returns the page with an error above it, if there is one.
-func (p page[D]) failing(err error) page[D] {
+// withError returns the page with an error above it, if there is one.
+func (p page[D]) withError(err error) page[D] {
 	if err != nil {
 		p.Failure = api.Explain(err)
 		p.status = p.Failure.GetStatus()
@@ -109,8 +135,9 @@ func (p page[D]) failing(err error) page[D] {
 	return p
 }
 
-func show[D any](s site, w http.ResponseWriter, r *http.Request, p page[D]) {
-	p.Project, p.Section, p.SignedIn = filepath.Base(s.App.Dir), cmp.Or(p.Section, p.Template), s.Gate.NeedsKey()
+// render answers a request with a page.
+func render[D any](s site, w http.ResponseWriter, r *http.Request, p page[D]) {
+	p.Project, p.Section, p.SignedIn = filepath.Base(s.User.Dir), cmp.Or(p.Section, p.Template), s.Gate.NeedsKey()
 	if theme, err := r.Cookie("temper_theme"); err == nil {
 		p.Theme = theme.Value
 	}
@@ -128,18 +155,7 @@ func show[D any](s site, w http.ResponseWriter, r *http.Request, p page[D]) {
 	fmt.Fprint(w, visible(text.String()))
 }
 
-// shown shows a page, unless getting its data failed.
-func shown[D any](s site, w http.ResponseWriter, r *http.Request, p page[D], err error) error {
-	if err == nil {
-		show(s, w, r, p)
-	}
-	return err
-}
-
-// seeOther leads on from a form, unless what it asked for failed.
-func seeOther(w http.ResponseWriter, r *http.Request, to string, err error) error {
-	if err == nil {
-		http.Redirect(w, r, to, http.StatusSeeOther)
-	}
-	return err
+// redirect leads on from a form whose work is done.
+func redirect(w http.ResponseWriter, r *http.Request, to string) {
+	http.Redirect(w, r, to, http.StatusSeeOther)
 }

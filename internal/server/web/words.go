@@ -19,12 +19,23 @@ import (
 // functions are what templates may call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"ago": ago, "count": task.Count, "dollars": task.Dollars, "lasting": task.Lasting, "headline": task.Headline, "some": task.Some,
-		"number": humanize.Comma, "whole": func(n int) string { return humanize.Comma(int64(n)) },
+		"ago":      ago,
+		"asks":     asks,
+		"count":    task.Count,
+		"dollars":  task.Dollars,
+		"headline": task.Headline,
+		"lasting":  task.Lasting,
+		"lower":    strings.ToLower,
+		"menu":     menu,
+		"number":   humanize.Comma,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"plain":    ansi.Strip,
+		"sentence": sentence,
 		"severity": func(s scan.Severity) string { return strings.ToLower(string(s)) },
-		"lower":    strings.ToLower, "sentence": sentence, "plain": ansi.Strip, "tone": tone, "standing": standing, "asks": asks,
-		"menu": menu,
+		"some":     task.Some,
+		"standing": standing,
+		"tone":     tone,
+		"whole":    func(n int) string { return humanize.Comma(int64(n)) },
 	}
 }
 
@@ -32,8 +43,14 @@ type link struct{ Section, Label, Address string }
 
 func menu() []link {
 	return []link{
-		{"now", "Now", "/"}, {"new", "New", "/new/run"}, {"overview", "Overview", "/overview"}, {"security", "Security", "/security"},
-		{"audit", "Audit", "/audit"}, {"agents", "Agents", "/agents"}, {"history", "History", "/history"}, {"cost", "Cost", "/cost"},
+		{"now", "Now", "/"},
+		{"new", "New", "/new/run"},
+		{"overview", "Overview", "/overview"},
+		{"security", "Security", "/security"},
+		{"audit", "Audit", "/audit"},
+		{"agents", "Agents", "/agents"},
+		{"history", "History", "/history"},
+		{"cost", "Cost", "/cost"},
 	}
 }
 
@@ -47,7 +64,8 @@ func ago(t time.Time) string {
 // sentence gives text a capital letter, unless it starts with a name such as temper.toml or a command.
 func sentence(text string) string {
 	first, _, _ := strings.Cut(text, " ")
-	if letter, size := utf8.DecodeRuneInString(text); size > 0 && first != "temper" && !strings.ContainsAny(first, "./_-`0123456789") {
+	isName := first == "temper" || strings.ContainsAny(first, "./_-`0123456789")
+	if letter, size := utf8.DecodeRuneInString(text); size > 0 && !isName {
 		return string(unicode.ToUpper(letter)) + text[size:]
 	}
 	return text
