@@ -122,8 +122,9 @@ func (s *stream) begin(e event) {
 	// An administrator's settings are out of Temper's sight.
 	if s.agent.Payer().Subscription && e.APIKeySource != "none" && e.APIKeySource != "" {
 		s.stop(&task.Problem{
-			Cause: "Claude Code's own settings would bill an API key (" + e.APIKeySource + ") rather than your subscription",
-			Try:   `take the key out of its settings, or set ` + apiKey + ` with auth = "api-key" under [agent]`,
+			Cause: "Claude Code's own settings would bill an API key (" + e.APIKeySource +
+				") rather than your subscription",
+			Try: `take the key out of its settings, or set ` + apiKey + ` with auth = "api-key" under [agent]`,
 		})
 	}
 	s.Joined(e.SessionID)
