@@ -47,7 +47,7 @@ func writeLog(name string, noisy int) error {
 
 // condensing times debug ci on a log of 100 MB, with a model that answers at once.
 func condensing(ctx context.Context, l *lab) (table, error) {
-	d, err := l.newDesk(ctx, l.temper(), 100)
+	d, err := l.newSubject(ctx, l.temper(), 100)
 	if err != nil {
 		return nil, err
 	}

@@ -17,12 +17,12 @@ import (
 // storedTasks is the size of a full store.
 const storedTasks = 100_000
 
-// state returns the desk's state folder.
-func (d *desk) state() string { return filepath.Join(d.home, ".local", "state", "temper") }
+// state returns the subject's state folder.
+func (d *subject) state() string { return filepath.Join(d.home, ".local", "state", "temper") }
 
-// fill gives the desk's store so many tasks from the last year, each a varied copy of one that was really run.
-// Four in five are of the desk's project. Each has that task's events, and five expenses.
-func (d *desk) fill(ctx context.Context, count int) (err error) {
+// fill gives the subject's store so many tasks from the last year, each a varied copy of one that was really run.
+// Four in five are of the subject's project. Each has that task's events, and five expenses.
+func (d *subject) fill(ctx context.Context, count int) (err error) {
 	agent := "echo 0.25 >$TEMPER_COST_FILE; echo done >done; echo '" + task.ClaimComplete.Marker() + "'"
 	if err := finish(d.command(ctx, append(d.program, "run", "Do the job", "--check", "test -e done", "--agent-command", agent)...), nil); err != nil {
 		return err

@@ -25,7 +25,7 @@ func generating(ctx context.Context, l *lab) (table, error) {
 	before := strings.Join(services, "")
 	after := strings.Replace(before, "service-42:1.0", "service-42:2.0", 1)
 
-	d, err := l.newDesk(ctx, l.temper(), 100)
+	d, err := l.newSubject(ctx, l.temper(), 100)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func generating(ctx context.Context, l *lab) (table, error) {
 
 // auditing times history verify on a long chain.
 func auditing(ctx context.Context, l *lab) (table, error) {
-	d, err := l.newDesk(ctx, l.temper(), 100)
+	d, err := l.newSubject(ctx, l.temper(), 100)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +83,8 @@ func auditing(ctx context.Context, l *lab) (table, error) {
 	return table{{"100,000 entries", "Median", "Goal", "Result"}, {"`history verify`", figure(median(samples), "ms"), "under 400 ms", outcome(median(samples) < 400)}}, nil
 }
 
-// fillChain appends so many entries to the desk's audit chain.
-func (d *desk) fillChain(ctx context.Context, entries int) error {
+// fillChain appends so many entries to the subject's audit chain.
+func (d *subject) fillChain(ctx context.Context, entries int) error {
 	s, err := store.Open(ctx, d.state())
 	if err != nil {
 		return err

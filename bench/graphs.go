@@ -36,7 +36,7 @@ func randomGraph(seed uint64, size int) []step {
 }
 
 // workflow writes the steps to a file. By level, each also waits for all of the levels before it.
-func (d *desk) workflow(steps []step, byLevel bool) (string, error) {
+func (d *subject) workflow(steps []step, byLevel bool) (string, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "name: Bench\nglobal:\n  max_parallel_workers: %d\nsteps:\n", len(steps))
 	for i, s := range steps {
@@ -50,7 +50,7 @@ func (d *desk) workflow(steps []step, byLevel bool) (string, error) {
 }
 
 // seconds times one of Temper's workflow commands on the steps.
-func (d *desk) seconds(ctx context.Context, steps []step, byLevel bool, args ...string) (float64, error) {
+func (d *subject) seconds(ctx context.Context, steps []step, byLevel bool, args ...string) (float64, error) {
 	file, err := d.workflow(steps, byLevel)
 	if err != nil {
 		return 0, err
@@ -69,7 +69,7 @@ func graphs(ctx context.Context, l *lab) (table, error) {
 		critical := float64(slices.MaxFunc(steps, func(a, b step) int { return a.finish - b.finish }).finish)
 		var took []float64
 		for _, byLevel := range []bool{false, true} {
-			d, err := l.newDesk(ctx, l.temper(), smallRepo)
+			d, err := l.newSubject(ctx, l.temper(), smallRepo)
 			if err != nil {
 				return nil, err
 			}
@@ -88,7 +88,7 @@ func graphs(ctx context.Context, l *lab) (table, error) {
 
 // planning times the commands that read a large workflow and run nothing.
 func planning(ctx context.Context, l *lab) (table, error) {
-	d, err := l.newDesk(ctx, l.temper(), smallRepo)
+	d, err := l.newSubject(ctx, l.temper(), smallRepo)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func betweenIterations(ctx context.Context, l *lab) (table, error) {
 func gapsMS(ctx context.Context, l *lab, files int) ([]float64, error) {
 	temper := l.temper()
 	temper.job = append(temper.job, "--max-iterations", fmt.Sprint(1+l.rounds))
-	d, err := l.newDesk(ctx, temper, files)
+	d, err := l.newSubject(ctx, temper, files)
 	if err != nil {
 		return nil, err
 	}

@@ -50,24 +50,24 @@ func (l *lab) temper() tool {
 	return tool{"Temper", []string{filepath.Join(l.source, "bin", "temper")}, []string{"run", "Do the job", "--check", check}}
 }
 
-// A desk is one tool with a home folder and a repository of its own.
-type desk struct {
+// A subject is one tool with a home folder and a repository of its own.
+type subject struct {
 	tool
 	lab        *lab
 	home, repo string
 }
 
-func (l *lab) newDesk(ctx context.Context, t tool, files int) (*desk, error) {
+func (l *lab) newSubject(ctx context.Context, t tool, files int) (*subject, error) {
 	home, err := os.MkdirTemp(l.scratch, "home-")
 	if err != nil {
 		return nil, err
 	}
-	d := &desk{tool: t, lab: l, home: home}
+	d := &subject{tool: t, lab: l, home: home}
 	return d, d.newRepo(ctx, files)
 }
 
 // newRepo moves to a new repository with so many files, 100 to a folder, and ralph-tui's list of jobs.
-func (d *desk) newRepo(ctx context.Context, files int) (err error) {
+func (d *subject) newRepo(ctx context.Context, files int) (err error) {
 	if d.repo, err = os.MkdirTemp(d.lab.scratch, "repo-"); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (d *desk) newRepo(ctx context.Context, files int) (err error) {
 }
 
 // command returns a program that inherits nothing from the caller's environment.
-func (d *desk) command(ctx context.Context, argv ...string) *exec.Cmd {
+func (d *subject) command(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = d.repo, time.Second
 	cmd.Env = []string{
@@ -114,30 +114,30 @@ func finish(cmd *exec.Cmd, watch func(pid int)) error {
 	return nil
 }
 
-// A job is one run of a tool.
-type job struct {
+// A trial is one run of a tool.
+type trial struct {
 	start time.Time
 	calls []call
 }
 
 // work has the tool do its job on a clean checkout. It fails unless the agent was called as the script says.
-func (d *desk) work(ctx context.Context, s script, watch func(pid int)) (job, error) {
+func (d *subject) work(ctx context.Context, s script, watch func(pid int)) (trial, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	// The peers work in the checkout itself.
 	if err := finish(d.command(ctx, "sh", "-ec", "git checkout -q .; git clean -qfdx"), nil); err != nil {
-		return job{}, err
+		return trial{}, err
 	}
 	if err := s.write(d.home); err != nil {
-		return job{}, err
+		return trial{}, err
 	}
 	cmd, start := d.command(ctx, slices.Concat(d.program, d.job)...), time.Now()
 	if err := finish(cmd, watch); err != nil {
-		return job{}, err
+		return trial{}, err
 	}
 	s, err := readScript(d.home)
 	if err == nil && len(s.Calls) != s.Turns {
 		err = fmt.Errorf("%s called the agent %d times, not %d", d.name, len(s.Calls), s.Turns)
 	}
-	return job{start, s.Calls}, err
+	return trial{start, s.Calls}, err
 }

@@ -34,7 +34,7 @@ func linting(ctx context.Context, l *lab) (table, error) {
 	}
 	t := table{{"Config files", "temper lint --no-tools", "Their own programs, in turn", "Faster by", fmt.Sprintf("Goal: %dx", goal)}}
 	for _, copies := range []int{1, 10} {
-		d, err := l.newDesk(ctx, l.temper(), smallRepo)
+		d, err := l.newSubject(ctx, l.temper(), smallRepo)
 		if err != nil {
 			return nil, err
 		}

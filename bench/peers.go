@@ -29,18 +29,18 @@ func (l *lab) peers() []tool {
 type contest struct {
 	name, unit string
 	parts      float64
-	sample     func(context.Context, *desk) (float64, error)
+	sample     func(context.Context, *subject) (float64, error)
 }
 
 func besidePeers(ctx context.Context, l *lab) (table, error) {
-	var desks []*desk
+	var subjects []*subject
 	heading := []string{"Measure"}
 	for _, t := range append([]tool{l.temper()}, l.peers()...) {
-		d, err := l.newDesk(ctx, t, smallRepo)
+		d, err := l.newSubject(ctx, t, smallRepo)
 		if err != nil {
 			return nil, err
 		}
-		desks, heading = append(desks, d), append(heading, t.name)
+		subjects, heading = append(subjects, d), append(heading, t.name)
 	}
 	results := table{append(heading, "Temper ÷ better peer", "Goal", "Result")}
 	for _, c := range []contest{
@@ -50,7 +50,7 @@ func besidePeers(ctx context.Context, l *lab) (table, error) {
 		{"Peak memory", "MB", 2, peakMemory("Pss")},
 		{"The same, without mapped files", "MB", 2, peakMemory("Pss_Anon")},
 	} {
-		medians, err := c.hold(ctx, desks, l.rounds)
+		medians, err := c.hold(ctx, subjects, l.rounds)
 		if err != nil {
 			return nil, err
 		}
@@ -64,13 +64,13 @@ func besidePeers(ctx context.Context, l *lab) (table, error) {
 	return results, nil
 }
 
-// hold returns each desk's median. The tools take turns, in an order that rotates, after a round that warms their caches.
-func (c contest) hold(ctx context.Context, desks []*desk, rounds int) ([]float64, error) {
-	samples := make([][]float64, len(desks))
+// hold returns each subject's median. The tools take turns, in an order that rotates, after a round that warms their caches.
+func (c contest) hold(ctx context.Context, subjects []*subject, rounds int) ([]float64, error) {
+	samples := make([][]float64, len(subjects))
 	for round := range 1 + rounds {
-		for turn := range desks {
-			i := (round + turn) % len(desks)
-			sample, err := c.sample(ctx, desks[i])
+		for turn := range subjects {
+			i := (round + turn) % len(subjects)
+			sample, err := c.sample(ctx, subjects[i])
 			if err != nil {
 				return nil, err
 			}
@@ -84,13 +84,13 @@ func (c contest) hold(ctx context.Context, desks []*desk, rounds int) ([]float64
 	return medians, nil
 }
 
-func startUp(ctx context.Context, d *desk) (float64, error) {
+func startUp(ctx context.Context, d *subject) (float64, error) {
 	cmd, start := d.command(ctx, append(slices.Clone(d.program), "--version")...), time.Now()
 	err := finish(cmd, nil)
 	return milliseconds(time.Since(start)), err
 }
 
-func firstCall(ctx context.Context, d *desk) (float64, error) {
+func firstCall(ctx context.Context, d *subject) (float64, error) {
 	j, err := d.work(ctx, script{Turns: 1}, nil)
 	if err != nil {
 		return 0, err
@@ -98,7 +98,7 @@ func firstCall(ctx context.Context, d *desk) (float64, error) {
 	return milliseconds(j.calls[0].Start.Sub(j.start)), nil
 }
 
-func firstCallInNewRepo(ctx context.Context, d *desk) (float64, error) {
+func firstCallInNewRepo(ctx context.Context, d *subject) (float64, error) {
 	if err := d.newRepo(ctx, smallRepo); err != nil {
 		return 0, err
 	}

@@ -14,20 +14,20 @@ func inSandbox(ctx context.Context, l *lab) (table, error) {
 	const goalMS, moreChecks = 50, 40
 	measures := []string{"Start to first agent call", "A whole task of three commands", "Each further command"}
 	samples := map[string][3][]float64{}
-	desks := map[string]*desk{}
+	subjects := map[string]*subject{}
 	for round := range 1 + l.rounds {
 		for _, backend := range []string{"off", "native"} {
 			if round == 0 {
-				d, err := l.sandboxDesk(ctx)
-				if desks[backend] = d; err != nil {
+				d, err := l.sandboxSubject(ctx)
+				if subjects[backend] = d; err != nil {
 					return nil, err
 				}
 			}
-			first, few, err := desks[backend].timeTask(ctx, backend, 0)
+			first, few, err := subjects[backend].timeTask(ctx, backend, 0)
 			if err != nil {
 				return nil, err
 			}
-			_, many, err := desks[backend].timeTask(ctx, backend, moreChecks)
+			_, many, err := subjects[backend].timeTask(ctx, backend, moreChecks)
 			if err != nil {
 				return nil, err
 			}
@@ -47,9 +47,9 @@ func inSandbox(ctx context.Context, l *lab) (table, error) {
 	return results, nil
 }
 
-// sandboxDesk returns a desk whose fake agent can keep its script from inside a sandbox.
-func (l *lab) sandboxDesk(ctx context.Context) (*desk, error) {
-	d, err := l.newDesk(ctx, l.temper(), smallRepo)
+// sandboxSubject returns a subject whose fake agent can keep its script from inside a sandbox.
+func (l *lab) sandboxSubject(ctx context.Context) (*subject, error) {
+	d, err := l.newSubject(ctx, l.temper(), smallRepo)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (l *lab) sandboxDesk(ctx context.Context) (*desk, error) {
 }
 
 // timeTask returns the milliseconds until the agent's first call and until the end, of a task with so many more checks.
-func (d desk) timeTask(ctx context.Context, backend string, moreChecks int) (first, whole float64, err error) {
+func (d subject) timeTask(ctx context.Context, backend string, moreChecks int) (first, whole float64, err error) {
 	d.job = slices.Concat(d.job, []string{"--sandbox=" + backend, "--config", filepath.Join(d.home, "sandbox.toml")})
 	for i := range moreChecks {
 		d.job = append(d.job, "--check", fmt.Sprint(": ", i))

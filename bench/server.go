@@ -22,7 +22,7 @@ import (
 // serving times the API and the web dashboard on a full store, with an audit entry for each task.
 func serving(ctx context.Context, l *lab) (table, error) {
 	const goalMetrics, goalEvent = 50, 250
-	d, err := l.newDesk(ctx, l.temper(), smallRepo)
+	d, err := l.newSubject(ctx, l.temper(), smallRepo)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func timeGet(url string) (float64, error) {
 }
 
 // timeEvents has an agent in another process say lines, and returns the milliseconds until each is in the page's log.
-func (d *desk) timeEvents(ctx context.Context, address string) (waits []float64, err error) {
+func (d *subject) timeEvents(ctx context.Context, address string) (waits []float64, err error) {
 	pipe := filepath.Join(d.home, "lines")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 
 // fullStore times whole processes that read a store with 100,000 tasks.
 func fullStore(ctx context.Context, l *lab) (table, error) {
-	d, err := l.newDesk(ctx, l.temper(), smallRepo)
+	d, err := l.newSubject(ctx, l.temper(), smallRepo)
 	if err == nil {
 		err = d.fill(ctx, storedTasks)
 	}
@@ -34,7 +34,7 @@ func fullStore(ctx context.Context, l *lab) (table, error) {
 }
 
 // timeAnswer returns the milliseconds until a command has ended, or the dashboard has drawn its tasks down to the last line.
-func (d *desk) timeAnswer(ctx context.Context, args []string) (float64, error) {
+func (d *subject) timeAnswer(ctx context.Context, args []string) (float64, error) {
 	cmd, start := d.command(ctx, slices.Concat(d.program, args)...), time.Now()
 	if args[0] != "dashboard" {
 		err := finish(cmd, nil)

@@ -7,7 +7,7 @@ import (
 
 // surveying times init, which goes through every file of a large repository.
 func surveying(ctx context.Context, l *lab) (table, error) {
-	d, err := l.newDesk(ctx, l.temper(), largeRepo)
+	d, err := l.newSubject(ctx, l.temper(), largeRepo)
 	if err != nil {
 		return nil, err
 	}

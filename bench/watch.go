@@ -18,7 +18,7 @@ func watching(ctx context.Context, l *lab) (table, error) {
 	const goalMS, goalPercent = 100, 1
 	results := table{{"Watch", "Files", "Measured", "Goal", "Result"}}
 	for _, files := range []int{smallRepo, largeRepo} {
-		d, err := l.newDesk(ctx, l.temper(), files)
+		d, err := l.newSubject(ctx, l.temper(), files)
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +36,7 @@ func watching(ctx context.Context, l *lab) (table, error) {
 }
 
 // timeWatch saves a file again and again under one watch, with the default debounce time.
-func (d *desk) timeWatch(ctx context.Context) (noticed, called []float64, idlePercent float64, err error) {
+func (d *subject) timeWatch(ctx context.Context) (noticed, called []float64, idlePercent float64, err error) {
 	const debounce, rest = 500 * time.Millisecond, 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
 	defer cancel()

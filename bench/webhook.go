@@ -33,7 +33,7 @@ func delivering(ctx context.Context, l *lab) (table, error) {
 		files[fmt.Sprintf("src/%d.txt", i)] = strings.Repeat("a line\n", 20)
 	}
 	repo := hub.NewRepo("acme/shop", files, forge.RepoOptions{Private: true})
-	d, err := l.sandboxDesk(ctx)
+	d, err := l.sandboxSubject(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func listening(server *exec.Cmd) (string, error) {
 }
 
 // timeLabels returns the milliseconds from each label to the agent's start. A first one makes the clone.
-func (d *desk) timeLabels(repo *forge.Repo) (starts []float64, _ error) {
+func (d *subject) timeLabels(repo *forge.Repo) (starts []float64, _ error) {
 	dev := repo.Grant("dev", "write")
 	for round := range 1 + d.lab.rounds {
 		if err := (script{Turns: 1}).write(d.home); err != nil {
@@ -153,7 +153,7 @@ func flood(hook string, payload []byte, rate, count int) (waits []float64) {
 	return waits
 }
 
-func (d *desk) countJobs() (count int, _ error) {
+func (d *subject) countJobs() (count int, _ error) {
 	db, err := sql.Open("sqlite", filepath.Join(d.home, "temper", "temper.db")+"?_pragma=busy_timeout(10000)")
 	if err != nil {
 		return 0, err

@@ -42,19 +42,19 @@ func (l *lab) timeWorkers(ctx context.Context, server *postgres.Server, workers,
 	if err != nil {
 		return 0, err
 	}
-	temper := func(d *desk, args ...string) *exec.Cmd {
+	temper := func(d *subject, args ...string) *exec.Cmd {
 		cmd := d.command(ctx, slices.Concat(d.program, args)...)
 		cmd.Env = append(cmd.Env, "TEMPER_DATABASE_URL="+address)
 		return cmd
 	}
-	var desks []*desk
+	var subjects []*subject
 	for range 1 + workers {
-		d, err := l.newDesk(ctx, l.temper(), smallRepo)
-		if desks = append(desks, d); err != nil {
+		d, err := l.newSubject(ctx, l.temper(), smallRepo)
+		if subjects = append(subjects, d); err != nil {
 			return 0, err
 		}
 	}
-	user := desks[0]
+	user := subjects[0]
 	err = finish(user.command(ctx, "sh", "-ec", "git init -q --bare ~/remote.git; git remote add origin ~/remote.git"), nil)
 	for i := 0; i < tasks && err == nil; i++ {
 		err = finish(temper(user, "run", "Do the job", "--queue", "--detach", "--check", check, "--agent-command", "sleep 5; date +%N >done; echo '<promise>COMPLETE</promise>'"), nil)
@@ -63,7 +63,7 @@ func (l *lab) timeWorkers(ctx context.Context, server *postgres.Server, workers,
 	if err != nil {
 		return 0, err
 	}
-	for _, d := range desks[1:] {
+	for _, d := range subjects[1:] {
 		worker := temper(d, "worker", "--no-sandbox", "--workers=2")
 		if err := worker.Start(); err != nil {
 			return 0, err

@@ -100,7 +100,7 @@ func TestTamperingShowsAndKeepsShowing(t *testing.T) {
 			}
 
 			b.with(func(s *store.Store) error {
-				evidence, err := audit.Evidence(s.AuditLines(t.Context()), math.MaxInt64)
+				evidence, err := audit.DigestBefore(s.AuditLines(t.Context()), math.MaxInt64)
 				return errors.Join(err, s.Record(t.Context(), audit.Entry{Action: "repair", Digest: evidence}))
 			})
 			if f := b.verify(); !f.Valid || len(f.Repaired) == 0 {

@@ -89,23 +89,23 @@ func (c Chain) Verify(lines Lines) (Finding, error) {
 		f.fault(last.Seq+1, head.Seq, "missing")
 	}
 	if err == nil && repair.Seq > 0 {
-		err = f.excuse(repair, lines)
+		err = f.markRepaired(repair, lines)
 	}
 	f.Valid, f.Latest = len(f.Faults) == 0, last.Hash
 	return f, err
 }
 
-// excuse sets aside the faults before a repair, if all before it is as the repair found it.
-func (f *Finding) excuse(repair Entry, lines Lines) error {
-	digest, err := Evidence(lines, repair.Seq)
+// markRepaired sets aside the faults before a repair, if all before it is as the repair found it.
+func (f *Finding) markRepaired(repair Entry, lines Lines) error {
+	digest, err := DigestBefore(lines, repair.Seq)
 	if known := slices.IndexFunc(append(f.Faults, Fault{To: math.MaxInt64}), func(f Fault) bool { return f.To > repair.Seq }); digest == repair.Digest {
 		f.Repaired, f.Faults = f.Faults[:known:known], f.Faults[known:]
 	}
 	return err
 }
 
-// Evidence sums up the lines before one, exactly as they are.
-func Evidence(lines Lines, before int64) (string, error) {
+// DigestBefore sums up the lines before one, exactly as they are.
+func DigestBefore(lines Lines, before int64) (string, error) {
 	sum := sha256.New()
 	err := lines(func(seq int64, line []byte) error {
 		if seq < before {

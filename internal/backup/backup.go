@@ -97,7 +97,7 @@ func Write(ctx context.Context, file string, s *store.Store, from Folders, versi
 }
 
 func addFiles(ctx context.Context, archive *zip.Writer, from Folders) (count int, _ error) {
-	release, err := snapshot.Steady(ctx, from.State)
+	release, err := snapshot.BlockCollection(ctx, from.State)
 	if err != nil {
 		return 0, err
 	}

@@ -110,7 +110,7 @@ func (j *commandJob) refetch(ctx context.Context) error {
 func (c *clone) fetch(ctx context.Context, ref string) (commit string, err error) {
 	// With its slashes, a deleted branch's ref could be in the way of a later one's.
 	own := "refs/temper-remote/" + url.PathEscape(ref)
-	err = c.Alone(ctx, "fetch", func() error {
+	err = c.WithLock(ctx, "fetch", func() error {
 		_, err := c.runSignedIn(ctx, c.url, git.Fetch(c.url, "+refs/"+ref+":"+own)...)
 		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
 			return task.Invalid(fmt.Sprintf("%s has no %s", c.name, strings.Replace(ref, "heads/", "branch ", 1)), "")

@@ -46,7 +46,7 @@ func (j *commandJob) collectFailures(ctx context.Context) (Outcome, error) {
 	}
 
 	t := promptData{Command: j.Command}
-	t.Title = markdown.Shown(pull.Title)
+	t.Title = markdown.StripInvisible(pull.Title)
 	checks, err := j.repo.Checks(ctx, j.Head)
 	for _, check := range checks {
 		if check.Conclusion != forge.Failure || j.isBot(check.Author) || len(t.Quotes) == maxChecks {

@@ -45,7 +45,7 @@ func (tree *issueTree) addIssue(ctx context.Context, j *commandJob, t promptData
 		const tooMany = "The issue has more than %d open sub-issues. Have some of them solved first."
 		return task.Invalid(fmt.Sprintf(tooMany, maxIssues), "")
 	}
-	t.Title, t.Body = markdown.Shown(t.Title), markdown.Visible(t.Body)
+	t.Title, t.Body = markdown.StripInvisible(t.Title), markdown.Visible(t.Body)
 	var children []forge.Issue
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
@@ -121,12 +121,12 @@ func (tree *issueTree) leaves(number int) (leaves []issue) {
 func (i issue) name() string { return fmt.Sprintf("#%d %s", i.Number, task.Headline(i.Title, 50)) }
 
 // steps returns the graph of an issue that has sub-issues, and nothing for one that has none.
-func (tree *issueTree) steps() (steps []source.Job) {
+func (tree *issueTree) steps() (steps []source.Item) {
 	if len(tree.Issues) == 1 {
 		return nil
 	}
 	for _, leaf := range tree.leaves(tree.Issues[0].Number) {
-		step := source.Job{Place: task.Place{Name: leaf.name()}, Goal: leaf.Goal}
+		step := source.Item{Place: task.Place{Name: leaf.name()}, Goal: leaf.Goal}
 		for _, blocker := range leaf.Blockers {
 			for _, need := range tree.leaves(blocker) {
 				if !slices.Contains(step.Needs, need.name()) {

@@ -127,7 +127,7 @@ func (r *reviewer) chooseCommit(ctx context.Context, pull forge.Pull) (diff, err
 // It returns an outcome only if one of them gave no answer.
 func (r *reviewer) findAndConfirm(ctx context.Context, changes diff) (Outcome, error) {
 	t := promptData{Command: r.job.Command}
-	t.Title, t.Body = markdown.Shown(t.Title), markdown.Visible(t.Body)
+	t.Title, t.Body = markdown.StripInvisible(t.Title), markdown.Visible(t.Body)
 	t.Diff, r.skipped = changes.numbered()
 	if t.Diff == "" {
 		return Outcome{}, nil

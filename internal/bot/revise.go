@@ -55,7 +55,7 @@ func (j *commandJob) revise(ctx context.Context) (Outcome, error) {
 // collectFeedback gathers the feedback. It is nil if there is none.
 func (j *commandJob) collectFeedback(ctx context.Context) (_ *feedback, err error) {
 	f, t := &feedback{}, promptData{Command: j.Command}
-	t.Title, t.Body = markdown.Shown(t.Title), markdown.Visible(t.Body)
+	t.Title, t.Body = markdown.StripInvisible(t.Title), markdown.Visible(t.Body)
 	t.Quotes, f.Facts, err = j.requestedChanges(ctx)
 	if err != nil {
 		return nil, err

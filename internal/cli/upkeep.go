@@ -15,7 +15,7 @@ import (
 )
 
 func (c *cli) prune() *cobra.Command {
-	var asked admin.Pruning
+	var asked admin.PruneOptions
 	var age config.Duration
 	cmd := &cobra.Command{
 		Use:   "prune",

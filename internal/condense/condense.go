@@ -15,8 +15,8 @@ const (
 	maxBlocks   = 24
 	tailLines   = 15
 	linesBefore = 4
-	// glance is how much of a line decides whether it matters.
-	glance = 300
+	// weighedBytes is how much of a line decides whether it matters.
+	weighedBytes = 300
 )
 
 // The weights of a line, which decide what is kept when not everything fits.
@@ -51,7 +51,7 @@ func (e *Excerpt) Add(line string) {
 	if strings.TrimSpace(line) == "" || fromLibrary(line) {
 		return
 	}
-	switch weight := weigh(line[:min(len(line), glance)]); {
+	switch weight := weigh(line[:min(len(line), weighedBytes)]); {
 	case weight > e.open:
 		e.start(weight, line)
 	case e.open != noise:
@@ -114,7 +114,7 @@ func Shape(line string) string {
 			return -1
 		}
 		return r
-	}, line[:min(len(line), glance)])
+	}, line[:min(len(line), weighedBytes)])
 }
 
 func (e *Excerpt) last(n int) []string {

@@ -67,13 +67,13 @@ type Log struct {
 		number int
 		text   []byte
 	}
-	kept  int
-	sieve sieve
+	kept      int
+	prefilter prefilter
 }
 
 // Read reads a log to its end, in memory that does not grow with it.
 func Read(from io.Reader) (*Log, error) {
-	l, reader := &Log{sieve: newSieve()}, bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), 64<<10)
+	l, reader := &Log{prefilter: newPrefilter()}, bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), 64<<10)
 	if start, _ := reader.Peek(512); bytes.IndexByte(start, 0) >= 0 {
 		return nil, ErrNotText
 	}
@@ -104,7 +104,7 @@ func (l *Log) add(line []byte) {
 	slot := &l.recent[l.kept%leadUp]
 	slot.number, slot.text = l.Lines, append(slot.text[:0], line...)
 	l.kept++
-	weight, mark := l.sieve.weigh(line)
+	weight, mark := l.prefilter.weigh(line)
 	switch {
 	case l.gaveUp != nil:
 	case mark == stepStarts:

@@ -53,7 +53,7 @@ func TestTheFirstRealErrorIsKept(t *testing.T) {
 }
 
 func TestEachPhraseGetsThroughTheSieve(t *testing.T) {
-	s := newSieve()
+	s := newPrefilter()
 	for line := range strings.SplitSeq("Traceback (most recent call last):|x not found|No such file|denied|expected 1|an Exception|assert x|____ test ____|make: *** [all] 2|"+
 		"No space left|out of memory|Segmentation fault|undefined reference|Killed|timed out|refused|Unable to x|cannot x|could not|Unauthorized|E: no|Exited with code 1|"+
 		"##[group]Run x|##[section]Starting: x|thread panicked at x|FATAL x", "|") {

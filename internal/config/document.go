@@ -16,13 +16,13 @@ import (
 type document struct {
 	name, text string
 	// given has each key that the file sets, by its dotted name in Settings.
-	given map[string]mention
+	given map[string]keyPosition
 	// unused are the keys that are accepted, and have no effect.
 	unused []string
 }
 
-// A mention is a key as a file spells it, and the offset at which it stands.
-type mention struct {
+// A keyPosition is a key as a file spells it, and the offset at which it stands.
+type keyPosition struct {
 	key    string
 	offset int
 	// end is where the key's value ends, in a TOML file.
@@ -31,9 +31,9 @@ type mention struct {
 	integer string
 }
 
-func (d *document) give(key string, m mention) {
+func (d *document) give(key string, m keyPosition) {
 	if d.given == nil {
-		d.given = map[string]mention{}
+		d.given = map[string]keyPosition{}
 	}
 	d.given[key] = m
 }
@@ -64,7 +64,7 @@ func (d *document) badValue(key, fault string) error {
 }
 
 // unknownKey returns an error that names the nearest known key, worded by spell.
-func (d *document) unknownKey(m mention, known []string, spell func(string) string) error {
+func (d *document) unknownKey(m keyPosition, known []string, spell func(string) string) error {
 	key := task.Clip(m.key, 80)
 	leaf := func(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
 	distance := func(known string) int {

@@ -33,7 +33,7 @@ func readDoobee(d *document, s *Settings, in *json.Decoder, prefix string) error
 	keys := doobeeKeys()
 	for in.More() {
 		name, _ := in.Token()
-		m := mention{key: prefix + name.(string), offset: int(in.InputOffset())}
+		m := keyPosition{key: prefix + name.(string), offset: int(in.InputOffset())}
 		if m.key == "commands" {
 			if err := readDoobee(d, s, in, "commands."); err != nil {
 				return err

@@ -56,7 +56,7 @@ func edit(text, key, value string) string {
 	section, name, nested := strings.Cut(key, ".")
 	mentions := tomlKeys(text)
 	find := func(key string) int {
-		return slices.IndexFunc(mentions, func(m mention) bool { return strings.EqualFold(m.key, key) })
+		return slices.IndexFunc(mentions, func(m keyPosition) bool { return strings.EqualFold(m.key, key) })
 	}
 	at := find(key)
 	switch {

@@ -43,9 +43,9 @@ func (h Hooks) Commands() map[hook.Point]string {
 	return commands
 }
 
-// anchor makes each path that one of the user's own files has given relative to that file. Left as it
+// resolvePaths makes each path that one of the user's own files has given relative to that file. Left as it
 // is, it would name a program in whichever project the user is in.
-func (h *Hooks) anchor(file string, before Hooks) {
+func (h *Hooks) resolvePaths(file string, before Hooks) {
 	dir, _ := filepath.Abs(filepath.Dir(file)) // The file has just been read.
 	for point, command := range h.byPoint() {
 		_, missing := os.Stat(filepath.Join(dir, *command))

@@ -93,7 +93,7 @@ func Load(paths Paths, project Source, from, named string) (Loaded, error) {
 		}
 	}
 	l.wanted = l.Settings
-	l.Loosening = holdBack(users, &l.Settings, func(command string) string { return Fingerprint(project, l.Home, command) })
+	l.Loosening = withholdUntrusted(users, &l.Settings, func(command string) string { return Fingerprint(project, l.Home, command) })
 	return l, nil
 }
 
@@ -154,7 +154,7 @@ func (l *Loaded) read(open Source, name string, users bool) error {
 		l.Notices = append(l.Notices, name+": this version of Temper does not use "+strings.Join(doc.unused, ", "))
 	}
 	if users {
-		l.Hooks.anchor(name, before.Hooks)
+		l.Hooks.resolvePaths(name, before.Hooks)
 	}
 	// A path is relative to the file that gives it.
 	for _, p := range []struct{ now, was *string }{{&l.PriceFile, &before.PriceFile}, {&l.InstructionsFile, &before.InstructionsFile}, {&l.Logging.File, &before.Logging.File}} {

@@ -30,8 +30,8 @@ func variables() map[string][]string {
 // ScanPolicies returns where a project may keep its scan policy, the strongest first.
 func ScanPolicies() []string { return []string{".temper/scan-policy.yaml", ".dojops/scan-policy.yaml"} }
 
-// theirFolders returns where other tools keep one kind of thing, from a home or a project's top.
-func theirFolders(top, kind string) (folders []string) {
+// otherToolFolders returns where other tools keep one kind of thing, from a home or a project's top.
+func otherToolFolders(top, kind string) (folders []string) {
 	for _, name := range map[string][]string{"templates": {".doodoori/templates"}, "agents": {".dojops/agents", ".temper/agents"}, "modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"}}[kind] {
 		folders = append(folders, filepath.Join(top, name))
 	}
@@ -43,12 +43,12 @@ func (p Paths) UserFolders(kind string) []string {
 	if !filepath.IsAbs(p.home) {
 		return []string{filepath.Join(p.Config, kind)}
 	}
-	return append(theirFolders(p.home, kind), filepath.Join(p.home, ".config", "doodoori", kind), filepath.Join(p.Config, kind))
+	return append(otherToolFolders(p.home, kind), filepath.Join(p.home, ".config", "doodoori", kind), filepath.Join(p.Config, kind))
 }
 
 // ProjectFolders is UserFolders for the project in root.
 func ProjectFolders(root, kind string) []string {
-	return append(theirFolders(root, kind), filepath.Join(root, ".temper", kind))
+	return append(otherToolFolders(root, kind), filepath.Join(root, ".temper", kind))
 }
 
 // ProjectNotes is the file in which DojOps keeps what it knows of a project.
@@ -62,8 +62,8 @@ func Variable(env proc.Env, name string) string {
 	return cmp.Or(env["TEMPER_"+name], env["DOJOPS_"+name])
 }
 
-// WithTwins returns Temper's variables for a hook, each also under Doodoori's name for it.
-func WithTwins(own proc.Env) proc.Env {
+// WithLegacyNames returns Temper's variables for a hook, each also under Doodoori's name for it.
+func WithLegacyNames(own proc.Env) proc.Env {
 	twins := proc.Env{}
 	for name, value := range own {
 		twins["DOODOORI_"+strings.TrimPrefix(name, "TEMPER_")] = value

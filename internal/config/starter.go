@@ -50,7 +50,7 @@ func Start(project fs.FS, checks, setup []string) (Starter, error) {
 	}
 	changes := Changes{}
 	for key, commands := range map[string][]string{"verify.checks": checks, "workspace.setup": setup} {
-		if len(commands) > 0 && l.spell(key) == "" {
+		if len(commands) > 0 && l.format(key) == "" {
 			changes[key] = literalOf(reflect.ValueOf(commands))
 		}
 	}

@@ -56,11 +56,11 @@ func readSeconds(d *document, s *Settings) error {
 }
 
 // tomlKeys lists the sections and keys of a file, dotted, as far as it can be parsed.
-func tomlKeys(text string) []mention {
-	var keys []mention
+func tomlKeys(text string) []keyPosition {
+	var keys []keyPosition
 	var list func(section string, node *unstable.Node) string
 	list = func(section string, node *unstable.Node) string {
-		var m mention
+		var m keyPosition
 		var key strings.Builder
 		key.WriteString(task.Clip(section, 80)) // A huge name must not be copied for each of many keys.
 		for parts := node.Key(); parts.Next(); {

@@ -14,9 +14,9 @@ import (
 	"temper/internal/task"
 )
 
-// holdBack returns to the user's values those settings by which a project would loosen something, and names them.
+// withholdUntrusted returns to the user's values those settings by which a project would loosen something, and names them.
 // A hook is named with the fingerprint of its script, so that a changed script has to be trusted again.
-func holdBack(user Settings, s *Settings, fingerprint func(command string) string) []string {
+func withholdUntrusted(user Settings, s *Settings, fingerprint func(command string) string) []string {
 	var held []string
 	hold := func(key, value string, loosens bool, restore func()) {
 		if loosens {

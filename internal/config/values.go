@@ -67,10 +67,10 @@ func (l *Loaded) Values() []Value {
 		if kind := keys[key].Kind(); kind == reflect.Struct || kind == reflect.Map {
 			continue
 		}
-		value := Value{Key: key, Value: l.spell(key), Source: "default"}
+		value := Value{Key: key, Value: l.format(key), Source: "default"}
 		for _, from := range l.layers {
 			// A value that was held back for want of trust is not the one that stands.
-			if slices.Contains(from.keys, key) && from.settings.spell(key) == value.Value {
+			if slices.Contains(from.keys, key) && from.settings.format(key) == value.Value {
 				value.Source = from.name
 			}
 		}
@@ -83,7 +83,7 @@ func (l *Loaded) Values() []Value {
 	return values
 }
 
-func (s Settings) spell(key string) string {
+func (s Settings) format(key string) string {
 	if name, isAddress := strings.CutPrefix(key, "addresses."); isAddress {
 		return s.Addresses[name]
 	}

@@ -17,23 +17,23 @@ import (
 	"temper/internal/workspace"
 )
 
-// A Courier delivers the tasks of one project.
-type Courier struct {
+// A Deliverer delivers the tasks of one project.
+type Deliverer struct {
 	Project *workspace.Project
 	// Notify is told what a write into the user's files has had to set aside.
 	Notify func(text string)
 }
 
 // Deliver puts the task's work, finished or not, on its branch. Doing so twice changes nothing.
-func (c Courier) Deliver(ctx context.Context, t *task.Task) (task.Delivered, error) {
+func (d Deliverer) Deliver(ctx context.Context, t *task.Task) (task.Delivered, error) {
 	if !t.Changed() && t.Delivered.Branch == "" {
 		return task.Delivered{}, nil
 	}
-	if spec := t.Spec.Workspace; !c.Project.InGit || spec.WriteBack || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
+	if spec := t.Spec.Workspace; !d.Project.InGit || spec.WriteBack || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
 		return task.Delivered{Of: t.Work}, nil
 	}
 	delivered := task.Delivered{Of: t.Work}
-	commit, err := c.commit(ctx, t)
+	commit, err := d.commit(ctx, t)
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
 		delivered.Note = "not committed, because the work is entangled with your uncommitted edits to " +
 			task.Some(conflict.Paths, 3)
@@ -48,38 +48,38 @@ func (c Courier) Deliver(ctx context.Context, t *task.Task) (task.Delivered, err
 	}
 	delivered.Commit = commit
 	if t.Spec.Workspace.InPlace {
-		return delivered, c.land(ctx, t, commit)
+		return delivered, d.land(ctx, t, commit)
 	}
-	delivered.Branch, err = c.publish(ctx, t, commit)
+	delivered.Branch, err = d.publish(ctx, t, commit)
 	return delivered, err
 }
 
 // Adopt gives the project the branch of a task that was delivered on another machine, and whose commit has been fetched.
-func (c Courier) Adopt(ctx context.Context, t *task.Task) (err error) {
+func (d Deliverer) Adopt(ctx context.Context, t *task.Task) (err error) {
 	if t.Delivered.Branch != "" {
-		_, err = c.publish(ctx, t, t.Delivered.Commit)
+		_, err = d.publish(ctx, t, t.Delivered.Commit)
 	}
 	return err
 }
 
 // Has reports whether the project has a task's work, and has had its branch.
-func (c Courier) Has(ctx context.Context, t *task.Task) bool {
-	chain, _ := c.Project.Snapshots.Chain(ctx, t.ID)
-	commit, _ := c.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
+func (d Deliverer) Has(ctx context.Context, t *task.Task) bool {
+	chain, _ := d.Project.Snapshots.Chain(ctx, t.ID)
+	commit, _ := d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
 	return chain.Newest() == t.Work && commit == t.Delivered.Commit
 }
 
 // Integrate moves a run's tip to a commit of its work, which has just taken in the step's.
 // Where no commit can hold the work, the tip stays.
-func (c Courier) Integrate(ctx context.Context, run, step *task.Task) error {
-	if !c.Project.InGit {
+func (d Deliverer) Integrate(ctx context.Context, run, step *task.Task) error {
+	if !d.Project.InGit {
 		return nil
 	}
 	if step.Origin.Head == run.Run.Tip && step.Work == run.Work && step.Delivered.Commit != "" && !run.Origin.Dirty {
 		run.Run.Tip = step.Delivered.Commit
 		return nil
 	}
-	tree, err := c.separate(ctx, run)
+	tree, err := d.commitWithoutUserEdits(ctx, run)
 	if errors.As(err, new(*git.Conflict)) || errors.Is(err, snapshot.ErrHistoryGone) {
 		return nil
 	}
@@ -87,22 +87,22 @@ func (c Courier) Integrate(ctx context.Context, run, step *task.Task) error {
 		return err
 	}
 	text := fmt.Sprintf("Merge %s\n\nTemper-Task: %s", task.Headline(task.Printable(step.Name()), 66), step.ID)
-	tip, err := c.Project.Repo.Commit(ctx, tree, text, run.Run.Tip, step.Delivered.Commit)
+	tip, err := d.Project.Repo.Commit(ctx, tree, text, run.Run.Tip, step.Delivered.Commit)
 	if err != nil {
 		return err
 	}
-	if err := c.Project.Snapshots.KeepCommit(ctx, run.ID, snapshot.Tip, tip, run.Origin.Head); err != nil {
+	if err := d.Project.Snapshots.KeepCommit(ctx, run.ID, snapshot.Tip, tip, run.Origin.Head); err != nil {
 		return err
 	}
 	run.Run.Tip = tip
 	// The next steps start on it.
-	return c.Project.Export(ctx, tip, run.Origin.Head)
+	return d.Project.Export(ctx, tip, run.Origin.Head)
 }
 
-// separate returns the user's last commit with the agent's change, and without the user's edits.
-func (c Courier) separate(ctx context.Context, t *task.Task) (string, error) {
+// commitWithoutUserEdits returns the user's last commit with the agent's change, and without the user's edits.
+func (d Deliverer) commitWithoutUserEdits(ctx context.Context, t *task.Task) (string, error) {
 	if t.Origin.Head != "" {
-		has, err := c.Project.Snapshots.UserHas(ctx, t.Origin.Head)
+		has, err := d.Project.Snapshots.UserHas(ctx, t.Origin.Head)
 		if err != nil {
 			return "", err
 		}
@@ -113,34 +113,34 @@ func (c Courier) separate(ctx context.Context, t *task.Task) (string, error) {
 	if !t.Origin.Dirty {
 		return string(t.Work), nil
 	}
-	head, err := c.Project.Repo.TreeOf(ctx, t.Origin.Head)
+	head, err := d.Project.Repo.TreeOf(ctx, t.Origin.Head)
 	if err != nil {
 		return "", err
 	}
-	return c.Project.Repo.Merge(ctx, string(t.Origin.Base), head, string(t.Work))
+	return d.Project.Repo.Merge(ctx, string(t.Origin.Base), head, string(t.Work))
 }
 
 // commit returns the commit of the task's work, once the user's repository has it.
-func (c Courier) commit(ctx context.Context, t *task.Task) (commit string, _ error) {
-	tree, err := c.separate(ctx, t)
+func (d Deliverer) commit(ctx context.Context, t *task.Task) (commit string, _ error) {
+	tree, err := d.commitWithoutUserEdits(ctx, t)
 	if err != nil {
 		return "", err
 	}
 	if t.Run != nil {
 		commit = t.Run.Tip
 	} else {
-		commit, err = c.commitOf(ctx, t, tree)
+		commit, err = d.commitOf(ctx, t, tree)
 	}
 	if err != nil || commit == "" {
 		return "", err
 	}
-	return commit, c.Project.Export(ctx, commit, t.Origin.Head)
+	return commit, d.Project.Export(ctx, commit, t.Origin.Head)
 }
 
 // commitOf returns the commit that was last delivered if that still says the same, and else a new one.
-func (c Courier) commitOf(ctx context.Context, t *task.Task, tree string) (string, error) {
-	repo, message := c.Project.Repo, message(t)
-	last, err := c.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
+func (d Deliverer) commitOf(ctx context.Context, t *task.Task, tree string) (string, error) {
+	repo, message := d.Project.Repo, message(t)
+	last, err := d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
 	if err != nil {
 		return "", err
 	}
@@ -171,8 +171,8 @@ func message(t *task.Task) string {
 }
 
 // publish points the task's branch at the commit, or a new branch if a person has taken that one over.
-func (c Courier) publish(ctx context.Context, t *task.Task, commit string) (string, error) {
-	snapshots := c.Project.Snapshots
+func (d Deliverer) publish(ctx context.Context, t *task.Task, commit string) (string, error) {
+	snapshots := d.Project.Snapshots
 	last, err := snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
 	if err == nil && last != commit {
 		err = snapshots.KeepCommit(ctx, t.ID, snapshot.Delivered, commit, t.Origin.Head)
@@ -182,27 +182,27 @@ func (c Courier) publish(ctx context.Context, t *task.Task, commit string) (stri
 	}
 	first := BranchName(t)
 	for n, name := 2, first; ; n, name = n+1, fmt.Sprintf("%s-%d", first, n) {
-		tip, checkedOut, err := c.inspect(ctx, name)
+		tip, checkedOut, err := d.branchState(ctx, name)
 		switch {
 		case err != nil || tip == commit:
 			return name, err
 		// After a crash, the store and the task may name different commits. Both are Temper's.
 		case tip == "" || (tip == last || tip == t.Delivered.Commit) && !checkedOut:
-			_, err := c.Project.User.Run(ctx, "update-ref", "-m", "temper: task "+t.ID, "refs/heads/"+name, commit, tip)
+			_, err := d.Project.User.Run(ctx, "update-ref", "-m", "temper: task "+t.ID, "refs/heads/"+name, commit, tip)
 			if err == nil {
 				return name, nil
 			}
 			// Another task may have taken the name in this very moment.
-			if now, _, _ := c.inspect(ctx, name); now == tip {
+			if now, _, _ := d.branchState(ctx, name); now == tip {
 				return name, err
 			}
 		}
 	}
 }
 
-// inspect returns a branch's tip, or "" if there is no such branch, and whether any worktree has it checked out.
-func (c Courier) inspect(ctx context.Context, branch string) (string, bool, error) {
-	out, err := c.Project.User.Run(ctx, "for-each-ref", "--format=%(objectname) %(worktreepath)", "refs/heads/"+branch)
+// branchState returns a branch's tip, or "" if there is no such branch, and whether any worktree has it checked out.
+func (d Deliverer) branchState(ctx context.Context, branch string) (string, bool, error) {
+	out, err := d.Project.User.Run(ctx, "for-each-ref", "--format=%(objectname) %(worktreepath)", "refs/heads/"+branch)
 	tip, worktree, _ := strings.Cut(out, " ")
 	return tip, worktree != "", err
 }

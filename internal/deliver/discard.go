@@ -15,14 +15,14 @@ import (
 // Undo takes back the change that a task made in the user's files, and keeps the user's edits since.
 // With force, each file that the task changed gets its earlier contents, whatever it holds now.
 // Merge brings the work back.
-func (c Courier) Undo(ctx context.Context, t *task.Task, force bool) error {
-	return c.undo(ctx, t, workspace.Edit{Force: force})
+func (d Deliverer) Undo(ctx context.Context, t *task.Task, force bool) error {
+	return d.undo(ctx, t, workspace.Edit{Force: force})
 }
 
-func (c Courier) undo(ctx context.Context, t *task.Task, edit workspace.Edit) error {
+func (d Deliverer) undo(ctx context.Context, t *task.Task, edit workspace.Edit) error {
 	edit.From, edit.To = string(t.Work), string(t.Origin.Base)
-	err := c.Project.Write(ctx, t.ID, c.Notify, func(w *safewrite.Writer) (_ workspace.Edit, err error) {
-		edit.Ignored, err = c.Project.Spares(t.ID).Undo(w, edit.Force)
+	err := d.Project.Write(ctx, t.ID, d.Notify, func(w *safewrite.Writer) (_ workspace.Edit, err error) {
+		edit.Ignored, err = d.Project.Spares(t.ID).Undo(w, edit.Force)
 		return edit, err
 	})
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
@@ -34,9 +34,9 @@ func (c Courier) undo(ctx context.Context, t *task.Task, edit workspace.Edit) er
 	return err
 }
 
-// Undoing returns a line for each file that Undo would change, which says how. It fails where Undo would.
-func (c Courier) Undoing(ctx context.Context, t *task.Task) (lines []string, _ error) {
-	unseen := c.Project.Spares(t.ID).Changed()
+// PreviewUndo returns a line for each file that Undo would change, which says how. It fails where Undo would.
+func (d Deliverer) PreviewUndo(ctx context.Context, t *task.Task) (lines []string, _ error) {
+	unseen := d.Project.Spares(t.ID).Changed()
 	list := func(files []safewrite.File) {
 		for _, file := range files {
 			line := "revert      " + file.Path
@@ -51,53 +51,53 @@ func (c Courier) Undoing(ctx context.Context, t *task.Task) (lines []string, _ e
 			lines = append(lines, line)
 		}
 	}
-	err := c.undo(ctx, t, workspace.Edit{DryRun: list})
+	err := d.undo(ctx, t, workspace.Edit{DryRun: list})
 	return lines, err
 }
 
 // Amended reports whether a person has put other commits on the task's branch.
-func (c Courier) Amended(ctx context.Context, t *task.Task) (bool, error) {
+func (d Deliverer) Amended(ctx context.Context, t *task.Task) (bool, error) {
 	if t.Delivered.Branch == "" {
 		return false, nil
 	}
-	tip, _, err := c.inspect(ctx, t.Delivered.Branch)
+	tip, _, err := d.branchState(ctx, t.Delivered.Branch)
 	return tip != "" && tip != t.Delivered.Commit, err
 }
 
 // DeleteBranch deletes the task's branch, once the store has its commits, a person's too.
-func (c Courier) DeleteBranch(ctx context.Context, t *task.Task) error {
+func (d Deliverer) DeleteBranch(ctx context.Context, t *task.Task) error {
 	branch := t.Delivered.Branch
 	if branch == "" {
 		return nil
 	}
-	tip, checkedOut, err := c.inspect(ctx, branch)
+	tip, checkedOut, err := d.branchState(ctx, branch)
 	if err != nil || tip == "" {
 		return err
 	}
 	if checkedOut {
 		return &task.Problem{Kind: task.Conflict, Cause: "the branch " + branch + " is checked out", Try: "switch to another branch first"}
 	}
-	if err := c.Project.Snapshots.KeepCommit(ctx, t.ID, snapshot.Deleted, tip, t.Origin.Head); err != nil {
+	if err := d.Project.Snapshots.KeepCommit(ctx, t.ID, snapshot.Deleted, tip, t.Origin.Head); err != nil {
 		return err
 	}
-	_, err = c.Project.User.Run(ctx, "update-ref", "-d", "refs/heads/"+branch, tip)
+	_, err = d.Project.User.Run(ctx, "update-ref", "-d", "refs/heads/"+branch, tip)
 	return err
 }
 
-// Spent reports whether the task's branch still exists, is not checked out, and holds nothing that the user's commit lacks.
-func (c Courier) Spent(ctx context.Context, t *task.Task) (bool, error) {
+// IsMerged reports whether the task's branch still exists, is not checked out, and holds nothing that the user's commit lacks.
+func (d Deliverer) IsMerged(ctx context.Context, t *task.Task) (bool, error) {
 	if t.Delivered.Branch == "" {
 		return false, nil
 	}
-	tip, checkedOut, err := c.inspect(ctx, t.Delivered.Branch)
+	tip, checkedOut, err := d.branchState(ctx, t.Delivered.Branch)
 	if err != nil || tip == "" || checkedOut {
 		return false, err
 	}
-	head, err := c.Project.Head(ctx)
+	head, err := d.Project.Head(ctx)
 	if err != nil || head == "" {
 		return false, err
 	}
-	repo := c.Project.Repo
+	repo := d.Project.Repo
 	if has, err := repo.IsAncestor(ctx, tip, head); err != nil || has || t.Fate != task.Merged {
 		return has, err
 	}

@@ -14,8 +14,8 @@ import (
 
 // Merge brings the task's work into the user's checkout, around whatever is staged or edited there.
 // On a conflict or an error nothing changes. Work that has no branch is only put into the files.
-func (c Courier) Merge(ctx context.Context, t *task.Task) error {
-	err := c.merge(ctx, t)
+func (d Deliverer) Merge(ctx context.Context, t *task.Task) error {
+	err := d.merge(ctx, t)
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
 		try := "see the work with temper diff " + t.ID
 		if conflict.Ignored {
@@ -28,34 +28,34 @@ func (c Courier) Merge(ctx context.Context, t *task.Task) error {
 	return err
 }
 
-func (c Courier) merge(ctx context.Context, t *task.Task) error {
+func (d Deliverer) merge(ctx context.Context, t *task.Task) error {
 	if t.Delivered.Branch == "" {
-		return c.Project.Write(ctx, t.ID, c.Notify, func(w *safewrite.Writer) (workspace.Edit, error) {
-			ignored, err := c.Project.Spares(t.ID).Redo(w)
+		return d.Project.Write(ctx, t.ID, d.Notify, func(w *safewrite.Writer) (workspace.Edit, error) {
+			ignored, err := d.Project.Spares(t.ID).Redo(w)
 			return workspace.Edit{From: string(t.Origin.Base), To: string(t.Work), Ignored: ignored}, err
 		})
 	}
 	// A person may have added to the branch, or deleted it.
-	tip, _, err := c.inspect(ctx, t.Delivered.Branch)
+	tip, _, err := d.branchState(ctx, t.Delivered.Branch)
 	if err != nil {
 		return err
 	}
-	if on, _ := c.Project.User.Run(ctx, "symbolic-ref", "--quiet", "HEAD"); on == "refs/heads/"+t.Delivered.Branch {
+	if on, _ := d.Project.User.Run(ctx, "symbolic-ref", "--quiet", "HEAD"); on == "refs/heads/"+t.Delivered.Branch {
 		return task.Invalid("you are on the task's own branch", "switch to the branch that it is to go into")
 	}
 	if tip == "" && t.Fate == task.Discarded {
-		tip, err = c.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
+		tip, err = d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
 		if err != nil {
 			return err
 		}
 	}
-	return c.land(ctx, t, cmp.Or(tip, t.Delivered.Commit))
+	return d.land(ctx, t, cmp.Or(tip, t.Delivered.Commit))
 }
 
 // land makes a commit part of the user's branch.
-func (c Courier) land(ctx context.Context, t *task.Task, commit string) error {
-	project := c.Project
-	return project.Write(ctx, t.ID, c.Notify, func(*safewrite.Writer) (edit workspace.Edit, _ error) {
+func (d Deliverer) land(ctx context.Context, t *task.Task, commit string) error {
+	project := d.Project
+	return project.Write(ctx, t.ID, d.Notify, func(*safewrite.Writer) (edit workspace.Edit, _ error) {
 		if err := project.Settled(); err != nil {
 			return edit, err
 		}
@@ -63,7 +63,7 @@ func (c Courier) land(ctx context.Context, t *task.Task, commit string) error {
 		if err != nil {
 			return edit, err
 		}
-		next, err := c.combine(ctx, t, head, commit)
+		next, err := d.combine(ctx, t, head, commit)
 		if err != nil || next == head {
 			return edit, err
 		}
@@ -79,9 +79,9 @@ func (c Courier) land(ctx context.Context, t *task.Task, commit string) error {
 }
 
 // combine returns the commit that follows head once it has the task's commit.
-func (c Courier) combine(ctx context.Context, t *task.Task, head, commit string) (string, error) {
-	repo := c.Project.Repo
-	fork, err := c.fork(ctx, t, head, commit)
+func (d Deliverer) combine(ctx context.Context, t *task.Task, head, commit string) (string, error) {
+	repo := d.Project.Repo
+	fork, err := d.mergeBase(ctx, t, head, commit)
 	switch {
 	case err != nil:
 		return "", err
@@ -89,11 +89,11 @@ func (c Courier) combine(ctx context.Context, t *task.Task, head, commit string)
 		return commit, nil
 	case fork == commit:
 		return head, nil
-	case head != "" && fork == head && (head == t.Origin.Head || c.follows(ctx, t, head)):
+	case head != "" && fork == head && (head == t.Origin.Head || d.descendsFromOrigin(ctx, t, head)):
 		return commit, nil
 	}
 	text, parents := "Merge "+cmp.Or(t.Delivered.Branch, "task "+t.ID), []string{head, commit}
-	if fork == "" || !c.follows(ctx, t, fork) {
+	if fork == "" || !d.descendsFromOrigin(ctx, t, fork) {
 		// The user has left the history that the task started on. Take the task's change, and none of that history.
 		fork, text, parents = t.Origin.Head, message(t), []string{head}
 	}
@@ -108,28 +108,28 @@ func (c Courier) combine(ctx context.Context, t *task.Task, head, commit string)
 	return repo.Commit(ctx, merged, text, parents...)
 }
 
-// fork returns the newest commit that both head and the task's commit have. That is none where the history that
+// mergeBase returns the newest commit that both head and the task's commit have. That is none where the history that
 // the task started on is gone from the repository, and the task's commit itself where there is no head.
-func (c Courier) fork(ctx context.Context, t *task.Task, head, commit string) (string, error) {
-	err := c.Project.Export(ctx, commit, t.Origin.Head)
+func (d Deliverer) mergeBase(ctx context.Context, t *task.Task, head, commit string) (string, error) {
+	err := d.Project.Export(ctx, commit, t.Origin.Head)
 	switch {
 	case errors.Is(err, snapshot.ErrHistoryGone):
 		return "", nil
 	case err != nil || head == "":
 		return commit, err
 	}
-	fork, err := c.Project.Repo.Run(ctx, "merge-base", head, commit)
+	fork, err := d.Project.Repo.Run(ctx, "merge-base", head, commit)
 	if git.Exited(err, 1) {
 		return "", nil
 	}
 	return fork, err
 }
 
-// follows reports whether the commit's history has the one that the task started on.
-func (c Courier) follows(ctx context.Context, t *task.Task, commit string) bool {
+// descendsFromOrigin reports whether the commit's history has the one that the task started on.
+func (d Deliverer) descendsFromOrigin(ctx context.Context, t *task.Task, commit string) bool {
 	if t.Origin.Head == "" {
 		return true
 	}
-	follows, _ := c.Project.Repo.IsAncestor(ctx, t.Origin.Head, commit)
+	follows, _ := d.Project.Repo.IsAncestor(ctx, t.Origin.Head, commit)
 	return follows
 }

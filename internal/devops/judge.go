@@ -76,11 +76,11 @@ func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, err
 		v.Findings = "This removes " + task.Some(removed, 20) + ". Put that back, unless the request cannot be met otherwise."
 	}
 	// A linter may quote a file.
-	veil := j.Masker.Veil()
+	configMasker := j.Masker.ConfigMasker()
 	for _, u := range updates {
-		veil.Learn(plain(u.Before))
+		configMasker.Learn(plain(u.Before))
 	}
-	hide := func(text string) string { return secret.Masked(veil.Cover(text)) }
+	hide := func(text string) string { return secret.Masked(configMasker.Cover(text)) }
 	v.Reason, v.Findings = task.Headline(hide(v.Reason), 300), task.Clip(hide(v.Findings), task.MaxFindings)
 	for i, note := range v.Notes {
 		v.Notes[i] = hide(note)
@@ -148,7 +148,7 @@ func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before
 	}
 	for name, paths := range byModule {
 		m := j.Modules[name]
-		for _, breach := range m.Breaches(changed[paths[0]].Text) {
+		for _, breach := range m.Violations(changed[paths[0]].Text) {
 			wrong = append(wrong, paths[0]+": "+breach)
 		}
 		if m.Verifier.Command == "" || len(wrong) > 0 {

@@ -16,7 +16,7 @@ func TestMutatedReplies(t *testing.T) {
 		for _, p := range proposals {
 			for _, original := range []string{"", file, reply} {
 				if text, err := p.applyTo(plain(original)); err == nil {
-					asSaved(original, text)
+					restoreEncoding(original, text)
 				}
 			}
 		}

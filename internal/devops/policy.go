@@ -37,7 +37,7 @@ func devopsFiles() []string {
 
 // IsUnlinted reports whether a file's name shows it to be a DevOps file of a kind that no linter knows.
 func IsUnlinted(name string) bool {
-	return module.Fits([]string{
+	return module.MatchAny([]string{
 		"{.circleci,.buildkite,.tekton,.woodpecker,.concourse}/**/*.{yml,yaml}", ".github/{actions/**/action,dependabot}.{yml,yaml}",
 		"**/{azure-pipelines,buildspec,bitbucket-pipelines,.drone,.travis,.woodpecker,cloudbuild,serverless,skaffold}.{yml,yaml}", "**/{.dockerignore,terragrunt.hcl,*.pkr.hcl,*.bicep}",
 	}, ".", name)
@@ -47,20 +47,20 @@ func IsUnlinted(name string) bool {
 func IsPrivate(name string) bool {
 	return stack.MatchAny(strings.ToLower(path.Base(name)),
 		"*.tfstate*", "*.tfplan", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "id_rsa*", "id_ed25519*", "id_ecdsa*", ".env", ".env.*", "*.env", "kubeconfig*", "*.kubeconfig", ".netrc", ".npmrc", "credentials") ||
-		module.Fits([]string{"**/{.ssh,.gnupg,.kube,.terraform}/**"}, ".", name)
+		module.MatchAny([]string{"**/{.ssh,.gnupg,.kube,.terraform}/**"}, ".", name)
 }
 
 // Check fails unless a file of this size may be written. A file that the linters know for config is a DevOps file, whatever its name.
 func (p Policy) Check(name string, size int, m module.Module, isConfig bool) error {
 	var why, try string
-	switch fits := func(patterns []string) bool { return module.Fits(patterns, ".", name) }; {
+	switch fits := func(patterns []string) bool { return module.MatchAny(patterns, ".", name) }; {
 	case !filepath.IsLocal(name) || name != path.Clean(name) || name == "." || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) || r == '\\' }):
 		why = "it is not a plain path within the project"
-	case IsPrivate(name), module.Fits([]string{"**/{.git,.temper,.dojops,.doodoori}/**", "**/{.git,temper.toml,doodoori.toml,.doobee.json}"}, ".", strings.ToLower(name)):
+	case IsPrivate(name), module.MatchAny([]string{"**/{.git,.temper,.dojops,.doodoori}/**", "**/{.git,temper.toml,doodoori.toml,.doobee.json}"}, ".", strings.ToLower(name)):
 		why = "it is state, a key, or a setting of git's or Temper's"
 	case fits(p.Deny):
 		why = "deny_paths has it"
-	case m.Scope != nil && !module.Fits(m.Scope, p.From, name):
+	case m.Scope != nil && !module.MatchAny(m.Scope, p.From, name):
 		why = "the module " + m.Name + " may write only " + strings.Join(m.Scope, ", ")
 	case !p.AnyPath && !isConfig && !fits(devopsFiles()) && !fits(p.Allow):
 		why, try = "it is not a DevOps file", "--allow-all-paths, or allow_paths under [policy]"

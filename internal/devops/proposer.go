@@ -68,7 +68,7 @@ func Identify(ctx context.Context, formats []lint.Format, project fs.FS, paths [
 // detect finds the module's files, those nearest to the user first. Where the user's folder has any, they are all that count.
 func (p *Proposer) detect(ctx context.Context) error {
 	const mostTried = 2000
-	found := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return !module.Fits(p.Module.Detect, p.Policy.From, name) })
+	found := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return !module.MatchAny(p.Module.Detect, p.Policy.From, name) })
 	distance := func(name string) int {
 		way, _ := filepath.Rel(p.Policy.From, name)
 		return strings.Count(way, "/")
@@ -86,8 +86,8 @@ func (p *Proposer) detect(ctx context.Context) error {
 	return err
 }
 
-// shown returns the files that the model is to see.
-func (p *Proposer) shown() (Files, error) {
+// filesToShow returns the files that the model is to see.
+func (p *Proposer) filesToShow() (Files, error) {
 	shown, size := Files{}, 0
 	needed := slices.Concat(p.Spec.Files, p.wanted, p.Draft.Files.Paths())
 	for i, name := range slices.Concat(needed, p.existing) {
@@ -105,8 +105,8 @@ func (p *Proposer) shown() (Files, error) {
 	return shown, nil
 }
 
-// usual returns the file that a reply is about if it names none.
-func (p *Proposer) usual() string {
+// defaultPath returns the file that a reply is about if it names none.
+func (p *Proposer) defaultPath() string {
 	first := p.Module.Place(p.Module.Outputs[0], p.Policy.From, p.Spec.Inputs)
 	if len(p.Spec.Files) > 0 {
 		return p.Spec.Files[0]
@@ -123,12 +123,12 @@ func (p *Proposer) Turn(ctx context.Context, turn task.Turn) (task.Reply, error)
 			return task.Reply{}, err
 		}
 	}
-	shown, err := p.shown()
+	shown, err := p.filesToShow()
 	if err != nil {
 		return task.Reply{}, err
 	}
-	veil := p.Masker.Veil()
-	request, err := p.request(shown, veil, turn.Prompt)
+	configMasker := p.Masker.ConfigMasker()
+	request, err := p.request(shown, configMasker, turn.Prompt)
 	if err != nil {
 		return task.Reply{}, err
 	}
@@ -139,7 +139,7 @@ func (p *Proposer) Turn(ctx context.Context, turn task.Turn) (task.Reply, error)
 	} else if err != nil {
 		return task.Reply{}, p.Client.Explain(err)
 	}
-	changed, err := p.take(ctx, answer.Text, shown, veil)
+	changed, err := p.applyReply(ctx, answer.Text, shown, configMasker)
 	if err != nil {
 		problem := task.Explain(err)
 		return task.Reply{Failure: strings.TrimSuffix(problem.Cause+" ("+problem.Try+")", " ()")}, nil
@@ -147,10 +147,10 @@ func (p *Proposer) Turn(ctx context.Context, turn task.Turn) (task.Reply, error)
 	return task.Reply{Message: "Wrote " + strings.Join(changed, ", ") + "\n" + task.ClaimComplete.Marker()}, nil
 }
 
-func (p *Proposer) request(shown Files, veil *secret.Veil, prompt string) (llm.Request, error) {
+func (p *Proposer) request(shown Files, configMasker *secret.ConfigMasker, prompt string) (llm.Request, error) {
 	var user, system strings.Builder
 	for _, file := range shown {
-		veil.Learn(plain(file.Text))
+		configMasker.Learn(plain(file.Text))
 	}
 	near := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return strings.Count(name, "/") > 1 && path.Dir(name) != p.Policy.From })
 	fmt.Fprintf(&user, "# The project\n\n%s\n\n", p.Masker.Mask(cmp.Or(task.Some(near, maxListed), "It has no files yet.")))
@@ -158,7 +158,7 @@ func (p *Proposer) request(shown Files, veil *secret.Veil, prompt string) (llm.R
 		fmt.Fprintf(&user, "The user is in the folder %s. Paths start at the project's top.\n\n", p.Policy.From)
 	}
 	for _, name := range shown.Paths() {
-		fmt.Fprintf(&user, "FILE: %s\n````\n%s````\n\n", name, veil.Cover(plain(shown[name].Text)))
+		fmt.Fprintf(&user, "FILE: %s\n````\n%s````\n\n", name, configMasker.Cover(plain(shown[name].Text)))
 	}
 	values := map[string]string{"existingContent": "", "projectContext": "", "context7Docs": "", "outputPath": p.Policy.From}
 	for name, value := range p.Module.Inputs {
@@ -174,13 +174,13 @@ func (p *Proposer) request(shown Files, veil *secret.Veil, prompt string) (llm.R
 	err := template.Must(template.New("").Parse(proposePrompt)).Execute(&system, struct {
 		Module, Docs, Only, Usual string
 		Data                      bool
-	}{module.Fill(guidance, values), p.Docs, strings.Join(p.Spec.Files, ", "), p.usual(), p.Module.Schema != nil})
+	}{module.Fill(guidance, values), p.Docs, strings.Join(p.Spec.Files, ", "), p.defaultPath(), p.Module.Schema != nil})
 	return llm.Request{System: system.String(), Messages: []llm.Message{{Text: user.String() + prompt}}, Schema: p.Module.Schema}, err
 }
 
 func (p *Proposer) proposals(reply string) (all []proposal, _ error) {
 	if p.Module.Schema == nil {
-		return parseReply(reply, p.usual())
+		return parseReply(reply, p.defaultPath())
 	}
 	for _, output := range p.Module.Outputs {
 		text, err := output.Render(reply, p.Spec.Inputs)
@@ -193,8 +193,8 @@ func (p *Proposer) proposals(reply string) (all []proposal, _ error) {
 	return all, nil
 }
 
-// take puts all of a reply into the draft, or none of it, and returns its paths.
-func (p *Proposer) take(ctx context.Context, reply string, shown Files, veil *secret.Veil) ([]string, error) {
+// applyReply puts all of a reply into the draft, or none of it, and returns its paths.
+func (p *Proposer) applyReply(ctx context.Context, reply string, shown Files, configMasker *secret.ConfigMasker) ([]string, error) {
 	proposals, err := p.proposals(reply)
 	if err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ func (p *Proposer) take(ctx context.Context, reply string, shown Files, veil *se
 		if !again {
 			file = shown[name]
 		}
-		if taken[name], err = p.edit(ctx, name, file, one, veil); err != nil {
+		if taken[name], err = p.edit(ctx, name, file, one, configMasker); err != nil {
 			return nil, err
 		}
 	}
@@ -228,15 +228,15 @@ func (p *Proposer) take(ctx context.Context, reply string, shown Files, veil *se
 	return taken.Paths(), nil
 }
 
-// spelling is the same for the names that a tool takes for one file, such as compose.yaml and docker-compose.yml.
-func spelling(name string) string {
+// canonicalName is the same for the names that a tool takes for one file, such as compose.yaml and docker-compose.yml.
+func canonicalName(name string) string {
 	folder, base := path.Split(name)
 	base = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(base), "docker-"), "gnu")
 	return folder + strings.Replace(base, ".yaml", ".yml", 1)
 }
 
 // edit returns a file as a proposal leaves it. One without a Hash has not been shown.
-func (p *Proposer) edit(ctx context.Context, name string, file File, one proposal, veil *secret.Veil) (File, error) {
+func (p *Proposer) edit(ctx context.Context, name string, file File, one proposal, configMasker *secret.ConfigMasker) (File, error) {
 	if len(p.Spec.Files) > 0 && !slices.Contains(p.Spec.Files, name) {
 		return file, fmt.Errorf("only %s may change, and not %s", strings.Join(p.Spec.Files, " and "), name)
 	}
@@ -253,23 +253,23 @@ func (p *Proposer) edit(ctx context.Context, name string, file File, one proposa
 		} else if there.Hash != "" {
 			p.wanted = append(p.wanted, name)
 			return file, errors.New(name + " is there already, and is now shown above; reply with edits to it")
-		} else if at := slices.IndexFunc(p.Paths, func(other string) bool { return other != name && spelling(other) == spelling(name) }); at >= 0 && len(p.Spec.Files) == 0 {
+		} else if at := slices.IndexFunc(p.Paths, func(other string) bool { return other != name && canonicalName(other) == canonicalName(name) }); at >= 0 && len(p.Spec.Files) == 0 {
 			p.wanted = append(p.wanted, p.Paths[at])
 			return file, fmt.Errorf("%s would hide %s, or be taken for it; reply with edits to that", name, p.Paths[at])
 		}
 	}
-	covered := veil.Cover(plain(file.Text))
+	covered := configMasker.Cover(plain(file.Text))
 	text := covered
 	if file.Base == "" && one.edits == nil {
 		text = "" // A file that is only proposed has nothing of the user's to lose.
 	}
 	if text, err = one.applyTo(text); err == nil {
-		text, err = veil.Uncover(covered, text)
+		text, err = configMasker.Uncover(covered, text)
 	}
 	if err != nil {
 		return file, fmt.Errorf("%s: %w", name, err)
 	}
-	if file.Text = asSaved(file.Text, text); file.Base == "" {
+	if file.Text = restoreEncoding(file.Text, text); file.Base == "" {
 		file.Text = ordered(p.Module.Name, name, file.Text)
 	}
 	file.Hash, file.Module = files.Hash(file.Text), p.Module.Name

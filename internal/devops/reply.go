@@ -161,8 +161,8 @@ func plain(text string) string {
 	return text
 }
 
-// asSaved returns plain text in the manner of the file that it replaces. Each line that stays has its own ending, and a new one the usual.
-func asSaved(original, text string) string {
+// restoreEncoding returns plain text in the manner of the file that it replaces. Each line that stays has its own ending, and a new one the usual.
+func restoreEncoding(original, text string) string {
 	body, marked := strings.CutPrefix(original, byteOrderMark)
 	usual, unended := "\n", body != "" && !strings.HasSuffix(body, "\n")
 	if 2*strings.Count(body, "\r\n") > strings.Count(body, "\n") {

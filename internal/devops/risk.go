@@ -152,17 +152,17 @@ func Risk(updates []Update, modules []module.Module, words []string) (level stri
 
 // Diff returns a change as a person is shown it, with the secrets of the earlier files masked.
 func Diff(updates []Update, masker *secret.Masker) string {
-	veil := masker.Veil()
+	configMasker := masker.ConfigMasker()
 	var out strings.Builder
 	for _, u := range updates {
-		veil.Learn(plain(u.Before))
+		configMasker.Learn(plain(u.Before))
 	}
 	for _, u := range updates {
 		from := "a/" + u.Path
 		if u.Before == "" {
 			from = "/dev/null"
 		}
-		out.WriteString(udiff.Unified(from, "b/"+u.Path, veil.Cover(plain(u.Before)), veil.Cover(plain(u.After))))
+		out.WriteString(udiff.Unified(from, "b/"+u.Path, configMasker.Cover(plain(u.Before)), configMasker.Cover(plain(u.After))))
 	}
 	return secret.MaskedPatch(out.String())
 }

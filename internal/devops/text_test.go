@@ -25,7 +25,7 @@ func TestUntouchedLinesKeepTheirBytes(t *testing.T) {
 		}
 		original := head + saved[at] + tail
 		text, err := proposal{edits: []edit{{lines[at] + "\n", "NEW\n"}}}.applyTo(plain(original))
-		if got := asSaved(original, text); err != nil || got != head+"NEW\n"+tail && got != head+"NEW\r\n"+tail {
+		if got := restoreEncoding(original, text); err != nil || got != head+"NEW\n"+tail && got != head+"NEW\r\n"+tail {
 			r.Fatalf("%q became %q (%v)", original, got, err)
 		}
 	})
@@ -100,14 +100,14 @@ password: ${FROM_ENV}
 secretName: tls
 token = var.token
 `
-	veil := secret.New().Veil()
-	veil.Learn(text)
-	covered := veil.Cover(text)
-	back, err := veil.Uncover(covered, covered)
+	configMasker := secret.New().ConfigMasker()
+	configMasker.Learn(text)
+	covered := configMasker.Cover(text)
+	back, err := configMasker.Uncover(covered, covered)
 	if strings.Contains(covered, "s3cr") || !strings.HasSuffix(covered, "type: Opaque"+strings.Split(text, "type: Opaque")[1]) || back != text || err != nil {
 		t.Errorf("%s\n%v", covered, err)
 	}
-	if _, err := veil.Uncover(covered, covered+"label: x__SECRET_1__y\n"); err == nil {
+	if _, err := configMasker.Uncover(covered, covered+"label: x__SECRET_1__y\n"); err == nil {
 		t.Error("a secret was copied into a label")
 	}
 }

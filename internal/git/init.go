@@ -18,7 +18,7 @@ func Init(ctx context.Context, env proc.Env, dir string) (Repo, error) {
 	if err := os.MkdirAll(r.GitDir, 0o700); err != nil {
 		return r, err
 	}
-	return r, r.Alone(ctx, "init", func() error {
+	return r, r.WithLock(ctx, "init", func() error {
 		if _, err := os.Stat(filepath.Join(r.GitDir, "objects", "pack")); err == nil {
 			return nil
 		}
@@ -53,8 +53,8 @@ func (r Repo) IsOwn() bool {
 	return err == nil
 }
 
-// Alone does something while no other Temper does the same kind of thing in the repository.
-func (r Repo) Alone(ctx context.Context, kind string, do func() error) error {
+// WithLock runs a function while it holds the named lock of the repository, which other Temper processes wait for.
+func (r Repo) WithLock(ctx context.Context, kind string, do func() error) error {
 	lock := flock.New(filepath.Join(r.GitDir, "temper-"+kind))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err

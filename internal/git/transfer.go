@@ -9,7 +9,7 @@ import (
 )
 
 // Transfer is Run for a fetch or a push. Those rely on objects that no ref may keep, so in a repository
-// of Temper's own they wait while garbage is collected, which is done Alone under the kind Transfers.
+// of Temper's own they wait while garbage is collected, which holds the lock Transfers.
 func (r Repo) Transfer(ctx context.Context, args ...string) (string, error) {
 	if r.IsOwn() {
 		lock := flock.New(filepath.Join(r.GitDir, "temper-"+Transfers))
@@ -21,7 +21,7 @@ func (r Repo) Transfer(ctx context.Context, args ...string) (string, error) {
 	return r.Run(ctx, args...)
 }
 
-// Transfers is the kind of thing that Transfer does.
+// Transfers names the lock that Transfer waits for.
 const Transfers = "transfer"
 
 // Push returns the arguments of a push that sends only what they name, whatever the user has set.

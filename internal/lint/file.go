@@ -40,9 +40,9 @@ type File struct {
 	assigned map[int][]string
 	// comparisons counts the secrets that were looked for in messages.
 	comparisons int
-	// excused holds the lesser severity of some rules, which is empty for none.
-	excused map[string]Severity
-	notes   *notes
+	// severities holds the lesser severity of some rules, which is empty for none.
+	severities map[string]Severity
+	notes      *notes
 }
 
 // A tree is the files of one run, and what has been worked out from them.
@@ -170,24 +170,24 @@ func (f *File) RefuseDepth(line int) {
 	f.Refuse(line, fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxDepth))
 }
 
-// Soften makes warnings of what the rules, which spaces separate, find from here on.
-func (f *File) Soften(rules string) { f.excuse(rules, Warning) }
+// Downgrade makes warnings of what the rules, which spaces separate, find from here on.
+func (f *File) Downgrade(rules string) { f.setSeverity(rules, Warning) }
 
-// Waive drops what the rules find from here on.
-func (f *File) Waive(rules string) { f.excuse(rules, "") }
+// Suppress drops what the rules find from here on.
+func (f *File) Suppress(rules string) { f.setSeverity(rules, "") }
 
-func (f *File) excuse(rules string, severity Severity) {
-	if f.excused == nil {
-		f.excused = map[string]Severity{}
+func (f *File) setSeverity(rules string, severity Severity) {
+	if f.severities == nil {
+		f.severities = map[string]Severity{}
 	}
 	for rule := range strings.FieldsSeq(rules) {
-		f.excused[rule] = severity
+		f.severities[rule] = severity
 	}
 }
 
 // Report adds a finding. However many there are, none is dropped.
 func (f *File) Report(severity Severity, line int, rule, message, hint string) {
-	if lesser, ok := f.excused[rule]; ok {
+	if lesser, ok := f.severities[rule]; ok {
 		if severity = lesser; severity == "" {
 			return
 		}

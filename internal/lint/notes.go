@@ -33,13 +33,13 @@ func (f *File) isJinja() bool {
 		(strings.Contains(f.Text, "{{") || strings.Contains(f.Text, "{%"))
 }
 
-// Vouch records that a line is surely valid, though an older program may not know it.
-func (f *File) Vouch(line int) {
+// MarkValid records that a line is surely valid, though an older program may not know it.
+func (f *File) MarkValid(line int) {
 	if f.note().vouched == nil {
 		f.notes.vouched = map[int]bool{}
 	}
 	f.notes.vouched[line] = true
 }
 
-// Vouches reports whether the built-in checks know a line to be valid.
-func (l Linted) Vouches(line int) bool { return l.notes != nil && l.notes.vouched[line] }
+// IsMarkedValid reports whether the built-in checks know a line to be valid.
+func (l Linted) IsMarkedValid(line int) bool { return l.notes != nil && l.notes.vouched[line] }

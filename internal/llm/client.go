@@ -69,14 +69,14 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 		}
 		if err == nil {
 			if err = check(request, response.Message); err == nil {
-				return tidy(response.Message), nil
+				return normalise(response.Message), nil
 			}
 		}
 		if ctx.Err() != nil {
 			return Message{}, context.Cause(ctx)
 		}
 		failure, known := errors.AsType[*Error](err)
-		if !known || !failure.passes() || try == maxTries || failure.RetryAfter > maxWait {
+		if !known || !failure.isTransient() || try == maxTries || failure.RetryAfter > maxWait {
 			return Message{}, err
 		}
 		wait := cmp.Or(failure.RetryAfter, time.Second<<(try-1))
@@ -105,16 +105,16 @@ func (c Client) send(ctx context.Context, request Request) (Response, error) {
 	}
 	response, err := c.Provider.Send(ctx, request)
 	response.Streamed = max(response.Streamed, shown)
-	response.Tokens = paidFor(request, response, err)
+	response.Tokens = billedTokens(request, response, err)
 	if err != nil {
 		return response, task.CauseOr(ctx, err)
 	}
 	return response, nil
 }
 
-// paidFor returns the tokens of one try. A server that counts none, or broke off before it said, must not be a way
+// billedTokens returns the tokens of one try. A server that counts none, or broke off before it said, must not be a way
 // around the budget, so what is missing is estimated from the bytes that were sent and that arrived.
-func paidFor(request Request, response Response, err error) price.Tokens {
+func billedTokens(request Request, response Response, err error) price.Tokens {
 	const bytesPerToken = 4
 	tokens := response.Tokens
 	arrived := response.Streamed > 0 || response.Text != "" || len(response.Calls) > 0
@@ -131,8 +131,8 @@ func paidFor(request Request, response Response, err error) price.Tokens {
 	return tokens
 }
 
-// tidy makes a reply one that a service will take back, whatever the model made of its calls.
-func tidy(reply Message) Message {
+// normalise makes a reply one that a service will take back, whatever the model made of its calls.
+func normalise(reply Message) Message {
 	reply.FromModel = true
 	for i := range reply.Calls {
 		call := &reply.Calls[i]

@@ -90,7 +90,7 @@ func TestWhatATryIsPaidFor(t *testing.T) {
 		"counted in full": {Response{Streamed: 800, Tokens: begun}, Unfinished(CutOff), begun},
 		"whole":           {Response{Streamed: 800, Tokens: begun}, nil, begun},
 	} {
-		if got := paidFor(request, c.response, c.err); got != c.want {
+		if got := billedTokens(request, c.response, c.err); got != c.want {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}

@@ -24,7 +24,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Cause }
 
-func (e *Error) passes() bool { return e.Kind == Unavailable || e.Kind == RateLimited }
+func (e *Error) isTransient() bool { return e.Kind == Unavailable || e.Kind == RateLimited }
 
 func hadBegun(err error) bool {
 	failure, known := errors.AsType[*Error](err)

@@ -66,14 +66,14 @@ func Visible(text string) string {
 			out.WriteString("(an image)")
 		case tag == atom.A && opens:
 			link, linkStart = target(token), out.Len()
-		case tag == atom.A && link != "" && strings.TrimSpace(Shown(out.String()[linkStart:])) != "" && !strings.HasSuffix(out.String(), link):
+		case tag == atom.A && link != "" && strings.TrimSpace(StripInvisible(out.String()[linkStart:])) != "" && !strings.HasSuffix(out.String(), link):
 			out.WriteString(" (" + link + ")")
 			link = ""
 		case slices.Contains([]atom.Atom{atom.P, atom.H1, atom.H2, atom.H3, atom.H4}, tag) && !opens, tag == atom.Br:
 			out.WriteString("\n")
 		}
 	}
-	return strings.TrimSpace(blankLines().ReplaceAllString(strings.ReplaceAll(Shown(out.String()), " |\n", " | "), "\n\n"))
+	return strings.TrimSpace(blankLines().ReplaceAllString(strings.ReplaceAll(StripInvisible(out.String()), " |\n", " | "), "\n\n"))
 }
 
 // target returns where a link leads, without the parts of an address that have room for a message.
@@ -88,8 +88,8 @@ func target(link html.Token) string {
 	return ""
 }
 
-// Shown removes the characters that take no room on a page. The two joiners stay, as some scripts need them.
-func Shown(text string) string {
+// StripInvisible removes the characters that take no room on a page. The two joiners stay, as some scripts need them.
+func StripInvisible(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\u200c' && r != '\u200d' && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			return -1

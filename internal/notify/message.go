@@ -139,8 +139,8 @@ func (m Message) fields() []field {
 	return fields
 }
 
-// unmentioned breaks up words such as @everyone with a space that has no width.
-func unmentioned(text string) string { return strings.ReplaceAll(text, "@", "@\u200b") }
+// defuseMentions breaks up words such as @everyone with a space that has no width.
+func defuseMentions(text string) string { return strings.ReplaceAll(text, "@", "@\u200b") }
 
 type slackField struct {
 	Title string `json:"title"`
@@ -166,7 +166,7 @@ func (m Message) slack() slackMessage {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	attachment := slackAttachment{Color: fmt.Sprintf("#%06x", m.colour()), Time: m.Timestamp.Unix()}
 	for _, f := range m.fields() {
-		attachment.Fields = append(attachment.Fields, slackField{f.name, escape.Replace(unmentioned(f.value)), f.short})
+		attachment.Fields = append(attachment.Fields, slackField{f.name, escape.Replace(defuseMentions(f.value)), f.short})
 	}
 	return slackMessage{Text: m.title(), Attachments: []slackAttachment{attachment}}
 }
@@ -199,7 +199,7 @@ func (m Message) discord() discordMessage {
 	embed := discordEmbed{Title: m.title(), Color: m.colour(), Timestamp: m.Timestamp}
 	for _, f := range m.fields() {
 		if f.value != m.PullRequest {
-			f.value = escape.Replace(unmentioned(f.value))
+			f.value = escape.Replace(defuseMentions(f.value))
 		}
 		embed.Fields = append(embed.Fields, discordField{f.name, f.value, f.short})
 	}

@@ -100,7 +100,7 @@ func openDriver(ctx context.Context, s *store.Store, log *slog.Logger) (riverdri
 	if err != nil {
 		return nil, err
 	}
-	return driver, s.Alone(ctx, func() error {
+	return driver, s.WithSchemaLock(ctx, func() error {
 		_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 		return err
 	})

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// drafters is how many files are prepared at once, which lets the disk flush them together.
-const drafters = 16
+// maxParallelDrafts is how many files are prepared at once, which lets the disk flush them together.
+const maxParallelDrafts = 16
 
 // draft prepares the new contents of all steps, and notes their states. This is the part that needs space.
 func (w *Writer) draft(stages []string, steps []step) error {
@@ -26,7 +26,7 @@ func (w *Writer) draft(stages []string, steps []step) error {
 		}
 	}
 	var drafting errgroup.Group
-	drafting.SetLimit(drafters)
+	drafting.SetLimit(maxParallelDrafts)
 	for i, s := range steps {
 		if s.removes() {
 			continue

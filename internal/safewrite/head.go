@@ -60,8 +60,8 @@ func (h Head) lockFile() string { return filepath.Join(h.GitDir, "index.lock") }
 // ownFile is where the new index is prepared, so that the lock is whole from its first moment.
 func (h Head) ownFile(id string) string { return filepath.Join(h.GitDir, "index.temper-"+id) }
 
-// indexPatience is how long another program, such as an editor that refreshes its view, may hold the index.
-const indexPatience = 2 * time.Second
+// indexLockTimeout is how long another program, such as an editor that refreshes its view, may hold the index.
+const indexLockTimeout = 2 * time.Second
 
 // lockIndex locks the index as git does. The lock holds the new index, so finishing needs no more space.
 func (h Head) lockIndex(id string) error {
@@ -78,7 +78,7 @@ func (h Head) lockIndex(id string) error {
 		return fmt.Errorf("write git's index: %w", err)
 	}
 	err = h.takeLock(id)
-	for end := time.Now().Add(indexPatience); errors.Is(err, fs.ErrExist) && time.Now().Before(end); {
+	for end := time.Now().Add(indexLockTimeout); errors.Is(err, fs.ErrExist) && time.Now().Before(end); {
 		time.Sleep(20 * time.Millisecond)
 		err = h.takeLock(id)
 	}

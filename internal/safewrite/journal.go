@@ -163,7 +163,7 @@ func (w *Writer) finish(ctx context.Context, j *journal) error {
 // clear keeps what a write has replaced, and removes its stages and its journal. What fails is tried again later.
 func (w *Writer) clear(j *journal, ending string) {
 	if ending == madeEnding {
-		w.tidy(j.Tidy)
+		w.removeEmptyDirs(j.Tidy)
 	}
 	if err := w.keep(j, ending == madeEnding); err != nil {
 		w.Notify("what was replaced stays in " + strings.Join(j.Stages, " and ") + " for now: " + err.Error())
@@ -177,8 +177,8 @@ func (w *Writer) clear(j *journal, ending string) {
 	_ = os.Remove(w.journal(j, ending))
 }
 
-// tidy removes those of the folders that are empty, the deepest first.
-func (w *Writer) tidy(folders []string) {
+// removeEmptyDirs removes those of the folders that are empty, the deepest first.
+func (w *Writer) removeEmptyDirs(folders []string) {
 	for _, dir := range slices.Backward(slices.Sorted(slices.Values(folders))) {
 		if now, err := w.Observe(dir); err == nil && now.Mode.IsDir() {
 			_ = w.root.Remove(dir)

@@ -93,15 +93,15 @@ type Writer struct {
 	lock *os.File
 }
 
-// turnTime is how long a writer waits for those before it.
-const turnTime = time.Minute
+// lockTimeout is how long a writer waits for those before it.
+const lockTimeout = time.Minute
 
 // Open waits for the turn to write, and then deals with any write that was cut short.
 func (f Folder) Open(ctx context.Context) (*Writer, error) {
 	if err := os.MkdirAll(f.journals(), 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder for journals: %w", err)
 	}
-	waiting, stop := context.WithTimeoutCause(ctx, turnTime, &task.Problem{
+	waiting, stop := context.WithTimeoutCause(ctx, lockTimeout, &task.Problem{
 		Kind: task.Conflict, Cause: "another Temper is changing the files in " + f.Root, Try: "wait for it to end",
 	})
 	defer stop()

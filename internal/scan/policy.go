@@ -67,8 +67,8 @@ type Ruling struct {
 	Worst Severity `json:"worst,omitempty"`
 }
 
-// Sift separates the findings that stand from those that the policy accepts today.
-func (p Policy) Sift(findings []Finding) (standing []Finding, ignored []Ignored) {
+// Filter separates the findings that stand from those that the policy accepts today.
+func (p Policy) Filter(findings []Finding) (standing []Finding, ignored []Ignored) {
 	reasons := map[string]string{}
 	for _, ignore := range p.Ignore {
 		if ignore.Expires.IsZero() || time.Now().Format(time.DateOnly) <= ignore.Expires.Format(time.DateOnly) {
@@ -87,8 +87,8 @@ func (p Policy) Sift(findings []Finding) (standing []Finding, ignored []Ignored)
 	return standing, ignored
 }
 
-// Rule counts the findings that stand, and holds them to the thresholds.
-func (p Policy) Rule(findings []Finding) (Summary, Ruling) {
+// Evaluate counts the findings that stand, and holds them to the thresholds.
+func (p Policy) Evaluate(findings []Finding) (Summary, Ruling) {
 	counts := map[Severity]int{}
 	for _, f := range findings {
 		counts[f.Severity]++

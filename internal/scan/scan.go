@@ -173,7 +173,7 @@ func Run(ctx context.Context, scanners []Scanner, categories []Category, t *Targ
 			if s.Program != "" {
 				t.noteLeftOut(s, &results[i])
 			}
-			all = append(all, s.claim(results[i].Findings, categories)...)
+			all = append(all, s.ownFindings(results[i].Findings, categories)...)
 			excuse = o.record(s.Name, results[i], failures[i])
 			if excuse == "" && results[i].Idle {
 				continue
@@ -195,8 +195,8 @@ func Run(ctx context.Context, scanners []Scanner, categories []Category, t *Targ
 	return o
 }
 
-// claim returns the scanner's findings of the categories, with its name on them.
-func (s Scanner) claim(findings []Finding, categories []Category) (claimed []Finding) {
+// ownFindings returns the scanner's findings of the categories, with its name on them.
+func (s Scanner) ownFindings(findings []Finding, categories []Category) (claimed []Finding) {
 	for _, f := range findings {
 		f.Tool, f.Category = s.Name, cmp.Or(f.Category, s.Covers[0])
 		if slices.Contains(categories, f.Category) {

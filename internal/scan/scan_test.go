@@ -60,8 +60,8 @@ func TestPolicy(t *testing.T) {
 		"thresholds:\n  hihg: 1": "p.yaml: line 2: field hihg not found",
 	} {
 		policy, err := scan.ParsePolicy("p.yaml", text)
-		standing, _ := policy.Sift(findings)
-		_, ruling := policy.Rule(standing)
+		standing, _ := policy.Filter(findings)
+		_, ruling := policy.Evaluate(standing)
 		got := string(ruling.Worst)
 		if err != nil {
 			got = err.Error()

@@ -30,9 +30,9 @@ func Find(path, text string) []Match { return locate(text, matchesIn(path, text)
 
 // matchesIn returns the matches in order of precedence.
 func matchesIn(path, text string) []Match {
-	t := theTable()
+	t := ruleTable()
 	found := t.search(text, Likely)
-	slices.SortFunc(found, func(a, b sighting) int {
+	slices.SortFunc(found, func(a, b detection) int {
 		return cmp.Or(cmp.Compare(b.level, a.level), a.rule-b.rule, a.secret.start-b.secret.start)
 	})
 	var matches []Match

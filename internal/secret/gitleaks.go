@@ -80,9 +80,9 @@ var notSecretName = lazy.Regexp(`(?i)cache|gpg|host|idempotency|publi|` +
 // narrow keeps gitleaks' rule for any key to names that speak of a secret. As it comes, it takes the hashes
 // in go.sum for secrets, and any id after the word api.
 func narrow(r *rule) {
-	theirs := r.excuses
-	r.keywords, r.worth = strings.Split("secret|passw|token|cred|auth|_key|-key", "|"), givesRandom
-	r.excuses = func(text string, h hit) bool {
+	theirs := r.isFalsePositive
+	r.keywords, r.prefilter = strings.Split("secret|passw|token|cred|auth|_key|-key", "|"), givesRandom
+	r.isFalsePositive = func(text string, h hit) bool {
 		name := text[startOfName(text, h.match.start):h.secret.start]
 		return !secretName().MatchString(name) || notSecretName().MatchString(name) || theirs(text, h)
 	}
@@ -122,7 +122,7 @@ func (g gitleaksRule) rule(generated func() *regexp.Regexp) *rule {
 			allowed = append(allowed, list.allows())
 		}
 	}
-	r.excuses = func(text string, h hit) bool {
+	r.isFalsePositive = func(text string, h hit) bool {
 		return entropy(h.secret.of(text)) <= g.Entropy ||
 			slices.ContainsFunc(allowed, func(allows func(string, hit) bool) bool { return allows(text, h) })
 	}

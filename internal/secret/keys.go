@@ -48,7 +48,7 @@ func MaskUnder(above, line string) string {
 		return line
 	}
 	var secrets []span
-	for _, s := range theTable().search(above+"\n"+line, Likely) {
+	for _, s := range ruleTable().search(above+"\n"+line, Likely) {
 		if s.match.start < len(above) && s.secret.start > len(above) {
 			secrets = append(secrets, s.secret.plus(-len(above)-1))
 		}

@@ -17,7 +17,7 @@ const Hidden = "[masked]"
 type Masker struct {
 	// values are all spellings of the known secrets.
 	values []string
-	known  []known
+	known  []knownSecret
 }
 
 // New returns a Masker that knows the secrets among the variables. One without a name is a secret whatever it holds.
@@ -30,7 +30,7 @@ func New(variables ...map[string]string) *Masker {
 		}
 	}
 	// Of those that overlap, a leak is told by the longest, and by one that has a name.
-	slices.SortFunc(m.known, func(a, b known) int {
+	slices.SortFunc(m.known, func(a, b knownSecret) int {
 		return cmp.Or(len(b.value)-len(a.value), cmp.Compare(b.name, a.name))
 	})
 	for _, k := range m.known {
@@ -60,7 +60,7 @@ func (m *Masker) spans(text string, level Level) (secrets []span) {
 	for _, value := range m.values {
 		secrets = appendOccurrences(secrets, text, value)
 	}
-	for _, s := range theTable().search(text, level) {
+	for _, s := range ruleTable().search(text, level) {
 		secrets = append(secrets, s.secret)
 	}
 	return secrets

@@ -50,7 +50,7 @@ func placeRules() []*rule {
 	add := func(id string, least, most Level, keywords string, r reach, source string) *rule {
 		added := &rule{
 			id: id, keywords: strings.Split(keywords, "|"), reach: r,
-			least: least, most: most, loose: true, excuses: isReference,
+			least: least, most: most, loose: true, isFalsePositive: isReference,
 		}
 		if source != "" {
 			added.pattern = newPattern(source)
@@ -65,15 +65,15 @@ func placeRules() []*rule {
 	stands := matches(`^(\$[A-Za-z_]+|[$#]?\{[^@]*\}|%[sv]|<[^@]*>|\d+\?\w+=[^@]*)$`)
 	public := add("password-in-address", innocent, Likely, "://", long,
 		`://[^\s/:@"']*:([^\s/"'@]{6,})@[\w-]+\.[\w.-]`)
-	public.loose, public.excuses, public.worth = false, stands, hasLogin
+	public.loose, public.isFalsePositive, public.prefilter = false, stands, hasLogin
 	local := add("password-in-address", suspect, suspect, "://", long, `://[^\s/:@"']*:([^\s/"]+)@`)
-	local.excuses, local.worth = stands, hasLogin
+	local.isFalsePositive, local.prefilter = stands, hasLogin
 	add("password-in-address", placed, Likely, "@tcp(|@unix(", reach{}, `\w:([^\s:@]+)@(?:tcp|unix)\(`)
 
 	// In any text, a value that looks random is a secret. In a config file, any value is.
 	anyText := strings.NewReplacer("NAME", Names, "WORD", plain, "PHRASE", plain).Replace
-	add(assigned, innocent, Likely, nameKeywords, long, "(?im)"+anyText(signForm)).worth = givesRandom
-	add(assigned, innocent, Likely, "value", reach{lines: 1}, "(?im)"+anyText(pairForm)).worth = givesRandom
+	add(assigned, innocent, Likely, nameKeywords, long, "(?im)"+anyText(signForm)).prefilter = givesRandom
+	add(assigned, innocent, Likely, "value", reach{lines: 1}, "(?im)"+anyText(pairForm)).prefilter = givesRandom
 	add(assigned, innocent, Likely, "env ", reach{}, "(?im)"+anyText(envForm))
 	config := strings.NewReplacer("NAME", wideNames, "WORD", word, "PHRASE", phrase).Replace
 	for _, form := range []string{yamlForm, equalsForm, listForm, envForm} {
@@ -82,7 +82,7 @@ func placeRules() []*rule {
 	add(assigned, placed, placed, "value", reach{1, farAway}, "(?im)"+config(pairForm))
 	add(assigned, suspect, suspect, "password=|secret=|token=|_key=", reach{},
 		`(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=`+
-			`["']?([\w.~+/=!@#%^*-]{8,})[(\[]?`).excuses = isCode
+			`["']?([\w.~+/=!@#%^*-]{8,})[(\[]?`).isFalsePositive = isCode
 	add(assigned, placed, placed, wideKeywords, line,
 		`(?i)`+wideNames+`(?:["']?[:=][ \t]*["']?\$\{\w+)?:?-([^\s}]+)\}`)
 	add(assigned, placed, placed, wideKeywords, wholeText(), "").locate = blockValues

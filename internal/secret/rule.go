@@ -6,7 +6,7 @@ type Level int
 // The levels.
 const (
 	innocent Level = iota
-	// placed text stands where a config file has a secret, whatever it looks like. A Veil covers it.
+	// placed text stands where a config file has a secret, whatever it looks like. A ConfigMasker covers it.
 	placed
 	// suspect text may be a secret, or a stand-in for one. It is masked.
 	suspect
@@ -22,8 +22,8 @@ type rule struct {
 	// keywords are in lower case. The rule is tried only within its reach of one.
 	keywords []string
 	reach    reach
-	// worth, if set, is shown what follows a keyword, and quickly rules most of them out.
-	worth func(rest string) bool
+	// prefilter, if set, is shown what follows a keyword, and quickly rules most of them out.
+	prefilter func(rest string) bool
 	// pattern finds the matches, unless locate does.
 	pattern *pattern
 	locate  func(text string) []hit
@@ -31,8 +31,8 @@ type rule struct {
 	least, most Level
 	// loose is true where a secret has no shape of its own, and only its place gives it away.
 	loose bool
-	// excuses, if set, reports whether a match is something else after all.
-	excuses func(text string, h hit) bool
+	// isFalsePositive, if set, reports whether a match is something else after all.
+	isFalsePositive func(text string, h hit) bool
 	// inFile, if set, reports whether a scan applies the rule to a file. Masking applies it to any text.
 	inFile func(path string) bool
 }
@@ -85,7 +85,7 @@ func (r *rule) hits(text string, within span) []hit {
 func (r *rule) level(text string, h hit) Level {
 	value := h.value.of(text)
 	switch {
-	case r.excuses != nil && r.excuses(text, h):
+	case r.isFalsePositive != nil && r.isFalsePositive(text, h):
 		return innocent
 	case r.least == r.most, r.loose && isRandom(value), !r.loose && isToken(value):
 		return r.most

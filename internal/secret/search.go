@@ -20,8 +20,8 @@ type keyword struct {
 	rule int
 }
 
-// theTable is built when the first text is searched.
-var theTable = sync.OnceValue(func() *table {
+// ruleTable is built when the first text is searched.
+var ruleTable = sync.OnceValue(func() *table {
 	t := &table{rules: slices.Concat(tokenRules(), placeRules()), keywords: [][]keyword{nil}}
 	t.rules = withGitleaks(t.rules)
 	for i, r := range t.rules {
@@ -32,8 +32,8 @@ var theTable = sync.OnceValue(func() *table {
 	return t
 })
 
-// roll adds a byte to the hash of the last three. It is the same for both cases of a letter.
-func roll(hash uint16, next byte) uint16 { return (hash<<5 | uint16(next&31)) & (1<<15 - 1) }
+// rollHash adds a byte to the hash of the last three. It is the same for both cases of a letter.
+func rollHash(hash uint16, next byte) uint16 { return (hash<<5 | uint16(next&31)) & (1<<15 - 1) }
 
 func (t *table) index(k keyword) {
 	for third := range byte(32) {
@@ -41,7 +41,7 @@ func (t *table) index(k keyword) {
 		if len(k.text) > 2 && third != k.text[2]&31 {
 			continue
 		}
-		hash := roll(roll(roll(0, k.text[0]), k.text[1]), third)
+		hash := rollHash(rollHash(rollHash(0, k.text[0]), k.text[1]), third)
 		if t.starts[hash] == 0 {
 			t.starts[hash], t.keywords = uint16(len(t.keywords)), append(t.keywords, nil)
 		}
@@ -49,8 +49,8 @@ func (t *table) index(k keyword) {
 	}
 }
 
-// A sighting is a hit that is a secret at some level.
-type sighting struct {
+// A detection is a hit that is a secret at some level.
+type detection struct {
 	hit
 	// rule is the place in the table of the rule that has found it.
 	rule  int
@@ -61,11 +61,11 @@ type sighting struct {
 //
 // One pass finds the keywords. Each rule is then tried once on each stretch near its own, so the time grows
 // with the text alone.
-func (t *table) search(text string, level Level) (found []sighting) {
+func (t *table) search(text string, level Level) (found []detection) {
 	near := map[int]span{}
 	var hash uint16
 	for i := range len(text) {
-		hash = roll(hash, text[i])
+		hash = rollHash(hash, text[i])
 		if t.starts[hash] == 0 || i < 2 {
 			continue
 		}
@@ -75,7 +75,7 @@ func (t *table) search(text string, level Level) (found []sighting) {
 			if r.most < level || !strings.EqualFold(text[at:min(at+len(k.text), len(text))], k.text) {
 				continue
 			}
-			if r.worth != nil && !r.worth(text[at+len(k.text):min(at+nearby, len(text))]) {
+			if r.prefilter != nil && !r.prefilter(text[at+len(k.text):min(at+nearby, len(text))]) {
 				continue
 			}
 			last, begun := near[k.rule]
@@ -125,7 +125,7 @@ func (r reach) around(text string, at, length int, last span) span {
 }
 
 // try adds what one rule finds in a stretch of the text.
-func (t *table) try(found []sighting, rule int, text string, within span, level Level) []sighting {
+func (t *table) try(found []detection, rule int, text string, within span, level Level) []detection {
 	r, done := t.rules[rule], 0
 	for _, h := range r.hits(text, within) {
 		if h.secret.end <= done {
@@ -135,7 +135,7 @@ func (t *table) try(found []sighting, rule int, text string, within span, level 
 			if !r.loose {
 				h.secret.end = endOfToken(text, h.secret.end)
 			}
-			found, done = append(found, sighting{h, rule, sure}), h.secret.end
+			found, done = append(found, detection{h, rule, sure}), h.secret.end
 		}
 	}
 	return found

@@ -57,7 +57,7 @@ func sample(random *rand.Rand, expression *syntax.Regexp) string {
 // Every row has to find something, so that a new version of gitleaks cannot leave one dead unnoticed.
 func TestWhateverARuleFindsIsMaskedWhole(t *testing.T) {
 	const wanted, tries = 5, 2000
-	random, masker, table := rand.New(rand.NewPCG(1, 2)), New(), theTable()
+	random, masker, table := rand.New(rand.NewPCG(1, 2)), New(), ruleTable()
 	if len(table.rules) < 250 {
 		t.Errorf("the table has only %d rules", len(table.rules))
 	}
@@ -76,7 +76,7 @@ func TestWhateverARuleFindsIsMaskedWhole(t *testing.T) {
 				text += " " + r.keywords[0]
 			}
 			text = "before\n" + text + "\n"
-			if !slices.ContainsFunc(table.search(text, r.most), func(s sighting) bool { return s.rule == place }) {
+			if !slices.ContainsFunc(table.search(text, r.most), func(s detection) bool { return s.rule == place }) {
 				continue
 			}
 			found++

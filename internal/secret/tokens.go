@@ -65,7 +65,7 @@ func tokenRules() []*rule {
 	// What only starts like a token.
 	add("token-prefix", suspect, "sk-|k_live_|k_test_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|xox|pypi-|hf_",
 		boundary+`(sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|(?:gh[pousr]|github_pat)_\w{20,}|xox[abeprs]-[\w-]{10,}|`+
-			`pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,})`).excuses = matches(`^sk(-[a-z]{1,15})+(-\d)?$`)
+			`pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,})`).isFalsePositive = matches(`^sk(-[a-z]{1,15})+(-\d)?$`)
 	add("chat-webhook", suspect, "hooks.slack.com|/api/webhooks/",
 		`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})`)
 	add("bearer-token", suspect, "bearer ", `\bBearer ([\w.~+/=-]{16,})`)

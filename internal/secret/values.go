@@ -13,8 +13,8 @@ import (
 // minLength keeps values such as "1" and "true" from being hidden wherever they occur.
 const minLength = 6
 
-// A known secret is a variable's value, or a line of it.
-type known struct {
+// A knownSecret secret is a variable's value, or a line of it.
+type knownSecret struct {
 	name, value string
 	// sure is true where the variable can hold nothing but a secret. KEY_PREFIX and AUTH_BACKEND are only masked.
 	sure bool
@@ -22,7 +22,7 @@ type known struct {
 
 // secretsOf returns a variable's secret, if it has one. It goes line by line, so that a value is also hidden in text
 // that is handled that way.
-func secretsOf(name, value string) (all []known) {
+func secretsOf(name, value string) (all []knownSecret) {
 	sure := name == "" || namesSecret(name[strings.LastIndexByte(name, '_')+1:]) && !strings.Contains(name, "PUBLI")
 	if name != "" && !namesSecret(name) {
 		address, err := url.Parse(value)
@@ -33,15 +33,15 @@ func secretsOf(name, value string) (all []known) {
 	}
 	sure = sure && !strings.Contains(strings.TrimSpace(value), "\n")
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= minLength && !commonplace(line) {
-			all = append(all, known{name, line, sure})
+		if line = strings.TrimSpace(line); len(line) >= minLength && !isCommonWord(line) {
+			all = append(all, knownSecret{name, line, sure})
 		}
 	}
 	return all
 }
 
 // spellings returns the ways in which the secret may turn up in text.
-func (k known) spellings() []string {
+func (k knownSecret) spellings() []string {
 	quoted := strconv.Quote(k.value)
 	all := []string{k.value, quoted[1 : len(quoted)-1], url.QueryEscape(k.value)}
 	if k.sure {
@@ -52,7 +52,7 @@ func (k known) spellings() []string {
 }
 
 // isAt reports whether the secret's spelling at some place of a text is the secret, and is not there by chance.
-func (k known) isAt(text string, at span) bool {
+func (k knownSecret) isAt(text string, at span) bool {
 	const long, mixed = 16, 8
 	switch {
 	case standIn().MatchString(k.value), localValue().MatchString(k.value):
@@ -79,9 +79,9 @@ var (
 	plainWords = lazy.Regexp(`^([A-Za-z_. -]+|\d+)$`)
 )
 
-// commonplace reports whether a value is a word that stands in for a secret in development.
+// isCommonWord reports whether a value is a word that stands in for a secret in development.
 // Hiding it would protect nothing, and would garble goals and findings that use the word.
-func commonplace(value string) bool {
+func isCommonWord(value string) bool {
 	return slices.Contains([]string{
 		"password", "secret", "changeme", "example", "testing", "development", "default", "enabled", "disabled",
 		"postgres", "mariadb", "rabbitmq", "docker",

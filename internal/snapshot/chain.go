@@ -37,7 +37,7 @@ func (c *Chain) Keep(ctx context.Context, snapshot task.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	err = c.store.hold(ctx, holding{
+	err = c.store.hold(ctx, objectSet{
 		whole: []string{string(snapshot)}, alone: []string{commit}, known: string(c.tree),
 		updates: []string{"update " + c.ref + "\x00" + commit + "\x00" + c.tip},
 	})

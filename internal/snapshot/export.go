@@ -57,7 +57,7 @@ func (s *Store) ExportObjects(ctx context.Context, ids []string) error {
 // Lend copies a commit without its parents, and trees, into a folder of git objects that has the known tree, if any.
 // That is how a sandbox gets its own task's snapshots, and no other's.
 func (s *Store) Lend(ctx context.Context, objects, known, commit string, trees ...string) error {
-	ids, err := s.beyond(ctx, known, trees...)
+	ids, err := s.listNew(ctx, known, trees...)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"temper/internal/git"
 )
 
-// A holding is objects for the store to have, and the refs that are then to keep them.
-type holding struct {
+// An objectSet is objects for the store to have, and the refs that are then to keep them.
+type objectSet struct {
 	// whole are trees and chains, with all that they lead to. alone are single objects.
 	whole, alone []string
 	// known, if set, is a tree that the store is known to have whole. All that is whole must then be trees.
@@ -24,20 +24,20 @@ type holding struct {
 }
 
 // addCommit has a ref keep a commit and its tree, without its parents.
-func (h *holding) addCommit(ref, commit string) {
+func (h *objectSet) addCommit(ref, commit string) {
 	h.whole, h.alone = append(h.whole, commit+"^{tree}"), append(h.alone, commit)
 	h.updates = append(h.updates, setRef(ref, commit))
 }
 
 func setRef(ref, id string) string { return "update " + ref + "\x00" + id + "\x00" }
 
-func (s *Store) hold(ctx context.Context, h holding) error {
+func (s *Store) hold(ctx context.Context, h objectSet) error {
 	lock, err := lockStore(ctx, s.dir, (*flock.Flock).TryRLockContext)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	ids, err := s.beyond(ctx, h.known, h.whole...)
+	ids, err := s.listNew(ctx, h.known, h.whole...)
 	if err == nil {
 		err = s.copyIn(ctx, append(ids, h.alone...))
 	}
@@ -62,8 +62,8 @@ func (s *Store) list(ctx context.Context, roots []string, except ...string) ([]s
 	return strings.Fields(strings.ReplaceAll(out, "?", "")), err
 }
 
-// beyond is list for trees, and one known tree, if any. It reads only the folders in which they differ.
-func (s *Store) beyond(ctx context.Context, known string, trees ...string) (ids []string, _ error) {
+// listNew is list for trees, and one known tree, if any. It reads only the folders in which they differ.
+func (s *Store) listNew(ctx context.Context, known string, trees ...string) (ids []string, _ error) {
 	if known == "" {
 		return s.list(ctx, trees)
 	}
@@ -149,14 +149,14 @@ func (s *Store) KeepCommit(ctx context.Context, task, name, commit, since string
 	if err != nil {
 		return err
 	}
-	h := holding{known: string(chain.tree)}
+	h := objectSet{known: string(chain.tree)}
 	if err := s.addHistory(ctx, &h, task, name, commit, since); err != nil {
 		return err
 	}
 	return s.hold(ctx, h)
 }
 
-func (s *Store) addHistory(ctx context.Context, h *holding, task, name, commit, since string) error {
+func (s *Store) addHistory(ctx context.Context, h *objectSet, task, name, commit, since string) error {
 	commits, err := s.View.Feed(ctx, revisions([]string{commit}, []string{since, "HEAD"}),
 		"rev-list", "--ignore-missing", "--stdin")
 	// Where the history before since is gone, git cannot walk, and the two ends have to do.
@@ -179,7 +179,7 @@ func (s *Store) KeepSubmodule(ctx context.Context, commit string) error {
 	if err != nil || kept != "" {
 		return err
 	}
-	var h holding
+	var h objectSet
 	h.addCommit(submodulePrefix+commit, commit)
 	return s.hold(ctx, h)
 }

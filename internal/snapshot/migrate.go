@@ -46,7 +46,7 @@ func (s *Store) Move(ctx context.Context, refs []EarlierRef, heads map[string]st
 		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
 		has[name] = id
 	}
-	var h holding
+	var h objectSet
 	var deletions []string
 	for _, r := range refs {
 		deletions = append(deletions, "delete "+r.ref+"\x00"+r.id)

@@ -82,8 +82,8 @@ func (s *Store) Of(repo git.Repo) *Store { return Open(s.dir, repo, repo.GitDir)
 // Objects returns the folder of the store's git objects.
 func (s *Store) Objects() string { return filepath.Join(s.dir, "objects") }
 
-// Steady keeps garbage collection away from all stores in the state folder until release is called.
-func Steady(ctx context.Context, state string) (release func(), _ error) {
+// BlockCollection keeps garbage collection away from all stores in the state folder until release is called.
+func BlockCollection(ctx context.Context, state string) (release func(), _ error) {
 	var locks []*flock.Flock
 	release = func() {
 		for _, lock := range locks {
@@ -137,7 +137,7 @@ func (s *Store) Resolve(ctx context.Context, id, name string) (string, error) {
 
 // NotePushed records that a server has pushed a snapshot of a task's.
 func (s *Store) NotePushed(ctx context.Context, id string, tree task.Snapshot) error {
-	return s.hold(ctx, holding{whole: []string{string(tree)}, updates: []string{setRef(ref(id, Pushed), string(tree))}})
+	return s.hold(ctx, objectSet{whole: []string{string(tree)}, updates: []string{setRef(ref(id, Pushed), string(tree))}})
 }
 
 // Tasks returns the ids of the tasks that have snapshots.

@@ -57,40 +57,40 @@ func misspelt(title string) error {
 	return nil
 }
 
-// set gives the job one field's value, and returns the value as a prompt has it.
-func (j *Job) set(title, value string) (_ string, err error) {
+// set gives the item one field's value, and returns the value as a prompt has it.
+func (item *Item) set(title, value string) (_ string, err error) {
 	switch plain := scalar(value); title {
 	case requirements, constraints, criteria, checks:
 		l := parseList(value)
 		switch title {
 		case requirements:
-			j.Requirements = slices.Concat(j.Requirements, l.entries())
+			item.Requirements = slices.Concat(item.Requirements, l.entries())
 		case checks:
-			j.Checks = slices.Concat(j.Checks, l.commands())
+			item.Checks = slices.Concat(item.Checks, l.commands())
 		}
 		value = l.plain
 	case model:
-		if j.Model, value = task.ModelName(plain), task.ModelName(plain); strings.Contains(j.Model, " ") {
+		if item.Model, value = task.ModelName(plain), task.ModelName(plain); strings.Contains(item.Model, " ") {
 			err = fmt.Errorf("%q is not a model's name", plain)
 		}
 	case iterations:
-		j.MaxIterations, err = parseCount(plain, 1)
-		value = strconv.Itoa(j.MaxIterations)
+		item.MaxIterations, err = parseCount(plain, 1)
+		value = strconv.Itoa(item.MaxIterations)
 	case budget:
-		j.BudgetUSD, err = parseAmount(scalar(plain[strings.IndexByte(plain, ':')+1:]))
-		value = task.Dollars(j.BudgetUSD)
+		item.BudgetUSD, err = parseAmount(scalar(plain[strings.IndexByte(plain, ':')+1:]))
+		value = task.Dollars(item.BudgetUSD)
 	case promise:
-		j.Promise, err = parsePromise(plain)
-		value = j.Promise.Marker()
+		item.Promise, err = parsePromise(plain)
+		value = item.Promise.Marker()
 	case priority:
-		if j.Priority, err = parseCount(plain, math.MinInt); err != nil {
+		if item.Priority, err = parseCount(plain, math.MinInt); err != nil {
 			err = errors.New("a priority is a whole number")
 		}
 	case dependsOn:
 		for _, entry := range parseList(value).entries() {
 			for name := range strings.SplitSeq(strings.Trim(scalar(entry), "[]"), ",") {
 				if name = scalar(name); !slices.Contains([]string{"", "none", "-"}, strings.ToLower(name)) {
-					j.Needs = append(j.Needs, name)
+					item.Needs = append(item.Needs, name)
 				}
 			}
 		}

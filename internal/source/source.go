@@ -1,7 +1,7 @@
 // Package source reads what people write down for Temper to do: specs, templates and workflows.
 //
-// Text goes in, and jobs come out. An error names its file and line, and nothing that a file
-// says to the agent is left out of a job's goal.
+// Text goes in, and items come out. An error names its file and line, and nothing that a file
+// says to the agent is left out of an item's goal.
 package source
 
 import (
@@ -20,8 +20,8 @@ import (
 
 var amountPattern = lazy.Regexp(`(?i)^(?:usd|us)?\s*\$?\s*(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+)\s*(?:usd|dollars?|\$)?$`)
 
-// A Job is one task as it was written. What it leaves empty comes from the settings.
-type Job struct {
+// An Item is one task as it was written. What it leaves empty comes from the settings.
+type Item struct {
 	task.Place
 	Goal         string
 	Requirements []string
@@ -33,65 +33,65 @@ type Job struct {
 	Promise               task.Claim
 }
 
-// A Plan is jobs that are to end in one result.
+// A Plan is items that are to end in one result.
 type Plan struct {
 	Name      string
-	Jobs      []Job
+	Items     []Item
 	Workers   int
 	BudgetUSD float64
 	// Warnings are what looks like a mistake, and stops nothing.
 	Warnings []string
 }
 
-// Places returns where each job stands.
+// Places returns where each item stands.
 func (p *Plan) Places() []task.Place {
-	places := make([]task.Place, len(p.Jobs))
-	for i, job := range p.Jobs {
-		places[i] = job.Place
+	places := make([]task.Place, len(p.Items))
+	for i, item := range p.Items {
+		places[i] = item.Place
 	}
 	return places
 }
 
-// Digest is the same for plans whose jobs say the same.
+// Digest is the same for plans whose items say the same.
 func (p *Plan) Digest() string {
-	text, _ := json.Marshal(p.Jobs) // They are plain data.
+	text, _ := json.Marshal(p.Items) // They are plain data.
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
-// Include adds a spec's jobs under a name. Its tasks are named within that, and share its budget equally where they have none.
+// Include adds a spec's items under a name. Its tasks are named within that, and share its budget equally where they have none.
 func (p *Plan) Include(name string, spec Spec) {
 	p.Warnings = append(p.Warnings, spec.Warnings...)
-	for _, job := range spec.Jobs {
+	for _, item := range spec.Items {
 		if spec.HasTasks {
-			job.Name, job.Needs = name+"/"+job.Name, slices.Clone(job.Needs)
-			for i, need := range job.Needs {
-				job.Needs[i] = name + "/" + need
+			item.Name, item.Needs = name+"/"+item.Name, slices.Clone(item.Needs)
+			for i, need := range item.Needs {
+				item.Needs[i] = name + "/" + need
 			}
-			job.BudgetUSD = cmp.Or(job.BudgetUSD, spec.BudgetUSD/float64(len(spec.Jobs)))
+			item.BudgetUSD = cmp.Or(item.BudgetUSD, spec.BudgetUSD/float64(len(spec.Items)))
 		} else {
-			job.Name = name
+			item.Name = name
 		}
-		p.Jobs = append(p.Jobs, job)
+		p.Items = append(p.Items, item)
 	}
 }
 
-// Tasks returns a job for each goal. A goal may end in a colon and the name of a model.
-func Tasks(goals []string, isModel func(string) bool) []Job {
-	jobs, named := make([]Job, len(goals)), map[string]int{}
+// Tasks returns an item for each goal. A goal may end in a colon and the name of a model.
+func Tasks(goals []string, isModel func(string) bool) []Item {
+	items, named := make([]Item, len(goals)), map[string]int{}
 	for i, goal := range goals {
-		job := &jobs[i]
-		job.Goal = strings.TrimSpace(goal)
-		if colon := strings.LastIndexByte(job.Goal, ':'); colon > 0 {
-			if model := task.ModelName(job.Goal[colon+1:]); isModel(model) {
-				job.Goal, job.Model = strings.TrimSpace(job.Goal[:colon]), model
+		item := &items[i]
+		item.Goal = strings.TrimSpace(goal)
+		if colon := strings.LastIndexByte(item.Goal, ':'); colon > 0 {
+			if model := task.ModelName(item.Goal[colon+1:]); isModel(model) {
+				item.Goal, item.Model = strings.TrimSpace(item.Goal[:colon]), model
 			}
 		}
-		job.Name = task.Headline(job.Goal, 40)
-		if named[job.Name]++; named[job.Name] > 1 {
-			job.Name += fmt.Sprintf(" (%d)", named[job.Name])
+		item.Name = task.Headline(item.Goal, 40)
+		if named[item.Name]++; named[item.Name] > 1 {
+			item.Name += fmt.Sprintf(" (%d)", named[item.Name])
 		}
 	}
-	return jobs
+	return items
 }
 
 // plainSpaces replaces the no-break spaces of text that was copied from a web page. They look the same, and hide a heading or a key.

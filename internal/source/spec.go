@@ -21,10 +21,10 @@ var (
 
 // A Spec is a Markdown file that describes one task, or several.
 type Spec struct {
-	// Plan has a job for each task block, or where there are none the Whole.
+	// Plan has an item for each task block, or where there are none the Whole.
 	Plan
-	// Whole is all of the spec as one job.
-	Whole     Job
+	// Whole is all of the spec as one item.
+	Whole     Item
 	Objective string
 	// Sections are the titles of its sections.
 	Sections []string
@@ -74,7 +74,7 @@ func ParseSpec(file, text string) (Spec, error) {
 	common := paragraphs(parts...)
 	s.Whole.Goal = paragraphs(s.Name, common)
 	if s.HasTasks = len(blocks) > 0; !s.HasTasks {
-		s.Jobs = []Job{s.Whole}
+		s.Items = []Item{s.Whole}
 		return s, nil
 	}
 	return s, s.readTasks(blocks, common)
@@ -170,35 +170,35 @@ func repeats(block []section, title string) bool {
 	return slices.ContainsFunc(block[1:], func(s section) bool { return field(s.title) == title })
 }
 
-// readTasks makes a job of each block. The spec's budget is for all of them, and its checks for each.
+// readTasks makes an item of each block. The spec's budget is for all of them, and its checks for each.
 func (s *Spec) readTasks(blocks [][]section, common string) error {
 	all := s.Whole
 	s.BudgetUSD = all.BudgetUSD
 	whole := []string{all.Goal}
 	for _, block := range blocks {
 		head := block[0]
-		job := Job{
+		item := Item{
 			Place:  task.Place{Name: head.title, Priority: 1, Where: head.position.String()},
 			Checks: all.Checks, Model: all.Model, MaxIterations: all.MaxIterations, Promise: all.Promise,
 		}
-		if job.Name == "" {
+		if item.Name == "" {
 			return head.fault(errors.New("this task has no name"))
 		}
-		own, err := job.readBlock(block)
+		own, err := item.readBlock(block)
 		if err != nil {
 			return err
 		}
-		job.Goal = paragraphs(s.Name+": "+job.Name, own, "# The larger job",
-			"Your task, "+job.Name+", is one part of what follows. Keep to its constraints, and leave the other parts to their own tasks.", common)
-		s.Jobs, whole = append(s.Jobs, job), append(whole, "## Task: "+job.Name, own)
-		s.Whole.Requirements, s.Whole.Checks = append(s.Whole.Requirements, job.Requirements...), append(s.Whole.Checks, job.Checks[len(all.Checks):]...)
+		item.Goal = paragraphs(s.Name+": "+item.Name, own, "# The larger job",
+			"Your task, "+item.Name+", is one part of what follows. Keep to its constraints, and leave the other parts to their own tasks.", common)
+		s.Items, whole = append(s.Items, item), append(whole, "## Task: "+item.Name, own)
+		s.Whole.Requirements, s.Whole.Checks = append(s.Whole.Requirements, item.Requirements...), append(s.Whole.Checks, item.Checks[len(all.Checks):]...)
 	}
 	s.Whole.Goal = paragraphs(whole...)
 	return nil
 }
 
 // readBlock takes in a task's fields, in whichever form they are written, and returns all that it says.
-func (j *Job) readBlock(block []section) (string, error) {
+func (item *Item) readBlock(block []section) (string, error) {
 	var prose, parts []string
 	for i, sec := range slices.Concat(block[1:], pairs(block[0])) {
 		title, isPair := field(sec.title), i >= len(block)-1
@@ -211,7 +211,7 @@ func (j *Job) readBlock(block []section) (string, error) {
 			}
 			var err error
 			if sec.body != "" {
-				if sec.body, err = j.set(title, sec.body); err != nil {
+				if sec.body, err = item.set(title, sec.body); err != nil {
 					return "", sec.fault(fmt.Errorf("%s: %w", title, err))
 				}
 			}

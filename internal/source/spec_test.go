@@ -25,7 +25,7 @@ func parse(t *testing.T, text string) source.Spec {
 }
 
 func TestASpecIsOneJob(t *testing.T) {
-	want := source.Job{
+	want := source.Item{
 		Place: task.Place{Name: "s", Where: "s.md:1"}, Model: "sonnet", MaxIterations: 30, BudgetUSD: 5,
 		Requirements: []string{"GET /todos in pages", "POST /todos"}, Checks: []string{"go vet ./..."},
 		Goal: "Todo API\n\n## Objective\n\nServe todos.\n\n## Model\n\nsonnet\n\n" +
@@ -39,7 +39,7 @@ func TestASpecIsOneJob(t *testing.T) {
 		{" ", "\u00a0"}, {"sonnet", "Sonnet."},
 		{"## Objective", "Objective\n---------", "## Notes", "## Notes ##"},
 	} {
-		if diff := cmp.Diff([]source.Job{want}, parse(t, strings.NewReplacer(typed...).Replace(clean)).Jobs); diff != "" {
+		if diff := cmp.Diff([]source.Item{want}, parse(t, strings.NewReplacer(typed...).Replace(clean)).Items); diff != "" {
 			t.Errorf("with %q:\n%s", typed, diff)
 		}
 	}
@@ -59,7 +59,7 @@ func TestChecksAsPeopleWriteThem(t *testing.T) {
 
 func TestTasksInEachForm(t *testing.T) {
 	const head = "# Shop\n## Objective\nSell.\n## Global Settings\n- default_model: Opus\n- max_parallel_workers: 2\n- max_total_usd: $9\n## Tasks\n"
-	want := []source.Job{
+	want := []source.Item{
 		{Place: task.Place{Name: "cart", Priority: 1}, Model: "opus"},
 		{Place: task.Place{Name: "pay", Priority: 2, Needs: []string{"cart"}}, Model: "haiku", MaxIterations: 3, Requirements: []string{"cards", "refunds"}},
 	}
@@ -71,11 +71,11 @@ func TestTasksInEachForm(t *testing.T) {
 			"## Dependencies\n- cart\n## Requirements\n1. cards\n2. refunds\n## Max Iterations\n3\n",
 	} {
 		spec := parse(t, head+text)
-		if diff := cmp.Diff(want, spec.Jobs, cmpopts.IgnoreFields(source.Job{}, "Goal", "Where")); diff != "" || spec.Workers != 2 || spec.BudgetUSD != 9 {
+		if diff := cmp.Diff(want, spec.Items, cmpopts.IgnoreFields(source.Item{}, "Goal", "Where")); diff != "" || spec.Workers != 2 || spec.BudgetUSD != 9 {
 			t.Fatalf("%s: %d workers, $%v\n%s", form, spec.Workers, spec.BudgetUSD, diff)
 		}
 		for i, own := range []string{"Hold goods", "pay.go"} {
-			if goal := spec.Jobs[i].Goal; !strings.Contains(goal, own) || !strings.Contains(goal, "Sell.") || !strings.Contains(goal, "No Java") || !strings.Contains(spec.Whole.Goal, own) {
+			if goal := spec.Items[i].Goal; !strings.Contains(goal, own) || !strings.Contains(goal, "Sell.") || !strings.Contains(goal, "No Java") || !strings.Contains(spec.Whole.Goal, own) {
 				t.Errorf("%s: something is dropped from\n%s", form, goal)
 			}
 		}

@@ -113,13 +113,13 @@ func (t *Template) variableNames() []string {
 	return names
 }
 
-// Job fills in the blanks from assignments such as "file=main.go". A value is never searched for more blanks.
-func (t *Template) Job(assignments []string) (Job, error) {
+// Fill fills in the blanks from assignments such as "file=main.go". A value is never searched for more blanks.
+func (t *Template) Fill(assignments []string) (Item, error) {
 	values, names := map[string]string{}, t.variableNames()
 	for _, assignment := range assignments {
 		name, value, assigns := strings.Cut(assignment, "=")
 		if values[name] = value; !assigns {
-			return Job{}, task.Invalid(fmt.Sprintf("--var takes a name and a value, and %q has no =", assignment), "--var "+name+"=…")
+			return Item{}, task.Invalid(fmt.Sprintf("--var takes a name and a value, and %q has no =", assignment), "--var "+name+"=…")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -128,7 +128,7 @@ func (t *Template) Job(assignments []string) (Job, error) {
 			if len(names) > 0 {
 				try = "the nearest is " + task.Nearest(name, slices.Values(names))
 			}
-			return Job{}, task.Invalid(fmt.Sprintf("the template %s has no variable %q", t.Name, name), try)
+			return Item{}, task.Invalid(fmt.Sprintf("the template %s has no variable %q", t.Name, name), try)
 		}
 	}
 	var replacements []string
@@ -137,11 +137,11 @@ func (t *Template) Job(assignments []string) (Job, error) {
 		if !given && v.Default != nil {
 			value = *v.Default
 		} else if v.Required && strings.TrimSpace(value) == "" {
-			return Job{}, task.Invalid(strings.TrimSuffix(fmt.Sprintf("the template %s needs %s: %s", t.Name, v.Name, v.Description), ": "), "--var "+v.Name+"=…")
+			return Item{}, task.Invalid(strings.TrimSuffix(fmt.Sprintf("the template %s needs %s: %s", t.Name, v.Name, v.Description), ": "), "--var "+v.Name+"=…")
 		}
 		replacements = append(replacements, "{"+v.Name+"}", value)
 	}
-	return Job{Goal: strings.NewReplacer(replacements...).Replace(t.Prompt), Model: t.Model, MaxIterations: t.MaxIterations}, nil
+	return Item{Goal: strings.NewReplacer(replacements...).Replace(t.Prompt), Model: t.Model, MaxIterations: t.MaxIterations}, nil
 }
 
 // DraftTemplate makes a template of a file's text: one that is a template already, or else a prompt, whose blanks become variables.

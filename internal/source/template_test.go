@@ -17,7 +17,7 @@ func TestEveryBuiltInTemplateUsesAllItsVariables(t *testing.T) {
 		for _, v := range template.Variables {
 			assignments = append(assignments, v.Name+"=<"+v.Name+">")
 		}
-		job, err := template.Job(assignments)
+		job, err := template.Fill(assignments)
 		for _, v := range template.Variables {
 			if err != nil || !strings.Contains(job.Goal, "<"+v.Name+">") || strings.Contains(job.Goal, "{") {
 				t.Errorf("%s, %s: %v\n%s", name, v.Name, err, job.Goal)
@@ -29,7 +29,7 @@ func TestEveryBuiltInTemplateUsesAllItsVariables(t *testing.T) {
 func TestOnlyDeclaredBlanksAreFilled(t *testing.T) {
 	const text = "name: t\nvariables:\n- {name: target, required: yes}\n- {name: note}\nprompt: 'Add GET /{id} to {target}.{note}'"
 	template, err := source.ParseTemplate("t.yaml", text)
-	if job, _ := template.Job([]string{"target=a=b"}); err != nil || job.Goal != "Add GET /{id} to a=b." {
+	if job, _ := template.Fill([]string{"target=a=b"}); err != nil || job.Goal != "Add GET /{id} to a=b." {
 		t.Errorf("%q, %v", job.Goal, err)
 	}
 	if _, err := source.ParseTemplate("t.yaml", strings.Replace(text, "{target}", "{tagret}", 1)); err == nil || !strings.Contains(err.Error(), "{tagret}") {

@@ -31,7 +31,7 @@ func ReadWorkflow(file string) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan, defaults := Plan{Workers: workflowWorkers}, Job{}
+	plan, defaults := Plan{Workers: workflowWorkers}, Item{}
 	var steps []node
 	err = root.mapping(keys{
 		"name": textInto(&plan.Name), "description": textInto(new(string)),
@@ -62,42 +62,42 @@ func ReadWorkflow(file string) (Plan, error) {
 	return plan, nil
 }
 
-func (p *Plan) readStep(n node, defaults Job) error {
-	var job Job
+func (p *Plan) readStep(n node, defaults Item) error {
+	var item Item
 	var spec Spec
 	err := n.mapping(keys{
-		"name": textInto(&job.Name), "prompt": textInto(&job.Goal), "model": modelInto(&job.Model),
-		"agent": textInto(&job.Agent), "agent_command": textInto(&job.Command),
-		"checks": listInto(&job.Checks), "depends_on": listInto(&job.Needs),
-		"max_iterations": countInto(&job.MaxIterations), "budget_usd": parsed(&job.BudgetUSD, parseAmount),
-		"parallel_group": parsed(&job.Group, func(text string) (*int, error) {
+		"name": textInto(&item.Name), "prompt": textInto(&item.Goal), "model": modelInto(&item.Model),
+		"agent": textInto(&item.Agent), "agent_command": textInto(&item.Command),
+		"checks": listInto(&item.Checks), "depends_on": listInto(&item.Needs),
+		"max_iterations": countInto(&item.MaxIterations), "budget_usd": parsed(&item.BudgetUSD, parseAmount),
+		"parallel_group": parsed(&item.Group, func(text string) (*int, error) {
 			group, err := parseCount(text, 0)
 			return &group, err
 		}),
 		"spec": parsed(new(string), func(file string) (_ string, err error) {
-			spec, err = ReadSpec(beside(n.file, file))
+			spec, err = ReadSpec(resolvePath(n.file, file))
 			return file, err
 		}),
 	})
-	if job.Where = n.position().String(); err != nil {
+	if item.Where = n.position().String(); err != nil {
 		return err
 	}
-	if job.Name == "" {
+	if item.Name == "" {
 		return n.fault(errors.New("this step has no name"))
 	}
 	from := spec.Whole
-	if job.Goal = paragraphs(job.Goal, from.Goal); job.Goal == "" {
-		job.Goal, p.Warnings = job.Name, append(p.Warnings, job.Where+": "+job.Name+" has neither prompt nor spec, so its name is its goal")
+	if item.Goal = paragraphs(item.Goal, from.Goal); item.Goal == "" {
+		item.Goal, p.Warnings = item.Name, append(p.Warnings, item.Where+": "+item.Name+" has neither prompt nor spec, so its name is its goal")
 	}
-	job.Agent, job.Requirements, job.Checks = strings.ToLower(job.Agent), from.Requirements, slices.Concat(job.Checks, from.Checks)
-	job.Model, job.Promise = cmp.Or(job.Model, from.Model, defaults.Model), cmp.Or(from.Promise, defaults.Promise)
-	job.MaxIterations, job.BudgetUSD = cmp.Or(job.MaxIterations, from.MaxIterations), cmp.Or(job.BudgetUSD, from.BudgetUSD)
-	p.Jobs, p.Warnings = append(p.Jobs, job), append(p.Warnings, spec.Warnings...)
+	item.Agent, item.Requirements, item.Checks = strings.ToLower(item.Agent), from.Requirements, slices.Concat(item.Checks, from.Checks)
+	item.Model, item.Promise = cmp.Or(item.Model, from.Model, defaults.Model), cmp.Or(from.Promise, defaults.Promise)
+	item.MaxIterations, item.BudgetUSD = cmp.Or(item.MaxIterations, from.MaxIterations), cmp.Or(item.BudgetUSD, from.BudgetUSD)
+	p.Items, p.Warnings = append(p.Items, item), append(p.Warnings, spec.Warnings...)
 	return nil
 }
 
-// beside finds a file that a workflow names: next to the workflow, or else from the current folder.
-func beside(workflow, name string) string {
+// resolvePath finds a file that a workflow names: next to the workflow, or else from the current folder.
+func resolvePath(workflow, name string) string {
 	near := filepath.Join(filepath.Dir(workflow), name)
 	if _, err := os.Stat(near); err == nil && !filepath.IsAbs(name) {
 		return near

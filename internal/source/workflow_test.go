@@ -46,7 +46,7 @@ func readWorkflow(t *testing.T, text string) (source.Plan, error) {
 }
 
 func TestAWorkflowHoweverItWasSaved(t *testing.T) {
-	want := source.Plan{Name: "All", Workers: 2, BudgetUSD: 20, Jobs: []source.Job{
+	want := source.Plan{Name: "All", Workers: 2, BudgetUSD: 20, Items: []source.Item{
 		{
 			Place: task.Place{Name: "a", Group: new(0), Where: "w.yaml:6"}, Goal: "First.", Model: "haiku", Agent: "command", Command: "./agent",
 			Checks: []string{"make a"}, MaxIterations: 5, BudgetUSD: 1.5, Promise: "DONE",

@@ -20,7 +20,7 @@ func (s *Store) audited(ctx context.Context, entry audit.Entry, change func(*sql
 		if err := change(tx); err != nil {
 			return err
 		}
-		if err := s.exclude(ctx, tx, "audit"); err != nil {
+		if err := s.lockKey(ctx, tx, "audit"); err != nil {
 			return err
 		}
 		var line []byte

@@ -16,8 +16,8 @@ type database struct {
 	shared bool
 }
 
-// persist does something again while the database cannot be reached. If that lasts, the error interrupts a task rather than failing it.
-func (d database) persist(ctx context.Context, do func() error) error {
+// retry does something again while the database cannot be reached. If that lasts, the error interrupts a task rather than failing it.
+func (d database) retry(ctx context.Context, do func() error) error {
 	for deadline := time.Now().Add(leaseTerm); ; time.Sleep(200 * time.Millisecond) {
 		err := do()
 		if err == nil || !d.shared || ctx.Err() != nil || !unreachable(err) {
@@ -30,7 +30,7 @@ func (d database) persist(ctx context.Context, do func() error) error {
 
 // ExecContext is for a statement that does no harm if it is carried out twice.
 func (d database) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
-	err = d.persist(ctx, func() error {
+	err = d.retry(ctx, func() error {
 		result, err = d.DB.ExecContext(ctx, query, args...)
 		return err
 	})
@@ -38,7 +38,7 @@ func (d database) ExecContext(ctx context.Context, query string, args ...any) (r
 }
 
 func (d database) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {
-	err = d.persist(ctx, func() error {
+	err = d.retry(ctx, func() error {
 		rows, err = d.DB.QueryContext(ctx, query, args...) //nolint:rowserrcheck // The caller reads them.
 		return err
 	})
@@ -50,7 +50,7 @@ type row struct{ Scan func(into ...any) error }
 
 func (d database) QueryRowContext(ctx context.Context, query string, args ...any) row {
 	return row{func(into ...any) error {
-		return d.persist(ctx, func() error { return d.DB.QueryRowContext(ctx, query, args...).Scan(into...) })
+		return d.retry(ctx, func() error { return d.DB.QueryRowContext(ctx, query, args...).Scan(into...) })
 	}}
 }
 
@@ -58,7 +58,7 @@ func (d database) QueryRowContext(ctx context.Context, query string, args ...any
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	// doubtful is a transaction whose commit got no answer.
 	var doubtful string
-	return s.db.persist(ctx, func() error {
+	return s.db.retry(ctx, func() error {
 		if doubtful != "" {
 			if committed, err := s.committed(ctx, doubtful); err != nil || committed {
 				return err
@@ -91,8 +91,8 @@ func (s *Store) committed(ctx context.Context, id string) (bool, error) {
 	return status.String == "committed", err
 }
 
-// exclude has transactions that name the same thing go one at a time. On SQLite, all do.
-func (s *Store) exclude(ctx context.Context, tx *sql.Tx, thing string) (err error) {
+// lockKey has transactions that name the same thing go one at a time. On SQLite, all do.
+func (s *Store) lockKey(ctx context.Context, tx *sql.Tx, thing string) (err error) {
 	if s.db.shared {
 		_, err = tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "temper "+thing)
 	}

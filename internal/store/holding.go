@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// glance is how often a holder looks whether someone has cancelled.
-	glance = 100 * time.Millisecond
+	// cancelCheckInterval is how often a holder looks whether someone has cancelled.
+	cancelCheckInterval = 100 * time.Millisecond
 	// renewal is how much of a lease's term goes by before it is extended.
 	renewal = 5 * time.Second
 )
@@ -65,7 +65,7 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 			select {
 			case <-holding.Done():
 				return
-			case <-time.After(glance):
+			case <-time.After(cancelCheckInterval):
 			}
 			if l.changing.Lock(); l.away.Load() {
 				heed(false, nil)
@@ -86,7 +86,7 @@ func (l *Lease) Lend(wait func() error) (*task.Task, error) {
 	if err := wait(); err != nil {
 		return nil, err
 	}
-	for ; ; time.Sleep(glance) {
+	for ; ; time.Sleep(cancelCheckInterval) {
 		t, back, err := l.store.Claim(context.Background(), l.id)
 		if err == nil {
 			l.alive = back.alive

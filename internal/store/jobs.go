@@ -63,7 +63,7 @@ func (s *Store) changeLanes(ctx context.Context, lanes []string, enqueue Enqueue
 	lanes = slices.Compact(slices.Sorted(slices.Values(lanes))) // Locks that are taken in one order cannot deadlock.
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		for _, lane := range lanes {
-			if err := s.exclude(ctx, tx, "lane "+lane); err != nil {
+			if err := s.lockKey(ctx, tx, "lane "+lane); err != nil {
 				return err
 			}
 		}
@@ -101,7 +101,7 @@ func (s *Store) ClaimJob(ctx context.Context, id string) (Job, *Lease, error) {
 	lease, err := s.lease(jobsTable, id, func(epoch *int64) error {
 		const claim = `UPDATE jobs AS j SET epoch = epoch + 1, lease_until = $2, active = TRUE
 			WHERE id = $1 AND (NOT active OR lease_until < $3) AND ` + firstInLane + ` RETURNING epoch, ` + jobColumns
-		return s.db.QueryRowContext(ctx, claim, id, leaseEnd(), s.lapsed()).
+		return s.db.QueryRowContext(ctx, claim, id, leaseEnd(), s.expiryCutoff()).
 			Scan(epoch, &job.ID, &job.Kind, &job.Lane, &job.Body, &job.Cancelled, &job.Active)
 	})
 	if !errors.Is(err, ErrHeld) {

@@ -64,7 +64,7 @@ func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error
 	lease, err := s.lease(tasksTable, id, func(epoch *int64) error {
 		return s.db.QueryRowContext(ctx,
 			`UPDATE tasks SET epoch = epoch + 1, lease_until = $2, cancelled = FALSE WHERE id = $1 AND lease_until < $3 RETURNING epoch`,
-			id, leaseEnd(), s.lapsed()).Scan(epoch)
+			id, leaseEnd(), s.expiryCutoff()).Scan(epoch)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -77,8 +77,8 @@ func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error
 	return t, lease, nil
 }
 
-// lapsed returns the time by which a lease must have run out to be taken over.
-func (s *Store) lapsed() int64 {
+// expiryCutoff returns the time by which a lease must have run out to be taken over.
+func (s *Store) expiryCutoff() int64 {
 	if s.db.shared {
 		return now()
 	}

@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// passTerm is how long a pass is believed. A digest cannot cover all that a check may
+// passLifetime is how long a pass is believed. A digest cannot cover all that a check may
 // depend on, such as the date or a service.
-const passTerm = 24 * time.Hour
+const passLifetime = 24 * time.Hour
 
 // Pass returns what was stored for a check that passed, or nothing.
 func (s *Store) Pass(ctx context.Context, digest string) ([]byte, error) {
@@ -25,4 +25,4 @@ func (s *Store) KeepPass(ctx context.Context, digest string, result []byte) erro
 	return err
 }
 
-func passHorizon() int64 { return time.Now().Add(-passTerm).UnixMilli() }
+func passHorizon() int64 { return time.Now().Add(-passLifetime).UnixMilli() }

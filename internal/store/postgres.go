@@ -25,8 +25,8 @@ import (
 	"temper/internal/task"
 )
 
-// silence is how long either end waits for the other within a transaction. A machine that is cut off then holds no lock.
-const silence = 10 * time.Second
+// idleTimeout is how long either end waits for the other within a transaction. A machine that is cut off then holds no lock.
+const idleTimeout = 10 * time.Second
 
 // Connect opens a store on PostgreSQL 13 or later, creating or upgrading it as needed. dir is this machine's state folder.
 func Connect(ctx context.Context, dir, address string) (*Store, error) {
@@ -36,15 +36,15 @@ func Connect(ctx context.Context, dir, address string) (*Store, error) {
 		return nil, task.Invalid("TEMPER_DATABASE_URL is not the address of a PostgreSQL database", "postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	c := settings.ConnConfig
-	c.ConnectTimeout, c.DialFunc = cmp.Or(c.ConnectTimeout, silence), dialer().DialContext
-	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(silence.Milliseconds()), "temper"
+	c.ConnectTimeout, c.DialFunc = cmp.Or(c.ConnectTimeout, idleTimeout), dialer().DialContext
+	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(idleTimeout.Milliseconds()), "temper"
 	s := &Store{db: database{stdlib.OpenDB(*c), true}, listener: settings}
 	const connections = 8
 	s.db.SetMaxOpenConns(connections)
 	s.db.SetMaxIdleConns(connections)
 	s.db.SetConnMaxIdleTime(time.Minute)
 	if err = s.db.PingContext(ctx); err == nil {
-		err = s.Alone(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
+		err = s.WithSchemaLock(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
 	}
 	if err == nil {
 		err = s.joinChain(ctx, dir)
@@ -60,12 +60,12 @@ func Connect(ctx context.Context, dir, address string) (*Store, error) {
 // dialer returns one whose connections break soon after the other end has gone silent.
 func dialer() *net.Dialer {
 	return &net.Dialer{
-		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: silence / 2, Interval: time.Second, Count: 5},
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: idleTimeout / 2, Interval: time.Second, Count: 5},
 		Control: func(network, _ string, c syscall.RawConn) error {
 			const tcpUserTimeout = 0x12
 			return c.Control(func(fd uintptr) {
 				if runtime.GOOS == "linux" && network != "unix" {
-					_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpUserTimeout, int(silence.Milliseconds()))
+					_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpUserTimeout, int(idleTimeout.Milliseconds()))
 				}
 			})
 		},
@@ -87,8 +87,8 @@ func (s *Store) joinChain(ctx context.Context, dir string) error {
 	return locked(filepath.Join(s.chain.Dir, "lock"), func() error { return s.chain.Begin(key) })
 }
 
-// aloneEverywhere is Alone for all machines.
-func (s *Store) aloneEverywhere(ctx context.Context, change func() error) error {
+// withAdvisoryLock is WithSchemaLock for all machines.
+func (s *Store) withAdvisoryLock(ctx context.Context, change func() error) error {
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return err

@@ -15,8 +15,8 @@ import (
 	"temper/internal/task"
 )
 
-// jobMemory is how long a finished job's id is known. GitHub sends nothing again after a week.
-const jobMemory = 30 * 24 * time.Hour
+// finishedJobRetention is how long a finished job's id is known. GitHub sends nothing again after a week.
+const finishedJobRetention = 30 * 24 * time.Hour
 
 // Touched returns when a task was last written to. It is the zero time for an id that names none.
 func (s *Store) Touched(ctx context.Context, id string) (time.Time, error) {
@@ -56,7 +56,7 @@ func (s *Store) PruneLogs(ctx context.Context, project string, before time.Time,
 
 // PruneRest forgets jobs that finished long ago, and removes the lock files of holders that died.
 func (s *Store) PruneRest(ctx context.Context) error {
-	if err := s.ForgetJobs(ctx, time.Now().Add(-jobMemory)); err != nil || s.db.shared {
+	if err := s.ForgetJobs(ctx, time.Now().Add(-finishedJobRetention)); err != nil || s.db.shared {
 		return err
 	}
 	files, err := os.ReadDir(s.locks)

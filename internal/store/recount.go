@@ -11,12 +11,12 @@ import (
 	"temper/internal/task"
 )
 
-// summing is the migration that adds the tallies and sums. Filling those in takes more than SQL.
-const summing = "007_guidance_and_sums.sql"
+// sumsMigration is the migration that adds the tallies and sums. Filling those in takes more than SQL.
+const sumsMigration = "007_guidance_and_sums.sql"
 
 func (s *Store) summingMigration() *goose.Migration {
 	return goose.NewGoMigration(7, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-		schema, err := migrations.ReadFile("migrations/" + summing)
+		schema, err := migrations.ReadFile("migrations/" + sumsMigration)
 		if s.db.shared {
 			schema = append(schema, `CREATE INDEX tasks_by_prefix ON tasks (`+s.bytewiseID()+`);`...)
 		}

@@ -102,7 +102,7 @@ func RestoreShared(ctx context.Context, dir, address string, c Contents, rows Ro
 			if tries == 20 {
 				return errInUse()
 			}
-			time.Sleep(min(time.Duration(tries), 1) * glance)
+			time.Sleep(min(time.Duration(tries), 1) * cancelCheckInterval)
 			if _, err := tx.ExecContext(ctx, `SELECT pg_stat_clear_snapshot()`); err != nil {
 				return err
 			} else if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity

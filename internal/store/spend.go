@@ -136,7 +136,7 @@ func (l *Lease) BilledThisMonth() (float64, error) {
 // Nothing else is reserved in between. A reservation lapses when its task stops running.
 func (l *Lease) Reserve(t *task.Task, choose func(task.Pool)) error {
 	return l.holding(nil, func(ctx context.Context, tx *sql.Tx) error {
-		if err := l.store.exclude(ctx, tx, "budget "+t.Step.Run); err != nil {
+		if err := l.store.lockKey(ctx, tx, "budget "+t.Step.Run); err != nil {
 			return err
 		}
 		var pool task.Pool

@@ -60,7 +60,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	s.db.SetMaxOpenConns(1)
 	// SQLite does not wait its turn while another process switches a new file to write-ahead logging.
-	err = s.Alone(ctx, func() error {
+	err = s.WithSchemaLock(ctx, func() error {
 		if _, err := os.Stat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
 			if err := os.WriteFile(Path(dir), nil, 0o600); err != nil {
 				return err
@@ -83,7 +83,7 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 		return err
 	}
 	provider, err := goose.NewProvider(dialect, s.db.DB, files, goose.WithDisableGlobalRegistry(true),
-		goose.WithExcludeNames([]string{summing}), goose.WithGoMigrations(s.summingMigration()))
+		goose.WithExcludeNames([]string{sumsMigration}), goose.WithGoMigrations(s.summingMigration()))
 	if err != nil {
 		return err
 	}
@@ -98,10 +98,10 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 	return err
 }
 
-// Alone changes the schema while no other process does.
-func (s *Store) Alone(ctx context.Context, change func() error) error {
+// WithSchemaLock changes the schema while no other process does.
+func (s *Store) WithSchemaLock(ctx context.Context, change func() error) error {
 	if s.db.shared {
-		return s.aloneEverywhere(ctx, change)
+		return s.withAdvisoryLock(ctx, change)
 	}
 	return locked(filepath.Join(s.locks, "open"), change)
 }

@@ -277,7 +277,7 @@ func TestAPassExpires(t *testing.T) {
 		s, ctx := open(t, at), t.Context()
 		check(s.KeepPass(ctx, "d", []byte("old")))
 		same(t, "old", string(must(s.Pass(ctx, "d"))))
-		must(s.db.Exec(`UPDATE passes SET at = at - $1`, passTerm.Milliseconds()))
+		must(s.db.Exec(`UPDATE passes SET at = at - $1`, passLifetime.Milliseconds()))
 		same(t, nil, must(s.Pass(ctx, "d")))
 		check(s.KeepPass(ctx, "d", []byte("new")))
 		same(t, "new", string(must(s.Pass(ctx, "d"))))

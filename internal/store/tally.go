@@ -64,11 +64,11 @@ func (s *Store) Tallies(ctx context.Context, project string) ([]Tally, error) {
 	})
 }
 
-// shifts are changes to the tallies, by project and stored class.
-type shifts map[[2]string]int
+// tallyDeltas are changes to the tallies, by project and stored class.
+type tallyDeltas map[[2]string]int
 
 // apply writes in one order, so that no two transactions wait for each other.
-func (s shifts) apply(ctx context.Context, tx *sql.Tx) error {
+func (s tallyDeltas) apply(ctx context.Context, tx *sql.Tx) error {
 	for _, key := range slices.SortedFunc(maps.Keys(s), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		if s[key] == 0 {
 			continue

@@ -122,7 +122,7 @@ func (s *Store) Add(ctx context.Context, tasks []*task.Task) error { return s.ad
 // add is Add, with the first task held until a time.
 func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		counts := shifts{}
+		counts := tallyDeltas{}
 		for i, t := range tasks {
 			class := ClassOf(t, false).stored()
 			body, err := json.Marshal(t)
@@ -154,5 +154,5 @@ func update(ctx context.Context, tx *sql.Tx, t *task.Task, body []byte, spends b
 	if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, t.ID, t.Stage(), class); err != nil {
 		return err
 	}
-	return shifts{{project, was}: -1, {project, class}: 1}.apply(ctx, tx)
+	return tallyDeltas{{project, was}: -1, {project, class}: 1}.apply(ctx, tx)
 }

@@ -26,12 +26,12 @@ const (
 )
 
 // download puts the tool's program into bin.
-func (s Shelf) download(ctx context.Context, t Tool, bin string) error {
+func (d Dir) download(ctx context.Context, t Tool, bin string) error {
 	ctx, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
 	address, sumsAddress := t.Addresses()
 	var sums bytes.Buffer
-	if err := s.fetch(ctx, sumsAddress, &sums, 4<<20); err != nil {
+	if err := d.fetch(ctx, sumsAddress, &sums, 4<<20); err != nil {
 		return err
 	}
 	want := checksumIn(sums.String(), path.Base(address))
@@ -45,7 +45,7 @@ func (s Shelf) download(ctx context.Context, t Tool, bin string) error {
 	defer os.Remove(archive.Name())
 	defer archive.Close()
 	hash := sha256.New()
-	if err := s.fetch(ctx, address, io.MultiWriter(archive, hash), maxBytes); err != nil {
+	if err := d.fetch(ctx, address, io.MultiWriter(archive, hash), maxBytes); err != nil {
 		return err
 	}
 	if got := fmt.Sprintf("%x", hash.Sum(nil)); got != want {
@@ -66,8 +66,8 @@ func (s Shelf) download(ctx context.Context, t Tool, bin string) error {
 }
 
 // fetch reads an address, from the user's mirror if there is one.
-func (s Shelf) fetch(ctx context.Context, address string, into io.Writer, most int64) error {
-	if mirror := s.Env["TEMPER_TOOLCHAIN_MIRROR"]; mirror != "" {
+func (d Dir) fetch(ctx context.Context, address string, into io.Writer, most int64) error {
+	if mirror := d.Env["TEMPER_TOOLCHAIN_MIRROR"]; mirror != "" {
 		address = strings.TrimSuffix(mirror, "/") + "/" + strings.TrimPrefix(address, "https://")
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

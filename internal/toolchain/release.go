@@ -41,7 +41,7 @@ func FindRelease(ctx context.Context, source string) (Release, error) {
 	ctx, stop := context.WithTimeout(ctx, time.Minute)
 	defer stop()
 	var sums strings.Builder
-	if err := (Shelf{}).fetch(ctx, r.folder+releaseSums, &sums, 4<<20); err != nil {
+	if err := (Dir{}).fetch(ctx, r.folder+releaseSums, &sums, 4<<20); err != nil {
 		return r, &task.Problem{Cause: err.Error(), Try: "see that the address is a folder with " + releaseSums + " in it"}
 	}
 	for word := range strings.FieldsSeq(sums.String()) {
@@ -71,7 +71,7 @@ func (r Release) Replace(ctx context.Context, program string) error {
 	defer os.RemoveAll(draft)
 	fetch := func(system string) (string, error) {
 		tool := Tool{Name: "temper", address: r.folder + "temper_" + r.Version[1:] + archiveEnd(system), sums: releaseSums}
-		return filepath.Join(draft, system, tool.Name), Shelf{}.download(ctx, tool, filepath.Join(draft, system))
+		return filepath.Join(draft, system, tool.Name), Dir{}.download(ctx, tool, filepath.Join(draft, system))
 	}
 	fresh, err := fetch(runtime.GOOS)
 	if err != nil {
@@ -83,16 +83,16 @@ func (r Release) Replace(ctx context.Context, program string) error {
 	if _, missing := os.Stat(program + "-linux"); missing == nil && runtime.GOOS != "linux" {
 		guest, err := fetch("linux")
 		if err == nil {
-			err = takePlace(guest, program+"-linux")
+			err = replaceProgram(guest, program+"-linux")
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return takePlace(fresh, program)
+	return replaceProgram(fresh, program)
 }
 
-func takePlace(fresh, old string) error {
+func replaceProgram(fresh, old string) error {
 	info, err := os.Stat(old)
 	if err == nil {
 		err = os.Chmod(fresh, info.Mode().Perm())

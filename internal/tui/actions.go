@@ -173,7 +173,7 @@ func guidance(id, text string) action {
 
 func pruning() *action {
 	prune := func(ctx context.Context, u *scope.User) (string, error) {
-		p, err := admin.Prune(ctx, u, admin.Pruning{})
+		p, err := admin.Prune(ctx, u, admin.PruneOptions{})
 		if len(slices.Concat(p.Worktrees, p.Branches, p.Snapshots, p.Conversations, p.Relayed, p.Files))+p.Logs == 0 {
 			return "nothing to prune", err
 		}

@@ -78,7 +78,7 @@ func (p *Project) Register(ctx context.Context) (string, error) {
 		}
 	}
 	var id string
-	err := git.Repo{GitDir: p.common}.Alone(ctx, "register", func() error {
+	err := git.Repo{GitDir: p.common}.WithLock(ctx, "register", func() error {
 		id = p.ID()
 		if id != "" {
 			return p.settle(id, p.common)

@@ -51,7 +51,7 @@ func (p *Project) IsClone() bool { return p.User.IsOwn() }
 
 // ForgetFetched deletes the refs of a clone for what was fetched and is older than a time, if idle says that no job relies on them.
 func (p *Project) ForgetFetched(ctx context.Context, before time.Time, idle func() bool) error {
-	return p.User.Alone(ctx, "fetch", func() error {
+	return p.User.WithLock(ctx, "fetch", func() error {
 		refs, err := p.User.Run(ctx, "for-each-ref", "--format=%(committerdate:iso-strict) %(refname)", fetchedPrefix)
 		var deletions strings.Builder
 		for line := range strings.Lines(refs) {
@@ -75,7 +75,7 @@ func (p *Project) Collect(ctx context.Context, before time.Time) error {
 	}
 	repo := p.User
 	repo.Config = []string{"gc.auto=256", "gc.autoPackLimit=10", "gc.autoDetach=false", "gc.reflogExpireUnreachable=now", "gc.pruneExpire=" + before.Format(time.RFC3339)}
-	return repo.Alone(ctx, git.Transfers, func() error {
+	return repo.WithLock(ctx, git.Transfers, func() error {
 		_, err := repo.Run(ctx, "gc", "--auto", "--quiet")
 		return err
 	})

@@ -92,8 +92,8 @@ func TestMutatedInputs(t *testing.T) {
 		"templates": {mutate.Files(t, internal+"source/templates/*"), func(text string) {
 			_, _ = source.DraftTemplate("own.md", text)
 			if template, err := source.ParseTemplate("own.yaml", text); err == nil {
-				_, _ = template.Job([]string{"file=a", "name=b"})
-				_, _ = template.Job(nil)
+				_, _ = template.Fill([]string{"file=a", "name=b"})
+				_, _ = template.Fill(nil)
 			}
 		}},
 		"workflows": {append(fixtures(t, "workflow.yaml"), literals("source", "steps:")...), func(text string) {
@@ -127,12 +127,12 @@ func TestMutatedInputs(t *testing.T) {
 		"custom agents":   {append(literals("devops/specialist", "#"), fixtures(t, "README.md")...), func(text string) { _, _ = specialist.Parse("own", "README.md", text) }},
 		"modules": {append(mutate.Files(t, internal+"devops/module/builtin/*"), fixtures(t, ".dops")...), func(text string) {
 			if m, err := module.Parse("own.dops", text); err == nil {
-				m.Breaches(text)
+				m.Violations(text)
 			}
 		}},
 		"markdown": {prose, func(text string) {
 			markdown.OwnLines(text)
-			for _, render := range []func(string) string{markdown.Visible, markdown.Shown, markdown.Literal, markdown.Code, markdown.Line, markdown.Prose} {
+			for _, render := range []func(string) string{markdown.Visible, markdown.StripInvisible, markdown.Literal, markdown.Code, markdown.Line, markdown.Prose} {
 				render(text)
 			}
 		}},

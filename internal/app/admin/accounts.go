@@ -66,7 +66,7 @@ func describeAccount(p *scope.Project, service llm.Service, chosen bool) Account
 	}
 	switch {
 	case account.HasKey:
-		account.Status = fmt.Sprintf("key %s, from %s", hint(access.Key), key.From)
+		account.Status = fmt.Sprintf("key %s, from %s", abbreviateSecret(access.Key), key.From)
 	case service.Login != nil && p.HasProgram(service.Login[0]):
 		account.Status = "uses the sign-in of " + service.Login[0]
 	case service.Login != nil:

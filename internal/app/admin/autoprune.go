@@ -46,7 +46,7 @@ func PruneRoutinely(ctx context.Context, u *scope.User) (Pruned, error) {
 		return Pruned{}, err
 	}
 	_ = markPruned(u) // On a full disk, pruning is needed all the more.
-	return Prune(ctx, u, Pruning{Routine: true})
+	return Prune(ctx, u, PruneOptions{Routine: true})
 }
 
 // PrunePeriodically is PruneRoutinely for a process that lives on: once it has started up, and then every hour, until ctx ends.

@@ -23,8 +23,8 @@ import (
 	"temper/internal/workspace"
 )
 
-// Pruning is what is asked of Prune.
-type Pruning struct {
+// PruneOptions is what is asked of Prune.
+type PruneOptions struct {
 	// OlderThan, if set, takes the place of the setting upkeep.keep.
 	OlderThan   time.Duration
 	AllProjects bool
@@ -57,7 +57,7 @@ const (
 // A pruner is one round of pruning.
 type pruner struct {
 	user  *scope.User
-	asked Pruning
+	asked PruneOptions
 	Pruned
 	// old is the time before which a task must last have been written to, and orphaned the same for git's objects.
 	old, orphaned time.Time
@@ -68,7 +68,7 @@ type pruner struct {
 // OpenAndPrune is Prune for the command line. On a full disk the store cannot be opened, so it first frees what
 // can go without it. The caller closes what open returns.
 func OpenAndPrune(
-	ctx context.Context, c scope.Caller, open func(context.Context) (*scope.User, error), asked Pruning,
+	ctx context.Context, c scope.Caller, open func(context.Context) (*scope.User, error), asked PruneOptions,
 ) (Pruned, error) {
 	var freed []string
 	u, err := open(ctx)
@@ -86,7 +86,7 @@ func OpenAndPrune(
 
 // Prune removes what docs/upkeep.md lists. Work that has not been delivered is never removed, nor is a receipt, spend or the audit chain.
 // It goes on past what cannot be pruned, and returns all errors.
-func Prune(ctx context.Context, u *scope.User, asked Pruning) (Pruned, error) {
+func Prune(ctx context.Context, u *scope.User, asked PruneOptions) (Pruned, error) {
 	own, err := u.OwnSettings()
 	if err != nil {
 		return Pruned{}, err
@@ -107,14 +107,14 @@ func Prune(ctx context.Context, u *scope.User, asked Pruning) (Pruned, error) {
 	}
 	// These go first: retiring a task writes to it, which makes it young again.
 	p.Logs, err = u.Store.PruneLogs(ctx, p.project, p.old, asked.DryRun)
-	errs := []error{err, p.conversations(ctx), p.keptFiles(ctx)}
+	errs := []error{err, p.pruneConversations(ctx), p.pruneKeptFiles(ctx)}
 	for _, project := range projects {
-		if err := p.repository(ctx, project); err != nil {
+		if err := p.pruneRepository(ctx, project); err != nil {
 			errs = append(errs, fmt.Errorf("prune %s: %w", project.Root, err))
 		}
 	}
 	for _, orphan := range orphans {
-		errs = append(errs, p.orphan(ctx, orphan))
+		errs = append(errs, p.pruneOrphan(ctx, orphan))
 	}
 	if p.project == "" {
 		since := map[bool]time.Time{true: now.Add(-min(age, worktreeLife)), false: time.Now()}[asked.Routine]
@@ -158,8 +158,8 @@ func everyProject(ctx context.Context, u *scope.User) (projects []*workspace.Pro
 	return slices.Collect(maps.Values(byID)), orphans, nil
 }
 
-// ended returns a task of this store's that nobody is working on, or else nil, and whether it is old.
-func (p *pruner) ended(ctx context.Context, id string) (_ *task.Task, old bool, _ error) {
+// endedTask returns a task of this store's that nobody is working on, or else nil, and whether it is old.
+func (p *pruner) endedTask(ctx context.Context, id string) (_ *task.Task, old bool, _ error) {
 	touched, err := p.user.Store.Touched(ctx, id)
 	if err != nil || touched.IsZero() {
 		return nil, false, err
@@ -171,11 +171,11 @@ func (p *pruner) ended(ctx context.Context, id string) (_ *task.Task, old bool, 
 	return t, touched.Before(p.old), nil
 }
 
-// conversations removes what sandboxed agents remember of old tasks. One that is resumed after that starts afresh, from its work.
-func (p *pruner) conversations(ctx context.Context) error {
+// pruneConversations removes what sandboxed agents remember of old tasks. One that is resumed after that starts afresh, from its work.
+func (p *pruner) pruneConversations(ctx context.Context) error {
 	dirs, _ := os.ReadDir(coding.ConversationDir(p.user, ""))
 	for _, dir := range dirs {
-		t, old, err := p.ended(ctx, dir.Name())
+		t, old, err := p.endedTask(ctx, dir.Name())
 		if old && (p.project == "" || p.project == t.Origin.Project) {
 			if p.Conversations = append(p.Conversations, t.ID); !p.DryRun {
 				err = sandbox.RemoveAll(coding.ConversationDir(p.user, t.ID))
@@ -188,13 +188,13 @@ func (p *pruner) conversations(ctx context.Context) error {
 	return nil
 }
 
-// keptFiles removes what writes have replaced, and what no snapshot could hold, once nobody needs the task's work.
-func (p *pruner) keptFiles(ctx context.Context) error {
+// pruneKeptFiles removes what writes have replaced, and what no snapshot could hold, once nobody needs the task's work.
+func (p *pruner) pruneKeptFiles(ctx context.Context) error {
 	replaced, aside := safewrite.Replaced(p.user.Paths.State, ""), workspace.Aside(p.user.Paths.State, "")
 	for _, all := range []string{replaced, aside} {
 		dirs, _ := os.ReadDir(all)
 		for _, dir := range dirs {
-			t, old, err := p.ended(ctx, dir.Name())
+			t, old, err := p.endedTask(ctx, dir.Name())
 			if err != nil {
 				return err
 			}
@@ -203,7 +203,7 @@ func (p *pruner) keptFiles(ctx context.Context) error {
 			}
 			// Whoever prunes by hand after a discard wants the space now.
 			unwanted := all == aside && !p.asked.Routine && t.Fate == task.Discarded
-			if !unwanted && (!old || !p.disposed(ctx, nil, t)) {
+			if !unwanted && (!old || !p.isUnneeded(ctx, nil, t)) {
 				continue
 			}
 			p.Files = append(p.Files, filepath.Join(all, t.ID))
@@ -218,15 +218,15 @@ func (p *pruner) keptFiles(ctx context.Context) error {
 	return nil
 }
 
-// orphan prunes the snapshots of a project whose repository is gone.
-func (p *pruner) orphan(ctx context.Context, snapshots *snapshot.Store) error {
+// pruneOrphan prunes the snapshots of a project whose repository is gone.
+func (p *pruner) pruneOrphan(ctx context.Context, snapshots *snapshot.Store) error {
 	ids, err := snapshots.Tasks(ctx)
 	if err != nil {
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		t, old, err := p.ended(ctx, id)
-		if err == nil && old && p.disposed(ctx, nil, t) {
+		t, old, err := p.endedTask(ctx, id)
+		if err == nil && old && p.isUnneeded(ctx, nil, t) {
 			p.Snapshots = append(p.Snapshots, id)
 			if !p.DryRun {
 				err = p.forget(ctx, snapshots, id)
@@ -249,26 +249,26 @@ func (p *pruner) forget(ctx context.Context, snapshots *snapshot.Store, id strin
 	return os.RemoveAll(workspace.SparesDir(p.user.Paths.State, id))
 }
 
-func (p *pruner) repository(ctx context.Context, project *workspace.Project) error {
+func (p *pruner) pruneRepository(ctx context.Context, project *workspace.Project) error {
 	if project.Snapshots == nil {
 		return nil
 	}
 	ids, err := project.Snapshots.Tasks(ctx)
 	errs, remotes := []error{err}, map[string]bool{project.NotedRemote(): true}
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		t, old, err := p.ended(ctx, id)
+		t, old, err := p.endedTask(ctx, id)
 		if t != nil {
 			// Only a person who is there can sign in to a remote of theirs.
 			if !p.asked.Routine {
 				remotes[t.Spec.Workspace.Remote] = true
 			}
-			err = p.task(ctx, project, t, old)
+			err = p.pruneTask(ctx, project, t, old)
 		}
 		errs = append(errs, err)
 	}
 	for address := range remotes {
 		if address != "" {
-			errs = append(errs, p.relayed(ctx, project, address))
+			errs = append(errs, p.pruneRelayed(ctx, project, address))
 		}
 	}
 	if !p.asked.Routine {
@@ -287,9 +287,9 @@ func (p *pruner) repository(ctx context.Context, project *workspace.Project) err
 	return errors.Join(append(errs, project.Collect(ctx, p.orphaned), project.Snapshots.Collect(ctx, p.orphaned))...)
 }
 
-// disposed reports whether nobody needs a task's snapshots to get at its work: a person has decided on it, it is in their
+// isUnneeded reports whether nobody needs a task's snapshots to get at its work: a person has decided on it, it is in their
 // files, a server has pushed it, or there is none. A step's work is disposed of with that of the run in which it has landed.
-func (p *pruner) disposed(ctx context.Context, project *workspace.Project, t *task.Task) bool {
+func (p *pruner) isUnneeded(ctx context.Context, project *workspace.Project, t *task.Task) bool {
 	clone := project != nil && project.IsClone()
 	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) || clone && project.HasPushed(ctx, t) {
 		return true
@@ -297,27 +297,27 @@ func (p *pruner) disposed(ctx context.Context, project *workspace.Project, t *ta
 		// A failed task that changed nothing can be resumed, but not from a server's clone.
 		return clone && !t.Changed() && t.Run == nil && t.Status != task.Interrupted
 	}
-	run, _, _ := p.ended(ctx, t.Step.Run)
-	return run != nil && (run.Fate == task.Discarded || run.Run.LandedSet()[t.ID] && p.disposed(ctx, project, run))
+	run, _, _ := p.endedTask(ctx, t.Step.Run)
+	return run != nil && (run.Fate == task.Discarded || run.Run.LandedSet()[t.ID] && p.isUnneeded(ctx, project, run))
 }
 
-// task removes a task's branch if that has been merged, and its snapshots if they are old and not needed.
-func (p *pruner) task(ctx context.Context, project *workspace.Project, t *task.Task, old bool) error {
-	courier, clone := p.user.In(project).Courier(), project.IsClone()
+// pruneTask removes a task's branch if that has been merged, and its snapshots if they are old and not needed.
+func (p *pruner) pruneTask(ctx context.Context, project *workspace.Project, t *task.Task, old bool) error {
+	deliverer, clone := p.user.In(project).Deliverer(), project.IsClone()
 	if !old && (p.asked.Routine || clone) {
 		return nil
 	}
-	merged, err := courier.Spent(ctx, t)
+	merged, err := deliverer.IsMerged(ctx, t)
 	// A copy of a repository also has the branches of the original's tasks, and says nothing of what became of those.
 	merged = merged && (clone || project.Owns(t))
 	// A worker pushes every snapshot before the store names it, so its clone has only copies.
-	expired := old && (merged || clone && t.Delegated() && t.Status != task.Interrupted || p.disposed(ctx, project, t))
+	expired := old && (merged || clone && t.Delegated() && t.Status != task.Interrupted || p.isUnneeded(ctx, project, t))
 	if err != nil || !merged && !expired {
 		return err
 	}
 	branch := merged || clone && t.Delivered.Branch != ""
 	if !p.DryRun {
-		if done, err := p.retire(ctx, project, t, branch, expired); err != nil || !done {
+		if done, err := p.dropSnapshots(ctx, project, t, branch, expired); err != nil || !done {
 			return err
 		}
 	}
@@ -330,8 +330,8 @@ func (p *pruner) task(ctx context.Context, project *workspace.Project, t *task.T
 	return nil
 }
 
-// retire does nothing to a task that someone has taken up since it was looked at.
-func (p *pruner) retire(ctx context.Context, project *workspace.Project, seen *task.Task, branch, snapshots bool) (done bool, err error) {
+// dropSnapshots does nothing to a task that someone has taken up since it was looked at.
+func (p *pruner) dropSnapshots(ctx context.Context, project *workspace.Project, seen *task.Task, branch, snapshots bool) (done bool, err error) {
 	t, lease, err := p.user.Store.Claim(ctx, seen.ID)
 	if errors.Is(err, store.ErrHeld) {
 		return false, nil
@@ -343,7 +343,7 @@ func (p *pruner) retire(ctx context.Context, project *workspace.Project, seen *t
 		return false, nil
 	}
 	if branch {
-		err = p.user.In(project).Courier().DeleteBranch(ctx, t)
+		err = p.user.In(project).Deliverer().DeleteBranch(ctx, t)
 	}
 	if err == nil && snapshots {
 		err = p.forget(ctx, project.Snapshots, t.ID)
@@ -357,18 +357,18 @@ func (p *pruner) retire(ctx context.Context, project *workspace.Project, seen *t
 	return true, lease.Save(t, task.Event{Kind: task.EventStatus, Text: "pruned"})
 }
 
-// relayed has a remote forget the commits that it carried for old tasks, whose work is on a branch of its own or is not needed.
-func (p *pruner) relayed(ctx context.Context, project *workspace.Project, address string) error {
+// pruneRelayed has a remote forget the commits that it carried for old tasks, whose work is on a branch of its own or is not needed.
+func (p *pruner) pruneRelayed(ctx context.Context, project *workspace.Project, address string) error {
 	relays, branches, err := project.Relayed(ctx, address)
 	errs := []error{err}
 	for _, id := range slices.Sorted(maps.Keys(relays)) {
-		t, old, err := p.ended(ctx, id)
+		t, old, err := p.endedTask(ctx, id)
 		if err != nil || !old {
 			errs = append(errs, err)
 			continue
 		}
 		published := t.Delivered.Of == t.Work && t.Delivered.Commit != "" && branches[t.Delivered.Branch] == t.Delivered.Commit
-		if published || p.disposed(ctx, project, t) {
+		if published || p.isUnneeded(ctx, project, t) {
 			if p.Relayed = append(p.Relayed, id); !p.DryRun {
 				errs = append(errs, relays[id].Clear(ctx))
 			}

@@ -63,13 +63,13 @@ func GetSecret(u *scope.User, name string, reveal bool) (Secret, error) {
 	}
 	value, err := u.Vault().Value(name, entry)
 	if !reveal {
-		value = hint(value)
+		value = abbreviateSecret(value)
 	}
 	return Secret{Name: name, Value: value, StoredIn: u.Vault().Where(entry)}, err
 }
 
-// hint shows the ends of a secret that is long enough to stay one without them.
-func hint(value string) string {
+// abbreviateSecret shows the ends of a secret that is long enough to stay one without them.
+func abbreviateSecret(value string) string {
 	const end, shortest = 4, 20
 	if runes := []rune(value); len(runes) >= shortest {
 		return string(runes[:end]) + "…" + string(runes[len(runes)-end:])

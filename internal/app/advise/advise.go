@@ -31,8 +31,8 @@ type Assessment struct {
 	Findings []check.Remark `json:"findings"`
 }
 
-// ground drops the model's findings in files that it was not shown, adds the tools', and bounds the score by those.
-func (a *Assessment) ground(p *scope.Project, e *check.Examination, shown []string, tools []check.Remark) {
+// applyToolFindings drops the model's findings in files that it was not shown, adds the tools', and bounds the score by those.
+func (a *Assessment) applyToolFindings(p *scope.Project, e *check.Examination, shown []string, tools []check.Remark) {
 	findings := append([]check.Remark{}, tools...)
 	for _, r := range a.Findings {
 		if r.File = path.Clean(r.File); !slices.Contains(shown, r.File) {
@@ -105,7 +105,7 @@ func ReviewConfigs(ctx context.Context, p *scope.Project, r ConfigReviewRequest)
 	if err != nil {
 		return ConfigReview{}, err
 	}
-	report.ground(p, e, shown, e.Remarks)
+	report.applyToolFindings(p, e, shown, e.Remarks)
 	return ConfigReview{Report: report, ToolsRun: e.Runs, Reviewed: e.Paths, Unseen: unseen(e, shown)}, nil
 }
 
@@ -125,14 +125,14 @@ func examineForModel(ctx context.Context, p *scope.Project, files []check.Config
 
 // docsOn fetches the documentation of the modules for the files' formats.
 func docsOn(ctx context.Context, u *scope.User, e *check.Examination, shown []string) string {
-	shelf, _ := catalog.ModuleLibrary(u) // A policy that cannot be read takes away no built-in module.
+	lib, _ := catalog.ModuleLibrary(u) // A policy that cannot be read takes away no built-in module.
 	var formats []string
 	for _, name := range shown {
 		formats = task.Union(formats, []string{e.Formats[name]})
 	}
 	var text strings.Builder
 	for _, format := range formats {
-		if docs := configs.ModuleDocs(ctx, u, shelf.Modules[format], func(text string) { u.Notice(text) }); docs != "" {
+		if docs := configs.ModuleDocs(ctx, u, lib.Modules[format], func(text string) { u.Notice(text) }); docs != "" {
 			fmt.Fprintf(&text, "\n# Documentation on %s, for reference only\n\n%s", format, markdown.Fence("", docs)+"\n")
 		}
 	}
@@ -168,7 +168,7 @@ func CheckConfigs(ctx context.Context, p *scope.Project, fix *FixOptions) (Confi
 	if err != nil {
 		return ConfigCheck{}, err
 	}
-	result.ground(p, e, shown, inCheckWords(e.Remarks))
+	result.applyToolFindings(p, e, shown, toCheckSeverity(e.Remarks))
 	result.Checked, result.Unseen = append([]string{}, e.Paths...), unseen(e, shown)
 	result.Missing = slices.DeleteFunc(result.Missing, func(name string) bool {
 		_, err := os.Lstat(filepath.Join(p.Checkout.Root, name))
@@ -180,7 +180,7 @@ func CheckConfigs(ctx context.Context, p *scope.Project, fix *FixOptions) (Confi
 	return result, err
 }
 
-func inCheckWords(remarks []check.Remark) []check.Remark {
+func toCheckSeverity(remarks []check.Remark) []check.Remark {
 	remarks = slices.Clone(remarks)
 	for i, r := range remarks {
 		remarks[i].Severity = [...]string{"info", "info", "warning", "error", "critical"}[check.SeverityRank(r.Severity)]

@@ -73,7 +73,7 @@ func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply
 	if err != nil {
 		return reply, err
 	}
-	routed, persona, err := respondentFor(p.User, session, r)
+	routed, persona, err := chooseSpecialist(p.User, session, r)
 	if err != nil {
 		return reply, err
 	}
@@ -104,16 +104,16 @@ func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply
 	return reply, p.Store.AddMessages(ctx, session.ID, said, answer)
 }
 
-// respondentFor returns who answers, and their prompt: the specialist that is named or pinned, else the one that fits, else the one who answered last.
-func respondentFor(u *scope.User, session ChatSession, r ChatRequest) (specialist.Routing, string, error) {
-	roster := catalog.Specialists(u)
-	routed := roster.Route(r.Message)
+// chooseSpecialist returns who answers, and their prompt: the specialist that is named or pinned, else the one that fits, else the one who answered last.
+func chooseSpecialist(u *scope.User, session ChatSession, r ChatRequest) (specialist.Routing, string, error) {
+	lib := catalog.Specialists(u)
+	routed := lib.Route(r.Message)
 	if named := cmp.Or(r.Specialist, session.Pinned); named != "" && named != specialist.Auto {
 		routed = specialist.Routing{Name: named, Confidence: 1, Reason: "it was chosen"}
-	} else if last, known := roster.Known[session.Metadata.Specialist]; known && routed.Confidence == 0 {
+	} else if last, known := lib.Known[session.Metadata.Specialist]; known && routed.Confidence == 0 {
 		routed.Name, routed.Reason = last.Name, "it answered last"
 	}
-	s, err := roster.Find(routed.Name)
+	s, err := lib.Find(routed.Name)
 	routed.Name, routed.Domain = s.Name, s.Domain
 	return routed, s.Prompt, err
 }

@@ -162,11 +162,11 @@ func fixChecked(ctx context.Context, p *scope.Project, result *ConfigCheck, how 
 	if err != nil {
 		return err
 	}
-	after := inCheckWords(e.Remarks)
+	after := toCheckSeverity(e.Remarks)
 	// A file that is no longer known for what it was has not been looked at.
 	result.Remedy.settle(result.Findings, tried, after, func(f check.Remark) bool { return f.Tool != "" && slices.Contains(e.Paths, f.File) })
 	result.Findings = slices.DeleteFunc(result.Findings, func(f check.Remark) bool { return f.Tool != "" })
-	result.ground(p, e, result.Checked, after)
+	result.applyToolFindings(p, e, result.Checked, after)
 	return nil
 }
 

@@ -76,7 +76,7 @@ func AnalyzeDiff(ctx context.Context, p *scope.Project, r AnalysisRequest) (Anal
 			return Analysis{}, err
 		}
 	}
-	analysis.holdTo(found)
+	analysis.applyCounts(found)
 	for i, c := range analysis.Changes {
 		analysis.Changes[i].Resource = p.Mask(c.Resource)
 	}
@@ -119,8 +119,8 @@ func explainImpact(ctx context.Context, p *scope.Project, found impact.Impact) (
 
 func rollbacks() []string { return []string{"trivial", "simple", "moderate", "complex", "impossible"} }
 
-// holdTo puts what the code found in the place of whatever the model has said of the same.
-func (an *Analysis) holdTo(found impact.Impact) {
+// applyCounts puts what the code found in the place of whatever the model has said of the same.
+func (an *Analysis) applyCounts(found impact.Impact) {
 	if found.Format != impact.Unknown {
 		an.Changes = found.Changes
 	}

@@ -84,12 +84,12 @@ type CodingAgent struct {
 
 // Agents lists the specialists, without their prompts, and the coding agents. It names the files that could not be read.
 func Agents(p *scope.Project) AgentList {
-	roster := Specialists(p.User)
-	for _, name := range slices.Sorted(maps.Keys(roster.Broken)) {
-		p.Notice(roster.Broken[name].Err.Error())
+	lib := Specialists(p.User)
+	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {
+		p.Notice(lib.Broken[name].Err.Error())
 	}
 	var list AgentList
-	for _, s := range roster.Sorted() {
+	for _, s := range lib.Sorted() {
 		s.Prompt, s.Description = "", p.Mask(s.Description)
 		list.Specialists = append(list.Specialists, s)
 	}

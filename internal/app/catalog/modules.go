@@ -27,23 +27,23 @@ import (
 func downloads(u *scope.User) string { return filepath.Join(u.Paths.Config, "hub-modules") }
 
 // ModuleLibrary reads the modules: those that are built in, the user's and the project's.
-func ModuleLibrary(u *scope.User) (module.Shelf, error) {
-	shelf := module.NewShelf()
-	shelf.Add(module.Hub, downloads(u))
-	shelf.Add(module.User, u.Paths.UserFolders("modules")...)
-	shelf.Add(module.Project, config.ProjectFolders(u.Checkout.Root, "modules")...)
+func ModuleLibrary(u *scope.User) (module.Library, error) {
+	lib := module.NewLibrary()
+	lib.Add(module.Hub, downloads(u))
+	lib.Add(module.User, u.Paths.UserFolders("modules")...)
+	lib.Add(module.Project, config.ProjectFolders(u.Checkout.Root, "modules")...)
 	policy, _ := config.ReadFile(filepath.Join(u.Checkout.Root, config.ModulePolicy), 1)
-	err := shelf.Filter(config.ModulePolicy, policy)
-	return shelf, err
+	err := lib.Filter(config.ModulePolicy, policy)
+	return lib, err
 }
 
 // Modules lists the modules, and names the files that could not be read.
 func Modules(u *scope.User) ([]module.Module, error) {
-	shelf, err := ModuleLibrary(u)
-	for _, name := range slices.Sorted(maps.Keys(shelf.Broken)) {
-		u.Notice(shelf.Broken[name].Error())
+	lib, err := ModuleLibrary(u)
+	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {
+		u.Notice(lib.Broken[name].Error())
 	}
-	return shelf.Sorted(), err
+	return lib.Sorted(), err
 }
 
 // FindModule reads the module in a file or folder, or else the one with that name.
@@ -51,11 +51,11 @@ func FindModule(u *scope.User, name string) (module.Module, error) {
 	if _, err := os.Stat(name); err == nil {
 		return module.Read(name)
 	}
-	shelf, err := ModuleLibrary(u)
+	lib, err := ModuleLibrary(u)
 	if err != nil {
 		return module.Module{}, err
 	}
-	return shelf.Find(strings.TrimSuffix(name, ".dops"))
+	return lib.Find(strings.TrimSuffix(name, ".dops"))
 }
 
 // TrustsModule reports whether a module may run programs: the user has written it, or has trusted it as it is now.

@@ -18,19 +18,19 @@ import (
 )
 
 // Specialists reads the specialists as they are now.
-func Specialists(u *scope.User) specialist.Roster {
-	roster := specialist.NewRoster()
+func Specialists(u *scope.User) specialist.Library {
+	lib := specialist.NewLibrary()
 	for _, folder := range u.Paths.UserFolders("agents") {
-		roster.Add(os.DirFS(folder), folder, ".")
+		lib.Add(os.DirFS(folder), folder, ".")
 	}
 	// Through a Root, a link in the repository cannot bring a file from elsewhere into a prompt.
 	if root, err := os.OpenRoot(u.Checkout.Root); err == nil {
 		defer root.Close()
 		for _, folder := range config.ProjectFolders("", "agents") {
-			roster.Add(root.FS(), u.Checkout.Root, folder)
+			lib.Add(root.FS(), u.Checkout.Root, folder)
 		}
 	}
-	return roster
+	return lib
 }
 
 // Persona returns the prompt of a specialist that a command has built in, or of the custom one in its place.
@@ -44,13 +44,13 @@ func GuidanceOf(u *scope.User, name, goal string) ([]task.Instruction, error) {
 	if name == "" {
 		return nil, nil
 	}
-	roster := Specialists(u)
+	lib := Specialists(u)
 	if name == specialist.Auto {
-		routed := roster.Route(goal)
+		routed := lib.Route(goal)
 		name = routed.Name
 		u.Event(task.Event{Kind: task.EventStart, Text: u.Mask("guided by " + name + ", as " + routed.Reason)})
 	}
-	s, err := roster.Find(name)
+	s, err := lib.Find(name)
 	return []task.Instruction{{Source: "as the specialist " + s.Name, Text: u.Mask(s.Prompt)}}, err
 }
 
@@ -99,9 +99,9 @@ func CreateSpecialist(p *scope.Project, s specialist.Specialist, global bool) (s
 		return s, err
 	}
 	s.File = filepath.Join(top, folder, "README.md")
-	roster := Specialists(p.User)
-	if there, known := roster.Known[s.Name]; known || roster.Broken[s.Name].Err != nil {
-		where := cmp.Or(there.File, roster.Broken[s.Name].File, "built in")
+	lib := Specialists(p.User)
+	if there, known := lib.Known[s.Name]; known || lib.Broken[s.Name].Err != nil {
+		where := cmp.Or(there.File, lib.Broken[s.Name].File, "built in")
 		if err := p.Confirm("there is a specialist "+s.Name+" already ("+where+")", "Have this one take its place?", "another name with --name, or --yes to take its place"); err != nil {
 			return s, err
 		}
@@ -122,9 +122,9 @@ func CreateSpecialist(p *scope.Project, s specialist.Specialist, global bool) (s
 
 // RemoveSpecialist deletes a custom specialist's README, once the user agrees, and its folder if that has nothing else. It takes only a whole name.
 func RemoveSpecialist(p *scope.Project, name string) (specialist.Specialist, error) {
-	roster := Specialists(p.User)
-	s, err := roster.Find(name)
-	switch fault, broken := roster.Broken[strings.ToLower(name)]; {
+	lib := Specialists(p.User)
+	s, err := lib.Find(name)
+	switch fault, broken := lib.Broken[strings.ToLower(name)]; {
 	case broken:
 		s = specialist.Specialist{Name: name, Type: specialist.Custom, File: fault.File}
 	case err != nil:

@@ -23,12 +23,12 @@ func templateLibrary(u *scope.User) source.Library {
 }
 
 // FillTemplate returns the job that a template describes, with its variables assigned.
-func FillTemplate(u *scope.User, name string, assignments []string) (source.Job, error) {
+func FillTemplate(u *scope.User, name string, assignments []string) (source.Item, error) {
 	template, err := templateLibrary(u).Find(name)
 	if err != nil {
-		return source.Job{}, err
+		return source.Item{}, err
 	}
-	return template.Job(assignments)
+	return template.Fill(assignments)
 }
 
 // A TemplateFilter selects templates. Its zero value selects all.
@@ -45,11 +45,11 @@ func Templates(u *scope.User, f TemplateFilter) (_ []source.Template, err error)
 			return nil, err
 		}
 	}
-	library := templateLibrary(u)
-	for _, name := range slices.Sorted(maps.Keys(library.Broken)) {
-		u.Notice(library.Broken[name].Error())
+	lib := templateLibrary(u)
+	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {
+		u.Notice(lib.Broken[name].Error())
 	}
-	return slices.DeleteFunc(library.Sorted(), func(t source.Template) bool {
+	return slices.DeleteFunc(lib.Sorted(), func(t source.Template) bool {
 		tagged := slices.ContainsFunc(t.Tags, func(tag string) bool { return strings.EqualFold(tag, f.Tag) })
 		return f.Category != "" && t.Category != f.Category || f.Tag != "" && !tagged ||
 			f.BuiltInOnly && t.Origin != source.BuiltIn || f.OwnOnly && t.Origin == source.BuiltIn

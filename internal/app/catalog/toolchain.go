@@ -14,9 +14,9 @@ import (
 	"temper/internal/toolchain"
 )
 
-func toolchainDir(u *scope.User) toolchain.Shelf {
-	return toolchain.Shelf{
-		Dir: filepath.Join(u.Paths.State, "toolchain"), Env: u.Env, ToolVariables: u.Stacks.Variables(),
+func toolchainDir(u *scope.User) toolchain.Dir {
+	return toolchain.Dir{
+		Path: filepath.Join(u.Paths.State, "toolchain"), Env: u.Env, ToolVariables: u.Stacks.Variables(),
 	}
 }
 
@@ -82,7 +82,7 @@ func Uninstall(ctx context.Context, u *scope.User, names []string) ([]Tool, erro
 		return nil, err
 	}
 	if len(names) == 0 {
-		tools, err = toolchain.Tools(), u.Confirm("this removes every tool in "+toolchainDir(u).Dir, "Go on?", "temper toolchain clean --yes")
+		tools, err = toolchain.Tools(), u.Confirm("this removes every tool in "+toolchainDir(u).Path, "Go on?", "temper toolchain clean --yes")
 	}
 	for _, t := range tools[:min(len(tools), len(names))] {
 		if err == nil && toolchainDir(u).Installed(t) == "" {

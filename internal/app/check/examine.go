@@ -150,7 +150,7 @@ func gatherConfigs(ctx context.Context, u *scope.User, root *os.Root, named []Co
 		return nil, nil, err
 	}
 	found = slices.DeleteFunc(found, func(name string) bool {
-		return devops.IsPrivate(name) || len(named) == 0 && module.Fits([]string{"**/{vendor,third_party,node_modules,testdata,fixtures}/**"}, ".", name)
+		return devops.IsPrivate(name) || len(named) == 0 && module.MatchAny([]string{"**/{vendor,third_party,node_modules,testdata,fixtures}/**"}, ".", name)
 	})
 	formats, err := devops.Identify(ctx, u.Formats, root.FS(), found)
 	found = slices.DeleteFunc(found, func(name string) bool { return formats[name] == "" && !devops.IsUnlinted(name) })
@@ -210,7 +210,7 @@ func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examinat
 		defer root.Close()
 	}
 	outcome := scanBuiltIn(ctx, u, root, e.Paths, scan.Secrets, scan.IaC)
-	standing, _ := policy.Sift(outcome.Findings)
+	standing, _ := policy.Filter(outcome.Findings)
 	for _, f := range standing {
 		e.Remarks = append(e.Remarks, Remark{f.File, f.Line, strings.ToLower(string(f.Severity)), "security", f.Message, f.Recommendation, f.Tool})
 	}

@@ -81,10 +81,10 @@ func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport
 		_, linted := slices.BinarySearchFunc(report.Files, name, func(f lint.Linted, name string) int { return cmp.Compare(f.Path, name) })
 		return linted
 	})
-	strangers, err := lint.Run(ctx, []lint.Format{lint.Format{Name: "unknown", Check: checkStranger}.Assumed()}, root, named)
+	strangers, err := lint.Run(ctx, []lint.Format{lint.Format{Name: "unknown", Check: checkUnrecognised}.Assumed()}, root, named)
 	more.Findings = append(more.Findings, strangers.Findings...)
 	report.Add(more)
-	localise(c, &report, here)
+	makeRelative(c, &report, here)
 	return report, err
 }
 
@@ -98,8 +98,8 @@ func lintAs(c scope.Caller, name string) ([]lint.Format, error) {
 	return nil, task.Invalid(fmt.Sprintf("there is no config format %q", name), "--as with one of "+strings.Join(slices.Sorted(slices.Values(names)), ", "))
 }
 
-// checkStranger keeps a file that was asked for from passing in silence.
-func checkStranger(f *lint.File) {
+// checkUnrecognised keeps a file that was asked for from passing in silence.
+func checkUnrecognised(f *lint.File) {
 	f.Warn(1, "not-checked", "this is of no format that Temper knows, or is a template", "name its format with --as")
 	if lint.HasSuffix(f.Path, yml.Extensions()...) && !yml.IsTemplate(f.Text) {
 		yml.Parse(f, lint.Warning)
@@ -159,8 +159,8 @@ func lintable(ctx context.Context, c scope.Caller, dir string) ([]string, error)
 	return within, err
 }
 
-// localise makes a report fit to show.
-func localise(c scope.Caller, report *LintReport, here string) {
+// makeRelative makes a report fit to show.
+func makeRelative(c scope.Caller, report *LintReport, here string) {
 	masker := sync.OnceValue(func() *secret.Masker { return scope.NewMasker(c) })
 	local := func(name string) string {
 		if relative, err := filepath.Rel(here, "/"+name); err == nil && !strings.HasPrefix(relative, "../../") {

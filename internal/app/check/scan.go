@@ -114,8 +114,8 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 	hideSecrets(p.User, &outcome)
 
 	report := ScanReport{ID: "scan-" + task.NewID(), Project: p.Checkout.Root, Timestamp: began.UTC().Truncate(time.Second), Type: kind, Outcome: outcome}
-	report.Findings, report.Ignored = policy.Sift(outcome.Findings)
-	report.Summary, report.Policy = policy.Rule(report.Findings)
+	report.Findings, report.Ignored = policy.Filter(outcome.Findings)
+	report.Summary, report.Policy = policy.Evaluate(report.Findings)
 	if len(outcome.Unfinished) > 0 {
 		report.Policy.Passed = false
 		report.Policy.Violations = append(report.Policy.Violations, "the scan is unfinished, so there may be more")
@@ -127,7 +127,7 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 		return report, nil
 	}
 	scope := fmt.Sprintf("%s %q", kind, within)
-	if err := relate(ctx, p.User, &report, project, scope, r.Compare); err != nil {
+	if err := compareWithLast(ctx, p.User, &report, project, scope, r.Compare); err != nil {
 		return ScanReport{}, err
 	}
 	report.DurationMS = time.Since(began).Milliseconds()
@@ -182,8 +182,8 @@ func hideSecrets(u *scope.User, o *scan.Outcome) {
 	o.Errors = u.MaskAll(o.Errors)
 }
 
-// relate sets a report beside the last one of its scope, and writes its bill of materials.
-func relate(ctx context.Context, u *scope.User, report *ScanReport, project, scope string, compare bool) error {
+// compareWithLast sets a report beside the last one of its scope, and writes its bill of materials.
+func compareWithLast(ctx context.Context, u *scope.User, report *ScanReport, project, scope string, compare bool) error {
 	var last ScanReport
 	stored, count, err := u.Store.LastScan(ctx, project, scope)
 	if err == nil && count > 0 {

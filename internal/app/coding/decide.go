@@ -22,7 +22,7 @@ func Approve(ctx context.Context, f record.Found) (record.Receipt, error) {
 		}
 		approve(f.Task)
 		if f.Spec.Workspace.InPlace {
-			f.Delivered, err = f.Scope.Courier().Deliver(ctx, f.Task)
+			f.Delivered, err = f.Scope.Deliverer().Deliver(ctx, f.Task)
 		}
 		return "completed: approved by a person", err
 	})
@@ -50,7 +50,7 @@ func Merge(ctx context.Context, f record.Found) (record.Receipt, error) {
 				return "", err
 			}
 		}
-		if err := f.Scope.Courier().Merge(ctx, f.Task); err != nil {
+		if err := f.Scope.Deliverer().Merge(ctx, f.Task); err != nil {
 			return "", err
 		}
 		f.Fate = task.Merged
@@ -83,9 +83,9 @@ func deleteBranches(ctx context.Context, f record.Found) error {
 		return err
 	}
 	tasks = append(tasks, f.Task)
-	courier := f.Scope.Courier()
+	deliverer := f.Scope.Deliverer()
 	for _, t := range tasks {
-		if amended, _ := courier.Amended(ctx, t); !amended {
+		if amended, _ := deliverer.Amended(ctx, t); !amended {
 			continue
 		}
 		situation := "the branch " + t.Delivered.Branch + " has commits that are not the task's, " +
@@ -95,7 +95,7 @@ func deleteBranches(ctx context.Context, f record.Found) error {
 		}
 	}
 	for _, t := range tasks {
-		if err := courier.DeleteBranch(ctx, t); err != nil {
+		if err := deliverer.DeleteBranch(ctx, t); err != nil {
 			return err
 		}
 	}
@@ -115,7 +115,7 @@ func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, 
 		case !force:
 			return "rolled back", undo(ctx, f, "rollback")
 		}
-		if err := f.Scope.Courier().Undo(ctx, f.Task, true); err != nil {
+		if err := f.Scope.Deliverer().Undo(ctx, f.Task, true); err != nil {
 			return "", err
 		}
 		f.Fate = task.Discarded
@@ -128,8 +128,8 @@ func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, 
 // from the agent's work, so it first lists what would change, and asks.
 func undo(ctx context.Context, f record.Found, command string) error {
 	const mostLines = 200
-	courier := f.Scope.Courier()
-	lines, err := courier.Undoing(ctx, f.Task)
+	deliverer := f.Scope.Deliverer()
+	lines, err := deliverer.PreviewUndo(ctx, f.Task)
 	if err != nil {
 		return err
 	}
@@ -144,5 +144,5 @@ func undo(ctx context.Context, f record.Found, command string) error {
 		}
 	}
 	f.Fate = task.Discarded
-	return courier.Undo(ctx, f.Task, false)
+	return deliverer.Undo(ctx, f.Task, false)
 }

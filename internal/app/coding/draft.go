@@ -86,7 +86,7 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	if detects && !spec.WantsAnswer() {
 		t.Spec.Verify.Checks = p.Stacks.Checks(d.kind.files)
 	}
-	if err := d.instruct(ctx, r, plan.Jobs); err != nil {
+	if err := d.instruct(ctx, r, plan.Items); err != nil {
 		return nil, err
 	}
 	if err := planPublishing(ctx, d.Scope, t, runKind, r); err != nil {
@@ -100,7 +100,7 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	if !p.Checkout.InGit && !spec.WantsAnswer() && !r.watching {
 		t.Spec.Workspace.InPlace = true
 	}
-	t.Spec, err = specOf(d.Scope, r, t.Spec, plan.Jobs[0])
+	t.Spec, err = specOf(d.Scope, r, t.Spec, plan.Items[0])
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (d *draft) setBase(ctx context.Context, p *scope.Project, r Request) (err e
 }
 
 // instruct gives the task the project's standing instructions, and a specialist's guidance.
-func (d *draft) instruct(ctx context.Context, r Request, jobs []source.Job) (err error) {
+func (d *draft) instruct(ctx context.Context, r Request, jobs []source.Item) (err error) {
 	spec := &d.Task.Spec
 	if !r.NoInstructions {
 		spec.Instructions, err = catalog.Instructions(ctx, d.Scope, r.Instructions)
@@ -148,7 +148,7 @@ func (d *draft) instruct(ctx context.Context, r Request, jobs []source.Job) (err
 }
 
 // specOf returns one job's spec, with nothing secret in it.
-func specOf(p *scope.Project, r Request, common task.Spec, job source.Job) (task.Spec, error) {
+func specOf(p *scope.Project, r Request, common task.Spec, job source.Item) (task.Spec, error) {
 	spec, err := r.particular(common, job, p.Settings.Settings)
 	if err != nil && job.Where != "" {
 		err = fmt.Errorf("%s: %w", job.Where, err)

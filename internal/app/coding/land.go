@@ -48,7 +48,7 @@ func (k *kind) Land(ctx context.Context, r *runner.Run, step *runner.Held) (bool
 		if err := k.scope.Checkout.Snapshots.Keep(ctx, run.ID, run.Work); err != nil {
 			return err
 		}
-		return step.Courier().Integrate(ctx, run, t)
+		return step.Deliverer().Integrate(ctx, run, t)
 	})
 	return err == nil, err
 }
@@ -80,7 +80,7 @@ func (k *kind) sendBack(ctx context.Context, r *runner.Run, step *runner.Held, v
 
 // Publish puts what has landed on the run's branch.
 func (k *kind) Publish(ctx context.Context, r *runner.Run) error {
-	delivered, err := r.Courier().Deliver(ctx, r.Task)
+	delivered, err := r.Deliverer().Deliver(ctx, r.Task)
 	if err == nil {
 		r.Task.Delivered = delivered
 	}

@@ -56,7 +56,7 @@ func checkedOutline(masker *secret.Masker, plan source.Plan) (Outline, error) {
 	if err != nil {
 		return Outline{}, err
 	}
-	for _, job := range plan.Jobs {
+	for _, job := range plan.Items {
 		if job.Agent != "" {
 			_, err = catalog.FindAgent(job.Agent)
 		}
@@ -72,7 +72,7 @@ func checkedOutline(masker *secret.Masker, plan source.Plan) (Outline, error) {
 
 func outlinePlan(masker *secret.Masker, plan source.Plan, graph *engine.Graph) Outline {
 	o := Outline{Name: masker.Mask(task.Headline(plan.Name, 200)), Workers: plan.Workers, BudgetUSD: plan.BudgetUSD, Warnings: masker.MaskAll(plan.Warnings)}
-	for i, job := range plan.Jobs {
+	for i, job := range plan.Items {
 		o.Stages = max(o.Stages, graph.Stage(i))
 		o.Steps = append(o.Steps, StepOutline{
 			Name: masker.Mask(job.Name), Stage: graph.Stage(i), DependsOn: masker.MaskAll(job.Needs), Group: job.Group,
@@ -89,14 +89,14 @@ func outlineOf(masker *secret.Masker, d runner.Draft) *Outline {
 	plan := source.Plan{Name: d.Task.Spec.Goal, Workers: d.Task.Run.Workers, BudgetUSD: limits.RunBudgetUSD}
 	for _, t := range d.Steps {
 		spec := t.Spec
-		job := source.Job{
+		job := source.Item{
 			Place: t.Step.Place, Goal: spec.Goal, Requirements: spec.Requirements, Checks: spec.Verify.Checks,
 			Agent: spec.Agent.Name, Model: spec.Agent.Model, MaxIterations: spec.Limits.Iterations,
 		}
 		if spec.Limits.BudgetUSD != limits.BudgetUSD {
 			job.BudgetUSD = spec.Limits.BudgetUSD
 		}
-		plan.Jobs = append(plan.Jobs, job)
+		plan.Items = append(plan.Items, job)
 	}
 	return new(outlinePlan(masker, plan, d.Graph))
 }

@@ -145,7 +145,7 @@ func mergeUnasked(ctx context.Context, h *runner.Held) (string, error) {
 	if now != t.Spec.Workspace.Target {
 		return "", errors.New("not merged automatically, because you have switched to another branch")
 	}
-	if err := h.Courier().Merge(ctx, t); err != nil {
+	if err := h.Deliverer().Merge(ctx, t); err != nil {
 		return "", err
 	}
 	t.Fate = task.Merged

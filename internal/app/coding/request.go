@@ -134,7 +134,7 @@ func (r Request) spec(s config.Settings) (task.Spec, error) {
 }
 
 // particular returns the spec with what one job says for itself.
-func (r Request) particular(spec task.Spec, job source.Job, s config.Settings) (task.Spec, error) {
+func (r Request) particular(spec task.Spec, job source.Item, s config.Settings) (task.Spec, error) {
 	switch {
 	case strings.TrimSpace(job.Goal) == "":
 		return spec, task.Invalid("the goal is empty", `temper run "fix the failing date tests"`)

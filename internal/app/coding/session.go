@@ -108,7 +108,7 @@ func (s *session) loop(ctx context.Context, h *runner.Held) error {
 	defer reviewer.close()
 	loop := h.Loop()
 	loop.Workspace, loop.Agent, loop.Judge = s.folder, s, conflictJudge{judges, t}
-	loop.Reviewer, loop.Delivery = reviewer, h.Courier()
+	loop.Reviewer, loop.Delivery = reviewer, h.Deliverer()
 	if s.relay != nil {
 		both := relayed{loop.Workspace, loop.Delivery, s.relay, t.Origin.Head}
 		loop.Workspace, loop.Delivery = both, both

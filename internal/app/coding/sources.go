@@ -31,7 +31,7 @@ type Sources struct {
 	Tasks, Specs, SpecPatterns []string
 	Workflow                   string
 	// Steps are jobs that need no reading. The Goal is then their run's name.
-	Steps []source.Job
+	Steps []source.Item
 }
 
 // IsOneKind reports whether there is exactly one of these: a single task, tasks side by side, or a workflow.
@@ -48,7 +48,7 @@ func (s Sources) IsOneKind() bool {
 func readPlan(p *scope.Project, r Request) (plan source.Plan, kind task.RunKind, err error) {
 	switch {
 	case len(r.Steps) > 0:
-		return source.Plan{Name: r.Goal, Jobs: r.Steps}, task.Parallel, nil
+		return source.Plan{Name: r.Goal, Items: r.Steps}, task.Parallel, nil
 	case r.Workflow != "":
 		plan, err = source.ReadWorkflow(r.Workflow)
 		return plan, task.Workflow, err
@@ -64,16 +64,16 @@ func readPlan(p *scope.Project, r Request) (plan source.Plan, kind task.RunKind,
 		if spec, err = readSpec(r.Spec); spec.HasTasks && r.BestOf <= 1 && !r.watching {
 			plan, kind = spec.Plan, task.Parallel
 		} else {
-			plan = source.Plan{Jobs: []source.Job{spec.Whole}, Warnings: spec.Warnings}
+			plan = source.Plan{Items: []source.Item{spec.Whole}, Warnings: spec.Warnings}
 		}
 	default:
-		plan.Jobs = make([]source.Job, 1)
+		plan.Items = make([]source.Item, 1)
 		if r.Template != "" {
-			plan.Jobs[0], err = catalog.FillTemplate(p.User, r.Template, r.Vars)
+			plan.Items[0], err = catalog.FillTemplate(p.User, r.Template, r.Vars)
 		}
 	}
-	for i := range plan.Jobs {
-		plan.Jobs[i].Goal = strings.TrimSpace(plan.Jobs[i].Goal + "\n\n" + r.Goal)
+	for i := range plan.Items {
+		plan.Items[i].Goal = strings.TrimSpace(plan.Items[i].Goal + "\n\n" + r.Goal)
 	}
 	if err == nil && r.BestOf > 1 {
 		return candidates(plan, r.BestOf)
@@ -94,11 +94,11 @@ func candidates(plan source.Plan, n int) (source.Plan, task.RunKind, error) {
 	if n > maxCandidates {
 		return plan, "", task.Invalid(fmt.Sprintf("--best-of takes at most %d", maxCandidates), "")
 	}
-	job := plan.Jobs[0]
+	job := plan.Items[0]
 	plan = source.Plan{Name: job.Goal, Workers: n, BudgetUSD: job.BudgetUSD, Warnings: plan.Warnings}
 	for i := range n {
 		job.Name, job.BudgetUSD = fmt.Sprint("candidate ", i+1), 0
-		plan.Jobs = append(plan.Jobs, job)
+		plan.Items = append(plan.Items, job)
 	}
 	return plan, task.BestOf, nil
 }
@@ -109,7 +109,7 @@ func sideBySide(p *scope.Project, s Sources) (source.Plan, error) {
 	if err != nil {
 		return source.Plan{}, err
 	}
-	plan := source.Plan{Jobs: source.Tasks(s.Tasks, func(models string) bool {
+	plan := source.Plan{Items: source.Tasks(s.Tasks, func(models string) bool {
 		return models != "" && !slices.ContainsFunc(strings.Split(models, ","), func(model string) bool {
 			_, known := prices.Find(model)
 			return !known && !modelID().MatchString(model)
@@ -134,8 +134,8 @@ func sideBySide(p *scope.Project, s Sources) (source.Plan, error) {
 		}
 		plan.Include(name, spec)
 	}
-	names := make([]string, len(plan.Jobs))
-	for i, job := range plan.Jobs {
+	names := make([]string, len(plan.Items))
+	for i, job := range plan.Items {
 		names[i] = job.Name
 	}
 	plan.Name = task.Some(names, 3)

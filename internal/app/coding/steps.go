@@ -77,8 +77,8 @@ func stepsOf(p *scope.Project, run *task.Task, r Request, plan source.Plan) ([]*
 	// What a step has in common with the others, it is given when it starts.
 	common := run.Spec
 	common.Instructions, common.Verify.Checks, common.Workspace.BareBranch = nil, nil, r.BranchPrefix != ""
-	steps := make([]*task.Task, len(plan.Jobs))
-	for i, job := range plan.Jobs {
+	steps := make([]*task.Task, len(plan.Items))
+	for i, job := range plan.Items {
 		own := r
 		if run.Run.Kind == task.Parallel && job.Where == "" && job.Model != "" {
 			own.Model = "" // The model after a task's colon is a flag too, and the more particular one.

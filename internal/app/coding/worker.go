@@ -169,7 +169,7 @@ func (w *workerTask) handBack(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := h.Courier().DeleteBranch(ctx, t); err != nil {
+	if err := h.Deliverer().DeleteBranch(ctx, t); err != nil {
 		return err
 	}
 	return errors.Join(

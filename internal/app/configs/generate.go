@@ -46,47 +46,47 @@ type Generation struct {
 
 // Generate has a model write or edit config files until the linters pass them, and writes them once that is approved.
 func Generate(ctx context.Context, p *scope.Project, g Generation) (record.Receipt, error) {
-	t, shelf, err := draftConfig(ctx, p, g)
+	t, lib, err := draftConfig(ctx, p, g)
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	if err := chooseTarget(ctx, p, t, shelf, g); err != nil {
+	if err := chooseTarget(ctx, p, t, lib, g); err != nil {
 		return record.Receipt{}, err
 	}
-	return produce(ctx, p, &runner.Draft{Task: t}, shelf, &g.ApplyOptions)
+	return produce(ctx, p, &runner.Draft{Task: t}, lib, &g.ApplyOptions)
 }
 
 // FixFiles is Generate for a change that may edit only these files, whatever their kind.
 func FixFiles(ctx context.Context, p *scope.Project, g Generation, paths []string) (record.Receipt, error) {
 	g.AnyPath = true
-	t, shelf, err := draftConfig(ctx, p, g)
+	t, lib, err := draftConfig(ctx, p, g)
 	if err != nil {
 		return record.Receipt{}, err
 	}
 	t.Spec.Config.Module, t.Spec.Config.Files = module.Fix, paths
-	return produce(ctx, p, &runner.Draft{Task: t}, shelf, &g.ApplyOptions)
+	return produce(ctx, p, &runner.Draft{Task: t}, lib, &g.ApplyOptions)
 }
 
 // draftConfig returns a task for config files that has no module yet, and no provider.
-func draftConfig(ctx context.Context, p *scope.Project, g Generation) (*task.Task, module.Shelf, error) {
+func draftConfig(ctx context.Context, p *scope.Project, g Generation) (*task.Task, module.Library, error) {
 	if strings.TrimSpace(g.Prompt) == "" || len(g.Prompt) > task.MaxGoal {
-		return nil, module.Shelf{}, task.Invalid("the prompt is empty, or longer than the limit of 1 MB", `temper "add a Redis service to docker-compose"`)
+		return nil, module.Library{}, task.Invalid("the prompt is empty, or longer than the limit of 1 MB", `temper "add a Redis service to docker-compose"`)
 	}
-	shelf, err := catalog.ModuleLibrary(p.User)
+	lib, err := catalog.ModuleLibrary(p.User)
 	if err != nil {
-		return nil, shelf, err
+		return nil, lib, err
 	}
 	t, err := newConfigTask(ctx, p, p.Mask(strings.TrimSpace(g.Prompt)))
 	if err != nil {
-		return nil, shelf, err
+		return nil, lib, err
 	}
 	if t.Spec.Instructions, err = catalog.GuidanceOf(p.User, g.Specialist, t.Spec.Goal); err != nil {
-		return nil, shelf, err
+		return nil, lib, err
 	}
 	task.Caps{BudgetUSD: g.BudgetUSD}.ApplyTo(&t.Spec.Limits)
 	spec := t.Spec.Config
 	spec.SkipVerify, spec.AnyPath, spec.Docs = g.SkipVerify, g.AnyPath, g.Docs || config.Variable(p.Env, "CONTEXT_ENABLED") == "true"
-	return t, shelf, nil
+	return t, lib, nil
 }
 
 // newConfigTask returns a task that has proposed nothing yet.
@@ -100,7 +100,7 @@ func newConfigTask(ctx context.Context, p *scope.Project, goal string) (*task.Ta
 		return nil, err
 	}
 	limits := p.Settings.Limits()
-	limits.Iterations, limits.Idle = rounds, rounds
+	limits.Iterations, limits.Idle = maxRounds, maxRounds
 	return &task.Task{
 		ID: task.NewID(), Created: time.Now(), Work: nothing, Ending: task.Ending{Status: task.Queued},
 		Origin: task.Origin{Project: project, Root: p.Checkout.Root, Dir: ".", From: p.Checkout.From, Base: nothing},
@@ -112,7 +112,7 @@ func newConfigTask(ctx context.Context, p *scope.Project, goal string) (*task.Ta
 }
 
 // chooseTarget settles a task's module and files: by flag, by the files that are named, by the prompt's words, and last by asking the model.
-func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, shelf module.Shelf, g Generation) error {
+func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, g Generation) error {
 	spec, project := t.Spec.Config, os.DirFS(p.Checkout.Root)
 	for _, name := range g.Files {
 		if !filepath.IsAbs(name) {
@@ -126,14 +126,14 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, shelf mod
 	if err != nil {
 		return err
 	}
-	name, fitting := g.Module, shelf.Route(t.Spec.Goal)
+	name, fitting := g.Module, lib.Route(t.Spec.Goal)
 	if len(fitting) == 0 && g.Specialist != "" {
 		guide, _ := catalog.Specialists(p.User).Find(g.Specialist) // For auto there is none, and the prompt has said all that it can.
-		fitting = shelf.Route(guide.Name + " " + guide.Description)
+		fitting = lib.Route(guide.Name + " " + guide.Description)
 	}
 	for _, file := range spec.Files {
 		name = cmp.Or(name, formats[file])
-		fitting = narrowed(fitting, shelf.Route(path.Base(file)))
+		fitting = narrowed(fitting, lib.Route(path.Base(file)))
 	}
 	// A bare word such as Dockerfile is as likely to say what the new file is to build.
 	if at := slices.IndexFunc(mentioned, func(file string) bool { return formats[file] != "" && strings.ContainsAny(file, "./") }); at >= 0 && len(spec.Files) == 0 {
@@ -144,7 +144,7 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, shelf mod
 			return err
 		}
 	}
-	m, err := shelf.Find(name)
+	m, err := lib.Find(name)
 	if err != nil {
 		return err
 	}
@@ -248,16 +248,16 @@ func policyFor(p *scope.Project, t *task.Task) devops.Policy {
 }
 
 // currentPins returns what files are generated under just now, with the named modules.
-func currentPins(p *scope.Project, agent task.AgentSpec, shelf module.Shelf, modules []string) map[string]string {
+func currentPins(p *scope.Project, agent task.AgentSpec, lib module.Library, modules []string) map[string]string {
 	pins := map[string]string{"provider": agent.Provider, "model": agent.Model, "version": version.Current(), "policy": files.Hash(fmt.Sprint(p.Settings.Policy))}
 	for _, name := range modules {
-		pins["module "+name] = shelf.Modules[name].Digest
+		pins["module "+name] = lib.Modules[name].Digest
 	}
 	return pins
 }
 
 // produce stores a config task or a plan and sees it to its end. With writing, it goes on to apply the result.
-func produce(ctx context.Context, p *scope.Project, d *runner.Draft, shelf module.Shelf, writing *ApplyOptions) (record.Receipt, error) {
+func produce(ctx context.Context, p *scope.Project, d *runner.Draft, lib module.Library, writing *ApplyOptions) (record.Receipt, error) {
 	t := d.Task
 	client, err := p.Client(p.Settings.Provider)
 	if err != nil {
@@ -274,9 +274,9 @@ func produce(ctx context.Context, p *scope.Project, d *runner.Draft, shelf modul
 			modules = append(modules, one.Spec.Config.Module)
 		}
 	}
-	t.Spec.Config.Pins, d.Notices = currentPins(p, t.Spec.Agent, shelf, modules), p.Settings.Notices
+	t.Spec.Config.Pins, d.Notices = currentPins(p, t.Spec.Agent, lib, modules), p.Settings.Notices
 	for _, name := range task.Union(modules) {
-		if err := catalog.OfferTrust(ctx, p.User, shelf.Modules[name]); err != nil {
+		if err := catalog.OfferTrust(ctx, p.User, lib.Modules[name]); err != nil {
 			return record.Receipt{}, err
 		}
 	}

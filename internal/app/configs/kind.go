@@ -13,8 +13,8 @@ import (
 	"temper/internal/task"
 )
 
-// rounds is how often a model may try to get one task's files right.
-const rounds = 5
+// maxRounds is how often a model may try to get one task's files right.
+const maxRounds = 5
 
 // A kind is the runner.Kind of one task for config files, or of a plan.
 type kind struct {
@@ -57,7 +57,7 @@ func (k kind) Reopen(_ context.Context, t *task.Task, r runner.Resumption) (runn
 	if k.afresh && t.Run == nil {
 		r.FromIteration = new(0)
 	}
-	t.Spec.Limits.Iterations = *cmp.Or(r.FromIteration, new(len(t.Iterations))) + rounds
+	t.Spec.Limits.Iterations = *cmp.Or(r.FromIteration, new(len(t.Iterations))) + maxRounds
 	return r, nil
 }
 

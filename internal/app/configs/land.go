@@ -24,7 +24,7 @@ func (k kind) Land(ctx context.Context, r *runner.Run, step *runner.Held) (bool,
 			return false, err
 		}
 		if together.Outcome == task.Fail {
-			t.Spec.Limits.Iterations = len(t.Iterations) + rounds
+			t.Spec.Limits.Iterations = len(t.Iterations) + maxRounds
 			return false, r.SendBack(step, together)
 		}
 		merged, verdict = together.Tree, &together
@@ -62,7 +62,7 @@ func (k kind) combine(ctx context.Context, t *task.Task, tip task.Snapshot) (tas
 
 // judgeFiles judges proposed files with no model at work.
 func judgeFiles(ctx context.Context, p *scope.Project, t *task.Task, base, work task.Snapshot) (task.Verdict, error) {
-	library, err := catalog.ModuleLibrary(p.User)
+	lib, err := catalog.ModuleLibrary(p.User)
 	if err != nil {
 		return task.Verdict{}, err
 	}
@@ -71,7 +71,7 @@ func judgeFiles(ctx context.Context, p *scope.Project, t *task.Task, base, work 
 		return task.Verdict{}, err
 	}
 	defer root.Close()
-	return configJudge(p, root, library, t, base).Judge(ctx, work)
+	return configJudge(p, root, lib, t, base).Judge(ctx, work)
 }
 
 // Conclude judges all of a plan's files together, and leaves them to await approval.

@@ -37,30 +37,30 @@ type plannedTask struct {
 
 // Plan splits a goal into tasks, and generates all their files side by side. With execute it goes on to apply them.
 func Plan(ctx context.Context, p *scope.Project, g Generation, execute bool) (record.Receipt, error) {
-	t, shelf, err := draftConfig(ctx, p, g)
+	t, lib, err := draftConfig(ctx, p, g)
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	modules := shelf.Sorted()
+	modules := lib.Sorted()
 	if g.Module != "" {
-		only, err := shelf.Find(g.Module)
+		only, err := lib.Find(g.Module)
 		if err != nil {
 			return record.Receipt{}, err
 		}
 		modules = []module.Module{only}
 	}
-	d, err := decompose(ctx, p, t, shelf, modules)
+	d, err := decompose(ctx, p, t, lib, modules)
 	if err != nil {
 		return record.Receipt{}, err
 	}
 	if !execute {
-		return produce(ctx, p, d, shelf, nil)
+		return produce(ctx, p, d, lib, nil)
 	}
-	return produce(ctx, p, d, shelf, &g.ApplyOptions)
+	return produce(ctx, p, d, lib, &g.ApplyOptions)
 }
 
 // decompose asks the model for a graph, and once more if that cannot be run.
-func decompose(ctx context.Context, p *scope.Project, t *task.Task, shelf module.Shelf, modules []module.Module) (d *runner.Draft, err error) {
+func decompose(ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, modules []module.Module) (d *runner.Draft, err error) {
 	survey, err := catalog.SurveyProject(ctx, p.User, os.DirFS(p.Checkout.Root))
 	if err != nil {
 		return nil, err
@@ -83,14 +83,14 @@ func decompose(ctx context.Context, p *scope.Project, t *task.Task, shelf module
 		if err := json.Unmarshal([]byte(reply), &planned); err != nil {
 			return nil, err
 		}
-		if d, err = draftPlan(p, t, shelf, planned.Tasks); err == nil || fault != "" {
+		if d, err = draftPlan(p, t, lib, planned.Tasks); err == nil || fault != "" {
 			return d, err
 		}
 	}
 }
 
 // draftPlan makes a task into the run of planned ones.
-func draftPlan(p *scope.Project, t *task.Task, shelf module.Shelf, planned []plannedTask) (d *runner.Draft, err error) {
+func draftPlan(p *scope.Project, t *task.Task, lib module.Library, planned []plannedTask) (d *runner.Draft, err error) {
 	if len(planned) == 0 || len(planned) > maxPlanned {
 		return nil, task.Invalid(fmt.Sprintf("a plan has from 1 to %d tasks, and not %d", maxPlanned, len(planned)), "")
 	}
@@ -102,7 +102,7 @@ func draftPlan(p *scope.Project, t *task.Task, shelf module.Shelf, planned []pla
 		spec.Module, spec.Inputs = one.Tool, map[string]string{}
 		step.ID, step.Run, step.Status, step.Spec.Goal, step.Spec.Config = task.NewID(), nil, task.Pending, p.Mask(one.Description), &spec
 		step.Step = &task.Step{Place: task.Place{Name: p.Mask(one.ID), Needs: p.MaskAll(one.DependsOn)}, Run: t.ID, Index: i}
-		if err := fillInputs(&spec, shelf.Modules[one.Tool], nil); err != nil {
+		if err := fillInputs(&spec, lib.Modules[one.Tool], nil); err != nil {
 			return nil, err
 		}
 		d.Steps, places = append(d.Steps, &step), append(places, step.Step.Place)
@@ -117,7 +117,7 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	t, shelf, err := draftConfig(ctx, p, Generation{Prompt: f.Spec.Goal, Docs: f.Spec.Config.Docs, ApplyOptions: w})
+	t, lib, err := draftConfig(ctx, p, Generation{Prompt: f.Spec.Goal, Docs: f.Spec.Config.Docs, ApplyOptions: w})
 	if err != nil {
 		return record.Receipt{}, err
 	}
@@ -125,7 +125,7 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	if drift := pinDrift(p, f.Task, shelf, task.AgentSpec{Provider: client.Service.Name, Model: client.Model}); len(drift) > 0 && !w.Force {
+	if drift := pinDrift(p, f.Task, lib, task.AgentSpec{Provider: client.Service.Name, Model: client.Model}); len(drift) > 0 && !w.Force {
 		return record.Receipt{}, task.Invalid("this is no replay: "+strings.Join(drift, "; "), "match those, or pass --force")
 	}
 	cold := *p
@@ -142,11 +142,11 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 		for _, step := range steps {
 			planned = append(planned, plannedTask{step.Step.Name, step.Spec.Config.Module, step.Spec.Goal, step.Step.Needs})
 		}
-		if d, err = draftPlan(p, t, shelf, planned); err != nil {
+		if d, err = draftPlan(p, t, lib, planned); err != nil {
 			return record.Receipt{}, err
 		}
 	}
-	receipt, err := produce(ctx, &cold, d, shelf, &w)
+	receipt, err := produce(ctx, &cold, d, lib, &w)
 	contents := "other"
 	if t.Work == f.Work || f.Fate == task.Applied && !t.Changed() {
 		contents = "the same"
@@ -156,14 +156,14 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 }
 
 // pinDrift names what is no longer as it was when a task's files were generated.
-func pinDrift(p *scope.Project, t *task.Task, shelf module.Shelf, agent task.AgentSpec) (changes []string) {
+func pinDrift(p *scope.Project, t *task.Task, lib module.Library, agent task.AgentSpec) (changes []string) {
 	var modules []string
 	for what := range t.Spec.Config.Pins {
 		if name, isModule := strings.CutPrefix(what, "module "); isModule {
 			modules = append(modules, name)
 		}
 	}
-	now := currentPins(p, agent, shelf, modules)
+	now := currentPins(p, agent, lib, modules)
 	for _, what := range slices.Sorted(maps.Keys(t.Spec.Config.Pins)) {
 		if then := t.Spec.Config.Pins[what]; then != now[what] {
 			changes = append(changes, fmt.Sprintf("the %s was %.24s, and is %.24s", what, then, cmp.Or(now[what], "missing")))

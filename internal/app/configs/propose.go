@@ -33,23 +33,23 @@ func (kind) Work(ctx context.Context, h *runner.Held) error {
 		return err
 	}
 	defer root.Close()
-	shelf, err := catalog.ModuleLibrary(p.User)
+	lib, err := catalog.ModuleLibrary(p.User)
 	if err != nil {
 		return err
 	}
 	draft := &devops.Draft{Root: root, Blobs: p.Store}
 	loop := h.Loop()
-	loop.Agent, err = newProposer(ctx, h, draft, shelf)
+	loop.Agent, err = newProposer(ctx, h, draft, lib)
 	if err != nil {
 		return h.Become(engine.EndingOf(err))
 	}
-	loop.Workspace, loop.Judge, loop.Delivery = draft, configJudge(p, root, shelf, t, t.Origin.Base), heldForApproval{}
+	loop.Workspace, loop.Judge, loop.Delivery = draft, configJudge(p, root, lib, t, t.Origin.Base), heldForApproval{}
 	return loop.Run(ctx, t)
 }
 
-func newProposer(ctx context.Context, h *runner.Held, draft *devops.Draft, shelf module.Shelf) (*devops.Proposer, error) {
+func newProposer(ctx context.Context, h *runner.Held, draft *devops.Draft, lib module.Library) (*devops.Proposer, error) {
 	p, t := h.Scope, h.Task
-	m, err := shelf.Find(t.Spec.Config.Module)
+	m, err := lib.Find(t.Spec.Config.Module)
 	if err != nil {
 		return nil, err
 	}
@@ -85,12 +85,12 @@ func (heldForApproval) Deliver(_ context.Context, t *task.Task) (task.Delivered,
 	return task.Delivered{}, nil
 }
 
-func configJudge(p *scope.Project, root *os.Root, shelf module.Shelf, t *task.Task, base task.Snapshot) devops.Judge {
+func configJudge(p *scope.Project, root *os.Root, lib module.Library, t *task.Task, base task.Snapshot) devops.Judge {
 	verify := func(ctx context.Context, m module.Module, project fs.FS, paths []string) (string, string, error) {
 		return runVerifier(ctx, p, m, project, paths)
 	}
 	return devops.Judge{
-		Root: root, Blobs: p.Store, Formats: p.Formats, Modules: shelf.Modules, Masker: p.Masker(), Verify: verify,
+		Root: root, Blobs: p.Store, Formats: p.Formats, Modules: lib.Modules, Masker: p.Masker(), Verify: verify,
 		Base: base, Goal: t.Spec.Goal, Skip: t.Spec.Config.SkipVerify, Fixing: t.Spec.Config.Module == module.Fix,
 	}
 }
@@ -100,9 +100,9 @@ func ModuleDocs(ctx context.Context, u *scope.User, m module.Module, notice func
 	const longest = 6000
 	service := hub.Service{Address: cmp.Or(config.Variable(u.Env, "CONTEXT7_URL"), "https://context7.com/api/v2"), Token: config.Variable(u.Env, "CONTEXT7_API_KEY")}
 	var all []string
-	for _, library := range m.Libraries {
-		if text, err := service.Docs(ctx, library.Name, library.Query); err != nil {
-			notice("no documentation on " + library.Name + ": " + err.Error())
+	for _, lib := range m.Libraries {
+		if text, err := service.Docs(ctx, lib.Name, lib.Query); err != nil {
+			notice("no documentation on " + lib.Name + ": " + err.Error())
 		} else {
 			all = append(all, task.Clip(text, longest))
 		}

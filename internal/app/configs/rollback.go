@@ -30,7 +30,7 @@ func Discard(ctx context.Context, f record.Found) (record.Receipt, error) {
 func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, error) {
 	return f.Decide(ctx, func() (string, error) {
 		f.Fate = task.RolledBack
-		return "rolled back", unwrite(ctx, f, "rollback", force, func(audit.File) bool { return true })
+		return "rolled back", revertWrite(ctx, f, "rollback", force, func(audit.File) bool { return true })
 	})
 }
 
@@ -44,12 +44,12 @@ func Clean(ctx context.Context, p *scope.Project, ref string, force bool) (recor
 		if err := p.Confirm("this deletes the files that "+f.ID+" created", "Go on?", "temper clean --yes "+f.ID); err != nil {
 			return "", err
 		}
-		return "cleaned", unwrite(ctx, f, "clean", force, func(file audit.File) bool { return file.Before == "" })
+		return "cleaned", revertWrite(ctx, f, "clean", force, func(file audit.File) bool { return file.Before == "" })
 	})
 }
 
-// unwrite takes back the chosen files of a task's last write.
-func unwrite(ctx context.Context, f record.Found, action string, force bool, chosen func(audit.File) bool) error {
+// revertWrite takes back the chosen files of a task's last write.
+func revertWrite(ctx context.Context, f record.Found, action string, force bool, chosen func(audit.File) bool) error {
 	writes, err := f.Scope.Store.WritesOf(ctx, f.ID)
 	if err != nil {
 		return err

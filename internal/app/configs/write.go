@@ -34,15 +34,15 @@ func write(ctx context.Context, h *runner.Held, o ApplyOptions) (warnings []stri
 		cause := t.ID + " was made by " + strings.Join(change.Modules, " and ") + ", and what is written is what was made"
 		return nil, task.Invalid(cause, "temper plan --module "+o.Module)
 	}
-	library, err := catalog.ModuleLibrary(p.User)
+	lib, err := catalog.ModuleLibrary(p.User)
 	if err != nil {
 		return nil, err
 	}
-	pending, err := vet(ctx, p, t, library, change, o.Backup)
+	pending, err := validateChange(ctx, p, t, lib, change, o.Backup)
 	if err != nil {
 		return nil, err
 	}
-	warnings = slices.Concat(pinDrift(p, t, library, t.Spec.Agent), liveWarnings(change))
+	warnings = slices.Concat(pinDrift(p, t, lib, t.Spec.Agent), liveWarnings(change))
 	if !o.Force && (o.later || t.Spec.Config.Planned) {
 		warnings = append(warnings, uncommittedWarning(ctx, p.Checkout)...)
 	}
@@ -60,9 +60,9 @@ func write(ctx context.Context, h *runner.Held, o ApplyOptions) (warnings []stri
 	return warnings, h.Become(task.Ending{Status: task.Completed, Reason: t.Verdict().Reason})
 }
 
-// vet holds a change to the policy and the linters once more, and returns its write.
-func vet(
-	ctx context.Context, p *scope.Project, t *task.Task, library module.Shelf, change record.Change, backup bool,
+// validateChange holds a change to the policy and the linters once more, and returns its write.
+func validateChange(
+	ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, change record.Change, backup bool,
 ) (store.Write, error) {
 	write := store.Write{
 		Entry: audit.Entry{Action: "write", Subject: t.ID, Digest: change.Digest}, Modes: map[string]fs.FileMode{},
@@ -79,7 +79,7 @@ func vet(
 	}
 	for _, name := range paths {
 		file := change.Proposed[name]
-		err := policyFor(p, t).Check(name, len(file.Text), library.Modules[file.Module], formats[name] != "")
+		err := policyFor(p, t).Check(name, len(file.Text), lib.Modules[file.Module], formats[name] != "")
 		if err != nil {
 			return write, err
 		}
@@ -92,7 +92,7 @@ func vet(
 	if len(changed) > 0 {
 		return write, changedMeanwhile(changed)
 	}
-	verdict, err := configJudge(p, root, library, t, t.Origin.Base).Judge(ctx, t.Work)
+	verdict, err := configJudge(p, root, lib, t, t.Origin.Base).Judge(ctx, t.Work)
 	if t.Run != nil {
 		t.Run.Verdict = &verdict
 	} else {
@@ -198,15 +198,15 @@ func RecoverWrites(ctx context.Context, u *scope.User) error {
 		return err
 	}
 	for _, id := range ids {
-		if err := catchUp(ctx, u, id); err != nil {
+		if err := syncWithLastWrite(ctx, u, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// catchUp has a task say what became of its last write.
-func catchUp(ctx context.Context, u *scope.User, id string) error {
+// syncWithLastWrite has a task say what became of its last write.
+func syncWithLastWrite(ctx context.Context, u *scope.User, id string) error {
 	writes, err := u.Store.WritesOf(ctx, id)
 	if err != nil || len(writes) == 0 {
 		return err

@@ -52,10 +52,10 @@ func (f Found) Change(ctx context.Context) (Change, error) {
 		c.Wording = append(c.Wording, step.Spec.Goal)
 	}
 	// A module that cannot be read counts as one that is not known, which is a medium risk.
-	shelf, _ := catalog.ModuleLibrary(u)
+	lib, _ := catalog.ModuleLibrary(u)
 	var modules []module.Module
 	for _, name := range c.Proposed.Paths() {
-		c.Modules, modules = task.Union(c.Modules, []string{c.Proposed[name].Module}), append(modules, shelf.Modules[c.Proposed[name].Module])
+		c.Modules, modules = task.Union(c.Modules, []string{c.Proposed[name].Module}), append(modules, lib.Modules[c.Proposed[name].Module])
 	}
 	var words []string
 	if spec.Planned {

@@ -40,7 +40,7 @@ func (w tree) interrupt(ctx context.Context, ending task.Ending) (err error) {
 		return err
 	}
 	w.Ending = ending
-	w.Delivered, err = w.Scope.Courier().Deliver(ctx, w.Task)
+	w.Delivered, err = w.Scope.Deliverer().Deliver(ctx, w.Task)
 	return err
 }
 

@@ -76,13 +76,13 @@ func outcomeOf(action, detail string) string {
 		return "success"
 	case status == task.Cancelled || status == task.Interrupted:
 		return "cancelled"
-	case fellShort(status):
+	case stoppedUnfinished(status):
 		return "failure"
 	}
 	return ""
 }
 
-// fellShort reports whether a task has given up, or was stopped by a limit or an error.
-func fellShort(status task.Status) bool {
+// stoppedUnfinished reports whether a task has given up, or was stopped by a limit or an error.
+func stoppedUnfinished(status task.Status) bool {
 	return slices.Contains([]task.Status{task.Blocked, task.Stalled, task.MaxIterations, task.BudgetExceeded, task.TimedOut, task.Errored}, status)
 }

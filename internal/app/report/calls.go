@@ -36,7 +36,7 @@ func KeepCall(ctx context.Context, u *scope.User, c Call, failure error) error {
 	if c.DurationMS, c.Success = time.Since(c.Timestamp).Milliseconds(), failure == nil; failure != nil {
 		c.Error = u.Mask(failure.Error())
 	}
-	c.Request = gist(u, gjson.ParseBytes(c.Request))
+	c.Request = maskAndClip(u, gjson.ParseBytes(c.Request))
 	body, err := json.Marshal(c)
 	if err != nil {
 		return err
@@ -44,21 +44,21 @@ func KeepCall(ctx context.Context, u *scope.User, c Call, failure error) error {
 	return u.Store.AddCall(ctx, u.Checkout.Root, c.ID, c.Type, body)
 }
 
-// gist returns a JSON value with each of its texts concealed and cut short.
-func gist(u *scope.User, value gjson.Result) (kept json.RawMessage) {
+// maskAndClip returns a JSON value with each of its texts concealed and cut short.
+func maskAndClip(u *scope.User, value gjson.Result) (kept json.RawMessage) {
 	const mostBytes = 2000
 	// None of these can fail to be written.
 	switch {
 	case value.IsObject():
 		fields := map[string]json.RawMessage{}
 		for name, field := range value.Map() {
-			fields[name] = gist(u, field)
+			fields[name] = maskAndClip(u, field)
 		}
 		kept, _ = json.Marshal(fields)
 	case value.IsArray():
 		items := []json.RawMessage{}
 		for _, item := range value.Array() {
-			items = append(items, gist(u, item))
+			items = append(items, maskAndClip(u, item))
 		}
 		kept, _ = json.Marshal(items)
 	case value.Type == gjson.String:

@@ -88,7 +88,7 @@ func RepairAudit(ctx context.Context, u *scope.User) (Integrity, error) {
 	for _, fault := range i.Faults {
 		faults = append(faults, fault.String())
 	}
-	evidence, err := audit.Evidence(u.Store.AuditLines(ctx), math.MaxInt64)
+	evidence, err := audit.DigestBefore(u.Store.AuditLines(ctx), math.MaxInt64)
 	if err == nil {
 		err = u.Store.Record(ctx, audit.Entry{Action: "repair", Detail: task.Some(faults, 50), Digest: evidence})
 	}

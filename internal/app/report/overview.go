@@ -105,7 +105,7 @@ func (o *Overview) count(tallies []store.Tally) {
 		}
 		if status.Offered() {
 			finished += o.ByStatus[status]
-		} else if fellShort(status) {
+		} else if stoppedUnfinished(status) {
 			o.Failures = append(o.Failures, FailureReason{string(status), o.ByStatus[status]})
 		}
 	}
@@ -150,7 +150,7 @@ func CountOutcomes(ctx context.Context, u *scope.User, allProjects bool, days in
 		switch {
 		case day.Verified:
 			o.Verified[day.Date] += day.Tasks
-		case fellShort(day.Status):
+		case stoppedUnfinished(day.Status):
 			o.FellShort[day.Date] += day.Tasks
 		default:
 			o.Other[day.Date] += day.Tasks

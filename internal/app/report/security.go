@@ -83,7 +83,7 @@ func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 	if err := s.gather(slices.Concat(whole, partial)); err != nil {
 		return s, err
 	}
-	s.BySeverity, _ = scan.Policy{}.Rule(s.Findings)
+	s.BySeverity, _ = scan.Policy{}.Evaluate(s.Findings)
 	s.TopIssues = issuesOf(s.Findings)
 	s.TotalScans, s.TotalFindings = total, len(s.Findings)
 	s.History, s.Findings, s.TopIssues = first(s.History, listedScans), first(s.Findings, listedFindings), first(s.TopIssues, listedIssues)
@@ -115,11 +115,11 @@ func (s *Security) gather(reports []string) error {
 		})...)
 	}
 	s.NotScanned = slices.DeleteFunc(s.NotScanned, func(gap scan.Gap) bool { return covered[gap.Category] })
-	slices.SortStableFunc(s.Findings, func(x, y scan.Finding) int { return gravityOf(y.Severity) - gravityOf(x.Severity) })
+	slices.SortStableFunc(s.Findings, func(x, y scan.Finding) int { return severityRank(y.Severity) - severityRank(x.Severity) })
 	return nil
 }
 
-func gravityOf(severity scan.Severity) int {
+func severityRank(severity scan.Severity) int {
 	return check.SeverityRank(strings.ToLower(string(severity)))
 }
 
@@ -133,7 +133,9 @@ func issuesOf(findings []scan.Finding) []Issue {
 		}
 		issues[at[issue]].Count++
 	}
-	slices.SortStableFunc(issues, func(x, y Issue) int { return cmp.Or(gravityOf(y.Severity)-gravityOf(x.Severity), y.Count-x.Count) })
+	slices.SortStableFunc(issues, func(x, y Issue) int {
+		return cmp.Or(severityRank(y.Severity)-severityRank(x.Severity), y.Count-x.Count)
+	})
 	return issues
 }
 

@@ -77,9 +77,9 @@ func (h *Held) Become(ending task.Ending) error {
 	return h.Lease.Save(h.Task, ending.Event())
 }
 
-// Courier returns what delivers the task's work, and logs what a write has had to set aside.
-func (h *Held) Courier() deliver.Courier {
-	return deliver.Courier{Project: h.Scope.Checkout, Notify: h.Notice}
+// Deliverer returns what delivers the task's work, and logs what a write has had to set aside.
+func (h *Held) Deliverer() deliver.Deliverer {
+	return deliver.Deliverer{Project: h.Scope.Checkout, Notify: h.Notice}
 }
 
 // Loop returns the parts of the task's loop that are the same for every kind.

@@ -141,7 +141,7 @@ func (n *notifier) runHook(ctx context.Context, point hook.Point, h *Held, t *ta
 	env := p.TaskEnv(t.Spec).With(p.Env.Only("TEMPER_HOME")).With(p.Passed(p.Settings.Hooks.Env...))
 	output, err := hook.Hook{
 		Command: command, Dir: hookDir(p), Timeout: time.Duration(p.Settings.Hooks.Timeout),
-		Env: env.With(config.WithTwins(h.hookVariables(point, command, t))),
+		Env: env.With(config.WithLegacyNames(h.hookVariables(point, command, t))),
 	}.Run(ctx)
 	h.logLate(task.Event{Kind: task.EventHook, Text: strings.TrimSuffix(string(point)+": "+output, ": ")})
 	if err == nil {

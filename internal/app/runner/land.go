@@ -75,8 +75,8 @@ func (r *Run) Stopped(ctx context.Context) (task.Ending, bool) {
 			}
 		}
 		return task.Ending{Status: r.failed.Status, Reason: name + ": " + r.failed.Reason, Try: r.failed.Try}, true
-	case r.trouble != nil:
-		return engine.EndingOf(r.trouble), true
+	case r.storeErr != nil:
+		return engine.EndingOf(r.storeErr), true
 	}
 	return task.Ending{}, false
 }

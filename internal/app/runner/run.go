@@ -32,8 +32,8 @@ type Run struct {
 	held   map[int]*Held
 	landed map[string]bool
 	// failed is the first step that did not land, and trouble the first error in storing one.
-	failed  *task.Task
-	trouble error
+	failed   *task.Task
+	storeErr error
 }
 
 // runStepsUntilAnswered is runSteps, and goes on with the run for as long as blocked steps were answered meanwhile.
@@ -87,18 +87,18 @@ func (h *Held) runSteps(ctx context.Context, d Draft) error {
 	ending := d.Kind.Conclude(ctx, r)
 	h.Task.Ending = ending
 	// What has landed is published also after trouble with another step.
-	r.noteTrouble(d.Kind.Publish(context.WithoutCancel(ctx), r))
-	if r.trouble != nil {
-		ending = engine.EndingOf(r.trouble)
+	r.noteStoreError(d.Kind.Publish(context.WithoutCancel(ctx), r))
+	if r.storeErr != nil {
+		ending = engine.EndingOf(r.storeErr)
 	}
 	h.Task.Spend, h.Task.Elapsed = task.SpendOf(d.Steps), h.Task.Elapsed+time.Since(began)
 	return h.Become(ending)
 }
 
-// noteTrouble keeps the first error in storing a step. While steps run, the caller holds r.mu.
-func (r *Run) noteTrouble(err error) {
-	if r.trouble == nil {
-		r.trouble = err
+// noteStoreError keeps the first error in storing a step. While steps run, the caller holds r.mu.
+func (r *Run) noteStoreError(err error) {
+	if r.storeErr == nil {
+		r.storeErr = err
 	}
 }
 
@@ -122,7 +122,7 @@ func (r *Run) Start(steps []int) {
 		}
 		r.held[step] = h
 		if err != nil {
-			r.noteTrouble(err)
+			r.noteStoreError(err)
 			r.stop(err)
 		}
 	}
@@ -217,7 +217,7 @@ func (r *Run) Do(ctx context.Context, step int) (landed bool) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.noteTrouble(err)
+	r.noteStoreError(err)
 	if !landed && ctx.Err() == nil {
 		r.failed = cmp.Or(r.failed, t)
 		r.Log(task.Event{Kind: task.EventMerge, Text: t.Step.Name + " has not landed; " + t.Event().Text})
@@ -257,5 +257,5 @@ func (r *Run) skip(step int, reason string) {
 		defer h.Lease.Release()
 		err = h.Become(task.Ending{Status: task.Skipped, Reason: reason})
 	}
-	r.noteTrouble(err)
+	r.noteStoreError(err)
 }

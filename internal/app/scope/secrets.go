@@ -100,11 +100,11 @@ func (u *User) MaskAll(texts []string) []string { return u.Masker().MaskAll(text
 // ConfigMasker returns a function that masks config files. Beyond Mask, it goes by where a value stands:
 // in the text that it is given, or in any of the related ones.
 func (u *User) ConfigMasker(related ...string) func(string) string {
-	veil := u.Masker().Veil()
+	configMasker := u.Masker().ConfigMasker()
 	for _, text := range related {
-		veil.Learn(text)
+		configMasker.Learn(text)
 	}
-	return func(text string) string { return secret.Masked(veil.Cover(text)) }
+	return func(text string) string { return secret.Masked(configMasker.Cover(text)) }
 }
 
 // readDotenv returns nothing for a file that is missing, or is not of this form.

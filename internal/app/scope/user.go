@@ -30,8 +30,8 @@ const DatabaseVariable = "TEMPER_DATABASE_URL"
 // SandboxVariable chooses the sandbox's back end as --sandbox does.
 const SandboxVariable = "TEMPER_SANDBOX"
 
-// notifyPatience is how long notifications may keep Temper from exiting, once its result is out.
-const notifyPatience = 5 * time.Second
+// notifyTimeout is how long notifications may keep Temper from exiting, once its result is out.
+const notifyTimeout = 5 * time.Second
 
 // A User is a caller with their state, in one checkout.
 type User struct {
@@ -114,7 +114,7 @@ func (u *User) Close() error {
 	if u.Store == nil {
 		return nil
 	}
-	u.Outbox.Close(notifyPatience)
+	u.Outbox.Close(notifyTimeout)
 	return u.Store.Close()
 }
 
@@ -185,9 +185,9 @@ func (u *User) IsNews(text string) bool {
 	return !said
 }
 
-// Courier returns what delivers work into the checkout.
-func (u *User) Courier() deliver.Courier {
-	return deliver.Courier{Project: u.Checkout, Notify: func(text string) { u.Notice(text) }}
+// Deliverer returns what delivers work into the checkout.
+func (u *User) Deliverer() deliver.Deliverer {
+	return deliver.Deliverer{Project: u.Checkout, Notify: func(text string) { u.Notice(text) }}
 }
 
 // OpenFile opens a file of the checkout, by its path from the top.

@@ -40,7 +40,7 @@ func (s Service) call(ctx context.Context, method, route, kind string, body io.R
 	if body != nil {
 		request.Header.Set("Content-Type", kind)
 	}
-	response, err := (&http.Client{CheckRedirect: keepTokenHome}).Do(request)
+	response, err := (&http.Client{CheckRedirect: dropTokenOnRedirect}).Do(request)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -56,9 +56,9 @@ func (s Service) call(ctx context.Context, method, route, kind string, body io.R
 	return answer, response.Header, err
 }
 
-// keepTokenHome follows a redirect, without the token if it leads to another server. net/http alone would keep that
+// dropTokenOnRedirect follows a redirect, without the token if it leads to another server. net/http alone would keep that
 // for a subdomain, another port or plain HTTP.
-func keepTokenHome(next *http.Request, earlier []*http.Request) error {
+func dropTokenOnRedirect(next *http.Request, earlier []*http.Request) error {
 	const most = 10
 	if len(earlier) >= most {
 		return errors.New("there are too many redirects")

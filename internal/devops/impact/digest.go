@@ -19,7 +19,7 @@ var (
 // Digest returns about so many bytes for a model to read, the riskiest changes first, with their secrets masked.
 func (i Impact) Digest(limit int, masker *secret.Masker) string {
 	if len(i.Changes) == 0 && i.Format != terraformJSON {
-		return start(i.text, limit, func(text string) string { return conceal(text, masker) })
+		return maskedPrefix(i.text, limit, func(text string) string { return maskDiff(text, masker) })
 	}
 	var text strings.Builder
 	share := max(limit/max(len(i.Changes), 1), limit/16)
@@ -31,21 +31,21 @@ func (i Impact) Digest(limit int, masker *secret.Masker) string {
 		if c.private {
 			c.detail = "It is state or a key, and is not shown."
 		}
-		detail := start(c.detail, share, func(text string) string {
+		detail := maskedPrefix(c.detail, share, func(text string) string {
 			// A hunk may not reach the line that says that its object is a Secret.
 			if c.kind == "Secret" || c.kind == "" && strings.Contains(strings.ToLower(c.Resource), "secret") {
 				text = nestedValue().ReplaceAllString(text, "${1}"+secret.Hidden)
 			}
-			return conceal(text, masker)
+			return maskDiff(text, masker)
 		})
 		fmt.Fprintf(&text, "%s: %s\n%s\n\n", c.Action, c.Resource, detail)
 	}
 	return text.String()
 }
 
-// start returns at most so many bytes from the start of a text, masked. Masking looks some way past
+// maskedPrefix returns at most so many bytes from the start of a text, masked. Masking looks some way past
 // those, for the end of a secret or what marks it as one, and no further: its time grows faster than its text.
-func start(text string, limit int, hide func(string) string) string {
+func maskedPrefix(text string, limit int, hide func(string) string) string {
 	const lookAhead = 16 << 10
 	seen := hide(text[:min(len(text), limit+lookAhead)])
 	if len(text) > limit+lookAhead {
@@ -56,10 +56,10 @@ func start(text string, limit int, hide func(string) string) string {
 	return strings.ToValidUTF8(seen[:min(len(seen), limit)], "") + "\n… and more"
 }
 
-// conceal masks each side of a diff as the config file that it is part of, and then the whole.
-func conceal(diff string, masker *secret.Masker) string {
-	veil, lines := masker.Veil(), strings.Split(diff, "\n")
-	veil.Learn(formerValue().ReplaceAllString(diff, ""))
+// maskDiff masks each side of a diff as the config file that it is part of, and then the whole.
+func maskDiff(diff string, masker *secret.Masker) string {
+	configMasker, lines := masker.ConfigMasker(), strings.Split(diff, "\n")
+	configMasker.Learn(formerValue().ReplaceAllString(diff, ""))
 	covered := append([]string{}, lines...)
 	for _, signs := range []string{"- ", "+ "} {
 		var places []int
@@ -71,8 +71,8 @@ func conceal(diff string, masker *secret.Masker) string {
 		}
 		text := strings.Join(side, "\n")
 		// A private key becomes one line, and is then found in the whole.
-		if veil.Learn(text); len(places) > 0 {
-			if side = strings.Split(secret.Masked(veil.Cover(text)), "\n"); len(side) == len(places) {
+		if configMasker.Learn(text); len(places) > 0 {
+			if side = strings.Split(secret.Masked(configMasker.Cover(text)), "\n"); len(side) == len(places) {
 				for at, n := range places {
 					if side[at] != lines[n][1:] {
 						covered[n] = lines[n][:1] + side[at]
@@ -81,5 +81,5 @@ func conceal(diff string, masker *secret.Masker) string {
 			}
 		}
 	}
-	return secret.Masked(veil.Cover(strings.Join(covered, "\n")))
+	return secret.Masked(configMasker.Cover(strings.Join(covered, "\n")))
 }

@@ -37,8 +37,8 @@ func find(node *yaml.Node, dotted string) []*yaml.Node {
 	return found
 }
 
-// Breaches returns the messages of the module's rules that a file of YAML or JSON breaks.
-func (m Module) Breaches(text string) (messages []string) {
+// Violations returns the messages of the module's rules that a file of YAML or JSON breaks.
+func (m Module) Violations(text string) (messages []string) {
 	var document yaml.Node
 	if len(m.Rules) == 0 || yaml.Unmarshal([]byte(text), &document) != nil || document.Kind == 0 {
 		return nil

@@ -32,33 +32,33 @@ const (
 	Project = "project"
 )
 
-// A Shelf is all modules by name.
-type Shelf struct {
+// A Library is all modules by name.
+type Library struct {
 	Modules map[string]Module
 	// Broken has the errors of the files that could not be read, by their names without the ending.
 	Broken map[string]error
 }
 
-// NewShelf returns a shelf with the built-in modules.
-func NewShelf() Shelf {
-	return Shelf{Modules: maps.Clone(builtInShelf().Modules), Broken: maps.Clone(builtInShelf().Broken)}
+// NewLibrary returns a shelf with the built-in modules.
+func NewLibrary() Library {
+	return Library{Modules: maps.Clone(builtInLibrary().Modules), Broken: maps.Clone(builtInLibrary().Broken)}
 }
 
-var builtInShelf = sync.OnceValue(func() Shelf {
-	s := Shelf{Modules: map[string]Module{}, Broken: map[string]error{}}
+var builtInLibrary = sync.OnceValue(func() Library {
+	s := Library{Modules: map[string]Module{}, Broken: map[string]error{}}
 	embedded, _ := fs.Sub(builtIn, "builtin")
 	s.add(embedded, "", BuiltIn)
 	return s
 })
 
 // Add reads folders of modules, which take the place of those of their names.
-func (s Shelf) Add(origin string, dirs ...string) {
+func (s Library) Add(origin string, dirs ...string) {
 	for _, dir := range dirs {
 		s.add(os.DirFS(dir), dir, origin)
 	}
 }
 
-func (s Shelf) add(files fs.FS, dir, origin string) {
+func (s Library) add(files fs.FS, dir, origin string) {
 	entries, _ := fs.ReadDir(files, ".")
 	for _, entry := range entries {
 		m, err := read(files, dir, entry.Name())
@@ -106,7 +106,7 @@ func read(files fs.FS, dir, entry string) (Module, error) {
 }
 
 // Filter takes off the shelf the custom modules that a policy of DojOps' does not allow.
-func (s Shelf) Filter(file, policy string) error {
+func (s Library) Filter(file, policy string) error {
 	var lists struct {
 		Allowed []string `yaml:"allowedTools"`
 		Blocked []string `yaml:"blockedTools"`
@@ -127,7 +127,7 @@ func (s Shelf) Filter(file, policy string) error {
 const Fix = "a fix"
 
 // Find returns a module. A broken file is an error, and never passed over for another module of its name.
-func (s Shelf) Find(name string) (Module, error) {
+func (s Library) Find(name string) (Module, error) {
 	if name == Fix {
 		return Module{Name: Fix, Origin: BuiltIn, Outputs: []Output{{}}, Prompt: "You mend what scanners, linters and reviews have found in a project's files."}, nil
 	}
@@ -139,7 +139,7 @@ func (s Shelf) Find(name string) (Module, error) {
 }
 
 // Sorted returns the modules by name.
-func (s Shelf) Sorted() []Module {
+func (s Library) Sorted() []Module {
 	return slices.SortedFunc(maps.Values(s.Modules), func(a, b Module) int { return cmp.Compare(a.Name, b.Name) })
 }
 
@@ -152,7 +152,7 @@ var (
 
 // Route returns the modules that fit a prompt best: one where that is clear, and none where no keyword is in it.
 // A module's name and its first keyword say the most.
-func (s Shelf) Route(prompt string) (best []Module) {
+func (s Library) Route(prompt string) (best []Module) {
 	plain := func(text string) string {
 		return " " + strings.TrimSpace(nonWord().ReplaceAllString(strings.ToLower(text), " ")) + " "
 	}

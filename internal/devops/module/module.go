@@ -37,7 +37,7 @@ type Module struct {
 
 	Prompt, UpdatePrompt string            `json:"-"`
 	Rules                []Rule            `json:"-"`
-	Libraries            []Library         `json:"-"`
+	Libraries            []DocSource       `json:"-"`
 	Inputs               map[string]string `json:"-"`
 	// Schema, if set, is that of the data that the model returns in place of files.
 	Schema json.RawMessage `json:"-"`
@@ -82,8 +82,8 @@ type Rule struct {
 	RequiredUnless      string `yaml:"requiredUnless"`
 }
 
-// A Library is documentation to fetch.
-type Library struct{ Name, Query string }
+// A DocSource is documentation to fetch.
+type DocSource struct{ Name, Query string }
 
 // frontMatter has every key of a .dops file, so that a misspelt one is an error. A yaml.Node only describes, and changes nothing.
 type frontMatter struct {
@@ -94,10 +94,10 @@ type frontMatter struct {
 	}
 	Context struct {
 		Technology     string
-		FileFormat     string    `yaml:"fileFormat"`
-		OutputGuidance string    `yaml:"outputGuidance"`
-		BestPractices  []string  `yaml:"bestPractices"`
-		Libraries      []Library `yaml:"context7Libraries"`
+		FileFormat     string      `yaml:"fileFormat"`
+		OutputGuidance string      `yaml:"outputGuidance"`
+		BestPractices  []string    `yaml:"bestPractices"`
+		Libraries      []DocSource `yaml:"context7Libraries"`
 	}
 	Input     struct{ Fields map[string]yaml.Node }
 	Output    yaml.Node

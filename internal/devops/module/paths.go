@@ -22,20 +22,20 @@ func Fill(text string, values map[string]string) string {
 	})
 }
 
-// atTop reports whether a path means something only from the repository's top.
-func atTop(name string) bool { return strings.HasPrefix(name, ".git") }
+// isRootOnly reports whether a path means something only from the repository's top.
+func isRootOnly(name string) bool { return strings.HasPrefix(name, ".git") }
 
 // Place returns where an output goes for a user who is in the folder from. A blank without a value is the module's name.
 func (m Module) Place(output Output, from string, inputs map[string]string) string {
 	name := blank().ReplaceAllString(Fill(strings.ReplaceAll(output.Path, "{outputPath}", "."), inputs), m.Name)
-	if atTop(path.Clean(name)) {
+	if isRootOnly(path.Clean(name)) {
 		return path.Clean(name)
 	}
 	return path.Join(from, name)
 }
 
-// Fits reports whether a path matches any of a module's patterns, from the project's top or from the folder from.
-func Fits(patterns []string, from, name string) bool {
+// MatchAny reports whether a path matches any of a module's patterns, from the project's top or from the folder from.
+func MatchAny(patterns []string, from, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = path.Clean(blank().ReplaceAllString(strings.ReplaceAll(pattern, "{outputPath}", "**"), "*"))
 		local, within := strings.CutPrefix(name, from+"/")

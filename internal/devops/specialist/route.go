@@ -23,7 +23,7 @@ type Routing struct {
 
 // Route returns the specialist whose words a prompt has most of. A custom one wins a tie with a built-in one.
 // With too little to go on, or any other tie, it is the Generalist at a confidence of 0.
-func (r Roster) Route(prompt string) Routing {
+func (r Library) Route(prompt string) Routing {
 	type match struct {
 		Specialist
 		points int

@@ -17,13 +17,13 @@ func TestRoutingOnLabelledPrompts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	roster, counts := NewRoster(), map[string]int{}
+	lib, counts := NewLibrary(), map[string]int{}
 	for line := range strings.Lines(string(table)) {
 		label, prompt, labelled := strings.Cut(strings.TrimSpace(line), "\t")
 		if !labelled {
 			continue
 		}
-		switch routed := roster.Route(prompt); routed.Name {
+		switch routed := lib.Route(prompt); routed.Name {
 		case label:
 			counts["right"]++
 		case Generalist:
@@ -39,7 +39,7 @@ func TestRoutingOnLabelledPrompts(t *testing.T) {
 }
 
 func TestTheBuiltInOnesAreWhole(t *testing.T) {
-	all := NewRoster().Sorted()
+	all := NewLibrary().Sorted()
 	for _, s := range all {
 		if CheckName(s.Name) != nil || s.Prompt == "" || len(s.Related) == 0 {
 			t.Errorf("%+v", s)
@@ -63,9 +63,9 @@ func TestAFileAsPeopleWriteIt(t *testing.T) {
 		"with a list":         strings.Replace(sre, "incident, post mortem", "- `Incident`\n- post  mortem\n- incident", 1),
 		"with notes":          "---\nowner: ops\n---\n" + sre + "\n## Notes\n\nAsk first.\n",
 	} {
-		roster := NewRoster()
-		roster.Add(fstest.MapFS{"sre/README.md": {Data: []byte(readme)}}, "agents", ".")
-		if got, err := roster.Find("sre"); err != nil || !cmp.Equal(want, got) {
+		lib := NewLibrary()
+		lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(readme)}}, "agents", ".")
+		if got, err := lib.Find("sre"); err != nil || !cmp.Equal(want, got) {
 			t.Errorf("%s: %v\n%s", name, err, cmp.Diff(want, got))
 		}
 	}
@@ -86,26 +86,26 @@ func TestABrokenFileIsNamedAndNeverPassedOver(t *testing.T) {
 		"Domain twice":             sre + sre[len("# sre"):],
 		"64 KB":                    sre + strings.Repeat("x", MaxBytes),
 	} {
-		roster := NewRoster()
-		roster.Add(fstest.MapFS{"docker-specialist/README.md": {Data: []byte(readme)}}, "", ".")
-		if _, err := roster.Find("docker"); err == nil || !strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), "README.md") {
+		lib := NewLibrary()
+		lib.Add(fstest.MapFS{"docker-specialist/README.md": {Data: []byte(readme)}}, "", ".")
+		if _, err := lib.Find("docker"); err == nil || !strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), "README.md") {
 			t.Errorf("%s: %v", why, err)
 		}
 	}
 }
 
 func TestRoute(t *testing.T) {
-	roster := NewRoster()
-	roster.Add(fstest.MapFS{"sre/README.md": {Data: []byte(strings.Replace(sre, "incident,", "incident, helm, 障害,", 1))}}, "", ".")
+	lib := NewLibrary()
+	lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(strings.Replace(sre, "incident,", "incident, helm, 障害,", 1))}}, "", ".")
 	for prompt, want := range map[string]string{
 		"two Post-Mortems are due": "sre", "helm": "sre", "昨日の障害について": "sre",
 		"terraform or kubernetes": Generalist, "an incidental bashful remark": Generalist, "": Generalist,
 	} {
-		if got := roster.Route(prompt); got.Name != want || (got.Confidence == 0) != (want == Generalist) {
+		if got := lib.Route(prompt); got.Name != want || (got.Confidence == 0) != (want == Generalist) {
 			t.Errorf("%q: %+v", prompt, got)
 		}
 	}
-	if _, err := roster.Find("ci"); err == nil || !strings.Contains(err.Error(), "ci-debugger, cicd-specialist") {
+	if _, err := lib.Find("ci"); err == nil || !strings.Contains(err.Error(), "ci-debugger, cicd-specialist") {
 		t.Error(err)
 	}
 }

@@ -19,11 +19,11 @@ func (c checker) checkAgent(agent statement) {
 		return
 	}
 	const container = "label args registryUrl registryCredentialsId reuseNode customWorkspace containerPerStageRoot retries "
-	for i, s := range c.filled(agent) {
+	for i, s := range c.requireStatements(agent) {
 		if i > 0 {
 			c.Error(s.line, "conflict", "an agent has only one type", "put settings within the type's own block")
 		}
-		if !c.isAmong(s, "agent", "label node docker dockerfile dockerContainer kubernetes ecs any none") {
+		if !c.checkCallTo(s, "agent", "label node docker dockerfile dockerContainer kubernetes ecs any none") {
 			continue
 		}
 		settings, known := map[string][2]string{
@@ -46,7 +46,7 @@ func (c checker) checkAgent(agent statement) {
 
 func (c checker) checkEnvironment(environment statement) {
 	seen := map[string]bool{}
-	for _, s := range c.filled(environment) {
+	for _, s := range c.requireStatements(environment) {
 		t := s.tokens
 		if len(t) < 3 || !t[1].is(symbol, "=") || t[0].kind != word || !identifier().MatchString(t[0].value) {
 			c.Error(s.line, "syntax", "environment takes only NAME = value", "name it with letters, digits and underscores, and move other code into a script block")
@@ -67,7 +67,7 @@ func hasBareDollar(tokens []token) bool {
 
 func (c checker) checkTools(tools statement) {
 	const known = "maven jdk gradle ant git jgit jgitapache nodejs go dockerTool terraform msbuild dotnetsdk groovy allure sbt ansible cmake jfrog snyk"
-	for _, s := range c.filled(tools) {
+	for _, s := range c.requireStatements(tools) {
 		if s.name == "" || len(s.args) != 1 || s.body != nil {
 			c.Error(s.line, "syntax", "a tool is a type and the name of its installation", "write it like maven 'M3'")
 		} else if !lint.Among(s.name, known) {
@@ -89,7 +89,7 @@ func (c checker) checkDeclarations(parent statement) {
 		misplaced += " " + jobOptions
 	}
 	seen := map[string]bool{}
-	for _, s := range c.filled(parent) {
+	for _, s := range c.requireStatements(parent) {
 		switch {
 		case s.name == "" || s.isBare() || s.body != nil:
 			c.Error(s.line, "syntax", parent.name+" takes only calls, with no block", "write it like name(key: 'value')")
@@ -104,7 +104,7 @@ func (c checker) checkDeclarations(parent statement) {
 }
 
 func (c checker) checkWhen(when statement) {
-	conditions := slices.DeleteFunc(c.filled(when), func(s statement) bool { return lint.Among(s.name, "beforeAgent beforeInput beforeOptions") })
+	conditions := slices.DeleteFunc(c.requireStatements(when), func(s statement) bool { return lint.Among(s.name, "beforeAgent beforeInput beforeOptions") })
 	if len(conditions) == 0 && len(statements(when.body)) > 0 {
 		c.Error(when.line, "missing-field", when.name+" has no condition", "add one, or remove it")
 	} else if when.name == "not" && len(conditions) > 1 {
@@ -112,7 +112,7 @@ func (c checker) checkWhen(when statement) {
 	}
 	for _, s := range conditions {
 		switch {
-		case !c.isAmong(s, when.name, "branch buildingTag changelog changeset changeRequest environment equals expression tag not allOf anyOf triggeredBy isRestartedRun"):
+		case !c.checkCallTo(s, when.name, "branch buildingTag changelog changeset changeRequest environment equals expression tag not allOf anyOf triggeredBy isRestartedRun"):
 		case lint.Among(s.name, "not allOf anyOf"):
 			if c.checkWhen(s); len(s.args) > 0 {
 				c.Error(s.line, "arguments", s.name+" takes no arguments", "put the conditions in its block")
@@ -158,7 +158,7 @@ func (c checker) checkBranches(parallel statement) {
 		case arg.name == "" || arg.name == "failFast" && arg.isBool():
 		case arg.is(group) && arg.value[0].value == "{":
 			c.once(seen, parallel, fmt.Sprintf("the branch %q", arg.name))
-			c.checkSteps(c.filled(statement{name: "the branch " + arg.name, line: parallel.line, body: &arg.value[0]}), false)
+			c.checkSteps(c.requireStatements(statement{name: "the branch " + arg.name, line: parallel.line, body: &arg.value[0]}), false)
 		default:
 			c.Error(parallel.line, "invalid-value", fmt.Sprintf("the branch %q is not a block", arg.name), "write name: { … }")
 		}

@@ -75,8 +75,8 @@ func (c checker) needBlock(s statement) bool {
 	return s.body != nil
 }
 
-// filled returns the statements of a block that must have some.
-func (c checker) filled(s statement) []statement {
+// requireStatements returns the statements of a block that must have some.
+func (c checker) requireStatements(s statement) []statement {
 	inner := statements(s.body)
 	if c.needBlock(s) && len(inner) == 0 {
 		c.Error(s.line, "missing-field", s.name+" is empty", "fill it in, or remove it")
@@ -84,8 +84,8 @@ func (c checker) filled(s statement) []statement {
 	return inner
 }
 
-// isAmong reports a statement that is not a call to one of the names.
-func (c checker) isAmong(s statement, parent, names string) bool {
+// checkCallTo reports a statement that is not a call to one of the names.
+func (c checker) checkCallTo(s statement, parent, names string) bool {
 	if !lint.Among(s.name, names) {
 		c.Error(s.line, "unknown-field", fmt.Sprintf("%s cannot hold %q", parent, s.tokens[0].value),
 			c.Suggest(s.tokens[0].value, strings.FieldsSeq(names), "it takes "+shape.Either(strings.Fields(names))))
@@ -97,7 +97,7 @@ func (c checker) isAmong(s statement, parent, names string) bool {
 func (c checker) checkSections(parent statement, allowed, required string) map[string]bool {
 	seen := map[string]bool{}
 	for _, s := range statements(parent.body) {
-		if c.isAmong(s, parent.name, allowed) {
+		if c.checkCallTo(s, parent.name, allowed) {
 			c.once(seen, s, s.name)
 			c.checkSection(s)
 		}
@@ -126,7 +126,7 @@ func (c checker) checkSection(s statement) {
 			c.checkMatrix(s)
 		}
 	case "steps":
-		c.checkSteps(c.filled(s), true)
+		c.checkSteps(c.requireStatements(s), true)
 	case "post":
 		c.checkPost(s)
 	case "environment":
@@ -136,8 +136,8 @@ func (c checker) checkSection(s statement) {
 	case "tools":
 		c.checkTools(s)
 	case "libraries":
-		for _, library := range c.filled(s) {
-			c.isAmong(library, s.name, "lib")
+		for _, library := range c.requireStatements(s) {
+			c.checkCallTo(library, s.name, "lib")
 		}
 	case "when":
 		c.checkWhen(s)
@@ -156,8 +156,8 @@ func (c checker) checkStages(parent statement) {
 	const bodies = "steps stages parallel matrix"
 	c.inStage = true
 	names := map[string]bool{}
-	for _, s := range c.filled(parent) {
-		if !c.isAmong(s, parent.name, "stage") {
+	for _, s := range c.requireStatements(parent) {
+		if !c.checkCallTo(s, parent.name, "stage") {
 			continue
 		}
 		if name, ok := s.named("name").literal(); ok && name != "" {
@@ -180,10 +180,10 @@ func (c checker) checkStages(parent statement) {
 
 func (c checker) checkPost(post statement) {
 	seen := map[string]bool{}
-	for _, s := range c.filled(post) {
-		if c.isAmong(s, "post", "always changed fixed regression aborted failure success unstable unsuccessful notBuilt cleanup") {
+	for _, s := range c.requireStatements(post) {
+		if c.checkCallTo(s, "post", "always changed fixed regression aborted failure success unstable unsuccessful notBuilt cleanup") {
 			c.once(seen, s, s.name)
-			c.checkSteps(c.filled(s), false)
+			c.checkSteps(c.requireStatements(s), false)
 		}
 	}
 }
@@ -198,8 +198,8 @@ func (c checker) checkMatrix(matrix statement) {
 		case "axes":
 			c.checkAxes(s, "values")
 		case "excludes":
-			for _, exclude := range c.filled(s) {
-				if c.isAmong(exclude, s.name, "exclude") {
+			for _, exclude := range c.requireStatements(s) {
+				if c.checkCallTo(exclude, s.name, "exclude") {
 					c.checkAxes(exclude, "values notValues")
 				}
 			}
@@ -209,8 +209,8 @@ func (c checker) checkMatrix(matrix statement) {
 
 func (c checker) checkAxes(parent statement, lists string) {
 	names := map[string]bool{}
-	for _, axis := range c.filled(parent) {
-		if !c.isAmong(axis, parent.name, "axis") || !c.needBlock(axis) {
+	for _, axis := range c.requireStatements(parent) {
+		if !c.checkCallTo(axis, parent.name, "axis") || !c.needBlock(axis) {
 			continue
 		}
 		if has := c.checkSections(axis, "name "+lists, "name"); has["values"] == has["notValues"] {

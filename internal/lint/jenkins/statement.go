@@ -33,7 +33,7 @@ func statements(block *token) []statement {
 		if t.kind != newline {
 			current = append(current, t)
 		}
-		ends := t.kind == newline && !goesOn(current, block.inner[i+1:])
+		ends := t.kind == newline && !continuesOnNextLine(current, block.inner[i+1:])
 		if (ends || i == len(block.inner)-1) && len(current) > 0 {
 			all, current = append(all, parseStatement(current)), nil
 		}
@@ -41,8 +41,8 @@ func statements(block *token) []statement {
 	return all
 }
 
-// goesOn reports whether a statement continues after a line's end.
-func goesOn(current, next []token) bool {
+// continuesOnNextLine reports whether a statement continues after a line's end.
+func continuesOnNextLine(current, next []token) bool {
 	if len(current) == 0 || len(next) == 0 {
 		return false
 	}

@@ -64,14 +64,14 @@ func kustomize(f *lint.File, objects []*yml.Node) bool {
 			continue
 		}
 		if used = dir; k.changes {
-			f.Soften(incomplete)
+			f.Downgrade(incomplete)
 		}
 		for _, object := range objects {
 			k.label(object)
 		}
 	}
 	if used == f.Path && patchName().MatchString(f.Tail()) {
-		f.Waive(incomplete)
+		f.Suppress(incomplete)
 	}
 	return !strings.Contains(f.Text, "$") || !patchDirective().MatchString(f.Text)
 }

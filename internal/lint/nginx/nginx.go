@@ -119,7 +119,7 @@ func (c checker) checkBlock(block []directive, context string) {
 		case strings.HasPrefix(d.name, "$"):
 			// A placeholder, which may stand for whole directives.
 		case !ok:
-			c.reportStranger(d, context)
+			c.reportUnknown(d, context)
 		case c.checkArguments(d, usage.Takes):
 			c.checkValues(d, context)
 			if key := uniqueKey(d, usage); key != "" && seen[key] {
@@ -161,7 +161,7 @@ func uniqueKey(d directive, usage lint.Usage) string {
 	}
 }
 
-func (c checker) reportStranger(d directive, context string) {
+func (c checker) reportUnknown(d directive, context string) {
 	var places []string
 	for _, usage := range directives()[d.name] {
 		places = append(places, usage.Places...)

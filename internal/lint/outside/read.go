@@ -11,8 +11,8 @@ import (
 	"temper/internal/lint"
 )
 
-// A remark is what a program says of a file, which it names from the folder that it runs in, or not at all.
-type remark struct {
+// A diagnostic is what a program says of a file, which it names from the folder that it runs in, or not at all.
+type diagnostic struct {
 	file     string
 	line     int
 	severity lint.Severity
@@ -35,8 +35,8 @@ var (
 	systemdError  = lazy.Regexp(`(?m)^(?P<file>\S+?\.[a-z]+)(?::(?P<line>\d+))?: (?P<message>.*)`)
 )
 
-// remarks returns the errors that a pattern finds in output. If one is of something that only the copy lacks, there is no verdict.
-func remarks(output string, pattern *regexp.Regexp, lacks func() *regexp.Regexp) (all []remark, err error) {
+// parseDiagnostics returns the errors that a pattern finds in output. If one is of something that only the copy lacks, there is no verdict.
+func parseDiagnostics(output string, pattern *regexp.Regexp, lacks func() *regexp.Regexp) (all []diagnostic, err error) {
 	for _, found := range pattern.FindAllStringSubmatch(output, -1) {
 		part := func(name string) string {
 			if i := pattern.SubexpIndex(name); i >= 0 {
@@ -48,47 +48,47 @@ func remarks(output string, pattern *regexp.Regexp, lacks func() *regexp.Regexp)
 		if lacks != nil && lacks().MatchString(found[0]) {
 			err = errors.New(part("message"))
 		} else {
-			all = append(all, remark{part("file"), line, lint.Error, part("message")})
+			all = append(all, diagnostic{part("file"), line, lint.Error, part("message")})
 		}
 	}
 	return all, err
 }
 
-func readAnsible(output string) ([]remark, error) {
-	return remarks(output, ansibleError(), ansibleLacks)
+func readAnsible(output string) ([]diagnostic, error) {
+	return parseDiagnostics(output, ansibleError(), ansibleLacks)
 }
 
-func readHelm(output string) ([]remark, error) {
+func readHelm(output string) ([]diagnostic, error) {
 	if helmLacks().MatchString(output) {
 		return nil, errors.New("the chart's dependencies are not there; run helm dependency build")
 	}
-	return remarks(output, helmError(), nil)
+	return parseDiagnostics(output, helmError(), nil)
 }
 
-func readNginx(output string) ([]remark, error) {
+func readNginx(output string) ([]diagnostic, error) {
 	// After this, nginx goes on to open the ports and files that the configuration names.
 	if strings.Contains(output, "syntax is ok") {
 		return nil, nil
 	}
-	all, err := remarks(output, nginxError(), nginxLacks)
+	all, err := parseDiagnostics(output, nginxError(), nginxLacks)
 	if err == nil && len(all) == 0 {
 		err = errors.New("it failed: " + strings.TrimSpace(output))
 	}
 	return all, err
 }
 
-func readPromtool(output string) ([]remark, error) {
-	return remarks(output, promtoolError(), promtoolLacks)
+func readPromtool(output string) ([]diagnostic, error) {
+	return parseDiagnostics(output, promtoolError(), promtoolLacks)
 }
 
-func readKubectl(output string) ([]remark, error) {
-	return remarks(output, kubectlError(), nil)
+func readKubectl(output string) ([]diagnostic, error) {
+	return parseDiagnostics(output, kubectlError(), nil)
 }
 
-func readSystemd(output string) ([]remark, error) {
-	all, _ := remarks(output, systemdError(), systemdLacks)
+func readSystemd(output string) ([]diagnostic, error) {
+	all, _ := parseDiagnostics(output, systemdError(), systemdLacks)
 	// It also loads the machine's own units, and only advises where it neither ignores nor refuses something.
-	var own []remark
+	var own []diagnostic
 	for _, r := range all {
 		if !strings.HasPrefix(r.file, "/lib/") && !strings.HasPrefix(r.file, "/usr/lib/") {
 			if lower := strings.ToLower(r.message); !strings.Contains(lower, "ignoring") && !strings.Contains(lower, "refusing") {
@@ -100,7 +100,7 @@ func readSystemd(output string) ([]remark, error) {
 	return own, nil
 }
 
-func readTerraform(output string) (all []remark, err error) {
+func readTerraform(output string) (all []diagnostic, err error) {
 	var report struct {
 		Diagnostics []struct {
 			Severity        lint.Severity
@@ -118,13 +118,13 @@ func readTerraform(output string) (all []remark, err error) {
 		if message := d.Summary + ". " + d.Detail; terraformLacks().MatchString(message) {
 			err = errors.New("the module is not initialised here: " + d.Summary)
 		} else {
-			all = append(all, remark{d.Range.Filename, d.Range.Start.Line, d.Severity, message})
+			all = append(all, diagnostic{d.Range.Filename, d.Range.Start.Line, d.Severity, message})
 		}
 	}
 	return all, err
 }
 
-func readHadolint(output string) (all []remark, err error) {
+func readHadolint(output string) (all []diagnostic, err error) {
 	var report []struct {
 		Code, Message string
 		Line          int
@@ -134,7 +134,7 @@ func readHadolint(output string) (all []remark, err error) {
 	}
 	for _, found := range report {
 		// BuildKit's own parser has accepted the file, so all of this is advice.
-		all = append(all, remark{"", found.Line, lint.Warning, found.Code + ": " + found.Message})
+		all = append(all, diagnostic{"", found.Line, lint.Warning, found.Code + ": " + found.Message})
 	}
 	return all, nil
 }

@@ -12,11 +12,11 @@ import (
 	"temper/internal/lint/yml"
 )
 
-// A need is what a program must be guarded by.
-type need int
+// A protection is what a program must be guarded by.
+type protection int
 
 const (
-	nothing need = iota
+	nothing protection = iota
 	// trust is for a program that loads plugins or runs templates. The sandbox serves as well.
 	trust
 	// sandbox is for one that would open ports and files, and look up hosts.
@@ -27,7 +27,7 @@ const (
 type tool struct {
 	format   string
 	programs []string
-	needs    need
+	needs    protection
 	// unit returns the file or folder that the program checks a file as a part of, or "".
 	unit func(file string) string
 	// neighbours picks the other files that it may read.
@@ -36,7 +36,7 @@ type tool struct {
 	installs  string
 	arguments func(unit string) ([]string, error)
 	// read returns the program's remarks, or an error if it could not reach a verdict.
-	read func(output string) ([]remark, error)
+	read func(output string) ([]diagnostic, error)
 	// lenient is true if its exit code also tells of what only this machine lacks.
 	lenient bool
 	// renders is true if templates are what it reads.

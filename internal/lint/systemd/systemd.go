@@ -116,7 +116,7 @@ func (u *unit) checkSetting(line int, key, value string) {
 			if want := expected(key, usage.Takes, value); want != "" && value != "" && !isPlaceholder(value) {
 				u.Error(line, "invalid-value", fmt.Sprintf("%q is not valid for %s", value, key), "give "+want)
 			} else if lint.Among(value, choicesOf(key, usage.Takes)) {
-				u.Vouch(line)
+				u.MarkValid(line)
 			}
 			return
 		}

@@ -127,7 +127,7 @@ func (r *reader) read(from *yaml.Node, level int) *Node {
 		}
 	case from.Kind == yaml.MappingNode:
 		r.mapping(n, from, level)
-		conceal(r.file, n)
+		markSecrets(r.file, n)
 	default:
 		n.Kind, n.Value, n.Plain = kindOf(from), from.Value, from.Style == 0
 		if n.size += len(n.Value) / 64; from.Tag == "!!binary" && from.Decode(&n.Value) != nil {

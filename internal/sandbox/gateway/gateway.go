@@ -49,7 +49,7 @@ type Gateway struct {
 
 	service   Service
 	upstream  *url.URL
-	purse     Budget
+	budget    Budget
 	transport *http.Transport
 	server    *http.Server
 	inFlight  chan struct{}
@@ -60,7 +60,7 @@ type Gateway struct {
 }
 
 // Start serves on the listener until Close.
-func Start(l net.Listener, service Service, purse Budget, env proc.Env) (*Gateway, error) {
+func Start(l net.Listener, service Service, budget Budget, env proc.Env) (*Gateway, error) {
 	upstream, err := url.Parse(service.URL)
 	if err != nil || upstream.Host == "" {
 		_ = l.Close()
@@ -68,7 +68,7 @@ func Start(l net.Listener, service Service, purse Budget, env proc.Env) (*Gatewa
 	}
 	g := &Gateway{
 		URL: "http://" + l.Addr().String(), Token: "temper-" + rand.Text(),
-		service: service, upstream: upstream, purse: purse, transport: transport(env),
+		service: service, upstream: upstream, budget: budget, transport: transport(env),
 		inFlight: make(chan struct{}, maxInFlight),
 	}
 	g.server = newServer(g)
@@ -117,7 +117,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (g *Gateway) affords() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.refused = g.purse.BudgetUSD > 0 && g.spent.USD >= g.purse.BudgetUSD
+	g.refused = g.budget.BudgetUSD > 0 && g.spent.USD >= g.budget.BudgetUSD
 	return !g.refused
 }
 

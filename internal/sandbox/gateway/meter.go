@@ -63,7 +63,7 @@ type meter struct {
 }
 
 func newMeter(g *Gateway) *meter {
-	m := &meter{gateway: g, model: g.purse.Model}
+	m := &meter{gateway: g, model: g.budget.Model}
 	m.Lines = proc.Lines{Max: maxEvent, Each: func(line []byte) { m.read(bytes.TrimPrefix(line, []byte("data:"))) }}
 	return m
 }
@@ -109,7 +109,7 @@ func (m *meter) read(text []byte) {
 	t.CacheWrite -= t.CacheWrite1h
 
 	g := m.gateway
-	now := task.Usage{Model: m.model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: most.CacheWrite, USD: g.purse.Prices.Cost(m.model, t), Reported: true}
+	now := task.Usage{Model: m.model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: most.CacheWrite, USD: g.budget.Prices.Cost(m.model, t), Reported: true}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.spent, m.charged = g.spent.Plus(now.Minus(m.charged)), now

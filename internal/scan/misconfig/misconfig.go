@@ -52,7 +52,7 @@ func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result
 		}
 		_, rule, _ := strings.Cut(f.Rule, "/")
 		result.Findings = append(result.Findings, scan.Finding{
-			Severity: scan.Severity(f.Severity), Rule: rule, Aliases: elsewhere()[rule], File: f.Path, Line: f.Line, Message: f.Message, Recommendation: f.Hint,
+			Severity: scan.Severity(f.Severity), Rule: rule, Aliases: ruleAliases()[rule], File: f.Path, Line: f.Line, Message: f.Message, Recommendation: f.Hint,
 		})
 	}
 	result.Idle = len(result.Findings) == 0 && !slices.ContainsFunc(report.Files, func(f lint.Linted) bool {
@@ -65,8 +65,8 @@ func report(f *lint.File, severity scan.Severity, line int, rule, message, hint 
 	f.Report(lint.Severity(severity), line, rule, message, hint)
 }
 
-// elsewhere has the names under which Checkov, Trivy and Hadolint know these rules.
-func elsewhere() map[string][]string {
+// ruleAliases has the names under which Checkov, Trivy and Hadolint know these rules.
+func ruleAliases() map[string][]string {
 	return map[string][]string{
 		"public-bucket":        {"CKV_AWS_20", "CKV_AWS_57", "CKV_AWS_70", "CKV_GCP_28", "CKV_AZURE_34", "AWS-0092"},
 		"open-security-group":  {"CKV_AWS_24", "CKV_AWS_25", "CKV_AWS_277", "CKV_GCP_2", "CKV_GCP_3", "CKV_AZURE_9", "CKV_AZURE_10", "AWS-0107"},

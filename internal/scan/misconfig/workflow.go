@@ -13,8 +13,8 @@ import (
 
 var (
 	expression = lazy.Regexp(`(?s)\$\{\{(.*?)\}\}`)
-	// strangers matches the parts of an event that whoever opens an issue or a pull request can fill with any text.
-	strangers = lazy.Regexp(`(?i)\bgithub\.(?:head_ref|event\.[\w.*\[\]]*?\b(?:title|body|message|page_name|head_branch|display_title|head\.(?:ref|label)|(?:author|committer)\.(?:name|email)|head\.repo\.default_branch))\b`)
+	// untrustedFields matches the parts of an event that whoever opens an issue or a pull request can fill with any text.
+	untrustedFields = lazy.Regexp(`(?i)\bgithub\.(?:head_ref|event\.[\w.*\[\]]*?\b(?:title|body|message|page_name|head_branch|display_title|head\.(?:ref|label)|(?:author|committer)\.(?:name|email)|head\.repo\.default_branch))\b`)
 	// test matches what turns such text into true or false before it is used.
 	test     = lazy.Regexp(`(?i)(?:contains|startsWith|endsWith)\([^()]*\)|[\w.]+\s*[!=]=\s*(?:'[^']*'|[\w.]+)`)
 	variable = lazy.Regexp(`(?i)(?:^|[^\w.])env(?:\.|\[\s*')([\w-]+)`)
@@ -64,7 +64,7 @@ type scope struct {
 func (s *scope) with(n *yml.Node) *scope {
 	inner := &scope{s, map[string]string{}}
 	for _, entry := range n.Entries("env") {
-		inner.holds[strings.ToLower(entry.Key)] = cmp.Or(s.strangersIn(entry.Value.Text())...)
+		inner.holds[strings.ToLower(entry.Key)] = cmp.Or(s.untrustedIn(entry.Value.Text())...)
 	}
 	return inner
 }
@@ -76,12 +76,12 @@ func (s *scope) held(name string) string {
 	return s.outer.held(name)
 }
 
-// strangersIn names a stranger's text for each of the expressions that yields some.
-func (s *scope) strangersIn(text string) []string {
+// untrustedIn names a stranger's text for each of the expressions that yields some.
+func (s *scope) untrustedIn(text string) []string {
 	var names []string
 	for _, found := range expression().FindAllStringSubmatch(text, -1) {
 		code := test().ReplaceAllString(found[1], "")
-		name := strangers().FindString(code)
+		name := untrustedFields().FindString(code)
 		for _, used := range variable().FindAllStringSubmatch(code, -1) {
 			if source := s.held(used[1]); name == "" && source != "" {
 				name = source + ", by way of env." + used[1] + ","
@@ -95,7 +95,7 @@ func (s *scope) strangersIn(text string) []string {
 }
 
 func (s *scope) injections(f *lint.File, script *yml.Node, trusted bool) {
-	for _, name := range s.strangersIn(script.Text()) {
+	for _, name := range s.untrustedIn(script.Text()) {
 		report(f, map[bool]scan.Severity{true: scan.Critical, false: scan.High}[trusted], script.Line, "script-injection",
 			name+" is a stranger's text, and becomes part of a script", `pass it in an environment variable, and read that as "$NAME"`)
 	}

@@ -10,8 +10,8 @@ import (
 	"temper/internal/scan"
 )
 
-// A remark is a line of Hadolint's or ShellCheck's report, which have one form.
-type remark struct {
+// A diagnostic is a line of Hadolint's or ShellCheck's report, which have one form.
+type diagnostic struct {
 	File, Level, Message string
 	Line                 int
 	// Code is a name in the one, and a number in the other.
@@ -37,7 +37,7 @@ func linter(program, prefix string, selects func([]string) []string, option stri
 				return err != nil || !info.Mode().IsRegular()
 			})
 			for batch := range slices.Chunk(arguments(paths), 200) {
-				remarks, err := scan.Report[[]remark](ctx, t, scan.Call{Argv: append([]string{program, "--format", "json", option}, batch...), Found: []int{1}})
+				remarks, err := scan.Report[[]diagnostic](ctx, t, scan.Call{Argv: append([]string{program, "--format", "json", option}, batch...), Found: []int{1}})
 				if err != nil {
 					return result, err
 				}

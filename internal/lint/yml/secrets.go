@@ -6,11 +6,11 @@ import (
 	"temper/internal/lint"
 )
 
-// conceal keeps a mapping's secrets out of messages: a Kubernetes Secret's values, and those of keys and variables such as password.
-func conceal(f *lint.File, n *Node) {
+// markSecrets keeps a mapping's secrets out of messages: a Kubernetes Secret's values, and those of keys and variables such as password.
+func markSecrets(f *lint.File, n *Node) {
 	hide := func(value *Node) {
 		if value.IsScalar() {
-			f.Conceal(value.Line, value.Value)
+			f.MarkSecret(value.Line, value.Value)
 		}
 	}
 	isSecret := n.Text("kind") == "Secret"

@@ -5,22 +5,22 @@ import (
 	"strings"
 )
 
-// A sieve lets most lines of a log go by at the cost of one look at each byte.
-type sieve struct {
+// A prefilter lets most lines of a log go by at the cost of one look at each byte.
+type prefilter struct {
 	// stems has, by hash, four bytes of each phrase that gives a line weight.
 	stems [1 << 12]uint32
 	// alike counts lines that differ only in their numbers and ids, and akin those
 	// that have the same stems, and the same few words after the first of them.
-	alike, akin tally
+	alike, akin counter
 }
 
-// A tally counts the most recent of many things, by their hashes.
-type tally [1 << 12]struct {
+// A counter counts the most recent of many things, by their hashes.
+type counter [1 << 12]struct {
 	hash  uint64
 	count int
 }
 
-func (t *tally) of(hash uint64) *int {
+func (t *counter) of(hash uint64) *int {
 	entry := &t[hash>>52]
 	if entry.hash != hash {
 		entry.hash, entry.count = hash, 0
@@ -30,7 +30,7 @@ func (t *tally) of(hash uint64) *int {
 
 func slot(four uint32) uint32 { return four * 2654435761 >> 20 }
 
-func newSieve() (s sieve) {
+func newPrefilter() (s prefilter) {
 	// small sets the bit that makes each of four letters a small one.
 	const small = 0x20202020
 	const stems = "erro|err!|fail|fata|pani|xcep|sert|ceba|xpec|t fo|such|deni|.go:|t ok|____|✖ |● |##[g|##[s|exit| ***|o sp|f me|segm|d re|kill|d ou|refu|unab|cann|ld n|unau"
@@ -42,7 +42,7 @@ func newSieve() (s sieve) {
 }
 
 // find returns where a line's first stem starts, or -1, and a hash of all its stems.
-func (s *sieve) find(line []byte) (first int, stems uint64) {
+func (s *prefilter) find(line []byte) (first int, stems uint64) {
 	// Pytest and apt mark a line with one letter.
 	if first = -1; line[0] == 'E' || line[0] == '>' {
 		first = 0
@@ -71,9 +71,9 @@ func shape(seed uint64, text []byte) uint64 {
 }
 
 // weigh weighs a line that is not empty, unless there has been a flood of its like. What a runner says is never a flood.
-func (s *sieve) weigh(line []byte) (int, mark) {
+func (s *prefilter) weigh(line []byte) (int, mark) {
 	const often, flood, fewWords = 3, 500, 14
-	line = line[:min(len(line), 2*glance)]
+	line = line[:min(len(line), 2*weighedBytes)]
 	first, stems := s.find(line)
 	if first < 0 {
 		return noise, unmarked
@@ -83,7 +83,7 @@ func (s *sieve) weigh(line []byte) (int, mark) {
 		return noise, unmarked
 	}
 	text, alike := Plain(string(line)), s.alike.of(shape(0, line))
-	weight, mark := weighInJob(text[:min(len(text), glance)])
+	weight, mark := weighInJob(text[:min(len(text), weighedBytes)])
 	if mark == unmarked {
 		*akin, *alike = *akin+1, *alike+1
 	}

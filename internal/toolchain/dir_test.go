@@ -62,17 +62,17 @@ func TestOnlyWhatMatchesItsChecksumIsInstalled(t *testing.T) {
 		if address, _ := tool.Addresses(); address == "" {
 			continue
 		}
-		shelf := toolchain.Shelf{Dir: t.TempDir(), Env: mirror(t, tool, "good", "good")}
-		if err := shelf.Install(t.Context(), tool); err != nil || shelf.Installed(tool) != tool.Version {
-			t.Errorf("%s: %v, and version %q is installed", tool.Name, err, shelf.Installed(tool))
+		dir := toolchain.Dir{Path: t.TempDir(), Env: mirror(t, tool, "good", "good")}
+		if err := dir.Install(t.Context(), tool); err != nil || dir.Installed(tool) != tool.Version {
+			t.Errorf("%s: %v, and version %q is installed", tool.Name, err, dir.Installed(tool))
 		}
-		shelf.Env = mirror(t, tool, "good", "tampered with")
-		err := shelf.Install(t.Context(), tool)
-		if program, _ := os.ReadFile(filepath.Join(shelf.Bin(), tool.Name)); err == nil || !strings.Contains(err.Error(), "checksum") || string(program) != "good" {
+		dir.Env = mirror(t, tool, "good", "tampered with")
+		err := dir.Install(t.Context(), tool)
+		if program, _ := os.ReadFile(filepath.Join(dir.Bin(), tool.Name)); err == nil || !strings.Contains(err.Error(), "checksum") || string(program) != "good" {
 			t.Errorf("%s: %v, and the program is %q", tool.Name, err, program)
 		}
-		err = shelf.Remove(t.Context(), tool)
-		if left, _ := filepath.Glob(filepath.Join(shelf.Dir, "*", "*")); err != nil || len(left) > 0 {
+		err = dir.Remove(t.Context(), tool)
+		if left, _ := filepath.Glob(filepath.Join(dir.Path, "*", "*")); err != nil || len(left) > 0 {
 			t.Errorf("%s: %v, leaving %v", tool.Name, err, left)
 		}
 	}

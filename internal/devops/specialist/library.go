@@ -29,8 +29,8 @@ const (
 	Auto = "auto"
 )
 
-// A Roster is all specialists by name.
-type Roster struct {
+// A Library is all specialists by name.
+type Library struct {
 	Known map[string]Specialist
 	// Broken has those whose files could not be read.
 	Broken map[string]Fault
@@ -42,9 +42,9 @@ type Fault struct {
 	Err  error
 }
 
-// NewRoster returns the built-in specialists.
-func NewRoster() Roster {
-	r := Roster{Known: map[string]Specialist{}, Broken: map[string]Fault{}}
+// NewLibrary returns the built-in specialists.
+func NewLibrary() Library {
+	r := Library{Known: map[string]Specialist{}, Broken: map[string]Fault{}}
 	// They are part of the program, and a test reads them all.
 	entries, _ := builtIn.ReadDir("builtin")
 	for _, entry := range entries {
@@ -57,7 +57,7 @@ func NewRoster() Roster {
 }
 
 // Add reads the specialists in a folder of files, which users know as top. They take the place of those of their names.
-func (r Roster) Add(files fs.FS, top, folder string) {
+func (r Library) Add(files fs.FS, top, folder string) {
 	entries, _ := fs.ReadDir(files, folder)
 	for _, entry := range entries {
 		within, _ := fs.ReadDir(files, path.Join(folder, entry.Name()))
@@ -88,13 +88,13 @@ func read(files fs.FS, name, readme, shown string) (Specialist, error) {
 }
 
 // Sorted returns the built-in specialists and then the custom ones, each by name.
-func (r Roster) Sorted() []Specialist {
+func (r Library) Sorted() []Specialist {
 	return slices.SortedFunc(maps.Values(r.Known), func(a, b Specialist) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name)) })
 }
 
 // Find returns the specialist with a name, or the only one whose name starts so, or else has that in it.
 // A broken file is an error, and never passed over for another specialist.
-func (r Roster) Find(name string) (Specialist, error) {
+func (r Library) Find(name string) (Specialist, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	names := slices.Concat(slices.Sorted(maps.Keys(r.Known)), slices.Sorted(maps.Keys(r.Broken)))
 	for _, fits := range []func(whole, part string) bool{strings.EqualFold, strings.HasPrefix, strings.Contains} {

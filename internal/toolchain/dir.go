@@ -18,20 +18,20 @@ import (
 	"temper/internal/task"
 )
 
-// A Shelf is the folder of installed tools. Each has a folder of its own in it, and links in bin.
-type Shelf struct {
-	Dir string
-	Env proc.Env
+// A Dir is the folder of installed tools. Each has a folder of its own in it, and links in bin.
+type Dir struct {
+	Path string
+	Env  proc.Env
 	// ToolVariables names those of its variables that an installer may need, as for proc.Env.Harmless.
 	ToolVariables []string
 }
 
 // Bin returns the folder to put on the PATH.
-func (s Shelf) Bin() string { return filepath.Join(s.Dir, "bin") }
+func (d Dir) Bin() string { return filepath.Join(d.Path, "bin") }
 
-// Installed returns the version of the tool that is on the shelf, or "".
-func (s Shelf) Installed(t Tool) string {
-	target, _ := os.Readlink(filepath.Join(s.Bin(), t.Programs[0]))
+// Installed returns the version of the tool that is installed, or "".
+func (d Dir) Installed(t Tool) string {
+	target, _ := os.Readlink(filepath.Join(d.Bin(), t.Programs[0]))
 	if parts := strings.Split(target, "/"); len(parts) > 1 && strings.HasPrefix(parts[1], t.Name+"_") {
 		return strings.Split(parts[1], "_")[1]
 	}
@@ -39,32 +39,32 @@ func (s Shelf) Installed(t Tool) string {
 }
 
 // Install fills a new folder, and only then points the links at it. An older version stays until that moment.
-func (s Shelf) Install(ctx context.Context, t Tool) error {
-	return s.locked(ctx, func() error {
-		dir, err := os.MkdirTemp(s.Dir, t.Name+"_"+t.Version+"_")
+func (d Dir) Install(ctx context.Context, t Tool) error {
+	return d.locked(ctx, func() error {
+		dir, err := os.MkdirTemp(d.Path, t.Name+"_"+t.Version+"_")
 		if err != nil {
 			return err
 		}
 		if t.address == "" {
-			err = s.pip(ctx, t, dir)
+			err = d.pip(ctx, t, dir)
 		} else {
-			err = s.download(ctx, t, filepath.Join(dir, "bin"))
+			err = d.download(ctx, t, filepath.Join(dir, "bin"))
 		}
 		for _, program := range slices.Backward(t.Programs) {
 			if err == nil {
-				err = renameio.Symlink(filepath.Join("..", filepath.Base(dir), "bin", program), filepath.Join(s.Bin(), program))
+				err = renameio.Symlink(filepath.Join("..", filepath.Base(dir), "bin", program), filepath.Join(d.Bin(), program))
 			}
 		}
 		return err
 	})
 }
 
-// Remove takes tools off the shelf.
-func (s Shelf) Remove(ctx context.Context, tools ...Tool) error {
-	return s.locked(ctx, func() (err error) {
+// Remove uninstalls tools.
+func (d Dir) Remove(ctx context.Context, tools ...Tool) error {
+	return d.locked(ctx, func() (err error) {
 		for _, t := range tools {
 			for _, program := range t.Programs {
-				err = errors.Join(err, os.RemoveAll(filepath.Join(s.Bin(), program)))
+				err = errors.Join(err, os.RemoveAll(filepath.Join(d.Bin(), program)))
 			}
 		}
 		return err
@@ -72,34 +72,34 @@ func (s Shelf) Remove(ctx context.Context, tools ...Tool) error {
 }
 
 // locked makes a change, one at a time, and then removes the folders that no link leads to.
-func (s Shelf) locked(ctx context.Context, change func() error) error {
-	if err := os.MkdirAll(s.Bin(), 0o755); err != nil {
+func (d Dir) locked(ctx context.Context, change func() error) error {
+	if err := os.MkdirAll(d.Bin(), 0o755); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(s.Dir, "lock"))
+	lock := flock.New(filepath.Join(d.Path, "lock"))
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return err
 	}
 	defer lock.Close()
 	err := change()
 	used := map[string]bool{}
-	links, _ := os.ReadDir(s.Bin())
+	links, _ := os.ReadDir(d.Bin())
 	for _, link := range links {
-		target, _ := os.Readlink(filepath.Join(s.Bin(), link.Name()))
+		target, _ := os.Readlink(filepath.Join(d.Bin(), link.Name()))
 		used[filepath.Base(filepath.Dir(filepath.Dir(target)))] = true
 	}
-	entries, _ := os.ReadDir(s.Dir)
+	entries, _ := os.ReadDir(d.Path)
 	for _, entry := range entries {
 		if strings.Contains(entry.Name(), "_") && !used[entry.Name()] {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, entry.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(d.Path, entry.Name())))
 		}
 	}
 	return err
 }
 
 // pip installs a Python package into an environment of its own. It checks each file against its index's checksum.
-func (s Shelf) pip(ctx context.Context, t Tool, dir string) error {
-	python, found := s.Env.LookPath("python3")
+func (d Dir) pip(ctx context.Context, t Tool, dir string) error {
+	python, found := d.Env.LookPath("python3")
 	if !found {
 		return &task.Problem{Cause: t.Name + " needs Python, and python3 is not on PATH"}
 	}
@@ -108,7 +108,7 @@ func (s Shelf) pip(ctx context.Context, t Tool, dir string) error {
 		{filepath.Join(dir, "bin", "pip"), "install", "--quiet", "--disable-pip-version-check", "--only-binary", ":all:", t.Name + "==" + t.Version},
 	} {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-		cmd.Dir, cmd.Env = dir, s.Env.Harmless(s.ToolVariables).List()
+		cmd.Dir, cmd.Env = dir, d.Env.Harmless(d.ToolVariables).List()
 		if said, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("install %s: %w: %s", t.Name, err, task.Clip(string(said), 1000))
 		}

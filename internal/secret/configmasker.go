@@ -10,18 +10,18 @@ import (
 	"temper/internal/lazy"
 )
 
-// A Veil stands placeholders in for the secrets in config files, so that a model can edit around them
+// A ConfigMasker stands placeholders in for the secrets in config files, so that a model can edit around them
 // and they come back intact. Besides what its Masker knows, it takes any value under a key such as
 // password for one. It is for one goroutine.
-type Veil struct {
+type ConfigMasker struct {
 	masker  Masker
 	secrets []string
 	numbers map[string]int
 }
 
-// Veil returns a new Veil.
-func (m *Masker) Veil() *Veil {
-	return &Veil{masker: *m.With(nil), numbers: map[string]int{}}
+// ConfigMasker returns a new ConfigMasker.
+func (m *Masker) ConfigMasker() *ConfigMasker {
+	return &ConfigMasker{masker: *m.With(nil), numbers: map[string]int{}}
 }
 
 var placeholder = lazy.Regexp(`__SECRET_(\d+)__`)
@@ -35,7 +35,7 @@ func placeholders(text string) (found []span) {
 
 // assigned finds the values that are secret by where they stand.
 func assigned(text string) (found []span) {
-	t := theTable()
+	t := ruleTable()
 	for _, s := range t.search(text, placed) {
 		if t.rules[s.rule].loose {
 			found = append(found, s.secret)
@@ -44,17 +44,17 @@ func assigned(text string) (found []span) {
 	return found
 }
 
-// Learn has the Veil hide a file's secrets wherever else they turn up too.
-func (v *Veil) Learn(text string) {
+// Learn has the ConfigMasker hide a file's secrets wherever else they turn up too.
+func (v *ConfigMasker) Learn(text string) {
 	for _, s := range assigned(text) {
-		if value := text[s.start:s.end]; len(value) >= minLength && !commonplace(value) && !slices.Contains(v.masker.values, value) {
+		if value := text[s.start:s.end]; len(value) >= minLength && !isCommonWord(value) && !slices.Contains(v.masker.values, value) {
 			v.masker.values = append(v.masker.values, value)
 		}
 	}
 }
 
 // Cover returns the text with a placeholder for each secret. The same secret always has the same one.
-func (v *Veil) Cover(text string) string {
+func (v *ConfigMasker) Cover(text string) string {
 	// Text that looks like a placeholder gets one too, and so comes back as it was.
 	found := append(v.masker.spans(text, placed), placeholders(text)...)
 	return replace(text, found, func(secret string) string {
@@ -66,8 +66,8 @@ func (v *Veil) Cover(text string) string {
 	})
 }
 
-// strays counts the placeholders that stand where nothing says that a secret does.
-func strays(text string) (count int) {
+// countMisplaced counts the placeholders that stand where nothing says that a secret does.
+func countMisplaced(text string) (count int) {
 	all := placeholders(text)
 	if all == nil {
 		return 0
@@ -83,10 +83,10 @@ func strays(text string) (count int) {
 
 // Uncover puts the secrets back into a text that was made from a covered one. It fails on a placeholder
 // or a mask that stands for none, and on a secret that is copied to where it would not be known for one.
-func (v *Veil) Uncover(covered, text string) (_ string, err error) {
+func (v *ConfigMasker) Uncover(covered, text string) (_ string, err error) {
 	if strings.Contains(text, Hidden) {
 		err = errors.New(Hidden + " is no value; refer to a variable in its place")
-	} else if strays(text) > strays(covered) {
+	} else if countMisplaced(text) > countMisplaced(covered) {
 		err = errors.New("a secret is copied to a place that is not meant for one; refer to a variable there")
 	}
 	return placeholder().ReplaceAllStringFunc(text, func(found string) string {

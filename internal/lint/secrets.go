@@ -22,8 +22,8 @@ func IsSecretKey(key string) bool {
 	return key != "" && strings.IndexByte("dDeEtTnNyYsS", key[len(key)-1]) >= 0 && len(key) >= len("token") && secretKey().MatchString(key)
 }
 
-// Conceal keeps a value, which starts at a line, out of what is said of the file.
-func (f *File) Conceal(line int, value string) {
+// MarkSecret keeps a value, which starts at a line, out of what is said of the file.
+func (f *File) MarkSecret(line int, value string) {
 	if f.note().secrets == nil {
 		f.notes.secrets = map[int][]string{}
 	}
