@@ -22,6 +22,7 @@ import (
 	"temper/internal/forge"
 	"temper/internal/queue"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // A Bot acts on a forge under one login.
@@ -47,7 +48,7 @@ const (
 // New returns the bot of a server. It does nothing until it is given a queue that has its Handlers.
 func New(ctx context.Context, u *scope.User, settings config.Bot, work coding.Request, log *slog.Logger) (*Bot, error) {
 	b := &Bot{user: u, work: work, Bot: settings, log: log, forge: u.Forge}
-	key, err := config.ReadFile(settings.KeyPath, 1)
+	key, err := textfile.Read(settings.KeyPath, 1)
 	if err != nil {
 		return nil, task.Invalid("PRIVATE_KEY_PATH: "+err.Error(), "")
 	}

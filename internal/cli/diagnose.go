@@ -15,10 +15,10 @@ import (
 
 	"temper/internal/app/advise"
 	"temper/internal/app/check"
-	"temper/internal/config"
 	"temper/internal/devops/impact"
 	"temper/internal/lazy"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // fileLike matches an argument that is meant as a file's name, and not as the text itself.
@@ -185,11 +185,11 @@ does the counting; the model explains, and cannot lower the risk. For a task's o
 		Example: "  " + example + "\n  temper analyze diff --file plan.diff --fail-on high\n  git diff main | temper analyze diff --no-model",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if before != "" {
-				request.Before, err = config.ReadFile(before, 1)
+				request.Before, err = textfile.Read(before, 1)
 				if err != nil {
 					return err
 				}
-				request.After, err = config.ReadFile(after, 1)
+				request.After, err = textfile.Read(after, 1)
 			}
 			if err == nil && (before == "" || file != "" || len(args) > 0) {
 				request.Diff, err = c.readAll(cmd.Context(), args, file, example, advise.MaxDiffMegabytes)
@@ -226,7 +226,7 @@ func (c *cli) readAll(ctx context.Context, args []string, file, example string, 
 		return "", err
 	}
 	defer from.Close()
-	text, err := config.Decode(name, from, megabytes)
+	text, err := textfile.Decode(name, from, megabytes)
 	if err != nil {
 		return "", task.Invalid(err.Error(), "")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // Changes are new values by dotted key, each as TOML has it. An empty one removes its key.
@@ -38,7 +39,7 @@ func Literal(text string) string {
 
 // Edit changes settings in a file, and leaves its other lines and its comments as they are.
 func Edit(file string, changes Changes) error {
-	text, err := ReadText(os.DirFS(filepath.Dir(file)), filepath.Base(file))
+	text, err := textfile.ReadFS(os.DirFS(filepath.Dir(file)), filepath.Base(file))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

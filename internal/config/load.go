@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // Loaded is the settings for a project.
@@ -122,7 +123,7 @@ func (l *Loaded) read(open Source, name string, users bool) error {
 		return err
 	}
 	defer file.Close()
-	text, err := Decode(name, file, 1)
+	text, err := textfile.Decode(name, file, 1)
 	if err != nil {
 		return task.Invalid(err.Error(), "")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // A Starter is a new temper.toml.
@@ -57,7 +58,7 @@ func Start(project fs.FS, checks, setup []string) (Starter, error) {
 	for _, from := range l.layers {
 		if s.Carried = append(s.Carried, from.name); from.name == doodooriFile {
 			// Every key of it means the same here, so it is kept with its comments.
-			s.Text, _ = ReadText(project, doodooriFile)
+			s.Text, _ = textfile.ReadFS(project, doodooriFile)
 			continue
 		}
 		for _, key := range from.keys {
@@ -77,7 +78,7 @@ func Start(project fs.FS, checks, setup []string) (Starter, error) {
 }
 
 func (s *Starter) fromDojOps(project fs.FS, changes Changes) error {
-	text, err := ReadText(project, dojopsFile)
+	text, err := textfile.ReadFS(project, dojopsFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"temper/internal/deliver/files"
+	"temper/internal/devops/files"
 	"temper/internal/task"
 )
 

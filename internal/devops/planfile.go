@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"temper/internal/config"
-	"temper/internal/deliver/files"
+	"temper/internal/devops/files"
 	"temper/internal/lazy"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // maxPlanMB bounds a plan's file.
@@ -65,7 +65,7 @@ func (p PlanFile) Encode(proposed Files) ([]byte, error) {
 // ReadPlanFile returns a plan and its files, if they are those that its digest is of.
 func ReadPlanFile(name string) (PlanFile, Files, error) {
 	var p PlanFile
-	text, err := config.ReadFile(name, maxPlanMB)
+	text, err := textfile.Read(name, maxPlanMB)
 	if err != nil {
 		return p, nil, err
 	}

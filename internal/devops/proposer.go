@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/deliver/files"
+	"temper/internal/devops/files"
 	"temper/internal/devops/module"
 	"temper/internal/lint"
 	"temper/internal/llm"

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"temper/internal/config"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // The limits on one file.
@@ -105,10 +105,10 @@ func (f *File) read() error {
 	}
 	defer file.Close()
 	if info.Size() > MaxMegabytes<<20 {
-		f.Text, _ = config.Decode(f.Path, io.LimitReader(file, 64<<10), 1)
+		f.Text, _ = textfile.Decode(f.Path, io.LimitReader(file, 64<<10), 1)
 		return errTooLarge
 	}
-	f.Text, err = config.Decode(f.Path, file, MaxMegabytes)
+	f.Text, err = textfile.Decode(f.Path, file, MaxMegabytes)
 	return err
 }
 

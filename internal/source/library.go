@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/config"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 //go:embed templates
@@ -55,7 +55,7 @@ func (l Library) add(files fs.FS, dir, origin string) {
 			continue
 		}
 		var t Template
-		text, err := config.ReadText(files, name)
+		text, err := textfile.ReadFS(files, name)
 		if err == nil {
 			t, err = ParseTemplate(filepath.Join(dir, name), text)
 		}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/config"
 	"temper/internal/lazy"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 var (
@@ -36,7 +36,7 @@ type Spec struct {
 
 // ReadSpec reads a spec from a file.
 func ReadSpec(file string) (Spec, error) {
-	text, err := config.ReadFile(file, 1)
+	text, err := textfile.Read(file, 1)
 	if err != nil {
 		return Spec{}, err
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/config"
+	"temper/internal/textfile"
 )
 
 // Limits of a workflow.
@@ -23,7 +23,7 @@ const workflowWorkers = 4
 
 // ReadWorkflow reads a workflow from a file, with the specs that it names.
 func ReadWorkflow(file string) (Plan, error) {
-	text, err := config.ReadFile(file, maxWorkflowMB)
+	text, err := textfile.Read(file, maxWorkflowMB)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/jsonc"
 
-	"temper/internal/config"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // refusePlugins fails if the project brings plugins.
@@ -25,7 +25,7 @@ func refusePlugins(root string) error {
 	}
 	plugins := glob(".opencode/plugin/*.[jt]s", ".opencode/plugins/*.[jt]s")
 	for _, name := range glob("opencode.json", "opencode.jsonc", ".opencode/*.json", ".opencode/*.jsonc") {
-		text, err := config.ReadText(files, name)
+		text, err := textfile.ReadFS(files, name)
 		var settings map[string][]json.RawMessage
 		_ = json.Unmarshal(jsonc.ToJSON([]byte(text)), &settings) // Keys that are not lists are left out.
 		if err != nil || len(slices.Concat(settings["plugin"], settings["plugins"])) > 0 {

@@ -9,6 +9,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/forge/github"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // examineGitHubApp compares what GitHub lets the App do with what it needs.
@@ -47,7 +48,7 @@ func describeGitHubApp(ctx context.Context, u *scope.User) (github.Description, 
 	if err != nil {
 		return github.Description{}, err
 	}
-	key, err := config.ReadFile(settings.KeyPath, 1)
+	key, err := textfile.Read(settings.KeyPath, 1)
 	if err != nil {
 		return github.Description{}, err
 	}

@@ -14,6 +14,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/host"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // Hosting names a host, and after an install what is left to do there.
@@ -51,7 +52,7 @@ func StoredHost(c scope.Caller, destination string) (host.Host, error) {
 	if err != nil {
 		return h, err
 	}
-	text, err := config.ReadText(os.DirFS(filepath.Dir(file)), filepath.Base(file))
+	text, err := textfile.ReadFS(os.DirFS(filepath.Dir(file)), filepath.Base(file))
 	if h.Destination = strings.TrimSpace(text); errors.Is(err, fs.ErrNotExist) {
 		err = task.Invalid("no host has been named", "temper host config root@HOST")
 	}
@@ -68,7 +69,7 @@ func InstallOn(ctx context.Context, h host.Host, envFile string) (_ Hosting, err
 		}
 	}
 	if path := setup.Variables["PRIVATE_KEY_PATH"]; path != "" {
-		key, err := config.ReadFile(path, 1)
+		key, err := textfile.Read(path, 1)
 		if err != nil {
 			return Hosting{}, err
 		}

@@ -18,6 +18,7 @@ import (
 	"temper/internal/llm"
 	"temper/internal/price"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // Prices are what models cost, in dollars per million tokens.
@@ -57,7 +58,7 @@ func UpdatePrices(ctx context.Context, u *scope.User, from string) error {
 func readList(ctx context.Context, from string) (string, error) {
 	const mostMB = 32
 	if !config.IsAddress(from) {
-		return config.ReadFile(from, mostMB)
+		return textfile.Read(from, mostMB)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
 	if err != nil {
@@ -71,7 +72,7 @@ func readList(ctx context.Context, from string) (string, error) {
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("%s answers %s", from, response.Status)
 	}
-	return config.Decode(from, response.Body, mostMB)
+	return textfile.Decode(from, response.Body, mostMB)
 }
 
 // ListPrices returns the price of one model or of all, or with a provider chosen by flag, of that one's.

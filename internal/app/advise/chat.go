@@ -21,6 +21,7 @@ import (
 	"temper/internal/markdown"
 	"temper/internal/store"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 const (
@@ -207,7 +208,7 @@ func chatContext(ctx context.Context, p *scope.Project, history []store.Message)
 		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if file, err := config.ReadText(root.FS(), name); err != nil || len(file) > room || strings.Contains(file, "\x00") {
+		if file, err := textfile.ReadFS(root.FS(), name); err != nil || len(file) > room || strings.Contains(file, "\x00") {
 			fmt.Fprintf(&text, "\n\n## %s\n\nIt is too large to show, or is not text.", name)
 		} else {
 			e.Paths, e.Texts[name], room = append(e.Paths, name), file, room-len(file)

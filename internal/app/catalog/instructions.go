@@ -13,6 +13,7 @@ import (
 	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // Instructions returns the standing guidance for the agent: a file that the user names, or else
@@ -20,7 +21,7 @@ import (
 func Instructions(ctx context.Context, p *scope.Project, named string) ([]task.Instruction, error) {
 	s := p.Settings.Settings
 	if named != "" {
-		text, err := config.ReadFile(named, 1)
+		text, err := textfile.Read(named, 1)
 		return []task.Instruction{{Source: filepath.Base(named), Text: strings.TrimSpace(p.Mask(text))}}, err
 	}
 	files, done, err := ownFiles(ctx, p.User)
@@ -38,9 +39,9 @@ func Instructions(ctx context.Context, p *scope.Project, named string) ([]task.I
 	for _, name := range append(names, s.InstructionsFile) {
 		var text string
 		if filepath.IsLocal(name) {
-			text, err = config.ReadText(files, name)
+			text, err = textfile.ReadFS(files, name)
 		} else if name != "" {
-			text, err = config.ReadText(os.DirFS(filepath.Dir(p.Absolute(name))), filepath.Base(name))
+			text, err = textfile.ReadFS(os.DirFS(filepath.Dir(p.Absolute(name))), filepath.Base(name))
 		}
 		if name != "" && err != nil && (!errors.Is(err, fs.ErrNotExist) || name == s.InstructionsFile && path.Base(name) != "doodoori.md") {
 			return nil, task.Invalid("read the instructions: "+err.Error(), "name a file with --instructions, or pass --no-instructions")

@@ -21,6 +21,7 @@ import (
 	"temper/internal/devops/module"
 	"temper/internal/llm"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // downloads is the folder of the modules that the user has installed from a Hub for all projects.
@@ -32,7 +33,7 @@ func ModuleLibrary(u *scope.User) (module.Library, error) {
 	lib.Add(module.Hub, downloads(u))
 	lib.Add(module.User, u.Paths.UserFolders("modules")...)
 	lib.Add(module.Project, config.ProjectFolders(u.Checkout.Root, "modules")...)
-	policy, _ := config.ReadFile(filepath.Join(u.Checkout.Root, config.ModulePolicy), 1)
+	policy, _ := textfile.Read(filepath.Join(u.Checkout.Root, config.ModulePolicy), 1)
 	err := lib.Filter(config.ModulePolicy, policy)
 	return lib, err
 }
@@ -169,7 +170,7 @@ func PublishModule(ctx context.Context, p *scope.Project, name, changelog string
 		return m, err
 	}
 	service := hubClient(p.User)
-	text, err := config.ReadFile(m.File, 1)
+	text, err := textfile.Read(m.File, 1)
 	switch service.Token = config.Variable(p.Env, "HUB_TOKEN"); {
 	case m.Origin == module.BuiltIn || filepath.Ext(m.File) != ".dops":
 		return m, task.Invalid("only a .dops file of your own can be published", "")

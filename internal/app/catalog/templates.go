@@ -12,6 +12,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/source"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 func templateLibrary(u *scope.User) source.Library {
@@ -77,7 +78,7 @@ func CreateTemplate(u *scope.User, n NewTemplate) (t source.Template, err error)
 	}
 	text := "Say here what is to be done to {target}."
 	if n.From != "" {
-		text, err = config.ReadFile(n.From, 1)
+		text, err = textfile.Read(n.From, 1)
 		if err != nil {
 			return t, err
 		}

@@ -21,6 +21,7 @@ import (
 	"temper/internal/markdown"
 	"temper/internal/scan"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // A model is shown at most so much of the files. The tools look at all of them.
@@ -80,7 +81,7 @@ func Examine(ctx context.Context, u *scope.User, named []ConfigFile) (*Examinati
 		return nil, err
 	}
 	for _, name := range task.Union(given.Paths(), onDisk) {
-		text, err := config.ReadText(given.Over(root.FS()), name)
+		text, err := textfile.ReadFS(given.Over(root.FS()), name)
 		if err == nil && strings.Contains(text, "\x00") {
 			err = errors.New(name + " is not text")
 		}

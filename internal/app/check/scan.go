@@ -19,6 +19,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/scan"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // A ScanRequest says what to scan for. With no kind named, that is all but licences and the bill of materials.
@@ -158,7 +159,7 @@ func filesWithin(ctx context.Context, u *scope.User, named []string) (files, wit
 
 func scanPolicy(project fs.FS) (scan.Policy, error) {
 	for _, file := range config.ScanPolicies() {
-		if text, err := config.ReadText(project, file); err == nil {
+		if text, err := textfile.ReadFS(project, file); err == nil {
 			return scan.ParsePolicy(file, text)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return scan.Policy{}, task.Invalid(err.Error(), "")

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"temper/internal/app/scope"
-	"temper/internal/config"
 	"temper/internal/judge"
 	"temper/internal/lazy"
 	"temper/internal/sandbox"
 	"temper/internal/task"
+	"temper/internal/textfile"
 	"temper/internal/workspace"
 )
 
@@ -91,7 +91,7 @@ func (j *judges) siteConfig(spec task.Spec) (workspace.Brief, error) {
 		holds := func(private string) bool { return sandbox.Within(folder, private) }
 		if !slices.ContainsFunc(append([]string{j.scope.Env["HOME"], "/tmp"}, plan.Hide...), holds) {
 			plan.Read = append(slices.Clip(plan.Read), folder)
-		} else if text, _ := config.ReadFile(script, 1); looksAround().MatchString(text) {
+		} else if text, _ := textfile.Read(script, 1); looksAround().MatchString(text) {
 			return checkout, task.Invalid("the check "+script+" looks for other files, and the sandbox may not show it "+folder, "move it and those files into a folder of their own")
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"temper/internal/price"
 	"temper/internal/proc"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // A Project is a User with the settings that apply in their checkout. Its Env also has the stored secrets,
@@ -191,7 +192,7 @@ func (p *Project) readPrices() (price.Table, error) {
 		file, err = p.Absolute(named), nil
 	}
 	if err == nil {
-		text, err = config.ReadFile(file, 1)
+		text, err = textfile.Read(file, 1)
 		if err != nil {
 			return price.Table{}, err
 		}

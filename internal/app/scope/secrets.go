@@ -14,6 +14,7 @@ import (
 	"temper/internal/secret"
 	"temper/internal/secret/vault"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // Vault returns where the user's secrets are stored.
@@ -115,7 +116,7 @@ func readDotenv(file string) proc.Env {
 
 // ReadVariables reads a file of NAME=value lines.
 func ReadVariables(file string) (proc.Env, error) {
-	text, err := config.ReadFile(file, 1)
+	text, err := textfile.Read(file, 1)
 	if err != nil {
 		return nil, err
 	}

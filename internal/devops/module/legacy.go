@@ -8,9 +8,9 @@ import (
 	"path"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"temper/internal/textfile"
 
-	"temper/internal/config"
+	"go.yaml.in/yaml/v3"
 )
 
 // manifest has every key of a tool.yaml.
@@ -51,7 +51,7 @@ func parseLegacy(file, text string, folder fs.FS) (Module, error) {
 		err = errors.New("it needs spec: 1, an inputSchema and a generator with a systemPrompt")
 	}
 	read := func(name string) json.RawMessage {
-		schema, unread := config.ReadText(folder, path.Clean(name))
+		schema, unread := textfile.ReadFS(folder, path.Clean(name))
 		if text += schema; err == nil && (unread != nil || !json.Valid([]byte(schema))) {
 			err = fmt.Errorf("%s is not a file of JSON in its folder", name)
 		}

@@ -16,9 +16,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"temper/internal/config"
 	"temper/internal/lazy"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 //go:embed builtin
@@ -92,7 +92,7 @@ func read(files fs.FS, dir, entry string) (Module, error) {
 		if info, err := fs.Stat(files, name); err != nil || !info.Mode().IsRegular() || name == entry && path.Ext(name) != ".dops" {
 			continue
 		}
-		text, err := config.ReadText(files, name)
+		text, err := textfile.ReadFS(files, name)
 		if err != nil {
 			return Module{}, task.Invalid(err.Error(), "")
 		}

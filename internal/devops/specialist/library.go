@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/config"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 //go:embed builtin
@@ -77,7 +77,7 @@ func (r Library) Add(files fs.FS, top, folder string) {
 }
 
 func read(files fs.FS, name, readme, shown string) (Specialist, error) {
-	text, err := config.ReadText(files, readme)
+	text, err := textfile.ReadFS(files, readme)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fmt.Errorf("cannot read %s: %w", shown, failure.Err)
 	}

@@ -15,11 +15,11 @@ import (
 	"sync"
 	"time"
 
-	"temper/internal/config"
 	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/proc"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // The limits of one call.
@@ -263,7 +263,7 @@ func (inv *invocation) check(ctx context.Context, shell Shell, unit string, file
 func (inv *invocation) masker(files []string) func(string) string {
 	var masks []func(string) string
 	for _, file := range files {
-		text, _ := config.ReadFile("/"+file, lint.MaxMegabytes)
+		text, _ := textfile.Read("/"+file, lint.MaxMegabytes)
 		masks = append(masks, inv.linted[file].Masker(text))
 	}
 	return func(message string) string {

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"temper/internal/config"
 	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/lint/yml"
+	"temper/internal/textfile"
 )
 
 // A protection is what a program must be guarded by.
@@ -100,7 +100,7 @@ func before(arguments string) func(string) ([]string, error) {
 }
 
 func promtoolArguments(file string) ([]string, error) {
-	text, err := config.ReadFile(file, lint.MaxMegabytes)
+	text, err := textfile.Read(file, lint.MaxMegabytes)
 	if yml.HasKey(text, "groups") {
 		return []string{"check", "rules", "--lint=none", file}, err
 	}
@@ -111,7 +111,7 @@ var nginxMain = lazy.Regexp(`(?m)^\s*(events|http)\s*\{`)
 
 // nginxArguments puts a file that is only a part of a configuration within an http block.
 func nginxArguments(file string) ([]string, error) {
-	text, err := config.ReadFile(file, lint.MaxMegabytes)
+	text, err := textfile.Read(file, lint.MaxMegabytes)
 	if err == nil && !nginxMain().MatchString(text) {
 		part := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file)
 		file += ".whole"

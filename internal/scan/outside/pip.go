@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/config"
 	"temper/internal/lazy"
 	"temper/internal/scan"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 type pipReport struct {
@@ -43,7 +43,7 @@ func pipAudit() scan.Scanner {
 }
 
 func auditRequirements(ctx context.Context, t *scan.Target, file string, result *scan.Result) error {
-	text, err := config.ReadText(t.Root.FS(), file)
+	text, err := textfile.ReadFS(t.Root.FS(), file)
 	if err != nil {
 		return err
 	}

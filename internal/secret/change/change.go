@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/config"
 	"temper/internal/git"
 	"temper/internal/lazy"
 	"temper/internal/secret"
 	"temper/internal/task"
+	"temper/internal/textfile"
 )
 
 // A Change is the difference between two trees.
@@ -100,7 +100,7 @@ func decode(contents string) string {
 	if !strings.HasPrefix(contents, "\xff\xfe") && !strings.HasPrefix(contents, "\xfe\xff") {
 		return contents
 	}
-	text, _ := config.Decode("", strings.NewReader(contents), 2*len(contents)>>20+1) // The limit is out of reach.
+	text, _ := textfile.Decode("", strings.NewReader(contents), 2*len(contents)>>20+1) // The limit is out of reach.
 	return text
 }
 

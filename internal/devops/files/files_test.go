@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"temper/internal/audit"
-	"temper/internal/deliver/files"
+	"temper/internal/devops/files"
 	"temper/internal/safewrite"
 	"temper/internal/store"
 )

@@ -1,4 +1,5 @@
-package config
+// Package textfile reads the files that people write, however their editors saved them, within a limit of size.
+package textfile
 
 import (
 	"errors"
@@ -14,8 +15,8 @@ import (
 	"temper/internal/task"
 )
 
-// ReadText reads a file of up to 1 MB that a person wrote, however their editor saved it.
-func ReadText(files fs.FS, name string) (string, error) {
+// ReadFS reads a file of up to 1 MB that a person wrote, however their editor saved it.
+func ReadFS(files fs.FS, name string) (string, error) {
 	file, err := files.Open(name)
 	if err != nil {
 		return "", err
@@ -24,8 +25,8 @@ func ReadText(files fs.FS, name string) (string, error) {
 	return Decode(name, file, 1)
 }
 
-// ReadFile is ReadText for a file that the user has named, with an error that is ready to show.
-func ReadFile(name string, megabytes int) (text string, err error) {
+// Read is ReadFS for a file that the user has named, with an error that is ready to show.
+func Read(name string, megabytes int) (text string, err error) {
 	file, err := os.Open(name)
 	if err == nil {
 		defer file.Close()
