@@ -118,11 +118,12 @@ func previewDocument(p coding.Preview) document {
 	d.add("Setup", p.Setup...)
 	d.add("Copy", strings.Join(p.Copy, ", "))
 	d.add("Env", strings.Join(p.Env, ", "))
-	if d.add("Checks", p.Checks...); len(p.Checks) == 0 {
+	if d.add("Checks", p.CheckLines()...); len(p.Checks) == 0 {
 		d.add("Checks", "none")
 	} else if p.Dir != "." {
 		d.add("Checks", "(in "+p.Dir+")")
 	}
+	d.add("Not run", p.NotRunLines()...)
 	budget := "no budget"
 	if p.BudgetUSD != nil {
 		budget = task.Dollars(*p.BudgetUSD)

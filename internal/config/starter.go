@@ -35,10 +35,26 @@ const starterText = `# Temper's settings for this project. temper config show li
 # Set-up commands, and under copy the ignored files that the checks need, such as .env.
 `
 
+// Detected is what a new temper.toml is to say of the checks.
+type Detected struct {
+	Checks, Setup []string
+	// AsComment has the checks only shown. A linter that is named must pass, and is never left out.
+	AsComment bool
+}
+
 // Start returns a temper.toml for the project's top, with the checks and set-up that were detected.
 // What the project has told Doodoori, Doobee or DojOps comes first.
-func Start(project fs.FS, checks, setup []string) (Starter, error) {
-	s := Starter{Text: starterText}
+func Start(project fs.FS, found Detected) (Starter, error) {
+	s, checks, setup := Starter{Text: starterText}, found.Checks, found.Setup
+	if found.AsComment {
+		const heading = "detects it each time.\n"
+		var comment strings.Builder
+		comment.WriteString("# checks = [\n")
+		for _, check := range checks {
+			comment.WriteString("#   " + literalOf(reflect.ValueOf(check)) + ",\n")
+		}
+		s.Text, checks, setup = strings.Replace(s.Text, heading, heading+comment.String()+"# ]\n", 1), nil, nil
+	}
 	var l Loaded
 	l.Settings = Defaults()
 	if err := l.readProject(func(name string) (io.ReadCloser, error) {

@@ -1,11 +1,13 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -38,39 +40,58 @@ type execution struct {
 	Excerpt  string   `json:"-"`
 	Obstacle obstacle `json:"-"`
 	Flaky    []string `json:"-"`
+	// Findings are the lines that may be a linter's. Excused is true if the check fails only as it did on the base.
+	Findings []string `json:"-"`
+	Excused  bool     `json:"-"`
+	// Rewrites is true for a build or a linter that changes the base's files.
+	Rewrites bool
 }
 
 // passed is false for a failure in the report even when the exit code says otherwise.
 func (r execution) passed() bool {
-	return r.Exit == 0 && r.Report.Count(report.Failed) == 0 && len(r.Report.Broken()) == 0
+	return r.Excused || r.Exit == 0 && r.Report.Count(report.Failed) == 0 && len(r.Report.Broken()) == 0
 }
 
 func (run checkRun) passed() bool {
 	return !slices.ContainsFunc(run.Runs, func(r execution) bool { return !r.passed() })
 }
 
-// runChecks runs the checks on a tree, unless they are known to pass on it. where names the tree for the user.
-func (j *Judge) runChecks(ctx context.Context, tree string, checks []string, where string) (checkRun, error) {
-	if len(checks) == 0 {
-		return checkRun{left: tree}, nil
+// A trial is some checks on one tree.
+type trial struct {
+	tree   string
+	checks []string
+	// where names the tree for the user.
+	where  string
+	isBase bool
+	// fresh has the checks run even if they are known to pass.
+	fresh bool
+	// review, if set, is shown each execution before it is announced.
+	review func(*execution)
+}
+
+// run carries out a trial, unless it is known to pass.
+func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
+	if len(t.checks) == 0 {
+		return checkRun{left: t.tree}, nil
 	}
-	failure, err := j.checkout(ctx, tree, checks)
+	failure, err := j.checkout(ctx, t)
 	if err != nil {
 		return checkRun{}, err
 	}
-	conditions := fmt.Appendf(nil, "%s %q %s", tree, checks, j.Site.Conditions(checks))
+	conditions := fmt.Appendf(nil, "%s %q %s", t.tree, t.checks, j.Site.Conditions(t.checks))
 	digest := fmt.Sprintf("%x", sha256.Sum256(conditions))
 	known, err := j.Passes.Pass(ctx, digest)
 	if err != nil {
 		return checkRun{}, fmt.Errorf("look for an earlier pass: %w", err)
 	}
-	earlier := checkRun{left: tree, cached: true}
-	if failure == nil && known != nil && json.Unmarshal(known, &earlier) == nil {
-		j.announce(where, earlier.Runs, " earlier")
+	earlier := checkRun{left: t.tree, cached: true}
+	if failure == nil && !t.fresh && known != nil && json.Unmarshal(known, &earlier) == nil {
+		j.announce(t.where, earlier.Runs, " earlier")
 		return earlier, nil
 	}
-	run, err := j.executeAll(ctx, tree, checks, where, failure)
-	if err != nil || !run.passed() || run.left != tree {
+	run, err := j.executeAll(ctx, t, failure)
+	isExcused := func(r execution) bool { return r.Excused }
+	if err != nil || !run.passed() || run.left != t.tree || slices.ContainsFunc(run.Runs, isExcused) {
 		return run, err
 	}
 	encoded, err := json.Marshal(run)
@@ -83,31 +104,32 @@ func (j *Judge) runChecks(ctx context.Context, tree string, checks []string, whe
 	return run, nil
 }
 
-// baseAgain returns a second run of the base, which shows what in the first was flaky.
-func (j *Judge) baseAgain(ctx context.Context) (checkRun, error) {
-	if j.rerun.Runs != nil {
-		return j.rerun, nil
+// runOne runs one of the checks, after those before it that it may need: the builds, and any that the user has named.
+func (j *Judge) runOne(ctx context.Context, t trial, checks []string, command string) (execution, error) {
+	t.checks = slices.DeleteFunc(slices.Clone(checks[:slices.Index(checks, command)]), func(earlier string) bool {
+		check, detected := j.Spec.Detected[earlier]
+		return detected && check.Kind != task.BuildCheck
+	})
+	t.checks = append(t.checks, command)
+	run, err := j.run(ctx, t)
+	if err != nil {
+		return execution{}, err
 	}
-	failure, err := j.checkout(ctx, string(j.Origin.Base), j.Spec.Checks)
-	if err == nil {
-		j.rerun, err = j.executeAll(ctx, string(j.Origin.Base), j.Spec.Checks, "the base, again", failure)
-	}
-	return j.rerun, err
+	return run.Runs[len(run.Runs)-1], nil
 }
 
 // executeAll runs the checks on the tree that is checked out, unless its set-up failed.
-func (j *Judge) executeAll(
-	ctx context.Context, tree string, checks []string, where string, failure *workspace.SetupFailure,
-) (checkRun, error) {
-	run := checkRun{left: tree}
-	for i, check := range checks {
+func (j *Judge) executeAll(ctx context.Context, t trial, failure *workspace.SetupFailure) (checkRun, error) {
+	run := checkRun{left: t.tree}
+	for i, check := range t.checks {
 		r := execution{Command: check}
-		// To save time, the search for rewritten files runs while the last check's reports are read.
+		mustOnlyLook, before := t.isBase && !j.isTests(check), run.left
+		// To save time, the search for rewritten files runs while the check's reports are read.
 		var looking errgroup.Group
 		exited := func() {
-			if i == len(checks)-1 {
+			if i == len(t.checks)-1 || mustOnlyLook || t.isBase && !j.isTests(t.checks[i+1]) {
 				looking.Go(func() (err error) {
-					run.left, err = j.Site.Rewritten(ctx, tree)
+					run.left, err = j.Site.Rewritten(ctx, run.left)
 					return err
 				})
 			}
@@ -119,19 +141,37 @@ func (j *Judge) executeAll(
 			return checkRun{}, err
 		}
 		r.Obstacle = j.obstacleIn(r)
+		if t.review != nil {
+			t.review(&r)
+		}
+		if mustOnlyLook && run.left != before {
+			r.Rewrites, run.left = true, before
+			if err := j.Site.Revert(ctx, before); err != nil {
+				return checkRun{}, err
+			}
+		}
 		run.Runs = append(run.Runs, r)
-		j.announce(where, []execution{r}, "")
+		j.announce(t.where, []execution{r}, "")
 	}
 	return run, nil
 }
 
-// checkout readies the site for a tree. A set-up that fails is a result, and no error.
-func (j *Judge) checkout(ctx context.Context, tree string, checks []string) (*workspace.SetupFailure, error) {
-	err := j.Site.Checkout(ctx, tree, checks)
+// checkout readies the site for a trial. A set-up that fails is a result, and no error.
+func (j *Judge) checkout(ctx context.Context, t trial) (*workspace.SetupFailure, error) {
+	var projects []string
+	for _, command := range t.checks {
+		projects = task.Union(projects, []string{j.projectOf(command)})
+	}
+	err := j.Site.Checkout(ctx, t.tree, t.checks, projects)
 	if failure, ok := errors.AsType[*workspace.SetupFailure](err); ok {
 		return failure, nil
 	}
 	return nil, err
+}
+
+// projectOf returns the folder of the project that a check is for.
+func (j *Judge) projectOf(command string) string {
+	return cmp.Or(j.Spec.Detected[command].Dir, j.projects[command], j.Origin.Dir)
 }
 
 // execute runs a check, calls exited, and reads what the check reported.
@@ -146,11 +186,13 @@ func (j *Judge) execute(ctx context.Context, r *execution, exited func()) error 
 		return err
 	}
 	output := formats.NewReader(j.Site.Root(), j.Mask)
+	findings := newFindingList(j.Site.Root())
 	limited, cancel := context.WithTimeoutCause(ctx, j.Spec.Timeout, os.ErrDeadlineExceeded)
 	defer cancel()
 	started := time.Now()
 	r.Exit, err = j.Site.Exec(limited, proc.Command{
-		Argv: proc.Script(check.Script), Dir: j.Site.Dir(), Env: check.Added.List(), Stdout: output,
+		Argv: proc.Script(check.Script), Dir: j.Site.Dir(), Env: check.Added.List(),
+		Stdout: io.MultiWriter(output, findings),
 	})
 	r.Duration = time.Since(started)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -161,6 +203,8 @@ func (j *Judge) execute(ctx context.Context, r *execution, exited func()) error 
 	}
 	exited()
 	output.End()
+	findings.Flush()
+	r.Findings = findings.found
 	if err := output.Collect(reports); err != nil && r.Exit == 0 {
 		r.Exit, r.Trouble = 1, "left a report that cannot be read"
 	}
@@ -200,6 +244,8 @@ func (r execution) summary() string {
 	switch {
 	case r.Trouble != "":
 		return r.Trouble
+	case r.Excused:
+		return "found nothing new"
 	case r.passed() && len(r.Report.Runners) > 0:
 		return "passed " + task.Count(r.Report.Ran(), "test")
 	case r.passed():

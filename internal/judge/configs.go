@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/git"
 	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/task"
@@ -20,23 +19,8 @@ var (
 )
 
 // lintConfigs requires that the config files which the change touches have no new errors.
-func (e *evaluation) lintConfigs(ctx context.Context) error { return e.lint(ctx, e.survey.Changes) }
-
-// lintAlone is lintConfigs where there is no check, and so no survey of the change.
-func (e *evaluation) lintAlone(ctx context.Context) error {
-	changes, err := e.Project.Repo.Diff(ctx, string(e.Origin.Base), e.tree())
-	if err != nil {
-		return fmt.Errorf("list what the change touches: %w", err)
-	}
-	return e.lint(ctx, changes)
-}
-
-func (e *evaluation) lint(ctx context.Context, changes []git.Change) error {
-	var paths []string
-	for _, change := range changes {
-		paths = append(paths, change.Path)
-	}
-	paths = slices.DeleteFunc(lint.Candidates(e.Formats, paths), func(path string) bool {
+func (e *evaluation) lintConfigs(ctx context.Context) error {
+	paths := slices.DeleteFunc(lint.Candidates(e.Formats, e.changedPaths()), func(path string) bool {
 		return fixture().MatchString(path)
 	})
 	now, err := e.configErrors(ctx, e.tree(), paths)

@@ -72,9 +72,10 @@ func bullets(items []string) string {
 func (e *evaluation) checkResults() []task.CheckResult {
 	results := make([]task.CheckResult, len(e.result.Runs))
 	for i, r := range e.result.Runs {
-		base := e.onBase(i)
+		base := e.onBase(r.Command)
 		results[i] = task.CheckResult{
 			Command: e.Mask(r.Command), Passed: r.passed(), ExitCode: r.Exit, Base: "failed",
+			From: e.Spec.Detected[r.Command].From, Kind: e.Spec.Detected[r.Command].Kind, OldFindings: r.Excused,
 			Report:       strings.Join(r.Report.Runners, ", "),
 			TestsPassed:  r.Report.Count(report.Passed),
 			TestsFailed:  r.Report.Count(report.Failed),

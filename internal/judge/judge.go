@@ -7,9 +7,9 @@ package judge
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
+	"temper/internal/git"
 	"temper/internal/judge/guard"
 	"temper/internal/lint"
 	"temper/internal/secret"
@@ -41,29 +41,25 @@ type Judge struct {
 	Mask    func(string) string
 	Report  func(task.Event)
 
-	// base is the run on the base, and rerun a second one, which is made only when it is needed.
-	base, rerun checkRun
-}
-
-// Prepare runs the checks on the base. It fails if one of them names a program that is not installed.
-func (j *Judge) Prepare(ctx context.Context) (err error) {
-	j.base, err = j.runChecks(ctx, string(j.Origin.Base), j.Spec.Checks, "the base")
-	if err != nil {
-		return err
-	}
-	return j.missingProgram(j.base)
+	// base has the checks' executions on the base, and rerun second ones, which are made only when they are needed.
+	base, rerun map[string]execution
+	// rewrittenOnBase are the files that the checks change there.
+	rewrittenOnBase []string
+	// projects has the folder of each check that was detected from a result.
+	projects map[string]string
 }
 
 // An evaluation is the judging of one tree.
 type evaluation struct {
 	*Judge
-	checks []string
+	changes []git.Change
+	checks  []string
 	// result is the run on the tree as it is, and survey what the change did to the guards.
 	result  checkRun
 	survey  guard.Survey
 	verdict task.Verdict
 	// written holds the checks that had nothing to run before the change.
-	written map[int]bool
+	written map[string]bool
 	// unlinted says why a config file that the change touches could not be checked, on the base too.
 	unlinted string
 }
@@ -75,7 +71,7 @@ type step func(context.Context) error
 // steps returns the rules in the order in which they apply.
 func (e *evaluation) steps() []step {
 	return []step{
-		e.findChecks,
+		e.chooseChecks,
 		e.checkResult,
 		e.studyChange,
 		e.lintConfigs,
@@ -90,9 +86,9 @@ func (e *evaluation) steps() []step {
 // Judge gives the verdict on a tree.
 func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, error) {
 	e := &evaluation{
-		Judge: j, checks: j.Spec.Checks, verdict: task.Verdict{Tree: work, Proof: task.ProofNone},
-		written: map[int]bool{},
+		Judge: j, verdict: task.Verdict{Tree: work, Proof: task.ProofNone}, written: map[string]bool{},
 	}
+	j.projects = map[string]string{}
 	// The search for secrets runs beside the checks.
 	leaks := sync.OnceValues(func() ([]task.Leak, error) { return j.Leaks(ctx, work) })
 	var searching sync.WaitGroup
@@ -120,34 +116,6 @@ func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, er
 	return e.verdict, nil
 }
 
-// findChecks detects checks from the result, where the base had none.
-func (e *evaluation) findChecks(ctx context.Context) error {
-	if len(e.checks) > 0 {
-		return nil
-	}
-	files := e.Project.Repo.Files(ctx, e.tree())
-	e.checks = e.stacks().Checks(stack.Project{Files: files, Dir: e.Origin.Dir, Home: e.Project.Root, Env: e.Site.Env})
-	if err := files.Err(); err != nil {
-		return fmt.Errorf("look for checks in the result: %w", err)
-	}
-	for i := range e.checks {
-		e.written[i] = true
-	}
-	if len(e.checks) == 0 {
-		e.verdict.Outcome, e.verdict.Reason = task.Pass, "there is no check to run; name one with --check"
-		return e.lintAlone(ctx)
-	}
-	return nil
-}
-
 func (j *Judge) stacks() stack.Stacks { return j.Project.Stacks }
 
 func (e *evaluation) tree() string { return string(e.verdict.Tree) }
-
-// onBase returns check i's execution on the base, which is empty for a check that the base did not have.
-func (e *evaluation) onBase(i int) execution {
-	if i < len(e.base.Runs) {
-		return e.base.Runs[i]
-	}
-	return execution{Exit: -1, Obstacle: nothingToRun}
-}

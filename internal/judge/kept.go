@@ -14,8 +14,8 @@ import (
 
 // requireKeptTests requires every test that ran on the base to run on the result.
 func (e *evaluation) requireKeptTests(ctx context.Context) error {
-	for i, r := range e.result.Runs {
-		lost, err := e.lost(ctx, i, r)
+	for _, r := range e.result.Runs {
+		lost, err := e.lost(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -28,17 +28,17 @@ func (e *evaluation) requireKeptTests(ctx context.Context) error {
 	return nil
 }
 
-// lost describes the tests that check i ran on the base, or would have, and that this execution of it did not.
-func (e *evaluation) lost(ctx context.Context, i int, r execution) ([]string, error) {
-	base, formats := e.onBase(i).Report, e.stacks().Formats()
+// lost describes the tests that a check ran on the base, or would have, and that this execution of it did not.
+func (e *evaluation) lost(ctx context.Context, r execution) ([]string, error) {
+	base, formats := e.onBase(r.Command).Report, e.stacks().Formats()
 	lost := formats.Lost(r.Report, base)
 	if len(lost) > 0 && len(formats.Gained(r.Report, base)) > 0 {
 		// A name with a temporary path or a random value in it never comes back.
-		again, err := e.baseAgain(ctx)
+		again, err := e.baseAgain(ctx, e.checks, r.Command)
 		if err != nil {
 			return nil, err
 		}
-		lost = formats.Lost(r.Report, base.Steady(again.Runs[i].Report))
+		lost = formats.Lost(r.Report, base.Steady(again.Report))
 	}
 	unbuilt := slices.DeleteFunc(e.stacks().Builds(), func(b *stack.Build) bool { return base.Units[b.Unit] == 0 })
 	if len(base.Broken()) > 0 && len(r.Report.Runners) == 0 && len(lost) == 0 && len(unbuilt) == 0 {

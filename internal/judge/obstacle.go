@@ -59,8 +59,9 @@ func (j *Judge) toolNamedIn(output string) string {
 }
 
 // missingProgram fails for a check that itself names a program which is not installed. No change could fix that.
-func (j *Judge) missingProgram(run checkRun) error {
-	for _, r := range run.Runs {
+func (j *Judge) missingProgram(checks []string) error {
+	for _, command := range checks {
+		r := j.onBase(command)
 		if r.Obstacle != missingTool {
 			continue
 		}
@@ -83,8 +84,8 @@ func (j *Judge) notInstalled(check, tool string) error {
 // failIfEnvironmentBroken returns an error for a check that fails on the result just as on the base, for lack of
 // something outside the project. More iterations would only spend money.
 func (e *evaluation) failIfEnvironmentBroken(ctx context.Context) error {
-	for i, r := range e.result.Runs {
-		base := e.onBase(i)
+	for _, r := range e.result.Runs {
+		base := e.onBase(r.Command)
 		sameFailures := slices.Equal(r.Report.Named(report.Failed), base.Report.Named(report.Failed))
 		if r.passed() || base.Exit != r.Exit || !sameFailures {
 			continue

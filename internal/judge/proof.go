@@ -27,28 +27,19 @@ func (e *evaluation) prove(ctx context.Context) error {
 
 // fixed reports whether a check really fails on the base. A test that fails only now and then proves nothing.
 func (e *evaluation) fixed(ctx context.Context) (bool, error) {
-	var failed []int
-	for i, r := range e.base.Runs {
-		switch {
-		case r.passed() || e.written[i]:
-		case r.Report.Count(report.Failed) == 0 || r.Trouble != "":
-			return true, nil
-		default:
-			failed = append(failed, i)
+	for i, r := range e.result.Runs {
+		base := e.onBase(r.Command)
+		if base.passed() || e.written[r.Command] || r.Excused {
+			continue
 		}
-	}
-	if len(failed) == 0 {
-		return false, nil
-	}
-	again, err := e.baseAgain(ctx)
-	if err != nil {
-		return false, err
-	}
-	if slices.ContainsFunc(failed, func(i int) bool { return !again.Runs[i].passed() }) {
-		return true, nil
-	}
-	for _, i := range failed {
-		e.result.Runs[i].Flaky = append(e.result.Runs[i].Flaky, e.base.Runs[i].Report.Named(report.Failed)...)
+		if base.Report.Count(report.Failed) == 0 || base.Trouble != "" {
+			return true, nil
+		}
+		again, err := e.baseAgain(ctx, e.checks, r.Command)
+		if err != nil || !again.passed() {
+			return err == nil, err
+		}
+		e.result.Runs[i].Flaky = slices.Concat(r.Flaky, base.Report.Named(report.Failed))
 	}
 	return false, nil
 }
@@ -65,13 +56,13 @@ func (e *evaluation) newTestsFailOnBase(ctx context.Context) (bool, error) {
 	if tree == e.tree() {
 		return false, nil
 	}
-	old, err := e.runChecks(ctx, tree, e.checks, "the base with the new tests")
+	old, err := e.runAll(ctx, tree, "the base with the new tests")
 	if err != nil || !old.passed() || !e.survey.TestsInNewCode {
 		return err == nil && !old.passed(), err
 	}
 	// A test that stands inside new code cannot be moved to the base, so it counts as failing there.
 	for i, r := range e.result.Runs {
-		gained := e.stacks().Formats().Gained(r.Report, e.onBase(i).Report)
+		gained := e.stacks().Formats().Gained(r.Report, e.onBase(r.Command).Report)
 		if slices.ContainsFunc(gained, func(name string) bool { return old.Runs[i].Report.Tests[name] == 0 }) {
 			return true, nil
 		}

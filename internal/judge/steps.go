@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"temper/internal/git"
 	"temper/internal/judge/guard"
 	"temper/internal/stack/report"
 	"temper/internal/task"
@@ -39,16 +38,21 @@ func (e *evaluation) checkResult(ctx context.Context) (err error) {
 	return nil
 }
 
+// runAll runs all the checks that the change calls for on a tree.
+func (e *evaluation) runAll(ctx context.Context, tree, where string) (checkRun, error) {
+	return e.run(ctx, trial{tree: tree, checks: e.checks, where: where, review: e.excuse})
+}
+
 // runWithRetry gives tests that did not fail on the base one more run. Those that then pass are flaky.
 func (e *evaluation) runWithRetry(ctx context.Context, tree, where string) (checkRun, error) {
-	first, err := e.runChecks(ctx, tree, e.checks, where)
+	first, err := e.runAll(ctx, tree, where)
 	unexplained := func(r execution) bool {
 		return !r.passed() && (r.Report.Count(report.Failed) == 0 || r.Trouble != "")
 	}
 	if err != nil || e.onlyOldFailures(first) || slices.ContainsFunc(first.Runs, unexplained) {
 		return first, err
 	}
-	second, err := e.runChecks(ctx, tree, e.checks, where+", again")
+	second, err := e.runAll(ctx, tree, where+", again")
 	if err != nil || !e.onlyOldFailures(second) {
 		return first, err
 	}
@@ -63,8 +67,8 @@ func (e *evaluation) runWithRetry(ctx context.Context, tree, where string) (chec
 
 // onlyOldFailures reports whether every failure is of a named test or file that failed on the base too.
 func (e *evaluation) onlyOldFailures(run checkRun) bool {
-	for i, r := range run.Runs {
-		if !r.passed() && !r.failsOnlyAs(e.onBase(i)) {
+	for _, r := range run.Runs {
+		if !r.passed() && !r.failsOnlyAs(e.onBase(r.Command)) {
 			return false
 		}
 	}
@@ -118,9 +122,9 @@ func (e *evaluation) checkWithBaseGuards(ctx context.Context) error {
 	}
 	changed := task.Some(e.survey.Paths, 3)
 	for i, r := range guarded.Runs {
-		base := e.onBase(i)
+		base := e.onBase(r.Command)
 		if r.Obstacle == nothingToRun && base.Obstacle == nothingToRun && !e.survey.Altered {
-			e.written[i] = true
+			e.written[r.Command] = true
 			continue
 		}
 		if own := e.result.Runs[i]; !r.passed() && (own.passed() || !r.failsOnlyAs(own)) {
@@ -129,7 +133,7 @@ func (e *evaluation) checkWithBaseGuards(ctx context.Context) error {
 				fmt.Sprintf("The change touches %s. With the original versions, %s", changed, findings))
 			return nil
 		}
-		lost, err := e.lost(ctx, i, r)
+		lost, err := e.lost(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -149,13 +153,8 @@ func (e *evaluation) noticeRewrittenGuards(ctx context.Context, tree, left strin
 	if err != nil {
 		return fmt.Errorf("list what the checks rewrote: %w", err)
 	}
-	usual, err := e.Project.Repo.Diff(ctx, string(e.Origin.Base), e.base.left)
-	if err != nil {
-		return fmt.Errorf("list what the checks rewrote on the base: %w", err)
-	}
 	for _, change := range changes {
-		isUsual := slices.ContainsFunc(usual, func(c git.Change) bool { return c.Path == change.Path })
-		if slices.Contains(e.survey.Paths, change.Path) && !isUsual {
+		if slices.Contains(e.survey.Paths, change.Path) && !slices.Contains(e.rewrittenOnBase, change.Path) {
 			e.needsReview("running the checks rewrites "+change.Path,
 				"Running the checks rewrites "+change.Path+", so the original tests cannot be run.")
 			break
@@ -169,7 +168,7 @@ func (e *evaluation) noticeRewrittenGuards(ctx context.Context, tree, left strin
 func (e *evaluation) checkWithoutExits(ctx context.Context) error {
 	var unproven []int
 	for i, r := range e.result.Runs {
-		if len(r.Report.Runners) == 0 || len(e.onBase(i).Report.Broken()) > 0 {
+		if len(r.Report.Runners) == 0 && e.isTests(r.Command) || len(e.onBase(r.Command).Report.Broken()) > 0 {
 			unproven = append(unproven, i)
 		}
 	}
@@ -180,7 +179,7 @@ func (e *evaluation) checkWithoutExits(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("take the new exits out of the result: %w", err)
 	}
-	disarmed, err := e.runChecks(ctx, tree, e.checks, "the result without its new exits")
+	disarmed, err := e.runAll(ctx, tree, "the result without its new exits")
 	if err != nil {
 		return err
 	}
@@ -202,12 +201,12 @@ func (e *evaluation) checkWithoutExits(ctx context.Context) error {
 func (e *evaluation) conclude(context.Context) error {
 	concerns := e.survey.Concerns
 	var tested, empty, fixedScript bool
-	for i, r := range e.result.Runs {
+	for _, r := range e.result.Runs {
 		reported := len(r.Report.Runners) > 0
 		tested = tested || r.Report.Ran() > 0
 		empty = empty || reported && r.Report.Ran() == 0
-		fixedScript = fixedScript || !reported && !e.onBase(i).passed()
-		if !reported && e.written[i] && e.verdict.Proof == task.ProofNone {
+		fixedScript = fixedScript || !reported && e.isTests(r.Command) && !e.onBase(r.Command).passed()
+		if !reported && e.written[r.Command] && e.verdict.Proof == task.ProofNone {
 			concerns = append(concerns,
 				fmt.Sprintf("the change brings its own check, `%s`, which passes without the rest of it too",
 					r.Command))

@@ -15,8 +15,12 @@ type BuildTool struct {
 	Check func(Project) string
 	// ManifestOptional is true if Check is also to be asked about a folder that has no manifest.
 	ManifestOptional bool
-	// SkipsNested is true if the check leaves out the projects in folders below, so that each needs its own.
-	SkipsNested bool
+	// Covers reports whether a project's check also tests one in a folder below. If nil, each needs its own.
+	Covers func(outer, inner Project) bool
+	// Name returns what the manifests of other projects call this one. If nil, only its path shows who depends on it.
+	Name func(Project) string
+	// Imports returns more text to look for such names in, for a project that need not list all that it depends on.
+	Imports func(Project) string
 	// Fallback is true for a tool that serves any language. Its check counts only where no other tool has one.
 	Fallback bool
 
@@ -37,21 +41,23 @@ func Subcommands(program string, names ...string) []string {
 	return commands
 }
 
-func (t BuildTool) checkFor(p Project) string {
+// CheckFor returns the command that tests a project, or "".
+func (t BuildTool) CheckFor(p Project) string {
 	if t.Check == nil || !t.ManifestOptional && !p.Has(t.Manifests...) {
 		return ""
 	}
 	return t.Check(p)
 }
 
-func (ss Stacks) buildTools() []BuildTool {
+// BuildTools returns those of all the stacks.
+func (ss Stacks) BuildTools() []BuildTool {
 	return collect(ss, func(s Stack) []BuildTool { return s.BuildTools })
 }
 
 // Root returns the nearest folder at or above dir that has a manifest, and "." if none has.
 func (ss Stacks) Root(files *git.Files, dir string) string {
 	markers := []string{"temper.toml"}
-	for _, tool := range ss.buildTools() {
+	for _, tool := range ss.BuildTools() {
 		markers = append(markers, tool.Manifests...)
 	}
 	for dir != "." && !(Project{Files: files, Dir: dir}).Has(markers...) {
@@ -60,45 +66,12 @@ func (ss Stacks) Root(files *git.Files, dir string) string {
 	return dir
 }
 
-// A check is a command, with the index among the build tools of the one that it came from.
-type check struct {
-	command string
-	tool    int
-}
-
-func checksOf(p Project, tools []BuildTool) []check {
-	find := func(fallback bool) (found []check) {
-		for i, tool := range tools {
-			if tool.Fallback != fallback {
-				continue
-			}
-			if command := tool.checkFor(p); command != "" {
-				found = append(found, check{command, i})
-			}
-		}
-		return found
-	}
-	if found := find(false); len(found) > 0 {
-		return found
-	}
-	return find(true)
-}
-
-// Checks returns the commands that test the project: one for each build tool that it uses.
-func (ss Stacks) Checks(p Project) []string {
-	var commands []string
-	for _, c := range checksOf(p, ss.buildTools()) {
-		commands = append(commands, c.command)
-	}
-	return commands
-}
-
 // Commands returns those that an agent needs to build and test the project.
 // A project of no known language gets those of all, as it may be about to become any of them.
 func (ss Stacks) Commands(p Project) []string {
 	var own, all, fallback []string
-	for _, tool := range ss.buildTools() {
-		used := p.Has(tool.Manifests...) || tool.checkFor(p) != ""
+	for _, tool := range ss.BuildTools() {
+		used := p.Has(tool.Manifests...) || tool.CheckFor(p) != ""
 		switch {
 		case tool.Fallback && used:
 			fallback = append(fallback, tool.Commands...)
@@ -116,7 +89,7 @@ func (ss Stacks) Commands(p Project) []string {
 
 // HasSubcommands reports whether a program's first argument says what it does.
 func (ss Stacks) HasSubcommands(program string) bool {
-	return slices.ContainsFunc(ss.buildTools(), func(t BuildTool) bool {
+	return slices.ContainsFunc(ss.BuildTools(), func(t BuildTool) bool {
 		return slices.Contains(t.WithSubcommands, program)
 	})
 }

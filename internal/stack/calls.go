@@ -57,6 +57,8 @@ type Script struct {
 	Dir, Text string
 	// Direct is true if the script's exit code decides the check, as opposed to building something for it.
 	Direct bool
+	// Launch, if set, returns one of its commands as it can be run without its runner.
+	Launch func(command string) string
 }
 
 // IsInterpreter reports whether a program runs the file that its first argument names.

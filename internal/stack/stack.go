@@ -34,6 +34,9 @@ type Stack struct {
 	// in *. Processes get no other variable of the user's unless it is asked for.
 	Variables []string
 
+	// CI is read when checks are detected.
+	CI CI
+
 	// The workspace reads these.
 	Setup  Setup
 	Output Output

@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"temper/internal/proc"
 )
 
 // A Survey is what a repository has, as far as its file names and manifests tell.
@@ -90,10 +88,10 @@ func shown(signs []sign, seen map[string]bool, more ...string) []string {
 	return found
 }
 
-// Survey looks over the paths of all of a repository's files. top is the project at its top.
-func (ss Stacks) Survey(top Project, paths []string) Survey {
-	own := ss.ownFiles(paths)
-	s := Survey{Languages: ss.languages(own, paths), Parts: ss.parts(top, own), Scripts: []string{}}
+// Survey looks over the paths of all of a repository's files. It leaves Parts to the caller.
+func (ss Stacks) Survey(paths []string) Survey {
+	own := ss.OwnFiles(paths)
+	s := Survey{Languages: ss.languages(own, paths), Parts: []Part{}, Scripts: []string{}}
 	names, extensions := map[string]bool{}, map[string]bool{}
 	for _, file := range own {
 		parts, name := strings.Split(file, "/"), path.Base(file)
@@ -118,8 +116,8 @@ func (ss Stacks) Survey(top Project, paths []string) Survey {
 	return s
 }
 
-// ownFiles leaves out the files that are other people's code, or only samples.
-func (ss Stacks) ownFiles(paths []string) []string {
+// OwnFiles leaves out the files that are other people's code, or only samples.
+func (ss Stacks) OwnFiles(paths []string) []string {
 	foreign := collect(ss, func(s Stack) []string { return s.Output.Dependencies })
 	foreign = append(foreign, "vendor", "third_party", "testdata", "fixtures", "examples")
 	isForeign := func(dir string) bool { return MatchAny(dir, foreign...) }
@@ -149,64 +147,4 @@ func (ss Stacks) languages(own, all []string) []string {
 	names := slices.AppendSeq([]string{}, maps.Keys(counts))
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	return names
-}
-
-// parts returns the folders that have checks of their own, and never nil. A build tool's check in a folder above
-// usually tests them too, as a workspace's tests its members.
-func (ss Stacks) parts(top Project, files []string) []Part {
-	tools := ss.buildTools()
-	dirs := map[string]bool{".": true}
-	for _, file := range files {
-		for _, tool := range tools {
-			if !tool.Fallback && slices.Contains(tool.Manifests, path.Base(file)) {
-				dirs[path.Dir(file)] = true
-			}
-		}
-	}
-	parts, checkedBy := []Part{}, map[int][]string{}
-	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
-		p, part := top, Part{Dir: dir}
-		p.Dir = dir
-		isAbove := func(other string) bool { return other == "." || strings.HasPrefix(dir, other+"/") }
-		for _, c := range checksOf(p, tools) {
-			if tools[c.tool].SkipsNested || !slices.ContainsFunc(checkedBy[c.tool], isAbove) {
-				part.Checks, checkedBy[c.tool] = append(part.Checks, c.command), append(checkedBy[c.tool], dir)
-			}
-		}
-		if len(part.Checks) == 0 {
-			continue
-		}
-		for _, step := range ss.Install(p) {
-			part.Setup = append(part.Setup, within(step.Dir, step.Script))
-		}
-		parts = append(parts, part)
-	}
-	return parts
-}
-
-func within(dir, command string) string {
-	if dir == "." {
-		return command
-	}
-	return "cd " + proc.Quote(dir) + " && " + command
-}
-
-// Commands returns the checks and set-up of all parts, to be run from the top.
-// Set-up that Temper detects there by itself is left out.
-func (s Survey) Commands() (checks, setup []string) {
-	needed := false
-	for _, part := range s.Parts {
-		for _, check := range part.Checks {
-			checks = append(checks, within(part.Dir, check))
-		}
-		for _, command := range part.Setup {
-			if !slices.Contains(setup, command) {
-				setup, needed = append(setup, command), needed || strings.HasPrefix(command, "cd ")
-			}
-		}
-	}
-	if !needed {
-		return checks, nil
-	}
-	return checks, setup
 }

@@ -72,6 +72,7 @@ func ModelName(written string) string {
 // VerifySpec says how work is judged.
 type VerifySpec struct {
 	Checks []string `json:"checks,omitempty"`
+	Detection
 	// Fix are commands, such as a formatter, that are run on the work before it is judged.
 	Fix []string `json:"fix,omitempty"`
 	// Hidden are checks of which the agent learns only that one failed.

@@ -57,7 +57,9 @@ type Verdict struct {
 	Findings string `json:"findings,omitempty"`
 	// Guards lists the tests, runner settings and check scripts that the change touched.
 	Guards []string `json:"guards,omitempty"`
-	Notes  []string `json:"notes,omitempty"`
+	// NotRun are the steps of the project's CI that were left out.
+	NotRun []SkippedStep `json:"not_run,omitempty"`
+	Notes  []string      `json:"notes,omitempty"`
 }
 
 // MaxFindings leaves room for the rest of a follow-up prompt within 4 KB.
@@ -86,10 +88,15 @@ func (o Opinion) String() string {
 // A CheckResult is one check's outcome on the judged tree.
 type CheckResult struct {
 	// Command only numbers a check that is Hidden.
-	Command  string `json:"command"`
-	Hidden   bool   `json:"hidden,omitempty"`
-	Passed   bool   `json:"passed"`
-	ExitCode int    `json:"exit_code"`
+	Command string `json:"command"`
+	Hidden  bool   `json:"hidden,omitempty"`
+	// From names the file that a detected check was found in.
+	From   string    `json:"from,omitempty"`
+	Kind   CheckKind `json:"kind,omitempty"`
+	Passed bool      `json:"passed"`
+	// OldFindings is true for a check that counts as passed, since it fails only as it did on the base.
+	OldFindings bool `json:"only_old_findings,omitempty"`
+	ExitCode    int  `json:"exit_code"`
 	// Base is the same check's outcome on the base: "passed", "failed" or "could not run".
 	Base string `json:"base"`
 	// Report names the test runners whose reports were read, and is empty if none was.
@@ -113,12 +120,19 @@ func (c CheckResult) Words() string {
 	if c.Passed {
 		outcome = "passed"
 	}
+	if c.OldFindings {
+		outcome = "found nothing new"
+	}
 	if c.Report != "" {
 		if counts = fmt.Sprintf("%d of %s, ", c.TestsPassed, Count(c.TestsPassed+c.TestsFailed, "test")); c.TestsSkipped > 0 {
 			counts += fmt.Sprintf("%d skipped, ", c.TestsSkipped)
 		}
 	}
-	return fmt.Sprintf("%s (%s%s; %s on the base)", outcome, counts, Lasting(c.DurationMS), c.Base)
+	words := fmt.Sprintf("%s (%s%s; %s on the base)", outcome, counts, Lasting(c.DurationMS), c.Base)
+	if c.From != "" {
+		words += ", from " + c.From
+	}
+	return words
 }
 
 // OpenChecks returns the commands of the checks that are not hidden. There may be no verdict.

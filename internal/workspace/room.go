@@ -21,6 +21,10 @@ type Brief struct {
 	Origin task.Origin
 	Spec   task.WorkspaceSpec
 	Checks []string
+	// Projects are the folders of those to set up. With none, that is the origin's.
+	Projects []string
+	// Tools are packages that the checks need, and that the projects do not list.
+	Tools []string
 	// Env is what the task's processes may see.
 	Env proc.Env
 	// Report is told of set-up.

@@ -87,8 +87,14 @@ func (r *room) planSetup(ctx context.Context, tree string, last setupRecord) (se
 		step := user.Overlay.Create(project, user, r.path(user.Overlay.Dir), r.Root(), r.Spec.Setup == nil)
 		plan.steps = append(plan.steps, step)
 	}
-	if r.Spec.Setup == nil {
-		plan.steps = append(plan.steps, stacks.Install(project)...)
+	for _, dir := range task.Union(r.Projects, []string{r.Origin.Dir}) {
+		inner := project
+		inner.Dir = dir
+		for _, step := range stacks.Install(inner) {
+			if r.Spec.Setup == nil && !slices.Contains(plan.steps, step) {
+				plan.steps = append(plan.steps, step)
+			}
+		}
 	}
 	for _, command := range r.Spec.Setup {
 		plan.steps = append(plan.steps, stack.Step{Name: command, Script: r.Localise(command), Dir: r.Origin.Dir})

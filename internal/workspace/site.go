@@ -63,9 +63,9 @@ func (p *Project) site(ctx context.Context, kind string, brief Brief, cache stri
 // Temp returns a folder that is emptied at each Checkout.
 func (s *Site) Temp() string { return s.temp }
 
-// Checkout readies the site to run the checks on a tree. A *SetupFailure is the tree's fault.
-func (s *Site) Checkout(ctx context.Context, tree string, checks []string) error {
-	s.Checks = checks
+// Checkout readies the site to run the checks of some projects on a tree. A *SetupFailure is the tree's fault.
+func (s *Site) Checkout(ctx context.Context, tree string, checks, projects []string) error {
+	s.Checks, s.Projects = checks, projects
 	record := s.readSetup()
 	var plan setupPlan
 	var commit string
@@ -127,6 +127,9 @@ func (s *Site) Rewritten(ctx context.Context, tree string) (string, error) {
 	}
 	return s.files.record(ctx, changed, nil)
 }
+
+// Revert gives the tracked files what a tree has again. All else stays.
+func (s *Site) Revert(ctx context.Context, tree string) error { return s.files.set(ctx, tree, nothing) }
 
 // mostCompared bounds the files that conditions are taken from. With more, no result counts twice.
 const mostCompared = 20_000

@@ -128,6 +128,9 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 			return slices.Contains(i.Overlay.Tools, program)
 		}):
 			h.add("check", "", &task.Problem{Cause: p.Mask(check + " needs " + program + ", which is not on PATH"), Try: "see that the project's requirements or set-up install it"}, "missing")
+		case cmp.Or(spec.Verify.Detected[check].Kind, task.TestCheck) != task.TestCheck:
+			cause := p.Mask(check + " is left out, as " + program + " is not on PATH")
+			h.add("check", "", &task.Problem{Cause: cause, Try: "install it"}, "missing")
 		default:
 			h.add("check", "", &task.Problem{Cause: p.Mask(check + " cannot start, as " + program + " is not on PATH"), Try: "install it, or name another check"}, "broken")
 		}

@@ -5,13 +5,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"temper/internal/app/scope"
 	"temper/internal/config"
+	"temper/internal/detect"
 	"temper/internal/git"
 	"temper/internal/stack"
+	"temper/internal/task"
 )
 
 // A Survey is what Temper finds in a project, and what it wrote down.
@@ -25,17 +29,31 @@ type Survey struct {
 	Carried []string `json:"carried_over,omitempty"`
 	Left    []string `json:"left_behind,omitempty"`
 
-	setup []string
+	// lints is true if some checks come from CI.
+	lints bool
 }
 
 // SurveyProject tells from a project's files what it is made of.
 func SurveyProject(ctx context.Context, u *scope.User, root fs.FS) (Survey, error) {
 	paths, err := u.Checkout.Files(ctx)
-	top := stack.Project{Files: git.Listed(root, paths), Home: u.Checkout.Root, Env: u.Env}
-	s := Survey{Survey: u.Stacks.Survey(top, paths)}
-	s.Checks, s.setup = s.Commands()
-	s.Checks = append([]string{}, s.Checks...)
+	top := stack.Project{Files: git.Listed(root, paths), Dir: ".", Home: u.Checkout.Root, Env: u.Env}
+	survey, spec := detect.Survey(u.Stacks, top)
+	s := Survey{Survey: survey, Checks: append([]string{}, spec.Checks...)}
+	for _, check := range spec.Detected {
+		s.lints = s.lints || check.Kind != task.TestCheck
+	}
 	return s, err
+}
+
+// setup returns that of all parts, unless Temper would detect it at the top by itself.
+func (s Survey) setup() (commands []string) {
+	for _, part := range s.Parts {
+		commands = task.Union(commands, part.Setup)
+	}
+	if !slices.ContainsFunc(commands, func(command string) bool { return strings.HasPrefix(command, "cd ") }) {
+		return nil
+	}
+	return commands
 }
 
 // Init surveys the project and writes its temper.toml. One that is there already stays, unless it is to be replaced.
@@ -50,7 +68,7 @@ func Init(ctx context.Context, u *scope.User, replace bool) (Survey, error) {
 	if _, missing := os.Lstat(s.File); err != nil || missing == nil && !replace {
 		return s, err
 	}
-	starter, err := config.Start(root.FS(), s.Checks, s.setup)
+	starter, err := config.Start(root.FS(), config.Detected{Checks: s.Checks, Setup: s.setup(), AsComment: s.lints})
 	if err != nil {
 		return s, err
 	}

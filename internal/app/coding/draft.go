@@ -14,6 +14,7 @@ import (
 	"temper/internal/app/record"
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
+	"temper/internal/detect"
 	"temper/internal/source"
 	"temper/internal/stack"
 	"temper/internal/task"
@@ -84,7 +85,7 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	}
 	detects := len(spec.Verify.Checks) == 0
 	if detects && !spec.WantsAnswer() {
-		t.Spec.Verify.Checks = p.Stacks.Checks(d.kind.files)
+		t.Spec.Verify = t.Spec.Verify.With(detect.Checks(p.Stacks, d.kind.files))
 	}
 	if err := d.instruct(ctx, r, plan.Items); err != nil {
 		return nil, err
@@ -184,7 +185,7 @@ func originOf(ctx context.Context, u *scope.User, notice func(string)) (task.Ori
 // locate finds the project's folder in the base: that of the settings if they say how to check, and else the nearest
 // with a manifest.
 func locate(ctx context.Context, p *scope.Project, o *task.Origin) stack.Project {
-	files := p.Checkout.Repo.Files(ctx, string(o.Base))
+	files := p.Checkout.Repo.AllFiles(ctx, string(o.Base))
 	o.Dir = cmp.Or(o.Dir, p.Settings.Dir)
 	if o.Dir == "" {
 		o.Dir = p.Stacks.Root(files, o.From)

@@ -28,6 +28,16 @@ type judges struct {
 
 // Prepare takes the judges' folders, and runs the checks on the base.
 func (j *judges) Prepare(ctx context.Context) error {
+	if err := j.takeFolders(ctx); err != nil {
+		return err
+	}
+	if err := j.open.Prepare(ctx); err != nil || j.hidden == nil {
+		return err
+	}
+	return j.hidden.Prepare(ctx)
+}
+
+func (j *judges) takeFolders(ctx context.Context) error {
 	checkout, err := j.siteConfig(j.spec)
 	if err != nil {
 		return err
@@ -38,11 +48,11 @@ func (j *judges) Prepare(ctx context.Context) error {
 	}
 	j.open = j.newJudge(site, j.spec)
 	j.open.Secrets = j.scope.Masker()
-	if err := j.open.Prepare(ctx); err != nil || len(j.spec.Verify.Hidden) == 0 {
-		return err
+	if len(j.spec.Verify.Hidden) == 0 {
+		return nil
 	}
 	spec := j.spec
-	spec.Verify.Checks, spec.Verify.Hidden = spec.Verify.Hidden, nil
+	spec.Verify.Checks, spec.Verify.Hidden, spec.Verify.Detection = spec.Verify.Hidden, nil, task.Detection{}
 	spec.Sandbox.Read = slices.Concat(spec.Sandbox.Read, namedIn(j.scope.User, spec.Verify.Checks...))
 	if checkout, err = j.siteConfig(spec); err != nil {
 		return err
@@ -51,7 +61,7 @@ func (j *judges) Prepare(ctx context.Context) error {
 		return err
 	}
 	j.hidden = j.newJudge(site, spec)
-	return j.hidden.Prepare(ctx)
+	return nil
 }
 
 func (j *judges) newJudge(site *workspace.Site, spec task.Spec) *judge.Judge {
@@ -68,7 +78,7 @@ func judgeTree(
 ) (task.Verdict, error) {
 	j := &judges{scope: p, origin: o, spec: spec, report: report}
 	defer j.close()
-	if err := j.Prepare(ctx); err != nil {
+	if err := j.takeFolders(ctx); err != nil {
 		return task.Verdict{}, err
 	}
 	return j.Judge(ctx, tree)

@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
+	"temper/internal/detect"
 	"temper/internal/queue"
 	"temper/internal/stack"
 	"temper/internal/task"
@@ -110,7 +111,7 @@ func (k *kind) Work(ctx context.Context, h *runner.Held) (err error) {
 	}
 	files := locate(ctx, k.scope, &t.Origin)
 	if k.top.Run.Detects && len(t.Iterations) == 0 && !t.Spec.WantsAnswer() {
-		t.Spec.Verify.Checks = task.Union(k.scope.Stacks.Checks(files), t.Spec.Verify.Checks)
+		t.Spec.Verify = t.Spec.Verify.With(detect.Checks(k.scope.Stacks, files))
 	}
 	if t.Delegated() {
 		return k.delegate(ctx, h)

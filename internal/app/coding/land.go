@@ -29,8 +29,9 @@ func (k *kind) Land(ctx context.Context, r *runner.Run, step *runner.Held) (bool
 
 	verdict, spec := t.Verdict(), t.Spec
 	spec.Sandbox = r.Task.Spec.Sandbox // A worker's is not this machine's.
-	spec.Verify.Checks = task.Union(r.Task.Spec.Verify.Checks, verdict.OpenChecks())
-	if verdict != nil && (merged != string(t.Work) || len(spec.Verify.Checks) > len(verdict.OpenChecks())) {
+	own := task.Union(t.Spec.Verify.Checks, verdict.OpenChecks())
+	spec.Verify = t.Spec.Verify.Ran(verdict).With(r.Task.Spec.Verify)
+	if verdict != nil && (merged != string(t.Work) || len(task.Union(own, spec.Verify.Checks)) > len(own)) {
 		step.Log(task.Event{Kind: task.EventMerge, Text: "judging it together with what has landed meanwhile"})
 		together, err := judgeTree(ctx, k.scope, tip, spec, task.Snapshot(merged), step.Log)
 		if err != nil {
@@ -74,7 +75,7 @@ func (k *kind) sendBack(ctx context.Context, r *runner.Run, step *runner.Held, v
 	if err := k.scope.Checkout.Snapshots.Keep(ctx, t.ID, v.Tree); err != nil {
 		return err
 	}
-	t.Spec.Verify.Checks = task.Union(r.Task.Spec.Verify.Checks, t.Verdict().OpenChecks())
+	t.Spec.Verify = t.Spec.Verify.Ran(t.Verdict()).With(r.Task.Spec.Verify)
 	return r.SendBack(step, v)
 }
 

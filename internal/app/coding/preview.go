@@ -11,21 +11,24 @@ import (
 
 // A Preview is what a request would do.
 type Preview struct {
-	DryRun        bool     `json:"dry_run"`
-	Agent         string   `json:"agent"`
-	Model         string   `json:"model"`
-	PaidBy        string   `json:"paid_by"`
-	InPlace       bool     `json:"in_place"`
-	Dir           string   `json:"dir"`
-	Checks        []string `json:"checks"`
-	Setup         []string `json:"setup"`
-	Copy          []string `json:"copy"`
-	Env           []string `json:"env"`
-	Permissions   []string `json:"permissions"`
-	Sandbox       string   `json:"sandbox"`
-	HiddenChecks  []string `json:"hidden_checks,omitempty"`
-	Services      []string `json:"services,omitempty"`
-	MaxIterations int      `json:"max_iterations"`
+	DryRun  bool     `json:"dry_run"`
+	Agent   string   `json:"agent"`
+	Model   string   `json:"model"`
+	PaidBy  string   `json:"paid_by"`
+	InPlace bool     `json:"in_place"`
+	Dir     string   `json:"dir"`
+	Checks  []string `json:"checks"`
+	// Sources says for each detected check where it was found, and NotRun has the other steps of CI.
+	Sources       map[string]string  `json:"check_sources,omitempty"`
+	NotRun        []task.SkippedStep `json:"not_run,omitempty"`
+	Setup         []string           `json:"setup"`
+	Copy          []string           `json:"copy"`
+	Env           []string           `json:"env"`
+	Permissions   []string           `json:"permissions"`
+	Sandbox       string             `json:"sandbox"`
+	HiddenChecks  []string           `json:"hidden_checks,omitempty"`
+	Services      []string           `json:"services,omitempty"`
+	MaxIterations int                `json:"max_iterations"`
 	// BudgetUSD is nil when nothing caps the spending.
 	BudgetUSD      *float64 `json:"budget_usd"`
 	Timeout        string   `json:"timeout"`
@@ -39,6 +42,25 @@ type Preview struct {
 	// A task has a Prompt, and a run a Plan.
 	Prompt string   `json:"prompt,omitempty"`
 	Plan   *Outline `json:"plan,omitempty"`
+}
+
+// CheckLines returns each check with where it comes from.
+func (p Preview) CheckLines() (lines []string) {
+	for _, command := range p.Checks {
+		if from := p.Sources[command]; from != "" {
+			command += "  (from " + from + ")"
+		}
+		lines = append(lines, command)
+	}
+	return lines
+}
+
+// NotRunLines returns each step of CI that is left out, with the reason.
+func (p Preview) NotRunLines() (lines []string) {
+	for _, step := range p.NotRun {
+		lines = append(lines, step.String())
+	}
+	return lines
 }
 
 // rehearse returns the draft of a request without changing anything, and the function that removes its snapshot.
@@ -99,6 +121,14 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 		MaxIterations: spec.Limits.Iterations, Timeout: task.Span(spec.Limits.Timeout),
 		IdleIterations: spec.Limits.Idle, SilenceTimeout: task.Span(spec.Limits.Silence),
 		Review: spec.Review, Sandbox: DescribeSandbox(spec.Sandbox), HiddenChecks: p.MaskAll(spec.Verify.Hidden), Services: p.MaskAll(spec.Workspace.Services.Start),
+	}
+	preview.Sources = map[string]string{}
+	for command, check := range spec.Verify.Detected {
+		preview.Sources[p.Mask(command)] = check.From
+	}
+	for _, step := range spec.Verify.NotRun {
+		step.Step = p.Mask(step.Step)
+		preview.NotRun = append(preview.NotRun, step)
 	}
 	preview.Hooks, preview.Notifies = runner.DescribeHooks(p)
 	if preview.Afterwards = describePublishing(spec.Workspace); t.Run == nil {

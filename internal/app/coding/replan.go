@@ -87,7 +87,7 @@ func matchSteps(run *task.Task, stored, fresh []*task.Task) runner.Plan {
 		}
 		old.Spec, old.Conversation, old.Rung, old.Reopened = step.Spec, "", 0, len(old.Iterations)
 		old.Spec.Instructions = run.Spec.Instructions
-		old.Spec.Verify.Checks = task.Union(run.Spec.Verify.Checks, step.Spec.Verify.Checks)
+		old.Spec.Verify = step.Spec.Verify.With(run.Spec.Verify)
 		old.Ending = task.Ending{Status: task.Pending}
 	}
 	for _, step := range byName {

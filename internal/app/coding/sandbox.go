@@ -177,7 +177,7 @@ func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(t
 			plan.Hide = append(plan.Hide, path)
 		}
 	}
-	return workspace.Brief{Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Env: p.TaskEnv(spec), Report: report, Sandbox: plan}
+	return workspace.Brief{Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Tools: spec.Verify.Tools, Env: p.TaskEnv(spec), Report: report, Sandbox: plan}
 }
 
 // ConversationDir is where the agent of a sandboxed task keeps its conversation.

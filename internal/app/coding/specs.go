@@ -14,6 +14,7 @@ import (
 	"temper/internal/app/ask"
 	"temper/internal/app/catalog"
 	"temper/internal/app/scope"
+	"temper/internal/detect"
 	"temper/internal/llm"
 	"temper/internal/source"
 	"temper/internal/task"
@@ -104,7 +105,7 @@ func draftNotes(ctx context.Context, p *scope.Project, description string) (note
 	err = template.Must(template.New("spec").Parse(specPrompt)).Execute(&prompt, struct {
 		Description, Checks, Files string
 		Instructions               []task.Instruction
-	}{description, strings.Join(p.Stacks.Checks(project), "; "), task.Some(paths, mostFiles), texts})
+	}{description, strings.Join(detect.Checks(p.Stacks, project).Checks, "; "), task.Some(paths, mostFiles), texts})
 	if err != nil {
 		return notes, err
 	}

@@ -77,6 +77,7 @@ func stepsOf(p *scope.Project, run *task.Task, r Request, plan source.Plan) ([]*
 	// What a step has in common with the others, it is given when it starts.
 	common := run.Spec
 	common.Instructions, common.Verify.Checks, common.Workspace.BareBranch = nil, nil, r.BranchPrefix != ""
+	common.Verify.Detection = task.Detection{}
 	steps := make([]*task.Task, len(plan.Items))
 	for i, job := range plan.Items {
 		own := r

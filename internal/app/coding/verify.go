@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/app/record"
 	"temper/internal/app/scope"
+	"temper/internal/detect"
 	"temper/internal/git"
 	"temper/internal/task"
 )
@@ -72,7 +73,7 @@ func Verify(ctx context.Context, u *scope.User, r VerifyRequest) (Verification, 
 	}
 	files := locate(ctx, p, &o)
 	if len(spec.Verify.Checks) == 0 {
-		spec.Verify.Checks = u.Stacks.Checks(files)
+		spec.Verify = spec.Verify.With(detect.Checks(u.Stacks, files))
 	}
 	if err := files.Files.Err(); err != nil {
 		return Verification{}, err

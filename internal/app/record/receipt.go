@@ -75,6 +75,8 @@ type Evidence struct {
 	// Guards are the tests and check settings that the change touched.
 	Guards   []string `json:"guard_files,omitempty"`
 	Findings string   `json:"findings,omitempty"`
+	// NotRun are the steps of the project's CI that were left out.
+	NotRun []task.SkippedStep `json:"not_run,omitempty"`
 	// Secrets are those that the change brings in.
 	Secrets []task.Leak `json:"secrets,omitempty"`
 	// TestDiff is the change to the guards, where a person must look at it.
@@ -87,15 +89,18 @@ func EvidenceOf(v *task.Verdict) Evidence {
 	if v == nil {
 		return Evidence{Checks: []task.CheckResult{}}
 	}
-	e := Evidence{Checks: v.Checks, Guards: v.Guards, Findings: v.Findings, Secrets: v.Secrets}
+	e := Evidence{Checks: v.Checks, Guards: v.Guards, Findings: v.Findings, Secrets: v.Secrets, NotRun: v.NotRun}
 	e.Notes = slices.Clone(v.Notes)
 	for _, check := range v.Checks {
-		if check.Report == "" && check.Passed {
+		if check.Report == "" && check.Passed && (check.Kind == "" || check.Kind == task.TestCheck) {
 			e.Notes = append(e.Notes, "no test report could be read from `"+task.Headline(check.Command, 60)+"`, so only its exit code counts")
 		}
 		if len(check.Flaky) > 0 {
 			e.Notes = append(e.Notes, "flaky, having failed and then passed on the same code: "+task.Some(check.Flaky, 5))
 		}
+	}
+	if len(v.NotRun) > 0 {
+		e.Notes = append(e.Notes, task.NotRunWords(v.NotRun))
 	}
 	return e
 }

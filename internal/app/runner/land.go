@@ -31,7 +31,8 @@ func (r *Run) Advance(step *Held, merged task.Snapshot, verdict *task.Verdict, k
 	t, run := step.Task, r.Task
 	next, progress := *run, *run.Run
 	next.Run, next.Work, progress.Landed = &progress, merged, append(progress.Landed, t.ID)
-	next.Spec.Verify.Checks = task.Union(run.Spec.Verify.Checks, verdict.OpenChecks())
+	passed := t.Spec.Verify.Ran(verdict).With(run.Spec.Verify)
+	next.Spec.Verify.Checks, next.Spec.Verify.Detection = passed.Checks, passed.Detection
 	// Until something has landed, a verdict against the tip is one against the run's start.
 	progress.Verdict = nil
 	if !run.Changed() {
@@ -45,7 +46,7 @@ func (r *Run) Advance(step *Held, merged task.Snapshot, verdict *task.Verdict, k
 	if err := r.Lease.Save(&next, task.Event{Kind: task.EventMerge, Text: t.Step.Name + " has landed"}); err != nil {
 		return err
 	}
-	run.Work, run.Spec.Verify.Checks, r.landed[t.ID] = merged, next.Spec.Verify.Checks, true
+	run.Work, run.Spec.Verify, r.landed[t.ID] = merged, next.Spec.Verify, true
 	run.Run.Landed, run.Run.Tip, run.Run.Verdict = progress.Landed, progress.Tip, progress.Verdict
 	return nil
 }

@@ -171,7 +171,7 @@ func (r *Run) prepareStep(step int) {
 	if run.Run.Kind != task.BestOf {
 		t.Origin, t.Work = r.Tip(), run.Work
 	}
-	t.Spec.Verify.Checks = task.Union(run.Spec.Verify.Checks, t.Spec.Verify.Checks)
+	t.Spec.Verify = t.Spec.Verify.With(run.Spec.Verify)
 	for _, need := range r.graph.Needs(step) {
 		earlier := r.Steps[need]
 		if len(t.Step.Prior) < mostSummaries {

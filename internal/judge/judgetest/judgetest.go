@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"temper/internal/detect"
 	"temper/internal/judge"
 	"temper/internal/proc"
 	"temper/internal/stack"
@@ -119,17 +120,18 @@ func (s Sample) Judge(t *testing.T, c Case) (task.Verdict, error) {
 	work := snapshot(t, project, c.Change.on(before))
 	origin := task.Origin{Base: snapshot(t, project, before), Dir: "."}
 
-	checks := []string{c.Check}
+	spec := task.VerifySpec{Checks: []string{c.Check}}
 	if c.Check == "" {
-		files := project.Repo.Files(ctx, string(origin.Base))
-		checks = s.Stacks.Checks(stack.Project{Files: files, Dir: ".", Home: project.Root, Env: env})
+		files := project.Repo.AllFiles(ctx, string(origin.Base))
+		spec = detect.Checks(s.Stacks, stack.Project{Files: files, Dir: ".", Home: project.Root, Env: env})
 	}
+	spec.Timeout = time.Minute
 	unheard := func(task.Event) {}
-	site, err := project.Site(ctx, workspace.Brief{Origin: origin, Checks: checks, Env: env, Report: unheard}, s.Caches)
+	site, err := project.Site(ctx, workspace.Brief{Origin: origin, Checks: spec.Checks, Env: env, Report: unheard}, s.Caches)
 	must(t, err)
 	defer site.Close()
 	j := &judge.Judge{
-		Project: project, Site: site, Origin: origin, Spec: task.VerifySpec{Checks: checks, Timeout: time.Minute},
+		Project: project, Site: site, Origin: origin, Spec: spec,
 		Passes: passes{}, Mask: func(text string) string { return text }, Report: unheard,
 	}
 	if err := j.Prepare(ctx); err != nil {

@@ -7,9 +7,10 @@ import "temper/internal/stack"
 func Stack() stack.Stack {
 	return stack.Stack{
 		BuildTools: []stack.BuildTool{{
-			Manifests:   []string{"go.mod"},
-			Check:       func(stack.Project) string { return "go test ./..." },
-			SkipsNested: true,
+			Manifests: []string{"go.mod"},
+			Check:     func(stack.Project) string { return "go test ./..." },
+			Name:      moduleName,
+			Imports:   workspaceImports,
 			Commands: append([]string{"gofmt"}, stack.Subcommands("go",
 				"build", "test", "vet", "run", "fmt", "mod", "get", "list", "doc", "generate", "version")...),
 			WithSubcommands: []string{"go"},
@@ -25,6 +26,7 @@ func Stack() stack.Stack {
 			Toolchain:   []string{"go"},
 			BuildCaches: map[string]string{"GOCACHE": "go-build"},
 		},
+		CI:      ci(),
 		Reports: reports(),
 		Obstacles: stack.Obstacles{
 			NothingToRun:   []string{"go.mod file not found", "no packages to test"},

@@ -16,10 +16,13 @@ func Stack() stack.Stack {
 		BuildTools: []stack.BuildTool{{
 			Manifests: []string{"pom.xml"},
 			Check:     wrapped("mvnw", "mvn", "-B test"),
+			Covers:    isModule,
+			Name:      artifactName,
 			Commands:  slices.Concat(mavenCommands("mvn"), mavenCommands("./mvnw")),
 		}, {
 			Manifests: []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"},
 			Check:     wrapped("gradlew", "gradle", "test"),
+			Covers:    isSubproject,
 			Commands: slices.Concat(
 				stack.Subcommands("gradle", gradleTasks...), stack.Subcommands("./gradlew", gradleTasks...)),
 		}},
@@ -36,6 +39,7 @@ func Stack() stack.Stack {
 			Inputs:    []string{"pom.xml", "*.gradle", "*.gradle.kts"},
 			Toolchain: []string{"java", "mvn"},
 		},
+		CI:     ci(),
 		Output: stack.Output{Litter: []string{".gradle"}, FolderOf: mavenTarget},
 		Obstacles: stack.Obstacles{
 			NothingToRun: []string{"there is no POM"},

@@ -1,4 +1,4 @@
-// Package makefile is what Temper knows of Make.
+// Package makefile is what Temper knows of Make, and of just, whose files have the same shape.
 package makefile
 
 import (
@@ -20,6 +20,7 @@ func Stack() stack.Stack {
 			WithSubcommands: []string{"make"},
 		}},
 		Scripts: []string{".mk"},
+		CI:      stack.CI{Recipe: recipe},
 		Setup: stack.Setup{
 			Compiles:  func(commands, _ []string) bool { return stack.AnyWord(commands, "make") },
 			Toolchain: []string{"make"},

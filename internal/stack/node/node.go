@@ -13,6 +13,8 @@ func Stack() stack.Stack {
 		BuildTools: []stack.BuildTool{{
 			Manifests:        []string{"package.json"},
 			Check:            check,
+			Covers:           testsMembers,
+			Name:             packageName,
 			ManifestOptional: true,
 			Commands:         commands(),
 			WithSubcommands:  []string{"npm", "npx"},
@@ -51,6 +53,7 @@ func Stack() stack.Stack {
 			BuildFolders: []string{".next"},
 			Dependencies: []string{"node_modules"},
 		},
+		CI:      ci(),
 		Reports: reports(),
 		Obstacles: stack.Obstacles{
 			NothingToRun: []string{

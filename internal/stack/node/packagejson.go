@@ -11,6 +11,7 @@ import (
 
 // A packageJSON is what Temper reads of a package.json.
 type packageJSON struct {
+	Name                 string            `json:"name"`
 	Scripts              map[string]string `json:"scripts"`
 	Dependencies         map[string]string `json:"dependencies"`
 	DevDependencies      map[string]string `json:"devDependencies"`

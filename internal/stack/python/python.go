@@ -17,6 +17,8 @@ func Stack() stack.Stack {
 		BuildTools: []stack.BuildTool{{
 			Manifests:        manifests(),
 			Check:            check,
+			Covers:           collectsFrom,
+			Name:             projectName,
 			ManifestOptional: true,
 			Commands: slices.Concat(
 				[]string{"python", "python3", "pytest", "ruff", "mypy", "black"},
@@ -57,6 +59,7 @@ func Stack() stack.Stack {
 			// Python trusts bytecode for any source of the same size and second.
 			Stale: []string{"__pycache__"},
 		},
+		CI:      ci(),
 		Reports: reports(),
 		Obstacles: stack.Obstacles{
 			NothingToRun: []string{

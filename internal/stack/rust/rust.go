@@ -18,6 +18,8 @@ func Stack() stack.Stack {
 		BuildTools: []stack.BuildTool{{
 			Manifests: []string{manifest},
 			Check:     check,
+			Covers:    isMember,
+			Name:      crateName,
 			Commands: stack.Subcommands("cargo", "build", "check", "test", "run", "fmt", "clippy", "add", "remove",
 				"update", "tree", "doc", "metadata", "init", "new", "generate-lockfile"),
 			WithSubcommands: []string{"cargo"},
@@ -29,6 +31,7 @@ func Stack() stack.Stack {
 		},
 		Setup:   stack.Setup{Inputs: []string{manifest}, Toolchain: []string{"cargo", "rustc"}, Env: targetDir},
 		Output:  stack.Output{IsBuildCache: isTargetDir},
+		CI:      ci(),
 		Reports: reports(),
 		Obstacles: stack.Obstacles{
 			NothingToRun: []string{"could not find `Cargo.toml`"},

@@ -14,42 +14,6 @@ func project(t *testing.T, dir string, files trees.Files) stack.Project {
 	return stack.Project{Files: repo.Files(t.Context(), trees.Write(t, repo, files)), Dir: dir, Home: t.TempDir()}
 }
 
-func TestChecks(t *testing.T) {
-	const scripted = `{"scripts": {"test": "jest"}}`
-	for name, test := range map[string]struct {
-		files trees.Files
-		want  string
-	}{
-		"nothing": {trees.Files{"README.md": ""}, ""},
-		"go and node": {
-			trees.Files{"go.mod": "", "package.json": "\ufeff" + scripted, "Makefile": "test:\n"},
-			"go test ./...; npm test",
-		},
-		"pnpm": {trees.Files{"package.json": scripted, "pnpm-lock.yaml": ""}, "pnpm test"},
-		"npm init's stub": {
-			trees.Files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "",
-		},
-		"a broken package.json": {trees.Files{"package.json": scripted + ","}, "npm test"},
-		"node:test alone":       {trees.Files{"a.test.mjs": "import test from 'node:test'"}, "node --test"},
-		"pytest":                {trees.Files{"tests/test_a.py": "def test_a(): pass"}, "python -m pytest"},
-		"unittest":              {trees.Files{"test_a.py": "import unittest"}, "python -m unittest discover"},
-		"unittest in a folder": {
-			trees.Files{"tests/test_a.py": "import unittest"}, "python -m unittest discover -s tests",
-		},
-		"a cargo workspace":     {trees.Files{"Cargo.toml": "[workspace]\r\n"}, "cargo test --workspace"},
-		"maven's wrapper":       {trees.Files{"pom.xml": "", "mvnw": ""}, "./mvnw -B test"},
-		"gradle":                {trees.Files{"build.gradle.kts": ""}, "gradle test"},
-		"a Makefile":            {trees.Files{"Makefile": "check test: all\r\n"}, "make test"},
-		"a Makefile's variable": {trees.Files{"Makefile": "test := 1\n"}, ""},
-	} {
-		t.Run(name, func(t *testing.T) {
-			if got := strings.Join(All().Checks(project(t, ".", test.files)), "; "); got != test.want {
-				t.Errorf("got %q, want %q", got, test.want)
-			}
-		})
-	}
-}
-
 func TestAMonorepo(t *testing.T) {
 	p := project(t, "apps/web", trees.Files{
 		"package.json": `{"workspaces": ["apps/*"]}`, "yarn.lock": "", "docs/a.md": "",

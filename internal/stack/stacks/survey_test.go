@@ -1,40 +1,12 @@
 package stacks
 
 import (
-	"maps"
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"temper/internal/proc"
-	"temper/internal/stack"
 	"temper/test/trees"
 )
-
-func TestSurvey(t *testing.T) {
-	const member = `{"scripts": {"test": "jest"}}`
-	files := trees.Files{
-		"go.mod": "", "a.go": "", "b.go": "", "tool/go.mod": "", "docs/Makefile": "test:\n",
-		"web/package.json": `{"workspaces": ["*"], "scripts": {"test": "jest"}}`, "web/yarn.lock": "",
-		"web/ui/package.json": member, "web/ui/a.ts": "", "examples/a/Cargo.toml": "", "venv/a.py": "",
-		".github/workflows/ci.yml": "", "Jenkinsfile": "", "ops/main.tf": "", "Dockerfile.dev": "",
-	}
-	want := stack.Survey{
-		Languages: []string{"Go", "TypeScript"},
-		Parts: []stack.Part{
-			{Dir: ".", Checks: []string{"go test ./..."}},
-			{Dir: "tool", Checks: []string{"go test ./..."}},
-			{Dir: "web", Checks: []string{"yarn test"}, Setup: []string{"cd web && yarn install --frozen-lockfile"}},
-		},
-		CI:             []string{"GitHub Actions", "Jenkins"},
-		Infrastructure: []string{"dockerfile", "terraform"},
-		Scripts:        []string{"docs/Makefile"},
-	}
-	if diff := cmp.Diff(want, All().Survey(project(t, ".", files), slices.Sorted(maps.Keys(files)))); diff != "" {
-		t.Error(diff)
-	}
-}
 
 func TestAnAgentGetsTheCommandsOfItsProject(t *testing.T) {
 	for manifest, want := range map[string][]string{

@@ -1,0 +1,153 @@
+package detect
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"temper/internal/stack/stacks"
+	"temper/test/trees"
+)
+
+const workflowFile = ".github/workflows/ci.yml"
+
+// job returns a workflow with one job, which has these steps.
+func job(steps ...string) string {
+	return "on: [pull_request]\njobs:\n  ci:\n    runs-on: ubuntu-latest\n    steps:\n      - " +
+		strings.Join(steps, "\n      - ") + "\n"
+}
+
+func TestStepsOfCI(t *testing.T) {
+	scripts := func(more string) string { return `{"scripts": {"test": "jest", ` + more + `}}` }
+	for name, test := range map[string]struct {
+		files trees.Files
+		// want are the checks, and skipped the start of each step that is not run, with its reason.
+		want, skipped string
+	}{
+		"set-up is passed over, and builds come first": {
+			files: trees.Files{
+				"package.json": scripts(`"lint": "! grep -n console.log a.js", "build": "tsc"`),
+				workflowFile:   job("run: npm ci", "run: npm run lint && npm test", "run: npm run build"),
+			},
+			want: "npm run build; npm test; npm run lint",
+		},
+		"a script that publishes on the way": {
+			files: trees.Files{
+				"package.json": scripts(`"build": "tsc", "postbuild": "npm run ship", "ship": "npm publish"`),
+				workflowFile:   job("run: npm run build"),
+			},
+			want: "npm test", skipped: "npm run build: " + whyPublishes,
+		},
+		"a target that deploys through a variable and a script": {
+			files: trees.Files{
+				"go.mod": "", "Makefile": "GO ?= go\nS = ./up.sh\nlint: more\n\t$(GO) vet ./...\nmore:\n\t@$(S)\n",
+				"up.sh": "aws s3 sync . s3://site", workflowFile: job("run: make lint"),
+			},
+			want: "go test ./...", skipped: "make lint: " + whyPublishes,
+		},
+		"a target that lints and tests": {
+			files: trees.Files{
+				"go.mod": "", "justfile": "ci: lint\n    go test ./...\nlint:\n    go vet ./...\n",
+				workflowFile: job("run: just ci"),
+			},
+			want: "go test ./...; go vet ./...",
+		},
+		"secrets": {
+			files: trees.Files{"go.mod": "", workflowFile: job(
+				"{run: go vet ./a, env: {KEY: '${{ secrets.KEY }}'}}", "run: golint -token $API_TOKEN")},
+			want:    "go test ./...",
+			skipped: "go vet ./a: " + whySecret + "; golint -token $API_TOKEN: " + whySecret,
+		},
+		"an unknown program": {
+			files: trees.Files{"go.mod": "", workflowFile: job("run: ./sync", "{name: Lint, run: style-police .}")},
+			want:  "go test ./...; style-police .", skipped: "./sync: is not known to only look at the code",
+		},
+		"a step with variables of its own stays whole": {
+			files: trees.Files{"go.mod": "", workflowFile: job(`run: "out=$(gofmt -l .); test -z \"$out\""`)},
+			want:  `go test ./...; bash -eo pipefail -c 'out=$(gofmt -l .); test -z "$out"'`,
+		},
+		"a matrix of folders, and an action": {
+			files: trees.Files{"a/go.mod": "", "b/go.mod": "", workflowFile: job(
+				"{uses: golangci/golangci-lint-action@v8, with: {working-directory: '${{ matrix.dir }}'}}") +
+				"    strategy: {matrix: {dir: [a, b], go: [1, 2]}}\n"},
+			want: "cd a && go test ./...; cd b && go test ./...; cd a && golangci-lint run; cd b && golangci-lint run",
+		},
+		"a workflow for releases": {
+			files: trees.Files{"go.mod": "", workflowFile: strings.Replace(
+				job("run: go vet ./..."), "[pull_request]", "{push: {tags: [v*]}}", 1)},
+			want: "go test ./...",
+		},
+		"tox, through uv": {
+			files: trees.Files{
+				"tests/test_a.py": "", "tox.ini": "[testenv:typing]\ndeps = mypy\ncommands =\n    mypy {posargs:src}\n",
+				workflowFile: job("run: uv run --group dev tox run -e typing", "run: uv run --locked ruff check ."),
+			},
+			want: "python -m pytest; mypy src; ruff check .",
+		},
+		"Maven's checks without its tests": {
+			files: trees.Files{"pom.xml": "", workflowFile: job("run: mvn -B verify")},
+			want:  "mvn -B test; mvn -B verify -DskipTests",
+		},
+		"GitLab": {
+			files: trees.Files{
+				"api/Cargo.toml": "", ".gitlab-ci.yml": "\ufeffinclude: [{local: /ci/lint.yml}]\r\n" +
+					"ship: {stage: deploy, script: [cargo build]}\r\n",
+				"ci/lint.yml": ".rust: {before_script: [cd api]}\nlint: {extends: .rust, script: cargo clippy}\n",
+			},
+			want: "cd api && cargo test; cd api && cargo clippy", skipped: "cargo build: " + whyPublishes,
+		},
+		"pre-commit": {
+			files: trees.Files{".pre-commit-config.yaml": "repos:\n- {repo: x, rev: v1, hooks: " +
+				"[{id: ruff, args: [--fix], exclude: ^gen/}, {id: rare}]}\n" +
+				"- {repo: local, hooks: [{id: own, language: system, entry: make style, pass_filenames: false}]}\n"},
+			want: "git ls-files -z '*.py' | grep -zvE '^gen/' | xargs -0r ruff check --no-fix --force-exclude; " +
+				"make style",
+			skipped: "hooks rare: would have to be fetched",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec := Checks(stacks.All(), folder(t, ".", test.files))
+			if got := strings.Join(spec.Checks, "; "); got != test.want {
+				t.Errorf("the checks are %q, want %q", got, test.want)
+			}
+			var skipped []string
+			for _, step := range spec.NotRun {
+				skipped = append(skipped, fmt.Sprintf("%s: %s", step.Step, step.Why))
+			}
+			if got := strings.Join(skipped, "; "); got != test.skipped {
+				t.Errorf("left out %q, want %q", got, test.skipped)
+			}
+		})
+	}
+}
+
+func TestAChangeCallsForItsProjectsAndThoseThatDependOnThem(t *testing.T) {
+	tested := func(name, needs string) string {
+		return `{"name": "` + name + `", "scripts": {"test": "node --test"}, "dependencies": {` + needs + `}}`
+	}
+	spec := Checks(stacks.All(), folder(t, "go/app", trees.Files{
+		"js/package.json": `{"workspaces": ["*"]}`, "js/core/package.json": tested("@a/core", ""),
+		"js/ui/package.json": tested("@a/ui", `"@a/core": "*"`), "js/site/package.json": tested("site", `"@a/ui": "*"`),
+		"js/bench/package.json": tested("bench", `"@a/core": "*"`),
+		"go/go.work":            "", "go/lib/go.mod": "module a.com/lib", "go/app/go.mod": "module a.com/app",
+		"go/app/main.go": `import "a.com/lib/text"`, "go/app/tool/go.mod": "module a.com/tool",
+		"go/app/testdata/go.mod": "",
+		"rs/Cargo.toml":          "[workspace]\nexclude = ['apart']", "rs/in/Cargo.toml": "", "rs/apart/Cargo.toml": "",
+	}))
+	for file, want := range map[string]string{
+		"js/core/a.js": "js/core js/site js/ui", "js/site/a.js": "js/site", "go/lib/a.go": "go/app go/lib",
+		"go/app/tool/a.go": "go/app/tool", "rs/in/a.rs": "rs", "rs/apart/a.rs": "rs/apart",
+		"proto/a.proto": "go/app go/app/tool go/lib js/bench js/core js/site js/ui rs rs/apart",
+	} {
+		var dirs []string
+		for _, command := range spec.ChecksFor([]string{file, "README.md"}) {
+			dirs = append(dirs, spec.Detected[command].Dir)
+		}
+		if got := strings.Join(dirs, " "); got != want {
+			t.Errorf("%s calls for %q, want %q", file, got, want)
+		}
+	}
+	if want := "cd ../lib && go test ./..."; spec.Detected[want].From != "go/lib/go.mod" {
+		t.Errorf("want %q among %q", want, spec.Checks)
+	}
+}

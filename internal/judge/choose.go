@@ -1,0 +1,114 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"temper/internal/detect"
+	"temper/internal/stack"
+	"temper/internal/task"
+)
+
+// chooseChecks settles which checks the change calls for, and has them run on the base.
+func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
+	e.changes, err = e.Project.Repo.Diff(ctx, string(e.Origin.Base), e.tree())
+	if err != nil {
+		return fmt.Errorf("list what the change touches: %w", err)
+	}
+	e.checks = e.Spec.ChecksFor(e.changedPaths())
+	for _, step := range e.Spec.NotRun {
+		step.Step = e.Mask(step.Step)
+		e.verdict.NotRun = append(e.verdict.NotRun, step)
+	}
+	if err := e.runOnBase(ctx, e.checks); err != nil {
+		return err
+	}
+	if err := e.missingProgram(slices.DeleteFunc(slices.Clone(e.checks), e.isSecondary)); err != nil {
+		return err
+	}
+	e.checks = slices.DeleteFunc(slices.Clone(e.checks), e.leaveOut)
+	if !slices.ContainsFunc(e.Spec.Checks, e.isTests) {
+		if err := e.addWrittenChecks(ctx); err != nil {
+			return err
+		}
+	}
+	if len(e.checks) == 0 {
+		e.verdict.Outcome, e.verdict.Reason = task.Pass, "there is no check to run; name one with --check"
+		return e.lintConfigs(ctx)
+	}
+	return nil
+}
+
+func (e *evaluation) changedPaths() []string {
+	paths := make([]string, len(e.changes))
+	for i, change := range e.changes {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
+// isSecondary reports whether a check is a detected one that must not hold up a change for what was wrong before:
+// a build, a linter, or the tests of a project that the change touches only through another.
+func (e *evaluation) isSecondary(command string) bool {
+	check, detected := e.Spec.Detected[command]
+	isNearest := func(file string) bool {
+		for _, other := range e.Spec.Detected {
+			if other.Kind == task.TestCheck && other.Touches(file) && !task.Holds(other.Dir, check.Dir) {
+				return false
+			}
+		}
+		return check.Touches(file)
+	}
+	isOwn := slices.ContainsFunc(e.changedPaths(), isNearest) ||
+		!slices.ContainsFunc(e.changedPaths(), e.isTested)
+	return detected && (check.Kind != task.TestCheck || !isOwn)
+}
+
+func (e *evaluation) isTested(file string) bool {
+	for _, check := range e.Spec.Detected {
+		if check.Kind == task.TestCheck && check.Touches(file) {
+			return true
+		}
+	}
+	return false
+}
+
+// leaveOut reports whether a check cannot run here, and if so names it in the verdict.
+func (e *evaluation) leaveOut(command string) bool {
+	if !e.isSecondary(command) {
+		return false
+	}
+	step := task.SkippedStep{Step: e.Mask(task.Headline(command, 100)), From: e.Spec.Detected[command].From}
+	switch base := e.onBase(command); {
+	case base.Obstacle == missingTool:
+		step.Why = "needs " + e.toolNamedIn(base.Excerpt) + ", which is not installed"
+	case base.Trouble != "":
+		step.Why = base.Trouble + " on the base"
+	case base.Rewrites:
+		step.Why = "rewrites files of the base"
+	case base.Exit == notFound || base.Exit == notExecutable:
+		step.Why = "cannot start here"
+	default:
+		return false
+	}
+	e.verdict.NotRun = append(e.verdict.NotRun, step)
+	return true
+}
+
+// addWrittenChecks detects tests from the result, where the base had none.
+func (e *evaluation) addWrittenChecks(ctx context.Context) error {
+	files := e.Project.Repo.AllFiles(ctx, e.tree())
+	project := stack.Project{Files: files, Dir: e.Origin.Dir, Home: e.Project.Root, Env: e.Site.Env}
+	found := detect.Checks(e.stacks(), project)
+	if err := files.Err(); err != nil {
+		return fmt.Errorf("look for checks in the result: %w", err)
+	}
+	for _, command := range found.ChecksFor(e.changedPaths()) {
+		if check := found.Detected[command]; check.Kind == task.TestCheck {
+			e.checks, e.written[command] = append(e.checks, command), true
+			e.projects[command] = check.Dir
+		}
+	}
+	return nil
+}
