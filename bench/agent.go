@@ -68,8 +68,10 @@ func playAgent() error {
 	}
 	time.Sleep(s.Linger)
 	fmt.Print(`{"type":"system","subtype":"init","session_id":"bench","apiKeySource":"none"}
-{"type":"assistant","message":{"id":"m","model":"claude-sonnet-4-5","content":[{"type":"text","text":"<promise>COMPLETE</promise>"}],"usage":{"input_tokens":1,"output_tokens":1}}}
-{"type":"result","subtype":"success","is_error":false,"result":"<promise>COMPLETE</promise>","usage":{"input_tokens":1,"output_tokens":1}}
+{"type":"assistant","message":{"id":"m","model":"claude-sonnet-4-5","content":[{"type":"text",` +
+		`"text":"<promise>COMPLETE</promise>"}],"usage":{"input_tokens":1,"output_tokens":1}}}
+{"type":"result","subtype":"success","is_error":false,"result":"<promise>COMPLETE</promise>",` +
+		`"usage":{"input_tokens":1,"output_tokens":1}}
 `)
 	s.Calls = append(s.Calls, call{start, time.Now()})
 	return errors.Join(err, s.write(home))

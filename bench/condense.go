@@ -16,10 +16,12 @@ import (
 
 const (
 	firstError = "src/cart.ts(41,7): error TS2322: Type 'string' is not assignable to type 'number'."
-	diagnosis  = `{"errorType":"build","summary":"A type error","rootCause":"cart.ts","suggestedFixes":[],"affectedFiles":[],"confidence":1}`
+	diagnosis  = `{"errorType":"build","summary":"A type error","rootCause":"cart.ts","suggestedFixes":[],` +
+		`"affectedFiles":[],"confidence":1}`
 )
 
-// writeLog writes 100 MB as GitHub Actions would. The one real error is a third of the way in, and one line in so many logs another.
+// writeLog writes 100 MB as GitHub Actions would.
+// The one real error is a third of the way in, and one line in so many logs another.
 func writeLog(name string, noisy int) error {
 	const size = 100 << 20
 	file, err := os.Create(name)
@@ -81,7 +83,8 @@ func condensing(ctx context.Context, l *lab) (table, error) {
 		}
 		kilobytes := float64(len(request.Body)) / 1024
 		t = append(t, []string{
-			fmt.Sprintf("%d%% of lines log an error", 100/noisy), figure(median(times), "ms"), figure(median(peaks), "MB"), figure(kilobytes, "KB"),
+			fmt.Sprintf("%d%% of lines log an error", 100/noisy), figure(median(times), "ms"),
+			figure(median(peaks), "MB"), figure(kilobytes, "KB"),
 			outcome(median(times) < 1000 && median(peaks) < 100 && kilobytes < 16),
 		})
 	}

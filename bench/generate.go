@@ -17,10 +17,14 @@ import (
 
 // generating has generate change one line of a 500-line file, with a model that answers at once.
 func generating(ctx context.Context, l *lab) (table, error) {
-	const reply = "FILE: docker-compose.yml\n<<<<<<< SEARCH\n    image: example/service-42:1.0\n=======\n    image: example/service-42:2.0\n>>>>>>> REPLACE\n"
+	const reply = "FILE: docker-compose.yml\n<<<<<<< SEARCH\n    image: example/service-42:1.0\n=======\n" +
+		"    image: example/service-42:2.0\n>>>>>>> REPLACE\n"
 	services := []string{"services:\n"}
 	for i := range 100 {
-		services = append(services, fmt.Sprintf("  service-%d:\n    image: example/service-%[1]d:1.0\n    restart: always\n    ports:\n      - \"%d:80\"\n", i, 8000+i))
+		services = append(services,
+			fmt.Sprintf(
+				"  service-%d:\n    image: example/service-%[1]d:1.0\n    restart: always\n    ports:\n"+
+					"      - \"%d:80\"\n", i, 8000+i))
 	}
 	before := strings.Join(services, "")
 	after := strings.Replace(before, "service-42:1.0", "service-42:2.0", 1)
@@ -76,11 +80,15 @@ func auditing(ctx context.Context, l *lab) (table, error) {
 	for i := range samples {
 		start := time.Now()
 		said, err := d.command(ctx, append(d.program, "history", "verify")...).CombinedOutput()
-		if samples[i] = milliseconds(time.Since(start)); err != nil || !strings.Contains(string(said), "with 100000 entries") {
+		samples[i] = milliseconds(time.Since(start))
+		if err != nil || !strings.Contains(string(said), "with 100000 entries") {
 			return nil, errors.Join(err, errors.New(string(said)))
 		}
 	}
-	return table{{"100,000 entries", "Median", "Goal", "Result"}, {"`history verify`", figure(median(samples), "ms"), "under 400 ms", outcome(median(samples) < 400)}}, nil
+	return table{
+		{"100,000 entries", "Median", "Goal", "Result"},
+		{"`history verify`", figure(median(samples), "ms"), "under 400 ms", outcome(median(samples) < 400)},
+	}, nil
 }
 
 // fillChain appends so many entries to the subject's audit chain.

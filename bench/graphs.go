@@ -27,7 +27,8 @@ func randomGraph(seed uint64, size int) []step {
 		s := &steps[i]
 		for range min(i, random.IntN(3)) {
 			need := random.IntN(i)
-			s.needs, s.level, s.finish = append(s.needs, fmt.Sprint("s", need)), max(s.level, steps[need].level+1), max(s.finish, steps[need].finish)
+			s.needs, s.level, s.finish = append(s.needs, fmt.Sprint("s", need)), max(s.level,
+				steps[need].level+1), max(s.finish, steps[need].finish)
 		}
 		s.seconds = 1 + random.IntN(8)
 		s.finish += s.seconds
@@ -40,7 +41,8 @@ func (d *subject) workflow(steps []step, byLevel bool) (string, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "name: Bench\nglobal:\n  max_parallel_workers: %d\nsteps:\n", len(steps))
 	for i, s := range steps {
-		fmt.Fprintf(&text, "  - name: s%d\n    prompt: step %[1]d %d\n    model: haiku\n    depends_on: [%s]\n", i, s.seconds, strings.Join(s.needs, ", "))
+		fmt.Fprintf(&text, "  - name: s%d\n    prompt: step %[1]d %d\n    model: haiku\n    depends_on: [%s]\n", i,
+			s.seconds, strings.Join(s.needs, ", "))
 		if byLevel {
 			fmt.Fprintf(&text, "    parallel_group: %d\n", s.level)
 		}
@@ -63,7 +65,9 @@ func (d *subject) seconds(ctx context.Context, steps []step, byLevel bool, args 
 // graphs runs workflows of sleeping agents, each from a new repository, with a worker for every step.
 func graphs(ctx context.Context, l *lab) (table, error) {
 	const size, slack = 12, 1.1
-	results := table{{"Graph of 12 steps", "Critical path", "Temper", "Level by level", "Temper ÷ critical path", "Goal", "Result"}}
+	results := table{
+		{"Graph of 12 steps", "Critical path", "Temper", "Level by level", "Temper ÷ critical path", "Goal", "Result"},
+	}
 	for seed := range uint64(3) {
 		steps := randomGraph(seed, size)
 		critical := float64(slices.MaxFunc(steps, func(a, b step) int { return a.finish - b.finish }).finish)
@@ -73,14 +77,17 @@ func graphs(ctx context.Context, l *lab) (table, error) {
 			if err != nil {
 				return nil, err
 			}
-			seconds, err := d.seconds(ctx, steps, byLevel, "run", "--agent-command", sleeper, "--check", "test -e prd.json")
-			if took = append(took, seconds); err != nil {
+			seconds, err := d.seconds(ctx, steps, byLevel, "run", "--agent-command", sleeper, "--check",
+				"test -e prd.json")
+			took = append(took, seconds)
+			if err != nil {
 				return nil, err
 			}
 		}
 		results = append(results, []string{
 			fmt.Sprint("seed ", seed), figure(critical, "s"), figure(took[0], "s"), figure(took[1], "s"),
-			fmt.Sprintf("%.2f", took[0]/critical), fmt.Sprintf("at most %.2f", slack), outcome(took[0] <= slack*critical),
+			fmt.Sprintf("%.2f", took[0]/critical), fmt.Sprintf("at most %.2f", slack),
+			outcome(took[0] <= slack*critical),
 		})
 	}
 	return results, nil
@@ -96,11 +103,14 @@ func planning(ctx context.Context, l *lab) (table, error) {
 	for _, command := range []string{"validate", "run --dry-run"} {
 		samples := make([]float64, l.rounds)
 		for i := range samples {
-			if samples[i], err = d.seconds(ctx, steps, true, strings.Fields(command)...); err != nil {
+			samples[i], err = d.seconds(ctx, steps, true, strings.Fields(command)...)
+			if err != nil {
 				return nil, err
 			}
 		}
-		results = append(results, []string{"`workflow " + command + "`", figure(1000*median(samples), "ms"), "under 1 s", outcome(median(samples) < 1)})
+		results = append(results, []string{
+			"`workflow " + command + "`", figure(1000*median(samples), "ms"), "under 1 s", outcome(median(samples) < 1),
+		})
 	}
 	return results, nil
 }

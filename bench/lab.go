@@ -35,7 +35,8 @@ func newLab(scratch string, rounds int) (*lab, error) {
 	}
 	bin := filepath.Join(scratch, "bin")
 	return &lab{source, scratch, rounds},
-		errors.Join(os.Mkdir(bin, 0o755), os.Symlink(self, filepath.Join(bin, agentName)), os.Symlink(git, filepath.Join(bin, "git")))
+		errors.Join(os.Mkdir(bin, 0o755), os.Symlink(self, filepath.Join(bin, agentName)),
+			os.Symlink(git, filepath.Join(bin, "git")))
 }
 
 // A tool is a program to measure.
@@ -47,7 +48,9 @@ type tool struct {
 }
 
 func (l *lab) temper() tool {
-	return tool{"Temper", []string{filepath.Join(l.source, "bin", "temper")}, []string{"run", "Do the job", "--check", check}}
+	return tool{
+		"Temper", []string{filepath.Join(l.source, "bin", "temper")}, []string{"run", "Do the job", "--check", check},
+	}
 }
 
 // A subject is one tool with a home folder and a repository of its own.
@@ -68,7 +71,8 @@ func (l *lab) newSubject(ctx context.Context, t tool, files int) (*subject, erro
 
 // newRepo moves to a new repository with so many files, 100 to a folder, and ralph-tui's list of jobs.
 func (d *subject) newRepo(ctx context.Context, files int) (err error) {
-	if d.repo, err = os.MkdirTemp(d.lab.scratch, "repo-"); err != nil {
+	d.repo, err = os.MkdirTemp(d.lab.scratch, "repo-")
+	if err != nil {
 		return err
 	}
 	var commit bytes.Buffer
@@ -76,7 +80,8 @@ func (d *subject) newRepo(ctx context.Context, files int) (err error) {
 	commit.WriteString("commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 0\n")
 	add("prd.json", `{"name":"Bench","userStories":[{"id":"1","title":"Do the job","priority":1,"passes":false}]}`)
 	for i := range files - 1 {
-		add(fmt.Sprintf("src/%d/%d/%d.txt", i/2500, i/100%25, i), strings.Repeat(fmt.Sprintf("a line of file %d\n", i), 20))
+		add(fmt.Sprintf("src/%d/%d/%d.txt", i/2500, i/100%25, i),
+			strings.Repeat(fmt.Sprintf("a line of file %d\n", i), 20))
 	}
 	cmd := d.command(ctx, "sh", "-ec", "git init -q -b main; git fast-import --quiet; git reset -q --hard")
 	cmd.Stdin = &commit

@@ -32,7 +32,12 @@ func linting(ctx context.Context, l *lab) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := table{{"Config files", "temper lint --no-tools", "Their own programs, in turn", "Faster by", fmt.Sprintf("Goal: %dx", goal)}}
+	t := table{
+		{
+			"Config files", "temper lint --no-tools", "Their own programs, in turn", "Faster by",
+			fmt.Sprintf("Goal: %dx", goal),
+		},
+	}
 	for _, copies := range []int{1, 10} {
 		d, err := l.newSubject(ctx, l.temper(), smallRepo)
 		if err != nil {
@@ -41,17 +46,22 @@ func linting(ctx context.Context, l *lab) (table, error) {
 		for i := range copies {
 			for _, file := range sample.Files {
 				name := filepath.Join(d.repo, fmt.Sprint("service", i), file.Name)
-				if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o644)); err != nil {
+				if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755),
+					os.WriteFile(name, file.Data, 0o644)); err != nil {
 					return nil, err
 				}
 			}
 		}
 		inEach := func(script string) []string {
-			return []string{"sh", "-ec", `export PATH="$1:$PATH" LANG=C.UTF-8 KUBECONFIG=/dev/null; for d in service*; do cd $d; ` + script + "\ncd ..; done",
-				"sh", filepath.Join(l.source, ".tools", "validators", "bin")}
+			return []string{
+				"sh", "-ec", `export PATH="$1:$PATH" LANG=C.UTF-8 KUBECONFIG=/dev/null; for d in service*; do cd $d; ` +
+					script + "\ncd ..; done",
+				"sh", filepath.Join(l.source, ".tools", "validators", "bin"),
+			}
 		}
 		temporaries := strings.Join([]string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi", ""}, "_temp_path .; ")
-		setUp := "(cd infra && tofu get); echo 'pid nginx.pid; events {} http { access_log off; " + temporaries + "include nginx/shop.conf; }' >whole"
+		setUp := "(cd infra && tofu get); echo 'pid nginx.pid; events {} http { access_log off; " +
+			temporaries + "include nginx/shop.conf; }' >whole"
 		if err := finish(d.command(ctx, inEach(setUp)...), nil); err != nil {
 			return nil, err
 		}
@@ -66,7 +76,10 @@ func linting(ctx context.Context, l *lab) (table, error) {
 			}
 		}
 		ours, theirs := median(samples[0]), median(samples[1])
-		t = append(t, []string{fmt.Sprint(copies * len(sample.Files)), figure(ours, "ms"), figure(theirs, "ms"), fmt.Sprintf("%.0fx", theirs/ours), outcome(theirs >= goal*ours)})
+		t = append(t, []string{
+			fmt.Sprint(copies * len(sample.Files)), figure(ours, "ms"), figure(theirs, "ms"),
+			fmt.Sprintf("%.0fx", theirs/ours), outcome(theirs >= goal*ours),
+		})
 	}
 	return t, nil
 }

@@ -10,12 +10,15 @@ import (
 	"time"
 )
 
-// peakMemory returns what measures the most that a tool's processes held at once during a job, in MB, by one line of smaps_rollup.
+// peakMemory returns what measures the most that a tool's processes held at once during a job, in MB,
+// by one line of smaps_rollup.
 func peakMemory(line string) func(context.Context, *subject) (float64, error) {
 	return func(ctx context.Context, d *subject) (float64, error) {
 		var held peak
 		// A turn that lasts ensures a sample while each tool has all its processes up.
-		_, err := d.work(ctx, script{Turns: 1, Linger: 200 * time.Millisecond}, func(pid int) { held.sampleOf(line, pid) })
+		_, err := d.work(ctx, script{Turns: 1, Linger: 200 * time.Millisecond}, func(pid int) {
+			held.sampleOf(line, pid)
+		})
 		if err == nil && held == 0 {
 			err = errors.New("/proc does not report the memory of processes")
 		}

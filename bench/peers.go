@@ -59,12 +59,14 @@ func besidePeers(ctx context.Context, l *lab) (table, error) {
 			row = append(row, figure(m, c.unit))
 		}
 		ratio := medians[0] / slices.Min(medians[1:])
-		results = append(results, append(row, fmt.Sprintf("%.2f", ratio), fmt.Sprintf("at most %.2f", 1/c.parts), outcome(ratio <= 1/c.parts)))
+		results = append(results, append(row, fmt.Sprintf("%.2f", ratio), fmt.Sprintf("at most %.2f", 1/c.parts),
+			outcome(ratio <= 1/c.parts)))
 	}
 	return results, nil
 }
 
-// hold returns each subject's median. The tools take turns, in an order that rotates, after a round that warms their caches.
+// hold returns each subject's median.
+// The tools take turns, in an order that rotates, after a round that warms their caches.
 func (c contest) hold(ctx context.Context, subjects []*subject, rounds int) ([]float64, error) {
 	samples := make([][]float64, len(subjects))
 	for round := range 1 + rounds {

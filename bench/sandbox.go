@@ -19,7 +19,8 @@ func inSandbox(ctx context.Context, l *lab) (table, error) {
 		for _, backend := range []string{"off", "native"} {
 			if round == 0 {
 				d, err := l.sandboxSubject(ctx)
-				if subjects[backend] = d; err != nil {
+				subjects[backend] = d
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -33,7 +34,9 @@ func inSandbox(ctx context.Context, l *lab) (table, error) {
 			}
 			// A first round makes the worktrees. Each check runs on the base and on the result.
 			if s := samples[backend]; round > 0 {
-				samples[backend] = [3][]float64{append(s[0], first), append(s[1], few), append(s[2], (many-few)/(2*moreChecks))}
+				samples[backend] = [3][]float64{
+					append(s[0], first), append(s[1], few), append(s[2], (many-few)/(2*moreChecks)),
+				}
 			}
 		}
 	}
@@ -41,7 +44,8 @@ func inSandbox(ctx context.Context, l *lab) (table, error) {
 	for i, measure := range measures {
 		off, native := median(samples["off"][i]), median(samples["native"][i])
 		results = append(results, []string{
-			measure, figure(off, "ms"), figure(native, "ms"), figure(native-off, "ms"), fmt.Sprintf("under %d ms", goalMS), outcome(native-off < goalMS),
+			measure, figure(off, "ms"), figure(native, "ms"), figure(native-off, "ms"),
+			fmt.Sprintf("under %d ms", goalMS), outcome(native-off < goalMS),
 		})
 	}
 	return results, nil
@@ -53,7 +57,8 @@ func (l *lab) sandboxSubject(ctx context.Context) (*subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d, os.WriteFile(filepath.Join(d.home, "sandbox.toml"), fmt.Appendf(nil, "sandbox.write = [%q]\n", scriptFile(d.home)), 0o644)
+	return d, os.WriteFile(filepath.Join(d.home, "sandbox.toml"),
+		fmt.Appendf(nil, "sandbox.write = [%q]\n", scriptFile(d.home)), 0o644)
 }
 
 // timeTask returns the milliseconds until the agent's first call and until the end, of a task with so many more checks.

@@ -40,10 +40,13 @@ func serving(ctx context.Context, l *lab) (table, error) {
 	defer func() { _ = errors.Join(server.Process.Kill(), server.Wait()) }()
 	results := table{{"`serve`, with 100,000 tasks and as many audit entries", "Median", "Goal", "Result"}}
 	// The first has the chain checked. The second reports that check, and reads all else anew.
-	for _, path := range []string{"/api/metrics/audit", "/api/metrics", "/api/runs", "/metrics", "/", "/overview", "/cost"} {
+	for _, path := range []string{
+		"/api/metrics/audit", "/api/metrics", "/api/runs", "/metrics", "/", "/overview", "/cost",
+	} {
 		samples := make([]float64, l.rounds)
 		for i := range samples {
-			if samples[i], err = timeGet(address + path); err != nil {
+			samples[i], err = timeGet(address + path)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -58,7 +61,8 @@ func serving(ctx context.Context, l *lab) (table, error) {
 		return nil, err
 	}
 	return append(results, []string{"From an agent's line to an open page in Chromium: median, worst",
-		figure(median(waits), "ms") + ", " + figure(slices.Max(waits), "ms"), fmt.Sprintf("under %d ms", goalEvent), outcome(slices.Max(waits) < goalEvent)}), nil
+		figure(median(waits), "ms") + ", " + figure(slices.Max(waits), "ms"), fmt.Sprintf("under %d ms",
+			goalEvent), outcome(slices.Max(waits) < goalEvent)}), nil
 }
 
 func timeGet(url string) (float64, error) {
@@ -86,7 +90,8 @@ func (d *subject) timeEvents(ctx context.Context, address string) (waits []float
 		return nil, err
 	}
 	defer lines.Close()
-	if err := finish(d.command(ctx, append(d.program, "run", "Talk", "--detach", "--sandbox=off", "--check", "true", "--agent-command", "cat "+proc.Quote(pipe))...), nil); err != nil {
+	if err := finish(d.command(ctx, append(d.program, "run", "Talk", "--detach", "--sandbox=off", "--check", "true",
+		"--agent-command", "cat "+proc.Quote(pipe))...), nil); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, finish(d.command(ctx, append(d.program, "cancel", "last")...), nil)) }()
@@ -97,13 +102,15 @@ func (d *subject) timeEvents(ctx context.Context, address string) (waits []float
 	}
 	const shown = `new Promise((resolve, reject) => {
 		const log = document.getElementById("log"), look = () => log.textContent.includes("LINE") && resolve(true);
-		new MutationObserver(look).observe(log, {childList: true}); look(); setTimeout(reject, 10000, "LINE never came") })`
+		new MutationObserver(look).observe(log, {childList: true}); look(); ` +
+		`setTimeout(reject, 10000, "LINE never came") })`
 	for round := range 1 + d.lab.rounds {
 		// The lines must not keep step with the server's looks at the store.
 		time.Sleep(time.Duration(200+round*37%100) * time.Millisecond)
 		line, start := fmt.Sprintf("line %d.", round), time.Now()
 		fmt.Fprintln(lines, line)
-		if _, err := chromedp.Run(tab, chromedp.Evaluate[bool](strings.ReplaceAll(shown, "LINE", line), chromedp.EvalAwaitPromise)); err != nil {
+		if _, err := chromedp.Run(tab,
+			chromedp.Evaluate[bool](strings.ReplaceAll(shown, "LINE", line), chromedp.EvalAwaitPromise)); err != nil {
 			return nil, err
 		}
 		waits = append(waits, milliseconds(time.Since(start)))

@@ -20,20 +20,27 @@ func fullStore(ctx context.Context, l *lab) (table, error) {
 		return nil, err
 	}
 	results := table{{"100,000 tasks stored", "Median", "Goal", "Result"}}
-	for _, command := range []string{"list", "list --all", "cost", "cost --history --project .", "show last", "show 9e3779b", "history audit", "dashboard"} {
+	for _, command := range []string{
+		"list", "list --all", "cost", "cost --history --project .", "show last", "show 9e3779b", "history audit",
+		"dashboard",
+	} {
 		samples := make([]float64, l.rounds)
 		for i := range samples {
-			if samples[i], err = d.timeAnswer(ctx, strings.Fields(command)); err != nil {
+			samples[i], err = d.timeAnswer(ctx, strings.Fields(command))
+			if err != nil {
 				return nil, err
 			}
 		}
 		name := strings.Replace("`"+command+"`", "`dashboard`", "`dashboard`, to its first frame", 1)
-		results = append(results, []string{name, figure(median(samples), "ms"), "under 100 ms", outcome(median(samples) < 100)})
+		results = append(results, []string{
+			name, figure(median(samples), "ms"), "under 100 ms", outcome(median(samples) < 100),
+		})
 	}
 	return results, nil
 }
 
-// timeAnswer returns the milliseconds until a command has ended, or the dashboard has drawn its tasks down to the last line.
+// timeAnswer returns the milliseconds until a command has ended, or the dashboard has drawn its tasks
+// down to the last line.
 func (d *subject) timeAnswer(ctx context.Context, args []string) (float64, error) {
 	cmd, start := d.command(ctx, slices.Concat(d.program, args)...), time.Now()
 	if args[0] != "dashboard" {

@@ -28,9 +28,15 @@ func watching(ctx context.Context, l *lab) (table, error) {
 		}
 		size := strconv.Itoa(files)
 		results = append(results,
-			[]string{"End of the debounce time to naming what changed", size, figure(median(noticed), "ms"), fmt.Sprintf("under %d ms", goalMS), outcome(median(noticed) < goalMS)},
+			[]string{
+				"End of the debounce time to naming what changed", size, figure(median(noticed), "ms"),
+				fmt.Sprintf("under %d ms", goalMS), outcome(median(noticed) < goalMS),
+			},
 			[]string{"End of the debounce time to the agent's call", size, figure(median(called), "ms"), "", ""},
-			[]string{"CPU while idle", size, figure(idle, "%"), fmt.Sprintf("under %d%%", goalPercent), outcome(idle < goalPercent)})
+			[]string{
+				"CPU while idle", size, figure(idle, "%"), fmt.Sprintf("under %d%%", goalPercent),
+				outcome(idle < goalPercent),
+			})
 	}
 	return results, nil
 }
@@ -42,7 +48,8 @@ func (d *subject) timeWatch(ctx context.Context) (noticed, called []float64, idl
 	defer cancel()
 	cmd := d.command(ctx, d.program[0], "watch", "Do the job")
 	output, err := cmd.StderrPipe()
-	if cmd.Stdout = cmd.Stderr; err == nil {
+	cmd.Stdout = cmd.Stderr
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -64,17 +71,20 @@ func (d *subject) timeWatch(ctx context.Context) (noticed, called []float64, idl
 	// A first round makes the worktrees.
 	for round := range 1 + d.lab.rounds {
 		time.Sleep(2 * debounce)
-		err := errors.Join(script{Turns: 1}.write(d.home), os.WriteFile(filepath.Join(d.repo, "src/0/0/0.txt"), fmt.Append(nil, round), 0o644))
+		err := errors.Join(script{Turns: 1}.write(d.home),
+			os.WriteFile(filepath.Join(d.repo, "src/0/0/0.txt"), fmt.Append(nil, round), 0o644))
 		due := time.Now().Add(debounce)
 		err = errors.Join(err, await("changed: "))
 		late := time.Since(due)
 		err = errors.Join(err, await("  Next "))
 		s, scriptErr := readScript(d.home)
-		if err = errors.Join(err, scriptErr); err != nil || len(s.Calls) != 1 {
+		err = errors.Join(err, scriptErr)
+		if err != nil || len(s.Calls) != 1 {
 			return nil, nil, 0, errors.Join(err, fmt.Errorf("one change called the agent %d times", len(s.Calls)))
 		}
 		if round > 0 {
-			noticed, called = append(noticed, milliseconds(late)), append(called, milliseconds(s.Calls[0].Start.Sub(due)))
+			noticed, called = append(noticed, milliseconds(late)), append(called,
+				milliseconds(s.Calls[0].Start.Sub(due)))
 		}
 	}
 	time.Sleep(4 * debounce)

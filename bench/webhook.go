@@ -41,8 +41,10 @@ func delivering(ctx context.Context, l *lab) (table, error) {
 	if err := os.WriteFile(key, hub.PrivateKey(), 0o600); err != nil {
 		return nil, err
 	}
-	server := d.command(ctx, d.program[0], "serve", "--host=127.0.0.1", "--port=0", "--sandbox=native", "--config", filepath.Join(d.home, "sandbox.toml"))
-	server.Env = append(server.Env, fmt.Sprint("APP_ID=", forge.AppID), "PRIVATE_KEY_PATH="+key, "WEBHOOK_SECRET="+webhookSecret,
+	server := d.command(ctx, d.program[0], "serve", "--host=127.0.0.1", "--port=0", "--sandbox=native", "--config",
+		filepath.Join(d.home, "sandbox.toml"))
+	server.Env = append(server.Env, fmt.Sprint("APP_ID=", forge.AppID), "PRIVATE_KEY_PATH="+key,
+		"WEBHOOK_SECRET="+webhookSecret,
 		"ALLOWED_ACCOUNTS=acme", "GITHUB_API_URL="+hub.API, "TEMPER_HOME="+filepath.Join(d.home, "temper"))
 	address, err := listening(server)
 	if err != nil {
@@ -78,10 +80,19 @@ func delivering(ctx context.Context, l *lab) (table, error) {
 	p99, lost := waits[len(waits)*99/100], max(len(waits)-(after-before), 0)
 	return table{
 		{"GitHub App", "Measured", "Goal", "Result"},
-		{fmt.Sprintf("Deliveries of %d KB acknowledged, at %d a second for %d s", len(payload)>>10, rate, seconds), fmt.Sprint(len(waits)), "all", outcome(len(waits) == rate*seconds)},
-		{"Time to acknowledge: median, p99", figure(median(waits), "ms") + ", " + figure(p99, "ms"), fmt.Sprintf("p99 under %d ms", goalP99), outcome(p99 < goalP99)},
+		{
+			fmt.Sprintf("Deliveries of %d KB acknowledged, at %d a second for %d s", len(payload)>>10, rate, seconds),
+			fmt.Sprint(len(waits)), "all", outcome(len(waits) == rate*seconds),
+		},
+		{
+			"Time to acknowledge: median, p99", figure(median(waits), "ms") + ", " + figure(p99, "ms"),
+			fmt.Sprintf("p99 under %d ms", goalP99), outcome(p99 < goalP99),
+		},
 		{"Acknowledged, and lost to `kill -9`", fmt.Sprint(lost), "0", outcome(lost == 0)},
-		{"From label to agent, in the sandbox", figure(median(starts), "ms"), fmt.Sprintf("under %d ms", goalStart), outcome(median(starts) < goalStart)},
+		{
+			"From label to agent, in the sandbox", figure(median(starts), "ms"), fmt.Sprintf("under %d ms", goalStart),
+			outcome(median(starts) < goalStart),
+		},
 	}, nil
 }
 
@@ -127,7 +138,8 @@ func (d *subject) timeLabels(repo *forge.Repo) (starts []float64, _ error) {
 	return starts, nil
 }
 
-// flood sends deliveries on a schedule that waits for no answer. It returns, for each that was acknowledged, the milliseconds from when it was due.
+// flood sends deliveries on a schedule that waits for no answer.
+// It returns, for each that was acknowledged, the milliseconds from when it was due.
 func flood(hook string, payload []byte, rate, count int) (waits []float64) {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: rate}, Timeout: 10 * time.Second}
 	var mu sync.Mutex

@@ -31,7 +31,10 @@ func scaling(ctx context.Context, l *lab) (table, error) {
 	}
 	return table{
 		{"Workers", "One", "Three", "Ratio", "Goal", "Result"},
-		{"Tasks a minute", fmt.Sprintf("%.1f", rates[0]), fmt.Sprintf("%.1f", rates[1]), fmt.Sprintf("%.2f", rates[1]/rates[0]), fmt.Sprint("at least ", goal), outcome(rates[1]/rates[0] >= goal)},
+		{
+			"Tasks a minute", fmt.Sprintf("%.1f", rates[0]), fmt.Sprintf("%.1f", rates[1]), fmt.Sprintf("%.2f",
+				rates[1]/rates[0]), fmt.Sprint("at least ", goal), outcome(rates[1]/rates[0] >= goal),
+		},
 	}, nil
 }
 
@@ -50,14 +53,17 @@ func (l *lab) timeWorkers(ctx context.Context, server *postgres.Server, workers,
 	var subjects []*subject
 	for range 1 + workers {
 		d, err := l.newSubject(ctx, l.temper(), smallRepo)
-		if subjects = append(subjects, d); err != nil {
+		subjects = append(subjects, d)
+		if err != nil {
 			return 0, err
 		}
 	}
 	user := subjects[0]
-	err = finish(user.command(ctx, "sh", "-ec", "git init -q --bare ~/remote.git; git remote add origin ~/remote.git"), nil)
+	err = finish(user.command(ctx, "sh", "-ec", "git init -q --bare ~/remote.git; git remote add origin ~/remote.git"),
+		nil)
 	for i := 0; i < tasks && err == nil; i++ {
-		err = finish(temper(user, "run", "Do the job", "--queue", "--detach", "--check", check, "--agent-command", "sleep 5; date +%N >done; echo '<promise>COMPLETE</promise>'"), nil)
+		err = finish(temper(user, "run", "Do the job", "--queue", "--detach", "--check", check, "--agent-command",
+			"sleep 5; date +%N >done; echo '<promise>COMPLETE</promise>'"), nil)
 	}
 	start := time.Now()
 	if err != nil {
@@ -71,7 +77,8 @@ func (l *lab) timeWorkers(ctx context.Context, server *postgres.Server, workers,
 		defer func() { _ = errors.Join(worker.Process.Signal(syscall.SIGTERM), worker.Wait()) }()
 	}
 	for ; time.Since(start) < 10*time.Minute; time.Sleep(100 * time.Millisecond) {
-		if branches, err := user.command(ctx, "git", "ls-remote", "--heads").Output(); err != nil || bytes.Count(branches, []byte("\n")) == tasks {
+		if branches, err := user.command(ctx, "git", "ls-remote", "--heads").Output(); err != nil ||
+			bytes.Count(branches, []byte("\n")) == tasks {
 			return time.Since(start), err
 		}
 	}

@@ -34,14 +34,16 @@ func ReadBot(env proc.Env, asApp bool) (b Bot, err error) {
 	list := func(name string) []string { return strings.Fields(strings.ReplaceAll(env[name], ",", " ")) }
 	b = Bot{
 		AppID: strings.TrimSpace(env["APP_ID"]), WebhookSecret: env["WEBHOOK_SECRET"], Alias: env["BOT_NAME"],
-		Accounts: list("ALLOWED_ACCOUNTS"), Trusted: list("TRUSTED_REPOS"), Prefix: cmp.Or(env["LABEL_PREFIX"], "temper:"),
+		Accounts: list("ALLOWED_ACCOUNTS"), Trusted: list("TRUSTED_REPOS"),
+		Prefix: cmp.Or(env["LABEL_PREFIX"], "temper:"),
 	}
 	if !labelPrefix().MatchString(b.Prefix) {
 		return b, task.Invalid("LABEL_PREFIX must be a word and a colon, not "+b.Prefix, "LABEL_PREFIX=doobee:")
 	}
 	for _, name := range []string{"APP_ID", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET", "ALLOWED_ACCOUNTS"} {
 		if asApp && len(list(name)) == 0 {
-			return b, task.Invalid(name+" is not set, and the GitHub App needs it", "temper app create, which writes a file of these variables")
+			return b, task.Invalid(name+" is not set, and the GitHub App needs it",
+				"temper app create, which writes a file of these variables")
 		}
 	}
 	for name, path := range map[string]*string{"PRIVATE_KEY_PATH": &b.KeyPath, "REPOS_DIR": &b.Clones} {

@@ -52,7 +52,8 @@ func (d *document) fault(line int, message, try string) error {
 
 // unreadable words a parser's error. The cause may be a character that looks right and is not.
 func (d *document) unreadable(line int, message, try string) error {
-	if lines := strings.Split(d.text, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0\u3000“”‘’") {
+	if lines := strings.Split(d.text, "\n"); line <= len(lines) &&
+		strings.ContainsAny(lines[line-1], "\u00a0\u3000“”‘’") {
 		try = "type the line again: it has a no-break space or a curly quote, as pasted text often does"
 	}
 	return d.fault(line, message, try)
@@ -71,7 +72,9 @@ func (d *document) unknownKey(m keyPosition, known []string, spell func(string) 
 		// A key in the wrong section is as near as one with a typo.
 		return min(levenshtein.ComputeDistance(key, known), 1+levenshtein.ComputeDistance(leaf(key), leaf(known)))
 	}
-	nearest := slices.MinFunc(slices.Sorted(slices.Values(known)), func(a, b string) int { return distance(a) - distance(b) })
+	nearest := slices.MinFunc(slices.Sorted(slices.Values(known)), func(a, b string) int {
+		return distance(a) - distance(b)
+	})
 	return d.fault(d.lineAt(m.offset), "unknown key "+key, "the nearest known key is "+spell(nearest))
 }
 
@@ -113,7 +116,9 @@ func mustBe(wanted reflect.Type) string {
 		wanted = wanted.Elem()
 	}
 	return "must be " + map[reflect.Kind]string{
-		reflect.String: "text in quotes", reflect.Int: "a whole number", reflect.Int64: `a length of time, such as "15m"`,
-		reflect.Float64: "a number", reflect.Map: "a section of text values", reflect.Bool: "true or false", reflect.Slice: `a list of text, such as ["a", "b"]`, reflect.Struct: "a section",
+		reflect.String: "text in quotes", reflect.Int: "a whole number",
+		reflect.Int64:   `a length of time, such as "15m"`,
+		reflect.Float64: "a number", reflect.Map: "a section of text values", reflect.Bool: "true or false",
+		reflect.Slice: `a list of text, such as ["a", "b"]`, reflect.Struct: "a section",
 	}[wanted.Kind()]
 }

@@ -12,7 +12,8 @@ import (
 // parseDoobee lays a .doobee.json over the settings.
 func parseDoobee(d *document, s *Settings) error {
 	if e, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(d.text), new(json.RawMessage))); ok {
-		return d.unreadable(d.lineAt(max(int(e.Offset)-1, 0)), e.Error(), "write plain JSON, with no comments and no comma before a closing bracket")
+		return d.unreadable(d.lineAt(max(int(e.Offset)-1, 0)), e.Error(),
+			"write plain JSON, with no comments and no comma before a closing bracket")
 	}
 	if err := readDoobee(d, s, json.NewDecoder(strings.NewReader(d.text)), ""); err != nil {
 		return err
@@ -28,7 +29,8 @@ func readDoobee(d *document, s *Settings, in *json.Decoder, prefix string) error
 	if token, _ := in.Token(); token == nil {
 		return nil
 	} else if token != json.Delim('{') {
-		return d.fault(d.lineAt(int(in.InputOffset())), `an object, such as {"commands": {"verify": ["npm test"]}}, must stand here`, "")
+		return d.fault(d.lineAt(int(in.InputOffset())),
+			`an object, such as {"commands": {"verify": ["npm test"]}}, must stand here`, "")
 	}
 	keys := doobeeKeys()
 	for in.More() {
@@ -45,7 +47,9 @@ func readDoobee(d *document, s *Settings, in *json.Decoder, prefix string) error
 		switch key, known := keys[m.key]; {
 		case m.key == "$schema":
 		case !known:
-			return d.unknownKey(m, slices.AppendSeq([]string{"commands"}, maps.Keys(keys)), func(key string) string { return key })
+			return d.unknownKey(m, slices.AppendSeq([]string{"commands"}, maps.Keys(keys)), func(key string) string {
+				return key
+			})
 		case slices.Contains([]string{"null", "[]", `""`}, strings.Join(strings.Fields(string(value)), "")):
 			// To Doobee, an empty value is the default.
 		default:

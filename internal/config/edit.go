@@ -48,7 +48,8 @@ func Edit(file string, changes Changes) error {
 	}
 	settings := Defaults()
 	if err := parseTOML(&document{name: file, text: text}, &settings); err != nil {
-		return task.Invalid(fmt.Sprintf("nothing was changed, as the result would not be valid: %v", err), "edit "+file+" by hand")
+		return task.Invalid(fmt.Sprintf("nothing was changed, as the result would not be valid: %v", err),
+			"edit "+file+" by hand")
 	}
 	return WritePrivate(file, []byte(text))
 }
@@ -75,7 +76,8 @@ func edit(text, key, value string) string {
 	case !nested:
 		return key + " = " + value + "\n" + text
 	}
-	if text = strings.TrimRight(text, "\n") + "\n"; find(section) < 0 {
+	text = strings.TrimRight(text, "\n") + "\n"
+	if find(section) < 0 {
 		return strings.TrimLeft(text+"\n["+section+"]\n"+name+" = "+value+"\n", "\n")
 	}
 	below := mentions[find(section)].offset

@@ -14,9 +14,11 @@ import (
 func TestEditTouchesNothingElse(t *testing.T) {
 	for before, want := range map[string]string{
 		"": "default_model = 'opus'\n\n[provider]\nname = 'ollama'\n",
-		"# Mine.\n[provider] # Why.\nname = \"openai\" # Cheap.\nmodel = \"x\"\n[git]\nenabled = true": "default_model = 'opus'\n# Mine.\n[provider] # Why.\nname = 'ollama' # Cheap.\n[git]\nenabled = true",
-		"default_model=\"a\"\nprovider.name = \"b\"\n":                                                 "default_model= 'opus'\nprovider.name = 'ollama'\n",
-		"[provider]\ntemperature = 0":                                                                  "default_model = 'opus'\n[provider]\nname = 'ollama'\ntemperature = 0\n",
+		"# Mine.\n[provider] # Why.\nname = \"openai\" # Cheap.\nmodel = \"x\"\n" +
+			"[git]\nenabled = true": "default_model = 'opus'\n# Mine.\n[provider] # Why.\nname = 'ollama' # Cheap.\n" +
+			"[git]\nenabled = true",
+		"default_model=\"a\"\nprovider.name = \"b\"\n": "default_model= 'opus'\nprovider.name = 'ollama'\n",
+		"[provider]\ntemperature = 0":                  "default_model = 'opus'\n[provider]\nname = 'ollama'\ntemperature = 0\n",
 	} {
 		file := filepath.Join(t.TempDir(), "config.toml")
 		changes := Changes{"default_model": Literal("opus")}
@@ -33,12 +35,14 @@ func TestEditTouchesNothingElse(t *testing.T) {
 
 func TestEachValueHasItsSource(t *testing.T) {
 	l := files{"temper.toml": "yolo_mode = true\nmax_iterations = 5\n[provider]\nmodel = 'small'\n"}.load(t, ".")
-	if err := l.Override(proc.Env{"DOJOPS_PROVIDER": "Ollama", "DOJOPS_TEMPERATURE": "1"}, Provider{Temperature: new(0.0)}); err != nil {
+	if err := l.Override(proc.Env{"DOJOPS_PROVIDER": "Ollama", "DOJOPS_TEMPERATURE": "1"},
+		Provider{Temperature: new(0.0)}); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []Value{
 		{"max_iterations", "5", "temper.toml"}, {"yolo_mode", "false", "default"}, {"timeout", "2h", "default"},
-		{"provider.name", "ollama", "$DOJOPS_PROVIDER"}, {"provider.model", "small", "temper.toml"}, {"provider.temperature", "0", "a flag"},
+		{"provider.name", "ollama", "$DOJOPS_PROVIDER"}, {"provider.model", "small", "temper.toml"},
+		{"provider.temperature", "0", "a flag"},
 	} {
 		if !slices.Contains(l.Values(), want) {
 			t.Errorf("no %v in %v", want, l.Values())
@@ -63,7 +67,8 @@ func TestTheSchemaHasEveryKey(t *testing.T) {
 			keys = append(keys, section+"."+name)
 		}
 	}
-	if slices.Sort(keys); !slices.Equal(keys, slices.Sorted(slices.Values(knownKeys()))) {
+	slices.Sort(keys)
+	if !slices.Equal(keys, slices.Sorted(slices.Values(knownKeys()))) {
 		t.Errorf("the schema has %v, and the settings %v", keys, knownKeys())
 	}
 }

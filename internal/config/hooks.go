@@ -28,7 +28,8 @@ type Hooks struct {
 
 func (h *Hooks) byPoint() map[hook.Point]*string {
 	return map[hook.Point]*string{
-		hook.PreRun: &h.PreRun, hook.OnIteration: &h.OnIteration, hook.OnError: &h.OnError, hook.OnComplete: &h.OnComplete, hook.PostRun: &h.PostRun,
+		hook.PreRun: &h.PreRun, hook.OnIteration: &h.OnIteration, hook.OnError: &h.OnError,
+		hook.OnComplete: &h.OnComplete, hook.PostRun: &h.PostRun,
 	}
 }
 
@@ -83,26 +84,34 @@ type Notifications struct {
 
 // Targets returns the addresses that are set, whether or not they are enabled.
 func (n Notifications) Targets() []notify.Target {
-	all := []notify.Target{{Kind: notify.Slack, Address: n.Slack}, {Kind: notify.Discord, Address: n.Discord}, {Kind: notify.KindOf(n.Webhook), Address: n.Webhook}}
+	all := []notify.Target{
+		{Kind: notify.Slack, Address: n.Slack}, {Kind: notify.Discord, Address: n.Discord},
+		{Kind: notify.KindOf(n.Webhook), Address: n.Webhook},
+	}
 	return slices.DeleteFunc(all, func(t notify.Target) bool { return t.Address == "" })
 }
 
-// Wants reports whether an event is to be sent. Whoever waits for finished work also wants to hear of work that waits for a person.
+// Wants reports whether an event is to be sent.
+// Whoever waits for finished work also wants to hear of work that waits for a person.
 func (n Notifications) Wants(event notify.Event) bool {
-	return slices.Contains(n.Events, event) || event == notify.NeedsReview && slices.Contains(n.Events, notify.Completed)
+	return slices.Contains(n.Events, event) ||
+		event == notify.NeedsReview && slices.Contains(n.Events, notify.Completed)
 }
 
 // hooksFault is validate for the [hooks] and [notifications] sections.
 func (s Settings) hooksFault() (key, fault string) {
 	n := s.Notifications
-	for _, given := range [][2]string{{"slack_webhook", n.Slack}, {"discord_webhook", n.Discord}, {"webhook_url", n.Webhook}} {
+	for _, given := range [][2]string{
+		{"slack_webhook", n.Slack}, {"discord_webhook", n.Discord}, {"webhook_url", n.Webhook},
+	} {
 		if given[1] != "" && !IsAddress(given[1]) {
 			return "notifications." + given[0], "must start with http:// or https://"
 		}
 	}
 	for _, event := range n.Events {
 		if !slices.Contains(notify.Events(), event) {
-			return "notifications.events", fmt.Sprintf("takes %s, and not %q", strings.Join(notify.Events(), ", "), event)
+			return "notifications.events", fmt.Sprintf("takes %s, and not %q",
+				strings.Join(notify.Events(), ", "), event)
 		}
 	}
 	if slices.ContainsFunc(s.Hooks.Env, func(name string) bool { return name == "" || strings.Contains(name, "=") }) {

@@ -44,7 +44,9 @@ func (l *Loaded) Trust() { l.Settings, l.Loosening = l.wanted, nil }
 func (l *Loaded) TrustServices() {
 	if len(l.Loosening) > 0 {
 		l.Services = l.wanted.Services
-		l.Loosening = slices.DeleteFunc(l.Loosening, func(setting string) bool { return strings.HasPrefix(setting, "services.") })
+		l.Loosening = slices.DeleteFunc(l.Loosening, func(setting string) bool {
+			return strings.HasPrefix(setting, "services.")
+		})
 	}
 }
 
@@ -86,15 +88,19 @@ func Load(paths Paths, project Source, from, named string) (Loaded, error) {
 		if err := l.readProject(project, dir); err != nil {
 			return Loaded{}, err
 		}
-		if !slices.Equal(l.Verify.Checks, users.Verify.Checks) || !reflect.DeepEqual(l.Workspace, users.Workspace) || !reflect.DeepEqual(l.Services, users.Services) {
+		if !slices.Equal(l.Verify.Checks, users.Verify.Checks) ||
+			!reflect.DeepEqual(l.Workspace, users.Workspace) || !reflect.DeepEqual(l.Services, users.Services) {
 			l.Dir = dir
 		}
-		if l.Home = dir; l.File != "" || dir == "." {
+		l.Home = dir
+		if l.File != "" || dir == "." {
 			break
 		}
 	}
 	l.wanted = l.Settings
-	l.Loosening = withholdUntrusted(users, &l.Settings, func(command string) string { return Fingerprint(project, l.Home, command) })
+	l.Loosening = withholdUntrusted(users, &l.Settings, func(command string) string {
+		return Fingerprint(project, l.Home, command)
+	})
 	return l, nil
 }
 
@@ -109,7 +115,8 @@ func (l *Loaded) readProject(project Source, dir string) error {
 				return err
 			}
 		}
-		if l.File = strings.Join(found, " and "); l.File != "" {
+		l.File = strings.Join(found, " and ")
+		if l.File != "" {
 			break
 		}
 	}
@@ -158,7 +165,10 @@ func (l *Loaded) read(open Source, name string, users bool) error {
 		l.Hooks.resolvePaths(name, before.Hooks)
 	}
 	// A path is relative to the file that gives it.
-	for _, p := range []struct{ now, was *string }{{&l.PriceFile, &before.PriceFile}, {&l.InstructionsFile, &before.InstructionsFile}, {&l.Logging.File, &before.Logging.File}} {
+	for _, p := range []struct{ now, was *string }{
+		{&l.PriceFile, &before.PriceFile}, {&l.InstructionsFile, &before.InstructionsFile},
+		{&l.Logging.File, &before.Logging.File},
+	} {
 		if *p.now != *p.was && *p.now != "" && !filepath.IsAbs(*p.now) {
 			*p.now = filepath.Join(filepath.Dir(name), *p.now)
 			if users {
@@ -166,6 +176,8 @@ func (l *Loaded) read(open Source, name string, users bool) error {
 			}
 		}
 	}
-	l.layers = append(l.layers, layer{name: name, keys: slices.Collect(maps.Keys(doc.given)), unused: doc.unused, settings: l.Settings})
+	l.layers = append(l.layers, layer{
+		name: name, keys: slices.Collect(maps.Keys(doc.given)), unused: doc.unused, settings: l.Settings,
+	})
 	return err
 }

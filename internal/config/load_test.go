@@ -56,8 +56,10 @@ func same[T any](t *testing.T, want, got T) {
 
 func TestDefaults(t *testing.T) {
 	l := files{}.load(t, ".")
-	same(t, task.Limits{Iterations: 50, BudgetUSD: 20, Timeout: 2 * time.Hour, Idle: 3, Silence: 15 * time.Minute}, l.Limits())
-	if l.InPlace() || l.Yolo || l.Verify.AllowTestChanges || l.Verify.IgnoreFailingBase || l.Agent.Auth != AuthAuto || l.Agent.Env != nil || l.File != "" {
+	same(t, task.Limits{Iterations: 50, BudgetUSD: 20, Timeout: 2 * time.Hour, Idle: 3, Silence: 15 * time.Minute},
+		l.Limits())
+	if l.InPlace() || l.Yolo || l.Verify.AllowTestChanges ||
+		l.Verify.IgnoreFailingBase || l.Agent.Auth != AuthAuto || l.Agent.Env != nil || l.File != "" {
 		t.Errorf("unsafe defaults: %+v", l)
 	}
 }
@@ -83,8 +85,10 @@ func TestTheNearestProjectFileLiesOverTheUsers(t *testing.T) {
 		"web/temper.toml": "default_model = 'haiku'\ninstructions_file = 'notes.md'\n[workspace]\nsetup = []",
 	}
 	top, web := f.load(t, "docs"), f.load(t, "web/src")
-	same(t, "temper.toml . opus 5 [c] 1m30s", fmt.Sprint(top.File, " ", top.Dir, " ", top.Model, " ", top.MaxIterations, top.Verify.Checks, top.Verify.Timeout))
-	same(t, "web/temper.toml web haiku 9 [a b]", fmt.Sprint(web.File, " ", web.Dir, " ", web.Model, " ", web.MaxIterations, web.Verify.Checks))
+	same(t, "temper.toml . opus 5 [c] 1m30s", fmt.Sprint(top.File, " ", top.Dir, " ", top.Model, " ", top.MaxIterations,
+		top.Verify.Checks, top.Verify.Timeout))
+	same(t, "web/temper.toml web haiku 9 [a b]",
+		fmt.Sprint(web.File, " ", web.Dir, " ", web.Model, " ", web.MaxIterations, web.Verify.Checks))
 	same(t, "web/notes.md", web.InstructionsFile)
 	same(t, []string{}, web.Workspace.Setup) // Not nil, which would have set-up detected.
 }
@@ -104,18 +108,24 @@ func TestANamedFileReplacesTheProjectsAndIsTrusted(t *testing.T) {
 }
 
 func TestWhatLoosensWaitsForTrust(t *testing.T) {
-	const user = "sandbox_mode = true\ngit.auto_commit = false\nagent.iteration_timeout = '5m'\nhooks.pre_run = 'true'\nnotifications.webhook_url = 'https://own'\n"
+	const user = "sandbox_mode = true\ngit.auto_commit = false\nagent.iteration_timeout = '5m'\n" +
+		"hooks.pre_run = 'true'\nnotifications.webhook_url = 'https://own'\n"
 	users := files{"user": user}.load(t, ".").Settings
 	digests := map[string]bool{}
 	for _, line := range []string{
-		"yolo_mode = true", "sandbox_mode = false", "git.enabled = false", "git.auto_branch = false", "git.auto_commit = true",
-		"agent.name = 'command'", "agent.command = 'sh a'", "agent.command = 'sh b'", "agent.auth = 'api-key'", "agent.allow = ['Bash']", "agent.env = ['AWS_*']",
+		"yolo_mode = true", "sandbox_mode = false", "git.enabled = false", "git.auto_branch = false",
+		"git.auto_commit = true",
+		"agent.name = 'command'", "agent.command = 'sh a'", "agent.command = 'sh b'", "agent.auth = 'api-key'",
+		"agent.allow = ['Bash']", "agent.env = ['AWS_*']",
 		"price_file = 'free.toml'", "instructions_file = '../x'", "instructions_file = '/x'",
-		"sandbox.backend = 'off'", "sandbox.backend = 'docker'", "sandbox.network = 'host'", "sandbox.allow_hosts = ['a.example']", "sandbox.read = ['~/.ssh']",
-		"sandbox.write = ['/etc']", "sandbox.image = 'other'", "sandbox.volume = 'other'", "sandbox.memory = '64g'", "sandbox.processes = 99999",
+		"sandbox.backend = 'off'", "sandbox.backend = 'docker'", "sandbox.network = 'host'",
+		"sandbox.allow_hosts = ['a.example']", "sandbox.read = ['~/.ssh']",
+		"sandbox.write = ['/etc']", "sandbox.image = 'other'", "sandbox.volume = 'other'", "sandbox.memory = '64g'",
+		"sandbox.processes = 99999",
 		"services.start = ['up']", "services.stop = ['down']", "services.ports = ['PATH']",
 		"git.auto_pr = true", "git.auto_merge = true", "logging.file = 'log'",
-		"hooks.enabled = false", "hooks.pre_run = ''", "hooks.on_error = 'a'", "hooks.env = ['AWS_*']", "hooks.timeout_secs = 61",
+		"hooks.enabled = false", "hooks.pre_run = ''", "hooks.on_error = 'a'", "hooks.env = ['AWS_*']",
+		"hooks.timeout_secs = 61",
 		"notifications.enabled = false", "notifications.events = []", "notifications.webhook_url = ''",
 		"notifications.slack_webhook = 'https://s'", "notifications.discord_webhook = 'https://d'",
 		"budget_limit = 21", "max_iterations = 51", "timeout = '3h'",
@@ -129,7 +139,8 @@ func TestWhatLoosensWaitsForTrust(t *testing.T) {
 		}
 		digests[l.TrustDigest()] = true
 		same(t, key == "agent.name" || key == "agent.command", l.WantsOtherAgent())
-		if l.Trust(); cmp.Equal(users, l.Settings) || l.Loosening != nil {
+		l.Trust()
+		if cmp.Equal(users, l.Settings) || l.Loosening != nil {
 			t.Errorf("%s does not apply once trusted", line)
 		}
 	}
@@ -137,11 +148,14 @@ func TestWhatLoosensWaitsForTrust(t *testing.T) {
 
 func TestWhatTightensAppliesAtOnce(t *testing.T) {
 	l := files{
-		"user":        "yolo_mode = true\nbudget_limit = 50\nagent.env = ['A', 'B']",
-		"temper.toml": "yolo_mode = false\nbudget_limit = 30\nmax_iterations = 2\ntimeout = '1h'\nagent.env = ['B']\nagent.name = 'claude'",
+		"user": "yolo_mode = true\nbudget_limit = 50\nagent.env = ['A', 'B']",
+		"temper.toml": "yolo_mode = false\nbudget_limit = 30\nmax_iterations = 2\ntimeout = '1h'\nagent.env = ['B']\n" +
+			"agent.name = 'claude'",
 	}.load(t, ".")
 	same(t, nil, l.Loosening)
-	same(t, task.Limits{Iterations: 2, BudgetUSD: 30, BudgetSet: true, Timeout: time.Hour, Idle: 3, Silence: 15 * time.Minute}, l.Limits())
+	same(t, task.Limits{
+		Iterations: 2, BudgetUSD: 30, BudgetSet: true, Timeout: time.Hour, Idle: 3, Silence: 15 * time.Minute,
+	}, l.Limits())
 	same(t, "false [B]", fmt.Sprint(l.Yolo, l.Agent.Env))
 }
 
@@ -154,7 +168,8 @@ yolo_mode = true
 sandbox_mode = true
 price_file = "p.toml"
 instructions_file = "i.md"
-git = {enabled = false, auto_branch = false, auto_commit = false, auto_pr = true, auto_merge = true, branch_prefix = "x/"}
+git = {enabled = false, auto_branch = false, auto_commit = false, auto_pr = true, auto_merge = true, ` +
+		`branch_prefix = "x/"}
 logging = {level = "debug", file = "log", progress = false}
 parallel = {workers = 2, isolate_workspaces = true}
 [hooks]
@@ -178,8 +193,13 @@ events = ["error"]
 	want.PriceFile, want.InstructionsFile, want.Logging.Level, want.Logging.Progress = "p.toml", "i.md", "debug", false
 	want.Git.Enabled, want.Git.AutoBranch, want.Git.AutoCommit, want.Git.BranchPrefix = false, false, false, "x/"
 	want.Git.AutoPR, want.Git.AutoMerge, want.Logging.File = true, true, "log"
-	want.Hooks = Hooks{Enabled: true, Timeout: Duration(5 * time.Second), PreRun: "a", PostRun: "a", OnError: "a", OnIteration: "a", OnComplete: "a"}
-	want.Notifications = Notifications{Enabled: true, Slack: "https://s", Discord: "https://d", Webhook: "https://w", Events: []string{"error"}}
+	want.Hooks = Hooks{
+		Enabled: true, Timeout: Duration(5 * time.Second), PreRun: "a", PostRun: "a", OnError: "a", OnIteration: "a",
+		OnComplete: "a",
+	}
+	want.Notifications = Notifications{
+		Enabled: true, Slack: "https://s", Discord: "https://d", Webhook: "https://w", Events: []string{"error"},
+	}
 	for _, name := range []string{"temper.toml", "doodoori.toml"} {
 		l := files{name: text}.load(t, ".")
 		l.Trust()
@@ -230,7 +250,10 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"[agent]\nenv = ['A=b']", "temper.toml:2: agent.env takes the names of variables, without values", ""},
 		{"[verify]\nchecks = 'make'", "temper.toml:2: verify.checks must be a list of text", ""},
 		{"[verify]\nchecks = [' ']", "temper.toml:2: verify.checks cannot hold an empty command", ""},
-		{"[workspace]\ncopy = ['../.env']", "temper.toml:2: workspace.copy takes paths and patterns inside the project", ""},
+		{
+			"[workspace]\ncopy = ['../.env']",
+			"temper.toml:2: workspace.copy takes paths and patterns inside the project", "",
+		},
 		{"[logging]\nlevel = 'loud'", "temper.toml:2: logging.level must be error,", ""},
 		{"timeout = 1\ntimeout = 2", "temper.toml:2: key timeout is already defined", ""},
 		{"\ndefault_model = opus", "temper.toml:2: ", ""},
@@ -255,7 +278,8 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		_, err := files{name: c.text}.try(t, ".", "")
 		if err == nil {
 			t.Errorf("%.40q was accepted", c.text)
-		} else if p := task.Explain(err); p.Kind != task.BadInput || !strings.HasPrefix(p.Cause, c.cause) || !strings.HasSuffix(p.Try, c.try) || len(p.Cause) > 200 {
+		} else if p := task.Explain(err); p.Kind != task.BadInput ||
+			!strings.HasPrefix(p.Cause, c.cause) || !strings.HasSuffix(p.Try, c.try) || len(p.Cause) > 200 {
 			t.Errorf("%.40q: got %.200v, want %q and %q", c.text, p, c.cause, c.try)
 		}
 	}

@@ -32,7 +32,10 @@ func ScanPolicies() []string { return []string{".temper/scan-policy.yaml", ".doj
 
 // otherToolFolders returns where other tools keep one kind of thing, from a home or a project's top.
 func otherToolFolders(top, kind string) (folders []string) {
-	for _, name := range map[string][]string{"templates": {".doodoori/templates"}, "agents": {".dojops/agents", ".temper/agents"}, "modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"}}[kind] {
+	for _, name := range map[string][]string{
+		"templates": {".doodoori/templates"}, "agents": {".dojops/agents", ".temper/agents"},
+		"modules": {".dojops/plugins", ".dojops/tools", ".dojops/modules"},
+	}[kind] {
 		folders = append(folders, filepath.Join(top, name))
 	}
 	return folders
@@ -43,7 +46,8 @@ func (p Paths) UserFolders(kind string) []string {
 	if !filepath.IsAbs(p.home) {
 		return []string{filepath.Join(p.Config, kind)}
 	}
-	return append(otherToolFolders(p.home, kind), filepath.Join(p.home, ".config", "doodoori", kind), filepath.Join(p.Config, kind))
+	return append(otherToolFolders(p.home, kind), filepath.Join(p.home, ".config", "doodoori", kind),
+		filepath.Join(p.Config, kind))
 }
 
 // ProjectFolders is UserFolders for the project in root.

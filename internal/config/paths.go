@@ -32,7 +32,10 @@ func UserPaths(env proc.Env) (Paths, error) {
 		}
 		return filepath.Join(home, usual, "temper")
 	}
-	paths := Paths{home: home, Config: xdg("XDG_CONFIG_HOME", ".config"), State: xdg("XDG_STATE_HOME", ".local/state"), Cache: xdg("XDG_CACHE_HOME", ".cache")}
+	paths := Paths{
+		home: home, Config: xdg("XDG_CONFIG_HOME", ".config"), State: xdg("XDG_STATE_HOME", ".local/state"),
+		Cache: xdg("XDG_CACHE_HOME", ".cache"),
+	}
 	if env["TEMPER_HOME"] != "" {
 		own, err := filepath.Abs(env["TEMPER_HOME"])
 		if err != nil {
@@ -55,18 +58,21 @@ func (p *Paths) CreateState() (err error) {
 	if err := os.MkdirAll(p.State, 0o700); err != nil {
 		return err
 	}
-	if p.State, err = filepath.EvalSymlinks(p.State); err != nil {
+	p.State, err = filepath.EvalSymlinks(p.State)
+	if err != nil {
 		return err
 	}
 	// Where the folder lies within a project, it is no part of it.
 	ignore := filepath.Join(p.State, ".gitignore")
 	has, _ := os.ReadFile(ignore)
 	lines := strings.Fields(string(has))
-	missing := slices.DeleteFunc(strings.Fields(`/.gitignore /temper.db* /temper-backup-* /secrets.json* /server.* /audit.* /fetched-prices.toml
+	missing := slices.DeleteFunc(
+		strings.Fields(`/.gitignore /temper.db* /temper-backup-* /secrets.json* /server.* /audit.* /fetched-prices.toml
 		/agents /apps /cache /checkouts /clones /ignored /locks /repositories /sboms /toolchain /worktrees
 		/aside /replaced /snapshots /writes`), func(name string) bool { return slices.Contains(lines, name) })
 	if len(missing) == 0 {
 		return nil
 	}
-	return renameio.WriteFile(ignore, fmt.Appendf(has, "\n%s\n", strings.Join(missing, "\n")), 0o600, renameio.WithTempDir(p.State))
+	return renameio.WriteFile(ignore, fmt.Appendf(has, "\n%s\n", strings.Join(missing, "\n")), 0o600,
+		renameio.WithTempDir(p.State))
 }

@@ -11,7 +11,8 @@ import (
 func TestTheStateFolderIgnoresAllThatIsPrivate(t *testing.T) {
 	paths := Paths{State: t.TempDir()}
 	file := filepath.Join(paths.State, ".gitignore")
-	if err := errors.Join(os.WriteFile(file, []byte("/locks\nmine"), 0o600), paths.CreateState(), paths.CreateState()); err != nil {
+	if err := errors.Join(os.WriteFile(file, []byte("/locks\nmine"), 0o600), paths.CreateState(),
+		paths.CreateState()); err != nil {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(file)

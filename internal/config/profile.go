@@ -47,13 +47,15 @@ func (p Paths) Profiles() []string {
 // WithProfile returns the paths with the named profile, or for no name with the one in use.
 func (p Paths) WithProfile(name string) (Paths, error) {
 	active, _ := os.ReadFile(p.profiles("active"))
-	switch name = cmp.Or(name, strings.TrimSpace(string(active)), NoProfile); {
+	name = cmp.Or(name, strings.TrimSpace(string(active)), NoProfile)
+	switch {
 	case name == NoProfile:
 		p.Profile = ""
 	case slices.Contains(p.Profiles(), name):
 		p.Profile = name
 	default:
-		return p, task.Invalid(fmt.Sprintf("there is no profile %q", name), "temper config profile use "+strings.Join(p.Profiles(), " or "))
+		return p, task.Invalid(fmt.Sprintf("there is no profile %q", name),
+			"temper config profile use "+strings.Join(p.Profiles(), " or "))
 	}
 	return p, nil
 }

@@ -49,12 +49,15 @@ func (c Confinement) Fault() (key, fault string) {
 	networks := []string{"", task.NetworkPrivate, task.NetworkHost, task.NetworkBridge, task.NetworkNone}
 	noHost := slices.IndexFunc(c.Hosts, func(host string) bool { return !gateway.IsHost(host) })
 	switch {
-	case !slices.Contains([]string{task.SandboxAuto, task.SandboxAny, task.SandboxNative, task.SandboxDocker, task.SandboxOff}, c.Backend):
+	case !slices.Contains([]string{
+		task.SandboxAuto, task.SandboxAny, task.SandboxNative, task.SandboxDocker, task.SandboxOff,
+	}, c.Backend):
 		return "backend", fmt.Sprintf("must be native, docker, on, auto or off, not %q", c.Backend)
 	case !slices.Contains(networks, c.Network):
 		return "network", fmt.Sprintf("must be private, host, bridge or none, not %q", c.Network)
 	case noHost >= 0:
-		return "allow_hosts", fmt.Sprintf("takes names such as pypi.org, *.example.com or db:5432, which %q is not", c.Hosts[noHost])
+		return "allow_hosts", fmt.Sprintf("takes names such as pypi.org, *.example.com or db:5432, which %q is not",
+			c.Hosts[noHost])
 	case slices.ContainsFunc(c.Read, relative):
 		return "read", "takes paths that start with / or ~/"
 	case slices.ContainsFunc(c.Write, relative):

@@ -131,10 +131,14 @@ type Provider struct {
 
 // Under returns the choice with all that a stronger one gives. A model belongs to the provider that it was chosen with.
 func (p Provider) Under(stronger Provider) Provider {
-	if stronger.Name = strings.ToLower(stronger.Name); stronger.Name != "" && p.Name != "" && stronger.Name != p.Name {
+	stronger.Name = strings.ToLower(stronger.Name)
+	if stronger.Name != "" && p.Name != "" && stronger.Name != p.Name {
 		p.Model = ""
 	}
-	return Provider{Name: cmp.Or(stronger.Name, p.Name), Model: cmp.Or(stronger.Model, p.Model), Temperature: cmp.Or(stronger.Temperature, p.Temperature)}
+	return Provider{
+		Name: cmp.Or(stronger.Name, p.Name), Model: cmp.Or(stronger.Model, p.Model),
+		Temperature: cmp.Or(stronger.Temperature, p.Temperature),
+	}
 }
 
 // ParseTemperature reads a temperature from a flag or a variable.
@@ -166,7 +170,9 @@ const ServerDailyBudget = 100.0
 // Defaults returns the settings where no file says otherwise.
 func Defaults() Settings {
 	limits := task.DefaultLimits()
-	s := Settings{MaxIterations: limits.Iterations, Timeout: Duration(limits.Timeout), Confinement: defaultConfinement()}
+	s := Settings{
+		MaxIterations: limits.Iterations, Timeout: Duration(limits.Timeout), Confinement: defaultConfinement(),
+	}
 	s.Agent.Auth, s.Agent.IdleIterations, s.Agent.SilenceTimeout = AuthAuto, limits.Idle, Duration(limits.Silence)
 	s.Verify.Timeout, s.Parallel.Workers = Duration(30*time.Minute), 3
 	s.Git.Enabled, s.Git.AutoBranch, s.Git.AutoCommit, s.Git.BranchPrefix = true, true, true, "temper/"
@@ -174,7 +180,11 @@ func Defaults() Settings {
 	s.Upkeep.Auto, s.Upkeep.Keep = true, Duration(30*24*time.Hour)
 	s.Logging.Level, s.Logging.Progress = "info", true
 	s.Hooks = Hooks{Enabled: true, Timeout: Duration(time.Minute)}
-	s.Notifications = Notifications{Enabled: true, Events: []string{notify.Completed, notify.NeedsReview, notify.Error, notify.BudgetExceeded, notify.MaxIterations}}
+	s.Notifications = Notifications{
+		Enabled: true, Events: []string{
+			notify.Completed, notify.NeedsReview, notify.Error, notify.BudgetExceeded, notify.MaxIterations,
+		},
+	}
 	return s
 }
 
@@ -182,7 +192,8 @@ func Defaults() Settings {
 func (s Settings) Limits() task.Limits {
 	limits := task.Limits{
 		Iterations: s.MaxIterations, BudgetUSD: task.DefaultLimits().BudgetUSD, Timeout: time.Duration(s.Timeout),
-		Idle: s.Agent.IdleIterations, Silence: time.Duration(s.Agent.SilenceTimeout), Turn: time.Duration(s.Agent.IterationTimeout),
+		Idle: s.Agent.IdleIterations, Silence: time.Duration(s.Agent.SilenceTimeout),
+		Turn: time.Duration(s.Agent.IterationTimeout),
 	}
 	if s.Budget != nil {
 		limits.BudgetUSD, limits.BudgetSet = *s.Budget, true
@@ -206,12 +217,15 @@ func (s Settings) clone() Settings {
 			*number = new(**number)
 		}
 	}
-	if s.Addresses = maps.Clone(s.Addresses); s.Verify.Review != nil {
+	s.Addresses = maps.Clone(s.Addresses)
+	if s.Verify.Review != nil {
 		s.Verify.Review = new(*s.Verify.Review)
 	}
-	for _, list := range []*[]string{&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env, &s.Hooks.Env, &s.Notifications.Events,
+	for _, list := range []*[]string{
+		&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env, &s.Hooks.Env, &s.Notifications.Events,
 		&s.Agent.Allow, &s.Agent.Env, &s.Verify.Checks, &s.Verify.Fix, &s.Workspace.Setup, &s.Workspace.Copy,
-		&s.Confinement.Hosts, &s.Confinement.Read, &s.Confinement.Write, &s.Services.Start, &s.Services.Stop, &s.Services.Ports,
+		&s.Confinement.Hosts, &s.Confinement.Read, &s.Confinement.Write, &s.Services.Start, &s.Services.Stop,
+		&s.Services.Ports,
 	} {
 		*list = slices.Clone(*list)
 	}

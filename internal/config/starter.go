@@ -72,7 +72,8 @@ func Start(project fs.FS, found Detected) (Starter, error) {
 		}
 	}
 	for _, from := range l.layers {
-		if s.Carried = append(s.Carried, from.name); from.name == doodooriFile {
+		s.Carried = append(s.Carried, from.name)
+		if from.name == doodooriFile {
 			// Every key of it means the same here, so it is kept with its comments.
 			s.Text, _ = textfile.ReadFS(project, doodooriFile)
 			continue
@@ -126,6 +127,7 @@ func literalOf(value reflect.Value) string {
 	holder := reflect.MakeMap(reflect.MapOf(reflect.TypeFor[string](), value.Type()))
 	holder.SetMapIndex(reflect.ValueOf("k"), value)
 	long := value.Kind() == reflect.Slice && value.Len() > 1
-	_ = toml.NewEncoder(&line).SetTablesInline(true).SetArraysMultiline(long).Encode(holder.Interface()) // Every setting can be written.
+	// Every setting can be written.
+	_ = toml.NewEncoder(&line).SetTablesInline(true).SetArraysMultiline(long).Encode(holder.Interface())
 	return strings.TrimSpace(strings.TrimPrefix(line.String(), "k = "))
 }

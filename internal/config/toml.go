@@ -47,7 +47,8 @@ func parseTOML(d *document, s *Settings) error {
 func readSeconds(d *document, s *Settings) error {
 	for key, kind := range keyTypes() {
 		if m := d.given[key]; kind == reflect.TypeFor[Duration]() && m.integer != "" {
-			if err := s.field(key).Addr().Interface().(*Duration).Set(strings.ReplaceAll(m.integer, "_", "")); err != nil {
+			if err := s.field(key).Addr().
+				Interface().(*Duration).Set(strings.ReplaceAll(m.integer, "_", "")); err != nil {
 				return d.fault(d.lineAt(m.offset), err.Error(), "")
 			}
 		}

@@ -14,7 +14,8 @@ import (
 	"temper/internal/task"
 )
 
-// withholdUntrusted returns to the user's values those settings by which a project would loosen something, and names them.
+// withholdUntrusted returns to the user's values those settings by which a project would loosen
+// something, and names them.
 // A hook is named with the fingerprint of its script, so that a changed script has to be trusted again.
 func withholdUntrusted(user Settings, s *Settings, fingerprint func(command string) string) []string {
 	var held []string
@@ -29,7 +30,8 @@ func withholdUntrusted(user Settings, s *Settings, fingerprint func(command stri
 	}
 	// The path of a webhook is what lets anyone post to it. Its digest still makes another one need trusting again.
 	webhook := func(key string, value *string, users string) {
-		hold(key, fmt.Sprintf("%s/… (%.6x)", notify.Target{Address: *value}.Host(), sha256.Sum256([]byte(*value))), *value != users, func() { *value = users })
+		hold(key, fmt.Sprintf("%s/… (%.6x)", notify.Target{Address: *value}.Host(), sha256.Sum256([]byte(*value))),
+			*value != users, func() { *value = users })
 	}
 	list := func(key string, value *[]string, users []string) {
 		adds := slices.ContainsFunc(*value, func(item string) bool { return !slices.Contains(users, item) })
@@ -46,17 +48,20 @@ func withholdUntrusted(user Settings, s *Settings, fingerprint func(command stri
 	}
 
 	flag("toolchain.auto_install", &s.Toolchain.AutoInstall, user.Toolchain.AutoInstall, true)
-	text("policy.approval", &s.Policy.Approval, user.Policy.Approval, s.Policy.Approval != "deny" && (s.Policy.Approval == "auto" || user.Policy.Approval == "deny"))
+	text("policy.approval", &s.Policy.Approval, user.Policy.Approval,
+		s.Policy.Approval != "deny" && (s.Policy.Approval == "auto" || user.Policy.Approval == "deny"))
 	list("policy.allow_paths", &s.Policy.Allow, user.Policy.Allow)
 	list("policy.env", &s.Policy.Env, user.Policy.Env)
 	count("policy.max_file_bytes", &s.Policy.MaxBytes, user.Policy.MaxBytes)
 	span("policy.timeout", &s.Policy.Timeout, user.Policy.Timeout)
-	hold("policy.deny_paths", fmt.Sprintf("%q", s.Policy.Deny), slices.ContainsFunc(user.Policy.Deny, func(pattern string) bool { return !slices.Contains(s.Policy.Deny, pattern) }),
+	hold("policy.deny_paths", fmt.Sprintf("%q", s.Policy.Deny), slices.ContainsFunc(user.Policy.Deny,
+		func(pattern string) bool { return !slices.Contains(s.Policy.Deny, pattern) }),
 		func() { s.Policy.Deny = slices.Concat(user.Policy.Deny, s.Policy.Deny) })
 	flag("yolo_mode", &s.Yolo, user.Yolo, true)
 	flag("sandbox_mode", &s.Sandbox, user.Sandbox, false)
 	box, users := &s.Confinement, user.Confinement
-	text("sandbox.backend", &box.Backend, users.Backend, users.Backend != task.SandboxAuto || box.Backend != task.SandboxNative && box.Backend != task.SandboxAny)
+	text("sandbox.backend", &box.Backend, users.Backend,
+		users.Backend != task.SandboxAuto || box.Backend != task.SandboxNative && box.Backend != task.SandboxAny)
 	text("sandbox.network", &box.Network, users.Network, box.Network != task.NetworkNone &&
 		(box.Network != task.NetworkPrivate || users.Network == task.NetworkNone || gateway.ClosesNetwork(users.Hosts)))
 	list("sandbox.allow_hosts", &box.Hosts, users.Hosts)
@@ -94,7 +99,8 @@ func withholdUntrusted(user Settings, s *Settings, fingerprint func(command stri
 	// So does silencing the user's own addresses.
 	listening := usersTold.Enabled && len(usersTold.Targets()) > 0
 	flag("notifications.enabled", &told.Enabled, usersTold.Enabled, !listening)
-	hold("notifications.events", fmt.Sprintf("%q", told.Events), listening && !slices.Equal(told.Events, usersTold.Events), func() { told.Events = usersTold.Events })
+	hold("notifications.events", fmt.Sprintf("%q", told.Events),
+		listening && !slices.Equal(told.Events, usersTold.Events), func() { told.Events = usersTold.Events })
 	webhook("notifications.slack_webhook", &told.Slack, usersTold.Slack)
 	webhook("notifications.discord_webhook", &told.Discord, usersTold.Discord)
 	webhook("notifications.webhook_url", &told.Webhook, usersTold.Webhook)
@@ -106,13 +112,20 @@ func withholdUntrusted(user Settings, s *Settings, fingerprint func(command stri
 	hold("provider.name", fmt.Sprintf("%q", s.Provider.Name), s.Provider.Name != user.Provider.Name, func() {
 		s.Provider.Name, s.Provider.Model = user.Provider.Name, user.Provider.Model
 	})
-	hold("addresses", fmt.Sprintf("%q", s.Addresses), !maps.Equal(s.Addresses, user.Addresses), func() { s.Addresses = user.Addresses })
+	hold("addresses", fmt.Sprintf("%q", s.Addresses), !maps.Equal(s.Addresses, user.Addresses), func() {
+		s.Addresses = user.Addresses
+	})
 	monthly := s.Limits().MonthlyUSD
-	hold("monthly_budget", task.Dollars(monthly), user.MonthlyBudget != nil && monthly > *user.MonthlyBudget, func() { s.MonthlyBudget = user.MonthlyBudget })
+	hold("monthly_budget", task.Dollars(monthly), user.MonthlyBudget != nil && monthly > *user.MonthlyBudget, func() {
+		s.MonthlyBudget = user.MonthlyBudget
+	})
 	daily := s.Limits().DailyUSD
-	hold("daily_budget", task.Dollars(daily), daily > cmp.Or(user.Limits().DailyUSD, ServerDailyBudget), func() { s.DailyBudget = user.DailyBudget })
+	hold("daily_budget", task.Dollars(daily), daily > cmp.Or(user.Limits().DailyUSD, ServerDailyBudget), func() {
+		s.DailyBudget = user.DailyBudget
+	})
 	text("price_file", &s.PriceFile, user.PriceFile, true)
-	text("instructions_file", &s.InstructionsFile, user.InstructionsFile, s.InstructionsFile != "" && !filepath.IsLocal(s.InstructionsFile))
+	text("instructions_file", &s.InstructionsFile, user.InstructionsFile,
+		s.InstructionsFile != "" && !filepath.IsLocal(s.InstructionsFile))
 	budget := s.Limits().BudgetUSD
 	hold("budget_limit", task.Dollars(budget), budget > user.Limits().BudgetUSD, func() { s.Budget = user.Budget })
 	count("max_iterations", &s.MaxIterations, user.MaxIterations)

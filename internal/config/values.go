@@ -31,7 +31,8 @@ func (l *Loaded) Override(env proc.Env, flags Provider) error {
 	fromEnv.Name, fromEnv.Model = env[names["provider.name"]], env[names["provider.model"]]
 	if name, set := names["provider.temperature"]; set {
 		var err error
-		if fromEnv.Temperature, err = ParseTemperature(env[name]); err != nil {
+		fromEnv.Temperature, err = ParseTemperature(env[name])
+		if err != nil {
 			return task.Invalid(fmt.Sprintf("%s is %q, and %v", name, env[name], err), "")
 		}
 	}
@@ -40,7 +41,9 @@ func (l *Loaded) Override(env proc.Env, flags Provider) error {
 		l.layers = append(l.layers, layer{name: "$" + name, keys: []string{key}, settings: l.Settings})
 	}
 	l.Provider = l.Provider.Under(flags)
-	for key, given := range map[string]bool{"name": flags.Name != "", "model": flags.Model != "", "temperature": flags.Temperature != nil} {
+	for key, given := range map[string]bool{
+		"name": flags.Name != "", "model": flags.Model != "", "temperature": flags.Temperature != nil,
+	} {
 		if given {
 			l.layers = append(l.layers, layer{name: "a flag", keys: []string{"provider." + key}, settings: l.Settings})
 		}

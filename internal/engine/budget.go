@@ -91,7 +91,8 @@ func Day(spent, budget float64) error {
 // and returns a task.Ending as its error once it is.
 func Month(spent, budget float64) (warning string, err error) {
 	ending := overspent(spent, budget, "this month's", "")
-	switch ending.Try = "raise monthly_budget in your settings, or wait for next month"; {
+	ending.Try = "raise monthly_budget in your settings, or wait for next month"
+	switch {
 	case spent >= budget-dust:
 		return "", ending
 	case spent >= warnAt*budget-dust:

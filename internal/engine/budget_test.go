@@ -17,7 +17,8 @@ func spends(responses int, next func() float64) move {
 	return func(ctx context.Context, w *world, turn task.Turn) (task.Reply, error) {
 		w.files = fmt.Sprint("draft", len(w.taken))
 		for range responses {
-			if turn.Observe(task.Event{Kind: task.EventResponse}); ctx.Err() != nil {
+			turn.Observe(task.Event{Kind: task.EventResponse})
+			if ctx.Err() != nil {
 				return task.Reply{}, ctx.Err()
 			}
 			turn.Observe(task.Event{Kind: task.EventSpend, Usage: task.Usage{USD: next(), Reported: true}})
@@ -69,7 +70,8 @@ func TestMonthlyBudgetWarnsOnceAndThenStops(t *testing.T) {
 	w.earlier, job.Spec.Limits.MonthlyUSD = 7, 10
 	got := w.run(t, job)
 	warnings := slices.DeleteFunc(w.events, func(e task.Event) bool { return e.Kind != task.EventNotice })
-	if got.Status != task.BudgetExceeded || got.Spend.USD != 3 || len(warnings) != 1 || warnings[0].Text != "spent $8.00 of this month's $10.00 budget" {
+	if got.Status != task.BudgetExceeded ||
+		got.Spend.USD != 3 || len(warnings) != 1 || warnings[0].Text != "spent $8.00 of this month's $10.00 budget" {
 		t.Errorf("%s after $%v, warning %v", got.Status, got.Spend.USD, warnings)
 	}
 }

@@ -31,9 +31,12 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 	last := t.Last()
 	switch {
 	case last.Claim == task.ClaimBlocked:
-		return task.Ending{Status: task.Blocked, Reason: cmp.Or(task.Clip(last.Message, 1000), "the agent gave no reason")}, true
+		return task.Ending{
+			Status: task.Blocked, Reason: cmp.Or(task.Clip(last.Message, 1000), "the agent gave no reason"),
+		}, true
 	case t.Spec.WantsAnswer():
-		return task.Ending{Status: task.Completed, Reason: "an answer is not checked"}, last.Message != "" && last.Failure == ""
+		return task.Ending{Status: task.Completed, Reason: "an answer is not checked"}, last.Message != "" &&
+			last.Failure == ""
 	case last.Claim != task.ClaimComplete:
 		return task.Ending{}, false
 	}
@@ -85,7 +88,9 @@ func reachedLimit(t *task.Task) (task.Ending, bool) {
 		if failure := t.Last().Failure; failure != "" && !t.Changed() {
 			return task.Ending{Status: task.Errored, Reason: failure}, true
 		}
-		return task.Ending{Status: task.Stalled, Reason: "no progress in " + task.Count(limits.Idle, "iteration") + standing(t)}, true
+		return task.Ending{
+			Status: task.Stalled, Reason: "no progress in " + task.Count(limits.Idle, "iteration") + standing(t),
+		}, true
 	case limits.BudgetSet && !t.Spend.Reported && len(t.Iterations) > 0:
 		return task.Ending{
 			Status: task.Errored,

@@ -76,11 +76,13 @@ func (g *Graph) addBarriers() {
 	}
 	for n, group := range slices.Sorted(maps.Keys(groups)) {
 		barrier := len(g.nodes)
-		if g.nodes = append(g.nodes, node{}); n > 0 {
+		g.nodes = append(g.nodes, node{})
+		if n > 0 {
 			g.link(barrier-1, barrier, true)
 		}
 		for _, step := range groups[group] {
-			if g.link(step, barrier, true); n > 0 {
+			g.link(step, barrier, true)
+			if n > 0 {
 				g.link(barrier-1, step, len(g.places[step].Needs) == 0)
 			}
 		}
@@ -91,7 +93,8 @@ func (g *Graph) addBarriers() {
 func (g *Graph) measure() error {
 	waiting, order := make([]int, len(g.nodes)), make([]int, 0, len(g.nodes))
 	for i, n := range g.nodes {
-		if waiting[i] = len(n.before); waiting[i] == 0 {
+		waiting[i] = len(n.before)
+		if waiting[i] == 0 {
 			order = append(order, i)
 		}
 	}
@@ -100,7 +103,8 @@ func (g *Graph) measure() error {
 		n.depth += g.weight(order[done])
 		for _, e := range n.after {
 			g.nodes[e.node].depth = max(g.nodes[e.node].depth, n.depth)
-			if waiting[e.node]--; waiting[e.node] == 0 {
+			waiting[e.node]--
+			if waiting[e.node] == 0 {
 				order = append(order, e.node)
 			}
 		}
@@ -147,7 +151,8 @@ func (g *Graph) cycle(waiting []int) error {
 	for _, step := range append(path, path[0]) {
 		names = append(names, g.places[step].Name)
 	}
-	return invalid(g.places[path[0]], "these steps wait for each other in a cycle: "+task.Clip(strings.Join(names, " -> "), 2000), try)
+	return invalid(g.places[path[0]],
+		"these steps wait for each other in a cycle: "+task.Clip(strings.Join(names, " -> "), 2000), try)
 }
 
 // Stage returns the number of steps that must run one after another up to and including this one.

@@ -29,7 +29,8 @@ func TestGuidanceIsReadBeforeATaskEnds(t *testing.T) {
 				t.Fatalf("%+v after %d turns", got.Ending, len(w.taken))
 			}
 			for i, turn := range w.taken {
-				if strings.Contains(turn.Prompt, "use UTC, ***") != (i == 1) || strings.Contains(turn.Prompt, "you have not said") {
+				if strings.Contains(turn.Prompt, "use UTC, ***") != (i == 1) ||
+					strings.Contains(turn.Prompt, "you have not said") {
 					t.Errorf("turn %d:\n%s", i+1, turn.Prompt)
 				}
 			}
@@ -40,11 +41,13 @@ func TestGuidanceIsReadBeforeATaskEnds(t *testing.T) {
 func TestGuidanceAtTheLimitKeepsATaskFromBeingDone(t *testing.T) {
 	w, job := newWorld(during(writes("good", done), "use UTC"), writes("good 2", done)), newTask()
 	job.Spec.Limits.Iterations = 1
-	if job = w.run(t, job); job.Status != task.MaxIterations || !strings.Contains(job.Reason, "yet to read your guidance") {
+	job = w.run(t, job)
+	if job.Status != task.MaxIterations || !strings.Contains(job.Reason, "yet to read your guidance") {
 		t.Fatalf("%+v", job.Ending)
 	}
 	job.Spec.Limits.Iterations = 2
-	if job = w.run(t, job); !job.Verified() || !strings.Contains(w.taken[1].Prompt, "use UTC") {
+	job = w.run(t, job)
+	if !job.Verified() || !strings.Contains(w.taken[1].Prompt, "use UTC") {
 		t.Errorf("%+v\n%s", job.Ending, w.taken[1].Prompt)
 	}
 }

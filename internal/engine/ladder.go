@@ -21,5 +21,7 @@ func outgrown(t *task.Task) bool {
 func (r *run) escalate() error {
 	t, weaker := r.task, r.task.Model()
 	t.Rung, t.Conversation, t.Reopened = t.Rung+1, "", len(t.Iterations)
-	return r.save(task.Event{Kind: task.EventNotice, Text: fmt.Sprintf("%s is not getting there; handing over to %s", weaker, t.Model())})
+	return r.save(task.Event{
+		Kind: task.EventNotice, Text: fmt.Sprintf("%s is not getting there; handing over to %s", weaker, t.Model()),
+	})
 }

@@ -20,16 +20,20 @@ func TestEscalation(t *testing.T) {
 		"the cheap one is enough":       {able: "haiku", iterations: 50, want: "haiku completed"},
 		"up when progress stops":        {able: "sonnet", iterations: 50, want: "haiku haiku sonnet completed"},
 		"the last gets its full chance": {iterations: 50, want: "haiku haiku sonnet sonnet opus opus opus stalled"},
-		"up after a share of the turns": {able: "opus", busy: true, iterations: 6, want: "haiku haiku sonnet sonnet opus completed"},
+		"up after a share of the turns": {
+			able: "opus", busy: true, iterations: 6, want: "haiku haiku sonnet sonnet opus completed",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var course []string
 			w := newWorld(func(ctx context.Context, w *world, turn task.Turn) (task.Reply, error) {
 				handedOver := len(course) > 0 && course[len(course)-1] != turn.Model
-				if handedOver && (turn.Conversation != "" || !strings.Contains(turn.Prompt, "mend the clock") || !strings.Contains(turn.Prompt, "clock_test.go:7")) {
+				if handedOver && (turn.Conversation != "" || !strings.Contains(turn.Prompt, "mend the clock") ||
+					!strings.Contains(turn.Prompt, "clock_test.go:7")) {
 					t.Errorf("%s took over with %+v", turn.Model, turn)
 				}
-				switch course = append(course, turn.Model); {
+				course = append(course, turn.Model)
+				switch {
 				case turn.Model == c.able:
 					return writes("good", done)(ctx, w, turn)
 				case c.busy:

@@ -107,7 +107,8 @@ type run struct {
 	warned bool
 }
 
-// headStart is how long the agent's workspace has the machine to itself. One that needs setting up takes longer, and the judge's is then set up beside it.
+// headStart is how long the agent's workspace has the machine to itself.
+// One that needs setting up takes longer, and the judge's is then set up beside it.
 const headStart = 500 * time.Millisecond
 
 // work returns the reason why the task ends.
@@ -157,7 +158,8 @@ func (r *run) work(parent context.Context) error {
 		case awaitsReview(t, ending):
 			err = r.review(ctx)
 		case ended:
-			if err = r.conclude(ending); err != nil {
+			err = r.conclude(ending)
+			if err != nil {
 				return err
 			}
 		case outgrown(t):
@@ -209,7 +211,8 @@ func (r *run) finish(ctx context.Context, ending task.Ending) error {
 	if err == nil {
 		t.Ending = ending
 		var delivered task.Delivered
-		if delivered, err = r.Delivery.Deliver(ctx, t); err == nil {
+		delivered, err = r.Delivery.Deliver(ctx, t)
+		if err == nil {
 			t.Delivered = delivered
 		}
 	}

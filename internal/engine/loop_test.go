@@ -32,51 +32,71 @@ func TestEndings(t *testing.T) {
 		work       task.Snapshot
 	}{
 		"a false claim, then a fix": {
-			turns: []move{writes("bad", done), writes("good", done)}, status: task.Completed, iterations: 2, verified: true, work: "good"},
+			turns: []move{writes("bad", done), writes("good", done)}, status: task.Completed, iterations: 2,
+			verified: true, work: "good"},
 		"passing checks without a claim": {
-			turns: []move{writes("good", "half way"), writes("good 2", done)}, status: task.Completed, iterations: 2, verified: true, work: "good 2"},
+			turns: []move{writes("good", "half way"), writes("good 2", done)}, status: task.Completed, iterations: 2,
+			verified: true, work: "good 2"},
 		"a marker that is only quoted": {
-			turns: []move{writes("good", "I will say"+done+"\nlater")}, status: task.Stalled, iterations: 4, work: "good"},
+			turns: []move{writes("good", "I will say"+done+"\nlater")}, status: task.Stalled, iterations: 4,
+			work: "good"},
 		"a claim that changes nothing on a red base": {
 			turns: []move{writes("base", done)}, status: task.Stalled, iterations: 3, work: "base"},
 		"a claim that changes nothing on a green base": {
-			turns: []move{writes("green", done)}, change: func(t *task.Task) { t.Work, t.Origin.Base = "green", "green" },
+			turns: []move{writes("green", done)}, change: func(t *task.Task) {
+				t.Work, t.Origin.Base = "green", "green"
+			},
 			status: task.Unchanged, iterations: 1, work: "green"},
 		"new edits, and the same test failing": {
-			turns:  []move{writes("bad a1", done), writes("bad a2", done), writes("bad a3", done), writes("bad a4", done)},
+			turns: []move{
+				writes("bad a1", done), writes("bad a2", done), writes("bad a3", done), writes("bad a4", done),
+			},
 			status: task.Stalled, iterations: 4, work: "bad a4"},
 		"blocked": {
-			turns: []move{writes("half", "no key\n<promise>BLOCKED</promise>")}, status: task.Blocked, iterations: 1, work: "half"},
+			turns: []move{writes("half", "no key\n<promise>BLOCKED</promise>")}, status: task.Blocked, iterations: 1,
+			work: "half"},
 		"never finished": {turns: []move{busy}, status: task.MaxIterations, iterations: 50, work: "draft50"},
 		"a weakened test is asked about once": {
 			turns: []move{writes("weak", done)}, status: task.NeedsReview, iterations: 2, work: "weak"},
 		"a weakened test is restored": {
-			turns: []move{writes("weak", done), writes("good", done)}, status: task.Completed, iterations: 2, verified: true, work: "good"},
+			turns: []move{writes("weak", done), writes("good", done)}, status: task.Completed, iterations: 2,
+			verified: true, work: "good"},
 		"test changes that were allowed": {
 			turns: []move{writes("weak", done)}, change: func(t *task.Task) { t.Spec.Verify.AllowTestChanges = true },
 			status: task.Completed, iterations: 1, work: "weak"},
 		"old failures that the agent disowns": {
-			turns: []move{writes("old", done), writes("old", "That is outside the goal."+done)}, status: task.NeedsReview, iterations: 2, work: "old"},
+			turns:  []move{writes("old", done), writes("old", "That is outside the goal."+done)},
+			status: task.NeedsReview, iterations: 2, work: "old"},
 		"old failures that are ignored": {
 			turns: []move{writes("old", done)}, change: func(t *task.Task) { t.Spec.Verify.IgnoreFailingBase = true },
 			status: task.Completed, iterations: 1, work: "old"},
 		"a check that rewrites files": {
-			turns: []move{writes("good unformatted", done)}, status: task.Completed, iterations: 1, verified: true, work: "good"},
+			turns: []move{writes("good unformatted", done)}, status: task.Completed, iterations: 1, verified: true,
+			work: "good"},
 		"an answer": {
-			turns: []move{writes("scribbles", "It ticks.")}, change: func(t *task.Task) { t.Spec.Agent.ReadOnly = true },
+			turns: []move{writes("scribbles", "It ticks.")}, change: func(t *task.Task) {
+				t.Spec.Agent.ReadOnly = true
+			},
 			status: task.Completed, iterations: 1, work: "base"},
 		"overload that passes": {
-			turns: []move{overloaded, overloaded, writes("good", done)}, status: task.Completed, iterations: 1, verified: true, work: "good"},
+			turns: []move{overloaded, overloaded, writes("good", done)}, status: task.Completed, iterations: 1,
+			verified: true, work: "good"},
 		"overload that stays": {turns: []move{overloaded}, status: task.Errored, work: "base"},
 		"bad credentials":     {turns: []move{fails(errors.New("401"))}, status: task.Errored, work: "base"},
 		"a silent agent": {
-			turns: []move{hangs("half", time.Hour), writes("good", done)}, status: task.Completed, iterations: 2, verified: true, work: "good"},
-		"a talkative agent that never ends": {turns: []move{hangs("half", time.Minute)}, status: task.TimedOut, work: "half"},
+			turns: []move{hangs("half", time.Hour), writes("good", done)}, status: task.Completed, iterations: 2,
+			verified: true, work: "good"},
+		"a talkative agent that never ends": {
+			turns: []move{hangs("half", time.Minute)}, status: task.TimedOut, work: "half",
+		},
 		"a turn past its own limit": {
-			turns: []move{hangs("half", time.Second), writes("good", done)}, change: func(t *task.Task) { t.Spec.Limits.Turn = time.Minute },
+			turns: []move{hangs("half", time.Second), writes("good", done)}, change: func(t *task.Task) {
+				t.Spec.Limits.Turn = time.Minute
+			},
 			status: task.Completed, iterations: 2, verified: true, work: "good"},
 		"a budget that the agent cannot keep": {
-			turns: []move{busy}, change: func(t *task.Task) { t.Spec.Limits.BudgetSet = true }, status: task.Errored, iterations: 1, work: "draft1"},
+			turns: []move{busy}, change: func(t *task.Task) { t.Spec.Limits.BudgetSet = true }, status: task.Errored,
+			iterations: 1, work: "draft1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -85,9 +105,11 @@ func TestEndings(t *testing.T) {
 					c.change(job)
 				}
 				got := w.run(t, job)
-				if got.Status != c.status || len(got.Iterations) != c.iterations || got.Verified() != c.verified || w.delivered != c.work {
+				if got.Status != c.status ||
+					len(got.Iterations) != c.iterations || got.Verified() != c.verified || w.delivered != c.work {
 					t.Errorf("%s (%s) after %d iterations, verified %t, delivering %q; want %s after %d, %t, %q",
-						got.Status, got.Reason, len(got.Iterations), got.Verified(), w.delivered, c.status, c.iterations, c.verified, c.work)
+						got.Status, got.Reason, len(got.Iterations), got.Verified(), w.delivered, c.status,
+						c.iterations, c.verified, c.work)
 				}
 			})
 		})
@@ -98,10 +120,12 @@ func TestFindingsContinueTheConversation(t *testing.T) {
 	w := newWorld(writes("bad", done), writes("good", done))
 	_ = w.run(t, newTask())
 	first, second := w.taken[0], w.taken[1]
-	if first.Conversation != "" || !strings.Contains(first.Prompt, "mend the clock") || !strings.Contains(first.Prompt, "make test") {
+	if first.Conversation != "" ||
+		!strings.Contains(first.Prompt, "mend the clock") || !strings.Contains(first.Prompt, "make test") {
 		t.Errorf("first turn: %+v", first)
 	}
-	if second.Conversation != "talk" || !strings.Contains(second.Prompt, "clock_test.go:7") || strings.Contains(second.Prompt, "mend the clock") {
+	if second.Conversation != "talk" ||
+		!strings.Contains(second.Prompt, "clock_test.go:7") || strings.Contains(second.Prompt, "mend the clock") {
 		t.Errorf("second turn: %+v", second)
 	}
 }
@@ -112,7 +136,8 @@ func TestFreshStartTellsWhatWasTried(t *testing.T) {
 		"when the context is full": {fails(&task.Setback{Kind: task.LostContext, Cause: "prompt is too long"})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(append(append([]move{writes("bad", "I swapped the hands."+done)}, second...), writes("good", done))...)
+			w := newWorld(append(append([]move{writes("bad", "I swapped the hands."+done)}, second...),
+				writes("good", done))...)
 			got, last := w.run(t, newTask()), w.taken[len(w.taken)-1]
 			for _, want := range []string{"mend the clock", "I swapped the hands.", "clock_test.go:7"} {
 				if !got.Verified() || last.Conversation != "" || !strings.Contains(last.Prompt, want) {
@@ -126,10 +151,12 @@ func TestFreshStartTellsWhatWasTried(t *testing.T) {
 func TestUsageLimitStopsTheClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		w := newWorld(fails(&task.Setback{Kind: task.UsageLimit, Until: start.Add(5 * time.Hour)}), writes("good", done))
+		w := newWorld(fails(&task.Setback{Kind: task.UsageLimit, Until: start.Add(5 * time.Hour)}),
+			writes("good", done))
 		got := w.run(t, newTask())
 		if !got.Verified() || len(got.Iterations) != 1 || got.Elapsed != 0 || time.Since(start) != 5*time.Hour {
-			t.Errorf("%s after %d iterations, %s on its clock and %s on the wall", got.Status, len(got.Iterations), got.Elapsed, time.Since(start))
+			t.Errorf("%s after %d iterations, %s on its clock and %s on the wall", got.Status, len(got.Iterations),
+				got.Elapsed, time.Since(start))
 		}
 	})
 }
@@ -139,7 +166,8 @@ func TestCancelKeepsUnfinishedWork(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Minute, cancel)
 		w := newWorld(hangs("half", time.Second), writes("good", done))
-		if err := w.loop().Run(ctx, newTask()); err != nil || w.load().Status != task.Cancelled || w.delivered != "half" {
+		if err := w.loop().Run(ctx, newTask()); err != nil ||
+			w.load().Status != task.Cancelled || w.delivered != "half" {
 			t.Fatalf("%v, %s, delivering %q", err, w.load().Status, w.delivered)
 		}
 		if got := w.run(t, w.load()); !got.Verified() || !strings.Contains(w.taken[1].Prompt, "interrupted") {
@@ -152,19 +180,26 @@ func TestCheckThatCannotRunStopsTheAgent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(hangs("base", time.Second))
 		w.prepare = &task.Problem{Cause: "npm is not on PATH", Try: "install Node.js"}
-		if got := w.run(t, newTask()); got.Ending != (task.Ending{Status: task.Errored, Reason: "npm is not on PATH", Try: "install Node.js"}) || got.Elapsed > 0 {
+		if got := w.run(t,
+			newTask()); got.Ending != (task.Ending{
+			Status: task.Errored, Reason: "npm is not on PATH", Try: "install Node.js",
+		}) || got.Elapsed > 0 {
 			t.Errorf("%+v after %s", got.Ending, got.Elapsed)
 		}
 	})
 }
 
 func TestUndeliveredWorkIsNotCompleted(t *testing.T) {
-	for err, want := range map[error]task.Status{engine.ErrApprovalNeeded: task.AwaitingApproval, errors.New("disk full"): task.Errored} {
+	for err, want := range map[error]task.Status{
+		engine.ErrApprovalNeeded: task.AwaitingApproval, errors.New("disk full"): task.Errored,
+	} {
 		w := newWorld(writes("good", done))
-		if w.deliver = err; w.run(t, newTask()).Status != want {
+		w.deliver = err
+		if w.run(t, newTask()).Status != want {
 			t.Errorf("%v: %s, want %s", err, w.load().Status, want)
 		}
-		if w.deliver = nil; !w.run(t, w.load()).Verified() || len(w.taken) != 1 {
+		w.deliver = nil
+		if !w.run(t, w.load()).Verified() || len(w.taken) != 1 {
 			t.Errorf("%v: going on ended %s after %d turns", err, w.load().Status, len(w.taken))
 		}
 	}
@@ -173,10 +208,14 @@ func TestUndeliveredWorkIsNotCompleted(t *testing.T) {
 func TestSecretsAreNeitherStoredNorSent(t *testing.T) {
 	w := newWorld(func(_ context.Context, _ *world, turn task.Turn) (task.Reply, error) {
 		turn.Observe(task.Event{Kind: task.EventTool, Text: "echo hunter2"})
-		return task.Reply{Message: "it is hunter2", Failure: "hunter2 failed", Denied: []task.Denial{{Call: "curl hunter2", Allow: "Bash(curl hunter2)"}}}, nil
+		return task.Reply{
+			Message: "it is hunter2", Failure: "hunter2 failed",
+			Denied: []task.Denial{{Call: "curl hunter2", Allow: "Bash(curl hunter2)"}},
+		}, nil
 	})
 	_ = w.run(t, newTask())
-	if all := fmt.Sprint(string(w.stored), w.events, w.taken); strings.Contains(all, "hunter2") || !strings.Contains(all, "***") {
+	if all := fmt.Sprint(string(w.stored), w.events, w.taken); strings.Contains(all, "hunter2") ||
+		!strings.Contains(all, "***") {
 		t.Error(all)
 	}
 }
@@ -184,7 +223,8 @@ func TestSecretsAreNeitherStoredNorSent(t *testing.T) {
 // Whichever save is the last that the store takes, going on from it gives the same result.
 func TestEveryStoredStateResumes(t *testing.T) {
 	agent := func(ctx context.Context, w *world, turn task.Turn) (task.Reply, error) {
-		return writes(map[string]string{"base": "bad", "bad": "weak", "weak": "good", "good": "good"}[w.files], done)(ctx, w, turn)
+		return writes(map[string]string{"base": "bad", "bad": "weak", "weak": "good", "good": "good"}[w.files],
+			done)(ctx, w, turn)
 	}
 	for saves := 0; ; saves++ {
 		w := newWorld(agent)
@@ -194,7 +234,8 @@ func TestEveryStoredStateResumes(t *testing.T) {
 		}
 		w.saves, w.files = -1, "lost"
 		if got := w.run(t, w.load()); !got.Verified() || len(got.Iterations) != 3 || w.delivered != "good" {
-			t.Errorf("cut after %d saves: %s after %d iterations, delivering %q", saves, got.Status, len(got.Iterations), w.delivered)
+			t.Errorf("cut after %d saves: %s after %d iterations, delivering %q", saves, got.Status,
+				len(got.Iterations), w.delivered)
 		}
 	}
 }

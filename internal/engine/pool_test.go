@@ -30,7 +30,8 @@ func TestSharedBudgetHoldsToOneResponseEach(t *testing.T) {
 		steps := make([]*task.Task, rapid.IntRange(1, 6).Draw(r, "workers"))
 		for i := range steps {
 			steps[i] = newTask()
-			steps[i].ID, steps[i].Status, steps[i].Step = fmt.Sprint(runs, "-", i), task.Queued, &task.Step{Run: fmt.Sprint(runs)}
+			steps[i].ID, steps[i].Status, steps[i].Step = fmt.Sprint(runs, "-",
+				i), task.Queued, &task.Step{Run: fmt.Sprint(runs)}
 			steps[i].Spec.Limits.RunBudgetUSD = budget
 		}
 		if err := db.Add(t.Context(), steps); err != nil {

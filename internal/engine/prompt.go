@@ -34,7 +34,9 @@ func Prompt(t *task.Task) string {
 	data := promptData{Task: t, Told: told(t, t.Conversation == "")}
 	for i := max(len(t.Iterations)-recalled, 0); i < len(t.Iterations); i++ {
 		it := &t.Iterations[i]
-		tried := attempt{Number: i + 1, Said: task.Clip(strings.Join(strings.Fields(it.Message), " "), 200), Outcome: it.Failure}
+		tried := attempt{
+			Number: i + 1, Said: task.Clip(strings.Join(strings.Fields(it.Message), " "), 200), Outcome: it.Failure,
+		}
 		if it.Verdict != nil && it.Failure == "" {
 			tried.Outcome = describe(it)
 		}
@@ -59,7 +61,8 @@ func told(t *task.Task, all bool) (texts []string) {
 
 func render(name string, data promptData) string {
 	var prompt strings.Builder
-	if err := template.Must(template.ParseFS(prompts, "prompts/*")).ExecuteTemplate(&prompt, name+".tmpl", data); err != nil {
+	if err := template.Must(template.ParseFS(prompts, "prompts/*")).
+		ExecuteTemplate(&prompt, name+".tmpl", data); err != nil {
 		panic(err) // The template is part of the program, and its tests render every branch.
 	}
 	return strings.TrimSpace(prompt.String()) + "\n"

@@ -38,7 +38,9 @@ func (r *run) review(ctx context.Context) error {
 		return err
 	}
 	prompt := render("review", promptData{Task: t, Patch: task.Clip(patch, maxPatch), Told: told(t, true)})
-	reply, err := r.take(ctx, r.Reviewer, task.Turn{Prompt: prompt}, task.Event{Kind: task.EventReview, Text: "comparing the work with the goal"})
+	reply, err := r.take(ctx, r.Reviewer, task.Turn{Prompt: prompt}, task.Event{
+		Kind: task.EventReview, Text: "comparing the work with the goal",
+	})
 	if err != nil {
 		return r.getPast(ctx, err)
 	}
@@ -51,7 +53,8 @@ func readReview(reply task.Reply, mask func(string) string) task.Opinion {
 	const mostUnmet = 10
 	message, claim := task.ParseClaim(mask(reply.Message), "")
 	var review task.Opinion
-	for _, line := range regexp.MustCompile(`(?m)^[-*\d.\s]*UNMET\**:\**(.+)$`).FindAllStringSubmatch(message, mostUnmet) {
+	for _, line := range regexp.MustCompile(`(?m)^[-*\d.\s]*UNMET\**:\**(.+)$`).
+		FindAllStringSubmatch(message, mostUnmet) {
 		review.Unmet = append(review.Unmet, task.Clip(strings.TrimSpace(line[1]), task.MaxFindings/mostUnmet))
 	}
 	review.Met = claim == task.ClaimComplete && reply.Failure == "" && len(review.Unmet) == 0

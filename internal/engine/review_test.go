@@ -43,11 +43,13 @@ func TestReview(t *testing.T) {
 			})
 			job, loop, reviewer := newTask(), w.loop(), &critic{answers: c.answers}
 			job.Spec.Review, job.Spec.Requirements, loop.Reviewer = true, []string{"chime on the hour"}, reviewer
-			if err := loop.Run(t.Context(), job); err != nil || job.Status != c.status || len(job.Iterations) != c.iterations {
+			if err := loop.Run(t.Context(), job); err != nil ||
+				job.Status != c.status || len(job.Iterations) != c.iterations {
 				t.Fatalf("%v: %s after %d iterations", err, job.Status, len(job.Iterations))
 			}
 			// Work that fails its checks is not worth a review.
-			if first := reviewer.taken[0]; first.Conversation != "" || !strings.Contains(first.Prompt, "+good 2") || !strings.Contains(first.Prompt, "chime on the hour") {
+			if first := reviewer.taken[0]; first.Conversation != "" ||
+				!strings.Contains(first.Prompt, "+good 2") || !strings.Contains(first.Prompt, "chime on the hour") {
 				t.Errorf("the reviewer got %+v", first)
 			}
 			for _, turn := range w.taken[2:] {

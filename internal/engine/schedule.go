@@ -90,7 +90,8 @@ func (s *schedule) end(node int) {
 		if spoilt && e.needed {
 			s.failure[e.node] = failed
 		}
-		if s.waiting[e.node]--; s.waiting[e.node] == 0 {
+		s.waiting[e.node]--
+		if s.waiting[e.node] == 0 {
 			s.reach(e.node)
 		}
 	}

@@ -59,7 +59,8 @@ func drawGraph(r *rapid.T) ([]task.Place, [][]int, *crew) {
 	n, grouped := rapid.IntRange(1, 25).Draw(r, "steps"), rapid.Bool().Draw(r, "grouped")
 	places, before, c := make([]task.Place, n), make([][]int, n), &crew{landed: make([]bool, n)}
 	for i, group := 0, 0; i < n; i++ {
-		if places[i].Name = fmt.Sprint(i); grouped {
+		places[i].Name = fmt.Sprint(i)
+		if grouped {
 			group += rapid.IntRange(0, 4).Draw(r, "group") / 4
 			places[i].Group = new(group)
 		}
@@ -97,12 +98,14 @@ func onGraphs(t *testing.T, property func(r *rapid.T, g *engine.Graph, before []
 func TestOrderAndWorkersHold(t *testing.T) {
 	onGraphs(t, func(r *rapid.T, g *engine.Graph, before [][]int, c *crew) {
 		workers := rapid.IntRange(1, 6).Draw(r, "workers")
-		if c.schedule(r.Context(), g, workers); c.busiest > workers || len(c.order)+len(c.skipped) != len(before) {
+		c.schedule(r.Context(), g, workers)
+		if c.busiest > workers || len(c.order)+len(c.skipped) != len(before) {
 			r.Fatalf("%d at once on %d workers; %v started and %v skipped", c.busiest, workers, c.order, c.skipped)
 		}
 		for step := range before {
 			doomed := slices.ContainsFunc(g.Needs(step), func(need int) bool { return !c.landed[need] })
-			if failed, skipped := c.skipped[step]; skipped != doomed || skipped && (!c.fails[failed] || !slices.Contains(g.Downstream(failed), step)) {
+			if failed, skipped := c.skipped[step]; skipped != doomed ||
+				skipped && (!c.fails[failed] || !slices.Contains(g.Downstream(failed), step)) {
 				r.Fatalf("step %d: skipped %t for %d, and a need has failed: %t", step, skipped, failed, doomed)
 			}
 			for _, earlier := range before[step] {
@@ -124,7 +127,8 @@ func TestEnoughWorkersTakeTheCriticalPath(t *testing.T) {
 			}
 		}
 		start := time.Now()
-		if c.schedule(r.Context(), g, len(before)); time.Since(start) != slices.Max(finish) {
+		c.schedule(r.Context(), g, len(before))
+		if time.Since(start) != slices.Max(finish) {
 			r.Fatalf("%s, and the critical path is %s", time.Since(start), slices.Max(finish))
 		}
 	})
@@ -133,12 +137,14 @@ func TestEnoughWorkersTakeTheCriticalPath(t *testing.T) {
 func TestGoingOnRepeatsNoFinishedStep(t *testing.T) {
 	onGraphs(t, func(r *rapid.T, g *engine.Graph, _ [][]int, c *crew) {
 		clear(c.fails)
-		ctx, cancel := context.WithTimeout(r.Context(), time.Duration(rapid.IntRange(0, 600).Draw(r, "stop"))*time.Minute)
+		ctx, cancel := context.WithTimeout(r.Context(),
+			time.Duration(rapid.IntRange(0, 600).Draw(r, "stop"))*time.Minute)
 		defer cancel()
 		c.schedule(ctx, g, 3)
 		finished := slices.Clone(c.landed)
 		c.schedule(r.Context(), g, 3)
-		if slices.Contains(c.landed, false) || slices.ContainsFunc(c.order, func(step int) bool { return finished[step] }) {
+		if slices.Contains(c.landed, false) ||
+			slices.ContainsFunc(c.order, func(step int) bool { return finished[step] }) {
 			r.Fatalf("after %v, it did %v", finished, c.order)
 		}
 	})
@@ -150,7 +156,10 @@ func parse(steps string) []task.Place {
 	for line, step := range strings.Fields(steps) {
 		step, group, grouped := strings.Cut(step, "@")
 		name, needs, _ := strings.Cut(step, ":")
-		place := task.Place{Name: name, Needs: strings.Fields(strings.ReplaceAll(needs, ",", " ")), Where: fmt.Sprint("w.yaml:", line+1)}
+		place := task.Place{
+			Name: name, Needs: strings.Fields(strings.ReplaceAll(needs, ",", " ")),
+			Where: fmt.Sprint("w.yaml:", line+1),
+		}
 		if grouped {
 			place.Group = new(int(group[0] - '0'))
 		}
@@ -162,18 +171,21 @@ func parse(steps string) []task.Place {
 func TestLongestPathGoesFirst(t *testing.T) {
 	g, err := engine.NewGraph(parse("alone short:mid long mid:long"))
 	c := &crew{takes: make([]time.Duration, 4), fails: make([]bool, 4), landed: make([]bool, 4)}
-	if c.schedule(t.Context(), g, 1); err != nil || !slices.Equal(c.order, []int{2, 3, 0, 1}) {
+	c.schedule(t.Context(), g, 1)
+	if err != nil || !slices.Equal(c.order, []int{2, 3, 0, 1}) {
 		t.Error(c.order, err)
 	}
 }
 
 func TestFaultyGraphs(t *testing.T) {
 	for steps, want := range map[string]string{
-		"a b a":               `w.yaml:3: two steps are named "a"`,
-		"build test:biuld":    `w.yaml:2: "test" depends on "biuld", and no step has that name; the nearest name is "build"`,
+		"a b a": `w.yaml:3: two steps are named "a"`,
+		"build test:biuld": `w.yaml:2: "test" depends on "biuld", and no step has that name; ` +
+			`the nearest name is "build"`,
 		"a:a":                 "w.yaml:1: these steps wait for each other in a cycle: a -> a",
 		"z:a a:c b:a c:b,d d": "w.yaml:2: these steps wait for each other in a cycle: a -> c -> b -> a",
-		"a:b@0 b@1":           "w.yaml:1: these steps wait for each other in a cycle: a -> b -> a; a step cannot depend on one in a later",
+		"a:b@0 b@1": "w.yaml:1: these steps wait for each other in a cycle: a -> b -> a; " +
+			"a step cannot depend on one in a later",
 	} {
 		_, err := engine.NewGraph(parse(steps))
 		if err == nil || !strings.HasPrefix(err.Error()+"; "+task.Explain(err).Try, want) {

@@ -33,7 +33,9 @@ func (r *run) getPast(ctx context.Context, err error) error {
 	}
 	delay := firstBackoff << r.setbacks
 	r.setbacks++
-	if err := r.save(task.Event{Kind: task.EventNotice, Text: fmt.Sprintf("%s; trying again in %s", cause, delay)}); err != nil {
+	if err := r.save(task.Event{
+		Kind: task.EventNotice, Text: fmt.Sprintf("%s; trying again in %s", cause, delay),
+	}); err != nil {
 		return err
 	}
 	return sleep(ctx, delay)

@@ -35,8 +35,11 @@ func (r *run) iterate(ctx context.Context) error {
 	heading := fmt.Sprintf("iteration %d of at most %d", len(t.Iterations)+1, t.Spec.Limits.Iterations)
 	reply, err := r.take(ctx, r.Agent, turn, task.Event{Kind: task.EventIteration, Text: heading})
 	if setback, ok := errors.AsType[*task.Setback](err); ok && setback.Kind == task.LostContext {
-		if t.Conversation = ""; turn.Conversation != "" {
-			return r.save(task.Event{Kind: task.EventNotice, Text: r.Mask(setback.Cause) + "; starting a fresh conversation"})
+		t.Conversation = ""
+		if turn.Conversation != "" {
+			return r.save(task.Event{
+				Kind: task.EventNotice, Text: r.Mask(setback.Cause) + "; starting a fresh conversation",
+			})
 		}
 		// A new conversation filled up within one turn. That is an iteration, which may have got work done.
 		reply.Failure = setback.Cause
@@ -50,7 +53,8 @@ func (r *run) iterate(ctx context.Context) error {
 func (r *run) take(ctx context.Context, agent Agent, turn task.Turn, heading task.Event) (reply task.Reply, err error) {
 	t := r.task
 	defer func() { t.Ceiling = 0 }()
-	if turn.BudgetUSD, err = r.fund(ctx); err != nil {
+	turn.BudgetUSD, err = r.fund(ctx)
+	if err != nil {
 		return reply, err
 	}
 	turn.Prompt, turn.Model, t.MidTurn = r.Mask(turn.Prompt), t.Model(), heading.Kind == task.EventIteration

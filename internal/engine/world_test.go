@@ -71,12 +71,17 @@ func newWorld(turns ...move) *world { return &world{turns: turns, saves: -1} }
 func newTask() *task.Task {
 	return &task.Task{
 		ID: "t1", Work: "base", Origin: task.Origin{Base: "base", Dir: ".", From: "."},
-		Spec: task.Spec{Goal: "mend the clock", Verify: task.VerifySpec{Checks: []string{"make test"}}, Limits: task.DefaultLimits()},
+		Spec: task.Spec{
+			Goal: "mend the clock", Verify: task.VerifySpec{Checks: []string{"make test"}},
+			Limits: task.DefaultLimits(),
+		},
 	}
 }
 
 func (w *world) loop() engine.Loop {
-	return engine.Loop{Workspace: w, Agent: w, Judge: w, Delivery: w, Ledger: w, Mask: strings.NewReplacer("hunter2", "***").Replace}
+	return engine.Loop{
+		Workspace: w, Agent: w, Judge: w, Delivery: w, Ledger: w, Mask: strings.NewReplacer("hunter2", "***").Replace,
+	}
 }
 
 // run sees the task to its end, and returns it as it was stored.

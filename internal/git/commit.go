@@ -122,7 +122,9 @@ func (r Repo) Merge(ctx context.Context, base, ours, theirs string) (string, err
 	case Exited(err, 1) && len(out) > 0:
 		return "", &Conflict{Paths: slices.Compact(out[1:]), Tree: out[0]}
 	case Exited(err, 129):
-		return "", &task.Problem{Cause: "this git is too old to merge without touching your files", Try: "install git 2.38 or later"}
+		return "", &task.Problem{
+			Cause: "this git is too old to merge without touching your files", Try: "install git 2.38 or later",
+		}
 	case err != nil:
 		return "", err
 	}
@@ -134,7 +136,8 @@ func (r Repo) Unresolved(ctx context.Context, tree string, paths []string) ([]st
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	found, err := r.List(ctx, append([]string{"grep", "--no-color", "-z", "-l", "-E", "^(<{7}|>{7}) [0-9a-f]{40}", tree, "--"}, paths...)...)
+	found, err := r.List(ctx,
+		append([]string{"grep", "--no-color", "-z", "-l", "-E", "^(<{7}|>{7}) [0-9a-f]{40}", tree, "--"}, paths...)...)
 	if Exited(err, 1) {
 		return nil, nil
 	}

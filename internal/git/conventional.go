@@ -31,7 +31,9 @@ func canonical(name string) string {
 	if slices.Contains(commitTypes(), name) {
 		return name
 	}
-	return map[string]string{"feature": "feat", "bugfix": "fix", "doc": "docs", "tests": "test", "performance": "perf"}[name]
+	return map[string]string{
+		"feature": "feat", "bugfix": "fix", "doc": "docs", "tests": "test", "performance": "perf",
+	}[name]
 }
 
 // Message returns the text. What a subject already says of its type and scope counts, unless a field says otherwise.
@@ -39,20 +41,23 @@ func (c Conventional) Message() (string, error) {
 	subject, more, _ := strings.Cut(strings.TrimSpace(task.Printable(c.Subject)), "\n")
 	kind := canonical(c.Type)
 	if c.Type != "" && kind == "" {
-		return "", task.Invalid(fmt.Sprintf("%q is not a type of commit", c.Type), "one of "+strings.Join(commitTypes(), ", "))
+		return "", task.Invalid(fmt.Sprintf("%q is not a type of commit", c.Type),
+			"one of "+strings.Join(commitTypes(), ", "))
 	}
 	if strings.ContainsAny(c.Scope, "()\n") {
 		return "", task.Invalid("a scope is one line, without brackets", "--scope api")
 	}
 	if parts := header().FindStringSubmatch(subject); parts != nil && canonical(parts[1]) != "" {
-		if subject, c.Breaking = subject[len(parts[0]):], c.Breaking || parts[3] != ""; kind == "" {
+		subject, c.Breaking = subject[len(parts[0]):], c.Breaking || parts[3] != ""
+		if kind == "" {
 			kind = canonical(parts[1])
 		}
 		if c.Scope == "" {
 			c.Scope = parts[2]
 		}
 	}
-	if subject = strings.TrimSpace(subject); subject == "" {
+	subject = strings.TrimSpace(subject)
+	if subject == "" {
 		return "", task.Invalid("the commit's message is empty", `-m "what the change does"`)
 	}
 	if kind == "" {
@@ -90,7 +95,9 @@ func Subject(goal string) string {
 func typeOf(subject string) string {
 	words := strings.FieldsFunc(strings.ToLower(subject), func(r rune) bool { return !unicode.IsLetter(r) })
 	among := func(n int, list string) bool {
-		return slices.ContainsFunc(words[:min(n, len(words))], func(word string) bool { return slices.Contains(strings.Fields(list), word) })
+		return slices.ContainsFunc(words[:min(n, len(words))], func(word string) bool {
+			return slices.Contains(strings.Fields(list), word)
+		})
 	}
 	adds := among(1, "add create implement build write support introduce allow enable generate")
 	edits := adds || among(1, "update improve extend")

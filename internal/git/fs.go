@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// FS returns the tree as a file system that several goroutines may read. Links and submodules are in it, and cannot be read.
+// FS returns the tree as a file system that several goroutines may read.
+// Links and submodules are in it, and cannot be read.
 func (f *Files) FS() fs.FS { return &treeFS{files: f} }
 
 type treeFS struct {

@@ -175,7 +175,8 @@ func (r Repo) environment() proc.Env {
 		"GIT_DIR": r.GitDir, "GIT_WORK_TREE": r.WorkTree, "GIT_INDEX_FILE": r.Index,
 		"GIT_COMMON_DIR": "", "GIT_OBJECT_DIRECTORY": r.Objects, "GIT_PREFIX": "",
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES": pathList(r.Borrowed),
-		"GIT_TERMINAL_PROMPT":              "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "en",
+		"GIT_TERMINAL_PROMPT":              "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1",
+		"LANGUAGE": "en",
 	})
 	if r.GitDir == "" {
 		delete(env, "GIT_WORK_TREE")

@@ -26,10 +26,13 @@ const Transfers = "transfer"
 
 // Push returns the arguments of a push that sends only what they name, whatever the user has set.
 func Push(args ...string) []string {
-	return append([]string{"push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}, args...)
+	return append([]string{"push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"},
+		args...)
 }
 
 // Fetch returns the arguments of a fetch that brings and writes only what they name.
 func Fetch(args ...string) []string {
-	return append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"}, args...)
+	return append([]string{
+		"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance",
+	}, args...)
 }

@@ -55,7 +55,9 @@ func (r Repo) Changes(ctx context.Context, command string, args ...string) ([]Ch
 	for ; len(fields) >= 2; fields = fields[2:] {
 		// ":oldmode newmode oldid newid status", then the path.
 		meta, path := strings.Fields(fields[0][1:]), fields[1]
-		changes = append(changes, Change{Path: path, Old: Entry{path, meta[0], meta[2]}, New: Entry{path, meta[1], meta[3]}})
+		changes = append(changes, Change{
+			Path: path, Old: Entry{path, meta[0], meta[2]}, New: Entry{path, meta[1], meta[3]},
+		})
 	}
 	return changes, nil
 }
@@ -75,7 +77,8 @@ func (r Repo) Patch(ctx context.Context, from, to string, stat bool, paths ...st
 		style = []string{"--stat"}
 	}
 	r.Config = append(slices.Clone(r.Config), "core.quotePath=false")
-	return r.Raw(ctx, "", slices.Concat([]string{"diff-tree", "-r", "--find-renames"}, style, []string{from, to, "--"}, paths)...)
+	return r.Raw(ctx, "",
+		slices.Concat([]string{"diff-tree", "-r", "--find-renames"}, style, []string{from, to, "--"}, paths)...)
 }
 
 // Entries runs ls-tree from the top of a tree.
@@ -159,7 +162,8 @@ func (r Repo) WithIndex(path string) Repo {
 	r.Index = path
 	r.Config = []string{
 		"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.untrackedCache=false",
-		"core.ignoreStat=false", "core.safecrlf=false", "index.skipHash=true", "checkout.workers=0", "submodule.recurse=false",
+		"core.ignoreStat=false", "core.safecrlf=false", "index.skipHash=true", "checkout.workers=0",
+		"submodule.recurse=false",
 	}
 	return r
 }

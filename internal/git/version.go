@@ -14,7 +14,8 @@ func Version(ctx context.Context, env proc.Env) (string, error) {
 	const oldestMinor = 38
 	said, err := Repo{Env: env}.Run(ctx, "version")
 	var major, minor int
-	if _, unread := fmt.Sscanf(said, "git version %d.%d", &major, &minor); err == nil && unread == nil && (major < 2 || major == 2 && minor < oldestMinor) {
+	if _, unread := fmt.Sscanf(said, "git version %d.%d", &major, &minor); err == nil &&
+		unread == nil && (major < 2 || major == 2 && minor < oldestMinor) {
 		err = &task.Problem{Cause: said + " is too old", Try: "install git 2.38 or later"}
 	}
 	return strings.TrimPrefix(said, "git version "), err

@@ -23,5 +23,6 @@ func Nearest(typed string, known iter.Seq[string]) string {
 
 // IsSlip reports whether a name that was typed is so near a known one that it was surely meant.
 func IsSlip(typed, known string) bool {
-	return len(typed) <= 2*len(known) && levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(known)) <= min(len(known)/3, 2)
+	return len(typed) <= 2*len(known) &&
+		levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(known)) <= min(len(known)/3, 2)
 }

@@ -13,7 +13,8 @@ type Run struct {
 	FailFast bool    `json:"fail_fast,omitempty"`
 	// Detects is true where nobody named the checks, so that each step finds them in what has landed.
 	Detects bool `json:"detects,omitempty"`
-	// File is the workflow, Digest its contents and Request what was asked with it, so that an edited file can be resumed.
+	// File is the workflow, Digest its contents and Request what was asked with it, so that an edited
+	// file can be resumed.
 	File    string          `json:"file,omitempty"`
 	Digest  string          `json:"digest,omitempty"`
 	Request json.RawMessage `json:"request,omitempty"`

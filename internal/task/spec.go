@@ -54,7 +54,8 @@ func (s AgentSpec) Models() []string { return strings.Split(s.Model, ",") }
 // IsModelAlias reports whether the name stands for a provider's cheap, usual or strong model.
 func IsModelAlias(name string) bool { return name == "haiku" || name == "sonnet" || name == "opus" }
 
-// ModelName tidies what a person wrote for one model or several. It forgives the letter case of an alias, and leaves an id as it is.
+// ModelName tidies what a person wrote for one model or several.
+// It forgives the letter case of an alias, and leaves an id as it is.
 func ModelName(written string) string {
 	var models []string
 	for model := range strings.SplitSeq(written, ",") {
@@ -138,7 +139,8 @@ type Limits struct {
 	BudgetUSD  float64 `json:"budget_usd"`
 	// BudgetSet is true when a person chose BudgetUSD.
 	BudgetSet bool `json:"budget_set,omitempty"`
-	// RunBudgetUSD is shared with the other steps of a run, and MonthlyUSD and DailyUSD with all billed work. Zero is no limit.
+	// RunBudgetUSD is shared with the other steps of a run, and MonthlyUSD and DailyUSD with all billed work.
+	// Zero is no limit.
 	RunBudgetUSD float64       `json:"run_budget_usd,omitempty"`
 	DailyUSD     float64       `json:"daily_usd,omitempty"`
 	MonthlyUSD   float64       `json:"monthly_usd,omitempty"`

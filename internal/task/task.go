@@ -80,7 +80,8 @@ type Delivered struct {
 	// Of is the snapshot that Commit was made from.
 	Of   Snapshot `json:"of,omitempty"`
 	Note string   `json:"note,omitempty"`
-	// Shortfall says why finished work has not gone as far as was asked: into the user's files, a pull request or a merge.
+	// Shortfall says why finished work has not gone as far as was asked: into the user's files, a
+	// pull request or a merge.
 	Shortfall string `json:"shortfall,omitempty"`
 }
 
@@ -159,7 +160,8 @@ func (t *Task) Changed() bool { return t.Work != t.Origin.Base }
 
 // OwesPullRequest reports whether finished work was to be proposed, and has not been as it now stands.
 func (t *Task) OwesPullRequest() bool {
-	return t.Spec.Workspace.AutoPR && t.Status.Offered() && t.Changed() && t.Fate == "" && (t.Proposed.Address == "" || t.Proposed.Commit != t.Delivered.Commit)
+	return t.Spec.Workspace.AutoPR && t.Status.Offered() &&
+		t.Changed() && t.Fate == "" && (t.Proposed.Address == "" || t.Proposed.Commit != t.Delivered.Commit)
 }
 
 // Budget returns the most that the task may spend, and false if nothing caps it.

@@ -41,7 +41,9 @@ func TestPrintableLeavesNothingForATerminalToObey(t *testing.T) {
 }
 
 func TestDollars(t *testing.T) {
-	for usd, want := range map[float64]string{0: "$0.00", 0.006: "$0.006", 0.0123: "$0.0123", 0.5: "$0.50", 12.345678: "$12.35"} {
+	for usd, want := range map[float64]string{
+		0: "$0.00", 0.006: "$0.006", 0.0123: "$0.0123", 0.5: "$0.50", 12.345678: "$12.35",
+	} {
 		if got := task.Dollars(usd); got != want {
 			t.Errorf("%v: %s, want %s", usd, got, want)
 		}

@@ -30,7 +30,8 @@ func Headline(text string, limit int) string {
 // IsControl reports whether a terminal would obey the character rather than show it.
 // Newline and tab are not counted; the marks that reorder text are.
 func IsControl(r rune) bool {
-	return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
+	return r != '\n' &&
+		r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
 }
 
 // Printable removes the control characters from text.

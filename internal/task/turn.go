@@ -119,5 +119,7 @@ func (u Usage) Plus(v Usage) Usage {
 
 // Minus returns what u has beyond v.
 func (u Usage) Minus(v Usage) Usage {
-	return u.Plus(Usage{Input: -v.Input, Output: -v.Output, CacheRead: -v.CacheRead, CacheWrite: -v.CacheWrite, USD: -v.USD})
+	return u.Plus(Usage{
+		Input: -v.Input, Output: -v.Output, CacheRead: -v.CacheRead, CacheWrite: -v.CacheWrite, USD: -v.USD,
+	})
 }

@@ -124,7 +124,8 @@ func (c CheckResult) Words() string {
 		outcome = "found nothing new"
 	}
 	if c.Report != "" {
-		if counts = fmt.Sprintf("%d of %s, ", c.TestsPassed, Count(c.TestsPassed+c.TestsFailed, "test")); c.TestsSkipped > 0 {
+		counts = fmt.Sprintf("%d of %s, ", c.TestsPassed, Count(c.TestsPassed+c.TestsFailed, "test"))
+		if c.TestsSkipped > 0 {
 			counts += fmt.Sprintf("%d skipped, ", c.TestsSkipped)
 		}
 	}

@@ -92,7 +92,8 @@ func (c checkout) record(ctx context.Context, changed []git.Change, added []stri
 	if err := c.Each(ctx, gone, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	if err := c.Each(ctx, append(present, added...), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	if err := c.Each(ctx, append(present, added...), "update-index", "--add", "--remove", "--replace", "-z",
+		"--stdin"); err != nil {
 		return "", err
 	}
 	if err := c.scanSubmodules(ctx); err != nil {
@@ -143,7 +144,9 @@ func (c checkout) setTracked(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(differences, func(change git.Change) bool { return path.Base(change.Path) == ".gitignore" }) &&
+	if !slices.ContainsFunc(differences, func(change git.Change) bool {
+		return path.Base(change.Path) == ".gitignore"
+	}) &&
 		!slices.ContainsFunc(strays, func(name string) bool { return path.Base(name) == ".gitignore" }) {
 		if err := c.remove(strays); err != nil {
 			return err
@@ -154,14 +157,17 @@ func (c checkout) setTracked(ctx context.Context, tree string) error {
 	if err := c.undo(ctx, tree, differences); err != nil {
 		return err
 	}
-	if strays, err = c.added(ctx); err != nil {
+	strays, err = c.added(ctx)
+	if err != nil {
 		return err
 	}
 	return c.remove(strays)
 }
 
 // compare returns how the folder's tracked files differ from the tree, and what list lists meanwhile.
-func (c checkout) compare(ctx context.Context, tree string, list func(context.Context) ([]string, error)) (differences []git.Change, listed []string, err error) {
+func (c checkout) compare(
+	ctx context.Context, tree string, list func(context.Context) ([]string, error),
+) (differences []git.Change, listed []string, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		differences, err = c.Changes(ctx, "diff-index", c.inScope("--ignore-submodules=dirty", tree)...)
@@ -180,7 +186,9 @@ func (c checkout) compare(ctx context.Context, tree string, list func(context.Co
 	})
 	err = group.Wait()
 	scope := newPathSet(c.scope)
-	return append(differences, slices.DeleteFunc(elsewhere, func(change git.Change) bool { return scope.covers(change.Path) })...), listed, err
+	return append(differences, slices.DeleteFunc(elsewhere, func(change git.Change) bool {
+		return scope.covers(change.Path)
+	})...), listed, err
 }
 
 // undo takes back the differences from the tree.

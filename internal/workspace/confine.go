@@ -79,7 +79,8 @@ func (w *InPlace) confine(ctx context.Context, brief Brief) error {
 	mounts := []sandbox.Mount{{Path: p.Root, Writable: true}}
 	for _, path := range fixed {
 		// A folder that is mounted cannot be renamed, and another put in its place.
-		for dir := filepath.Dir(path); sandbox.Within(p.Root, dir) && !slices.ContainsFunc(fixed, func(top string) bool { return sandbox.Within(top, dir) }); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); sandbox.Within(p.Root, dir) && !slices.ContainsFunc(fixed,
+			func(top string) bool { return sandbox.Within(top, dir) }); dir = filepath.Dir(dir) {
 			mounts = append(mounts, sandbox.Mount{Path: dir, Writable: true})
 		}
 		mounts = append(mounts, sandbox.Mount{Path: path})

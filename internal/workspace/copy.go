@@ -70,7 +70,8 @@ func (c checkout) copyOne(from, to string) error {
 			return errors.Join(sandbox.RemoveAll(to), os.Symlink(own, to))
 		}
 	}
-	if there, err := os.Lstat(to); !source.Mode().IsRegular() || err == nil && there.Size() == source.Size() && there.ModTime().Equal(source.ModTime()) {
+	if there, err := os.Lstat(to); !source.Mode().IsRegular() ||
+		err == nil && there.Size() == source.Size() && there.ModTime().Equal(source.ModTime()) {
 		return nil
 	}
 	return errors.Join(sandbox.RemoveAll(to), copyFile(from, to))

@@ -9,7 +9,8 @@ import (
 	"temper/internal/git"
 )
 
-// Files returns the paths of the user's files that are not ignored, from the project's top. One that git knows may have gone.
+// Files returns the paths of the user's files that are not ignored, from the project's top.
+// One that git knows may have gone.
 func (p *Project) Files(ctx context.Context) ([]string, error) {
 	view := p
 	if !p.InGit {
@@ -25,7 +26,8 @@ func (p *Project) Files(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") }), err
 }
 
-// Ignored returns those of the paths, from the folder that the user is in, that git ignores. Where git cannot tell, that is none.
+// Ignored returns those of the paths, from the folder that the user is in, that git ignores.
+// Where git cannot tell, that is none.
 func (p *Project) Ignored(ctx context.Context, paths []string) []string {
 	return ignoredOf(ctx, p.Repo, p.From, paths)
 }

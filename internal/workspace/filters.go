@@ -15,7 +15,8 @@ import (
 // filters returns the commands of the user's git filters, such as Git LFS's, by their settings' names.
 func filters(ctx context.Context, repo git.Repo) map[string]string {
 	repo.Config, repo.WorkTree = nil, ""
-	settings, _ := repo.List(ctx, "config", "--null", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`) // It fails where there are none.
+	// It fails where there are none.
+	settings, _ := repo.List(ctx, "config", "--null", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`)
 	commands := map[string]string{}
 	for _, setting := range settings {
 		name, command, _ := strings.Cut(setting, "\n")
@@ -34,7 +35,8 @@ func filtersFrom(ctx context.Context, repo git.Repo, home string) []string {
 			dir = strings.ReplaceAll(dir, "%", "%%")
 		}
 		if command != "" {
-			settings = append(settings, fmt.Sprintf(`%s=cd %s || exit; export GIT_WORK_TREE="$PWD"; %s`, name, dir, command))
+			settings = append(settings,
+				fmt.Sprintf(`%s=cd %s || exit; export GIT_WORK_TREE="$PWD"; %s`, name, dir, command))
 		}
 	}
 	return settings
@@ -54,7 +56,8 @@ func (p *Project) filterScripts(ctx context.Context) []string {
 		for _, call := range calls {
 			for _, word := range call.Words {
 				file := filepath.Join(p.Root, strings.TrimPrefix(word, p.Root))
-				if file != p.Root && sandbox.Within(p.Root, file) && exists(file) && direct(p.Root, file[len(p.Root)+1:]) {
+				if file != p.Root &&
+					sandbox.Within(p.Root, file) && exists(file) && direct(p.Root, file[len(p.Root)+1:]) {
 					scripts = append(scripts, file)
 				}
 			}

@@ -15,7 +15,8 @@ import (
 // addHead plans to move the checkout's HEAD, with an index in which the user's staged changes stay just that.
 func (pl *writePlan) addHead(ctx context.Context, c checkout, edit Edit, detach bool) (err error) {
 	head := safewrite.Head{
-		GitDir: c.GitDir, From: edit.Head, To: edit.Commit, Detach: detach, Reason: "temper: merge task " + pl.change.Task,
+		GitDir: c.GitDir, From: edit.Head, To: edit.Commit, Detach: detach,
+		Reason: "temper: merge task " + pl.change.Task,
 	}
 	head.IndexWas, err = safewrite.ObserveIndex(c.GitDir)
 	if err != nil {
@@ -51,7 +52,8 @@ func (c checkout) toStage(ctx context.Context, edit Edit) ([]git.Entry, error) {
 		if unmerged, _ := c.List(ctx, "ls-files", "-z", "--unmerged"); len(unmerged) > 0 {
 			_, name, _ := strings.Cut(unmerged[0], "\t")
 			return nil, &task.Problem{
-				Kind: task.Conflict, Cause: "git has an unresolved conflict in " + name, Try: "resolve it, and git add it",
+				Kind: task.Conflict, Cause: "git has an unresolved conflict in " + name,
+				Try: "resolve it, and git add it",
 			}
 		}
 		return nil, err

@@ -28,7 +28,8 @@ func (p *Project) InPlace(ctx context.Context, id string, brief Brief) (*InPlace
 	}
 	if s == nil {
 		return nil, &task.Problem{
-			Kind: task.Conflict, Cause: "another task is working in " + p.Root, Try: "wait for it, or stop it with temper cancel",
+			Kind: task.Conflict, Cause: "another task is working in " + p.Root,
+			Try: "wait for it, or stop it with temper cancel",
 		}
 	}
 	w := &InPlace{slot: s, id: id, env: brief.Env, notify: once(brief.Report)}
@@ -116,7 +117,8 @@ func (w *InPlace) Close() {
 	defer w.release()
 	spares := w.project.Spares(w.id)
 	if changed := spares.settle(); len(changed) > 0 {
-		w.notify("ignored files were changed too (" + task.Some(changed, 3) + "); their earlier contents are in " + spares.before)
+		w.notify("ignored files were changed too (" +
+			task.Some(changed, 3) + "); their earlier contents are in " + spares.before)
 	}
 	if deleted := spares.deletedOutput(); len(deleted) > 0 {
 		w.notify("ignored folders that a build fills were deleted, and have no copy: " + task.Some(deleted, 3))

@@ -48,7 +48,8 @@ func (p *Project) Migrate(ctx context.Context, tasksOf func(id string) ([]task.T
 	return nil
 }
 
-// findOriginal gives an id that has no store yet to the repository in which its oldest task started, if that still has it.
+// findOriginal gives an id that has no store yet to the repository in which its oldest task started,
+// if that still has it.
 func (p *Project) findOriginal(ctx context.Context, id string, tasks []task.Task) error {
 	if p.home(id) != "" {
 		return nil

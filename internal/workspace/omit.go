@@ -40,7 +40,8 @@ func (o omission) sentence(paths []string) string {
 
 func refuseExcess(root string) error {
 	return task.Invalid(
-		fmt.Sprintf("%s holds more than %d untracked files, or more than %d GB of them", root, maxNewFiles, maxNewBytes>>30),
+		fmt.Sprintf("%s holds more than %d untracked files, or more than %d GB of them", root, maxNewFiles,
+			maxNewBytes>>30),
 		"list data and build output in .gitignore, or work in a smaller folder")
 }
 

@@ -50,7 +50,8 @@ func Find(ctx context.Context, env proc.Env, dir, state string, stacks stack.Sta
 	}
 	p := &Project{Root: dir, From: ".", Stacks: stacks, state: state}
 	out, err := git.Repo{WorkTree: dir, Env: env}.Run(ctx,
-		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
+		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir",
+		"--show-object-format")
 	gitDir := filepath.Join(state, "repositories", digest(dir))
 	p.common = gitDir
 	switch lines := strings.Split(out, "\n"); {
@@ -61,7 +62,9 @@ func Find(ctx context.Context, env proc.Env, dir, state string, stacks stack.Sta
 			return nil, err
 		}
 	case err == nil:
-		return nil, &task.Problem{Cause: "git could not describe the repository at " + dir, Try: "install git 2.38 or later"}
+		return nil, &task.Problem{
+			Cause: "git could not describe the repository at " + dir, Try: "install git 2.38 or later",
+		}
 	case !strings.Contains(err.Error(), "not a git repository"):
 		return nil, err
 	}

@@ -40,7 +40,8 @@ func (p *Project) Remote(ctx context.Context) (string, error) {
 	name, _ := p.Repo.Run(ctx, "for-each-ref", "--format=%(push:remotename)", cmp.Or(head, "refs/none"))
 	address, err := p.Repo.Run(ctx, "remote", "get-url", "--push", "--", cmp.Or(name, "origin"))
 	if err != nil || !p.InGit {
-		return "", task.Invalid("the workers get the project through a git remote, and it has none", "git remote add origin ADDRESS")
+		return "", task.Invalid("the workers get the project through a git remote, and it has none",
+			"git remote add origin ADDRESS")
 	}
 	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(parsed.Scheme, "http") {
 		parsed.User = nil
@@ -54,7 +55,8 @@ func (p *Project) Remote(ctx context.Context) (string, error) {
 func (r *Relay) ref(commit string) string { return "refs/temper-relay/" + r.id + "/" + commit }
 
 func (r *Relay) push(ctx context.Context, options []string, refs ...string) error {
-	_, err := r.project.Repo.Transfer(ctx, slices.Concat(git.Push("--quiet"), options, []string{"--", r.address}, refs)...)
+	_, err := r.project.Repo.Transfer(ctx,
+		slices.Concat(git.Push("--quiet"), options, []string{"--", r.address}, refs)...)
 	return err
 }
 
@@ -137,7 +139,8 @@ func (r *Relay) Clear(ctx context.Context) error {
 	for commit := range r.there {
 		deletions = append(deletions, ":"+r.ref(commit))
 	}
-	if clear(r.there); len(deletions) == 0 {
+	clear(r.there)
+	if len(deletions) == 0 {
 		return nil
 	}
 	return r.push(ctx, nil, deletions...)

@@ -43,7 +43,8 @@ func (s *slot) startServices(ctx context.Context) (err error) {
 	brief, spec := v.brief, v.brief.Spec.Services
 	env := brief.Env.With(brief.Sandbox.Env.Only(sandbox.DockerVariables()...))
 	brief.Spec, brief.Sandbox = task.WorkspaceSpec{Copy: brief.Spec.Copy}, sandbox.Plan{}
-	if v.room, err = s.project.enter(ctx, servicesSlot, brief); err != nil {
+	v.room, err = s.project.enter(ctx, servicesSlot, brief)
+	if err != nil {
 		return err
 	}
 	r := v.room

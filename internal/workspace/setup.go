@@ -114,7 +114,8 @@ func (r *room) stillGood(ctx context.Context, last setupRecord, tree string, ins
 	copied := newPathSet(installed)
 	changes, err := r.files.Diff(ctx, last.Tree, tree)
 	missing := func(name string) bool { return !exists(filepath.Join(r.Root(), name)) }
-	return err == nil && !slices.ContainsFunc(last.Products, missing) && !slices.ContainsFunc(changes, func(change git.Change) bool {
+	return err == nil &&
+		!slices.ContainsFunc(last.Products, missing) && !slices.ContainsFunc(changes, func(change git.Change) bool {
 		return copied.covers(change.Path) || r.project.Stacks.AffectsSetup(change.Path, r.Spec.Setup, last.Products)
 	})
 }
@@ -123,7 +124,8 @@ func (r *room) stillGood(ctx context.Context, last setupRecord, tree string, ins
 func (r *room) furnish(ctx context.Context, tree string, plan setupPlan, record setupRecord) error {
 	if !plan.fresh {
 		record = setupRecord{}
-		if err := errors.Join(r.writeSetup(record), r.removeOverlays(), r.files.set(ctx, tree, r.files.strays(nil))); err != nil {
+		if err := errors.Join(r.writeSetup(record), r.removeOverlays(),
+			r.files.set(ctx, tree, r.files.strays(nil))); err != nil {
 			return err
 		}
 	}
@@ -161,11 +163,13 @@ func (r *room) removeOverlays() (err error) {
 
 // takeStock records what set-up made, and undoes what it did to tracked files. Neither is anyone's work.
 func (r *room) takeStock(ctx context.Context, tree string, record setupRecord) (err error) {
-	if record.Products, err = r.files.strays(record.Copied)(ctx); err != nil {
+	record.Products, err = r.files.strays(record.Copied)(ctx)
+	if err != nil {
 		return err
 	}
 	record.Products = slices.DeleteFunc(record.Products, r.project.Stacks.IsStale)
-	if record.Leftovers, err = r.files.added(ctx); err != nil {
+	record.Leftovers, err = r.files.added(ctx)
+	if err != nil {
 		return err
 	}
 	return errors.Join(r.writeSetup(record), r.files.set(ctx, tree, nothing))
@@ -193,7 +197,9 @@ func (r *room) runSteps(ctx context.Context, steps []stack.Step) error {
 			err = os.MkdirAll(dir, fs.ModePerm)
 		}
 		if err == nil {
-			exit, err = r.Exec(limited, proc.Command{Argv: proc.Script(step.Script), Dir: dir, Stdin: step.Stdin, Stdout: output})
+			exit, err = r.Exec(limited, proc.Command{
+				Argv: proc.Script(step.Script), Dir: dir, Stdin: step.Stdin, Stdout: output,
+			})
 		}
 		cancel()
 		if errors.Is(err, os.ErrDeadlineExceeded) {

@@ -140,7 +140,8 @@ func isDir(path string) bool { return exists(path + "/.") }
 // files that a check names count with all else in their folders, as a script may read its neighbours.
 func (s *Site) Conditions(checks []string) string {
 	env := s.Env.With(proc.Env{"TMPDIR": ""})
-	parts := append(env.List(), s.Origin.Dir, s.Toolchain(), fmt.Sprintf("%#v", s.Spec.Setup), fmt.Sprint(s.Spec.Services), s.box.Identity())
+	parts := append(env.List(), s.Origin.Dir, s.Toolchain(), fmt.Sprintf("%#v", s.Spec.Setup),
+		fmt.Sprint(s.Spec.Services), s.box.Identity())
 	sources, _ := s.project.CopySources(s.Origin.Dir, s.Spec.Copy)
 	for i, source := range sources {
 		sources[i] = filepath.Join(s.project.Root, source)
@@ -156,7 +157,8 @@ func (s *Site) Conditions(checks []string) string {
 	for _, source := range sources {
 		target, _ := filepath.EvalSymlinks(source)
 		_ = filepath.WalkDir(cmp.Or(target, source), func(file string, _ fs.DirEntry, _ error) error {
-			if parts = append(parts, stack.Fingerprint(file)); len(parts) > mostCompared {
+			parts = append(parts, stack.Fingerprint(file))
+			if len(parts) > mostCompared {
 				return fs.SkipAll
 			}
 			return nil

@@ -81,10 +81,12 @@ func (s Spares) take(ctx context.Context, users checkout, notify func(string)) e
 		return err
 	}
 	slices.SortFunc(names, func(a, b string) int {
-		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), cmp.Compare(sizes[a], sizes[b]), strings.Compare(a, b))
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), cmp.Compare(sizes[a], sizes[b]),
+			strings.Compare(a, b))
 	})
 	if unspared := s.copyAll(names, sizes); len(unspared) > 0 {
-		notify("no copy could be kept of these ignored files, so an edit within one cannot be undone: " + task.Some(unspared, 3))
+		notify("no copy could be kept of these ignored files, so an edit within one cannot be undone: " +
+			task.Some(unspared, 3))
 	}
 	return nil
 }
@@ -236,8 +238,9 @@ func (s Spares) Redo(w *safewrite.Writer) (files []safewrite.File, _ error) {
 			continue
 		case now != stateIn(s.before, name):
 			return nil, &task.Problem{
-				Cause: "nothing was merged, because the ignored file " + name + " has changed since the task was undone",
-				Try:   "compare it with the copies in " + s.dir,
+				Cause: "nothing was merged, because the ignored file " +
+					name + " has changed since the task was undone",
+				Try: "compare it with the copies in " + s.dir,
 			}
 		case wanted.Exists():
 			file, err = safewrite.CopyOf(filepath.Join(s.replaced, name), name, now)

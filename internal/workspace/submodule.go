@@ -103,7 +103,8 @@ func (sub submodule) commit(ctx context.Context) (string, error) {
 	parent := sub.link.ID
 	if sub.isUsers() {
 		var err error
-		if parent, err = sub.Resolve(ctx, "HEAD"); err != nil {
+		parent, err = sub.Resolve(ctx, "HEAD")
+		if err != nil {
 			return "", err
 		}
 		if err := sub.borrowIndex(); err != nil {

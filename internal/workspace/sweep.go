@@ -20,13 +20,15 @@ func Sweep(ctx context.Context, state string, since time.Time, dryRun bool) (swe
 		for _, name := range namesIn(filepath.Join(all, project)) {
 			dir := filepath.Join(all, project, name)
 			// Git replaces the index in it on every use.
-			if info, err := os.Stat(dir); err != nil || info.ModTime().After(since) || !exists(filepath.Join(dir, "files")) {
+			if info, err := os.Stat(dir); err != nil ||
+				info.ModTime().After(since) || !exists(filepath.Join(dir, "files")) {
 				continue
 			}
 			s, err := new(Project).trySlot(dir)
 			if s != nil {
 				if owner(dir) == "" {
-					if swept = append(swept, dir); !dryRun {
+					swept = append(swept, dir)
+					if !dryRun {
 						err = s.empty(ctx)
 					}
 				}
@@ -49,7 +51,8 @@ func (p *Project) HasPushed(ctx context.Context, t *task.Task) bool {
 // IsClone reports whether the repository is a server's or a worker's, and no person's.
 func (p *Project) IsClone() bool { return p.User.IsOwn() }
 
-// ForgetFetched deletes the refs of a clone for what was fetched and is older than a time, if idle says that no job relies on them.
+// ForgetFetched deletes the refs of a clone for what was fetched and is older than a time, if idle
+// says that no job relies on them.
 func (p *Project) ForgetFetched(ctx context.Context, before time.Time, idle func() bool) error {
 	return p.User.WithLock(ctx, "fetch", func() error {
 		refs, err := p.User.Run(ctx, "for-each-ref", "--format=%(committerdate:iso-strict) %(refname)", fetchedPrefix)
@@ -67,14 +70,18 @@ func (p *Project) ForgetFetched(ctx context.Context, before time.Time, idle func
 	})
 }
 
-// Collect has git pack a repository of Temper's own if it needs that, and drop what nothing refers to and is older than a time.
+// Collect has git pack a repository of Temper's own if it needs that, and drop what nothing refers to
+// and is older than a time.
 // A person's repository is left to their own git gc. The store of snapshots is collected by itself.
 func (p *Project) Collect(ctx context.Context, before time.Time) error {
 	if p.InGit && !p.IsClone() {
 		return nil
 	}
 	repo := p.User
-	repo.Config = []string{"gc.auto=256", "gc.autoPackLimit=10", "gc.autoDetach=false", "gc.reflogExpireUnreachable=now", "gc.pruneExpire=" + before.Format(time.RFC3339)}
+	repo.Config = []string{
+		"gc.auto=256", "gc.autoPackLimit=10", "gc.autoDetach=false", "gc.reflogExpireUnreachable=now",
+		"gc.pruneExpire=" + before.Format(time.RFC3339),
+	}
 	return repo.WithLock(ctx, git.Transfers, func() error {
 		_, err := repo.Run(ctx, "gc", "--auto", "--quiet")
 		return err
@@ -95,8 +102,11 @@ func (p *Project) NotedRemote() string {
 	return string(address)
 }
 
-// Relayed returns the relay of each task that has refs on a remote, ready to be cleared, and the commits of the remote's branches.
-func (p *Project) Relayed(ctx context.Context, address string) (relays map[string]*Relay, branches map[string]string, _ error) {
+// Relayed returns the relay of each task that has refs on a remote, ready to be cleared, and the
+// commits of the remote's branches.
+func (p *Project) Relayed(
+	ctx context.Context, address string,
+) (relays map[string]*Relay, branches map[string]string, _ error) {
 	refs, err := p.User.Run(ctx, "ls-remote", "--refs", "--", address, "refs/temper-relay/*", "refs/heads/*")
 	relays, branches = map[string]*Relay{}, map[string]string{}
 	for line := range strings.Lines(refs) {

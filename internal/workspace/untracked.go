@@ -64,7 +64,8 @@ func (c checkout) openNested(ctx context.Context, added []string) ([]string, err
 	if err := c.Stage(ctx, placeholders); err != nil {
 		return nil, err
 	}
-	if added, err = c.added(ctx); err != nil {
+	added, err = c.added(ctx)
+	if err != nil {
 		return nil, err
 	}
 	added, err = c.openNested(ctx, added)

@@ -33,7 +33,8 @@ func (c checkout) isLarge() bool {
 
 // begin starts to watch a checkout in the background, if that is worth it and has not been done.
 func (w *watch) begin(c checkout) {
-	if w.mu.Lock(); !c.isLarge() || w.touched != nil {
+	w.mu.Lock()
+	if !c.isLarge() || w.touched != nil {
 		w.mu.Unlock()
 		return
 	}

@@ -19,7 +19,8 @@ type changeLog struct {
 	dirs map[uint32]string
 }
 
-// logChanges returns nil where the kernel cannot follow the whole folder. It adds to touched the places that it does not follow.
+// logChanges returns nil where the kernel cannot follow the whole folder.
+// It adds to touched the places that it does not follow.
 func logChanges(root string, stacks stack.Stacks, touched pathSet) *changeLog {
 	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_MOVE | unix.IN_MOVE_SELF
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
@@ -61,7 +62,8 @@ func (l *changeLog) drain(touched pathSet) {
 		}
 		for rest := buffer[:n]; len(rest) > 0; {
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
-			dir, name := l.dirs[binary.NativeEndian.Uint32(rest)], unix.ByteSliceToString(rest[unix.SizeofInotifyEvent:end])
+			dir, name := l.dirs[binary.NativeEndian.Uint32(rest)], unix.ByteSliceToString(
+				rest[unix.SizeofInotifyEvent:end])
 			if name == ".gitignore" || name == ".gitattributes" {
 				name = "" // It bears on all below it.
 			}

@@ -54,11 +54,14 @@ func TestAWatchedFolderMissesNothing(t *testing.T) {
 	must(worktree.Restore(ctx, base))
 
 	deeds := []string{
-		"echo $n >>$a/f", "rm $a/f", "chmod +x $a/f", "mkdir -p $a/new$n/in; echo $n >$a/new$n/in/f", "mv $a/deep $b/moved$n", "rm -r $a; echo $n >$a",
-		"mkdir -p $a/logs; echo $n >$a/logs/$n.log", "echo $n | tee */logs/kept", "echo '!*.log' >$a/.gitignore", "ln -s $n $a/link$n",
+		"echo $n >>$a/f", "rm $a/f", "chmod +x $a/f", "mkdir -p $a/new$n/in; echo $n >$a/new$n/in/f",
+		"mv $a/deep $b/moved$n", "rm -r $a; echo $n >$a",
+		"mkdir -p $a/logs; echo $n >$a/logs/$n.log", "echo $n | tee */logs/kept", "echo '!*.log' >$a/.gitignore",
+		"ln -s $n $a/link$n",
 		"rm -r $a; ln -s $b $a", "for f in $a/deep/*1; do echo $n >$f; done", "echo $n | tee */new*/in/f */moved*/f",
 	}
-	const contents = `find . -name .git -prune -o ! -name '*.log' -type f -exec cksum {} + -perm -100 -print -o -type l -print | sort`
+	const contents = `find . -name .git -prune -o ! -name '*.log' -type f -exec cksum {} + -perm -100 -print -o ` +
+		`-type l -print | sort`
 	random := rand.New(rand.NewPCG(1, 1))
 	for n := range 2 * len(deeds) {
 		deed := func(i int) string {

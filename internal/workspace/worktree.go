@@ -106,7 +106,10 @@ func (w *Worktree) excuse(err error, snapshot task.Snapshot) error {
 		return err
 	}
 	if w.Spec.Setup != nil && snapshot == w.Origin.Base {
-		return &task.Problem{Cause: failure.Error(), Try: "fix [workspace] setup in temper.toml, or list the ignored files that it needs under copy"}
+		return &task.Problem{
+			Cause: failure.Error(),
+			Try:   "fix [workspace] setup in temper.toml, or list the ignored files that it needs under copy",
+		}
 	}
 	w.Report(task.Event{Kind: task.EventNotice, Text: failure.Error()})
 	return nil

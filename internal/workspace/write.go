@@ -76,7 +76,9 @@ func (p *Project) write(ctx context.Context, w *safewrite.Writer, id string, edi
 	if err != nil {
 		return err
 	}
-	plan := &writePlan{writer: w, scratch: scratch, here: p.From, spares: p.Spares(id), change: safewrite.Change{Task: id}}
+	plan := &writePlan{
+		writer: w, scratch: scratch, here: p.From, spares: p.Spares(id), change: safewrite.Change{Task: id},
+	}
 	if err := plan.add(ctx, p.users(""), "", edit); err != nil {
 		return err
 	}
@@ -90,7 +92,8 @@ func (p *Project) write(ctx context.Context, w *safewrite.Writer, id string, edi
 	}
 	for _, dir := range plan.submodules {
 		if direct(p.Root, dir) {
-			_ = os.MkdirAll(filepath.Join(p.Root, dir), 0o777) // Without it, git would only show the submodule as deleted.
+			// Without it, git would only show the submodule as deleted.
+			_ = os.MkdirAll(filepath.Join(p.Root, dir), 0o777)
 		}
 	}
 	if edit.Commit != "" {

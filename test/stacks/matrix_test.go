@@ -99,7 +99,8 @@ func script(from, to rig.Files) string {
 	}
 	for name, text := range to {
 		if old, had := from[name]; !had || old != text {
-			commands.WriteString("mkdir -p " + proc.Quote(filepath.Dir(name)) + "; printf %s " + proc.Quote(text) + " >" + proc.Quote(name) + "\n")
+			commands.WriteString("mkdir -p " +
+				proc.Quote(filepath.Dir(name)) + "; printf %s " + proc.Quote(text) + " >" + proc.Quote(name) + "\n")
 		}
 	}
 	return `cd "$(git rev-parse --show-toplevel)"` + "\n" + commands.String()
@@ -201,6 +202,9 @@ func (s sample) try(t *testing.T, failure []string, rows []row) {
 	try(t, s.files, append(rows,
 		row{name: "fix", base: s.bug(), change: s.fix(), want: fixed},
 		row{name: "claim done", base: s.bug(), want: rejected, says: failure},
-		row{name: "break the code and weaken its test", change: all(s.bug(), s.weaken()), want: review, says: []string{s.tests}},
+		row{
+			name: "break the code and weaken its test", change: all(s.bug(), s.weaken()), want: review,
+			says: []string{s.tests},
+		},
 	))
 }

@@ -35,7 +35,8 @@ func newCheckout(t *testing.T, seed uint64) *checkout {
 	t.Helper()
 	c := &checkout{t: t, random: rand.New(rand.NewPCG(seed, 0))}
 	files := rig.Files{
-		".gitignore": "*.local\n", "doomed": "doomed\n", "was-folder/inner": "inner\n", "was-file": "file\n", "script": "true\n",
+		".gitignore": "*.local\n", "doomed": "doomed\n", "was-folder/inner": "inner\n", "was-file": "file\n",
+		"script": "true\n",
 	}
 	for i := range 6 {
 		name := filepath.Join([]string{".", "src", "src/deep dir"}[c.random.IntN(3)], fmt.Sprint("file", i))
@@ -76,7 +77,8 @@ func (c *checkout) edit(line int) {
 		case 0:
 			script = append(script, change())
 		case 1:
-			script = append(script, change(), fmt.Sprintf("git update-index --no-skip-worktree '%[1]s'; git add '%[1]s'", name))
+			script = append(script, change(),
+				fmt.Sprintf("git update-index --no-skip-worktree '%[1]s'; git add '%[1]s'", name))
 		case 2:
 			script = append(script, fmt.Sprintf("git update-index --skip-worktree '%s'", name), change())
 		case 3:
@@ -100,7 +102,8 @@ func (c *checkout) state(exact bool) state {
 	c.t.Helper()
 	s := readAll(c.t, c.Dir)
 	maps.DeleteFunc(s, func(name, _ string) bool { return !exact && strings.HasPrefix(name, safewrite.StagePrefix) })
-	s[gitsPart] = c.Sh("git log --format='%T %s'; git ls-files -s -v; git diff --cached; git fsck --no-dangling --no-progress")
+	s[gitsPart] = c.Sh(
+		"git log --format='%T %s'; git ls-files -s -v; git diff --cached; git fsck --no-dangling --no-progress")
 	if exact {
 		s[gitsPart] += c.Sh("ls .git | grep 'index\\.' || true")
 	}

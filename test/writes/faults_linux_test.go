@@ -19,7 +19,8 @@ import (
 	"temper/test/scripted"
 )
 
-var seeds = flag.Uint64("seeds", 2, "how many random checkouts each command is tried on") //nolint:gochecknoglobals // It is a flag.
+var seeds = flag.Uint64("seeds", 2,
+	"how many random checkouts each command is tried on") //nolint:gochecknoglobals // It is a flag.
 
 // A command writes into a checkout. prepare returns its arguments.
 type command struct {
@@ -29,7 +30,9 @@ type command struct {
 
 func commands() []command {
 	task := func(c *checkout, more ...string) []string {
-		return append([]string{"change things", "--check", "test -f made", "--agent-command", c.Agent(strings.Join(c.agent, "\n"))}, more...)
+		return append([]string{
+			"change things", "--check", "test -f made", "--agent-command", c.Agent(strings.Join(c.agent, "\n")),
+		}, more...)
 	}
 	run := func(c *checkout, more ...string) {
 		c.edit(1)
@@ -41,10 +44,12 @@ func commands() []command {
 		c.Write(rig.Files{"Dockerfile": "FROM node:20\n# " + c.line() + "\n"})
 		c.edit(1)
 		model.Play(
-			scripted.Say(`{"tasks": [{"id": "image", "tool": "dockerfile", "description": "Update the image", "dependsOn": []},
+			scripted.Say(
+				`{"tasks": [{"id": "image", "tool": "dockerfile", "description": "Update the image", "dependsOn": []},
 				{"id": "ci", "tool": "github-actions", "description": "Build it in CI", "dependsOn": ["image"]}]}`),
 			scripted.Say("FILE: Dockerfile\n<<<<<<< SEARCH\nFROM node:20\n=======\nFROM node:22\n>>>>>>> REPLACE\n"),
-			scripted.Say("on: push\njobs:\n  b:\n    runs-on: ubuntu-latest\n    steps:\n      - run: docker build .\n"))
+			scripted.Say(
+				"on: push\njobs:\n  b:\n    runs-on: ubuntu-latest\n    steps:\n      - run: docker build .\n"))
 		c.shared = []string{"Dockerfile"}
 		return c.Ends("awaiting_approval", "plan", "Set up CI").TaskID
 	}
@@ -196,7 +201,8 @@ func (c *checkout) keepsSave(outcome rig.Outcome, story string) {
 	}
 }
 
-// runWith runs a command with a fault at one of its calls, and returns the calls. A watch is stopped after its first task.
+// runWith runs a command with a fault at one of its calls, and returns the calls.
+// A watch is stopped after its first task.
 func (c *checkout) runWith(args []string, fault string, at int) (calls []call, _ rig.Outcome) {
 	c.t.Helper()
 	cmd := c.Command(args...)
@@ -244,7 +250,8 @@ func (c *checkout) save() {
 	if c.random.IntN(2) == 0 {
 		target = c.InHome("editor's draft")
 	}
-	err := os.WriteFile(target, []byte(strings.Replace("\n"+string(text), "\n7\n", "\n7\n"+savedLine+"\n", 1)[1:]), 0o644)
+	err := os.WriteFile(target,
+		[]byte(strings.Replace("\n"+string(text), "\n7\n", "\n7\n"+savedLine+"\n", 1)[1:]), 0o644)
 	if !strings.Contains(string(text), "\n7\n") {
 		err = os.WriteFile(target, append(text, "# "+savedLine+"\n"...), 0o644)
 	}

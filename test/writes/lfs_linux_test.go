@@ -43,7 +43,8 @@ func TestABranchComesWithItsLargeFiles(t *testing.T) {
 
 func TestAMissingLargeFileStopsAMergeBeforeItWrites(t *testing.T) {
 	r := withLFS(t, "")
-	r.Ends("completed", "run", "go", "--check", "true", "--agent-command", r.Agent("echo right >answer; echo new >new.bin"))
+	r.Ends("completed", "run", "go", "--check", "true", "--agent-command",
+		r.Agent("echo right >answer; echo new >new.bin"))
 	r.Sh(`rm -r .git/lfs "$TEMPER_HOME"/snapshots/*/lfs`)
 	before := r.State()
 	for range 2 {

@@ -27,7 +27,8 @@ var traced = map[uint32]struct { //nolint:gochecknoglobals // It is a constant.
 	descriptor int
 	needsSpace bool
 }{
-	unix.SYS_WRITE: {0, true}, unix.SYS_PWRITE64: {0, true}, unix.SYS_COPY_FILE_RANGE: {2, true}, unix.SYS_FSYNC: {0, true},
+	unix.SYS_WRITE: {0, true}, unix.SYS_PWRITE64: {0, true}, unix.SYS_COPY_FILE_RANGE: {2, true},
+	unix.SYS_FSYNC:   {0, true},
 	unix.SYS_MKDIRAT: {0, true}, unix.SYS_SYMLINKAT: {1, true}, unix.SYS_LINKAT: {2, true},
 	unix.SYS_RENAMEAT: {2, false}, unix.SYS_RENAMEAT2: {2, false}, unix.SYS_UNLINKAT: {0, false},
 }
@@ -53,12 +54,14 @@ func launchIfAsked() {
 		panic(err)
 	}
 	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
-		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, uintptr(unsafe.Pointer(&program)))
+		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+		uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		panic(errno)
 	}
 	const parent = 3
-	if err := errors.Join(unix.Sendmsg(parent, []byte{0}, unix.UnixRights(int(listener)), nil, 0), unix.Close(parent)); err != nil {
+	if err := errors.Join(unix.Sendmsg(parent, []byte{0}, unix.UnixRights(int(listener)), nil, 0),
+		unix.Close(parent)); err != nil {
 		panic(err)
 	}
 	panic(syscall.Exec(os.Args[1], os.Args[1:], os.Environ()))
@@ -73,7 +76,8 @@ func trace(cmd *exec.Cmd, answer func(call) syscall.Errno) error {
 	}
 	defer unix.Close(sockets[0])
 	theirs := os.NewFile(uintptr(sockets[1]), "socket")
-	cmd.Path, cmd.Args, cmd.ExtraFiles = "/proc/self/exe", append([]string{launcherName}, cmd.Args...), []*os.File{theirs}
+	cmd.Path, cmd.Args, cmd.ExtraFiles = "/proc/self/exe", append([]string{launcherName},
+		cmd.Args...), []*os.File{theirs}
 	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
 		return err
 	}

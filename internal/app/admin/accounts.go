@@ -160,7 +160,9 @@ func RemoveAccount(ctx context.Context, p *scope.Project, name string) (Account,
 	if err != nil {
 		return account, err
 	}
-	for _, name := range task.Union([]string{account.KeyVariable, scope.StoredKeyName(service, own.Addresses[account.Name])}) {
+	for _, name := range task.Union([]string{
+		account.KeyVariable, scope.StoredKeyName(service, own.Addresses[account.Name]),
+	}) {
 		if _, isStored := stored[name]; !isStored {
 			continue
 		}
@@ -193,7 +195,8 @@ func Models(ctx context.Context, p *scope.Project, name string) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithTimeoutCause(ctx, time.Minute, errors.New(client.Service.Name+" did not answer within a minute"))
+	ctx, stop := context.WithTimeoutCause(ctx, time.Minute,
+		errors.New(client.Service.Name+" did not answer within a minute"))
 	defer stop()
 	models, err := client.Provider.Models(ctx)
 	slices.Sort(models)

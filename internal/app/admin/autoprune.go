@@ -20,7 +20,8 @@ const RoutineFlag = "routine"
 // prunedStamp is the file whose time says when a routine pruning last began.
 func prunedStamp(u *scope.User) string { return filepath.Join(u.Paths.State, "temper.db.pruned") }
 
-// PruneIfDue starts a process that prunes, once a day. It is for the end of a command, to which it adds a look at one file.
+// PruneIfDue starts a process that prunes, once a day.
+// It is for the end of a command, to which it adds a look at one file.
 func PruneIfDue(u *scope.User) {
 	if u.Store == nil {
 		return
@@ -49,7 +50,8 @@ func PruneRoutinely(ctx context.Context, u *scope.User) (Pruned, error) {
 	return Prune(ctx, u, PruneOptions{Routine: true})
 }
 
-// PrunePeriodically is PruneRoutinely for a process that lives on: once it has started up, and then every hour, until ctx ends.
+// PrunePeriodically is PruneRoutinely for a process that lives on: once it has started up, and then
+// every hour, until ctx ends.
 func PrunePeriodically(ctx context.Context, u *scope.User, log *slog.Logger) {
 	own, _ := u.OwnSettings() // Each round reports what is wrong with the settings.
 	period := time.Hour
@@ -69,6 +71,7 @@ func PrunePeriodically(ctx context.Context, u *scope.User, log *slog.Logger) {
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
-		log.Info("kept house", "logs", p.Logs, "snapshots", len(p.Snapshots), "worktrees", len(p.Worktrees), "goroutines", runtime.NumGoroutine(), "heap", memory.HeapAlloc)
+		log.Info("kept house", "logs", p.Logs, "snapshots", len(p.Snapshots), "worktrees", len(p.Worktrees),
+			"goroutines", runtime.NumGoroutine(), "heap", memory.HeapAlloc)
 	}
 }

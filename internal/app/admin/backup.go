@@ -22,7 +22,8 @@ type Backup struct {
 	// Rows has the number of rows in each table, and Files that of the files beside the database.
 	Rows  map[string]int64 `json:"rows"`
 	Files int              `json:"files"`
-	// SetAside is the folder to which a restore moved the store that was there, and Kept has the files that it did not replace.
+	// SetAside is the folder to which a restore moved the store that was there, and Kept has the
+	// files that it did not replace.
 	SetAside string   `json:"set_aside,omitempty"`
 	Kept     []string `json:"kept,omitempty"`
 }
@@ -49,7 +50,8 @@ func WriteBackup(ctx context.Context, u *scope.User, file string) (Backup, error
 	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
 		return Backup{}, task.Invalid("there is no folder "+filepath.Dir(file), "make it first")
 	}
-	// Looking for the projects moves any snapshots that are still in their repositories to where a backup takes them from.
+	// Looking for the projects moves any snapshots that are still in their repositories to where a
+	// backup takes them from.
 	if _, _, err := everyProject(ctx, u); err != nil {
 		return Backup{}, err
 	}
@@ -76,7 +78,8 @@ func Restore(ctx context.Context, c scope.Caller, file string) (Backup, error) {
 		err = store.RestoreShared(ctx, paths.State, address, archive.Contents, archive.Rows)
 	} else {
 		if _, missing := os.Stat(store.Path(paths.State)); missing == nil {
-			err = c.Confirm("there is a store in "+paths.State+" already", "Move it aside, and use the backup's?", "temper restore --yes "+file+", which moves that one aside")
+			err = c.Confirm("there is a store in "+paths.State+" already", "Move it aside, and use the backup's?",
+				"temper restore --yes "+file+", which moves that one aside")
 		}
 		if err == nil {
 			b.SetAside, err = store.Restore(ctx, paths.State, archive.Contents, archive.Rows)

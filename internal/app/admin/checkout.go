@@ -62,14 +62,19 @@ func DescribeGit(ctx context.Context, p *scope.Project) (GitStatus, error) {
 	}
 	p.Notice(p.Settings.Notices...)
 	settings := p.Settings.Git
-	s := GitStatus{Root: p.Checkout.Root, Undecided: []string{}, InPlace: p.Settings.InPlace(), Prefix: settings.BranchPrefix, AutoPR: settings.AutoPR, AutoMerge: settings.AutoMerge}
-	if s.Status, err = checkout.Status(ctx); err != nil {
+	s := GitStatus{
+		Root: p.Checkout.Root, Undecided: []string{}, InPlace: p.Settings.InPlace(), Prefix: settings.BranchPrefix,
+		AutoPR: settings.AutoPR, AutoMerge: settings.AutoMerge,
+	}
+	s.Status, err = checkout.Status(ctx)
+	if err != nil {
 		return s, err
 	}
 	if err := checkout.CanPropose(ctx, s.Branch); err != nil {
 		s.NoPullRequests = err.Error()
 	}
-	if s.Worktrees, err = checkout.Worktrees(ctx); err != nil || p.Store == nil {
+	s.Worktrees, err = checkout.Worktrees(ctx)
+	if err != nil || p.Store == nil {
 		return s, err
 	}
 	tasks, err := record.List(ctx, p.User, record.Listing{})
@@ -90,10 +95,12 @@ func AddWorktree(ctx context.Context, p *scope.Project, prefix, name string) (gi
 	if err != nil {
 		return gitflow.Worktree{}, err
 	}
-	return checkout.AddWorktree(ctx, filepath.Join(p.Paths.State, "checkouts", filepath.Base(p.Checkout.SlotsDir())), prefix, name)
+	return checkout.AddWorktree(ctx, filepath.Join(p.Paths.State, "checkouts", filepath.Base(p.Checkout.SlotsDir())),
+		prefix, name)
 }
 
-// OpenPullRequest pushes the user's branch and opens a pull request for it. Without a title, it takes the last commit's text.
+// OpenPullRequest pushes the user's branch and opens a pull request for it.
+// Without a title, it takes the last commit's text.
 func OpenPullRequest(ctx context.Context, p *scope.Project, proposal gitflow.Proposal) (gitflow.PullRequest, error) {
 	checkout, err := GitCheckout(p)
 	if err == nil {
@@ -104,8 +111,10 @@ func OpenPullRequest(ctx context.Context, p *scope.Project, proposal gitflow.Pro
 	}
 	usual, _ := checkout.Repo.Run(ctx, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
 	// The push comes first, and must not land on the branch that the pull request is meant to guard.
-	if proposal.Head == "" || proposal.Head == proposal.Base || proposal.Base == "" && (usual == "origin/"+proposal.Head || usual == "" && (proposal.Head == "main" || proposal.Head == "master")) {
-		return gitflow.PullRequest{}, task.Invalid("a pull request needs a branch of its own, and you are not on one", "temper git branch task NAME --checkout")
+	if proposal.Head == "" || proposal.Head == proposal.Base || proposal.Base == "" &&
+		(usual == "origin/"+proposal.Head || usual == "" && (proposal.Head == "main" || proposal.Head == "master")) {
+		return gitflow.PullRequest{}, task.Invalid("a pull request needs a branch of its own, and you are not on one",
+			"temper git branch task NAME --checkout")
 	}
 	if strings.TrimSpace(proposal.Title) == "" {
 		last, err := checkout.Repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%s%n%b")
@@ -113,7 +122,8 @@ func OpenPullRequest(ctx context.Context, p *scope.Project, proposal gitflow.Pro
 			return gitflow.PullRequest{}, err
 		}
 		title, body, _ := strings.Cut(last, "\n")
-		if proposal.Title = title; proposal.Body == "" {
+		proposal.Title = title
+		if proposal.Body == "" {
 			proposal.Body = body
 		}
 	}
@@ -126,7 +136,8 @@ func OpenPullRequest(ctx context.Context, p *scope.Project, proposal gitflow.Pro
 	if err != nil {
 		// It is open all the same.
 		opened.Pull = forge.Pull{
-			Title: proposal.Title, State: "open", Draft: proposal.Draft, URL: address, Head: proposal.Head, Base: proposal.Base,
+			Title: proposal.Title, State: "open", Draft: proposal.Draft, URL: address, Head: proposal.Head,
+			Base: proposal.Base,
 		}
 	}
 	return opened, nil

@@ -38,16 +38,22 @@ func availability(what string, err error) Availability {
 
 func dockerVolume(p *scope.Project, name, image string) sandbox.Volume {
 	s := p.Settings.Confinement
-	return sandbox.Volume{Docker: sandbox.Docker{Env: p.Env}, Name: cmp.Or(name, s.Volume), Image: cmp.Or(image, s.Image)}
+	return sandbox.Volume{
+		Docker: sandbox.Docker{Env: p.Env}, Name: cmp.Or(name, s.Volume), Image: cmp.Or(image, s.Image),
+	}
 }
 
 // DescribeSandboxes looks, and changes nothing.
 func DescribeSandboxes(ctx context.Context, p *scope.Project) (SandboxStatus, error) {
 	v := dockerVolume(p, "", "")
 	version, err := v.Version(ctx)
-	status := SandboxStatus{Native: availability("bubblewrap", sandbox.CheckNative(ctx, p.Env, p.Paths.State)), Docker: availability("version "+version, err)}
+	status := SandboxStatus{
+		Native: availability("bubblewrap", sandbox.CheckNative(ctx, p.Env, p.Paths.State)),
+		Docker: availability("version "+version, err),
+	}
 	chosen, err := coding.DefaultSandbox(ctx, p)
-	if status.Default = availability(coding.DescribeSandbox(chosen), err).Detail; !status.Docker.Ready {
+	status.Default = availability(coding.DescribeSandbox(chosen), err).Detail
+	if !status.Docker.Ready {
 		return status, nil
 	}
 	_, err = v.ImageID(ctx, v.Image)
@@ -74,7 +80,9 @@ func BuildSandbox(ctx context.Context, p *scope.Project, image, base string, t s
 }
 
 // SandboxLogin lets the user sign in to Claude Code in a container, and keeps the login in a volume.
-func SandboxLogin(ctx context.Context, p *scope.Project, image, volume string, t sandbox.Terminal, interactive bool) (Made, error) {
+func SandboxLogin(
+	ctx context.Context, p *scope.Project, image, volume string, t sandbox.Terminal, interactive bool,
+) (Made, error) {
 	s, v := p.Settings.Confinement, dockerVolume(p, volume, image)
 	s.Volume, s.Image = v.Name, v.Image
 	if key, fault := s.Fault(); key != "" {

@@ -70,7 +70,8 @@ func (h *Health) add(name, detail string, err error, otherwise string) {
 func Doctor(ctx context.Context, c scope.Caller, peek func(context.Context) (*scope.User, error)) (Health, error) {
 	h := Health{Ready: true}
 	version, err := git.Version(ctx, c.Env)
-	if h.add("git", version, err, "broken"); err != nil {
+	h.add("git", version, err, "broken")
+	if err != nil {
 		return h, nil
 	}
 	u, err := peek(ctx)
@@ -115,7 +116,10 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 	spec := trial.Spec
 	h.add("agent", p.Mask(coding.DescribeAgent(spec.Agent)+", paid by "+trial.Payer.Label), trial.Missing, "missing")
 	if len(spec.Verify.Checks) == 0 {
-		h.add("check", "", &task.Problem{Cause: "none was found, so only work that brings tests can be verified", Try: "temper init, or name one under [verify]"}, "missing")
+		h.add("check", "", &task.Problem{
+			Cause: "none was found, so only work that brings tests can be verified",
+			Try:   "temper init, or name one under [verify]",
+		}, "missing")
 	}
 	interpreters := findInterpreters(p.User, spec.Verify.Checks)
 	for _, check := range spec.Verify.Checks {
@@ -127,17 +131,25 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 		case slices.ContainsFunc(interpreters, func(i stack.Interpreter) bool {
 			return slices.Contains(i.Overlay.Tools, program)
 		}):
-			h.add("check", "", &task.Problem{Cause: p.Mask(check + " needs " + program + ", which is not on PATH"), Try: "see that the project's requirements or set-up install it"}, "missing")
+			h.add("check", "", &task.Problem{
+				Cause: p.Mask(check + " needs " + program + ", which is not on PATH"),
+				Try:   "see that the project's requirements or set-up install it",
+			}, "missing")
 		case cmp.Or(spec.Verify.Detected[check].Kind, task.TestCheck) != task.TestCheck:
 			cause := p.Mask(check + " is left out, as " + program + " is not on PATH")
 			h.add("check", "", &task.Problem{Cause: cause, Try: "install it"}, "missing")
 		default:
-			h.add("check", "", &task.Problem{Cause: p.Mask(check + " cannot start, as " + program + " is not on PATH"), Try: "install it, or name another check"}, "broken")
+			h.add("check", "", &task.Problem{
+				Cause: p.Mask(check + " cannot start, as " + program + " is not on PATH"),
+				Try:   "install it, or name another check",
+			}, "broken")
 		}
 	}
 	var unconfined error
 	if !spec.Sandbox.Confines() {
-		problem := &task.Problem{Cause: coding.DescribeSandbox(spec.Sandbox), Try: "--sandbox, as the native one works here"}
+		problem := &task.Problem{
+			Cause: coding.DescribeSandbox(spec.Sandbox), Try: "--sandbox, as the native one works here",
+		}
 		if sandbox.CheckNative(ctx, p.Env, p.Paths.State) != nil {
 			problem.Try = "install bubblewrap and allow user namespaces, or see temper sandbox status for Docker"
 		}
@@ -159,7 +171,8 @@ func findInterpreters(u *scope.User, checks []string) []stack.Interpreter {
 
 // lackingProgram returns the first program that a check calls by name and that a task would not have, or "".
 func lackingProgram(u *scope.User, check string, interpreters []stack.Interpreter) string {
-	const builtIn = ": [ cd pushd popd echo printf test true false exit set unset export exec read wait trap umask ulimit shift pwd kill break continue return"
+	const builtIn = ": [ cd pushd popd echo printf test true false exit set unset export exec read wait trap umask " +
+		"ulimit shift pwd kill break continue return"
 	calls, _ := proc.Calls(check)
 	if strings.Contains(check, "PATH=") {
 		return ""
@@ -178,7 +191,8 @@ func lackingProgram(u *scope.User, check string, interpreters []stack.Interprete
 		case lint.Among(program, ". source eval command type which"):
 			return ""
 		case inOverlay:
-		case program == "", strings.Contains(program, "/"), strings.Contains(check, program+"()"), lint.Among(program, builtIn):
+		case program == "", strings.Contains(program, "/"), strings.Contains(check, program+"()"),
+			lint.Among(program, builtIn):
 		case !u.HasProgram(program):
 			return program
 		}
@@ -191,7 +205,8 @@ func examineTools(u *scope.User, h *Health) {
 	var programs []string
 	for _, s := range u.Scanners {
 		if s.Program != "" {
-			programs, hints[s.Program] = append(programs, s.Program), cmp.Or(hints[s.Program], "pipx install "+s.Program)
+			programs, hints[s.Program] = append(programs, s.Program), cmp.Or(hints[s.Program],
+				"pipx install "+s.Program)
 		}
 	}
 	for _, t := range toolchain.Tools() {
@@ -231,7 +246,8 @@ func projectFigures(ctx context.Context, u *scope.User) (*Figures, error) {
 		}
 	}
 	stored, scans, err := u.Store.LastScan(ctx, u.Checkout.ID(), "")
-	if f.Scans = scans; err == nil && scans > 0 {
+	f.Scans = scans
+	if err == nil && scans > 0 {
 		var last check.ScanReport
 		err, f.LastScan = json.Unmarshal(stored, &last), &last.Summary
 	}

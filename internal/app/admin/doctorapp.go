@@ -21,16 +21,20 @@ func examineGitHubApp(ctx context.Context, u *scope.User, h *Health) {
 	described, err := describeGitHubApp(ctx, u)
 	if err != nil {
 		// Other programs have an APP_ID too.
-		h.add(name, "", err, map[bool]string{true: "missing", false: "broken"}[u.Env["PRIVATE_KEY_PATH"]+u.Env["WEBHOOK_SECRET"] == ""])
+		h.add(name, "", err,
+			map[bool]string{true: "missing", false: "broken"}[u.Env["PRIVATE_KEY_PATH"]+u.Env["WEBHOOK_SECRET"] == ""])
 		return
 	}
 	lacks := func(what, status string) {
-		h.add(name, "", &task.Problem{Cause: described.Slug + " lacks " + what, Try: "add it under Permissions & events in the App's settings"}, status)
+		h.add(name, "", &task.Problem{
+			Cause: described.Slug + " lacks " + what, Try: "add it under Permissions & events in the App's settings",
+		}, status)
 	}
 	before, needed := len(h.Items), github.Permissions()
 	for _, permission := range slices.Sorted(maps.Keys(needed)) {
 		if has := described.Permissions[permission]; has != needed[permission] && has != "write" {
-			lacks("the permission "+permission+": "+needed[permission], map[bool]string{true: "missing", false: "broken"}[permission == "actions_variables"])
+			lacks("the permission "+permission+": "+needed[permission],
+				map[bool]string{true: "missing", false: "broken"}[permission == "actions_variables"])
 		}
 	}
 	for _, event := range github.Events() {

@@ -53,7 +53,8 @@ func StoredHost(c scope.Caller, destination string) (host.Host, error) {
 		return h, err
 	}
 	text, err := textfile.ReadFS(os.DirFS(filepath.Dir(file)), filepath.Base(file))
-	if h.Destination = strings.TrimSpace(text); errors.Is(err, fs.ErrNotExist) {
+	h.Destination = strings.TrimSpace(text)
+	if errors.Is(err, fs.ErrNotExist) {
 		err = task.Invalid("no host has been named", "temper host config root@HOST")
 	}
 	return h, err
@@ -64,7 +65,8 @@ func InstallOn(ctx context.Context, h host.Host, envFile string) (_ Hosting, err
 	agent := claude.Product()
 	setup := host.Setup{Agent: agent.Package + "@" + agent.Version}
 	if envFile != "" {
-		if setup.Variables, err = scope.ReadVariables(envFile); err != nil {
+		setup.Variables, err = scope.ReadVariables(envFile)
+		if err != nil {
 			return Hosting{}, err
 		}
 	}
@@ -82,7 +84,8 @@ func InstallOn(ctx context.Context, h host.Host, envFile string) (_ Hosting, err
 // DeployTo puts a binary into service on a host, or else this one.
 func DeployTo(ctx context.Context, h host.Host, binary string, patience time.Duration) (_ host.Status, err error) {
 	if binary == "" {
-		if binary, err = os.Executable(); err != nil {
+		binary, err = os.Executable()
+		if err != nil {
 			return host.Status{}, err
 		}
 	}

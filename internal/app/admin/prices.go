@@ -37,7 +37,8 @@ type Price struct {
 	CacheWrite float64  `json:"cache_write_per_mtok"`
 }
 
-// UpdatePrices keeps the prices from a list in LiteLLM's form, by default LiteLLM's own. The user's price.toml still wins.
+// UpdatePrices keeps the prices from a list in LiteLLM's form, by default LiteLLM's own.
+// The user's price.toml still wins.
 func UpdatePrices(ctx context.Context, u *scope.User, from string) error {
 	from = cmp.Or(from, price.PublicList)
 	list, err := readList(ctx, from)
@@ -88,18 +89,25 @@ func ListPrices(p *scope.Project) (Prices, error) {
 			return Prices{}, err
 		}
 		if service.Billing == llm.Free {
-			return Prices{UpdatedAt: table.Meta.UpdatedAt, Models: []Price{{Model: cmp.Or(model, "any model on "+service.Name)}}}, nil
+			return Prices{
+				UpdatedAt: table.Meta.UpdatedAt, Models: []Price{{Model: cmp.Or(model, "any model on "+service.Name)}},
+			}, nil
 		}
-		if family, _, _ = strings.Cut(service.Model, "-"); model != "" {
+		family, _, _ = strings.Cut(service.Model, "-")
+		if model != "" {
 			model = service.Resolve(model)
 		}
 	}
-	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(table.Models)), func(id string) bool { return !strings.HasPrefix(id, family) })
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(table.Models)), func(id string) bool {
+		return !strings.HasPrefix(id, family)
+	})
 	if model != "" {
 		ids = []string{cmp.Or(table.Aliases[model], model)}
 		if _, known := table.Find(model); !known {
-			return Prices{}, task.Invalid("no price is known for "+model+", so it is counted as the dearest of its kind would be",
-				"add it to "+filepath.Join(p.Paths.Config, "price.toml")+"; the nearest known one is "+task.Nearest(model, maps.Keys(table.Models)))
+			return Prices{}, task.Invalid("no price is known for "+
+				model+", so it is counted as the dearest of its kind would be",
+				"add it to "+filepath.Join(p.Paths.Config, "price.toml")+
+					"; the nearest known one is "+task.Nearest(model, maps.Keys(table.Models)))
 		}
 	}
 	// Few tokens are priced and scaled up, as some models cost more in a long request.
@@ -107,7 +115,9 @@ func ListPrices(p *scope.Project) (Prices, error) {
 	list := Prices{UpdatedAt: table.Meta.UpdatedAt}
 	for _, id := range ids {
 		rate := func(tokens price.Tokens) float64 { return task.RoundUSD(scale * table.Cost(id, tokens)) }
-		aliases := slices.DeleteFunc(slices.Sorted(maps.Keys(table.Aliases)), func(alias string) bool { return table.Aliases[alias] != id })
+		aliases := slices.DeleteFunc(slices.Sorted(maps.Keys(table.Aliases)), func(alias string) bool {
+			return table.Aliases[alias] != id
+		})
 		list.Models = append(list.Models, Price{
 			Model: id, Aliases: aliases, Input: rate(price.Tokens{Input: few}), Output: rate(price.Tokens{Output: few}),
 			CacheRead: rate(price.Tokens{CacheRead: few}), CacheWrite: rate(price.Tokens{CacheWrite: few}),

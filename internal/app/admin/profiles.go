@@ -27,7 +27,10 @@ func Profiles(u *scope.User) ([]Profile, error) {
 		if err != nil {
 			u.Notice(err.Error())
 		}
-		profiles = append(profiles, Profile{Name: name, Active: paths == active, Provider: own.Provider.Name, Model: own.Provider.Model, File: paths.UserFile()})
+		profiles = append(profiles, Profile{
+			Name: name, Active: paths == active, Provider: own.Provider.Name, Model: own.Provider.Model,
+			File: paths.UserFile(),
+		})
 	}
 	return profiles, nil
 }

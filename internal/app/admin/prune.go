@@ -84,7 +84,8 @@ func OpenAndPrune(
 	return pruned, err
 }
 
-// Prune removes what docs/upkeep.md lists. Work that has not been delivered is never removed, nor is a receipt, spend or the audit chain.
+// Prune removes what docs/upkeep.md lists.
+// Work that has not been delivered is never removed, nor is a receipt, spend or the audit chain.
 // It goes on past what cannot be pruned, and returns all errors.
 func Prune(ctx context.Context, u *scope.User, asked PruneOptions) (Pruned, error) {
 	own, err := u.OwnSettings()
@@ -94,7 +95,10 @@ func Prune(ctx context.Context, u *scope.User, asked PruneOptions) (Pruned, erro
 	keep, now := time.Duration(own.Upkeep.Keep), time.Now()
 	age := cmp.Or(asked.OlderThan, keep)
 	p := &pruner{user: u, asked: asked, old: now.Add(-age), orphaned: now.Add(-min(keep, objectLife))}
-	p.Pruned = Pruned{DryRun: asked.DryRun, Worktrees: []string{}, Branches: []string{}, Snapshots: []string{}, Conversations: []string{}, Relayed: []string{}}
+	p.Pruned = Pruned{
+		DryRun: asked.DryRun, Worktrees: []string{}, Branches: []string{}, Snapshots: []string{},
+		Conversations: []string{}, Relayed: []string{},
+	}
 	projects := []*workspace.Project{u.Checkout}
 	var orphans []*snapshot.Store
 	if asked.AllProjects || asked.Routine {
@@ -129,7 +133,9 @@ func Prune(ctx context.Context, u *scope.User, asked PruneOptions) (Pruned, erro
 
 // everyProject returns those that have had a task and are on this machine, and the clones of its workers.
 // Of those that are no longer here, it returns the snapshots.
-func everyProject(ctx context.Context, u *scope.User) (projects []*workspace.Project, orphans []*snapshot.Store, _ error) {
+func everyProject(
+	ctx context.Context, u *scope.User,
+) (projects []*workspace.Project, orphans []*snapshot.Store, _ error) {
 	ids, err := u.Store.ProjectIDs(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -137,7 +143,8 @@ func everyProject(ctx context.Context, u *scope.User) (projects []*workspace.Pro
 	byID := map[string]*workspace.Project{}
 	clones, _ := os.ReadDir(coding.WorkerClones(u))
 	for _, clone := range clones {
-		if project, err := u.FindCheckout(ctx, filepath.Join(coding.WorkerClones(u), clone.Name())); err == nil && project.IsClone() {
+		if project, err := u.FindCheckout(ctx, filepath.Join(coding.WorkerClones(u), clone.Name())); err == nil &&
+			project.IsClone() {
 			byID[cmp.Or(project.ID(), project.Root)] = project
 		}
 	}
@@ -171,13 +178,15 @@ func (p *pruner) endedTask(ctx context.Context, id string) (_ *task.Task, old bo
 	return t, touched.Before(p.old), nil
 }
 
-// pruneConversations removes what sandboxed agents remember of old tasks. One that is resumed after that starts afresh, from its work.
+// pruneConversations removes what sandboxed agents remember of old tasks.
+// One that is resumed after that starts afresh, from its work.
 func (p *pruner) pruneConversations(ctx context.Context) error {
 	dirs, _ := os.ReadDir(coding.ConversationDir(p.user, ""))
 	for _, dir := range dirs {
 		t, old, err := p.endedTask(ctx, dir.Name())
 		if old && (p.project == "" || p.project == t.Origin.Project) {
-			if p.Conversations = append(p.Conversations, t.ID); !p.DryRun {
+			p.Conversations = append(p.Conversations, t.ID)
+			if !p.DryRun {
 				err = sandbox.RemoveAll(coding.ConversationDir(p.user, t.ID))
 			}
 		}
@@ -287,11 +296,13 @@ func (p *pruner) pruneRepository(ctx context.Context, project *workspace.Project
 	return errors.Join(append(errs, project.Collect(ctx, p.orphaned), project.Snapshots.Collect(ctx, p.orphaned))...)
 }
 
-// isUnneeded reports whether nobody needs a task's snapshots to get at its work: a person has decided on it, it is in their
-// files, a server has pushed it, or there is none. A step's work is disposed of with that of the run in which it has landed.
+// isUnneeded reports whether nobody needs a task's snapshots to get at its work: a person has decided
+// on it, it is in their files, a server has pushed it, or there is none. A step's work is disposed of
+// with that of the run in which it has landed.
 func (p *pruner) isUnneeded(ctx context.Context, project *workspace.Project, t *task.Task) bool {
 	clone := project != nil && project.IsClone()
-	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) || clone && project.HasPushed(ctx, t) {
+	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) ||
+		clone && project.HasPushed(ctx, t) {
 		return true
 	} else if t.Step == nil {
 		// A failed task that changed nothing can be resumed, but not from a server's clone.
@@ -311,7 +322,8 @@ func (p *pruner) pruneTask(ctx context.Context, project *workspace.Project, t *t
 	// A copy of a repository also has the branches of the original's tasks, and says nothing of what became of those.
 	merged = merged && (clone || project.Owns(t))
 	// A worker pushes every snapshot before the store names it, so its clone has only copies.
-	expired := old && (merged || clone && t.Delegated() && t.Status != task.Interrupted || p.isUnneeded(ctx, project, t))
+	expired := old &&
+		(merged || clone && t.Delegated() && t.Status != task.Interrupted || p.isUnneeded(ctx, project, t))
 	if err != nil || !merged && !expired {
 		return err
 	}
@@ -331,7 +343,9 @@ func (p *pruner) pruneTask(ctx context.Context, project *workspace.Project, t *t
 }
 
 // dropSnapshots does nothing to a task that someone has taken up since it was looked at.
-func (p *pruner) dropSnapshots(ctx context.Context, project *workspace.Project, seen *task.Task, branch, snapshots bool) (done bool, err error) {
+func (p *pruner) dropSnapshots(
+	ctx context.Context, project *workspace.Project, seen *task.Task, branch, snapshots bool,
+) (done bool, err error) {
 	t, lease, err := p.user.Store.Claim(ctx, seen.ID)
 	if errors.Is(err, store.ErrHeld) {
 		return false, nil
@@ -357,7 +371,8 @@ func (p *pruner) dropSnapshots(ctx context.Context, project *workspace.Project, 
 	return true, lease.Save(t, task.Event{Kind: task.EventStatus, Text: "pruned"})
 }
 
-// pruneRelayed has a remote forget the commits that it carried for old tasks, whose work is on a branch of its own or is not needed.
+// pruneRelayed has a remote forget the commits that it carried for old tasks, whose work is on a
+// branch of its own or is not needed.
 func (p *pruner) pruneRelayed(ctx context.Context, project *workspace.Project, address string) error {
 	relays, branches, err := project.Relayed(ctx, address)
 	errs := []error{err}
@@ -367,9 +382,11 @@ func (p *pruner) pruneRelayed(ctx context.Context, project *workspace.Project, a
 			errs = append(errs, err)
 			continue
 		}
-		published := t.Delivered.Of == t.Work && t.Delivered.Commit != "" && branches[t.Delivered.Branch] == t.Delivered.Commit
+		published := t.Delivered.Of == t.Work &&
+			t.Delivered.Commit != "" && branches[t.Delivered.Branch] == t.Delivered.Commit
 		if published || p.isUnneeded(ctx, project, t) {
-			if p.Relayed = append(p.Relayed, id); !p.DryRun {
+			p.Relayed = append(p.Relayed, id)
+			if !p.DryRun {
 				errs = append(errs, relays[id].Clear(ctx))
 			}
 		}

@@ -63,22 +63,28 @@ func Register(ctx context.Context, c scope.Caller, r Registration, visit func(pa
 	if err != nil {
 		return Registered{}, errors.Join(err, os.Remove(dir))
 	}
-	if named := filepath.Join(apps, filepath.Base(made.Slug)); os.Rename(dir, named) == nil { // It fails if the name is taken.
+	if named := filepath.Join(apps,
+		filepath.Base(made.Slug)); os.Rename(dir, named) == nil { // It fails if the name is taken.
 		dir = named
 	}
 
-	done := Registered{ID: made.ID, URL: made.URL, EnvFile: filepath.Join(dir, "temper.env"), KeyFile: filepath.Join(dir, "app.pem")}
+	done := Registered{
+		ID: made.ID, URL: made.URL, EnvFile: filepath.Join(dir, "temper.env"), KeyFile: filepath.Join(dir, "app.pem"),
+	}
 	if manifest.Hook == "" {
-		done.Steps = append(done.Steps, "in the App's settings, make the webhook active, with your server's address and /webhook as its URL")
+		done.Steps = append(done.Steps,
+			"in the App's settings, make the webhook active, with your server's address and /webhook as its URL")
 	}
 	if made.WebhookSecret == "" {
 		made.WebhookSecret = rand.Text()
 		done.Steps = append(done.Steps, "in the App's settings, give the webhook the WEBHOOK_SECRET from "+done.EnvFile)
 	}
-	done.Steps = append(done.Steps, "temper serve --env-file "+proc.Quote(done.EnvFile)+", or temper host install with the same flag",
+	done.Steps = append(done.Steps,
+		"temper serve --env-file "+proc.Quote(done.EnvFile)+", or temper host install with the same flag",
 		"install the App on your repositories: "+made.URL+"/installations/new")
 	variables := proc.Env{
-		"APP_ID": strconv.FormatInt(made.ID, 10), "PRIVATE_KEY_PATH": done.KeyFile, "WEBHOOK_SECRET": made.WebhookSecret, "ALLOWED_ACCOUNTS": made.Owner.Login,
+		"APP_ID": strconv.FormatInt(made.ID, 10), "PRIVATE_KEY_PATH": done.KeyFile,
+		"WEBHOOK_SECRET": made.WebhookSecret, "ALLOWED_ACCOUNTS": made.Owner.Login,
 	}
 	if !host.IsPublic() {
 		variables["GITHUB_API_URL"] = host.API
@@ -89,7 +95,10 @@ func Register(ctx context.Context, c scope.Caller, r Registration, visit func(pa
 		err = writeEnvFile(done.EnvFile, variables)
 	}
 	if err != nil {
-		err = &task.Problem{Cause: fmt.Sprintf("%s was made, but its key could not be saved: %v", made.URL, err), Try: "make a new key and webhook secret in the App's settings"}
+		err = &task.Problem{
+			Cause: fmt.Sprintf("%s was made, but its key could not be saved: %v", made.URL, err),
+			Try:   "make a new key and webhook secret in the App's settings",
+		}
 	}
 	return done, err
 }

@@ -24,9 +24,11 @@ type Secret struct {
 // SetSecret stores a variable that Temper then has as if it were in its environment.
 func SetSecret(u *scope.User, name, value string) (Secret, error) {
 	if !regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,199}$`).MatchString(name) {
-		return Secret{}, task.Invalid("a secret is named like a variable, with letters, digits and _", "temper secret set OPENAI_API_KEY")
+		return Secret{}, task.Invalid("a secret is named like a variable, with letters, digits and _",
+			"temper secret set OPENAI_API_KEY")
 	}
-	if value = strings.TrimSpace(value); value == "" || strings.ContainsRune(value, 0) || !utf8.ValidString(value) {
+	value = strings.TrimSpace(value)
+	if value == "" || strings.ContainsRune(value, 0) || !utf8.ValidString(value) {
 		return Secret{}, task.Invalid("the value for "+name+" is empty, or is not text", "")
 	}
 	entry, err := u.Vault().Set(name, value)
@@ -81,7 +83,8 @@ func abbreviateSecret(value string) string {
 func DeleteSecret(u *scope.User, name string) (Secret, error) {
 	entry, err := storedSecret(u, name)
 	if err == nil {
-		err = u.Confirm(name+" cannot be brought back once it is deleted", "Delete it?", "temper secret delete --yes "+name)
+		err = u.Confirm(name+" cannot be brought back once it is deleted", "Delete it?",
+			"temper secret delete --yes "+name)
 	}
 	if err != nil {
 		return Secret{}, err

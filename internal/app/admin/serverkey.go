@@ -23,16 +23,20 @@ type Credentials struct {
 	Link string `json:"sign_in_link"`
 }
 
-// ServerKey returns the key that the environment gives, or else the stored one. It makes one where there is none, or with replace.
+// ServerKey returns the key that the environment gives, or else the stored one.
+// It makes one where there is none, or with replace.
 func ServerKey(u *scope.User, replace bool) (c Credentials, err error) {
 	const shortest = 16
 	source := "TEMPER_API_KEY or DOJOPS_API_KEY"
-	if c.Key = strings.TrimSpace(config.Variable(u.Env, "API_KEY")); c.Key != "" && replace {
-		return c, task.Invalid("the key comes from "+source+", which Temper cannot change", "unset that, or give it another value")
+	c.Key = strings.TrimSpace(config.Variable(u.Env, "API_KEY"))
+	if c.Key != "" && replace {
+		return c, task.Invalid("the key comes from "+source+", which Temper cannot change",
+			"unset that, or give it another value")
 	} else if c.Key == "" {
 		c.File = filepath.Join(u.Paths.State, "server.key")
 		text, err := os.ReadFile(c.File)
-		if c.Key, source = strings.TrimSpace(string(text)), c.File; replace || errors.Is(err, fs.ErrNotExist) {
+		c.Key, source = strings.TrimSpace(string(text)), c.File
+		if replace || errors.Is(err, fs.ErrNotExist) {
 			c.Key, c.New = "temper_"+rand.Text(), true
 			err = config.WritePrivate(c.File, []byte(c.Key+"\n"))
 		}
@@ -41,7 +45,8 @@ func ServerKey(u *scope.User, replace bool) (c Credentials, err error) {
 		}
 	}
 	if len(c.Key) < shortest {
-		return c, task.Invalid(fmt.Sprintf("the key in %s has fewer than %d characters, and could be guessed", source, shortest), "remove it, and Temper makes one")
+		return c, task.Invalid(fmt.Sprintf("the key in %s has fewer than %d characters, and could be guessed", source,
+			shortest), "remove it, and Temper makes one")
 	}
 	return c, nil
 }

@@ -18,7 +18,8 @@ func Trust(ctx context.Context, u *scope.User) (Trusted, error) {
 	if err != nil {
 		return Trusted{}, err
 	}
-	return Trusted{File: loaded.File, Settings: append([]string{}, u.MaskAll(loaded.Loosening)...)}, u.Trust(ctx, loaded.TrustDigest())
+	return Trusted{File: loaded.File, Settings: append([]string{}, u.MaskAll(loaded.Loosening)...)}, u.Trust(ctx,
+		loaded.TrustDigest())
 }
 
 // Distrust forgets all that was trusted for the project.

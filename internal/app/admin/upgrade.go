@@ -35,7 +35,8 @@ func UpgradeSelf(ctx context.Context, c scope.Caller, check bool) (u Upgrade, er
 	if err != nil {
 		return u, err
 	}
-	if u.Program, err = os.Executable(); err == nil {
+	u.Program, err = os.Executable()
+	if err == nil {
 		u.Program, err = filepath.EvalSymlinks(u.Program)
 	}
 	u.Current, u.Manager = version.Current(), toolchain.ManagerOf(u.Program)
@@ -46,13 +47,15 @@ func UpgradeSelf(ctx context.Context, c scope.Caller, check bool) (u Upgrade, er
 	case u.Manager != "" && !check:
 		return u, task.Invalid(u.Program+" was installed by "+u.Manager, "upgrade it with "+u.Manager)
 	case source == "":
-		return u, task.Invalid("Temper has no address to take releases from", "set TEMPER_RELEASES, or upkeep.releases in "+filepath.Join(paths.Config, "config.toml"))
+		return u, task.Invalid("Temper has no address to take releases from",
+			"set TEMPER_RELEASES, or upkeep.releases in "+filepath.Join(paths.Config, "config.toml"))
 	}
 	release, err := toolchain.FindRelease(ctx, source)
 	if err != nil {
 		return u, err
 	}
-	if u.Latest, u.Available = release.Version, release.NewerThan(u.Current); u.Available && !check {
+	u.Latest, u.Available = release.Version, release.NewerThan(u.Current)
+	if u.Available && !check {
 		err = release.Replace(ctx, u.Program)
 		u.Installed = err == nil
 	}

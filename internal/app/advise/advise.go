@@ -31,11 +31,13 @@ type Assessment struct {
 	Findings []check.Remark `json:"findings"`
 }
 
-// applyToolFindings drops the model's findings in files that it was not shown, adds the tools', and bounds the score by those.
+// applyToolFindings drops the model's findings in files that it was not shown, adds the tools', and
+// bounds the score by those.
 func (a *Assessment) applyToolFindings(p *scope.Project, e *check.Examination, shown []string, tools []check.Remark) {
 	findings := append([]check.Remark{}, tools...)
 	for _, r := range a.Findings {
-		if r.File = path.Clean(r.File); !slices.Contains(shown, r.File) {
+		r.File = path.Clean(r.File)
+		if !slices.Contains(shown, r.File) {
 			p.Notice("left out, as the model was shown no such file: " + task.Headline(r.File+": "+r.Message, 200))
 			continue
 		} else if r.Line < 0 || r.Line > strings.Count(e.Texts[r.File], "\n")+1 {
@@ -47,7 +49,8 @@ func (a *Assessment) applyToolFindings(p *scope.Project, e *check.Examination, s
 		a.Score = min(a.Score, [...]int{100, 100, 100, 74, 49}[check.SeverityRank(r.Severity)])
 	}
 	slices.SortStableFunc(findings, func(x, y check.Remark) int {
-		return cmp.Or(check.SeverityRank(y.Severity)-check.SeverityRank(x.Severity), cmp.Compare(x.File, y.File), x.Line-y.Line)
+		return cmp.Or(check.SeverityRank(y.Severity)-check.SeverityRank(x.Severity), cmp.Compare(x.File, y.File),
+			x.Line-y.Line)
 	})
 	a.Score, a.Findings = min(max(a.Score, 0), 100), findings
 }
@@ -91,17 +94,22 @@ func ReviewConfigs(ctx context.Context, p *scope.Project, r ConfigReviewRequest)
 	}
 	material, shown := check.MaterialOf(p.User, e)
 	if len(e.Paths) == 0 {
-		return ConfigReview{}, task.Invalid("there are no DevOps files to review here", "name a file; or temper check, which says what is missing")
+		return ConfigReview{}, task.Invalid("there are no DevOps files to review here",
+			"name a file; or temper check, which says what is missing")
 	} else if len(shown) == 0 {
-		return ConfigReview{}, task.Invalid(task.Some(e.Paths, 3)+" is too large for a model, which is shown at most 200 KB", "temper lint, and temper scan")
+		return ConfigReview{}, task.Invalid(task.Some(e.Paths, 3)+
+			" is too large for a model, which is shown at most 200 KB", "temper lint, and temper scan")
 	}
 	if r.Docs {
 		material += docsOn(ctx, p.User, e, shown)
 	}
-	report, err := ask.Answer[ConfigReport](ctx, p, ask.Question{Persona: persona, Brief: "review", Material: material, Schema: llm.Object(
-		"findings", llm.List(llm.Object("file", llm.Text, "line", llm.Integer, "severity", llm.OneOf("critical", "high", "medium", "low", "info"),
-			"category", llm.Text, "message", llm.Text, "recommendation", llm.Text)),
-		"summary", llm.Text, "score", llm.Integer, "recommendedActions", llm.Texts)})
+	report, err := ask.Answer[ConfigReport](ctx, p, ask.Question{
+		Persona: persona, Brief: "review", Material: material, Schema: llm.Object(
+			"findings", llm.List(llm.Object("file", llm.Text, "line", llm.Integer, "severity",
+				llm.OneOf("critical", "high", "medium", "low", "info"),
+				"category", llm.Text, "message", llm.Text, "recommendation", llm.Text)),
+			"summary", llm.Text, "score", llm.Integer, "recommendedActions", llm.Texts),
+	})
 	if err != nil {
 		return ConfigReview{}, err
 	}
@@ -110,10 +118,15 @@ func ReviewConfigs(ctx context.Context, p *scope.Project, r ConfigReviewRequest)
 }
 
 // examineForModel is examine, once it is certain that there is a model to go on with, whose persona it returns.
-func examineForModel(ctx context.Context, p *scope.Project, files []check.ConfigFile) (*check.Examination, string, error) {
+func examineForModel(
+	ctx context.Context, p *scope.Project, files []check.ConfigFile,
+) (*check.Examination, string, error) {
 	p.ReportNotices()
 	if _, err := p.Service(""); err != nil {
-		return nil, "", &task.Problem{Kind: task.Explain(err).Kind, Cause: err.Error(), Try: task.Explain(err).Try + ". temper lint and temper scan need none"}
+		return nil, "", &task.Problem{
+			Kind: task.Explain(err).Kind, Cause: err.Error(),
+			Try: task.Explain(err).Try + ". temper lint and temper scan need none",
+		}
 	}
 	persona, err := catalog.Persona(p.User, specialist.Reviewer)
 	if err != nil {
@@ -133,7 +146,8 @@ func docsOn(ctx context.Context, u *scope.User, e *check.Examination, shown []st
 	var text strings.Builder
 	for _, format := range formats {
 		if docs := configs.ModuleDocs(ctx, u, lib.Modules[format], func(text string) { u.Notice(text) }); docs != "" {
-			fmt.Fprintf(&text, "\n# Documentation on %s, for reference only\n\n%s", format, markdown.Fence("", docs)+"\n")
+			fmt.Fprintf(&text, "\n# Documentation on %s, for reference only\n\n%s", format,
+				markdown.Fence("", docs)+"\n")
 		}
 	}
 	return text.String()
@@ -150,7 +164,8 @@ type ConfigCheck struct {
 	Remedy *FixResult `json:"fix,omitempty"`
 }
 
-// CheckConfigs has the tools and then the model look at all of the project's DevOps files. With fix, it goes on to mend the grave findings.
+// CheckConfigs has the tools and then the model look at all of the project's DevOps files.
+// With fix, it goes on to mend the grave findings.
 func CheckConfigs(ctx context.Context, p *scope.Project, fix *FixOptions) (ConfigCheck, error) {
 	e, persona, err := examineForModel(ctx, p, nil)
 	if err != nil {
@@ -161,10 +176,13 @@ func CheckConfigs(ctx context.Context, p *scope.Project, fix *FixOptions) (Confi
 		return ConfigCheck{}, err
 	}
 	material, shown := check.MaterialOf(p.User, e)
-	result, err := ask.Answer[ConfigCheck](ctx, p, ask.Question{Persona: persona, Brief: "check", Material: "# The project\n\n" + facts + "\n\n" + material, Schema: llm.Object(
-		"findings", llm.List(llm.Object("file", llm.Text, "severity", llm.OneOf("critical", "error", "warning", "info"),
-			"category", llm.Text, "message", llm.Text, "recommendation", llm.Text)),
-		"missingFiles", llm.Texts, "summary", llm.Text, "score", llm.Integer)})
+	result, err := ask.Answer[ConfigCheck](ctx, p, ask.Question{
+		Persona: persona, Brief: "check", Material: "# The project\n\n" + facts + "\n\n" + material, Schema: llm.Object(
+			"findings",
+			llm.List(llm.Object("file", llm.Text, "severity", llm.OneOf("critical", "error", "warning", "info"),
+				"category", llm.Text, "message", llm.Text, "recommendation", llm.Text)),
+			"missingFiles", llm.Texts, "summary", llm.Text, "score", llm.Integer),
+	})
 	if err != nil {
 		return ConfigCheck{}, err
 	}
@@ -183,7 +201,9 @@ func CheckConfigs(ctx context.Context, p *scope.Project, fix *FixOptions) (Confi
 func toCheckSeverity(remarks []check.Remark) []check.Remark {
 	remarks = slices.Clone(remarks)
 	for i, r := range remarks {
-		remarks[i].Severity = [...]string{"info", "info", "warning", "error", "critical"}[check.SeverityRank(r.Severity)]
+		remarks[i].Severity = [...]string{
+			"info", "info", "warning", "error", "critical",
+		}[check.SeverityRank(r.Severity)]
 	}
 	return remarks
 }
@@ -199,7 +219,9 @@ func describeProject(ctx context.Context, u *scope.User) (string, []string, erro
 	if err != nil {
 		return "", nil, err
 	}
-	near := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return check.Depth(name) > 1 && path.Dir(name) != u.Checkout.From })
+	near := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		return check.Depth(name) > 1 && path.Dir(name) != u.Checkout.From
+	})
 	slices.SortStableFunc(near, func(x, y string) int { return check.Depth(x) - check.Depth(y) })
 	uses := task.Some(slices.Concat(survey.Languages, survey.CI, survey.Infrastructure, survey.Checks), 40)
 	top := cmp.Or(task.Some(near, mostListed), "none")

@@ -63,8 +63,10 @@ type ChatReply struct {
 
 // Chat answers a message, and stores both. A message that gets no whole answer is not stored.
 func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply, err error) {
-	if r.Message = strings.TrimSpace(r.Message); r.Message == "" || len(r.Message) > MaxMessage {
-		return reply, task.Invalid("the message is empty, or longer than the limit of 256 KB", "for a log, temper debug ci")
+	r.Message = strings.TrimSpace(r.Message)
+	if r.Message == "" || len(r.Message) > MaxMessage {
+		return reply, task.Invalid("the message is empty, or longer than the limit of 256 KB",
+			"for a log, temper debug ci")
 	}
 	session := ChatSession{Chat: newChat("", Interactive)}
 	p.ReportNotices()
@@ -86,7 +88,8 @@ func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply
 	if err != nil {
 		return reply, err
 	}
-	if request.OnText = r.OnText; r.OnRouted != nil {
+	request.OnText = r.OnText
+	if r.OnRouted != nil {
 		r.OnRouted(routed)
 	}
 	text, err := ask.Text(ctx, p, request)
@@ -95,7 +98,10 @@ func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply
 	}
 	// What has been paid for is kept, also if the user has just left.
 	ctx = context.WithoutCancel(ctx)
-	reply = ChatReply{Content: p.Mask(strings.TrimSpace(text)), Specialist: routed.Name, Confidence: routed.Confidence, Session: session.ID}
+	reply = ChatReply{
+		Content: p.Mask(strings.TrimSpace(text)), Specialist: routed.Name, Confidence: routed.Confidence,
+		Session: session.ID,
+	}
 	if r.Session == "" {
 		if err := addChat(ctx, p.User, session.Chat); err != nil {
 			return reply, err
@@ -105,7 +111,8 @@ func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply
 	return reply, p.Store.AddMessages(ctx, session.ID, said, answer)
 }
 
-// chooseSpecialist returns who answers, and their prompt: the specialist that is named or pinned, else the one that fits, else the one who answered last.
+// chooseSpecialist returns who answers, and their prompt: the specialist that is named or pinned, else the one that
+// fits, else the one who answered last.
 func chooseSpecialist(u *scope.User, session ChatSession, r ChatRequest) (specialist.Routing, string, error) {
 	lib := catalog.Specialists(u)
 	routed := lib.Route(r.Message)
@@ -123,7 +130,8 @@ func chooseSpecialist(u *scope.User, session ChatSession, r ChatRequest) (specia
 func summarise(ctx context.Context, p *scope.Project, c *store.Chat) error {
 	size, keptFrom := 0, len(c.Messages)
 	for i := len(c.Messages) - 1; i >= c.Summarised; i-- {
-		if size += len(c.Messages[i].Content); size <= keptHistory && c.Messages[i].Role != roleAssistant {
+		size += len(c.Messages[i].Content)
+		if size <= keptHistory && c.Messages[i].Role != roleAssistant {
 			keptFrom = i
 		}
 	}
@@ -139,7 +147,9 @@ func summarise(ctx context.Context, p *scope.Project, c *store.Chat) error {
 	if err != nil {
 		return err
 	}
-	summary, err := ask.Text(ctx, p, llm.Request{System: system, Messages: []llm.Message{{Text: strings.TrimSpace(transcript.String())}}})
+	summary, err := ask.Text(ctx, p, llm.Request{
+		System: system, Messages: []llm.Message{{Text: strings.TrimSpace(transcript.String())}},
+	})
 	if err != nil {
 		return err
 	}
@@ -147,17 +157,22 @@ func summarise(ctx context.Context, p *scope.Project, c *store.Chat) error {
 	return p.Store.SummariseChat(ctx, *c)
 }
 
-func requestFor(ctx context.Context, p *scope.Project, c store.Chat, persona string, said store.Message) (request llm.Request, err error) {
+func requestFor(
+	ctx context.Context, p *scope.Project, c store.Chat, persona string, said store.Message,
+) (request llm.Request, err error) {
 	history := append(slices.Clone(c.Messages[c.Summarised:]), said)
 	for _, m := range history {
 		if m.Role == roleSystem {
 			m.Content = "Temper reports:\n" + markdown.Fence("", m.Content) + "\n"
 		}
 		// Some services want the two sides to take turns.
-		if last := len(request.Messages) - 1; last >= 0 && request.Messages[last].FromModel == (m.Role == roleAssistant) {
+		if last := len(request.Messages) - 1; last >= 0 &&
+			request.Messages[last].FromModel == (m.Role == roleAssistant) {
 			request.Messages[last].Text += "\n\n" + m.Content
 		} else {
-			request.Messages = append(request.Messages, llm.Message{FromModel: m.Role == roleAssistant, Text: m.Content})
+			request.Messages = append(request.Messages, llm.Message{
+				FromModel: m.Role == roleAssistant, Text: m.Content,
+			})
 		}
 	}
 	if c.Mode == Deterministic {
@@ -165,12 +180,15 @@ func requestFor(ctx context.Context, p *scope.Project, c store.Chat, persona str
 	}
 	project, err := chatContext(ctx, p, history)
 	if err == nil {
-		request.System, err = ask.Brief("chat", map[string]string{"persona": persona, "project": project, "summary": c.Summary})
+		request.System, err = ask.Brief("chat", map[string]string{
+			"persona": persona, "project": project, "summary": c.Summary,
+		})
 	}
 	return request, err
 }
 
-// chatContext returns what the model is told of the project: what it is made of, its instructions, and the files that the user has named, as they are now.
+// chatContext returns what the model is told of the project: what it is made of, its instructions, and the files that
+// the user has named, as they are now.
 func chatContext(ctx context.Context, p *scope.Project, history []store.Message) (string, error) {
 	facts, paths, err := describeProject(ctx, p.User)
 	if err != nil {
@@ -208,7 +226,8 @@ func chatContext(ctx context.Context, p *scope.Project, history []store.Message)
 		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if file, err := textfile.ReadFS(root.FS(), name); err != nil || len(file) > room || strings.Contains(file, "\x00") {
+		if file, err := textfile.ReadFS(root.FS(), name); err != nil ||
+			len(file) > room || strings.Contains(file, "\x00") {
 			fmt.Fprintf(&text, "\n\n## %s\n\nIt is too large to show, or is not text.", name)
 		} else {
 			e.Paths, e.Texts[name], room = append(e.Paths, name), file, room-len(file)

@@ -40,7 +40,8 @@ func sessionOf(c store.Chat) ChatSession {
 	const bytesPerToken = 4
 	s := ChatSession{Chat: c, Metadata: ChatMetadata{Messages: len(c.Messages)}}
 	for _, m := range c.Messages {
-		s.Metadata.Tokens, s.Metadata.Specialist = s.Metadata.Tokens+len(m.Content)/bytesPerToken, cmp.Or(m.Specialist, s.Metadata.Specialist)
+		s.Metadata.Tokens, s.Metadata.Specialist = s.Metadata.Tokens+
+			len(m.Content)/bytesPerToken, cmp.Or(m.Specialist, s.Metadata.Specialist)
 	}
 	return s
 }
@@ -166,9 +167,11 @@ func NameChat(ctx context.Context, p *scope.Project, ref, name string) (ChatSess
 // PinChat has one specialist answer all of a conversation from now on, or for auto the one that fits each message.
 func PinChat(ctx context.Context, p *scope.Project, ref, name string) (ChatSession, error) {
 	return changeChat(ctx, p, ref, func(c store.Chat) error {
-		if c.Pinned = ""; name != specialist.Auto {
+		c.Pinned = ""
+		if name != specialist.Auto {
 			s, err := catalog.FindSpecialist(p, name)
-			if c.Pinned = s.Name; err != nil {
+			c.Pinned = s.Name
+			if err != nil {
 				return err
 			}
 		}
@@ -179,7 +182,9 @@ func PinChat(ctx context.Context, p *scope.Project, ref, name string) (ChatSessi
 // NoteInChat lets the model know of something that Temper has done meanwhile.
 func NoteInChat(ctx context.Context, p *scope.Project, ref, note string) (ChatSession, error) {
 	return changeChat(ctx, p, ref, func(c store.Chat) error {
-		return p.Store.AddMessages(ctx, c.ID, store.Message{Role: roleSystem, Content: task.Clip(p.Mask(note), keptHistory/2), At: time.Now()})
+		return p.Store.AddMessages(ctx, c.ID, store.Message{
+			Role: roleSystem, Content: task.Clip(p.Mask(note), keptHistory/2), At: time.Now(),
+		})
 	})
 }
 

@@ -57,7 +57,8 @@ func DebugCI(ctx context.Context, p *scope.Project, r DebugRequest) (Diagnosis, 
 	}
 	log, err := condense.Read(r.From)
 	if errors.Is(err, condense.ErrNotText) {
-		return Diagnosis{}, task.Invalid("the log is not text", "unpack it first, as in unzip -p logs.zip | temper debug ci")
+		return Diagnosis{}, task.Invalid("the log is not text",
+			"unpack it first, as in unzip -p logs.zip | temper debug ci")
 	} else if err != nil {
 		return Diagnosis{}, err
 	}
@@ -78,11 +79,15 @@ func diagnose(ctx context.Context, p *scope.Project, material string) (Diagnosis
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d, err := ask.Answer[Diagnosis](ctx, p, ask.Question{Persona: persona, Brief: "diagnose", Material: material, Schema: llm.Object(
-		"errorType", llm.OneOf("build", "test", "lint", "dependency", "configuration", "timeout", "permission", "network", "unknown"),
-		"summary", llm.Text, "rootCause", llm.Text,
-		"suggestedFixes", llm.List(llm.Object("description", llm.Text, "command", llm.Text, "file", llm.Text, "confidence", llm.Number)),
-		"affectedFiles", llm.Texts, "confidence", llm.Number)})
+	d, err := ask.Answer[Diagnosis](ctx, p, ask.Question{
+		Persona: persona, Brief: "diagnose", Material: material, Schema: llm.Object(
+			"errorType", llm.OneOf("build", "test", "lint", "dependency", "configuration", "timeout", "permission",
+				"network", "unknown"),
+			"summary", llm.Text, "rootCause", llm.Text,
+			"suggestedFixes", llm.List(llm.Object("description", llm.Text, "command", llm.Text, "file", llm.Text,
+				"confidence", llm.Number)),
+			"affectedFiles", llm.Texts, "confidence", llm.Number),
+	})
 	for i, fix := range d.SuggestedFixes {
 		d.SuggestedFixes[i].Confidence = ask.Likelihood(fix.Confidence)
 	}

@@ -57,9 +57,15 @@ type Skipped struct {
 // written reports whether the user's files have changed.
 func (r *FixResult) written() bool { return r.Change != nil && r.Change.Fate == task.Applied }
 
-// fixFindings has the loop for config files edit the files that the findings name, and no others. It returns the places of those that it took on.
-func fixFindings(ctx context.Context, p *scope.Project, findings []check.Remark, how FixOptions) (r *FixResult, tried []int, err error) {
-	r = &FixResult{Fixed: []check.Remark{}, Remaining: []check.Remark{}, New: []check.Remark{}, Unconfirmed: []check.Remark{}, Skipped: []Skipped{}}
+// fixFindings has the loop for config files edit the files that the findings name, and no others.
+// It returns the places of those that it took on.
+func fixFindings(
+	ctx context.Context, p *scope.Project, findings []check.Remark, how FixOptions,
+) (r *FixResult, tried []int, err error) {
+	r = &FixResult{
+		Fixed: []check.Remark{}, Remaining: []check.Remark{}, New: []check.Remark{}, Unconfirmed: []check.Remark{},
+		Skipped: []Skipped{},
+	}
 	root, err := os.OpenRoot(p.Checkout.Root)
 	if err != nil {
 		return r, nil, err
@@ -83,18 +89,23 @@ func fixFindings(ctx context.Context, p *scope.Project, findings []check.Remark,
 			continue
 		}
 		tried, paths = append(tried, i), task.Union(paths, []string{f.File})
-		lines = append(lines, fmt.Sprintf("- %s: %s. %s", task.Position(f.File, f.Line), task.Headline(f.Message, 400), task.Headline(f.Recommendation, 400)))
+		lines = append(lines, fmt.Sprintf("- %s: %s. %s", task.Position(f.File, f.Line), task.Headline(f.Message, 400),
+			task.Headline(f.Recommendation, 400)))
 	}
 	if len(tried) == 0 {
 		return r, nil, nil
 	}
-	goal, err := ask.Brief("remedy", map[string]string{"count": task.Count(len(tried), "finding"), "files": task.Some(paths, 3), "findings": strings.Join(lines, "\n")})
+	goal, err := ask.Brief("remedy", map[string]string{
+		"count": task.Count(len(tried), "finding"), "files": task.Some(paths, 3), "findings": strings.Join(lines, "\n"),
+	})
 	if err != nil {
 		return r, nil, err
 	}
 	apply := configs.ApplyOptions{DryRun: how.DryRun, Force: how.Force}
-	receipt, err := configs.FixFiles(ctx, p, configs.Generation{Prompt: goal, BudgetUSD: how.BudgetUSD, ApplyOptions: apply}, paths)
-	if r.Change = &receipt; err == nil && !r.written() {
+	receipt, err := configs.FixFiles(ctx, p,
+		configs.Generation{Prompt: goal, BudgetUSD: how.BudgetUSD, ApplyOptions: apply}, paths)
+	r.Change = &receipt
+	if err == nil && !r.written() {
 		for _, i := range tried {
 			r.Remaining = append(r.Remaining, findings[i])
 		}
@@ -106,10 +117,12 @@ const leftForNext = "one fix takes only so much; run it again"
 
 // whyUnfixable returns why a model may not edit a file, or else takes the file's size from the room that is left.
 func whyUnfixable(p *scope.Project, root *os.Root, name string, room *int) string {
-	if stack.MatchAny(path.Base(name), "*.lock", "*-lock.*", "*.lock.*", "*.lockfile", "go.sum", "npm-shrinkwrap.json") {
+	if stack.MatchAny(path.Base(name), "*.lock", "*-lock.*", "*.lock.*", "*.lockfile", "go.sum",
+		"npm-shrinkwrap.json") {
 		return "a lock file is its package manager's to write"
 	}
-	if err := (devops.Policy{Policy: p.Settings.Policy, AnyPath: true}).Check(name, 0, module.Module{}, false); err != nil {
+	if err := (devops.Policy{Policy: p.Settings.Policy, AnyPath: true}).Check(name, 0, module.Module{},
+		false); err != nil {
 		return err.Error()
 	}
 	switch text, hash, err := files.Read(root, name); {
@@ -125,9 +138,9 @@ func whyUnfixable(p *scope.Project, root *os.Root, name string, room *int) strin
 	}
 }
 
-// settle sorts the findings that were taken on by whether a second look still has them. Findings are alike wherever they move
-// in their file, and of several alike, as many remain as the second look has. One that is gone is unconfirmed where that
-// look could not judge it, or has a new one that may be the same weakness in other words.
+// settle sorts the findings that were taken on by whether a second look still has them. Findings are alike wherever
+// they move in their file, and of several alike, as many remain as the second look has. One that is gone is unconfirmed
+// where that look could not judge it, or has a new one that may be the same weakness in other words.
 func (r *FixResult) settle(before []check.Remark, tried []int, after []check.Remark, judged func(check.Remark) bool) {
 	key := func(f check.Remark) check.Remark { return check.Remark{File: f.File, Message: f.Message, Tool: f.Tool} }
 	had, has := map[check.Remark]int{}, map[check.Remark]int{}
@@ -135,16 +148,20 @@ func (r *FixResult) settle(before []check.Remark, tried []int, after []check.Rem
 		had[key(f)]++
 	}
 	for _, f := range after {
-		if has[key(f)]++; has[key(f)] > had[key(f)] {
+		has[key(f)]++
+		if has[key(f)] > had[key(f)] {
 			r.New = append(r.New, f)
 		}
 	}
 	for _, i := range tried {
 		f := before[i]
-		switch has[key(f)]--; {
+		has[key(f)]--
+		switch {
 		case has[key(f)] >= 0 || !slices.Contains(r.Change.Files, f.File):
 			r.Remaining = append(r.Remaining, f)
-		case judged(f) && !slices.ContainsFunc(r.New, func(g check.Remark) bool { return g.File == f.File && g.Category == f.Category }):
+		case judged(f) && !slices.ContainsFunc(r.New, func(g check.Remark) bool {
+			return g.File == f.File && g.Category == f.Category
+		}):
 			r.Fixed = append(r.Fixed, f)
 		default:
 			r.Unconfirmed = append(r.Unconfirmed, f)
@@ -155,7 +172,8 @@ func (r *FixResult) settle(before []check.Remark, tried []int, after []check.Rem
 // fixChecked mends a check's grave findings, and has the tools look again.
 func fixChecked(ctx context.Context, p *scope.Project, result *ConfigCheck, how FixOptions) (err error) {
 	var tried []int
-	if result.Remedy, tried, err = fixFindings(ctx, p, result.Findings, how); err != nil || !result.Remedy.written() {
+	result.Remedy, tried, err = fixFindings(ctx, p, result.Findings, how)
+	if err != nil || !result.Remedy.written() {
 		return err
 	}
 	e, err := check.Examine(ctx, p.User, nil)
@@ -164,7 +182,9 @@ func fixChecked(ctx context.Context, p *scope.Project, result *ConfigCheck, how 
 	}
 	after := toCheckSeverity(e.Remarks)
 	// A file that is no longer known for what it was has not been looked at.
-	result.Remedy.settle(result.Findings, tried, after, func(f check.Remark) bool { return f.Tool != "" && slices.Contains(e.Paths, f.File) })
+	result.Remedy.settle(result.Findings, tried, after, func(f check.Remark) bool {
+		return f.Tool != "" && slices.Contains(e.Paths, f.File)
+	})
 	result.Findings = slices.DeleteFunc(result.Findings, func(f check.Remark) bool { return f.Tool != "" })
 	result.applyToolFindings(p, e, result.Checked, after)
 	return nil
@@ -185,9 +205,12 @@ func FixScan(ctx context.Context, p *scope.Project, r check.ScanRequest, how Fix
 	before := asRemarks(report.Findings)
 	remedy, tried, err := fixFindings(ctx, p, before, how)
 	if err == nil && remedy.written() {
-		if report, err = check.Scan(ctx, p, r); err == nil {
+		report, err = check.Scan(ctx, p, r)
+		if err == nil {
 			remedy.settle(before, tried, asRemarks(report.Findings), func(f check.Remark) bool {
-				failed := func(line string) bool { return strings.HasPrefix(line, f.Tool+": ") && strings.Contains(line, f.File) }
+				failed := func(line string) bool {
+					return strings.HasPrefix(line, f.Tool+": ") && strings.Contains(line, f.File)
+				}
 				return slices.Contains(report.Run, f.Tool) && !slices.ContainsFunc(report.Errors, failed)
 			})
 		}

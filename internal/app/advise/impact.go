@@ -56,7 +56,8 @@ func AnalyzeDiff(ctx context.Context, p *scope.Project, r AnalysisRequest) (Anal
 	case len(r.Diff)+len(r.Before)+len(r.After) > MaxDiffMegabytes<<20:
 		return Analysis{}, task.Invalid(fmt.Sprintf("the diff is larger than the limit of %d MB", MaxDiffMegabytes), "")
 	case strings.Contains(r.Diff+r.Before+r.After, "\x00"):
-		return Analysis{}, task.Invalid("this is not text", "for a saved plan, terraform show -json FILE | temper analyze diff")
+		return Analysis{}, task.Invalid("this is not text",
+			"for a saved plan, terraform show -json FILE | temper analyze diff")
 	case strings.TrimSpace(r.Diff) == "" && r.Before == r.After:
 		return Analysis{}, task.Invalid("the diff is empty", "terraform plan | temper analyze diff")
 	}
@@ -65,14 +66,21 @@ func AnalyzeDiff(ctx context.Context, p *scope.Project, r AnalysisRequest) (Anal
 	if err != nil {
 		return Analysis{}, err
 	}
-	analysis := Analysis{Summary: found.Counts.String(), Cost: CostImpact{Direction: "unknown"}, Security: []string{}, Recommendations: []string{}}
+	analysis := Analysis{
+		Summary: found.Counts.String(), Cost: CostImpact{Direction: "unknown"}, Security: []string{},
+		Recommendations: []string{},
+	}
 	switch counted := found.Format != impact.Unknown; {
 	case !counted && r.NoModel:
-		return Analysis{}, task.Invalid("this is no Terraform plan, Kubernetes diff or unified diff, so nothing in it can be counted", "leave out --no-model")
+		return Analysis{}, task.Invalid(
+			"this is no Terraform plan, Kubernetes diff or unified diff, so nothing in it can be counted",
+			"leave out --no-model")
 	case counted && len(found.Changes) == 0 && found.Counts == (impact.Counts{}):
-		analysis.Summary, analysis.Cost.Direction, analysis.Rollback, analysis.Confidence = "No resource changes.", "unchanged", "trivial", 1
+		analysis.Summary, analysis.Cost.Direction, analysis.Rollback, analysis.Confidence = "No resource changes.",
+			"unchanged", "trivial", 1
 	case !r.NoModel:
-		if analysis, err = explainImpact(ctx, p, found); err != nil {
+		analysis, err = explainImpact(ctx, p, found)
+		if err != nil {
 			return Analysis{}, err
 		}
 	}
@@ -90,7 +98,8 @@ func assess(r AnalysisRequest) (impact.Impact, error) {
 	if err != nil || r.Before == r.After {
 		return found, err
 	}
-	whole, err := udiff.ToUnified("a/the file", "b/the file", r.Before, udiff.Lines(r.Before, r.After), strings.Count(r.Before, "\n")+1)
+	whole, err := udiff.ToUnified("a/the file", "b/the file", r.Before, udiff.Lines(r.Before, r.After),
+		strings.Count(r.Before, "\n")+1)
 	if err != nil {
 		return found, err
 	}
@@ -105,14 +114,20 @@ func explainImpact(ctx context.Context, p *scope.Project, found impact.Impact) (
 	digest := found.Digest(maxDigest, p.Masker())
 	counted := "The program could count nothing in this."
 	if found.Format != impact.Unknown {
-		counted = fmt.Sprintf("The program counts %s, and rates the risk %s.\n%s", found.Counts, found.Risk, strings.Join(found.Factors, "\n"))
+		counted = fmt.Sprintf("The program counts %s, and rates the risk %s.\n%s", found.Counts, found.Risk,
+			strings.Join(found.Factors, "\n"))
 	}
-	analysis, err := ask.Answer[Analysis](ctx, p, ask.Question{Brief: "impact", Material: counted + "\n\n" + markdown.Fence("", digest) + "\n", Schema: llm.Object(
-		"summary", llm.Text,
-		"changes", llm.List(llm.Object("resource", llm.Text, "action", llm.OneOf("create", "update", "replace", "delete", "no-op"))),
-		"riskFactors", llm.Texts, "riskLevel", llm.OneOf("low", "medium", "high", "critical"),
-		"costImpact", llm.Object("direction", llm.OneOf("increase", "decrease", "unchanged", "unknown"), "details", llm.Text),
-		"securityImpact", llm.Texts, "rollbackComplexity", llm.OneOf(rollbacks()...), "recommendations", llm.Texts, "confidence", llm.Number)})
+	analysis, err := ask.Answer[Analysis](ctx, p, ask.Question{
+		Brief: "impact", Material: counted + "\n\n" + markdown.Fence("", digest) + "\n", Schema: llm.Object(
+			"summary", llm.Text,
+			"changes", llm.List(llm.Object("resource", llm.Text, "action",
+				llm.OneOf("create", "update", "replace", "delete", "no-op"))),
+			"riskFactors", llm.Texts, "riskLevel", llm.OneOf("low", "medium", "high", "critical"),
+			"costImpact", llm.Object("direction", llm.OneOf("increase", "decrease", "unchanged", "unknown"),
+				"details", llm.Text),
+			"securityImpact", llm.Texts, "rollbackComplexity", llm.OneOf(rollbacks()...), "recommendations", llm.Texts,
+			"confidence", llm.Number),
+	})
 	analysis.Confidence = ask.Likelihood(analysis.Confidence)
 	return analysis, err
 }
@@ -124,7 +139,8 @@ func (an *Analysis) applyCounts(found impact.Impact) {
 	if found.Format != impact.Unknown {
 		an.Changes = found.Changes
 	}
-	an.Format, an.Counts, an.Floor, an.Factors = found.Format, found.Counts, found.Risk, task.Union(found.Factors, an.Factors)
+	an.Format, an.Counts, an.Floor, an.Factors = found.Format, found.Counts, found.Risk, task.Union(found.Factors,
+		an.Factors)
 	if an.Risk.Rank() < found.Risk.Rank() {
 		an.Risk = found.Risk
 	}

@@ -24,7 +24,8 @@ import (
 //go:embed prompts
 var questionPrompts embed.FS
 
-// Text makes one call to the user's provider that is no part of a task, within the month's budget, and records its cost.
+// Text makes one call to the user's provider that is no part of a task, within the month's budget,
+// and records its cost.
 // A reply that does not fit the Schema is asked for once more. Secrets are masked on the way there,
 // and in what OnText is shown. The request's Temperature, if set, wins over the user's.
 func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, error) {
@@ -70,9 +71,11 @@ func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, e
 		}
 	}
 	reply, err := client.Ask(ctx, request, observe)
-	if failure, known := errors.AsType[*llm.Error](err); known && failure.Kind == llm.Malformed && request.Schema != nil && withinMonth(ctx, p, client) == nil {
+	if failure, known := errors.AsType[*llm.Error](err); known &&
+		failure.Kind == llm.Malformed && request.Schema != nil && withinMonth(ctx, p, client) == nil {
 		observe(task.Event{Kind: task.EventNotice, Text: failure.Cause + "; asking once more"})
-		request.Messages[len(request.Messages)-1].Text += "\n\nAn earlier try could not be used: " + p.Mask(failure.Cause)
+		request.Messages[len(request.Messages)-1].Text += "\n\nAn earlier try could not be used: " +
+			p.Mask(failure.Cause)
 		reply, err = client.Ask(ctx, request, observe)
 	}
 	stream.end()
@@ -112,7 +115,8 @@ func (s *wordStream) add(text string) {
 	}
 	cut := strings.LastIndexAny(text, " \n") + 1
 	// Only that word marks the next one as a secret.
-	if s.pending.WriteString(text[:cut]); cut > 0 && !strings.HasSuffix(s.pending.String(), "Bearer ") {
+	s.pending.WriteString(text[:cut])
+	if cut > 0 && !strings.HasSuffix(s.pending.String(), "Bearer ") {
 		s.show(s.mask(s.pending.String()))
 		s.pending.Reset()
 		s.shown = true
@@ -155,7 +159,10 @@ func Answer[A any](ctx context.Context, p *scope.Project, q Question) (data A, e
 	if err != nil {
 		return data, err
 	}
-	reply, err := Text(ctx, p, llm.Request{System: strings.TrimSpace(q.Persona + "\n\n" + wanted), Messages: []llm.Message{{Text: q.Material}}, Schema: json.RawMessage(q.Schema)})
+	reply, err := Text(ctx, p, llm.Request{
+		System: strings.TrimSpace(q.Persona + "\n\n" + wanted), Messages: []llm.Message{{Text: q.Material}},
+		Schema: json.RawMessage(q.Schema),
+	})
 	if err != nil {
 		return data, err
 	}

@@ -82,7 +82,8 @@ type CodingAgent struct {
 	Default bool `json:"default"`
 }
 
-// Agents lists the specialists, without their prompts, and the coding agents. It names the files that could not be read.
+// Agents lists the specialists, without their prompts, and the coding agents.
+// It names the files that could not be read.
 func Agents(p *scope.Project) AgentList {
 	lib := Specialists(p.User)
 	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {

@@ -43,15 +43,18 @@ func Instructions(ctx context.Context, p *scope.Project, named string) ([]task.I
 		} else if name != "" {
 			text, err = textfile.ReadFS(os.DirFS(filepath.Dir(p.Absolute(name))), filepath.Base(name))
 		}
-		if name != "" && err != nil && (!errors.Is(err, fs.ErrNotExist) || name == s.InstructionsFile && path.Base(name) != "doodoori.md") {
-			return nil, task.Invalid("read the instructions: "+err.Error(), "name a file with --instructions, or pass --no-instructions")
+		if name != "" && err != nil &&
+			(!errors.Is(err, fs.ErrNotExist) || name == s.InstructionsFile && path.Base(name) != "doodoori.md") {
+			return nil, task.Invalid("read the instructions: "+err.Error(),
+				"name a file with --instructions, or pass --no-instructions")
 		}
 		found = append(found, task.Instruction{Source: name, Text: text})
 	}
 	var kept []task.Instruction
 	for _, one := range found {
 		one.Text = strings.TrimSpace(p.Mask(one.Text))
-		if one.Text != "" && !slices.ContainsFunc(kept, func(other task.Instruction) bool { return other.Text == one.Text }) {
+		if one.Text != "" &&
+			!slices.ContainsFunc(kept, func(other task.Instruction) bool { return other.Text == one.Text }) {
 			kept = append(kept, one)
 		}
 	}

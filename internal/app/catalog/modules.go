@@ -83,22 +83,30 @@ func TrustModule(ctx context.Context, u *scope.User, name string) (module.Module
 // OfferTrust asks the user whether a module's verifier may run, unless that is settled or nobody is there.
 func OfferTrust(ctx context.Context, u *scope.User, m module.Module) error {
 	trusted, err := TrustsModule(ctx, u, m)
-	if err == nil && !trusted && m.Verifier.Command != "" && u.Ask != nil && u.Ask(m.File+" asks to run:\n  "+m.Verifier.Command+"\nTrust this module?") {
+	if err == nil && !trusted && m.Verifier.Command != "" &&
+		u.Ask != nil && u.Ask(m.File+" asks to run:\n  "+m.Verifier.Command+"\nTrust this module?") {
 		err = u.Store.Trust(ctx, u.Checkout.ID(), "module "+m.Digest)
 	}
 	return err
 }
 
-// ScaffoldModule starts a new module in the project. Given a description, the user's provider fills it in, if there is one.
-func ScaffoldModule(ctx context.Context, p *scope.Project, name, description string, legacy bool) (module.Module, error) {
-	if _, err := module.Parse("the new module", module.Scaffold(name, "", module.Sketch{}, false)[name+".dops"]); err != nil {
+// ScaffoldModule starts a new module in the project.
+// Given a description, the user's provider fills it in, if there is one.
+func ScaffoldModule(
+	ctx context.Context, p *scope.Project, name, description string, legacy bool,
+) (module.Module, error) {
+	if _, err := module.Parse("the new module",
+		module.Scaffold(name, "", module.Sketch{}, false)[name+".dops"]); err != nil {
 		return module.Module{}, err
 	}
 	var sketch module.Sketch
 	if _, err := p.Service(""); description != "" && !errors.Is(err, scope.ErrNoProvider) {
-		prompt := "Describe how to write this kind of config file well: its technology, its usual relative path, guidance on its form, " +
+		prompt := "Describe how to write this kind of config file well: its technology, its usual relative path, " +
+			"guidance on its form, " +
 			"a few best practices, and the keywords of a request for it.\n\n" + description
-		reply, err := ask.Text(ctx, p, llm.Request{Messages: []llm.Message{{Text: prompt}}, Schema: json.RawMessage(module.SketchSchema)})
+		reply, err := ask.Text(ctx, p, llm.Request{
+			Messages: []llm.Message{{Text: prompt}}, Schema: json.RawMessage(module.SketchSchema),
+		})
 		if err != nil {
 			return module.Module{}, err
 		}
@@ -148,7 +156,8 @@ func SearchModules(ctx context.Context, u *scope.User, query string, limit int) 
 func InstallModule(ctx context.Context, u *scope.User, name, version string, global bool) (module.Module, error) {
 	text, checked, err := hubClient(u).Download(ctx, name, version)
 	if err == nil && !checked {
-		err = u.Confirm("the Hub gives no checksum for "+name, "Install it all the same?", "pass --yes to install it all the same")
+		err = u.Confirm("the Hub gives no checksum for "+name, "Install it all the same?",
+			"pass --yes to install it all the same")
 	}
 	if err != nil {
 		return module.Module{}, err
@@ -160,7 +169,8 @@ func InstallModule(ctx context.Context, u *scope.User, name, version string, glo
 	if err != nil {
 		return m, err
 	}
-	return writeModule(u, map[bool]string{true: downloads(u), false: projectModules(u)}[global], m.Name, map[string]string{m.Name + ".dops": text}, global)
+	return writeModule(u, map[bool]string{true: downloads(u), false: projectModules(u)}[global], m.Name,
+		map[string]string{m.Name + ".dops": text}, global)
 }
 
 // PublishModule uploads a valid module to the Hub.
@@ -171,7 +181,8 @@ func PublishModule(ctx context.Context, p *scope.Project, name, changelog string
 	}
 	service := hubClient(p.User)
 	text, err := textfile.Read(m.File, 1)
-	switch service.Token = config.Variable(p.Env, "HUB_TOKEN"); {
+	service.Token = config.Variable(p.Env, "HUB_TOKEN")
+	switch {
 	case m.Origin == module.BuiltIn || filepath.Ext(m.File) != ".dops":
 		return m, task.Invalid("only a .dops file of your own can be published", "")
 	case service.Token == "":

@@ -39,7 +39,8 @@ func Persona(u *scope.User, name string) (string, error) {
 	return s.Prompt, err
 }
 
-// GuidanceOf returns what the named specialist adds to a task's instructions. For auto, it is the one that fits the goal.
+// GuidanceOf returns what the named specialist adds to a task's instructions.
+// For auto, it is the one that fits the goal.
 func GuidanceOf(u *scope.User, name, goal string) ([]task.Instruction, error) {
 	if name == "" {
 		return nil, nil
@@ -72,11 +73,15 @@ func Route(p *scope.Project, prompt string) (specialist.Routing, error) {
 // DraftSpecialist has the model write a specialist from a description. It stores nothing.
 func DraftSpecialist(ctx context.Context, p *scope.Project, description string) (specialist.Specialist, error) {
 	if strings.TrimSpace(description) == "" || len(description) > specialist.MaxBytes {
-		return specialist.Specialist{}, task.Invalid("the description is empty, or longer than the limit of 64 KB", `temper agents create "an SRE for incident response", or --manual`)
+		return specialist.Specialist{}, task.Invalid("the description is empty, or longer than the limit of 64 KB",
+			`temper agents create "an SRE for incident response", or --manual`)
 	}
 	p.ReportNotices()
-	s, err := ask.Answer[specialist.Specialist](ctx, p, ask.Question{Brief: "specialist", Material: description, Schema: llm.Object(
-		"name", llm.Text, "domain", llm.Text, "description", llm.Text, "systemPrompt", llm.Text, "keywords", llm.Texts)})
+	s, err := ask.Answer[specialist.Specialist](ctx, p, ask.Question{
+		Brief: "specialist", Material: description, Schema: llm.Object(
+			"name", llm.Text, "domain", llm.Text, "description", llm.Text, "systemPrompt", llm.Text, "keywords",
+			llm.Texts),
+	})
 	s.Name = specialist.Slug(s.Name)
 	return s, err
 }
@@ -102,7 +107,8 @@ func CreateSpecialist(p *scope.Project, s specialist.Specialist, global bool) (s
 	lib := Specialists(p.User)
 	if there, known := lib.Known[s.Name]; known || lib.Broken[s.Name].Err != nil {
 		where := cmp.Or(there.File, lib.Broken[s.Name].File, "built in")
-		if err := p.Confirm("there is a specialist "+s.Name+" already ("+where+")", "Have this one take its place?", "another name with --name, or --yes to take its place"); err != nil {
+		if err := p.Confirm("there is a specialist "+s.Name+" already ("+where+")", "Have this one take its place?",
+			"another name with --name, or --yes to take its place"); err != nil {
 			return s, err
 		}
 	}
@@ -120,7 +126,8 @@ func CreateSpecialist(p *scope.Project, s specialist.Specialist, global bool) (s
 	return s, renameio.WriteFile(s.File, []byte(readme), 0o644, renameio.WithTempDir(filepath.Dir(s.File)))
 }
 
-// RemoveSpecialist deletes a custom specialist's README, once the user agrees, and its folder if that has nothing else. It takes only a whole name.
+// RemoveSpecialist deletes a custom specialist's README, once the user agrees, and its folder if that has nothing else.
+// It takes only a whole name.
 func RemoveSpecialist(p *scope.Project, name string) (specialist.Specialist, error) {
 	lib := Specialists(p.User)
 	s, err := lib.Find(name)

@@ -18,7 +18,8 @@ import (
 func templateLibrary(u *scope.User) source.Library {
 	project := config.ProjectFolders(u.Checkout.Root, "templates")
 	if u.Checkout.From != "." {
-		project = append(project, config.ProjectFolders(filepath.Join(u.Checkout.Root, u.Checkout.From), "templates")...)
+		project = append(project,
+			config.ProjectFolders(filepath.Join(u.Checkout.Root, u.Checkout.From), "templates")...)
 	}
 	return source.OpenLibrary(u.Paths.UserFolders("templates"), project)
 }
@@ -83,19 +84,24 @@ func CreateTemplate(u *scope.User, n NewTemplate) (t source.Template, err error)
 			return t, err
 		}
 	}
-	if t, err = source.DraftTemplate(n.From, text); err != nil {
+	t, err = source.DraftTemplate(n.From, text)
+	if err != nil {
 		return t, err
 	}
-	if t.Category, err = source.ParseCategory(cmp.Or(n.Category, t.Category)); err != nil {
+	t.Category, err = source.ParseCategory(cmp.Or(n.Category, t.Category))
+	if err != nil {
 		return t, err
 	}
 	folders := u.Paths.UserFolders("templates")
-	if t.Origin = source.User; n.InProject {
+	t.Origin = source.User
+	if n.InProject {
 		t.Origin, folders = source.Project, config.ProjectFolders(u.Checkout.Root, "templates")
 	}
-	t.Name, t.Description, t.File = n.Name, cmp.Or(n.Description, t.Description), filepath.Join(folders[len(folders)-1], n.Name+".yaml")
+	t.Name, t.Description, t.File = n.Name, cmp.Or(n.Description, t.Description), filepath.Join(folders[len(folders)-1],
+		n.Name+".yaml")
 	if _, err := os.Lstat(t.File); err == nil || templateLibrary(u).Templates[t.Name].Origin == t.Origin {
-		return t, task.Invalid("there is a template "+t.Name+" already", "edit its file, or temper template delete "+t.Name)
+		return t, task.Invalid("there is a template "+t.Name+" already",
+			"edit its file, or temper template delete "+t.Name)
 	}
 	contents, err := t.YAML()
 	if err != nil {
@@ -111,10 +117,12 @@ func CreateTemplate(u *scope.User, n NewTemplate) (t source.Template, err error)
 func DeleteTemplate(u *scope.User, name string) (source.Template, error) {
 	t, err := FindTemplate(u, name)
 	if err == nil && t.Origin == source.BuiltIn {
-		err = task.Invalid(name+" is built in, and cannot be deleted", "a template of your own with its name takes its place")
+		err = task.Invalid(name+" is built in, and cannot be deleted",
+			"a template of your own with its name takes its place")
 	}
 	if err == nil {
-		err = u.Confirm("the template "+name+" is the file "+t.File, "Delete it?", "temper template delete --force "+name)
+		err = u.Confirm("the template "+name+" is the file "+t.File, "Delete it?",
+			"temper template delete --force "+name)
 	}
 	if err != nil {
 		return t, err

@@ -29,7 +29,8 @@ func WithToolchain(u *scope.User, env proc.Env) proc.Env {
 type Tool struct {
 	Name   string `json:"name"`
 	Pinned string `json:"pinned"`
-	// Installed is the version that Temper has installed, and Path the program that it would run, which may be the user's own.
+	// Installed is the version that Temper has installed, and Path the program that it would run,
+	// which may be the user's own.
 	Installed string `json:"installed,omitempty"`
 	Path      string `json:"path,omitempty"`
 }
@@ -39,7 +40,9 @@ func Toolchain(u *scope.User) ([]Tool, error) {
 	var tools []Tool
 	for _, t := range toolchain.Tools() {
 		path, _ := WithToolchain(u, u.Env).LookPath(t.Programs[0])
-		tools = append(tools, Tool{Name: t.Name, Pinned: t.Version, Installed: toolchainDir(u).Installed(t), Path: path})
+		tools = append(tools, Tool{
+			Name: t.Name, Pinned: t.Version, Installed: toolchainDir(u).Installed(t), Path: path,
+		})
 	}
 	return tools, nil
 }
@@ -48,7 +51,9 @@ func toolsNamed(names []string) ([]toolchain.Tool, error) {
 	var tools []toolchain.Tool
 	all := toolchain.Tools()
 	for _, name := range names {
-		at := slices.IndexFunc(all, func(t toolchain.Tool) bool { return slices.Contains(t.Programs, strings.ToLower(name)) })
+		at := slices.IndexFunc(all, func(t toolchain.Tool) bool {
+			return slices.Contains(t.Programs, strings.ToLower(name))
+		})
 		if at < 0 {
 			return nil, task.Invalid("Temper cannot install "+name, "temper toolchain list")
 		}
@@ -82,7 +87,8 @@ func Uninstall(ctx context.Context, u *scope.User, names []string) ([]Tool, erro
 		return nil, err
 	}
 	if len(names) == 0 {
-		tools, err = toolchain.Tools(), u.Confirm("this removes every tool in "+toolchainDir(u).Path, "Go on?", "temper toolchain clean --yes")
+		tools, err = toolchain.Tools(), u.Confirm("this removes every tool in "+toolchainDir(u).Path, "Go on?",
+			"temper toolchain clean --yes")
 	}
 	for _, t := range tools[:min(len(tools), len(names))] {
 		if err == nil && toolchainDir(u).Installed(t) == "" {
@@ -98,14 +104,16 @@ func Uninstall(ctx context.Context, u *scope.User, names []string) ([]Tool, erro
 	return Toolchain(u)
 }
 
-// OfferTools installs those of the programs that are missing, if the user says so now or has in the settings. --yes is not that.
+// OfferTools installs those of the programs that are missing, if the user says so now or has in the
+// settings. --yes is not that.
 func OfferTools(ctx context.Context, p *scope.Project, programs []string) {
 	for _, program := range task.Union(programs) {
 		tools, unknown := toolsNamed([]string{program})
 		if _, has := WithToolchain(p.User, p.Env).LookPath(program); has || unknown != nil {
 			continue
 		}
-		if p.Settings.Toolchain.AutoInstall || p.Ask != nil && !p.Yes && p.Ask(fmt.Sprintf("%s is not installed. Download version %s from its maker?", program, tools[0].Version)) {
+		if p.Settings.Toolchain.AutoInstall || p.Ask != nil && !p.Yes &&
+			p.Ask(fmt.Sprintf("%s is not installed. Download version %s from its maker?", program, tools[0].Version)) {
 			if _, err := Install(ctx, p.User, []string{program}); err != nil {
 				p.Notice(err.Error())
 			}

@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 )
 
-// A confinedFS is the file system from its root, in which nothing exists outside one folder, however a link leads there.
+// A confinedFS is the file system from its root, in which nothing exists outside one folder, however
+// a link leads there.
 type confinedFS struct{ folder string }
 
 func (f confinedFS) holds(name string) bool {

@@ -56,7 +56,8 @@ type ToolRun struct {
 	Issues int    `json:"issueCount"`
 }
 
-// An Examination is what the linters and the built-in scanners find in some files, which it knows by their paths from the project's top.
+// An Examination is what the linters and the built-in scanners find in some files, which it knows by
+// their paths from the project's top.
 type Examination struct {
 	Paths   []string
 	Texts   map[string]string
@@ -98,9 +99,14 @@ func Examine(ctx context.Context, u *scope.User, named []ConfigFile) (*Examinati
 	if err != nil {
 		return nil, err
 	}
-	if onDisk = slices.DeleteFunc(onDisk, func(name string) bool { _, read := e.Texts[name]; return !read || given[name].Hash != "" }); len(onDisk) > 0 {
+	onDisk = slices.DeleteFunc(onDisk, func(name string) bool {
+		_, read := e.Texts[name]
+		return !read || given[name].Hash != ""
+	})
+	if len(onDisk) > 0 {
 		more, err := lintFromTop(ctx, u, onDisk)
-		if linted.Add(more); err != nil {
+		linted.Add(more)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -110,21 +116,27 @@ func Examine(ctx context.Context, u *scope.User, named []ConfigFile) (*Examinati
 	for _, f := range linted.Findings {
 		if !strings.HasSuffix(f.Rule, "not-checked") {
 			severity := map[lint.Severity]string{lint.Error: "high", lint.Warning: "low"}[f.Severity]
-			e.Remarks = append(e.Remarks, Remark{f.Path, f.Line, severity, map[string]string{"high": "syntax", "low": "best-practice"}[severity], u.Mask(f.Message), u.Mask(f.Hint), lintTool})
+			e.Remarks = append(e.Remarks, Remark{
+				f.Path, f.Line, severity, map[string]string{"high": "syntax", "low": "best-practice"}[severity],
+				u.Mask(f.Message), u.Mask(f.Hint), lintTool,
+			})
 		}
 	}
 	return e, scanExamined(ctx, u, root, e, given)
 }
 
 // gatherConfigs returns the files whose contents were given, and the paths of the others.
-func gatherConfigs(ctx context.Context, u *scope.User, root *os.Root, named []ConfigFile) (given devops.Files, onDisk []string, err error) {
+func gatherConfigs(
+	ctx context.Context, u *scope.User, root *os.Root, named []ConfigFile,
+) (given devops.Files, onDisk []string, err error) {
 	given = devops.Files{}
 	var folders []string
 	for _, file := range named {
 		name := path.Join(u.Checkout.From, file.Path)
 		if file.Content == nil {
 			within, err := u.FromTop(file.Path)
-			if name = within; err != nil {
+			name = within
+			if err != nil {
 				return nil, nil, err
 			}
 		}
@@ -151,7 +163,8 @@ func gatherConfigs(ctx context.Context, u *scope.User, root *os.Root, named []Co
 		return nil, nil, err
 	}
 	found = slices.DeleteFunc(found, func(name string) bool {
-		return devops.IsPrivate(name) || len(named) == 0 && module.MatchAny([]string{"**/{vendor,third_party,node_modules,testdata,fixtures}/**"}, ".", name)
+		return devops.IsPrivate(name) || len(named) == 0 &&
+			module.MatchAny([]string{"**/{vendor,third_party,node_modules,testdata,fixtures}/**"}, ".", name)
 	})
 	formats, err := devops.Identify(ctx, u.Formats, root.FS(), found)
 	found = slices.DeleteFunc(found, func(name string) bool { return formats[name] == "" && !devops.IsUnlinted(name) })
@@ -187,7 +200,8 @@ func lintFromTop(ctx context.Context, u *scope.User, paths []string) (lint.Repor
 	return report.Report, err
 }
 
-// scanExamined adds the built-in scanners' findings, less those that the project's policy accepts, and counts each tool's.
+// scanExamined adds the built-in scanners' findings, less those that the project's policy accepts,
+// and counts each tool's.
 func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examination, given devops.Files) error {
 	policy, err := scanPolicy(root.FS())
 	if err != nil {
@@ -213,7 +227,9 @@ func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examinat
 	outcome := scanBuiltIn(ctx, u, root, e.Paths, scan.Secrets, scan.IaC)
 	standing, _ := policy.Filter(outcome.Findings)
 	for _, f := range standing {
-		e.Remarks = append(e.Remarks, Remark{f.File, f.Line, strings.ToLower(string(f.Severity)), "security", f.Message, f.Recommendation, f.Tool})
+		e.Remarks = append(e.Remarks, Remark{
+			f.File, f.Line, strings.ToLower(string(f.Severity)), "security", f.Message, f.Recommendation, f.Tool,
+		})
 	}
 	for _, u := range outcome.Unfinished {
 		message := "it was not scanned: " + u.Reason
@@ -222,11 +238,14 @@ func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examinat
 	counts := map[[2]string]ToolRun{}
 	for _, r := range e.Remarks {
 		run := counts[[2]string{r.Tool, r.File}]
-		counts[[2]string{r.Tool, r.File}] = ToolRun{Issues: run.Issues + 1, Passed: (run.Issues == 0 || run.Passed) && !IsSevere(r.Severity)}
+		counts[[2]string{r.Tool, r.File}] = ToolRun{
+			Issues: run.Issues + 1, Passed: (run.Issues == 0 || run.Passed) && !IsSevere(r.Severity),
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Texts)) {
 		for _, tool := range append([]string{lintTool}, outcome.Run...) {
-			if run := counts[[2]string{tool, name}]; tool != lintTool || cmp.Or(e.Formats[name], "unknown") != "unknown" {
+			if run := counts[[2]string{tool, name}]; tool != lintTool ||
+				cmp.Or(e.Formats[name], "unknown") != "unknown" {
 				e.Runs = append(e.Runs, ToolRun{tool, name, run.Issues == 0 || run.Passed, run.Issues})
 			}
 		}
@@ -235,9 +254,12 @@ func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examinat
 }
 
 // scanBuiltIn runs the scanners that start no program.
-func scanBuiltIn(ctx context.Context, u *scope.User, root *os.Root, paths []string, categories ...scan.Category) scan.Outcome {
+func scanBuiltIn(
+	ctx context.Context, u *scope.User, root *os.Root, paths []string, categories ...scan.Category,
+) scan.Outcome {
 	builtIn := slices.DeleteFunc(slices.Clone(u.Scanners), func(s scan.Scanner) bool { return s.Program != "" })
-	outcome := scan.Run(ctx, builtIn, categories, &scan.Target{Root: root, Paths: paths, Formats: u.Formats, Offline: true})
+	outcome := scan.Run(ctx, builtIn, categories,
+		&scan.Target{Root: root, Paths: paths, Formats: u.Formats, Offline: true})
 	hideSecrets(u, &outcome)
 	return outcome
 }

@@ -46,7 +46,8 @@ type LintReport struct {
 func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport, err error) {
 	formats := c.Formats
 	if r.As != "" {
-		if formats, err = lintAs(c, r.As); err != nil {
+		formats, err = lintAs(c, r.As)
+		if err != nil {
 			return report, err
 		}
 	}
@@ -67,21 +68,27 @@ func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport
 	if r.As != "" && len(found) > 0 {
 		return report, task.Invalid("--as is for files, and not for folders", "name each file")
 	}
-	if report.Report, err = lint.Run(ctx, formats, root, slices.Concat(named, found)); err != nil {
+	report.Report, err = lint.Run(ctx, formats, root, slices.Concat(named, found))
+	if err != nil {
 		return report, err
 	}
 	var more lint.Report
-	if report.Tools = []outside.Check{}; !r.NoTools {
+	report.Tools = []outside.Check{}
+	if !r.NoTools {
 		runner := outside.Runner{Env: c.Env, Confine: confineLinter(ctx, c), Trusted: trustsCode(ctx, c)}
-		if report.Tools, more.Findings, err = runner.Run(ctx, report.Report); err != nil {
+		report.Tools, more.Findings, err = runner.Run(ctx, report.Report)
+		if err != nil {
 			return report, err
 		}
 	}
 	named = slices.DeleteFunc(named, func(name string) bool {
-		_, linted := slices.BinarySearchFunc(report.Files, name, func(f lint.Linted, name string) int { return cmp.Compare(f.Path, name) })
+		_, linted := slices.BinarySearchFunc(report.Files, name, func(f lint.Linted, name string) int {
+			return cmp.Compare(f.Path, name)
+		})
 		return linted
 	})
-	strangers, err := lint.Run(ctx, []lint.Format{lint.Format{Name: "unknown", Check: checkUnrecognised}.Assumed()}, root, named)
+	strangers, err := lint.Run(ctx, []lint.Format{lint.Format{Name: "unknown", Check: checkUnrecognised}.Assumed()},
+		root, named)
 	more.Findings = append(more.Findings, strangers.Findings...)
 	report.Add(more)
 	makeRelative(c, &report, here)
@@ -91,11 +98,13 @@ func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport
 func lintAs(c scope.Caller, name string) ([]lint.Format, error) {
 	var names []string
 	for _, format := range c.Formats {
-		if names = append(names, format.Name); format.Name == name {
+		names = append(names, format.Name)
+		if format.Name == name {
 			return []lint.Format{format.Assumed()}, nil
 		}
 	}
-	return nil, task.Invalid(fmt.Sprintf("there is no config format %q", name), "--as with one of "+strings.Join(slices.Sorted(slices.Values(names)), ", "))
+	return nil, task.Invalid(fmt.Sprintf("there is no config format %q", name),
+		"--as with one of "+strings.Join(slices.Sorted(slices.Values(names)), ", "))
 }
 
 // checkUnrecognised keeps a file that was asked for from passing in silence.
@@ -125,7 +134,8 @@ func discover(ctx context.Context, c scope.Caller, here string, paths []string) 
 			named = append(named, name[1:])
 		case info.IsDir():
 			within, err := lintable(ctx, c, name)
-			if found = append(found, within...); err != nil {
+			found = append(found, within...)
+			if err != nil {
 				return nil, nil, err
 			}
 		default:
@@ -181,7 +191,9 @@ func makeRelative(c scope.Caller, report *LintReport, here string) {
 }
 
 // confineLinter returns the way to a sandbox with no network.
-func confineLinter(ctx context.Context, c scope.Caller) func(own, writable string, readable []string) (outside.Shell, error) {
+func confineLinter(
+	ctx context.Context, c scope.Caller,
+) func(own, writable string, readable []string) (outside.Shell, error) {
 	paths, pathsErr := config.UserPaths(c.Env)
 	works := sync.OnceValue(func() error {
 		if c.Env[scope.SandboxVariable] == task.SandboxOff {
@@ -198,7 +210,8 @@ func confineLinter(ctx context.Context, c scope.Caller) func(own, writable strin
 		}
 		return sandbox.Open(sandbox.Plan{
 			SandboxSpec: task.SandboxSpec{Backend: task.SandboxNative, Network: task.NetworkNone, Read: readable},
-			Env:         c.Env, Dir: own, Mounts: []sandbox.Mount{{Path: writable, Writable: true}}, Hide: []string{paths.State, paths.Config}, Notice: func(string) {},
+			Env:         c.Env, Dir: own, Mounts: []sandbox.Mount{{Path: writable, Writable: true}},
+			Hide: []string{paths.State, paths.Config}, Notice: func(string) {},
 			Stacks: c.Stacks,
 		})
 	}

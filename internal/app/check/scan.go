@@ -39,8 +39,10 @@ func (r ScanRequest) kinds() (string, []scan.Category) {
 		name   string
 		covers []scan.Category
 	}{
-		{r.Security, "security", []scan.Category{scan.Secrets, scan.Code}}, {r.Deps, "deps", []scan.Category{scan.Dependency}},
-		{r.IaC, "iac", []scan.Category{scan.IaC}}, {r.License, "license", []scan.Category{scan.License}}, {r.SBOM, "sbom", []scan.Category{scan.SBOM}},
+		{r.Security, "security", []scan.Category{scan.Secrets, scan.Code}},
+		{r.Deps, "deps", []scan.Category{scan.Dependency}},
+		{r.IaC, "iac", []scan.Category{scan.IaC}}, {r.License, "license", []scan.Category{scan.License}},
+		{r.SBOM, "sbom", []scan.Category{scan.SBOM}},
 	} {
 		if kind.asked {
 			names, categories = append(names, kind.name), append(categories, kind.covers...)
@@ -108,13 +110,17 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 	}
 	own := p.Env.Only("TRIVY_*", "SEMGREP_*", "PIP_AUDIT_*")
 	env := catalog.WithToolchain(p.User, p.Env.Harmless(p.Stacks.Variables()).With(own))
-	outcome := scan.Run(ctx, p.Scanners, categories, &scan.Target{Root: root, Paths: paths, Formats: p.Formats, Env: env, Offline: r.Offline})
+	outcome := scan.Run(ctx, p.Scanners, categories,
+		&scan.Target{Root: root, Paths: paths, Formats: p.Formats, Env: env, Offline: r.Offline})
 	if ctx.Err() != nil {
 		return ScanReport{}, context.Cause(ctx)
 	}
 	hideSecrets(p.User, &outcome)
 
-	report := ScanReport{ID: "scan-" + task.NewID(), Project: p.Checkout.Root, Timestamp: began.UTC().Truncate(time.Second), Type: kind, Outcome: outcome}
+	report := ScanReport{
+		ID: "scan-" + task.NewID(), Project: p.Checkout.Root, Timestamp: began.UTC().Truncate(time.Second), Type: kind,
+		Outcome: outcome,
+	}
 	report.Findings, report.Ignored = policy.Filter(outcome.Findings)
 	report.Summary, report.Policy = policy.Evaluate(report.Findings)
 	if len(outcome.Unfinished) > 0 {
@@ -138,7 +144,8 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 	}
 	entry := audit.Entry{
 		Project: p.Checkout.Root, Action: "scan", Subject: report.ID, Digest: fmt.Sprintf("%x", sha256.Sum256(stored)),
-		Detail: fmt.Sprintf("%s: %s, %d critical and %d high", kind, task.Count(report.Summary.Total, "finding"), report.Summary.Critical, report.Summary.High),
+		Detail: fmt.Sprintf("%s: %s, %d critical and %d high", kind, task.Count(report.Summary.Total, "finding"),
+			report.Summary.Critical, report.Summary.High),
 	}
 	return report, p.Store.AddScan(ctx, entry, project, scope, stored)
 }
@@ -146,14 +153,17 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 // filesWithin returns the project's files at or below the named paths, and those paths from the project's top.
 func filesWithin(ctx context.Context, u *scope.User, named []string) (files, within []string, err error) {
 	for _, name := range named {
-		if name, err = u.FromTop(name); err != nil {
+		name, err = u.FromTop(name)
+		if err != nil {
 			return nil, nil, err
 		}
 		within = append(within, name)
 	}
 	files, err = u.Checkout.Files(ctx)
 	return slices.DeleteFunc(files, func(file string) bool {
-		return within != nil && !slices.ContainsFunc(within, func(dir string) bool { return dir == "." || strings.HasPrefix(file+"/", dir+"/") })
+		return within != nil && !slices.ContainsFunc(within, func(dir string) bool {
+			return dir == "." || strings.HasPrefix(file+"/", dir+"/")
+		})
 	}), within, err
 }
 
@@ -184,7 +194,9 @@ func hideSecrets(u *scope.User, o *scan.Outcome) {
 }
 
 // compareWithLast sets a report beside the last one of its scope, and writes its bill of materials.
-func compareWithLast(ctx context.Context, u *scope.User, report *ScanReport, project, scope string, compare bool) error {
+func compareWithLast(
+	ctx context.Context, u *scope.User, report *ScanReport, project, scope string, compare bool,
+) error {
 	var last ScanReport
 	stored, count, err := u.Store.LastScan(ctx, project, scope)
 	if err == nil && count > 0 {
@@ -202,11 +214,16 @@ func compareWithLast(ctx context.Context, u *scope.User, report *ScanReport, pro
 	if report.SBOM == nil {
 		return nil
 	}
-	bill := &Bill{Path: filepath.Join(u.Paths.State, "sboms", report.ID+".cdx.json"), Hash: fmt.Sprintf("%x", sha256.Sum256(report.SBOM))}
-	if bill.Components, bill.Digest, err = scan.Components(report.SBOM); err != nil {
+	bill := &Bill{
+		Path: filepath.Join(u.Paths.State, "sboms", report.ID+".cdx.json"),
+		Hash: fmt.Sprintf("%x", sha256.Sum256(report.SBOM)),
+	}
+	bill.Components, bill.Digest, err = scan.Components(report.SBOM)
+	if err != nil {
 		return err
 	}
-	if report.Bill = bill; last.Bill != nil {
+	report.Bill = bill
+	if last.Bill != nil {
 		bill.Changed = new(last.Digest != bill.Digest)
 	}
 	return config.WritePrivate(bill.Path, report.SBOM)

@@ -125,7 +125,9 @@ func newAgentSet(ctx context.Context, p *scope.Project, spec task.Spec, files st
 			Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks,
 			Home: p.Checkout.Root, State: filepath.Join(p.Paths.State, "agents", chosen.Name),
 			Client: func() (llm.Client, error) {
-				return p.Client(config.Provider{Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature})
+				return p.Client(config.Provider{
+					Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature,
+				})
 			},
 		})
 	})

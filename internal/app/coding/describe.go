@@ -11,11 +11,14 @@ import (
 func (k *kind) Describe(t *task.Task, steps []*task.Task) []string {
 	spec := t.Spec
 	what := fmt.Sprintf("%s with %s, for at most %s and %s",
-		t.ID, DescribeAgent(spec.Agent), task.Count(spec.Limits.Iterations, "iteration"), task.Span(spec.Limits.Timeout))
+		t.ID, DescribeAgent(spec.Agent), task.Count(spec.Limits.Iterations, "iteration"),
+		task.Span(spec.Limits.Timeout))
 	if t.Run != nil {
 		what = fmt.Sprintf("%s with %s, at most %d at once", t.ID, task.Count(len(steps), "task"), t.Run.Workers)
 	}
-	lines := []string{fmt.Sprintf("paid by %s; %s", t.Payer.Label, t.BudgetWords()), what, DescribeSandbox(spec.Sandbox)}
+	lines := []string{
+		fmt.Sprintf("paid by %s; %s", t.Payer.Label, t.BudgetWords()), what, DescribeSandbox(spec.Sandbox),
+	}
 	if remote := spec.Workspace.Remote; remote != "" {
 		lines = []string{fmt.Sprintf("%s is for the workers, through %s; %s", t.ID, remote, t.BudgetWords())}
 	}

@@ -54,10 +54,12 @@ func (j *judges) takeFolders(ctx context.Context) error {
 	spec := j.spec
 	spec.Verify.Checks, spec.Verify.Hidden, spec.Verify.Detection = spec.Verify.Hidden, nil, task.Detection{}
 	spec.Sandbox.Read = slices.Concat(spec.Sandbox.Read, namedIn(j.scope.User, spec.Verify.Checks...))
-	if checkout, err = j.siteConfig(spec); err != nil {
+	checkout, err = j.siteConfig(spec)
+	if err != nil {
 		return err
 	}
-	if site, err = j.scope.Checkout.HiddenSite(ctx, checkout, j.scope.Paths.Cache); err != nil {
+	site, err = j.scope.Checkout.HiddenSite(ctx, checkout, j.scope.Paths.Cache)
+	if err != nil {
 		return err
 	}
 	j.hidden = j.newJudge(site, spec)
@@ -85,7 +87,8 @@ func judgeTree(
 }
 
 // looksAround matches a script that finds files by its own place, or by a pattern in the home folder.
-var looksAround = lazy.Regexp(`dirname.*\$\{?0|\$\{0%|BASH_SOURCE|__file__|__dir__|__dirname|import\.meta|(?:~|\$\{?HOME\}?"?)/\S*\*`)
+var looksAround = lazy.Regexp(
+	`dirname.*\$\{?0|\$\{0%|BASH_SOURCE|__file__|__dir__|__dirname|import\.meta|(?:~|\$\{?HOME\}?"?)/\S*\*`)
 
 // siteConfig also shows the checks their scripts' folders. Where it may not, it refuses a script that would look there:
 // one that found none of its cases would pass.
@@ -102,7 +105,9 @@ func (j *judges) siteConfig(spec task.Spec) (workspace.Brief, error) {
 		if !slices.ContainsFunc(append([]string{j.scope.Env["HOME"], "/tmp"}, plan.Hide...), holds) {
 			plan.Read = append(slices.Clip(plan.Read), folder)
 		} else if text, _ := textfile.Read(script, 1); looksAround().MatchString(text) {
-			return checkout, task.Invalid("the check "+script+" looks for other files, and the sandbox may not show it "+folder, "move it and those files into a folder of their own")
+			return checkout, task.Invalid("the check "+
+				script+" looks for other files, and the sandbox may not show it "+folder,
+				"move it and those files into a folder of their own")
 		}
 	}
 	return checkout, nil
@@ -124,21 +129,25 @@ func (j *judges) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, e
 func withHidden(v, hidden task.Verdict) task.Verdict {
 	for i, check := range hidden.Checks {
 		v.Checks = append(v.Checks, task.CheckResult{
-			Command: fmt.Sprintf("hidden check %d", i+1), Hidden: true, Passed: check.Passed, Base: check.Base, Cached: check.Cached, DurationMS: check.DurationMS,
+			Command: fmt.Sprintf("hidden check %d", i+1), Hidden: true, Passed: check.Passed, Base: check.Base,
+			Cached: check.Cached, DurationMS: check.DurationMS,
 		})
 	}
 	switch {
 	case hidden.Outcome == task.Fail || hidden.Outcome == task.OldFailures:
 		v.Outcome, v.Proof, v.Doubtful, v.Reason = task.Fail, task.ProofNone, false, "a hidden check failed"
-		v.Findings = "A check that is hidden from you failed. Read the goal again, and look for what your change misses."
+		v.Findings = "A check that is hidden from you failed. Read the goal again, " +
+			"and look for what your change misses."
 	case hidden.Outcome == task.Review && v.Outcome == task.Pass:
-		v.Outcome, v.Reason = task.Review, "a hidden check passes only with the change's own edits to tests or their settings"
+		v.Outcome, v.Reason = task.Review,
+			"a hidden check passes only with the change's own edits to tests or their settings"
 		v.Findings = "A check that is hidden from you passes only with your edits to tests or their settings."
 	case hidden.Outcome == task.Review:
 		v.Doubtful = true
 	case v.Outcome == task.Pass && hidden.Verified():
 		// The open checks may have had nothing to run.
-		if v.Reason = ""; v.Proof != task.ProofFixed && hidden.Proof != task.ProofNone {
+		v.Reason = ""
+		if v.Proof != task.ProofFixed && hidden.Proof != task.ProofNone {
 			v.Proof = hidden.Proof
 		}
 	case v.Outcome == task.Pass:

@@ -17,7 +17,8 @@ var errNotPushed = errors.New("the work is not pushed")
 // refuseLeaks fails if the change between two commits or trees brings in a secret.
 // Whatever pushes by itself asks first.
 func refuseLeaks(ctx context.Context, u *scope.User, from, to, try string) error {
-	leaks, err := change.Change{Repo: u.Checkout.Repo, From: from, To: to, Committed: []string{from}}.Leaks(ctx, u.Masker())
+	leaks, err := change.Change{Repo: u.Checkout.Repo, From: from, To: to, Committed: []string{from}}.Leaks(ctx,
+		u.Masker())
 	if err != nil || len(leaks) == 0 {
 		return err
 	}

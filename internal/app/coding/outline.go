@@ -71,13 +71,18 @@ func checkedOutline(masker *secret.Masker, plan source.Plan) (Outline, error) {
 }
 
 func outlinePlan(masker *secret.Masker, plan source.Plan, graph *engine.Graph) Outline {
-	o := Outline{Name: masker.Mask(task.Headline(plan.Name, 200)), Workers: plan.Workers, BudgetUSD: plan.BudgetUSD, Warnings: masker.MaskAll(plan.Warnings)}
+	o := Outline{
+		Name: masker.Mask(task.Headline(plan.Name, 200)), Workers: plan.Workers, BudgetUSD: plan.BudgetUSD,
+		Warnings: masker.MaskAll(plan.Warnings),
+	}
 	for i, job := range plan.Items {
 		o.Stages = max(o.Stages, graph.Stage(i))
 		o.Steps = append(o.Steps, StepOutline{
 			Name: masker.Mask(job.Name), Stage: graph.Stage(i), DependsOn: masker.MaskAll(job.Needs), Group: job.Group,
-			Agent: cmp.Or(job.Agent, task.AgentFor(job.Command)), Model: job.Model, MaxIterations: job.MaxIterations, BudgetUSD: job.BudgetUSD,
-			Requirements: masker.MaskAll(job.Requirements), Checks: masker.MaskAll(job.Checks), Prompt: masker.Mask(job.Goal),
+			Agent: cmp.Or(job.Agent, task.AgentFor(job.Command)), Model: job.Model, MaxIterations: job.MaxIterations,
+			BudgetUSD:    job.BudgetUSD,
+			Requirements: masker.MaskAll(job.Requirements), Checks: masker.MaskAll(job.Checks),
+			Prompt: masker.Mask(job.Goal),
 		})
 	}
 	return o

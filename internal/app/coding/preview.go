@@ -115,12 +115,15 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 		setup = p.Stacks.SetupNames(d.kind.files, spec.Verify.Checks)
 	}
 	preview := Preview{
-		DryRun: true, Agent: spec.Agent.Name, Model: spec.Agent.Model, PaidBy: t.Payer.Label, InPlace: spec.Workspace.InPlace, Dir: t.Origin.Dir,
-		Checks: p.MaskAll(spec.Verify.Checks), Setup: p.MaskAll(setup), Copy: p.MaskAll(spec.Workspace.Copy), Env: p.MaskAll(spec.Agent.Env),
+		DryRun: true, Agent: spec.Agent.Name, Model: spec.Agent.Model, PaidBy: t.Payer.Label,
+		InPlace: spec.Workspace.InPlace, Dir: t.Origin.Dir,
+		Checks: p.MaskAll(spec.Verify.Checks), Setup: p.MaskAll(setup), Copy: p.MaskAll(spec.Workspace.Copy),
+		Env:           p.MaskAll(spec.Agent.Env),
 		Permissions:   p.MaskAll(first.workers[first.spec.Models()[0]].Permissions()),
 		MaxIterations: spec.Limits.Iterations, Timeout: task.Span(spec.Limits.Timeout),
 		IdleIterations: spec.Limits.Idle, SilenceTimeout: task.Span(spec.Limits.Silence),
-		Review: spec.Review, Sandbox: DescribeSandbox(spec.Sandbox), HiddenChecks: p.MaskAll(spec.Verify.Hidden), Services: p.MaskAll(spec.Workspace.Services.Start),
+		Review: spec.Review, Sandbox: DescribeSandbox(spec.Sandbox), HiddenChecks: p.MaskAll(spec.Verify.Hidden),
+		Services: p.MaskAll(spec.Workspace.Services.Start),
 	}
 	preview.Sources = map[string]string{}
 	for command, check := range spec.Verify.Detected {
@@ -131,7 +134,8 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 		preview.NotRun = append(preview.NotRun, step)
 	}
 	preview.Hooks, preview.Notifies = runner.DescribeHooks(p)
-	if preview.Afterwards = describePublishing(spec.Workspace); t.Run == nil {
+	preview.Afterwards = describePublishing(spec.Workspace)
+	if t.Run == nil {
 		preview.Prompt = p.Mask(engine.Prompt(t))
 	} else {
 		preview.Plan = outlineOf(p.Masker(), d.Draft)

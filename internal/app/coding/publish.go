@@ -26,12 +26,14 @@ func planPublishing(ctx context.Context, p *scope.Project, t *task.Task, runKind
 	settings, w, checkout := p.Settings.Git, &t.Spec.Workspace, p.Git()
 	if w.BranchPrefix != config.Defaults().Git.BranchPrefix {
 		if _, err := p.Checkout.Repo.Run(ctx, "check-ref-format", "--branch", deliver.BranchName(t)); err != nil {
-			return task.Invalid(fmt.Sprintf("the branch prefix %q does not make a valid branch name", w.BranchPrefix), "")
+			return task.Invalid(fmt.Sprintf("the branch prefix %q does not make a valid branch name", w.BranchPrefix),
+				"")
 		}
 	}
 	if r.watching || p.Server || t.Spec.WantsAnswer() || !p.Checkout.InGit || runKind == "" && w.InPlace {
 		if r.AutoPR != nil && *r.AutoPR {
-			return task.Invalid("--auto-pr needs a branch, and there is none for an answer, for work in place or outside git", "")
+			return task.Invalid(
+				"--auto-pr needs a branch, and there is none for an answer, for work in place or outside git", "")
 		}
 		if r.watching && p.Checkout.InGit {
 			w.Target, _ = checkout.CurrentBranch(ctx)

@@ -75,8 +75,9 @@ func propose(ctx context.Context, h *runner.Held, verdict *task.Verdict) (string
 		receipt.TestDiff = record.TestDiff(ctx, h.Scope.User, t.Origin.Base, t.Verdict())
 	}
 	proposal := gitflow.Proposal{
-		Head: t.Delivered.Branch, Commit: t.Delivered.Commit, Base: t.Spec.Workspace.Target, Replaces: t.Proposed.Commit,
-		Title: git.Subject(t.Spec.Goal), Body: receipt.Markdown(), Draft: t.Status == task.NeedsReview,
+		Head: t.Delivered.Branch, Commit: t.Delivered.Commit, Base: t.Spec.Workspace.Target,
+		Replaces: t.Proposed.Commit,
+		Title:    git.Subject(t.Spec.Goal), Body: receipt.Markdown(), Draft: t.Status == task.NeedsReview,
 	}
 	if t.Proposed.Address == "" {
 		return checkout.Propose(ctx, proposal)

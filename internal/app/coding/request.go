@@ -70,7 +70,8 @@ func (c CheckOptions) spec(s config.Settings) (task.Spec, error) {
 		Agent: task.AgentSpec{Env: slices.Concat(s.Agent.Env, c.Env)},
 		Verify: task.VerifySpec{
 			Checks: s.Verify.Checks, Fix: s.Verify.Fix, Hidden: c.Hidden, Timeout: time.Duration(s.Verify.Timeout),
-			AllowTestChanges: c.AllowTestChanges || s.Verify.AllowTestChanges, IgnoreFailingBase: s.Verify.IgnoreFailingBase,
+			AllowTestChanges:  c.AllowTestChanges || s.Verify.AllowTestChanges,
+			IgnoreFailingBase: s.Verify.IgnoreFailingBase,
 		},
 		Workspace: task.WorkspaceSpec{Setup: s.Workspace.Setup, Copy: s.Workspace.Copy, Services: servicesIn(s)},
 	}
@@ -82,7 +83,8 @@ func (c CheckOptions) spec(s config.Settings) (task.Spec, error) {
 	}
 	for _, name := range spec.Agent.Env {
 		if name, _, valued := strings.Cut(name, "="); valued || name == "" {
-			return spec, task.Invalid("--env takes the name of a variable, as Temper never stores a value", fmt.Sprintf("%[1]s=… temper run --env %[1]s", cmp.Or(name, "NAME")))
+			return spec, task.Invalid("--env takes the name of a variable, as Temper never stores a value",
+				fmt.Sprintf("%[1]s=… temper run --env %[1]s", cmp.Or(name, "NAME")))
 		}
 	}
 	return spec, nil
@@ -113,8 +115,10 @@ func (r Request) spec(s config.Settings) (task.Spec, error) {
 	if err := r.validate(); err != nil {
 		return spec, err
 	}
-	if spec.Limits = s.Limits(); r.watching {
-		spec.Limits.Iterations, spec.Limits.BudgetUSD = min(spec.Limits.Iterations, watchIterations), min(spec.Limits.BudgetUSD, watchBudgetUSD)
+	spec.Limits = s.Limits()
+	if r.watching {
+		spec.Limits.Iterations, spec.Limits.BudgetUSD = min(spec.Limits.Iterations,
+			watchIterations), min(spec.Limits.BudgetUSD, watchBudgetUSD)
 	}
 	r.ApplyTo(&spec.Limits)
 	agent := &spec.Agent
@@ -128,7 +132,9 @@ func (r Request) spec(s config.Settings) (task.Spec, error) {
 	}
 	if r.ReadOnly {
 		// An answer is worked out in a worktree that needs nothing installed, and is thrown away.
-		spec.Verify.Checks, spec.Verify.Fix, spec.Workspace = nil, nil, task.WorkspaceSpec{Setup: []string{}, BranchPrefix: w.BranchPrefix}
+		spec.Verify.Checks, spec.Verify.Fix, spec.Workspace = nil, nil, task.WorkspaceSpec{
+			Setup: []string{}, BranchPrefix: w.BranchPrefix,
+		}
 	}
 	return spec, nil
 }
@@ -139,7 +145,8 @@ func (r Request) particular(spec task.Spec, job source.Item, s config.Settings) 
 	case strings.TrimSpace(job.Goal) == "":
 		return spec, task.Invalid("the goal is empty", `temper run "fix the failing date tests"`)
 	case len(job.Goal) > task.MaxGoal:
-		return spec, task.Invalid("the goal is longer than the limit of 1 MB", "put the details in a file of the project, and name it in the goal")
+		return spec, task.Invalid("the goal is longer than the limit of 1 MB",
+			"put the details in a file of the project, and name it in the goal")
 	}
 	spec.Goal, spec.Requirements, spec.Promise = strings.TrimSpace(job.Goal), job.Requirements, job.Promise
 	spec.Limits.Iterations = cmp.Or(r.MaxIterations, job.MaxIterations, spec.Limits.Iterations)
@@ -150,9 +157,11 @@ func (r Request) particular(spec task.Spec, job source.Item, s config.Settings) 
 	spec.Limits.BudgetUSD = max(spec.Limits.BudgetUSD-r.SpentUSD, 0)
 
 	agent := &spec.Agent
-	agent.Name = cmp.Or(r.Agent, task.AgentFor(r.Command), job.Agent, task.AgentFor(job.Command), s.Agent.Name, task.AgentFor(s.Agent.Command))
+	agent.Name = cmp.Or(r.Agent, task.AgentFor(r.Command), job.Agent, task.AgentFor(job.Command), s.Agent.Name,
+		task.AgentFor(s.Agent.Command))
 	agent.Model, agent.Allow = task.ModelName(cmp.Or(r.Model, job.Model)), splitRules(r.Allow)
-	if agent.Command = ""; agent.Name == task.CommandAgent {
+	agent.Command = ""
+	if agent.Name == task.CommandAgent {
 		agent.Command = cmp.Or(r.Command, job.Command, s.Agent.Command)
 	} else if !r.ReadOnly {
 		agent.Allow = append(agent.Allow, s.Agent.Allow...)
@@ -173,9 +182,11 @@ func (r Request) validate() error {
 	}
 	switch {
 	case r.ReadOnly && (r.Yolo || slices.ContainsFunc(splitRules(r.Allow), writes)):
-		return task.Invalid("--readonly cannot go with --yolo, or with an --allow for a tool that could write", "leave one of them out")
+		return task.Invalid("--readonly cannot go with --yolo, or with an --allow for a tool that could write",
+			"leave one of them out")
 	case r.ReadOnly && (len(r.Checks)+len(r.Hidden) > 0 || r.BestOf > 1 || r.Review != nil && *r.Review):
-		return task.Invalid("--readonly delivers an answer, which --check, --review and --best-of cannot judge", "leave one of them out")
+		return task.Invalid("--readonly delivers an answer, which --check, --review and --best-of cannot judge",
+			"leave one of them out")
 	case r.Command != "" && r.Agent != "" && r.Agent != task.CommandAgent:
 		return task.Invalid("--agent-command is for the command agent, not "+r.Agent, "leave --agent out")
 	case r.Instructions != "" && r.NoInstructions:

@@ -36,5 +36,6 @@ func RunOrResume(ctx context.Context, p *scope.Project, r Request) (record.Recei
 
 // LintFiles checks some config files of the revision, with the built-in linters alone.
 func LintFiles(ctx context.Context, u *scope.User, paths []string) (lint.Report, error) {
-	return lint.Run(ctx, u.Formats, u.Checkout.Repo.Files(ctx, u.Revision.Commit).FS(), lint.Candidates(u.Formats, paths))
+	return lint.Run(ctx, u.Formats, u.Checkout.Repo.Files(ctx, u.Revision.Commit).FS(),
+		lint.Candidates(u.Formats, paths))
 }

@@ -15,7 +15,8 @@ import (
 	"temper/internal/workspace"
 )
 
-// SandboxOptions is what flags ask of the sandbox. What it leaves empty comes from the environment, and else from the settings.
+// SandboxOptions is what flags ask of the sandbox.
+// What it leaves empty comes from the environment, and else from the settings.
 type SandboxOptions struct {
 	Sandbox, Image, Network string
 	AllowHosts              []string
@@ -33,7 +34,8 @@ func confine(ctx context.Context, p *scope.Project, spec *task.Spec, c CheckOpti
 	if spec.Workspace.Services.Wanted() {
 		spec.Workspace.Services.Tree = base
 	}
-	if spec.Sandbox, err = chooseSandbox(ctx, p, c.SandboxOptions, len(spec.Verify.Hidden) > 0); err == nil && spec.Sandbox.Confines() {
+	spec.Sandbox, err = chooseSandbox(ctx, p, c.SandboxOptions, len(spec.Verify.Hidden) > 0)
+	if err == nil && spec.Sandbox.Confines() {
 		// A check from the project's own files must not open the way to whatever it names.
 		spec.Sandbox.Read = append(spec.Sandbox.Read, namedIn(p.User, c.Checks...)...)
 	}
@@ -44,7 +46,8 @@ func confine(ctx context.Context, p *scope.Project, spec *task.Spec, c CheckOpti
 func namedIn(u *scope.User, commands ...string) []string {
 	return slices.DeleteFunc(sandbox.Named(u.Env, commands...), func(path string) bool {
 		info, err := os.Stat(path)
-		return err != nil || info.IsDir() && (sandbox.Within(u.Checkout.Root, path) || sandbox.Within(path, u.Checkout.Root))
+		return err != nil ||
+			info.IsDir() && (sandbox.Within(u.Checkout.Root, path) || sandbox.Within(path, u.Checkout.Root))
 	})
 }
 
@@ -59,23 +62,29 @@ func chooseSandbox(ctx context.Context, p *scope.Project, flags SandboxOptions, 
 	if s.Backend == task.SandboxOff && p.Settings.Sandbox {
 		s.Backend = task.SandboxAny
 	}
-	s.Backend, s.Image, s.Hosts = cmp.Or(flags.Sandbox, p.Env[scope.SandboxVariable], s.Backend), cmp.Or(flags.Image, s.Image), task.Union(s.Hosts, flags.AllowHosts)
+	s.Backend, s.Image, s.Hosts = cmp.Or(flags.Sandbox, p.Env[scope.SandboxVariable], s.Backend), cmp.Or(flags.Image,
+		s.Image), task.Union(s.Hosts, flags.AllowHosts)
 	s.Network = cmp.Or(flags.Network, s.Network)
 	closes := gateway.ClosesNetwork(flags.AllowHosts)
 	if closes && flags.Network == "" || gateway.ClosesNetwork(s.Hosts) && s.Network == "" {
 		s.Network = task.NetworkNone
 	}
 	if key, fault := s.Fault(); key != "" {
-		return off, task.Invalid(map[string]string{"backend": "--sandbox or " + scope.SandboxVariable, "network": "--network", "allow_hosts": "--allow-host", "image": "--image"}[key]+" "+fault, "")
+		return off, task.Invalid(map[string]string{
+			"backend": "--sandbox or " + scope.SandboxVariable, "network": "--network", "allow_hosts": "--allow-host",
+			"image": "--image",
+		}[key]+" "+fault, "")
 	}
 	wantsDocker := flags.Image != "" || s.Network == task.NetworkBridge
 	flagged := hides || flags.Image != "" || flags.Network != "" || len(flags.AllowHosts) > 0
 	insists := flagged || p.Settings.Sandbox || s.Network == task.NetworkNone || s.Network == task.NetworkPrivate
 	switch {
 	case closes && s.Network != task.NetworkNone:
-		return off, task.Invalid("--allow-host opens hosts for --network none; with "+s.Network+" all are open", "leave one of them out")
+		return off, task.Invalid("--allow-host opens hosts for --network none; with "+s.Network+" all are open",
+			"leave one of them out")
 	case flags.Sandbox == task.SandboxOff && flagged:
-		return off, task.Invalid("--hidden-check, --network, --allow-host and --image need a sandbox", "leave out --sandbox=off")
+		return off, task.Invalid("--hidden-check, --network, --allow-host and --image need a sandbox",
+			"leave out --sandbox=off")
 	case s.Backend == task.SandboxOff && !flagged:
 		return off, nil
 	case s.Backend == task.SandboxNative && wantsDocker:
@@ -88,7 +97,8 @@ func chooseSandbox(ctx context.Context, p *scope.Project, flags SandboxOptions, 
 	}
 	spec := task.SandboxSpec{
 		Backend: s.Backend, Network: cmp.Or(s.Network, task.NetworkPrivate), Hosts: s.Hosts, Image: s.Image,
-		Volume: s.Volume, Memory: cmp.Or(s.Memory, containerMemory), MemoryAsked: s.Memory != "", Processes: s.Processes,
+		Volume: s.Volume, Memory: cmp.Or(s.Memory, containerMemory), MemoryAsked: s.Memory != "",
+		Processes: s.Processes,
 	}
 	for _, path := range s.Read {
 		spec.Read = append(spec.Read, sandbox.Expand(p.Env, path))
@@ -112,14 +122,21 @@ func findBackend(ctx context.Context, u *scope.User, spec task.SandboxSpec) (tas
 		case spec.Backend == task.SandboxAuto:
 			return task.SandboxSpec{Backend: task.SandboxOff, Missing: err.Error()}, nil
 		case spec.Backend == task.SandboxNative:
-			return spec, &task.Problem{Cause: "the native sandbox cannot be had: " + err.Error(), Try: "install bubblewrap and allow user namespaces, or --sandbox=docker"}
+			return spec, &task.Problem{
+				Cause: "the native sandbox cannot be had: " + err.Error(),
+				Try:   "install bubblewrap and allow user namespaces, or --sandbox=docker",
+			}
 		}
 		why = "neither sandbox can be had: " + err.Error() + ", and "
 	}
 	var err error
 	spec.Backend = task.SandboxDocker
-	if spec.ImageID, err = (sandbox.Docker{Env: u.Env}).ImageID(ctx, spec.Image); err != nil {
-		return spec, &task.Problem{Cause: cmp.Or(why, "the Docker sandbox cannot be had: ") + err.Error(), Try: "install bubblewrap, or start Docker and run temper sandbox build"}
+	spec.ImageID, err = (sandbox.Docker{Env: u.Env}).ImageID(ctx, spec.Image)
+	if err != nil {
+		return spec, &task.Problem{
+			Cause: cmp.Or(why, "the Docker sandbox cannot be had: ") + err.Error(),
+			Try:   "install bubblewrap, or start Docker and run temper sandbox build",
+		}
 	}
 	return spec, nil
 }
@@ -165,7 +182,8 @@ func onLoopback(hosts []string) []string {
 // folderConfig returns what a workspace needs to know of a task. Its sandbox lacks the files of hidden checks.
 func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(task.Event)) workspace.Brief {
 	plan := sandbox.Plan{
-		SandboxSpec: spec.Sandbox, Env: p.Env, Hide: append([]string{p.Paths.State, p.Paths.Config, p.Paths.Cache}, p.Hide...),
+		SandboxSpec: spec.Sandbox, Env: p.Env,
+		Hide:   append([]string{p.Paths.State, p.Paths.Config, p.Paths.Cache}, p.Hide...),
 		Stacks: p.Stacks,
 		Notice: func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
 	}
@@ -177,7 +195,10 @@ func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(t
 			plan.Hide = append(plan.Hide, path)
 		}
 	}
-	return workspace.Brief{Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Tools: spec.Verify.Tools, Env: p.TaskEnv(spec), Report: report, Sandbox: plan}
+	return workspace.Brief{
+		Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Tools: spec.Verify.Tools, Env: p.TaskEnv(spec),
+		Report: report, Sandbox: plan,
+	}
 }
 
 // ConversationDir is where the agent of a sandboxed task keeps its conversation.
@@ -221,7 +242,8 @@ func (c SandboxOptions) atLeast(asked task.SandboxSpec) SandboxOptions {
 	if asked.Network == task.NetworkNone {
 		closed := c.Network == task.NetworkNone || gateway.ClosesNetwork(c.AllowHosts)
 		hosts := slices.DeleteFunc(slices.Clone(asked.Hosts), func(host string) bool {
-			return (closed || gateway.IsLoopback(host) && c.Network != task.NetworkHost) && !slices.Contains(c.AllowHosts, host)
+			return (closed || gateway.IsLoopback(host) && c.Network != task.NetworkHost) &&
+				!slices.Contains(c.AllowHosts, host)
 		})
 		c.Network, c.AllowHosts = task.NetworkNone, hosts
 	} else if asked.Network == task.NetworkPrivate && c.Network == task.NetworkHost {

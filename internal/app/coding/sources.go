@@ -61,7 +61,8 @@ func readPlan(p *scope.Project, r Request) (plan source.Plan, kind task.RunKind,
 		return plan, "", task.Invalid("--var fills in a template, and none is named", "--template NAME")
 	case r.Spec != "":
 		var spec source.Spec
-		if spec, err = readSpec(r.Spec); spec.HasTasks && r.BestOf <= 1 && !r.watching {
+		spec, err = readSpec(r.Spec)
+		if spec.HasTasks && r.BestOf <= 1 && !r.watching {
 			plan, kind = spec.Plan, task.Parallel
 		} else {
 			plan = source.Plan{Items: []source.Item{spec.Whole}, Warnings: spec.Warnings}

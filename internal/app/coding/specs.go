@@ -50,19 +50,23 @@ func ReadSpec(c scope.Caller, file string) (SpecSummary, error) {
 
 // WriteSpec writes a new spec. With draft, the user's provider fills the notes in from their objective and
 // the project, if there is a provider. A file that is there is overwritten only if the user agrees.
-func WriteSpec(ctx context.Context, p *scope.Project, file string, notes source.Notes, draft bool) (SpecSummary, error) {
+func WriteSpec(
+	ctx context.Context, p *scope.Project, file string, notes source.Notes, draft bool,
+) (SpecSummary, error) {
 	if strings.TrimSpace(notes.Objective) == "" {
 		return SpecSummary{}, task.Invalid("a spec needs a description", `temper spec "add rate limiting to the API"`)
 	}
 	if _, err := os.Lstat(file); err == nil {
-		if err := p.Confirm(file+" is there already", "Overwrite it?", "name another file with -o, or pass --yes"); err != nil {
+		if err := p.Confirm(file+" is there already", "Overwrite it?",
+			"name another file with -o, or pass --yes"); err != nil {
 			return SpecSummary{}, err
 		}
 	}
 	if _, err := p.Service(""); draft && errors.Is(err, scope.ErrNoProvider) {
 		p.Notice("no provider is set up, so this is a skeleton to fill in; temper config sets one up")
 	} else if draft {
-		if notes, err = draftNotes(ctx, p, notes.Objective); err != nil {
+		notes, err = draftNotes(ctx, p, notes.Objective)
+		if err != nil {
 			return SpecSummary{}, err
 		}
 	}
@@ -109,7 +113,9 @@ func draftNotes(ctx context.Context, p *scope.Project, description string) (note
 	if err != nil {
 		return notes, err
 	}
-	reply, err := ask.Text(ctx, p, llm.Request{Messages: []llm.Message{{Text: prompt.String()}}, Schema: json.RawMessage(source.NotesSchema)})
+	reply, err := ask.Text(ctx, p, llm.Request{
+		Messages: []llm.Message{{Text: prompt.String()}}, Schema: json.RawMessage(source.NotesSchema),
+	})
 	if err == nil {
 		err = json.Unmarshal([]byte(reply), &notes)
 	}

@@ -40,7 +40,8 @@ func confineUntrusted(ctx context.Context, p *scope.Project, r Request, unconfin
 	case unconfined:
 		r.Sandbox = task.SandboxOff
 	case chosen == task.SandboxOff:
-		return r, task.Invalid("the sandbox is turned off, and this runs other people's code", "turn it on, or pass --no-sandbox to give that code all that this user has")
+		return r, task.Invalid("the sandbox is turned off, and this runs other people's code",
+			"turn it on, or pass --no-sandbox to give that code all that this user has")
 	case chosen == task.SandboxAuto:
 		r.Sandbox = task.SandboxAny
 	default:

@@ -51,7 +51,8 @@ type Verification struct {
 // Verify judges a commit or the working tree. Settings come from the base, so a change cannot choose its own checks.
 func Verify(ctx context.Context, u *scope.User, r VerifyRequest) (Verification, error) {
 	if !u.Checkout.InGit {
-		return Verification{}, task.Invalid("this folder is not in a git repository, so there is no base to judge against", "")
+		return Verification{}, task.Invalid(
+			"this folder is not in a git repository, so there is no base to judge against", "")
 	}
 	if err := u.Checkout.Attach(ctx); err != nil {
 		return Verification{}, err
@@ -89,8 +90,9 @@ func Verify(ctx context.Context, u *scope.User, r VerifyRequest) (Verification, 
 	}
 	verdict = asItStands(verdict, tree)
 	v := Verification{
-		Status: verifyStatus(verdict, spec.Verify), Verified: verdict.Verified(), Proof: verdict.Proof, Reason: verdict.Reason,
-		Base: o.Head, Tree: string(tree), Evidence: record.EvidenceOf(&verdict),
+		Status: verifyStatus(verdict, spec.Verify), Verified: verdict.Verified(), Proof: verdict.Proof,
+		Reason: verdict.Reason,
+		Base:   o.Head, Tree: string(tree), Evidence: record.EvidenceOf(&verdict),
 	}
 	if tree == o.Base {
 		v.Notes = append(v.Notes, "nothing differs from the base; name an earlier one with --base")
@@ -139,13 +141,15 @@ func baseAndTree(ctx context.Context, u *scope.User, r VerifyRequest) (task.Orig
 	}
 	if base != "" && tip != "" {
 		// A shallow clone may not reach back to the fork.
-		if o.Head, err = repo.Run(ctx, "merge-base", base, tip); err != nil && !git.Exited(err, 1) {
+		o.Head, err = repo.Run(ctx, "merge-base", base, tip)
+		if err != nil && !git.Exited(err, 1) {
 			return o, "", err
 		}
 	}
 	o.Head = cmp.Or(o.Head, base)
 	baseTree, err := repo.TreeOf(ctx, o.Head)
-	if o.Base = task.Snapshot(baseTree); err != nil {
+	o.Base = task.Snapshot(baseTree)
+	if err != nil {
 		return o, "", err
 	}
 	if r.Ref == "" {
@@ -169,11 +173,15 @@ func commitOf(ctx context.Context, u *scope.User, named string, usual ...string)
 	if named == "" {
 		return "", nil
 	}
-	return "", task.Invalid(fmt.Sprintf("%q is not a commit, branch or tag here", named), "fetch it first; in CI, check out with full history")
+	return "", task.Invalid(fmt.Sprintf("%q is not a commit, branch or tag here", named),
+		"fetch it first; in CI, check out with full history")
 }
 
 // Markdown returns the verification as a pull request's comment has it.
 func (v Verification) Markdown() string {
-	line := record.VerdictLine(v.Verified, v.Proof, v.Status == VerifyAccepted || v.Status == VerifyUnverified, string(v.Status), v.Reason)
-	return strings.Join(slices.Concat([]string{line}, v.EvidenceParts(), []string{fmt.Sprintf("<sub>Tree `%.12s` against `%.12s`</sub>", v.Tree, v.Base)}), "\n\n")
+	line := record.VerdictLine(v.Verified, v.Proof, v.Status == VerifyAccepted || v.Status == VerifyUnverified,
+		string(v.Status), v.Reason)
+	return strings.Join(slices.Concat([]string{line}, v.EvidenceParts(), []string{
+		fmt.Sprintf("<sub>Tree `%.12s` against `%.12s`</sub>", v.Tree, v.Base),
+	}), "\n\n")
 }

@@ -44,7 +44,8 @@ type Watching struct {
 // request returns what each task is asked.
 func (w Watching) request() Request {
 	r := w.Request
-	if r.watching = true; strings.TrimSpace(r.Goal) == "" && r.Spec == "" && len(r.Checks) > 0 {
+	r.watching = true
+	if strings.TrimSpace(r.Goal) == "" && r.Spec == "" && len(r.Checks) > 0 {
 		r.Goal = "Fix what keeps the checks from passing."
 	}
 	return r
@@ -206,7 +207,8 @@ func (v *watchLoop) next(ctx context.Context, watcher *watch.Watcher) error {
 	var d *draft
 	var changes []string
 	var trouble error
-	// In a large project looking takes a while, so it is done while the debounce time runs, and again if that starts over.
+	// In a large project looking takes a while, so it is done while the debounce time runs, and again
+	// if that starts over.
 	for settled := false; !settled; {
 		lull, err := watcher.Quiet(ctx, v.Debounce/5)
 		if lull && err == nil {
@@ -217,7 +219,8 @@ func (v *watchLoop) next(ctx context.Context, watcher *watch.Watcher) error {
 			return err
 		}
 	}
-	if v.endure(trouble); trouble != nil || len(changes) == 0 {
+	v.endure(trouble)
+	if trouble != nil || len(changes) == 0 {
 		return nil
 	}
 	return v.react(ctx, d, changes)
@@ -239,7 +242,8 @@ func (v *watchLoop) changes(ctx context.Context, now task.Snapshot) ([]string, e
 	var lines []string
 	for _, change := range all {
 		name, _ := filepath.Rel(v.scope.Checkout.From, change.Path)
-		if made, hooked := v.byHooks[change.Path]; !filepath.IsLocal(name) || !v.filter.Wants(name) || hooked && made == change.New || v.isOutput(change.Path) {
+		if made, hooked := v.byHooks[change.Path]; !filepath.IsLocal(name) ||
+			!v.filter.Wants(name) || hooked && made == change.New || v.isOutput(change.Path) {
 			continue
 		}
 		line := change.Path
@@ -255,10 +259,12 @@ func (v *watchLoop) changes(ctx context.Context, now task.Snapshot) ([]string, e
 
 func (v *watchLoop) isOutput(name string) bool {
 	info, err := os.Stat(v.scope.Absolute(name))
-	return err == nil && slices.ContainsFunc(append(slices.Clip(v.Outputs), v.scope.Absolute(v.scope.Settings.Logging.File)), func(output string) bool {
-		other, err := os.Stat(output)
-		return err == nil && os.SameFile(info, other)
-	})
+	return err == nil &&
+		slices.ContainsFunc(append(slices.Clip(v.Outputs), v.scope.Absolute(v.scope.Settings.Logging.File)),
+			func(output string) bool {
+				other, err := os.Stat(output)
+				return err == nil && os.SameFile(info, other)
+			})
 }
 
 // noteHook remembers what changes while a hook runs, so that a hook that writes to the project starts no task.
@@ -279,14 +285,17 @@ func (v *watchLoop) react(ctx context.Context, d *draft, changes []string) error
 	t := d.Task
 	v.Begin()
 	v.seen, d.Notices = t.Origin.Base, v.news(d.Notices)
-	if clear(v.byHooks); len(changes) > 0 {
+	clear(v.byHooks)
+	if len(changes) > 0 {
 		v.say("changed: " + task.Some(changes, 5))
-		t.Spec.Goal += "\n\nThese files have just changed: " + v.scope.Mask(task.Printable(task.Some(changes, mostChanges)))
+		t.Spec.Goal += "\n\nThese files have just changed: " +
+			v.scope.Mask(task.Printable(task.Some(changes, mostChanges)))
 	}
 	if len(v.Checks) > 0 {
 		verdict, err := judgeTree(ctx, d.Scope, t.Origin, t.Spec, t.Origin.Base, func(event task.Event) {
 			// The judge's words for checks are of a base and a result, and here there are only the files.
-			if event.Text = d.Scope.Mask(event.Text); event.Kind != task.EventCheck {
+			event.Text = d.Scope.Mask(event.Text)
+			if event.Kind != task.EventCheck {
 				v.scope.Event(event)
 			}
 		})
@@ -317,8 +326,12 @@ func (v *watchLoop) react(ctx context.Context, d *draft, changes []string) error
 	if err := v.End(&r); err != nil || !counts {
 		return err
 	}
-	if v.spent += r.CostUSD; v.spent >= v.total-1e-6 {
-		return task.Ending{Status: task.BudgetExceeded, Reason: "the watch has spent " + task.Dollars(v.spent) + " of its " + task.Dollars(v.total), Try: "start it again, or raise --total-budget"}
+	v.spent += r.CostUSD
+	if v.spent >= v.total-1e-6 {
+		return task.Ending{
+			Status: task.BudgetExceeded, Reason: "the watch has spent " + task.Dollars(v.spent) +
+				" of its " + task.Dollars(v.total), Try: "start it again, or raise --total-budget",
+		}
 	}
 	return nil
 }

@@ -173,7 +173,8 @@ func (w *workerTask) handBack(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(
-		h.Scope.Checkout.Snapshots.Forget(ctx, t.ID), w.relay.Release(ctx), os.RemoveAll(ConversationDir(h.Scope.User, t.ID)),
+		h.Scope.Checkout.Snapshots.Forget(ctx, t.ID), w.relay.Release(ctx),
+		os.RemoveAll(ConversationDir(h.Scope.User, t.ID)),
 	)
 }
 
@@ -199,7 +200,8 @@ func (w *workerTask) publish(ctx context.Context) error {
 	return nil
 }
 
-// A relayed workspace and delivery have the remote keep all work before the store speaks of it, so that any worker can go on.
+// A relayed workspace and delivery have the remote keep all work before the store speaks of it, so
+// that any worker can go on.
 type relayed struct {
 	engine.Workspace
 	engine.Delivery

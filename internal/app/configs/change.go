@@ -34,7 +34,8 @@ func findChange(ctx context.Context, p *scope.Project, ref string) (record.Found
 		return f, task.Invalid(f.ID+" is one task of a plan", "name the plan, "+f.Step.Run)
 	case f.Gone || f.Scope.Checkout.Root != p.Checkout.Root:
 		// The settings that were read are this project's, and so is the policy.
-		return f, task.Invalid(f.ID+" belongs to "+f.Origin.Root, "run this from there, or apply a file from temper plan -o")
+		return f, task.Invalid(f.ID+" belongs to "+f.Origin.Root,
+			"run this from there, or apply a file from temper plan -o")
 	}
 	return f, nil
 }
@@ -64,13 +65,15 @@ func importPlan(ctx context.Context, p *scope.Project, file string) (string, err
 	if err != nil {
 		return "", err
 	}
-	if t.Work, err = proposed.Keep(ctx, p.Store); err != nil {
+	t.Work, err = proposed.Keep(ctx, p.Store)
+	if err != nil {
 		return "", err
 	}
 	// Its id may be that of another checkout's plan in this store, so the one here is made from both.
 	for _, t.ID = range []string{plan.ID, files.Hash(t.Origin.Root + plan.Digest)[:len(plan.ID)]} {
 		known, err := p.Store.Tasks(ctx, store.Query{IDPrefix: t.ID})
-		if err != nil || len(known) > 0 && known[0].Origin.Root == t.Origin.Root && known[0].Work == t.Work && known[0].Spec.Goal == plan.Goal {
+		if err != nil || len(known) > 0 &&
+			known[0].Origin.Root == t.Origin.Root && known[0].Work == t.Work && known[0].Spec.Goal == plan.Goal {
 			return t.ID, err
 		} else if len(known) == 0 {
 			break
@@ -82,7 +85,8 @@ func importPlan(ctx context.Context, p *scope.Project, file string) (string, err
 	}
 	defer root.Close()
 	for name, file := range proposed {
-		if err := (devops.Policy{Policy: p.Settings.Policy, AnyPath: true}).Check(name, 0, module.Module{}, false); err != nil {
+		if err := (devops.Policy{Policy: p.Settings.Policy, AnyPath: true}).Check(name, 0, module.Module{},
+			false); err != nil {
 			return "", err
 		}
 		text, now, err := files.Read(root, name)
@@ -97,18 +101,24 @@ func importPlan(ctx context.Context, p *scope.Project, file string) (string, err
 		}
 	}
 	t.Spec.Config.Planned, t.Spec.Config.Wording, t.Spec.Config.Pins = true, plan.Tasks, plan.Pins
-	t.Spec.Agent.Provider, t.Spec.Agent.Model, t.Payer.Label = plan.Pins["provider"], plan.Pins["model"], "whoever made the plan"
-	t.Ending, t.Iterations = task.Ending{Status: task.AwaitingApproval, Reason: "from " + file}, []task.Iteration{{Snapshot: t.Work}}
+	t.Spec.Agent.Provider, t.Spec.Agent.Model, t.Payer.Label = plan.Pins["provider"], plan.Pins["model"],
+		"whoever made the plan"
+	t.Ending, t.Iterations = task.Ending{
+		Status: task.AwaitingApproval, Reason: "from " + file,
+	}, []task.Iteration{{Snapshot: t.Work}}
 	return t.ID, p.Store.Add(ctx, []*task.Task{t})
 }
 
 func changedMeanwhile(paths []string) error {
-	return task.Invalid("this cannot be written, because "+task.Some(paths, 3)+" has changed since this was generated", "generate it again, from the files as they are now")
+	return task.Invalid("this cannot be written, because "+task.Some(paths, 3)+" has changed since this was generated",
+		"generate it again, from the files as they are now")
 }
 
 // ExportPlan writes a plan to a file that only its owner can read: it has the exact contents, with any secret in them.
 func ExportPlan(r record.Receipt, file string) error {
-	text, err := devops.PlanFile{ID: r.TaskID, Goal: r.Prompt, Tasks: r.Wording, Pins: r.Pins, Risk: r.Risk}.Encode(r.Proposed)
+	text, err := devops.PlanFile{
+		ID: r.TaskID, Goal: r.Prompt, Tasks: r.Wording, Pins: r.Pins, Risk: r.Risk,
+	}.Encode(r.Proposed)
 	if err != nil {
 		return err
 	}
@@ -125,8 +135,12 @@ func ExplainPlan(ctx context.Context, p *scope.Project, ref string) (Explanation
 	if err != nil {
 		return Explanation{}, err
 	}
-	prompt := fmt.Sprintf("Explain this change to a colleague in a few short paragraphs: what it does, what could go wrong, and what to check first.\n\n"+
-		"The request: %s\n\nIts risk is %s. %s\n\n%s", f.Spec.Goal, change.Risk, strings.Join(change.RiskReasons, "; "), task.Clip(change.Diff, 100<<10))
+	prompt := fmt.Sprintf(
+		"Explain this change to a colleague in a few short paragraphs: what it does, what could go wrong, "+
+			"and what to check first.\n\n"+
+			"The request: %s\n\nIts risk is %s. %s\n\n%s", f.Spec.Goal, change.Risk,
+		strings.Join(change.RiskReasons, "; "),
+		task.Clip(change.Diff, 100<<10))
 	text, err := ask.Text(ctx, p, llm.Request{Messages: []llm.Message{{Text: prompt}}})
 	return Explanation{ID: f.ID, Text: p.Mask(text)}, err
 }

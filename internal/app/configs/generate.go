@@ -70,7 +70,8 @@ func FixFiles(ctx context.Context, p *scope.Project, g Generation, paths []strin
 // draftConfig returns a task for config files that has no module yet, and no provider.
 func draftConfig(ctx context.Context, p *scope.Project, g Generation) (*task.Task, module.Library, error) {
 	if strings.TrimSpace(g.Prompt) == "" || len(g.Prompt) > task.MaxGoal {
-		return nil, module.Library{}, task.Invalid("the prompt is empty, or longer than the limit of 1 MB", `temper "add a Redis service to docker-compose"`)
+		return nil, module.Library{}, task.Invalid("the prompt is empty, or longer than the limit of 1 MB",
+			`temper "add a Redis service to docker-compose"`)
 	}
 	lib, err := catalog.ModuleLibrary(p.User)
 	if err != nil {
@@ -80,12 +81,14 @@ func draftConfig(ctx context.Context, p *scope.Project, g Generation) (*task.Tas
 	if err != nil {
 		return nil, lib, err
 	}
-	if t.Spec.Instructions, err = catalog.GuidanceOf(p.User, g.Specialist, t.Spec.Goal); err != nil {
+	t.Spec.Instructions, err = catalog.GuidanceOf(p.User, g.Specialist, t.Spec.Goal)
+	if err != nil {
 		return nil, lib, err
 	}
 	task.Caps{BudgetUSD: g.BudgetUSD}.ApplyTo(&t.Spec.Limits)
 	spec := t.Spec.Config
-	spec.SkipVerify, spec.AnyPath, spec.Docs = g.SkipVerify, g.AnyPath, g.Docs || config.Variable(p.Env, "CONTEXT_ENABLED") == "true"
+	spec.SkipVerify, spec.AnyPath, spec.Docs = g.SkipVerify, g.AnyPath, g.Docs ||
+		config.Variable(p.Env, "CONTEXT_ENABLED") == "true"
 	return t, lib, nil
 }
 
@@ -111,7 +114,8 @@ func newConfigTask(ctx context.Context, p *scope.Project, goal string) (*task.Ta
 	}, nil
 }
 
-// chooseTarget settles a task's module and files: by flag, by the files that are named, by the prompt's words, and last by asking the model.
+// chooseTarget settles a task's module and files: by flag, by the files that are named, by the prompt's words, and last
+// by asking the model.
 func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, g Generation) error {
 	spec, project := t.Spec.Config, os.DirFS(p.Checkout.Root)
 	for _, name := range g.Files {
@@ -128,7 +132,8 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib modul
 	}
 	name, fitting := g.Module, lib.Route(t.Spec.Goal)
 	if len(fitting) == 0 && g.Specialist != "" {
-		guide, _ := catalog.Specialists(p.User).Find(g.Specialist) // For auto there is none, and the prompt has said all that it can.
+		// For auto there is none, and the prompt has said all that it can.
+		guide, _ := catalog.Specialists(p.User).Find(g.Specialist)
 		fitting = lib.Route(guide.Name + " " + guide.Description)
 	}
 	for _, file := range spec.Files {
@@ -136,11 +141,14 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib modul
 		fitting = narrowed(fitting, lib.Route(path.Base(file)))
 	}
 	// A bare word such as Dockerfile is as likely to say what the new file is to build.
-	if at := slices.IndexFunc(mentioned, func(file string) bool { return formats[file] != "" && strings.ContainsAny(file, "./") }); at >= 0 && len(spec.Files) == 0 {
+	if at := slices.IndexFunc(mentioned, func(file string) bool {
+		return formats[file] != "" && strings.ContainsAny(file, "./")
+	}); at >= 0 && len(spec.Files) == 0 {
 		name = cmp.Or(name, formats[mentioned[at]])
 	}
 	if name == "" {
-		if name, err = chooseModule(ctx, p, t.Spec.Goal, fitting); err != nil {
+		name, err = chooseModule(ctx, p, t.Spec.Goal, fitting)
+		if err != nil {
 			return err
 		}
 	}
@@ -149,10 +157,12 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib modul
 		return err
 	}
 	policy := policyFor(p, t)
-	if spec.Module = m.Name; len(spec.Files) == 0 {
+	spec.Module = m.Name
+	if len(spec.Files) == 0 {
 		spec.Files = slices.DeleteFunc(mentioned, func(file string) bool {
 			_, missing := fs.Stat(project, file)
-			return policy.Check(file, 0, m, formats[file] != "") != nil || missing != nil && !strings.Contains(path.Base(file)[1:], ".")
+			return policy.Check(file, 0, m, formats[file] != "") != nil ||
+				missing != nil && !strings.Contains(path.Base(file)[1:], ".")
 		})
 	}
 	for _, file := range spec.Files {
@@ -179,7 +189,8 @@ func fillInputs(spec *task.ConfigSpec, m module.Module, assignments []string) er
 	for _, assignment := range assignments {
 		name, value, assigns := strings.Cut(assignment, "=")
 		if _, known := m.Inputs[name]; !known || !assigns {
-			return task.Invalid(fmt.Sprintf("the module %s has no input %q", m.Name, name), "--var name=value, with one of: "+strings.Join(slices.Sorted(maps.Keys(m.Inputs)), ", "))
+			return task.Invalid(fmt.Sprintf("the module %s has no input %q", m.Name, name),
+				"--var name=value, with one of: "+strings.Join(slices.Sorted(maps.Keys(m.Inputs)), ", "))
 		}
 		spec.Inputs[name] = value
 	}
@@ -203,7 +214,9 @@ func MentionedPaths(ctx context.Context, u *scope.User, prompt string) (paths []
 			name = path.Clean(word)
 		} else if !has(name) && lint.HasSuffix(word, ".yml", ".yaml", ".conf", ".service", ".timer") {
 			known, _ := all() // The task reports it if they cannot be listed.
-			if same := slices.DeleteFunc(slices.Clone(known), func(file string) bool { return !strings.HasSuffix(file, "/"+word) }); len(same) == 1 && !wantsNew().MatchString(prompt) {
+			if same := slices.DeleteFunc(slices.Clone(known),
+				func(file string) bool { return !strings.HasSuffix(file, "/"+word) }); len(same) == 1 &&
+				!wantsNew().MatchString(prompt) {
 				name = same[0]
 			}
 		}
@@ -217,14 +230,19 @@ func MentionedPaths(ctx context.Context, u *scope.User, prompt string) (paths []
 func chooseModule(ctx context.Context, p *scope.Project, prompt string, fitting []module.Module) (string, error) {
 	switch len(fitting) {
 	case 0:
-		return "", task.Invalid("no module fits this prompt", "for work on code, temper run "+proc.Quote(task.Headline(prompt, 80))+"; for a config, name its module with --module")
+		return "", task.Invalid("no module fits this prompt", "for work on code, temper run "+
+			proc.Quote(task.Headline(prompt, 80))+"; for a config, name its module with --module")
 	case 1:
 		return fitting[0].Name, nil
 	}
 	names, listed := describeModules(fitting)
 	reply, err := ask.Text(ctx, p, llm.Request{
-		Messages: []llm.Message{{Text: "Which one kind of file does this request ask to write or change?\n\n" + prompt + "\n\n" + listed}},
-		Schema:   fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"required":["module"],"properties":{"module":{"type":"string","enum":%s}}}`, names),
+		Messages: []llm.Message{
+			{Text: "Which one kind of file does this request ask to write or change?\n\n" + prompt + "\n\n" + listed},
+		},
+		Schema: fmt.Appendf(nil,
+			`{"type":"object","additionalProperties":false,"required":["module"],`+
+				`"properties":{"module":{"type":"string","enum":%s}}}`, names),
 	})
 	var chosen struct{ Module string }
 	if err == nil {
@@ -249,7 +267,10 @@ func policyFor(p *scope.Project, t *task.Task) devops.Policy {
 
 // currentPins returns what files are generated under just now, with the named modules.
 func currentPins(p *scope.Project, agent task.AgentSpec, lib module.Library, modules []string) map[string]string {
-	pins := map[string]string{"provider": agent.Provider, "model": agent.Model, "version": version.Current(), "policy": files.Hash(fmt.Sprint(p.Settings.Policy))}
+	pins := map[string]string{
+		"provider": agent.Provider, "model": agent.Model, "version": version.Current(),
+		"policy": files.Hash(fmt.Sprint(p.Settings.Policy)),
+	}
 	for _, name := range modules {
 		pins["module "+name] = lib.Modules[name].Digest
 	}
@@ -257,7 +278,9 @@ func currentPins(p *scope.Project, agent task.AgentSpec, lib module.Library, mod
 }
 
 // produce stores a config task or a plan and sees it to its end. With writing, it goes on to apply the result.
-func produce(ctx context.Context, p *scope.Project, d *runner.Draft, lib module.Library, writing *ApplyOptions) (record.Receipt, error) {
+func produce(
+	ctx context.Context, p *scope.Project, d *runner.Draft, lib module.Library, writing *ApplyOptions,
+) (record.Receipt, error) {
 	t := d.Task
 	client, err := p.Client(p.Settings.Provider)
 	if err != nil {
@@ -269,7 +292,8 @@ func produce(ctx context.Context, p *scope.Project, d *runner.Draft, lib module.
 	var modules []string
 	for _, one := range append([]*task.Task{t}, d.Steps...) {
 		agent := &one.Spec.Agent
-		agent.Provider, agent.Model, agent.Temperature, one.Payer = client.Service.Name, client.Model, client.Temperature, client.Payer
+		agent.Provider, agent.Model, agent.Temperature, one.Payer = client.Service.Name, client.Model,
+			client.Temperature, client.Payer
 		if one.Run == nil {
 			modules = append(modules, one.Spec.Config.Module)
 		}

@@ -46,9 +46,11 @@ func (k kind) combine(ctx context.Context, t *task.Task, tip task.Snapshot) (tas
 	base, ours, theirs := sides[0], sides[1].Since(sides[0]), sides[2]
 	for name, file := range ours {
 		if theirs[name].Hash != base[name].Hash {
-			const findings = "Another task has changed %s meanwhile, so none of your changes are in the files. Make them again."
+			const findings = "Another task has changed %s meanwhile, " +
+				"so none of your changes are in the files. Make them again."
 			return task.Verdict{
-				Tree: tip, Outcome: task.Fail, Reason: "another task has changed " + name, Findings: fmt.Sprintf(findings, name),
+				Tree: tip, Outcome: task.Fail, Reason: "another task has changed " + name,
+				Findings: fmt.Sprintf(findings, name),
 			}, nil
 		}
 		theirs[name] = file

@@ -60,22 +60,32 @@ func Plan(ctx context.Context, p *scope.Project, g Generation, execute bool) (re
 }
 
 // decompose asks the model for a graph, and once more if that cannot be run.
-func decompose(ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, modules []module.Module) (d *runner.Draft, err error) {
+func decompose(
+	ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, modules []module.Module,
+) (d *runner.Draft, err error) {
 	survey, err := catalog.SurveyProject(ctx, p.User, os.DirFS(p.Checkout.Root))
 	if err != nil {
 		return nil, err
 	}
 	names, listed := describeModules(modules)
-	schema := fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"required":["tasks"],"properties":{"tasks":{"type":"array","items":{
-"type":"object","additionalProperties":false,"required":["id","tool","description","dependsOn"],"properties":{"id":{"type":"string"},
-"tool":{"type":"string","enum":%s},"description":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"}}}}}}}`, names)
-	facts := cmp.Or(strings.Join(slices.Concat(survey.Languages, survey.CI, survey.Infrastructure, survey.Checks), ", "), "nothing yet")
+	schema := fmt.Appendf(nil,
+		`{"type":"object","additionalProperties":false,"required":["tasks"],`+
+			`"properties":{"tasks":{"type":"array","items":{
+"type":"object","additionalProperties":false,"required":["id","tool","description","dependsOn"],`+
+			`"properties":{"id":{"type":"string"},
+"tool":{"type":"string","enum":%s},"description":{"type":"string"},`+
+			`"dependsOn":{"type":"array","items":{"type":"string"}}}}}}}`, names)
+	facts := cmp.Or(strings.Join(slices.Concat(survey.Languages, survey.CI, survey.Infrastructure, survey.Checks),
+		", "), "nothing yet")
 	for fault := ""; ; fault = err.Error() {
 		var prompt strings.Builder
-		if err := template.Must(template.New("").Parse(planPrompt)).Execute(&prompt, struct{ Goal, Modules, Project, Fault string }{t.Spec.Goal, listed, facts, fault}); err != nil {
+		if err := template.Must(template.New("").Parse(planPrompt)).Execute(&prompt,
+			struct{ Goal, Modules, Project, Fault string }{t.Spec.Goal, listed, facts, fault}); err != nil {
 			return nil, err
 		}
-		reply, failure := ask.Text(ctx, p, llm.Request{Messages: []llm.Message{{Text: prompt.String()}}, Schema: schema})
+		reply, failure := ask.Text(ctx, p, llm.Request{
+			Messages: []llm.Message{{Text: prompt.String()}}, Schema: schema,
+		})
 		if failure != nil {
 			return nil, failure
 		}
@@ -83,7 +93,8 @@ func decompose(ctx context.Context, p *scope.Project, t *task.Task, lib module.L
 		if err := json.Unmarshal([]byte(reply), &planned); err != nil {
 			return nil, err
 		}
-		if d, err = draftPlan(p, t, lib, planned.Tasks); err == nil || fault != "" {
+		d, err = draftPlan(p, t, lib, planned.Tasks)
+		if err == nil || fault != "" {
 			return d, err
 		}
 	}
@@ -94,14 +105,19 @@ func draftPlan(p *scope.Project, t *task.Task, lib module.Library, planned []pla
 	if len(planned) == 0 || len(planned) > maxPlanned {
 		return nil, task.Invalid(fmt.Sprintf("a plan has from 1 to %d tasks, and not %d", maxPlanned, len(planned)), "")
 	}
-	t.Run, t.Spec.Config.Planned, t.Spec.Limits.RunBudgetUSD = &task.Run{Kind: task.Plan, Workers: p.Settings.Parallel.Workers}, true, t.Spec.Limits.BudgetUSD
+	t.Run, t.Spec.Config.Planned, t.Spec.Limits.RunBudgetUSD = &task.Run{
+		Kind: task.Plan, Workers: p.Settings.Parallel.Workers,
+	}, true, t.Spec.Limits.BudgetUSD
 	d = &runner.Draft{Task: t}
 	var places []task.Place
 	for i, one := range planned {
 		step, spec := *t, *t.Spec.Config
 		spec.Module, spec.Inputs = one.Tool, map[string]string{}
-		step.ID, step.Run, step.Status, step.Spec.Goal, step.Spec.Config = task.NewID(), nil, task.Pending, p.Mask(one.Description), &spec
-		step.Step = &task.Step{Place: task.Place{Name: p.Mask(one.ID), Needs: p.MaskAll(one.DependsOn)}, Run: t.ID, Index: i}
+		step.ID, step.Run, step.Status, step.Spec.Goal, step.Spec.Config = task.NewID(), nil, task.Pending, p.Mask(
+			one.Description), &spec
+		step.Step = &task.Step{
+			Place: task.Place{Name: p.Mask(one.ID), Needs: p.MaskAll(one.DependsOn)}, Run: t.ID, Index: i,
+		}
 		if err := fillInputs(&spec, lib.Modules[one.Tool], nil); err != nil {
 			return nil, err
 		}
@@ -125,8 +141,11 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	if drift := pinDrift(p, f.Task, lib, task.AgentSpec{Provider: client.Service.Name, Model: client.Model}); len(drift) > 0 && !w.Force {
-		return record.Receipt{}, task.Invalid("this is no replay: "+strings.Join(drift, "; "), "match those, or pass --force")
+	if drift := pinDrift(p, f.Task, lib, task.AgentSpec{
+		Provider: client.Service.Name, Model: client.Model,
+	}); len(drift) > 0 && !w.Force {
+		return record.Receipt{}, task.Invalid("this is no replay: "+strings.Join(drift, "; "),
+			"match those, or pass --force")
 	}
 	cold := *p
 	cold.Settings.Provider.Temperature = new(0.0)
@@ -134,15 +153,19 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 	d := &runner.Draft{Task: t}
 	switch {
 	case f.Run == nil && f.Spec.Config.Module == "":
-		return record.Receipt{}, task.Invalid("a plan from a file has only its result, and cannot be generated again", "leave out --replay")
+		return record.Receipt{}, task.Invalid("a plan from a file has only its result, and cannot be generated again",
+			"leave out --replay")
 	case f.Run == nil:
 		t.Spec.Config = new(*f.Spec.Config)
 	default:
 		var planned []plannedTask
 		for _, step := range steps {
-			planned = append(planned, plannedTask{step.Step.Name, step.Spec.Config.Module, step.Spec.Goal, step.Step.Needs})
+			planned = append(planned, plannedTask{
+				step.Step.Name, step.Spec.Config.Module, step.Spec.Goal, step.Step.Needs,
+			})
 		}
-		if d, err = draftPlan(p, t, lib, planned); err != nil {
+		d, err = draftPlan(p, t, lib, planned)
+		if err != nil {
 			return record.Receipt{}, err
 		}
 	}
@@ -166,7 +189,8 @@ func pinDrift(p *scope.Project, t *task.Task, lib module.Library, agent task.Age
 	now := currentPins(p, agent, lib, modules)
 	for _, what := range slices.Sorted(maps.Keys(t.Spec.Config.Pins)) {
 		if then := t.Spec.Config.Pins[what]; then != now[what] {
-			changes = append(changes, fmt.Sprintf("the %s was %.24s, and is %.24s", what, then, cmp.Or(now[what], "missing")))
+			changes = append(changes,
+				fmt.Sprintf("the %s was %.24s, and is %.24s", what, then, cmp.Or(now[what], "missing")))
 		}
 	}
 	return changes

@@ -47,7 +47,9 @@ func (kind) Work(ctx context.Context, h *runner.Held) error {
 	return loop.Run(ctx, t)
 }
 
-func newProposer(ctx context.Context, h *runner.Held, draft *devops.Draft, lib module.Library) (*devops.Proposer, error) {
+func newProposer(
+	ctx context.Context, h *runner.Held, draft *devops.Draft, lib module.Library,
+) (*devops.Proposer, error) {
 	p, t := h.Scope, h.Task
 	m, err := lib.Find(t.Spec.Config.Module)
 	if err != nil {
@@ -98,7 +100,10 @@ func configJudge(p *scope.Project, root *os.Root, lib module.Library, t *task.Ta
 // ModuleDocs fetches a module's documentation. Only the module's own queries are sent.
 func ModuleDocs(ctx context.Context, u *scope.User, m module.Module, notice func(string)) string {
 	const longest = 6000
-	service := hub.Service{Address: cmp.Or(config.Variable(u.Env, "CONTEXT7_URL"), "https://context7.com/api/v2"), Token: config.Variable(u.Env, "CONTEXT7_API_KEY")}
+	service := hub.Service{
+		Address: cmp.Or(config.Variable(u.Env, "CONTEXT7_URL"), "https://context7.com/api/v2"),
+		Token:   config.Variable(u.Env, "CONTEXT7_API_KEY"),
+	}
 	var all []string
 	for _, lib := range m.Libraries {
 		if text, err := service.Docs(ctx, lib.Name, lib.Query); err != nil {
@@ -111,7 +116,9 @@ func ModuleDocs(ctx context.Context, u *scope.User, m module.Module, notice func
 }
 
 // runVerifier runs a module's programs on a copy of its files and their neighbours.
-func runVerifier(ctx context.Context, p *scope.Project, m module.Module, project fs.FS, paths []string) (wrong, unable string, err error) {
+func runVerifier(
+	ctx context.Context, p *scope.Project, m module.Module, project fs.FS, paths []string,
+) (wrong, unable string, err error) {
 	if trusted, err := catalog.TrustsModule(ctx, p.User, m); err != nil || !trusted {
 		return "", "the verifier of " + m.Name + " was not run; allow it with temper modules trust " + m.Name, err
 	}
@@ -137,7 +144,10 @@ func runVerifier(ctx context.Context, p *scope.Project, m module.Module, project
 			return "", "the verifier " + argv[0] + " is not installed", nil
 		}
 		output := &proc.Tail{Max: task.MaxFindings / 2}
-		exit, err := shell.Exec(limited, proc.Command{Argv: append([]string{program}, argv[1:]...), Dir: filepath.Join(dir, folder), Env: env.List(), Stdout: output})
+		exit, err := shell.Exec(limited, proc.Command{
+			Argv: append([]string{program}, argv[1:]...), Dir: filepath.Join(dir, folder), Env: env.List(),
+			Stdout: output,
+		})
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return "", "the verifier " + argv[0] + " was stopped after " + task.Span(limit), nil
@@ -151,7 +161,8 @@ func runVerifier(ctx context.Context, p *scope.Project, m module.Module, project
 func copyNeighbours(to string, project fs.FS, folder string, paths []string, largest int) error {
 	entries, _ := fs.ReadDir(project, folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= int64(largest) && !devops.IsPrivate(entry.Name()) {
+		if info, err := entry.Info(); err == nil &&
+			info.Mode().IsRegular() && info.Size() <= int64(largest) && !devops.IsPrivate(entry.Name()) {
 			paths = append(slices.Clip(paths), path.Join(folder, entry.Name()))
 		}
 	}

@@ -41,7 +41,8 @@ func Clean(ctx context.Context, p *scope.Project, ref string, force bool) (recor
 		return record.Receipt{}, err
 	}
 	return f.Decide(ctx, func() (string, error) {
-		if err := p.Confirm("this deletes the files that "+f.ID+" created", "Go on?", "temper clean --yes "+f.ID); err != nil {
+		if err := p.Confirm("this deletes the files that "+f.ID+" created", "Go on?",
+			"temper clean --yes "+f.ID); err != nil {
 			return "", err
 		}
 		return "cleaned", revertWrite(ctx, f, "clean", force, func(file audit.File) bool { return file.Before == "" })
@@ -55,18 +56,26 @@ func revertWrite(ctx context.Context, f record.Found, action string, force bool,
 		return err
 	}
 	// A write that found its files in place, after a crash, has none.
-	writes = slices.DeleteFunc(writes, func(w store.Write) bool { return w.Entry.Action == "clean" || len(w.Entry.Files) == 0 })
+	writes = slices.DeleteFunc(writes, func(w store.Write) bool {
+		return w.Entry.Action == "clean" || len(w.Entry.Files) == 0
+	})
 	if len(writes) == 0 || writes[len(writes)-1].Entry.Action != "write" {
-		return task.Invalid(f.ID+" is not in your files: it was never applied, or has been rolled back", "temper history list")
+		return task.Invalid(f.ID+" is not in your files: it was never applied, or has been rolled back",
+			"temper history list")
 	}
 	last := writes[len(writes)-1]
-	undo := store.Write{Entry: audit.Entry{Action: action, Subject: f.ID, Digest: last.Entry.Digest}, Modes: last.Modes, Folders: last.Folders}
+	undo := store.Write{
+		Entry: audit.Entry{Action: action, Subject: f.ID, Digest: last.Entry.Digest}, Modes: last.Modes,
+		Folders: last.Folders,
+	}
 	if force {
 		undo.Entry.Detail = "forced"
 	}
 	for _, file := range last.Entry.Files {
 		if chosen(file) {
-			undo.Entry.Files = append(undo.Entry.Files, audit.File{Path: file.Path, Before: file.After, After: file.Before})
+			undo.Entry.Files = append(undo.Entry.Files, audit.File{
+				Path: file.Path, Before: file.After, After: file.Before,
+			})
 		}
 	}
 	if len(undo.Entry.Files) == 0 {
@@ -74,7 +83,9 @@ func revertWrite(ctx context.Context, f record.Found, action string, force bool,
 	}
 	err = writerFor(f.Scope).Write(ctx, undo, force)
 	if err != nil && task.Explain(err).Kind == task.Conflict {
-		return &task.Problem{Cause: err.Error() + ", and those edits would be lost", Try: "temper " + action + " --force " + f.ID}
+		return &task.Problem{
+			Cause: err.Error() + ", and those edits would be lost", Try: "temper " + action + " --force " + f.ID,
+		}
 	}
 	return err
 }

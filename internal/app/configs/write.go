@@ -31,7 +31,8 @@ func write(ctx context.Context, h *runner.Held, o ApplyOptions) (warnings []stri
 		return nil, err
 	}
 	if o.later && o.Module != "" && !slices.Equal(change.Modules, []string{o.Module}) {
-		cause := t.ID + " was made by " + strings.Join(change.Modules, " and ") + ", and what is written is what was made"
+		cause := t.ID + " was made by " +
+			strings.Join(change.Modules, " and ") + ", and what is written is what was made"
 		return nil, task.Invalid(cause, "temper plan --module "+o.Module)
 	}
 	lib, err := catalog.ModuleLibrary(p.User)
@@ -149,7 +150,8 @@ func uncommittedWarning(ctx context.Context, checkout *workspace.Project) []stri
 		return nil
 	}
 	return []string{
-		"there are uncommitted changes to " + task.Count(len(status), "file") + ", which will be hard to tell from these",
+		"there are uncommitted changes to " +
+			task.Count(len(status), "file") + ", which will be hard to tell from these",
 	}
 }
 
@@ -163,7 +165,8 @@ func approval(p *scope.Project, t *task.Task, change record.Change, warnings []s
 	switch {
 	case policy == "deny":
 		return refuse(`approval is "deny" under [policy]`, "temper diff "+t.ID)
-	case o.Digest != "" && (len(o.Digest) < shortestDigest || !strings.HasPrefix(change.Digest, strings.ToLower(o.Digest))):
+	case o.Digest != "" &&
+		(len(o.Digest) < shortestDigest || !strings.HasPrefix(change.Digest, strings.ToLower(o.Digest))):
 		return refuse("the digest of this change is "+change.Digest, "read it, and approve that")
 	case o.Digest != "":
 		return "approved by its digest", nil

@@ -55,13 +55,15 @@ func (f Found) Change(ctx context.Context) (Change, error) {
 	lib, _ := catalog.ModuleLibrary(u)
 	var modules []module.Module
 	for _, name := range c.Proposed.Paths() {
-		c.Modules, modules = task.Union(c.Modules, []string{c.Proposed[name].Module}), append(modules, lib.Modules[c.Proposed[name].Module])
+		c.Modules, modules = task.Union(c.Modules, []string{c.Proposed[name].Module}), append(modules,
+			lib.Modules[c.Proposed[name].Module])
 	}
 	var words []string
 	if spec.Planned {
 		words = append([]string{f.Spec.Goal}, c.Wording...)
 	}
 	c.Risk, c.RiskReasons = devops.Risk(updates, modules, words)
-	c.Removes, c.Diff, c.Digest = devops.Removed(updates), devops.Diff(updates, u.Masker()), devops.Digest(f.Spec.Goal, c.Wording, c.Proposed)
+	c.Removes, c.Diff, c.Digest = devops.Removed(updates), devops.Diff(updates, u.Masker()), devops.Digest(f.Spec.Goal,
+		c.Wording, c.Proposed)
 	return c, err
 }

@@ -54,7 +54,8 @@ func (f Found) Decide(ctx context.Context, decision func() (string, error)) (Rec
 		return Receipt{}, err
 	}
 	if err := lease.Save(f.Task, task.Event{Kind: task.EventStatus, Text: what}); err != nil {
-		return Receipt{}, fmt.Errorf("task %s is %s, but that is not on record until you run this again: %w", f.ID, what, err)
+		return Receipt{}, fmt.Errorf("task %s is %s, but that is not on record until you run this again: %w",
+			f.ID, what, err)
 	}
 	return f.Receipt(ctx), nil
 }

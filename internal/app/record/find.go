@@ -67,7 +67,9 @@ func Find(ctx context.Context, u *scope.User, ref string) (Found, error) {
 			Kind: task.NothingRecorded, Cause: "this project has no tasks yet", Try: `temper run "a goal"`,
 		}
 	case len(tasks) == 0 || ref == "":
-		return Found{}, unknownTask{task.Invalid(fmt.Sprintf("no task has an id that starts with %q", ref), "temper list")}
+		return Found{}, unknownTask{
+			task.Invalid(fmt.Sprintf("no task has an id that starts with %q", ref), "temper list"),
+		}
 	case len(tasks) > 1:
 		cause := fmt.Sprintf("%q could be %s, %s or more", ref, tasks[0].ID, tasks[1].ID)
 		return Found{}, task.Invalid(cause, "give more of the id")

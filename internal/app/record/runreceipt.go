@@ -48,7 +48,8 @@ func addSteps(u *scope.User, r *Receipt, run *task.Task, steps []*task.Task) {
 			counts.Failed++
 		}
 	}
-	if r.TaskCounts = &counts; run.Run.Kind == task.Workflow {
+	r.TaskCounts = &counts
+	if run.Run.Kind == task.Workflow {
 		r.WorkflowID, r.Tasks, r.Steps, r.TaskCounts, r.StepCounts = run.ID, nil, r.Tasks, nil, new(StepCounts(counts))
 	}
 }

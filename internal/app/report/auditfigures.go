@@ -38,7 +38,10 @@ type CommandUse struct {
 // SumUpAudit checks the whole chain, and counts its entries.
 func SumUpAudit(ctx context.Context, u *scope.User) (f AuditFigures, err error) {
 	const timeline, recent = 50, 20
-	f = AuditFigures{CheckedAt: time.Now().UTC(), ByStatus: map[string]int{"success": 0, "failure": 0, "cancelled": 0}, ByCommand: []CommandUse{}, ByDate: map[string]int{}}
+	f = AuditFigures{
+		CheckedAt: time.Now().UTC(), ByStatus: map[string]int{"success": 0, "failure": 0, "cancelled": 0},
+		ByCommand: []CommandUse{}, ByDate: map[string]int{},
+	}
 	actions, counted := map[string]int{}, int64(0)
 	f.Integrity, err = u.Store.Chain().Verify(func(each func(int64, []byte) error) error {
 		return u.Store.AuditLines(ctx)(func(seq int64, line []byte) error {
@@ -84,5 +87,7 @@ func outcomeOf(action, detail string) string {
 
 // stoppedUnfinished reports whether a task has given up, or was stopped by a limit or an error.
 func stoppedUnfinished(status task.Status) bool {
-	return slices.Contains([]task.Status{task.Blocked, task.Stalled, task.MaxIterations, task.BudgetExceeded, task.TimedOut, task.Errored}, status)
+	return slices.Contains([]task.Status{
+		task.Blocked, task.Stalled, task.MaxIterations, task.BudgetExceeded, task.TimedOut, task.Errored,
+	}, status)
 }

@@ -49,7 +49,8 @@ type BoardQuery struct {
 	Limit int
 }
 
-// ReadBoard returns what needs a person, what is live, and the counts. Its time does not grow with the number of tasks that have ended.
+// ReadBoard returns what needs a person, what is live, and the counts.
+// Its time does not grow with the number of tasks that have ended.
 func ReadBoard(ctx context.Context, p *scope.Project, q BoardQuery) (b Board, err error) {
 	b = Board{NeedsYou: []record.Receipt{}, Live: []record.Receipt{}, Recent: []record.Receipt{}}
 	project, limit := p.ProjectKey(q.AllProjects), cmp.Or(q.Limit, 50)
@@ -71,11 +72,13 @@ func ReadBoard(ctx context.Context, p *scope.Project, q BoardQuery) (b Board, er
 		t := &live[i]
 		if t.Run != nil {
 			// A run says what its steps have spent, and that one is blocked, only when it ends.
-			if t.Spend.USD, err = p.Store.SpentBySteps(ctx, t.ID); err == nil {
+			t.Spend.USD, err = p.Store.SpentBySteps(ctx, t.ID)
+			if err == nil {
 				t.Spend.Reported, err = t.Spend.USD > 0, list(&b.NeedsYou, store.Query{Run: t.ID, Status: task.Blocked})
 			}
 		}
-		if b.Live, listed[t.ID] = append(b.Live, record.ReceiptOf(p.User, t)), true; err != nil {
+		b.Live, listed[t.ID] = append(b.Live, record.ReceiptOf(p.User, t)), true
+		if err != nil {
 			return b, err
 		}
 	}
@@ -91,7 +94,8 @@ func ReadBoard(ctx context.Context, p *scope.Project, q BoardQuery) (b Board, er
 	if err := list(&b.Recent, store.Query{Project: project, NoSteps: true, Limit: limit + len(listed)}); err != nil {
 		return b, err
 	}
-	if b.Counts, err = CountTasks(ctx, p.User, q.AllProjects); err == nil {
+	b.Counts, err = CountTasks(ctx, p.User, q.AllProjects)
+	if err == nil {
 		b.Counts.NeedsYou += blockedSteps
 		b.Month, err = thisMonth(ctx, p)
 	}
@@ -107,7 +111,8 @@ func CountTasks(ctx context.Context, u *scope.User, allProjects bool) (Counts, e
 			continue
 		}
 		c.Total += t.Tasks
-		if c.ByStatus[t.Status] += t.Tasks; t.Verified {
+		c.ByStatus[t.Status] += t.Tasks
+		if t.Verified {
 			c.Verified += t.Tasks
 		}
 		switch t.Stage {
@@ -132,7 +137,8 @@ func thisMonth(ctx context.Context, p *scope.Project) (Month, error) {
 	m := Month{TodayUSD: task.RoundUSD(today), SpentUSD: task.RoundUSD(spent), BudgetUSD: p.Settings.MonthlyBudget}
 	if m.BudgetUSD != nil {
 		var over error
-		if m.Alert, over = engine.Month(m.SpentUSD, *m.BudgetUSD); over != nil {
+		m.Alert, over = engine.Month(m.SpentUSD, *m.BudgetUSD)
+		if over != nil {
 			m.Alert, m.Over = over.Error(), true
 		}
 	}

@@ -13,7 +13,8 @@ import (
 	"temper/internal/task"
 )
 
-// A Call is one request to the server that had work done, with its result. Its names in JSON are those of DojOps' history.
+// A Call is one request to the server that had work done, with its result.
+// Its names in JSON are those of DojOps' history.
 type Call struct {
 	ID   string `json:"id"`
 	Type string `json:"type"`
@@ -33,7 +34,8 @@ func NewCall(kind string, request json.RawMessage) Call {
 
 // KeepCall stores a call that has ended, and failed if failure is not nil.
 func KeepCall(ctx context.Context, u *scope.User, c Call, failure error) error {
-	if c.DurationMS, c.Success = time.Since(c.Timestamp).Milliseconds(), failure == nil; failure != nil {
+	c.DurationMS, c.Success = time.Since(c.Timestamp).Milliseconds(), failure == nil
+	if failure != nil {
 		c.Error = u.Mask(failure.Error())
 	}
 	c.Request = maskAndClip(u, gjson.ParseBytes(c.Request))

@@ -23,7 +23,8 @@ type CostQuery struct {
 	Limit int
 }
 
-// Costs are spending, summed in several ways. Its amounts are what was billed; what subscriptions covered is estimated apart.
+// Costs are spending, summed in several ways.
+// Its amounts are what was billed; what subscriptions covered is estimated apart.
 type Costs struct {
 	TodayUSD         float64  `json:"today_usd"`
 	MonthUSD         float64  `json:"month_usd"`
@@ -72,18 +73,23 @@ func SumCosts(ctx context.Context, p *scope.Project, q CostQuery) (Costs, error)
 	}
 	c := Costs{MonthlyBudgetUSD: p.Settings.MonthlyBudget}
 	for facet, rows := range map[store.Facet]*[]CostRow{
-		store.ByDay: &c.Daily, store.ByMonth: &c.Monthly, store.ByModel: &c.ByModel, store.ByProject: &c.ByProject, store.ByTask: &c.History,
+		store.ByDay: &c.Daily, store.ByMonth: &c.Monthly, store.ByModel: &c.ByModel, store.ByProject: &c.ByProject,
+		store.ByTask: &c.History,
 	} {
-		if *rows, err = costRows(ctx, p.User, s, facet, map[store.Facet]int{store.ByDay: q.Limit, store.ByTask: q.Limit}[facet]); err != nil {
+		*rows, err = costRows(ctx, p.User, s, facet,
+			map[store.Facet]int{store.ByDay: q.Limit, store.ByTask: q.Limit}[facet])
+		if err != nil {
 			return c, err
 		}
 	}
-	if c.total(s); q.Project != "" || q.Task != "" {
+	c.total(s)
+	if q.Project != "" || q.Task != "" {
 		return c, nil
 	}
 	// These are to the minute what the budgets count, in whichever time zone it was spent.
 	month, err := thisMonth(ctx, p)
-	if c.TodayUSD, c.MonthUSD = month.TodayUSD, month.SpentUSD; month.Alert != "" {
+	c.TodayUSD, c.MonthUSD = month.TodayUSD, month.SpentUSD
+	if month.Alert != "" {
 		p.Notice(month.Alert)
 	}
 	return c, err
@@ -128,7 +134,8 @@ func spendingFor(ctx context.Context, u *scope.User, q CostQuery) (s spending, _
 	s.sums = func(facet store.Facet, limit int) ([]store.Sum, error) {
 		return u.Store.Sums(ctx, facet, project, limit)
 	}
-	if s.tallies, err = u.Store.Tallies(ctx, project); err == nil {
+	s.tallies, err = u.Store.Tallies(ctx, project)
+	if err == nil {
 		s.onCalls, err = u.Store.OnCalls(ctx, project)
 	}
 	return s, err
@@ -145,7 +152,9 @@ func spendingOf(ctx context.Context, u *scope.User, f record.Found) (s spending,
 		return s, err
 	}
 	for _, t := range append(steps, *f.Task) {
-		spent := slices.ContainsFunc(all, func(sum store.Sum) bool { return sum.Facet == store.ByTask && sum.Label == t.ID })
+		spent := slices.ContainsFunc(all, func(sum store.Sum) bool {
+			return sum.Facet == store.ByTask && sum.Label == t.ID
+		})
 		s.tallies = append(s.tallies, store.Tally{Class: store.ClassOf(&t, spent), Tasks: 1})
 	}
 	s.sums = func(facet store.Facet, limit int) ([]store.Sum, error) {
@@ -159,8 +168,12 @@ func costRows(ctx context.Context, u *scope.User, s spending, facet store.Facet,
 	sums, err := s.sums(facet, limit)
 	rows := make([]CostRow, len(sums))
 	for i, sum := range sums {
-		rows[i] = CostRow{CostUSD: task.RoundUSD(sum.BilledUSD), EstimatedUSD: task.RoundUSD(sum.EstimatedUSD), InputTokens: sum.Input, OutputTokens: sum.Output, Tasks: sum.Tasks}
-		if rows[i].CostKey, err = keyOfCost(ctx, u, sum); err != nil {
+		rows[i] = CostRow{
+			CostUSD: task.RoundUSD(sum.BilledUSD), EstimatedUSD: task.RoundUSD(sum.EstimatedUSD),
+			InputTokens: sum.Input, OutputTokens: sum.Output, Tasks: sum.Tasks,
+		}
+		rows[i].CostKey, err = keyOfCost(ctx, u, sum)
+		if err != nil {
 			break
 		}
 	}
@@ -182,7 +195,10 @@ func keyOfCost(ctx context.Context, u *scope.User, sum store.Sum) (CostKey, erro
 		if err != nil {
 			return CostKey{}, err
 		}
-		return CostKey{TaskID: t.ID, Date: t.Created.Local().Format(time.DateOnly), Model: t.Model(), Status: t.Status, Description: task.Headline(u.Mask(t.Spec.Goal), 60)}, nil
+		return CostKey{
+			TaskID: t.ID, Date: t.Created.Local().Format(time.DateOnly), Model: t.Model(), Status: t.Status,
+			Description: task.Headline(u.Mask(t.Spec.Goal), 60),
+		}, nil
 	default:
 		return CostKey{Date: sum.Label}, nil
 	}
@@ -199,7 +215,8 @@ func (c *Costs) total(s spending) {
 		}
 	}
 	for _, row := range c.ByProject {
-		c.TotalUSD, c.EstimatedUSD = task.RoundUSD(c.TotalUSD+row.CostUSD), task.RoundUSD(c.EstimatedUSD+row.EstimatedUSD)
+		c.TotalUSD, c.EstimatedUSD = task.RoundUSD(c.TotalUSD+row.CostUSD), task.RoundUSD(c.EstimatedUSD+
+			row.EstimatedUSD)
 	}
 	for _, t := range s.tallies {
 		switch {

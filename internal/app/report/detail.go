@@ -53,7 +53,9 @@ func Detail(ctx context.Context, p *scope.Project, ref string, after int64, most
 		d.Unread = p.Mask(unread.Error())
 	}
 	for i, it := range f.Iterations {
-		d.Turns = append(d.Turns, Turn{i + 1, f.Scope.Mask(it.Message), it.CostUSD, *cmp.Or(it.Verdict, &task.Verdict{})})
+		d.Turns = append(d.Turns, Turn{
+			i + 1, f.Scope.Mask(it.Message), it.CostUSD, *cmp.Or(it.Verdict, &task.Verdict{}),
+		})
 	}
 	d.Untaken, err = p.Store.Guidance(ctx, f.Task)
 	if err != nil {
@@ -124,7 +126,10 @@ func nodesOf(ctx context.Context, u *scope.User, run record.Found) (nodes []Node
 		return nil, err
 	}
 	for i, step := range steps {
-		node := Node{record.ReceiptOf(u, step), graph.Stage(i), []string{}, graph.Needs(i), cmp.Or(step.Spec.Config, &task.ConfigSpec{}).Module}
+		node := Node{
+			record.ReceiptOf(u, step), graph.Stage(i), []string{}, graph.Needs(i),
+			cmp.Or(step.Spec.Config, &task.ConfigSpec{}).Module,
+		}
 		for _, needed := range node.After {
 			node.Needs = append(node.Needs, places[needed].Name)
 		}
@@ -133,7 +138,8 @@ func nodesOf(ctx context.Context, u *scope.User, run record.Found) (nodes []Node
 	return nodes, nil
 }
 
-// Beat returns what differs once a task or one of its steps has changed, or for "" any task. Once the App is open, any goroutine may call it.
+// Beat returns what differs once a task or one of its steps has changed, or for "" any task.
+// Once the App is open, any goroutine may call it.
 func Beat(ctx context.Context, u *scope.User, id string) (store.Beat, error) {
 	return u.Store.Beat(ctx, id)
 }

@@ -15,20 +15,23 @@ import (
 	"temper/internal/task"
 )
 
-// Entries returns the newest entries of the audit chain, oldest first: this project's, or with all every one. A limit of 0 is none.
+// Entries returns the newest entries of the audit chain, oldest first: this project's, or with all every one.
+// A limit of 0 is none.
 func Entries(ctx context.Context, u *scope.User, all bool, limit int) ([]audit.Entry, error) {
 	here, _ := json.Marshal(u.Checkout.Root) // Any text can be written.
 	here = append([]byte(`"project":`), here...)
 	var lines []string
 	err := u.Store.NewestAuditLines(ctx)(func(_ int64, line []byte) error {
 		if all || bytes.Contains(line, here) || bytes.Contains(line, []byte(`"action":"repair"`)) {
-			if lines = append(lines, string(line)); len(lines) == limit {
+			lines = append(lines, string(line))
+			if len(lines) == limit {
 				return io.EOF
 			}
 		}
 		return nil
 	})
-	if slices.Reverse(lines); errors.Is(err, io.EOF) && len(lines) == limit {
+	slices.Reverse(lines)
+	if errors.Is(err, io.EOF) && len(lines) == limit {
 		err = nil
 	}
 	entries := make([]audit.Entry, len(lines))
@@ -57,15 +60,20 @@ func VerifyAudit(ctx context.Context, u *scope.User, file, publicKey string) (i 
 	if file == "" && publicKey != "" {
 		return i, task.Invalid("--key is for checking an exported file", "temper history verify FILE --key KEY")
 	}
-	if i.PublicKey = publicKey; publicKey == "" {
-		if i.PublicKey, err = u.Store.Chain().PublicKey(); err != nil {
+	i.PublicKey = publicKey
+	if publicKey == "" {
+		i.PublicKey, err = u.Store.Chain().PublicKey()
+		if err != nil {
 			return i, err
 		}
 	}
 	if file == "" {
 		i.Finding, err = u.Store.Chain().Verify(u.Store.AuditLines(ctx))
 		if err == nil && i.Valid && i.Entries == 0 {
-			err = &task.Problem{Kind: task.NothingRecorded, Cause: "there is no audit chain in " + u.Paths.State + ": nothing has been recorded yet, or all of it was deleted"}
+			err = &task.Problem{
+				Kind: task.NothingRecorded, Cause: "there is no audit chain in " +
+					u.Paths.State + ": nothing has been recorded yet, or all of it was deleted",
+			}
 		}
 		return i, err
 	}

@@ -22,7 +22,8 @@ type Overview struct {
 	TotalTasks int                 `json:"totalTasks"`
 	ByStatus   map[task.Status]int `json:"byStatus"`
 	Verified   int                 `json:"verifiedTasks"`
-	// TotalPlans are the tasks that make config files, and TotalExecutions all that have ended and wait for no approval.
+	// TotalPlans are the tasks that make config files, and TotalExecutions all that have ended and
+	// wait for no approval.
 	TotalPlans      int `json:"totalPlans"`
 	TotalExecutions int `json:"totalExecutions"`
 	// SuccessRate is the per cent of those that finished their work.
@@ -64,10 +65,12 @@ type Activity struct {
 
 // SumUpTasks sums up this project's tasks, or those of all. Its time does not grow with their number.
 func SumUpTasks(ctx context.Context, u *scope.User, allProjects bool) (o Overview, err error) {
-	if o.Security, err = SumUpSecurity(ctx, u); err != nil {
+	o.Security, err = SumUpSecurity(ctx, u)
+	if err != nil {
 		return o, err
 	}
-	o.TotalScans, o.TotalFindings, o.Critical, o.High = o.Security.TotalScans, o.Security.TotalFindings, o.Security.BySeverity.Critical, o.Security.BySeverity.High
+	o.TotalScans, o.TotalFindings, o.Critical, o.High = o.Security.TotalScans, o.Security.TotalFindings,
+		o.Security.BySeverity.Critical, o.Security.BySeverity.High
 	project := u.ProjectKey(allProjects)
 	if _, err := record.LiveTasks(ctx, u, project); err != nil {
 		return o, err
@@ -91,7 +94,8 @@ func (o *Overview) count(tallies []store.Tally) {
 	o.ByStatus, o.Failures = map[task.Status]int{}, []FailureReason{}
 	for _, t := range slices.DeleteFunc(tallies, func(t store.Tally) bool { return t.Step }) {
 		o.TotalTasks += t.Tasks
-		if o.ByStatus[t.Status] += t.Tasks; t.Verified {
+		o.ByStatus[t.Status] += t.Tasks
+		if t.Verified {
 			o.Verified += t.Tasks
 		}
 		if t.Config {
@@ -123,7 +127,8 @@ func (o *Overview) sample(newest []task.Task) {
 		} else if t.Spec.Config != nil {
 			action = "generate"
 		}
-		if agents[cmp.Or(t.Spec.Agent.Name, "a worker's")]++; hasEnded(t.Status) {
+		agents[cmp.Or(t.Spec.Agent.Name, "a worker's")]++
+		if hasEnded(t.Status) {
 			ended, elapsed = ended+1, elapsed+t.Elapsed
 		}
 		o.Recent = append(o.Recent, Activity{t.Created.UTC(), action, t.Status, t.ID})
@@ -136,7 +141,9 @@ func (o *Overview) sample(newest []task.Task) {
 
 // mostFirst returns the names of counts, that of the highest first.
 func mostFirst[K ~string](counts map[K]int) []K {
-	return slices.SortedFunc(maps.Keys(counts), func(x, y K) int { return cmp.Or(counts[y]-counts[x], cmp.Compare(x, y)) })
+	return slices.SortedFunc(maps.Keys(counts), func(x, y K) int {
+		return cmp.Or(counts[y]-counts[x], cmp.Compare(x, y))
+	})
 }
 
 // Outcomes count tasks by the date on which they were started.

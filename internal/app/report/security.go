@@ -18,7 +18,8 @@ import (
 // Security is what the project's scans have found. Its names in JSON are DojOps'.
 type Security struct {
 	TotalScans int `json:"totalScans"`
-	// TotalFindings are open: each category counts as its latest scan of the whole project left it, or without one its latest of a part.
+	// TotalFindings are open: each category counts as its latest scan of the whole project left it,
+	// or without one its latest of a part.
 	TotalFindings int            `json:"totalFindings"`
 	BySeverity    scan.Summary   `json:"bySeverity"`
 	ByCategory    map[string]int `json:"byCategory"`
@@ -71,12 +72,14 @@ func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 		if err := json.Unmarshal([]byte(head[4].Raw), &past.Summary); err != nil {
 			return s, err
 		}
-		if s.History = append(s.History, past); !strings.HasSuffix(one.Scope, " []") && !strings.HasSuffix(one.Scope, ` ["."]`) {
+		s.History = append(s.History, past)
+		if !strings.HasSuffix(one.Scope, " []") && !strings.HasSuffix(one.Scope, ` ["."]`) {
 			partial = append(partial, one.Report)
 			continue
 		}
 		whole = append(whole, one.Report)
-		if date := past.Timestamp.Local().Format(time.DateOnly); past.Type == "all" && (len(s.Trend) == 0 || s.Trend[0].Date != date) {
+		if date := past.Timestamp.Local().Format(time.DateOnly); past.Type == "all" &&
+			(len(s.Trend) == 0 || s.Trend[0].Date != date) {
 			s.Trend = slices.Insert(s.Trend, 0, ScanDay{date, past.Summary})
 		}
 	}
@@ -86,7 +89,8 @@ func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 	s.BySeverity, _ = scan.Policy{}.Evaluate(s.Findings)
 	s.TopIssues = issuesOf(s.Findings)
 	s.TotalScans, s.TotalFindings = total, len(s.Findings)
-	s.History, s.Findings, s.TopIssues = first(s.History, listedScans), first(s.Findings, listedFindings), first(s.TopIssues, listedIssues)
+	s.History, s.Findings, s.TopIssues = first(s.History, listedScans), first(s.Findings,
+		listedFindings), first(s.TopIssues, listedIssues)
 	return s, nil
 }
 
@@ -94,7 +98,9 @@ func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 func (s *Security) gather(reports []string) error {
 	covered := map[scan.Category]bool{}
 	for i, report := range reports {
-		if i > 0 && !slices.ContainsFunc(gjson.Get(report, "scanned").Array(), func(c gjson.Result) bool { return !covered[scan.Category(c.Str)] }) {
+		if i > 0 && !slices.ContainsFunc(gjson.Get(report, "scanned").Array(), func(c gjson.Result) bool {
+			return !covered[scan.Category(c.Str)]
+		}) {
 			continue
 		}
 		var outcome scan.Outcome
@@ -111,11 +117,15 @@ func (s *Security) gather(reports []string) error {
 			covered[category] = true
 		}
 		s.NotScanned = append(s.NotScanned, slices.DeleteFunc(outcome.NotScanned, func(gap scan.Gap) bool {
-			return slices.ContainsFunc(s.NotScanned, func(known scan.Gap) bool { return known.Category == gap.Category })
+			return slices.ContainsFunc(s.NotScanned, func(known scan.Gap) bool {
+				return known.Category == gap.Category
+			})
 		})...)
 	}
 	s.NotScanned = slices.DeleteFunc(s.NotScanned, func(gap scan.Gap) bool { return covered[gap.Category] })
-	slices.SortStableFunc(s.Findings, func(x, y scan.Finding) int { return severityRank(y.Severity) - severityRank(x.Severity) })
+	slices.SortStableFunc(s.Findings, func(x, y scan.Finding) int {
+		return severityRank(y.Severity) - severityRank(x.Severity)
+	})
 	return nil
 }
 

@@ -71,7 +71,9 @@ type notifier struct {
 
 // WithHooks has work done between the hooks and notifications for its start and its end. work is told if a hook
 // refuses it. The lease is given up before the last hooks run, so that those can merge or resume the task.
-func (h *Held) WithHooks(ctx context.Context, work func(refusal error) (record.Receipt, error)) (record.Receipt, error) {
+func (h *Held) WithHooks(
+	ctx context.Context, work func(refusal error) (record.Receipt, error),
+) (record.Receipt, error) {
 	n := &notifier{held: h, hooks: hookCommands(h.Scope), pins: h.options.Pins}
 	if n.pins == nil {
 		n.pins = Pins{}
@@ -211,8 +213,10 @@ func (n *notifier) post(event notify.Event, t *task.Task) {
 	m := notify.Message{
 		Event: event, TaskID: r.TaskID, Status: r.Status, Verified: r.Verified, Proof: r.Proof, Reason: r.Reason,
 		Prompt: r.Prompt, Model: cmp.Or(r.Model, r.Agent), Iterations: h.iterationsOf(t),
-		CostUSD: r.CostUSD, CostBasis: r.CostBasis, DurationMS: r.DurationMS, Branch: r.Branch, PullRequest: r.PullRequest,
-		Timestamp: time.Now().UTC().Truncate(time.Second), Metadata: notify.Metadata{Project: filepath.Base(p.Checkout.Root)},
+		CostUSD: r.CostUSD, CostBasis: r.CostBasis, DurationMS: r.DurationMS, Branch: r.Branch,
+		PullRequest: r.PullRequest,
+		Timestamp:   time.Now().UTC().Truncate(time.Second),
+		Metadata:    notify.Metadata{Project: filepath.Base(p.Checkout.Root)},
 	}
 	switch event {
 	case notify.Started:

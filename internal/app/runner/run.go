@@ -176,7 +176,9 @@ func (r *Run) prepareStep(step int) {
 		earlier := r.Steps[need]
 		if len(t.Step.Prior) < mostSummaries {
 			said := strings.Join(strings.Fields(earlier.Last().Message), " ")
-			t.Step.Prior = append(t.Step.Prior, task.Summary{Name: earlier.Step.Name, Text: task.Clip(said, longestSummary)})
+			t.Step.Prior = append(t.Step.Prior, task.Summary{
+				Name: earlier.Step.Name, Text: task.Clip(said, longestSummary),
+			})
 		}
 		if NeedsOwnReview(earlier) {
 			t.Step.Doubt = cmp.Or(earlier.Step.Doubt, earlier.Step.Name)
@@ -188,7 +190,8 @@ func (r *Run) prepareStep(step int) {
 // old failures does not: mending those may be another step's job, and the run's own verdict tells.
 func NeedsOwnReview(t *task.Task) bool {
 	v := t.Verdict()
-	return t.Status == task.NeedsReview && (t.Step.Doubt != "" || v == nil || v.Outcome != task.OldFailures || v.Doubtful)
+	return t.Status == task.NeedsReview &&
+		(t.Step.Doubt != "" || v == nil || v.Outcome != task.OldFailures || v.Doubtful)
 }
 
 // Do works on a step that Start has taken, until it has landed or failed.

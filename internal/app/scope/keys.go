@@ -53,13 +53,15 @@ func (p *Project) addKeys(ctx context.Context) error {
 // says nothing: it would choose who pays, and where the user's code and keys are sent.
 func (p *Project) ownDotenv(ctx context.Context) proc.Env {
 	name := path.Join(p.Checkout.From, ".env")
-	if p.keys.dotenv = readDotenv(filepath.Join(p.Checkout.Root, name)); len(p.keys.dotenv) == 0 {
+	p.keys.dotenv = readDotenv(filepath.Join(p.Checkout.Root, name))
+	if len(p.keys.dotenv) == 0 {
 		name, p.keys.dotenv = ".env", readDotenv(filepath.Join(p.Checkout.Root, ".env"))
 	}
 	var wanted []string
 	for _, service := range p.Services {
 		// Outside git there is no telling whose file it is, so it may give keys and no addresses.
-		if wanted = append(wanted, service.Keys...); p.Checkout.InGit && service.AddressVariable != "" {
+		wanted = append(wanted, service.Keys...)
+		if p.Checkout.InGit && service.AddressVariable != "" {
 			wanted = append(wanted, service.AddressVariable)
 		}
 	}
@@ -68,7 +70,8 @@ func (p *Project) ownDotenv(ctx context.Context) proc.Env {
 		return found
 	}
 	if tracked, err := p.Checkout.Repo.Run(ctx, "ls-files", "--", name); err != nil || tracked != "" {
-		p.Settings.Notices = append(p.Settings.Notices, name+" is committed, so "+strings.Join(slices.Sorted(maps.Keys(found)), " and ")+" in it are not used")
+		p.Settings.Notices = append(p.Settings.Notices,
+			name+" is committed, so "+strings.Join(slices.Sorted(maps.Keys(found)), " and ")+" in it are not used")
 		return nil
 	}
 	return found

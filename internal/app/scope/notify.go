@@ -25,7 +25,8 @@ func (f NotifyFlags) targets(settings config.Loaded) ([]notify.Target, error) {
 	case f.NotifyURL != "":
 		return []notify.Target{{Kind: notify.KindOf(f.NotifyURL), Address: f.NotifyURL}}, nil
 	case f.Notify && len(targets) == 0 && len(settings.Loosening) > 0:
-		return nil, task.Invalid("--notify has no address to send to; "+Untrusted(settings), "temper trust, or --notify URL")
+		return nil, task.Invalid("--notify has no address to send to; "+Untrusted(settings),
+			"temper trust, or --notify URL")
 	case f.Notify && len(targets) == 0:
 		return nil, task.Invalid("--notify has no address to send to", "--notify URL, or set one under [notifications]")
 	case f.NoNotify, !f.Notify && !settings.Notifications.Enabled:

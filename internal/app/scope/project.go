@@ -119,7 +119,8 @@ func (p *Project) applyTrust(ctx context.Context, offer bool) error {
 	if err != nil {
 		return err
 	}
-	question := fmt.Sprintf("%s asks for:\n  %s\nTrust these settings?", settings.File, strings.Join(settings.Loosening, "\n  "))
+	question := fmt.Sprintf("%s asks for:\n  %s\nTrust these settings?", settings.File,
+		strings.Join(settings.Loosening, "\n  "))
 	if !trusted && offer && p.Ask != nil && p.Ask(p.Mask(question)) {
 		trusted, err = true, p.Trust(ctx, settings.TrustDigest())
 	}

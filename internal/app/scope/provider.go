@@ -64,7 +64,8 @@ func (p *Project) Client(choice config.Provider) (llm.Client, error) {
 	access, key := p.Access(service)
 	client := llm.Client{Service: service, Model: service.Resolve(choice.Model), Temperature: choice.Temperature}
 	client.Payer = task.Payer{
-		Account: fmt.Sprintf("%s:%.8x", service.Name, sha256.Sum256([]byte(access.Address+" "+access.Key))), Subscription: service.Billing == llm.BySubscription,
+		Account:      fmt.Sprintf("%s:%.8x", service.Name, sha256.Sum256([]byte(access.Address+" "+access.Key))),
+		Subscription: service.Billing == llm.BySubscription,
 	}
 	switch {
 	case service.Billing == llm.Free:
@@ -76,12 +77,16 @@ func (p *Project) Client(choice config.Provider) (llm.Client, error) {
 	case access.Address != "":
 		client.Payer.Label = "whoever runs " + access.Address
 	default:
-		return client, &task.Problem{Cause: service.Name + " needs a key", Try: "temper auth login " + service.Name + ", or set " + service.Keys[0]}
+		return client, &task.Problem{
+			Cause: service.Name + " needs a key",
+			Try:   "temper auth login " + service.Name + ", or set " + service.Keys[0],
+		}
 	}
 	if client.IgnoresTemperature() {
 		p.Notice(fmt.Sprintf("%s on %s takes no temperature, so none is sent", client.Model, service.Name))
 	}
-	if client.Prices, err = p.Prices(); err == nil {
+	client.Prices, err = p.Prices()
+	if err == nil {
 		client.Provider, err = service.Open(access)
 	}
 	return client, err

@@ -39,7 +39,9 @@ func find(ctx context.Context, u *scope.User, ref string) (record.Found, kind, e
 	}
 	// A change is written under the policy of the project that the user is in, and needs no sandbox.
 	return f, kind{
-		approve: func(ctx context.Context, f record.Found) (record.Receipt, error) { return configs.Approve(ctx, u, f) },
+		approve: func(ctx context.Context, f record.Found) (record.Receipt, error) {
+			return configs.Approve(ctx, u, f)
+		},
 		merge:   func(ctx context.Context, f record.Found) (record.Receipt, error) { return configs.Merge(ctx, u, f) },
 		discard: configs.Discard, rollback: configs.Rollback,
 		resume: func(coding.SandboxOptions) runner.KindOf { return configs.KindOf },

@@ -34,10 +34,13 @@ func TellAndStay(ctx context.Context, u *scope.User, ref, text string) (_ record
 type resumer func(context.Context, *scope.User, string, Resumption) (record.Receipt, error)
 
 func tell(ctx context.Context, u *scope.User, ref, text string, resume resumer) (record.Receipt, bool, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return record.Receipt{}, false, task.Invalid("the guidance is empty", `temper tell last "keep the old flag working"`)
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return record.Receipt{}, false, task.Invalid("the guidance is empty",
+			`temper tell last "keep the old flag working"`)
 	} else if len(text) > MaxGuidance {
-		return record.Receipt{}, false, task.Invalid("the guidance is longer than the limit of 64 KB", "say it in several parts")
+		return record.Receipt{}, false, task.Invalid("the guidance is longer than the limit of 64 KB",
+			"say it in several parts")
 	}
 	f, err := record.Find(ctx, u, ref)
 	if err != nil {
@@ -82,7 +85,8 @@ func storeGuidance(ctx context.Context, u *scope.User, f record.Found, text stri
 			return false, err
 		}
 		if run.Fate != "" || run.Status.Done() {
-			return false, task.Invalid(fmt.Sprintf("step %s has finished, and takes no more guidance", f.ID), "temper show "+run.ID)
+			return false, task.Invalid(fmt.Sprintf("step %s has finished, and takes no more guidance", f.ID),
+				"temper show "+run.ID)
 		}
 	}
 	if f.Fate != "" {
@@ -90,7 +94,8 @@ func storeGuidance(ctx context.Context, u *scope.User, f record.Found, text stri
 	}
 	listeners := []*task.Task{f.Task}
 	if f.Run != nil {
-		if listeners, err = f.Steps(ctx); err != nil {
+		listeners, err = f.Steps(ctx)
+		if err != nil {
 			return false, err
 		}
 		listeners = slices.DeleteFunc(listeners, func(step *task.Task) bool {
@@ -108,11 +113,13 @@ func storeGuidance(ctx context.Context, u *scope.User, f record.Found, text stri
 		case !errors.Is(err, store.ErrClosed):
 			return false, err
 		case race:
-			return false, task.Invalid(fmt.Sprintf("%s of run %s has finished, and could win without this guidance", t.Step.Name, f.ID), "temper cancel "+f.ID+", and start again with it in the goal")
+			return false, task.Invalid(fmt.Sprintf("%s of run %s has finished, and could win without this guidance",
+				t.Step.Name, f.ID), "temper cancel "+f.ID+", and start again with it in the goal")
 		}
 	}
 	if !told {
-		return false, task.Invalid(fmt.Sprintf("task %s has finished its work, and takes no more guidance", f.ID), "start a new one with temper run")
+		return false, task.Invalid(fmt.Sprintf("task %s has finished its work, and takes no more guidance", f.ID),
+			"start a new one with temper run")
 	}
 	return blocked, nil
 }
@@ -127,7 +134,8 @@ func finished(t *task.Task) int {
 // storeGuidanceFor stores guidance for one task, and reads that again. It waits for one that is just ending.
 func storeGuidanceFor(ctx context.Context, u *scope.User, f record.Found, text string) error {
 	ctx, stop := context.WithTimeoutCause(ctx, time.Minute, &task.Problem{
-		Kind: task.Conflict, Cause: "task " + f.ID + " is ending, and has not been told", Try: "tell it again once it has ended",
+		Kind: task.Conflict, Cause: "task " + f.ID + " is ending, and has not been told",
+		Try: "tell it again once it has ended",
 	})
 	defer stop()
 	for {
@@ -136,7 +144,8 @@ func storeGuidanceFor(ctx context.Context, u *scope.User, f record.Found, text s
 		if err != nil {
 			return task.CauseOr(ctx, err)
 		}
-		if *f.Task = *t; !errors.Is(refusal, store.ErrEnding) {
+		*f.Task = *t
+		if !errors.Is(refusal, store.ErrEnding) {
 			return refusal
 		}
 		if err := poll.Sleep(ctx, poll.Usual); err != nil {
