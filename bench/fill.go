@@ -44,7 +44,7 @@ func (d *subject) fill(ctx context.Context, count int) (err error) {
 		t.ID, t.Created = fmt.Sprintf("%08x",
 			uint32(i+1)*2654435761), t.Created.Add(
 			-time.Hour-time.Duration(count-i)*(365*24*time.Hour/time.Duration(count)))
-		t.Spec.Goal, t.Fate = fmt.Sprintf("Fix issue %d.\n%s", i,
+		t.Spec.Goal, t.Disposition = fmt.Sprintf("Fix issue %d.\n%s", i,
 			strings.Repeat("Some words on what is wrong. ", dice.IntN(30))), task.Merged
 		if n := dice.IntN(100); n < 20 {
 			t.Origin.Project, t.Origin.Root = fmt.Sprint("project ", n), fmt.Sprint("/projects/", n)
@@ -52,7 +52,7 @@ func (d *subject) fill(ctx context.Context, count int) (err error) {
 		if undecided := []task.Status{
 			task.Completed, task.NeedsReview, task.Blocked, task.Stalled, task.Cancelled,
 		}; dice.IntN(5) == 0 {
-			t.Status, t.Fate = undecided[dice.IntN(len(undecided))], ""
+			t.Status, t.Disposition = undecided[dice.IntN(len(undecided))], ""
 		}
 		tasks[i] = &t
 	}

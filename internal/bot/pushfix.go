@@ -53,7 +53,7 @@ func (j *commandJob) pushFix(ctx context.Context) (Outcome, error) {
 	switch {
 	case err != nil:
 		return Outcome{}, err
-	case !r.Status.Offered():
+	case !r.Status.HasResult():
 		return j.keepUndelivered(ctx, pull, stuck(r))
 	case !r.Changed:
 		return unchanged(r), nil

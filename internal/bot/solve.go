@@ -35,13 +35,13 @@ func (j *commandJob) solve(ctx context.Context) (Outcome, error) {
 	switch {
 	case err != nil:
 		return Outcome{}, err
-	case r.Status.Offered() && !r.Changed:
+	case r.Status.HasResult() && !r.Changed:
 		return unchanged(r), nil
-	case !r.Status.Offered() && r.RunReceipt == nil:
+	case !r.Status.HasResult() && r.RunReceipt == nil:
 		return j.pushToOwnBranch(ctx, stuck(r), top.Title)
 	}
 	outcome := Outcome{Result: Done, Task: &r}
-	if !r.Status.Offered() {
+	if !r.Status.HasResult() {
 		outcome, err = j.pushUnlandedSteps(ctx, r)
 		if err != nil || !r.Changed {
 			return outcome, err

@@ -60,7 +60,7 @@ To run the project's tests on a branch, with no model, use temper verify. For so
 		return shown(c, func(r advise.ConfigCheck) document {
 			d := appraisalDocument(r.Assessment, r.Checked, r.Unseen)
 			d.quote("Missing", "", bullets(r.Missing))
-			if r.Remedy != nil && r.Remedy.Change != nil && r.Remedy.Change.Fate == task.Applied {
+			if r.Remedy != nil && r.Remedy.Change != nil && r.Remedy.Change.Disposition == task.Applied {
 				d.add("Score", "from before the fix; temper check gives a new one")
 			}
 			return withRemedy(d, r.Remedy)
@@ -148,7 +148,7 @@ func withRemedy(d document, r *advise.FixResult) document {
 		d.add("Fix", "there is no grave finding that a model may mend")
 	} else {
 		change := changeDocument(*r.Change)
-		if r.Change.Fate == task.Applied {
+		if r.Change.Disposition == task.Applied {
 			change.title = fmt.Sprintf("%s is written; by a second scan %d fixed, %d still there, %d new, %d unconfirmed", r.Change.TaskID, len(r.Fixed), len(r.Remaining), len(r.New), len(r.Unconfirmed))
 		}
 		d.add("Fix", change.title)

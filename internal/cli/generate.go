@@ -211,7 +211,7 @@ func changeDocument(r record.Receipt) document {
 	case r.Verified:
 		d.colour = green
 	case r.Status == task.AwaitingApproval:
-		d.title, r.Reason = strings.TrimSuffix(r.TaskID+" awaits approval, and nothing is written; "+string(r.Fate), "; "), ""
+		d.title, r.Reason = strings.TrimSuffix(r.TaskID+" awaits approval, and nothing is written; "+string(r.Disposition), "; "), ""
 	case !r.Status.Done():
 		d.title, d.colour = d.title+", and nothing is written", red
 	}
@@ -230,7 +230,7 @@ func changeDocument(r record.Receipt) document {
 	d.add("Cost", costWords(r))
 	d.add("Note", r.Notes...)
 	switch id := r.TaskID; {
-	case r.Fate == task.Applied:
+	case r.Disposition == task.Applied:
 		d.add("Undo", "temper rollback "+id)
 	case r.Status == task.AwaitingApproval && r.Risk == "HIGH":
 		d.add("Next", "temper apply "+id+" --approve "+short(r.Digest))

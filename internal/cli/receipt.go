@@ -28,7 +28,7 @@ func receiptDocument(r record.Receipt) document {
 	}
 	addChecks(&d, r.Evidence)
 	d.add("Changed", task.Some(r.Files, 5))
-	if r.Fate != task.Discarded {
+	if r.Disposition != task.Discarded {
 		d.add("Branch", r.Branch)
 	}
 	d.add("Pull request", r.PullRequest)
@@ -113,7 +113,7 @@ func costWords(r record.Receipt) string {
 func nextStep(r record.Receipt) string {
 	id := r.TaskID
 	switch {
-	case r.Fate != "":
+	case r.Disposition != "":
 		return ""
 	case r.Status.Held():
 		return "temper logs -f " + id

@@ -75,7 +75,10 @@ func (d Deliverer) DeleteBranch(ctx context.Context, t *task.Task) error {
 		return err
 	}
 	if checkedOut {
-		return &task.Problem{Kind: task.Conflict, Cause: "the branch " + branch + " is checked out", Try: "switch to another branch first"}
+		return &task.Problem{
+			Kind: task.Conflict, Cause: "the branch " + branch + " is checked out",
+			Try: "switch to another branch first",
+		}
 	}
 	if err := d.Project.Snapshots.KeepCommit(ctx, t.ID, snapshot.Deleted, tip, t.Origin.Head); err != nil {
 		return err
@@ -84,7 +87,8 @@ func (d Deliverer) DeleteBranch(ctx context.Context, t *task.Task) error {
 	return err
 }
 
-// IsMerged reports whether the task's branch still exists, is not checked out, and holds nothing that the user's commit lacks.
+// IsMerged reports whether the task's branch still exists, is not checked out, and holds nothing that
+// the user's commit lacks.
 func (d Deliverer) IsMerged(ctx context.Context, t *task.Task) (bool, error) {
 	if t.Delivered.Branch == "" {
 		return false, nil
@@ -98,7 +102,7 @@ func (d Deliverer) IsMerged(ctx context.Context, t *task.Task) (bool, error) {
 		return false, err
 	}
 	repo := d.Project.Repo
-	if has, err := repo.IsAncestor(ctx, tip, head); err != nil || has || t.Fate != task.Merged {
+	if has, err := repo.IsAncestor(ctx, tip, head); err != nil || has || t.Disposition != task.Merged {
 		return has, err
 	}
 	// The change may have been merged without its commit. That it was merged once does not mean that it is still there.

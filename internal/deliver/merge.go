@@ -43,7 +43,7 @@ func (d Deliverer) merge(ctx context.Context, t *task.Task) error {
 	if on, _ := d.Project.User.Run(ctx, "symbolic-ref", "--quiet", "HEAD"); on == "refs/heads/"+t.Delivered.Branch {
 		return task.Invalid("you are on the task's own branch", "switch to the branch that it is to go into")
 	}
-	if tip == "" && t.Fate == task.Discarded {
+	if tip == "" && t.Disposition == task.Discarded {
 		tip, err = d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
 		if err != nil {
 			return err

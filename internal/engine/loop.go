@@ -87,8 +87,10 @@ type Loop struct {
 func (l Loop) Run(ctx context.Context, t *task.Task) error {
 	r := &run{Loop: l, task: t, ticked: time.Now()}
 	ending := EndingOf(r.work(ctx))
-	if t.Step != nil && t.Step.Doubt != "" && ending.Status.Done() {
-		ending = task.Ending{Status: task.NeedsReview, Reason: "builds on " + t.Step.Doubt + ", which needs review"}
+	if t.Step != nil && t.Step.ReviewSource != "" && ending.Status.Done() {
+		ending = task.Ending{
+			Status: task.NeedsReview, Reason: "builds on " + t.Step.ReviewSource + ", which needs review",
+		}
 	}
 	return r.finish(context.WithoutCancel(ctx), ending)
 }

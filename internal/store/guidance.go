@@ -20,16 +20,20 @@ func (s *Store) Tell(ctx context.Context, id, text string) error {
 		var status task.Status
 		var closing, step bool
 		// Writing the row puts this wholly before or after the holder's last look.
-		err := tx.QueryRowContext(ctx, `UPDATE tasks SET closing = closing WHERE id = $1 RETURNING status, closing, run <> ''`, id).Scan(&status, &closing, &step)
+		err := tx.QueryRowContext(ctx,
+			`UPDATE tasks SET closing = closing WHERE id = $1 RETURNING status, closing, run <> ''`, id).
+			Scan(&status, &closing, &step)
 		switch {
 		case err != nil:
 			return err
 		case closing:
 			return ErrEnding
-		case status.Done() || status == task.AwaitingApproval || step && status.Offered():
+		case status.Done() || status == task.AwaitingApproval || step && status.HasResult():
 			return ErrClosed
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO guidance VALUES ($1, (SELECT count(*) + 1 FROM guidance WHERE task_id = $1), $2, $3)`, id, now(), storable(text))
+		_, err = tx.ExecContext(ctx,
+			`INSERT INTO guidance VALUES ($1, (SELECT count(*) + 1 FROM guidance WHERE task_id = $1), $2, $3)`, id,
+			now(), storable(text))
 		return err
 	})
 }
@@ -45,7 +49,8 @@ func (s *Store) Guidance(ctx context.Context, t *task.Task) ([]string, error) {
 }
 
 func guidance(ctx context.Context, from querier, t *task.Task) ([]string, error) {
-	rows, err := from.QueryContext(ctx, `SELECT text FROM guidance WHERE task_id = $1 AND seq > $2 ORDER BY seq`, t.ID, len(t.Guidance))
+	rows, err := from.QueryContext(ctx, `SELECT text FROM guidance WHERE task_id = $1 AND seq > $2 ORDER BY seq`, t.ID,
+		len(t.Guidance))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +63,8 @@ func (l *Lease) Guidance(t *task.Task, last bool) (told []string, err error) {
 		return l.store.Guidance(context.Background(), t)
 	}
 	err = l.holding(nil, func(ctx context.Context, tx *sql.Tx) (err error) {
-		if told, err = guidance(ctx, tx, t); err == nil && len(told) == 0 {
+		told, err = guidance(ctx, tx, t)
+		if err == nil && len(told) == 0 {
 			_, err = tx.ExecContext(ctx, `UPDATE tasks SET closing = TRUE WHERE id = $1`, l.id)
 		}
 		return err

@@ -13,10 +13,10 @@ import (
 
 // A Class is all that tasks are counted by.
 type Class struct {
-	Status   task.Status `json:"status"`
-	Stage    task.Stage  `json:"stage,omitempty"`
-	Fate     task.Fate   `json:"fate,omitempty"`
-	Verified bool        `json:"verified,omitempty"`
+	Status      task.Status      `json:"status"`
+	Stage       task.Stage       `json:"stage,omitempty"`
+	Disposition task.Disposition `json:"fate,omitempty"`
+	Verified    bool             `json:"verified,omitempty"`
 	// Run is set for a run, Step for a part of one, and Config where the work is config files.
 	Run    task.RunKind `json:"run,omitempty"`
 	Step   bool         `json:"step,omitempty"`
@@ -32,9 +32,10 @@ const pricedMark = `,"priced":true`
 // ClassOf returns a task's class. spent says whether it has spending in the sums.
 func ClassOf(t *task.Task, spent bool) Class {
 	return Class{
-		Status: t.Status, Stage: t.Stage(), Fate: t.Fate, Verified: t.Verified(),
+		Status: t.Status, Stage: t.Stage(), Disposition: t.Disposition, Verified: t.Verified(),
 		Run: cmp.Or(t.Run, &task.Run{}).Kind, Step: t.Step != nil, Config: t.Spec.Config != nil,
-		Unreported: t.Run == nil && len(t.Iterations) > 0 && !t.Spend.Reported, Priced: t.Run == nil && t.Spend.Reported && spent,
+		Unreported: t.Run == nil && len(t.Iterations) > 0 && !t.Spend.Reported,
+		Priced:     t.Run == nil && t.Spend.Reported && spent,
 	}
 }
 
@@ -51,7 +52,8 @@ type Tally struct {
 
 // Tallies counts a project's tasks, or with no project all. Its time does not grow with their number.
 func (s *Store) Tallies(ctx context.Context, project string) ([]Tally, error) {
-	rows, err := s.db.QueryContext(ctx, `SELECT class, sum(tasks) FROM tallies WHERE tasks > 0 AND ($1 = '' OR project = $1) GROUP BY class`, project)
+	rows, err := s.db.QueryContext(ctx,
+		`SELECT class, sum(tasks) FROM tallies WHERE tasks > 0 AND ($1 = '' OR project = $1) GROUP BY class`, project)
 	if err != nil {
 		return nil, err
 	}
@@ -69,11 +71,15 @@ type tallyDeltas map[[2]string]int
 
 // apply writes in one order, so that no two transactions wait for each other.
 func (s tallyDeltas) apply(ctx context.Context, tx *sql.Tx) error {
-	for _, key := range slices.SortedFunc(maps.Keys(s), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(s), func(a, b [2]string) int {
+		return slices.Compare(a[:], b[:])
+	}) {
 		if s[key] == 0 {
 			continue
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO tallies VALUES ($1, $2, $3) ON CONFLICT (project, class) DO UPDATE SET tasks = tallies.tasks + $3`, key[0], key[1], s[key])
+		_, err := tx.ExecContext(ctx,
+			`INSERT INTO tallies VALUES ($1, $2, $3) ON CONFLICT (project, class) DO UPDATE SET tasks = `+
+				`tallies.tasks + $3`, key[0], key[1], s[key])
 		if err != nil {
 			return err
 		}
@@ -83,6 +89,7 @@ func (s tallyDeltas) apply(ctx context.Context, tx *sql.Tx) error {
 
 // retally counts all tasks anew, by the classes that they are stored with.
 func retally(ctx context.Context, tx *sql.Tx) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM tallies; INSERT INTO tallies SELECT project, class, count(*) FROM tasks GROUP BY project, class`)
+	_, err := tx.ExecContext(ctx,
+		`DELETE FROM tallies; INSERT INTO tallies SELECT project, class, count(*) FROM tasks GROUP BY project, class`)
 	return err
 }

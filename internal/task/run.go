@@ -60,8 +60,8 @@ type Step struct {
 	Index int `json:"index"`
 	// Prior is what the steps that this one builds on have reported.
 	Prior []Summary `json:"prior,omitempty"`
-	// Doubt names a step that this one builds on, and that needs review.
-	Doubt string `json:"doubt,omitempty"`
+	// ReviewSource names a step that this one builds on, and that needs review.
+	ReviewSource string `json:"doubt,omitempty"`
 	// Conflicts are the files in which merging other steps' work left conflict markers.
 	Conflicts []string `json:"conflicts,omitempty"`
 }

@@ -21,7 +21,7 @@ func (t *Task) Stage() Stage {
 	switch w := t.Spec.Workspace; {
 	case t.Status.Held():
 		return StageLive
-	case t.Fate != "" || t.Step != nil || w.ForGitHub:
+	case t.Disposition != "" || t.Step != nil || w.ForGitHub:
 		return ""
 	case t.Status == Blocked || t.Status == NeedsReview || t.Status == AwaitingApproval:
 		return StageAsking

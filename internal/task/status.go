@@ -37,8 +37,8 @@ func (s Status) Held() bool { return s == Queued || s == Running || s == Waiting
 // Done reports whether the goal was met, so that nothing is left to resume.
 func (s Status) Done() bool { return s == Completed || s == Unchanged }
 
-// Offered reports whether the work was finished, though a person may still have to look at it.
-func (s Status) Offered() bool { return s.Done() || s == NeedsReview }
+// HasResult reports whether the work was finished, though a person may still have to look at it.
+func (s Status) HasResult() bool { return s.Done() || s == NeedsReview }
 
 // An Ending is a status with its explanation.
 type Ending struct {

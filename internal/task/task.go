@@ -44,18 +44,18 @@ type Task struct {
 	Conversation string `json:"conversation,omitempty"`
 	// MidTurn is true from the moment that the agent is called until its iteration is stored.
 	MidTurn bool `json:"mid_turn,omitempty"`
-	// Rung is the index of the model that is at work.
-	Rung int `json:"rung,omitempty"`
+	// ModelIndex is the index of the model that is at work.
+	ModelIndex int `json:"rung,omitempty"`
 
 	Spend Usage `json:"spend"`
 	// Ceiling is the spend up to which the turn in progress has reserved of its run's budget.
 	Ceiling float64       `json:"ceiling,omitempty"`
 	Elapsed time.Duration `json:"elapsed"`
 
-	Delivered Delivered `json:"delivered"`
-	Proposed  Proposed  `json:"proposed,omitzero"`
-	Approved  bool      `json:"approved,omitempty"`
-	Fate      Fate      `json:"fate,omitempty"`
+	Delivered   Delivered   `json:"delivered"`
+	Proposed    Proposed    `json:"proposed,omitzero"`
+	Approved    bool        `json:"approved,omitempty"`
+	Disposition Disposition `json:"fate,omitempty"`
 }
 
 // Origin is where and from what a task started.
@@ -80,9 +80,9 @@ type Delivered struct {
 	// Of is the snapshot that Commit was made from.
 	Of   Snapshot `json:"of,omitempty"`
 	Note string   `json:"note,omitempty"`
-	// Shortfall says why finished work has not gone as far as was asked: into the user's files, a
+	// DeliveryError says why finished work has not gone as far as was asked: into the user's files, a
 	// pull request or a merge.
-	Shortfall string `json:"shortfall,omitempty"`
+	DeliveryError string `json:"shortfall,omitempty"`
 }
 
 // Proposed is the pull request that was opened for a task, and the commit that was last pushed to it.
@@ -91,15 +91,15 @@ type Proposed struct {
 	Commit  string `json:"commit"`
 }
 
-// Fate is what a person did with a task's work.
-type Fate string
+// Disposition is what a person did with a task's work.
+type Disposition string
 
-// The fates. A task whose work still waits for a decision has none.
+// The dispositions. A task whose work still waits for a decision has none.
 const (
-	Merged     Fate = "merged"
-	Discarded  Fate = "discarded"
-	Applied    Fate = "applied"
-	RolledBack Fate = "rolled_back"
+	Merged     Disposition = "merged"
+	Discarded  Disposition = "discarded"
+	Applied    Disposition = "applied"
+	RolledBack Disposition = "rolled_back"
 )
 
 // An Iteration is one finished turn of the agent.
@@ -114,7 +114,7 @@ type Iteration struct {
 }
 
 // Model returns the model that is at work.
-func (t *Task) Model() string { return t.Spec.Agent.Models()[t.Rung] }
+func (t *Task) Model() string { return t.Spec.Agent.Models()[t.ModelIndex] }
 
 // Name returns what the task is called in a branch or a commit.
 func (t *Task) Name() string {
@@ -160,8 +160,8 @@ func (t *Task) Changed() bool { return t.Work != t.Origin.Base }
 
 // OwesPullRequest reports whether finished work was to be proposed, and has not been as it now stands.
 func (t *Task) OwesPullRequest() bool {
-	return t.Spec.Workspace.AutoPR && t.Status.Offered() &&
-		t.Changed() && t.Fate == "" && (t.Proposed.Address == "" || t.Proposed.Commit != t.Delivered.Commit)
+	return t.Spec.Workspace.AutoPR && t.Status.HasResult() &&
+		t.Changed() && t.Disposition == "" && (t.Proposed.Address == "" || t.Proposed.Commit != t.Delivered.Commit)
 }
 
 // Budget returns the most that the task may spend, and false if nothing caps it.

@@ -70,7 +70,7 @@ type offer struct{ key, verb string }
 
 func offers(r record.Receipt) (all []offer) {
 	add := func(key, verb string, so bool) {
-		if so && r.Fate == "" {
+		if so && r.Disposition == "" {
 			all = append(all, offer{key, verb})
 		}
 	}
@@ -79,7 +79,7 @@ func offers(r record.Receipt) (all []offer) {
 	add("t", "answer", r.Status == task.Blocked)
 	add("t", "tell", live)
 	add("a", "approve", whole && waits)
-	add("m", "merge", whole && r.Status.Offered() && !r.InPlace)
+	add("m", "merge", whole && r.Status.HasResult() && !r.InPlace)
 	add("r", "resume", !live && !waits && !r.Status.Done() && r.Status != task.Blocked)
 	add("k", "kill", live)
 	add("x", "discard", !live && r.RunID == "" && (r.Changed || !r.Status.Done()))
@@ -118,7 +118,7 @@ type operation func(ctx context.Context, u *scope.User, id string) (record.Recei
 func decision(r record.Receipt, question, doing string, op operation) *action {
 	do := func(ctx context.Context, u *scope.User) (string, error) {
 		after, err := op(ctx, u, r.TaskID)
-		if err == nil && after.Status == task.AwaitingApproval && after.Fate == "" {
+		if err == nil && after.Status == task.AwaitingApproval && after.Disposition == "" {
 			err = &task.Problem{
 				Cause: "nothing was written: the change is of high risk",
 				Try:   "read its diff with d, and approve it there",

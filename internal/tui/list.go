@@ -108,8 +108,8 @@ func standing(r record.Receipt) (mark, word string, _ style) {
 		return "○", word, cyan
 	}
 	switch {
-	case r.Fate != "":
-		return map[bool]string{true: "✓", false: "·"}[r.Verified], strings.ReplaceAll(string(r.Fate), "_", " "), faint
+	case r.Disposition != "":
+		return map[bool]string{true: "✓", false: "·"}[r.Verified], strings.ReplaceAll(string(r.Disposition), "_", " "), faint
 	case r.Verified:
 		return "✓", "verified", green
 	}

@@ -11,12 +11,14 @@ import (
 func TestAnUpdateIsAnEditThatNeedsApproval(t *testing.T) {
 	saved := "\ufeff" + strings.TrimSuffix(strings.ReplaceAll(compose, "\n", "\r\n"), "\r\n")
 	u := newUser(t, rig.Files{"docker-compose.yml": saved, "terraform.tfstate": "the-state"},
-		edit("docker-compose.yml", "  db:\n", redis+"    command: [redis-server, --requirepass, __SECRET_1__]\n  db:\n"))
+		edit("docker-compose.yml", "  db:\n",
+			redis+"    command: [redis-server, --requirepass, __SECRET_1__]\n  db:\n"))
 	u.Sh("chmod 640 docker-compose.yml")
 	shown := u.says(3, args("Add a Redis service to docker-compose"), "+  redis:", "nothing is written", "temper apply")
 	u.says(3, args("merge"), "nothing is written")
 	u.has("docker-compose.yml", saved)
-	if request := u.lastRequest(); request.Mentions("hunter2") || request.Mentions("the-state") || !request.Mentions("pinned on purpose") || strings.Contains(shown.String(), "hunter2") {
+	if request := u.lastRequest(); request.Mentions("hunter2") || request.Mentions("the-state") ||
+		!request.Mentions("pinned on purpose") || strings.Contains(shown.String(), "hunter2") {
 		t.Errorf("%s\n%s", request.Body, shown)
 	}
 
@@ -54,15 +56,22 @@ func TestNothingBrokenIsWritten(t *testing.T) {
 	}{
 		"a reply that is cut off":       {scripted.Step{Text: whole[:60], End: scripted.CutOff}, "limit"},
 		"a rewrite without the remarks": {scripted.Say(strings.SplitN(whole, "\n", 2)[1]), "comment"},
-		"an invalid edit":               {scripted.Say(edit("docker-compose.yml", "", "  redis:\n    imgae: redis\n")), "imgae"},
-		"a secret that is made up":      {scripted.Say(edit("docker-compose.yml", "", redis+"    user: __SECRET_9__\n")), "stands for nothing"},
-		"another file":                  {scripted.Say(file("compose.override.yml", "services: {}\n")), "only docker-compose.yml"},
+		"an invalid edit": {
+			scripted.Say(edit("docker-compose.yml", "", "  redis:\n    imgae: redis\n")), "imgae",
+		},
+		"a secret that is made up": {
+			scripted.Say(edit("docker-compose.yml", "", redis+"    user: __SECRET_9__\n")), "stands for nothing",
+		},
+		"another file": {
+			scripted.Say(file("compose.override.yml", "services: {}\n")), "only docker-compose.yml",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, rig.Files{"docker-compose.yml": compose})
 			u.model.Play(c.step, c.step, c.step, c.step, c.step, scripted.Say(whole))
 			before := u.State()
-			if outcome := u.Temper("--yes", "Add Redis to docker-compose.yml"); outcome.Exit == 0 || outcome.Exit > 2 || !strings.Contains(outcome.String(), c.says) ||
+			if outcome := u.Temper("--yes", "Add Redis to docker-compose.yml"); outcome.Exit == 0 ||
+				outcome.Exit > 2 || !strings.Contains(outcome.String(), c.says) ||
 				u.State() != before || len(u.model.Requests()) != 5 {
 				t.Error(len(u.model.Requests()), outcome)
 			}
@@ -74,18 +83,21 @@ func TestARemovalIsQuestionedAndCalledOut(t *testing.T) {
 	drop := edit("docker-compose.yml", "  web:\n    image: nginx:1.27   # pinned on purpose\n", redis)
 	u := newUser(t, rig.Files{"docker-compose.yml": compose}, drop, edit("docker-compose.yml", "", "# It had to go.\n"))
 	r := u.receipt(3, "--yes", "Add Redis to docker-compose")
-	if !u.lastRequest().Mentions("This removes service web") || r.Risk != "HIGH" || strings.Join(r.Removes, "") != "service web in docker-compose.yml" {
+	if !u.lastRequest().Mentions("This removes service web") ||
+		r.Risk != "HIGH" || strings.Join(r.Removes, "") != "service web in docker-compose.yml" {
 		t.Errorf("%+v", r.Change)
 	}
 	u.says(3, args("apply", "--approve", strings.Repeat("0", 12)), "digest")
 	u.has("docker-compose.yml", compose)
-	if r = u.receipt(0, "apply", "--approve", r.Digest[:12]); r.Verified || r.Fate != "applied" {
+	r = u.receipt(0, "apply", "--approve", r.Digest[:12])
+	if r.Verified || r.Disposition != "applied" {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestOldErrorsDoNotBlockAndTheChecksCanBeSkipped(t *testing.T) {
-	u := newUser(t, rig.Files{"compose.yaml": "services:\n  web:\n    imgae: nginx\n"}, edit("compose.yaml", "", redis), edit("compose.yaml", "", "nonsense: 1\n"))
+	u := newUser(t, rig.Files{"compose.yaml": "services:\n  web:\n    imgae: nginx\n"}, edit("compose.yaml", "", redis),
+		edit("compose.yaml", "", "nonsense: 1\n"))
 	u.says(0, args("-y", "Add Redis to compose"), "verified", "was wrong before")
 	u.says(0, args("generate", "add nonsense", "--file", "compose.yaml", "--skip-verify", "-y"), "not verified")
 }
@@ -95,12 +107,14 @@ func TestThePolicyHoldsForEveryWrite(t *testing.T) {
 	u.Sh("mkdir ../outside; ln -s ../outside linked; git add -A; git commit -qm link")
 	before := u.State()
 	for name, why := range map[string]string{
-		"../outside/main.tf": "not a plain path", "/tmp/main.tf": "not a plain path", "linked/main.tf": "behind a link", "prod/main.tf": "deny_paths",
-		"src/main.go": "may write only", ".git/hooks/a.tf": "of git's", "big.tf": "limit of 100 bytes",
+		"../outside/main.tf": "not a plain path", "/tmp/main.tf": "not a plain path", "linked/main.tf": "behind a link",
+		"prod/main.tf": "deny_paths",
+		"src/main.go":  "may write only", ".git/hooks/a.tf": "of git's", "big.tf": "limit of 100 bytes",
 	} {
 		reply := file(name, "locals {}\n"+strings.Repeat("#", 100)+"\n")
 		u.replies(reply, reply, reply, reply, reply)
-		if outcome := u.Temper("--yes", "--allow-all-paths", "write some terraform"); outcome.Exit == 0 || !strings.Contains(outcome.String(), why) || u.State() != before {
+		if outcome := u.Temper("--yes", "--allow-all-paths", "write some terraform"); outcome.Exit == 0 ||
+			!strings.Contains(outcome.String(), why) || u.State() != before {
 			t.Errorf("%s:\n%s", name, outcome)
 		}
 	}
@@ -135,7 +149,8 @@ func TestPromptsThatAreNoConfig(t *testing.T) {
 
 func TestAnInPlaceRunIsRolledBack(t *testing.T) {
 	u := newUser(t, rig.Files{"answer": "wrong\n"})
-	u.says(0, args("run", "fix it", "--in-place", "--check", "grep -q right answer", "--agent-command", u.Agent("echo right >answer")))
+	u.says(0, args("run", "fix it", "--in-place", "--check", "grep -q right answer", "--agent-command",
+		u.Agent("echo right >answer")))
 	u.Write(rig.Files{"answer": "mine\n", "other": "mine\n"})
 	u.says(1, args("rollback", "last"))
 	u.says(0, args("rollback", "last", "--force"))
@@ -144,8 +159,11 @@ func TestAnInPlaceRunIsRolledBack(t *testing.T) {
 }
 
 func TestTheFileThatIsMeantIsTheOneThatChanges(t *testing.T) {
-	const web, workflow = "services:\n  web:\n    image: nginx\n", "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: make\n"
-	u := newUser(t, rig.Files{"docker-compose.yml": web, "a/docker-compose.yml": web, ".github/workflows/release.yml": workflow},
+	const web, workflow = "services:\n  web:\n    image: nginx\n", "on: push\njobs:\n  a:\n    runs-on: " +
+		"ubuntu-latest\n    steps:\n      - run: make\n"
+	u := newUser(t, rig.Files{
+		"docker-compose.yml": web, "a/docker-compose.yml": web, ".github/workflows/release.yml": workflow,
+	},
 		file("compose.yaml", "services:\n"+redis), edit("docker-compose.yml", "", redis))
 	top := u.Dir
 	u.Dir += "/a"

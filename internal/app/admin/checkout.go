@@ -79,7 +79,7 @@ func DescribeGit(ctx context.Context, p *scope.Project) (GitStatus, error) {
 	}
 	tasks, err := record.List(ctx, p.User, record.Listing{})
 	for _, r := range tasks {
-		if r.Branch != "" && r.Fate == "" && r.RunID == "" {
+		if r.Branch != "" && r.Disposition == "" && r.RunID == "" {
 			s.Undecided = append(s.Undecided, r.Branch)
 		}
 	}

@@ -238,7 +238,7 @@ func projectFigures(ctx context.Context, u *scope.User) (*Figures, error) {
 		}
 	}
 	for _, r := range receipts {
-		count(&f.Waiting, r.RunID == "" && r.Changed && !r.InPlace && r.Fate == "" && !r.Status.Held())
+		count(&f.Waiting, r.RunID == "" && r.Changed && !r.InPlace && r.Disposition == "" && !r.Status.Held())
 		if r.RunReceipt == nil {
 			f.Tasks, f.CostUSD = f.Tasks+1, task.RoundUSD(f.CostUSD+r.CostUSD)
 			count(&f.Verified, r.Verified)

@@ -211,7 +211,7 @@ func (p *pruner) pruneKeptFiles(ctx context.Context) error {
 				continue
 			}
 			// Whoever prunes by hand after a discard wants the space now.
-			unwanted := all == aside && !p.asked.Routine && t.Fate == task.Discarded
+			unwanted := all == aside && !p.asked.Routine && t.Disposition == task.Discarded
 			if !unwanted && (!old || !p.isUnneeded(ctx, nil, t)) {
 				continue
 			}
@@ -301,7 +301,7 @@ func (p *pruner) pruneRepository(ctx context.Context, project *workspace.Project
 // with that of the run in which it has landed.
 func (p *pruner) isUnneeded(ctx context.Context, project *workspace.Project, t *task.Task) bool {
 	clone := project != nil && project.IsClone()
-	if t.Fate != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) ||
+	if t.Disposition != "" || t.Status.Done() && (!t.Changed() || t.Spec.Workspace.InPlace && t.Step == nil) ||
 		clone && project.HasPushed(ctx, t) {
 		return true
 	} else if t.Step == nil {
@@ -309,7 +309,8 @@ func (p *pruner) isUnneeded(ctx context.Context, project *workspace.Project, t *
 		return clone && !t.Changed() && t.Run == nil && t.Status != task.Interrupted
 	}
 	run, _, _ := p.endedTask(ctx, t.Step.Run)
-	return run != nil && (run.Fate == task.Discarded || run.Run.LandedSet()[t.ID] && p.isUnneeded(ctx, project, run))
+	return run != nil &&
+		(run.Disposition == task.Discarded || run.Run.LandedSet()[t.ID] && p.isUnneeded(ctx, project, run))
 }
 
 // pruneTask removes a task's branch if that has been merged, and its snapshots if they are old and not needed.
@@ -353,7 +354,7 @@ func (p *pruner) dropSnapshots(
 		return false, err
 	}
 	defer lease.Release()
-	if t.Status != seen.Status || t.Work != seen.Work || t.Fate != seen.Fate {
+	if t.Status != seen.Status || t.Work != seen.Work || t.Disposition != seen.Disposition {
 		return false, nil
 	}
 	if branch {
@@ -366,7 +367,7 @@ func (p *pruner) dropSnapshots(
 		return true, err
 	}
 	if branch {
-		t.Fate = task.Merged
+		t.Disposition = task.Merged
 	}
 	return true, lease.Save(t, task.Event{Kind: task.EventStatus, Text: "pruned"})
 }

@@ -55,7 +55,7 @@ type Skipped struct {
 }
 
 // written reports whether the user's files have changed.
-func (r *FixResult) written() bool { return r.Change != nil && r.Change.Fate == task.Applied }
+func (r *FixResult) written() bool { return r.Change != nil && r.Change.Disposition == task.Applied }
 
 // fixFindings has the loop for config files edit the files that the findings name, and no others.
 // It returns the places of those that it took on.

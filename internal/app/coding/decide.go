@@ -41,9 +41,9 @@ func Merge(ctx context.Context, f record.Found) (record.Receipt, error) {
 		switch {
 		case !f.Changed() && len(f.Scope.Checkout.Spares(f.ID).Changed()) == 0:
 			return "", task.Invalid("task "+f.ID+" changed nothing, so there is nothing to merge", "")
-		case f.Spec.Workspace.InPlace && f.Fate != task.Discarded:
+		case f.Spec.Workspace.InPlace && f.Disposition != task.Discarded:
 			return "already in your files", nil
-		case f.Status != task.Completed && f.Fate != task.Merged:
+		case f.Status != task.Completed && f.Disposition != task.Merged:
 			situation := fmt.Sprintf("task %s is %s: %s", f.ID, f.Status, f.Reason)
 			try := "read temper diff " + f.ID + ", then temper merge --yes " + f.ID
 			if err := f.Scope.Confirm(situation, "Merge it all the same?", try); err != nil {
@@ -53,7 +53,7 @@ func Merge(ctx context.Context, f record.Found) (record.Receipt, error) {
 		if err := f.Scope.Deliverer().Merge(ctx, f.Task); err != nil {
 			return "", err
 		}
-		f.Fate = task.Merged
+		f.Disposition = task.Merged
 		if f.Status == task.NeedsReview {
 			approve(f.Task)
 		}
@@ -65,11 +65,11 @@ func Merge(ctx context.Context, f record.Found) (record.Receipt, error) {
 func Discard(ctx context.Context, f record.Found) (record.Receipt, error) {
 	return f.Decide(ctx, func() (string, error) {
 		switch {
-		case f.Fate == task.Discarded:
+		case f.Disposition == task.Discarded:
 			return "already discarded", nil
 		case f.Spec.Workspace.InPlace:
 			return "discarded", undo(ctx, f, "discard")
-		case f.Fate == task.Merged:
+		case f.Disposition == task.Merged:
 			return "", task.Invalid("task "+f.ID+" has been merged", "undo that with git revert")
 		}
 		return "discarded", deleteBranches(ctx, f)
@@ -99,7 +99,7 @@ func deleteBranches(ctx context.Context, f record.Found) error {
 			return err
 		}
 	}
-	f.Fate = task.Discarded
+	f.Disposition = task.Discarded
 	return nil
 }
 
@@ -110,7 +110,7 @@ func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, 
 		case !f.Spec.Workspace.InPlace:
 			return "", task.Invalid("task "+f.ID+" worked on a branch, and not in your files",
 				"temper discard "+f.ID+", or git revert if it is merged")
-		case f.Fate == task.Discarded:
+		case f.Disposition == task.Discarded:
 			return "", task.Invalid("task "+f.ID+" has been undone already", "")
 		case !force:
 			return "rolled back", undo(ctx, f, "rollback")
@@ -118,7 +118,7 @@ func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, 
 		if err := f.Scope.Deliverer().Undo(ctx, f.Task, true); err != nil {
 			return "", err
 		}
-		f.Fate = task.Discarded
+		f.Disposition = task.Discarded
 		f.Scope.Notice("what the files held is kept in " + safewrite.Replaced(f.Scope.Paths.State, f.ID))
 		return "rolled back, over later edits", nil
 	})
@@ -143,6 +143,6 @@ func undo(ctx context.Context, f record.Found, command string) error {
 			return err
 		}
 	}
-	f.Fate = task.Discarded
+	f.Disposition = task.Discarded
 	return deliverer.Undo(ctx, f.Task, false)
 }

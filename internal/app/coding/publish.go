@@ -79,7 +79,7 @@ func idleGitSettings(s config.Loaded) []string {
 // and the receipt says why.
 func (k *kind) Deliver(ctx context.Context, h *runner.Held) (notes []string, _ error) {
 	t, w := h.Task, h.Task.Spec.Workspace
-	if !t.Status.Offered() || !t.Changed() || t.Fate != "" || !w.WriteBack && !w.AutoPR && !w.AutoMerge {
+	if !t.Status.HasResult() || !t.Changed() || t.Disposition != "" || !w.WriteBack && !w.AutoPR && !w.AutoMerge {
 		return nil, nil
 	}
 	var done string
@@ -93,10 +93,10 @@ func (k *kind) Deliver(ctx context.Context, h *runner.Held) (notes []string, _ e
 		done, err = mergeUnasked(ctx, h)
 	}
 	event := task.Event{Kind: task.EventMerge, Text: done}
-	t.Delivered.Shortfall = ""
+	t.Delivered.DeliveryError = ""
 	if err != nil {
-		t.Delivered.Shortfall = h.Scope.Mask(err.Error())
-		event = task.Event{Kind: task.EventNotice, Text: t.Delivered.Shortfall}
+		t.Delivered.DeliveryError = h.Scope.Mask(err.Error())
+		event = task.Event{Kind: task.EventNotice, Text: t.Delivered.DeliveryError}
 	}
 	return nil, h.Lease.Save(t, event)
 }
@@ -150,6 +150,6 @@ func mergeUnasked(ctx context.Context, h *runner.Held) (string, error) {
 	if err := h.Deliverer().Merge(ctx, t); err != nil {
 		return "", err
 	}
-	t.Fate = task.Merged
+	t.Disposition = task.Merged
 	return "merged, as it is verified with a proof", nil
 }

@@ -68,7 +68,7 @@ func judgeCommit(ctx context.Context, h *runner.Held) (*task.Verdict, error) {
 // propose returns the address of the pull request, which has a receipt with the verdict on the commit.
 func propose(ctx context.Context, h *runner.Held, verdict *task.Verdict) (string, error) {
 	t, checkout := h.Task, h.Scope.Git()
-	t.Delivered.Shortfall = ""
+	t.Delivered.DeliveryError = ""
 	receipt := h.Found().Receipt(ctx)
 	if t.Origin.Dirty && verdict != nil {
 		receipt.Evidence, receipt.Proof, receipt.Tree = record.EvidenceOf(verdict), verdict.Proof, string(verdict.Tree)
@@ -111,6 +111,6 @@ func mergePullRequest(ctx context.Context, h *runner.Held, verdict *task.Verdict
 	if err := checkout.MergeWhenGreen(ctx, t.Proposed.Address, t.Proposed.Commit, checksGrace); err != nil {
 		return "", fmt.Errorf("not merged automatically: %w", err)
 	}
-	t.Fate = task.Merged
+	t.Disposition = task.Merged
 	return "the pull request is merged", nil
 }

@@ -85,7 +85,7 @@ func matchSteps(run *task.Task, stored, fresh []*task.Task) runner.Plan {
 		if landed[old.ID] {
 			continue
 		}
-		old.Spec, old.Conversation, old.Rung, old.Reopened = step.Spec, "", 0, len(old.Iterations)
+		old.Spec, old.Conversation, old.ModelIndex, old.Reopened = step.Spec, "", 0, len(old.Iterations)
 		old.Spec.Instructions = run.Spec.Instructions
 		old.Spec.Verify = step.Spec.Verify.With(run.Spec.Verify)
 		old.Ending = task.Ending{Status: task.Pending}

@@ -72,7 +72,7 @@ func Apply(ctx context.Context, p *scope.Project, ref string, o ApplyOptions) (r
 	if err := f.RefuseDiscarded(ctx); err != nil && !o.restores {
 		return record.Receipt{}, err
 	}
-	if f.Fate == task.Applied && !o.DryRun || !f.Changed() {
+	if f.Disposition == task.Applied && !o.DryRun || !f.Changed() {
 		p.Notice(f.ID + " has nothing more to write")
 		return f.Receipt(ctx), nil
 	}

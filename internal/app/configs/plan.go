@@ -171,7 +171,7 @@ func replay(ctx context.Context, p *scope.Project, f record.Found, w ApplyOption
 	}
 	receipt, err := produce(ctx, &cold, d, lib, &w)
 	contents := "other"
-	if t.Work == f.Work || f.Fate == task.Applied && !t.Changed() {
+	if t.Work == f.Work || f.Disposition == task.Applied && !t.Changed() {
 		contents = "the same"
 	}
 	receipt.Notes = append(receipt.Notes, "a replay of "+f.ID+", with "+contents+" contents")

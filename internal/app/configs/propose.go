@@ -81,7 +81,7 @@ func newProposer(
 type heldForApproval struct{}
 
 func (heldForApproval) Deliver(_ context.Context, t *task.Task) (task.Delivered, error) {
-	if t.Step == nil && t.Status.Offered() && t.Changed() {
+	if t.Step == nil && t.Status.HasResult() && t.Changed() {
 		return task.Delivered{}, engine.ErrApprovalNeeded
 	}
 	return task.Delivered{}, nil

@@ -14,13 +14,13 @@ import (
 // Discard withdraws a change that has not been written.
 func Discard(ctx context.Context, f record.Found) (record.Receipt, error) {
 	return f.Decide(ctx, func() (string, error) {
-		switch f.Fate {
+		switch f.Disposition {
 		case task.Discarded:
 			return "already discarded", nil
 		case task.Applied:
 			return "", task.Invalid(f.ID+" has been applied", "temper rollback "+f.ID)
 		}
-		f.Fate = task.Discarded
+		f.Disposition = task.Discarded
 		return "discarded", nil
 	})
 }
@@ -29,7 +29,7 @@ func Discard(ctx context.Context, f record.Found) (record.Receipt, error) {
 // where one has been edited since. What it overwrites is kept in the store.
 func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, error) {
 	return f.Decide(ctx, func() (string, error) {
-		f.Fate = task.RolledBack
+		f.Disposition = task.RolledBack
 		return "rolled back", revertWrite(ctx, f, "rollback", force, func(audit.File) bool { return true })
 	})
 }

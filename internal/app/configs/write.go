@@ -57,7 +57,7 @@ func write(ctx context.Context, h *runner.Held, o ApplyOptions) (warnings []stri
 	if err := writerFor(p.User).Write(ctx, pending, false); err != nil {
 		return nil, err
 	}
-	t.Fate = task.Applied
+	t.Disposition = task.Applied
 	return warnings, h.Become(task.Ending{Status: task.Completed, Reason: t.Verdict().Reason})
 }
 
@@ -221,10 +221,10 @@ func syncWithLastWrite(ctx context.Context, u *scope.User, id string) error {
 	_, err = f.Decide(ctx, func() (string, error) {
 		switch writes[len(writes)-1].Entry.Action {
 		case "write":
-			f.Fate = task.Applied
+			f.Disposition = task.Applied
 			f.Ending = task.Ending{Status: task.Completed, Reason: cmp.Or(f.Verdict(), &task.Verdict{}).Reason}
 		case "rollback":
-			f.Fate = task.RolledBack
+			f.Disposition = task.RolledBack
 		}
 		return "recovered", nil
 	})

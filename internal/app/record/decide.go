@@ -64,14 +64,14 @@ func (f Found) Decide(ctx context.Context, decision func() (string, error)) (Rec
 // so an approval that was given to an old view of the task cannot undo the discard.
 func (f Found) RefuseDiscarded(ctx context.Context) error {
 	t := f.Task
-	if t.Fate == "" && t.Step != nil {
+	if t.Disposition == "" && t.Step != nil {
 		run, err := f.Scope.Store.Task(ctx, t.Step.Run)
 		if err != nil {
 			return fmt.Errorf("read the run of task %s: %w", t.ID, err)
 		}
 		t = run
 	}
-	if t.Fate != task.Discarded {
+	if t.Disposition != task.Discarded {
 		return nil
 	}
 	return task.Invalid("task "+t.ID+" has been discarded", "to have it back, temper merge "+t.ID)

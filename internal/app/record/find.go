@@ -110,8 +110,8 @@ func LastInFiles(ctx context.Context, u *scope.User, ref string) string {
 		return ref
 	}
 	id, _ := Newest(ctx, u, func(t task.Task) bool { // Finding the task reports an error.
-		return t.Fate == task.Applied ||
-			t.Spec.Config == nil && t.Spec.Workspace.InPlace && t.Fate != task.Discarded && t.Changed()
+		return t.Disposition == task.Applied ||
+			t.Spec.Config == nil && t.Spec.Workspace.InPlace && t.Disposition != task.Discarded && t.Changed()
 	})
 	return cmp.Or(id, ref)
 }

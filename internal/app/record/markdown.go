@@ -74,8 +74,8 @@ func (r Receipt) Words() string {
 	} else if r.Status == task.Completed {
 		words += ", not verified"
 	}
-	if r.Fate != "" {
-		words += ", " + string(r.Fate)
+	if r.Disposition != "" {
+		words += ", " + string(r.Disposition)
 	}
 	return words
 }

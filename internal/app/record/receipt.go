@@ -17,11 +17,11 @@ type Receipt struct {
 	Verified bool        `json:"verified"`
 	Proof    task.Proof  `json:"proof"`
 	// Reason says why the task is not verified.
-	Reason string    `json:"reason,omitempty"`
-	Error  string    `json:"error,omitempty"`
-	Try    string    `json:"try,omitempty"`
-	Fate   task.Fate `json:"fate,omitempty"`
-	Prompt string    `json:"prompt"`
+	Reason      string           `json:"reason,omitempty"`
+	Error       string           `json:"error,omitempty"`
+	Try         string           `json:"try,omitempty"`
+	Disposition task.Disposition `json:"fate,omitempty"`
+	Prompt      string           `json:"prompt"`
 	// Output is the agent's last message, which for a read-only task is its result.
 	Output   string `json:"output,omitempty"`
 	ReadOnly bool   `json:"readonly,omitempty"`
@@ -109,7 +109,7 @@ func EvidenceOf(v *task.Verdict) Evidence {
 func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	spec, spend, verdict := t.Spec, t.Spend, t.Verdict()
 	r := Receipt{
-		TaskID: t.ID, Status: t.Status, Verified: t.Verified(), Proof: task.ProofNone, Reason: u.Mask(t.Reason), Try: t.Try, Fate: t.Fate,
+		TaskID: t.ID, Status: t.Status, Verified: t.Verified(), Proof: task.ProofNone, Reason: u.Mask(t.Reason), Try: t.Try, Disposition: t.Disposition,
 		Prompt: u.Mask(spec.Goal), ReadOnly: spec.WantsAnswer(),
 		Agent: spec.Agent.Name, Model: cmp.Or(t.Model(), spend.Model), PaidBy: t.Payer.Label,
 		Iterations: len(t.Iterations), MaxIterations: spec.Limits.Iterations,
@@ -145,11 +145,11 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	} else if t.Origin.Dirty && t.Changed() && !r.InPlace && !spec.Workspace.WriteBack {
 		r.Notes = append(r.Notes, "judged on top of your uncommitted edits, which are not in the commit")
 	}
-	if shortfall := t.Delivered.Shortfall; shortfall != "" && t.Fate == "" {
-		r.Notes = append(r.Notes, shortfall)
+	if failure := t.Delivered.DeliveryError; failure != "" && t.Disposition == "" {
+		r.Notes = append(r.Notes, failure)
 		// Work that is held back for a secret awaits a person, and nothing has failed.
 		if t.OwesPullRequest() && (len(r.Secrets) == 0 || t.Approved) {
-			r.Error, r.Try = shortfall, "temper resume "+t.ID+" tries the pull request again"
+			r.Error, r.Try = failure, "temper resume "+t.ID+" tries the pull request again"
 		}
 	}
 	for _, it := range t.Iterations {

@@ -26,7 +26,7 @@ func (f Found) ImportWork(ctx context.Context, relay *workspace.Relay) error {
 // FetchWork is ImportWork for a task that nobody may have followed. It only reports a failure: without the remote,
 // all but the task's work can still be shown.
 func (f Found) FetchWork(ctx context.Context) {
-	if !f.Delegated() || f.Gone || !f.Changed() || f.Fate != "" || f.Scope.Deliverer().Has(ctx, f.Task) {
+	if !f.Delegated() || f.Gone || !f.Changed() || f.Disposition != "" || f.Scope.Deliverer().Has(ctx, f.Task) {
 		return
 	}
 	if err := f.ImportWork(ctx, f.Scope.Checkout.Relay(f.Task)); err != nil {

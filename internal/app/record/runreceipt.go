@@ -40,7 +40,7 @@ func addSteps(u *scope.User, r *Receipt, run *task.Task, steps []*task.Task) {
 		one.Landed = landed[step.ID]
 		r.Tasks, r.Iterations = append(r.Tasks, one), r.Iterations+one.Iterations
 		switch status := step.Status; {
-		case status.Offered():
+		case status.HasResult():
 			counts.Successful++
 		case status == task.Skipped || status == task.Pending:
 			counts.Skipped++

@@ -75,7 +75,7 @@ func outcomeOf(action, detail string) string {
 	switch status := task.Status(word); {
 	case action == "verdict":
 		return ""
-	case action != "task" || status.Offered():
+	case action != "task" || status.HasResult():
 		return "success"
 	case status == task.Cancelled || status == task.Interrupted:
 		return "cancelled"

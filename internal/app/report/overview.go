@@ -107,7 +107,7 @@ func (o *Overview) count(tallies []store.Tally) {
 		if hasEnded(status) {
 			o.TotalExecutions += o.ByStatus[status]
 		}
-		if status.Offered() {
+		if status.HasResult() {
 			finished += o.ByStatus[status]
 		} else if stoppedUnfinished(status) {
 			o.Failures = append(o.Failures, FailureReason{string(status), o.ByStatus[status]})

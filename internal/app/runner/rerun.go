@@ -79,7 +79,7 @@ func (h *Held) reopenSteps(ctx context.Context, d Draft, asked Resumption, named
 			r.BudgetUSD = 0
 		}
 		step.Spec.Sandbox, step.Spec.Limits.RunBudgetUSD = run.Spec.Sandbox, run.Spec.Limits.RunBudgetUSD
-		if step.Status.Offered() {
+		if step.Status.HasResult() {
 			continue
 		}
 		if err := h.reopen(ctx, d.Kind, step, r); err != nil {
@@ -109,7 +109,7 @@ func redo(d Draft, name string) error {
 		if err := rewind(t, 0); err != nil {
 			return err
 		}
-		t.Ending, t.Delivered, t.Rung, again[t.ID] = task.Ending{Status: task.Pending}, task.Delivered{}, 0, true
+		t.Ending, t.Delivered, t.ModelIndex, again[t.ID] = task.Ending{Status: task.Pending}, task.Delivered{}, 0, true
 	}
 	run := d.Task.Run
 	run.Landed = slices.DeleteFunc(run.Landed, func(id string) bool { return again[id] })

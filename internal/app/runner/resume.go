@@ -80,8 +80,10 @@ func (r Resumption) check(t *task.Task) (finished bool, _ error) {
 		return false, task.Invalid(t.ID+" has no steps", "--from-iteration N")
 	case (t.Status.Done() || t.Status == task.AwaitingApproval) && r.FromIteration == nil && r.FromStep == "":
 		return true, nil
-	case t.Fate == task.Merged || t.Fate == task.Applied || t.Fate == task.Discarded && t.Spec.Workspace.InPlace:
-		return false, task.Invalid(fmt.Sprintf("task %s has been %s", t.ID, t.Fate), "start a new one with temper run")
+	case t.Disposition == task.Merged ||
+		t.Disposition == task.Applied || t.Disposition == task.Discarded && t.Spec.Workspace.InPlace:
+		return false, task.Invalid(fmt.Sprintf("task %s has been %s", t.ID, t.Disposition),
+			"start a new one with temper run")
 	}
 	return false, nil
 }
@@ -117,7 +119,7 @@ func (h *Held) reopen(ctx context.Context, kind Kind, t *task.Task, r Resumption
 	r.ApplyTo(limits)
 	limits.MonthlyUSD, limits.DailyUSD = now.MonthlyUSD, now.DailyUSD
 	t.Spec.Agent.Yolo = t.Spec.Agent.Yolo || r.Yolo
-	t.Fate, t.Approved = "", false
+	t.Disposition, t.Approved = "", false
 	if r.FromIteration != nil {
 		return rewind(t, *r.FromIteration)
 	}

@@ -116,7 +116,7 @@ func (r *Run) Start(steps []int) {
 	defer r.mu.Unlock()
 	for _, step := range steps {
 		h, err := r.claim(step)
-		if err == nil && !h.Task.Status.Offered() {
+		if err == nil && !h.Task.Status.HasResult() {
 			r.prepareStep(step)
 			err = h.Become(task.Ending{Status: task.Queued})
 		}
@@ -167,7 +167,7 @@ func (r *Run) prepareStep(step int) {
 	if t.Changed() || len(t.Iterations) > 0 {
 		return
 	}
-	t.Spec.Instructions, t.Step.Prior, t.Step.Doubt = run.Spec.Instructions, nil, ""
+	t.Spec.Instructions, t.Step.Prior, t.Step.ReviewSource = run.Spec.Instructions, nil, ""
 	if run.Run.Kind != task.BestOf {
 		t.Origin, t.Work = r.Tip(), run.Work
 	}
@@ -181,7 +181,7 @@ func (r *Run) prepareStep(step int) {
 			})
 		}
 		if NeedsOwnReview(earlier) {
-			t.Step.Doubt = cmp.Or(earlier.Step.Doubt, earlier.Step.Name)
+			t.Step.ReviewSource = cmp.Or(earlier.Step.ReviewSource, earlier.Step.Name)
 		}
 	}
 }
@@ -191,7 +191,7 @@ func (r *Run) prepareStep(step int) {
 func NeedsOwnReview(t *task.Task) bool {
 	v := t.Verdict()
 	return t.Status == task.NeedsReview &&
-		(t.Step.Doubt != "" || v == nil || v.Outcome != task.OldFailures || v.Doubtful)
+		(t.Step.ReviewSource != "" || v == nil || v.Outcome != task.OldFailures || v.Doubtful)
 }
 
 // Do works on a step that Start has taken, until it has landed or failed.
@@ -212,7 +212,7 @@ func (r *Run) Do(ctx context.Context, step int) (landed bool) {
 		return err
 	})
 	// Work that was finished when the run was stopped stays finished, and is merged when it is resumed.
-	if err != nil && !landed && (ctx.Err() == nil || !t.Status.Offered()) {
+	if err != nil && !landed && (ctx.Err() == nil || !t.Status.HasResult()) {
 		err = h.Become(engine.EndingOf(err))
 	} else if !landed {
 		err = nil
@@ -235,10 +235,10 @@ func (r *Run) Do(ctx context.Context, step int) (landed bool) {
 func (r *Run) workAndLand(ctx context.Context, step *Held) (landed bool, err error) {
 	t := step.Task
 	for again := true; again && err == nil; again = t.Status.Held() {
-		if !t.Status.Offered() {
+		if !t.Status.HasResult() {
 			err = r.kind.Work(ctx, step)
 		}
-		if err == nil && t.Status.Offered() {
+		if err == nil && t.Status.HasResult() {
 			r.landing.Lock()
 			landed, err = r.kind.Land(ctx, r, step)
 			r.landing.Unlock()

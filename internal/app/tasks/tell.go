@@ -84,13 +84,14 @@ func storeGuidance(ctx context.Context, u *scope.User, f record.Found, text stri
 		if err != nil {
 			return false, err
 		}
-		if run.Fate != "" || run.Status.Done() {
+		if run.Disposition != "" || run.Status.Done() {
 			return false, task.Invalid(fmt.Sprintf("step %s has finished, and takes no more guidance", f.ID),
 				"temper show "+run.ID)
 		}
 	}
-	if f.Fate != "" {
-		return false, task.Invalid(fmt.Sprintf("task %s has been %s", f.ID, f.Fate), "start a new one with temper run")
+	if f.Disposition != "" {
+		return false, task.Invalid(fmt.Sprintf("task %s has been %s", f.ID, f.Disposition),
+			"start a new one with temper run")
 	}
 	listeners := []*task.Task{f.Task}
 	if f.Run != nil {
@@ -125,7 +126,7 @@ func storeGuidance(ctx context.Context, u *scope.User, f record.Found, text stri
 }
 
 func finished(t *task.Task) int {
-	if t.Status.Offered() {
+	if t.Status.HasResult() {
 		return 1
 	}
 	return 0

@@ -27,7 +27,7 @@ func (s *Service) decide(ctx context.Context, ref string, yes bool, do decision)
 			return record.Receipt{}, err
 		}
 		r, err := do(ctx, u, found.ID)
-		if err == nil && r.Status == task.AwaitingApproval && r.Fate == "" {
+		if err == nil && r.Status == task.AwaitingApproval && r.Disposition == "" {
 			err = &task.Problem{
 				Kind:  task.ApprovalNeeded,
 				Cause: "nothing was written: a change of HIGH risk is approved by its digest",

@@ -32,11 +32,11 @@ type taskData struct {
 
 // Undecided reports whether the task has ended, and nobody has said what becomes of it.
 // A step is decided with its run.
-func (d taskData) Undecided() bool { return !d.Status.Held() && d.Fate == "" && d.RunID == "" }
+func (d taskData) Undecided() bool { return !d.Status.Held() && d.Disposition == "" && d.RunID == "" }
 
 // Resumable reports whether the task stopped short of its goal.
 func (d taskData) Resumable() bool {
-	return d.Undecided() && !d.Status.Offered() && d.Status != task.AwaitingApproval
+	return d.Undecided() && !d.Status.HasResult() && d.Status != task.AwaitingApproval
 }
 
 // MoreBudget is the budget that is offered to a task which has spent its own.
@@ -47,7 +47,7 @@ func (d taskData) MoreIterations() int { return d.MaxIterations + 10 }
 
 // Listens reports whether the task can be told something.
 func (d taskData) Listens() bool {
-	return d.Change == nil && (d.Status.Held() || d.Status == task.Blocked && d.Fate == "")
+	return d.Change == nil && (d.Status.Held() || d.Status == task.Blocked && d.Disposition == "")
 }
 
 // Details is what the goal says beyond its headline.

@@ -89,12 +89,12 @@ func visible(page string) string {
 // standing says in a word or two how a task stands.
 func standing(r record.Receipt) string {
 	switch {
-	case r.Fate == task.Discarded || r.Fate == task.RolledBack:
-		return spaced(string(r.Fate))
+	case r.Disposition == task.Discarded || r.Disposition == task.RolledBack:
+		return spaced(string(r.Disposition))
 	case r.Verified:
-		return strings.TrimSuffix("verified, "+string(r.Fate), ", ")
-	case r.Fate != "":
-		return string(r.Fate) + ", not verified"
+		return strings.TrimSuffix("verified, "+string(r.Disposition), ", ")
+	case r.Disposition != "":
+		return string(r.Disposition) + ", not verified"
 	case r.Status == task.Completed:
 		return "not verified"
 	}
@@ -106,11 +106,11 @@ func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 // tone is the class that colours a task. Only verified work is green.
 func tone(r record.Receipt) string {
 	switch {
-	case r.Fate == task.Discarded || r.Fate == task.RolledBack:
+	case r.Disposition == task.Discarded || r.Disposition == task.RolledBack:
 		return "calm"
 	case r.Verified:
 		return "good"
-	case r.Fate != "":
+	case r.Disposition != "":
 		return "calm"
 	}
 	return toneOf(r.Status)
