@@ -7,6 +7,7 @@ import (
 	"temper/internal/app/scope"
 	"temper/internal/cli"
 	"temper/internal/forge/github"
+	"temper/internal/hideenv"
 	"temper/internal/lint/formats"
 	"temper/internal/llm/services"
 	"temper/internal/proc"
@@ -17,6 +18,7 @@ import (
 )
 
 func main() {
+	hideenv.Restore()
 	proc.SuperviseIfAsked()
 	sandbox.ServeIfAsked()
 	safewrite.RecoverIfAsked()

@@ -58,11 +58,11 @@ func (c *cli) showDashboard(ctx context.Context, options tui.Options) error {
 	c.progress.close()
 	options.In, options.Out, options.Colour = c.In, c.Out, bool(c.styled(c.Out))
 	options.Describe = func(r record.Receipt) string { return showDocument(r).text(true, false) }
-	u, err := c.open(ctx)
+	p, err := c.project(ctx)
 	if err != nil {
 		return err
 	}
-	return tui.Run(ctx, u, options)
+	return tui.Run(ctx, p, options)
 }
 
 // runWatched starts a task in the background and opens the dashboard on it. Afterwards it reports the task as it then stands.

@@ -62,7 +62,7 @@ func addSteps(d *document, steps []record.Receipt) {
 	for _, s := range steps {
 		d.table = append(d.table, []string{
 			task.Headline(s.Name, 40), s.TaskID, s.Words(), map[bool]string{true: "yes", false: "no"}[s.Landed],
-			strconv.Itoa(s.Iterations), s.Cost(), task.Lasting(s.DurationMS), task.Headline(s.Reason, 60),
+			strconv.Itoa(s.Iterations), s.Cost().Short(), task.Lasting(s.DurationMS), task.Headline(s.Reason, 60),
 		})
 		if s.ReadOnly {
 			d.quote(task.Headline(s.Name, 80), "", s.Output)
@@ -141,7 +141,7 @@ func listDocument(receipts []record.Receipt) document {
 		} else if r.RunReceipt != nil {
 			iterations = string(r.Kind)
 		}
-		d.table = append(d.table, []string{r.TaskID, r.Words(), iterations, r.Cost(), r.Timestamp.Local().Format("2006-01-02 15:04"), goal})
+		d.table = append(d.table, []string{r.TaskID, r.Words(), iterations, r.Cost().Short(), r.Timestamp.Local().Format("2006-01-02 15:04"), goal})
 	}
 	return d.orElse("No tasks.")
 }

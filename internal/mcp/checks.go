@@ -9,13 +9,13 @@ import (
 )
 
 type lintInput struct {
-	Paths []string `json:"paths,omitempty" jsonschema:"Files and folders of the project. With none, the server's folder."`
+	Paths []string `json:"paths,omitempty" jsonschema:"Files and folders of the project, or else the server's folder."`
 	As    string   `json:"as,omitempty" jsonschema:"The files' format, such as kubernetes, where names do not tell."`
 }
 
 type verifyInput struct {
 	Ref  string `json:"ref,omitempty" jsonschema:"The branch or commit to judge. With none, the files as they are now."`
-	Base string `json:"base,omitempty" jsonschema:"Judge the change since it forked from this, or from the default branch."`
+	Base string `json:"base,omitempty" jsonschema:"Judge the change since it forked from this, or the default branch."`
 }
 
 type scanInput struct {

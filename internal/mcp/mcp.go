@@ -65,7 +65,9 @@ type tool struct {
 
 // addTool offers a tool. Each call has a scope of its own, whose events are the call's progress.
 func addTool[In, Out any](s server, t tool, do func(context.Context, *scope.User, In) (Out, error)) {
-	hints := &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly, DestructiveHint: new(false), OpenWorldHint: new(!t.readOnly)}
+	hints := &sdk.ToolAnnotations{
+		ReadOnlyHint: t.readOnly, DestructiveHint: new(false), OpenWorldHint: new(!t.readOnly),
+	}
 	// A receipt holds receipts, which the SDK cannot make a schema of. The result's type is therefore left open.
 	handle := func(ctx context.Context, call *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		u, err := s.user.For(ctx, s.user.Unattended(progressOf(ctx, call)))

@@ -13,7 +13,7 @@ import (
 )
 
 type startInput struct {
-	Goal     string   `json:"goal,omitempty" jsonschema:"The whole job: the agent cannot see your chat. It adds to a spec."`
+	Goal     string   `json:"goal,omitempty" jsonschema:"The whole job, as the agent sees no chat. It adds to a spec."`
 	Spec     string   `json:"spec,omitempty" jsonschema:"A Markdown spec in the project."`
 	Tasks    []string `json:"tasks,omitempty" jsonschema:"In place of a goal: several, done side by side and merged."`
 	Workflow string   `json:"workflow,omitempty" jsonschema:"In place of a goal: a workflow file in the project."`

@@ -89,14 +89,9 @@ func (m Message) body(kind Kind) []byte {
 }
 
 func (m Message) title() string {
-	words := strings.ReplaceAll(string(m.Status), "_", " ")
-	switch {
-	case m.Event == Started:
+	words := task.Spaced(task.Standing{Status: m.Status, Verified: m.Verified}.Words())
+	if m.Event == Started {
 		words = "started"
-	case m.Verified:
-		words += " and verified"
-	case m.Status == task.Completed:
-		words += ", not verified"
 	}
 	return fmt.Sprintf("Temper task %s: %s", m.TaskID, words)
 }
@@ -131,7 +126,7 @@ func (m Message) fields() []field {
 		return fields
 	}
 	add("Iterations", strconv.Itoa(m.Iterations), short)
-	add("Cost", map[string]string{"billed": task.Dollars(m.CostUSD), "estimate": "about " + task.Dollars(m.CostUSD)}[m.CostBasis], short)
+	add("Cost", task.Cost{USD: m.CostUSD, Basis: m.CostBasis}.Plain(), short)
 	add("Duration", task.Span((time.Duration(m.DurationMS) * time.Millisecond).Round(time.Second)), short)
 	add("Branch", m.Branch, short)
 	add("Pull request", m.PullRequest, long)

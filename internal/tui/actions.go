@@ -14,6 +14,7 @@ import (
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/app/tasks"
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
@@ -36,17 +37,17 @@ type outcome string
 
 // start carries an action out in the background, in a scope of its own.
 func (m *model) start(act action) tea.Cmd {
-	m.message = paint(faint, act.doing+"…")
+	m.message = style.Faint.Paint(act.doing + "…")
 	caller := m.quietCaller()
 	caller.Yes, caller.Via = act.yes, act.via
-	return m.behind(func() tea.Msg {
-		u, err := m.user.For(m.ctx, caller)
+	return m.inBackground(func() tea.Msg {
+		u, err := m.project.For(m.ctx, caller)
 		if err != nil {
-			return failure(task.Explain(err).Masked(m.user.Mask))
+			return failure(task.Explain(err).Masked(m.project.Mask))
 		}
 		words, err := act.do(m.ctx, u)
 		if err == nil {
-			return outcome(paint(green, line(words)))
+			return outcome(style.Green.Paint(line(words)))
 		}
 		problem := task.Explain(err).Masked(u.Mask)
 		if problem.Kind == task.ApprovalNeeded && act.mayAskAgain {
@@ -62,7 +63,7 @@ func failure(p task.Problem) outcome {
 	if p.Try != "" {
 		text += ". Try: " + p.Try
 	}
-	return outcome(paint(red, line(text)))
+	return outcome(style.Red.Paint(line(text)))
 }
 
 // An offer is a key that does something to a task as it stands.

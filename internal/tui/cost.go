@@ -2,8 +2,10 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 
 	"temper/internal/app/report"
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
@@ -12,52 +14,48 @@ func costLines(c *report.Costs, month report.Month, width int) []string {
 	if c == nil {
 		return nil
 	}
-	lines := []string{paint(bold, "BILLED, ALL PROJECTS")}
-	add := func(name, value string) { lines = append(lines, "  "+paint(faint, fit(name, 13))+value) }
-	add("Today", task.Dollars(c.TodayUSD))
-	if budget := month.BudgetUSD; budget != nil && *budget > 0 {
-		part := month.SpentUSD / *budget
-		add("This month", fmt.Sprintf("%s of %s  %s %.0f%%", task.Dollars(month.SpentUSD), task.Dollars(*budget), bar(budgetStyle(month), part, min(width-45, 30)), 100*part))
-	} else {
-		add("This month", task.Dollars(c.MonthUSD)+paint(faint, "  set monthly_budget to be warned at 80%"))
-	}
-	if add("In all", task.Dollars(c.TotalUSD)+" for "+task.Count(c.TotalTasks, "task")); c.PerVerifiedUSD != nil {
-		add("Verified", fmt.Sprintf("%s, at %s each with the failures counted in", task.Count(c.VerifiedTasks, "task"), task.Dollars(*c.PerVerifiedUSD)))
-	}
-	if c.EstimatedUSD > 0 {
-		add("Not billed", "subscriptions covered about "+task.Dollars(c.EstimatedUSD)+" more")
-	}
-	if c.UnreportedTasks > 0 {
-		add("Not known", "the cost of "+task.Count(c.UnreportedTasks, "task")+", whose agent reports none")
-	}
-	chart := func(heading string, rows []report.CostRow) {
-		most := 1e-9
-		for _, r := range rows {
-			most = max(most, r.CostUSD+r.EstimatedUSD)
+	lines := []string{style.Bold.Paint("BILLED, ALL PROJECTS")}
+	for _, sum := range c.Summary() {
+		text := "  " + style.Faint.Paint(fit(sum.Name, 13)) + sum.Words
+		if sum.Name == report.MonthLine {
+			text += "  " + budgetGauge(month, min(width-45, 30))
 		}
-		for i, r := range rows {
-			if i == 0 {
-				lines = append(lines, "", paint(bold, heading))
-			}
-			amount := task.Dollars(r.CostUSD)
-			if r.EstimatedUSD > 0 {
-				amount = "~" + task.Dollars(r.CostUSD+r.EstimatedUSD)
-			}
-			lines = append(lines, fmt.Sprintf("  %s %10s  %s %s", fit(line(r.Date+r.Model), 24), amount,
-				bar(cyan, (r.CostUSD+r.EstimatedUSD)/most, min(width-54, 40)), paint(faint, task.Count(r.Tasks, "task"))))
-		}
+		lines = append(lines, text)
 	}
-	chart("BY DAY", c.Daily)
-	chart("BY MODEL", c.ByModel)
+	return slices.Concat(lines, costChart("BY DAY", c.Daily, width), costChart("BY MODEL", c.ByModel, width))
+}
+
+// budgetGauge shows how much of the month's budget is spent.
+func budgetGauge(month report.Month, width int) string {
+	if month.BudgetUSD == nil || *month.BudgetUSD <= 0 {
+		return style.Faint.Paint("set monthly_budget to be warned at 80%")
+	}
+	share := month.SpentUSD / *month.BudgetUSD
+	return fmt.Sprintf("%s %.0f%%", bar(budgetStyle(month), share, width), 100*share)
+}
+
+func costChart(heading string, rows []report.CostRow, width int) []string {
+	if len(rows) == 0 {
+		return nil
+	}
+	most := 1e-9
+	for _, r := range rows {
+		most = max(most, r.Cost().USD)
+	}
+	lines := []string{"", style.Bold.Paint(heading)}
+	for _, r := range rows {
+		lines = append(lines, fmt.Sprintf("  %s %10s  %s %s", fit(line(r.Date+r.Model), 24), r.Cost().Short(),
+			bar(style.Cyan, r.Cost().USD/most, min(width-54, 40)), style.Faint.Paint(task.Count(r.Tasks, "task"))))
+	}
 	return lines
 }
 
-func budgetStyle(month report.Month) style {
+func budgetStyle(month report.Month) style.Style {
 	switch {
 	case month.Over:
-		return red
+		return style.Red
 	case month.Alert != "":
-		return yellow
+		return style.Yellow
 	}
-	return green
+	return style.Green
 }

@@ -1,61 +1,57 @@
 package tui
 
 import (
-	"slices"
 	"strings"
-	"unicode"
 
+	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
+// The input is one line, so these signs stand for pasted line breaks and tabs until the text is sent.
+const lineBreakSign, tabSign = "↵", "⇥"
+
 // An input is guidance for a task, as it is typed.
 type input struct {
-	id   string
-	text []rune
-	at   int
+	id    string
+	field textinput.Model
 }
 
-func (in *input) insert(text string) {
-	runes := []rune(task.Printable(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)))
-	in.text, in.at = slices.Insert(in.text, in.at, runes...), in.at+len(runes)
+func newInput(id string, width int) *input {
+	field := textinput.New()
+	field.Prompt = "Tell " + id + ": "
+	field.SetStyles(textinput.Styles{
+		Focused: textinput.StyleState{Prompt: style.Bold.Lipgloss()},
+		Cursor:  textinput.CursorStyle{Blink: true},
+	})
+	field.SetVirtualCursor(false)
+	// The terminal pastes by itself. This key would start a program to read the clipboard.
+	field.KeyMap.Paste.SetEnabled(false)
+	field.Focus()
+	in := &input{id: id, field: field}
+	in.resize(width)
+	return in
+}
+
+// resize leaves a cell for the cursor. A longer text scrolls.
+func (in *input) resize(width int) {
+	in.field.SetWidth(max(width-len(in.field.Prompt)-1, 1))
+	in.field.SetCursor(in.field.Position())
 }
 
 func (in *input) press(key tea.KeyPressMsg) {
-	erase := func(from, to int) { in.text, in.at = slices.Delete(in.text, from, to), from }
-	switch before, after := max(in.at-1, 0), min(in.at+1, len(in.text)); key.String() {
-	case "left":
-		in.at = before
-	case "right":
-		in.at = after
-	case "home", "ctrl+a":
-		in.at = 0
-	case "end", "ctrl+e":
-		in.at = len(in.text)
-	case "backspace", "ctrl+h":
-		erase(before, in.at)
-	case "delete":
-		erase(in.at, after)
-	case "ctrl+u":
-		erase(0, in.at)
-	case "ctrl+w":
-		for before > 0 && (!unicode.IsSpace(in.text[before-1]) || unicode.IsSpace(in.text[before])) {
-			before--
-		}
-		erase(before, in.at)
-	default:
-		in.insert(key.Text)
-	}
+	key.Text = task.Printable(key.Text)
+	in.field, _ = in.field.Update(key)
 }
 
-// view returns the line, and the column of its cursor.
-func (in *input) view(width int) (string, int) {
-	prompt, flat := "Tell "+in.id+": ", strings.NewReplacer("\n", "↵", "\t", " ")
-	before := flat.Replace(string(in.text[max(in.at-width, 0):in.at]))
-	if over := len(prompt) + ansi.StringWidth(before) - width + 1; over > 0 {
-		before = ansi.TruncateLeft(before, over+2, "…")
-	}
-	return paint(bold, prompt) + before + flat.Replace(string(in.text[in.at:])), len(prompt) + ansi.StringWidth(before)
+func (in *input) paste(text string) {
+	signs := strings.NewReplacer("\r\n", lineBreakSign, "\r", lineBreakSign, "\n", lineBreakSign, "\t", tabSign)
+	in.field, _ = in.field.Update(tea.PasteMsg{Content: task.Printable(signs.Replace(text))})
+}
+
+// text returns what is to be sent.
+func (in *input) text() string {
+	return strings.NewReplacer(lineBreakSign, "\n", tabSign, "\t").Replace(in.field.Value())
 }

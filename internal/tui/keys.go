@@ -6,28 +6,19 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"temper/internal/app/record"
+	"temper/internal/style"
 )
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	key := msg.String()
 	m.message = ""
-	switch question, typed := m.question, m.input; {
+	switch {
 	case key == "ctrl+c":
 		return tea.Quit
-	case question != nil:
-		if m.question = nil; key == "y" || key == "Y" {
-			return m.start(*question)
-		}
-		return nil
-	case typed != nil && key == "enter" && strings.TrimSpace(string(typed.text)) != "":
-		m.input = nil
-		return m.start(guidance(typed.id, string(typed.text)))
-	case typed != nil && (key == "enter" || key == "esc"):
-		m.input = nil
-		return nil
-	case typed != nil:
-		typed.press(msg)
-		return nil
+	case m.question != nil:
+		return m.answer(key)
+	case m.input != nil:
+		return m.edit(msg)
 	case key == "q":
 		return tea.Quit
 	case m.move(key):
@@ -39,9 +30,36 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "p":
 		m.question = pruning()
 	case chosen && key == "t":
-		m.input = &input{id: r.TaskID}
+		m.input = newInput(r.TaskID, m.width)
 	case chosen:
 		m.question = m.actionFor(key, r)
+	}
+	return nil
+}
+
+// answer takes any key but y for a no to the open question.
+func (m *model) answer(key string) tea.Cmd {
+	act := *m.question
+	m.question = nil
+	if key != "y" && key != "Y" {
+		return nil
+	}
+	return m.start(act)
+}
+
+// edit takes a key while guidance is being typed.
+func (m *model) edit(key tea.KeyPressMsg) tea.Cmd {
+	typed := m.input
+	switch key.String() {
+	case "enter":
+		m.input = nil
+		if strings.TrimSpace(typed.text()) != "" {
+			return m.start(guidance(typed.id, typed.text()))
+		}
+	case "esc":
+		m.input = nil
+	default:
+		typed.press(key)
 	}
 	return nil
 }
@@ -59,7 +77,9 @@ func (m *model) chosen() (record.Receipt, bool) {
 func (m *model) move(key string) bool {
 	const far = 1 << 30
 	page := max(m.height-8, 1)
-	by, moves := map[string]int{"up": -1, "down": 1, "pgup": -page, "pgdown": page, "space": page, "home": -far, "end": far}[key]
+	by, moves := map[string]int{
+		"up": -1, "down": 1, "pgup": -page, "pgdown": page, "space": page, "home": -far, "end": far,
+	}[key]
 	switch {
 	case !moves:
 	case m.tab != tasksTab:
@@ -136,9 +156,9 @@ func helpLines() (lines []string) {
 		{"p", "prune idle worktrees, merged branches and old logs"},
 	} {
 		if row[0] == "" {
-			lines = append(lines, paint(bold, row[1]))
+			lines = append(lines, style.Bold.Paint(row[1]))
 		} else {
-			lines = append(lines, "  "+paint(cyan, fit(row[0], 10))+row[1])
+			lines = append(lines, "  "+style.Cyan.Paint(fit(row[0], 10))+row[1])
 		}
 	}
 	return lines

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
@@ -64,66 +64,77 @@ func (l *list) chosen() (record.Receipt, bool) {
 func (l *list) view(width, height int) []string {
 	const previewHeight = 3
 	var lines []string
+	// first and last are the lines that must be in sight: the chosen row, with its heading if it starts a section.
+	var first, last int
 	for i, r := range l.rows {
+		start := len(lines)
 		if i == 0 || r.section != l.rows[i-1].section {
-			lines = append(lines, paint(bold, r.section))
+			lines = append(lines, style.Bold.Paint(r.section))
 		}
+		cursor := "  "
 		if i == l.at {
-			l.page.top = min(max(l.page.top, len(lines)+1-(height-1-previewHeight)), len(lines)-1)
+			cursor, first, last = style.Cyan.Paint("> "), start, len(lines)
 		}
-		lines = append(lines, taskLine(r.Receipt, i == l.at))
+		lines = append(lines, cursor+taskLine(r.Receipt, i == l.at))
 	}
-	heading := paint(faint, fmt.Sprintf("  %-8s  %-15s %6s %8s %4s  %s", "ID", "STATUS", "ITER", "COST", "AGE", "GOAL"))
-	shown := append([]string{heading}, l.page.show(lines, height-1-previewHeight)...)
+	heading := fmt.Sprintf("  %-8s  %-15s %6s %8s %4s  %s", "ID", "STATUS", "ITER", "COST", "AGE", "GOAL")
+	rows := l.page.showRange(lines, width, height-1-previewHeight, first, last)
 	r, _ := l.chosen()
-	_, _, tint := standing(r)
-	return slices.Concat(fill(shown, height-previewHeight), []string{rule(width, l.page.place)}, fill(wrap(tint, gist(r), width), previewHeight-1))
+	preview := wrap(tintOf(r), gist(r), width)
+	return slices.Concat(
+		[]string{style.Faint.Paint(heading)},
+		rows,
+		[]string{rule(width, l.page.position())},
+		fill(preview, previewHeight-1),
+	)
 }
 
 func taskLine(r record.Receipt, chosen bool) string {
-	mark, word, tint := standing(r)
 	turns, goal := fmt.Sprintf("%d/%d", r.Iterations, r.MaxIterations), title(r)
 	if r.RunID != "" {
 		goal = "└ " + goal
 	} else if r.RunReceipt != nil {
 		turns = "run"
 	}
-	cursor, id := "  ", paint(faint, fit(line(r.TaskID), 8))
+	idStyle := style.Faint
 	if chosen {
-		cursor, id, goal = paint(cyan, "> "), paint(current, fit(line(r.TaskID), 8)), paint(bold, goal)
+		idStyle, goal = style.Bold|style.Reverse, style.Bold.Paint(goal)
 	}
-	cost := strings.Replace(r.Cost(), "unknown", "-", 1)
-	return fmt.Sprintf("%s%s  %s %6s %8s %4s  %s", cursor, id, paint(tint, fit(mark+" "+word, 15)), turns, cost, age(r.Timestamp), goal)
+	cost := r.Cost().Short()
+	if r.Cost().Basis == task.CostUnreported {
+		cost = "-"
+	}
+	id, status := idStyle.Paint(fit(line(r.TaskID), 8)), tintOf(r).Paint(fit(badge(r), 15))
+	return fmt.Sprintf("%s  %s %6s %8s %4s  %s", id, status, turns, cost, age(r.Timestamp), goal)
 }
 
 func title(r record.Receipt) string { return line(task.Headline(cmp.Or(r.Name, r.Prompt), 200)) }
 
-// standing returns a task's state as a mark, in a word or two, and as a colour.
-func standing(r record.Receipt) (mark, word string, _ style) {
-	word = strings.ReplaceAll(string(r.Status), "_", " ")
-	switch r.Status {
-	case task.Running:
-		return "●", word, cyan
-	case task.Queued, task.Waiting, task.Pending:
-		return "○", word, cyan
-	}
-	switch {
-	case r.Disposition != "":
-		return map[bool]string{true: "✓", false: "·"}[r.Verified], strings.ReplaceAll(string(r.Disposition), "_", " "), faint
+// badge is a task's label behind a mark, which says without colour what the colour does.
+func badge(r record.Receipt) string {
+	mark := "·"
+	switch tone := r.Standing().Tone(); {
+	case r.Status == task.Running:
+		mark = "●"
+	case r.Status.Held() || r.Status == task.Pending:
+		mark = "○"
 	case r.Verified:
-		return "✓", "verified", green
+		mark = "✓"
+	case tone == task.ToneWait:
+		mark = "?"
+	case tone == task.ToneBad:
+		mark = "✗"
 	}
-	switch r.Status {
-	case task.Completed:
-		return "·", map[bool]string{true: "answered", false: "not verified"}[r.ReadOnly], plain
-	case task.Unchanged, task.Cancelled, task.Skipped:
-		return "·", word, faint
-	case task.AwaitingApproval:
-		return "?", "to approve", yellow
-	case task.Blocked, task.NeedsReview:
-		return "?", word, yellow
+	return mark + " " + r.Standing().ShortLabel()
+}
+
+// tintOf is the colour of a task's tone. One that leaves the user nothing to do is faint.
+func tintOf(r record.Receipt) style.Style {
+	tone := r.Standing().Tone()
+	if r.Disposition != "" || tone == task.ToneCalm && r.Status != task.Completed {
+		return style.Faint
 	}
-	return "✗", cmp.Or(map[task.Status]string{task.BudgetExceeded: "over budget", task.MaxIterations: "out of turns"}[r.Status], word), red
+	return style.OfTone(tone)
 }
 
 // gist is the one thing to know about a task.

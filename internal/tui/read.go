@@ -49,13 +49,8 @@ func (m *model) query() query {
 	return q
 }
 
-// read reads the settings anew, so that a changed budget shows at once.
-func (q query) read(ctx context.Context, u *scope.User) (reading, error) {
-	r := reading{query: q}
-	p, err := u.Project(ctx, scope.Source{})
-	if err != nil {
-		return r, err
-	}
+func (q query) read(ctx context.Context, p *scope.Project) (r reading, err error) {
+	r.query = q
 	r.board, err = report.ReadBoard(ctx, p, report.BoardQuery{AllProjects: q.allProjects, Limit: q.limit})
 	if err != nil {
 		return r, err
@@ -68,7 +63,7 @@ func (q query) read(ctx context.Context, u *scope.User) (reading, error) {
 		r.costs = &costs
 	}
 	if q.view != nil {
-		err = r.readTask(ctx, u)
+		err = r.readTask(ctx, p.User)
 	}
 	return r, err
 }
@@ -100,13 +95,13 @@ func (m *model) reread() tea.Cmd {
 	}
 	q := m.query()
 	m.reading = true
-	return m.behind(func() tea.Msg {
+	return m.inBackground(func() tea.Msg {
 		if m.reader == nil {
-			reader, err := m.user.For(m.ctx, m.quietCaller())
+			reader, err := m.project.For(m.ctx, m.quietCaller())
 			if err != nil {
-				return reading{trouble: m.user.Mask(err.Error())}
+				return reading{trouble: m.project.Mask(err.Error())}
 			}
-			m.reader = reader
+			m.reader = m.project.With(reader)
 		}
 		r, err := q.read(m.ctx, m.reader)
 		if err != nil {

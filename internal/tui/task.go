@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/app/record"
 	"temper/internal/lazy"
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
@@ -23,6 +24,7 @@ const (
 	panes
 )
 
+// grows reports whether the pane shows events, of which more may come.
 func (p pane) grows() bool { return p == livePane || p == logPane }
 
 // A taskView is a task that is open.
@@ -37,12 +39,13 @@ type taskView struct {
 	// patch is the change up to the tree in patchOf.
 	patch, patchOf string
 
-	// lines are the pane's, as laid out for a layout, from so many events.
-	lines  []string
-	layout layout
-	laid   int
+	// lines are the pane's, as they were laid out for layout. They have the first laidOut events.
+	lines   []string
+	layout  layout
+	laidOut int
 }
 
+// A layout is all that a pane's lines depend on, besides new events.
 type layout struct {
 	pane    pane
 	filter  filter
@@ -51,7 +54,8 @@ type layout struct {
 }
 
 func (v *taskView) take(r reading) {
-	if v.receipt, v.events = r.receipt, append(v.events, r.events...); len(r.events) > 0 {
+	v.receipt, v.events = r.receipt, append(v.events, r.events...)
+	if len(r.events) > 0 {
 		v.seen = r.events[len(r.events)-1].Seq
 	}
 	if r.patch != nil {
@@ -60,9 +64,9 @@ func (v *taskView) take(r reading) {
 }
 
 func (v *taskView) view(width, height int, describe func(record.Receipt) string) []string {
-	mark, word, tint := standing(v.receipt)
+	r := v.receipt
 	top := []string{
-		paint(bold, line(v.receipt.TaskID)) + "  " + paint(tint, mark+" "+word) + "  " + title(v.receipt),
+		style.Bold.Paint(line(r.TaskID)) + "  " + tintOf(r).Paint(badge(r)) + "  " + title(r),
 		choices(int(v.pane), "Receipt", "Live", "Log", "Diff"),
 	}
 	switch v.pane {
@@ -71,13 +75,8 @@ func (v *taskView) view(width, height int, describe func(record.Receipt) string)
 	case logPane:
 		top[1] = spread(top[1], choices(int(v.filter), "ALL", "INFO", "ERROR", "AGENT", "TOOL"), width)
 	}
-	lines := v.text(width, describe)
-	body := v.page.show(lines, height-len(top)-1)
-	place := v.page.place
-	if v.page.following {
-		place = strings.TrimPrefix(place+" · following", " · ")
-	}
-	return slices.Concat(top, []string{rule(width, place)}, body)
+	body := v.page.show(v.text(width, describe), width, height-len(top)-1)
+	return slices.Concat(top, []string{rule(width, v.page.position())}, body)
 }
 
 // text returns all of the pane's lines. Of a log or a diff, it lays out only what is new.
@@ -86,12 +85,13 @@ func (v *taskView) text(width int, describe func(record.Receipt) string) []strin
 		return receiptLines(describe(v.receipt), width)
 	}
 	if now := (layout{v.pane, v.filter, width, v.patchOf}); now != v.layout {
-		if v.layout, v.lines, v.laid = now, nil, 0; v.pane == diffPane {
+		v.layout, v.lines, v.laidOut = now, nil, 0
+		if v.pane == diffPane {
 			v.lines = diffLines(v.patch, width)
 		}
 	}
-	for ; v.pane.grows() && v.laid < len(v.events); v.laid++ {
-		if event := v.events[v.laid]; v.pane == livePane {
+	for ; v.pane.grows() && v.laidOut < len(v.events); v.laidOut++ {
+		if event := v.events[v.laidOut]; v.pane == livePane {
 			v.lines = append(v.lines, liveLines(event, width)...)
 		} else {
 			v.lines = append(v.lines, logLines(event, v.filter, width)...)
@@ -101,11 +101,11 @@ func (v *taskView) text(width int, describe func(record.Receipt) string) []strin
 	case len(v.lines) > 0:
 		return v.lines
 	case v.pane == diffPane && v.patchOf != "":
-		return []string{paint(faint, "Nothing has changed.")}
+		return []string{style.Faint.Paint("Nothing has changed.")}
 	case v.pane == diffPane || len(v.events) == 0:
 		return nil
 	}
-	return []string{paint(faint, "Nothing of this kind so far.")}
+	return []string{style.Faint.Paint("Nothing of this kind so far.")}
 }
 
 // label matches a field's name with the space after it, or else a line's indent.
@@ -116,14 +116,12 @@ func receiptLines(receipt string, width int) (lines []string) {
 	// Its first line says what the view's own does.
 	_, receipt, _ = strings.Cut(strings.TrimRight(receipt, "\n"), "\n")
 	for text := range strings.SplitSeq(strings.ReplaceAll(receipt, "\t", "    "), "\n") {
-		hang := len(label().FindString(ansi.Strip(text)))
-		if hang > width/3 {
-			hang = 0
+		indent := len(label().FindString(ansi.Strip(text)))
+		if indent > width/3 {
+			indent = 0
 		}
-		head := ansi.Truncate(text, hang, "")
-		for _, part := range wrap(plain, ansi.TruncateLeft(text, hang, ""), width-hang) {
-			lines, head = append(lines, head+part), strings.Repeat(" ", hang)
-		}
+		value := wrap(style.Plain, ansi.TruncateLeft(text, indent, ""), width-indent)
+		lines = append(lines, hang(ansi.Truncate(text, indent, ""), value)...)
 	}
 	return lines
 }
@@ -134,15 +132,31 @@ func diffLines(patch string, width int) (lines []string) {
 	inHunk := false
 	for text := range strings.Lines(patch) {
 		if len(lines) >= most {
-			return append(lines, paint(yellow, fmt.Sprintf("The first %d lines are shown. temper diff has all.", most)))
+			note := fmt.Sprintf("The first %d lines are shown. temper diff has all.", most)
+			return append(lines, style.Yellow.Paint(note))
 		}
-		tint := map[byte]style{'+': green, '-': red, '@': cyan, ' ': plain, '\\': faint}[text[0]]
-		if inHunk = text[0] == '@' || inHunk && tint != ""; !inHunk {
-			tint = bold
+		tint, isHunkLine := hunkStyle(text[0])
+		inHunk = text[0] == '@' || inHunk && isHunkLine
+		if !inHunk {
+			tint = style.Bold
 		}
-		for part := range strings.SplitSeq(ansi.Hardwrap(clean(strings.TrimSuffix(text, "\n")), max(width, 2), true), "\n") {
-			lines = append(lines, paint(tint, part))
-		}
+		broken := ansi.Hardwrap(clean(strings.TrimSuffix(text, "\n")), max(width, 2), true)
+		lines = append(lines, strings.Split(tint.Paint(broken), "\n")...)
 	}
 	return lines
+}
+
+// hunkStyle returns the style of a line that starts with this character, and whether a hunk can have such a line.
+func hunkStyle(first byte) (style.Style, bool) {
+	switch first {
+	case '+':
+		return style.Green, true
+	case '-':
+		return style.Red, true
+	case '@':
+		return style.Cyan, true
+	case '\\':
+		return style.Faint, true
+	}
+	return style.Plain, first == ' '
 }

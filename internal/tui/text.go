@@ -5,34 +5,14 @@ import (
 	"strings"
 	"time"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
-// A style is the parameters of an escape sequence. The terminal's own 16 colours suit its background, so it is never asked for that.
-type style string
-
-const (
-	plain   style = "0"
-	bold    style = "1"
-	faint   style = "2"
-	current style = "1;7"
-	red     style = "31"
-	green   style = "32"
-	yellow  style = "33"
-	magenta style = "35"
-	cyan    style = "36"
-)
-
-func paint(s style, text string) string {
-	if text == "" {
-		return ""
-	}
-	return "\x1b[" + string(s) + "m" + text + ansi.ResetStyle
-}
-
-// clean returns text that a terminal only shows.
+// clean returns text without anything that a terminal would obey.
 func clean(text string) string { return strings.ReplaceAll(task.Printable(text), "\t", "    ") }
 
 // line is clean on one line.
@@ -42,8 +22,7 @@ func truncate(text string, width int) string { return ansi.Truncate(text, max(wi
 
 // fit cuts or pads text to a number of cells.
 func fit(text string, width int) string {
-	text = truncate(text, width)
-	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+	return lipgloss.PlaceHorizontal(width, lipgloss.Left, truncate(text, width))
 }
 
 // spread puts two texts at the ends of a line. The right one gives way.
@@ -55,10 +34,20 @@ func spread(left, right string, width int) string {
 }
 
 // wrap breaks text into lines, each painted by itself so that any can be the first on the screen.
-func wrap(s style, text string, width int) []string {
+func wrap(s style.Style, text string, width int) []string {
 	lines := strings.Split(ansi.Wrap(text, max(width, 2), ""), "\n")
 	for i := range lines {
-		lines[i] = paint(s, lines[i])
+		lines[i] = s.Paint(lines[i])
+	}
+	return lines
+}
+
+// hang puts a head before the first line, and as much space before each of the others.
+func hang(head string, lines []string) []string {
+	space := strings.Repeat(" ", ansi.StringWidth(head))
+	for i := range lines {
+		lines[i] = head + lines[i]
+		head = space
 	}
 	return lines
 }
@@ -67,7 +56,7 @@ func wrap(s style, text string, width int) []string {
 func choices(picked int, names ...string) (text string) {
 	for i, name := range names {
 		if i == picked {
-			text += paint(current, "["+name+"]")
+			text += (style.Bold | style.Reverse).Paint("[" + name + "]")
 		} else {
 			text += " " + name + " "
 		}
@@ -75,10 +64,11 @@ func choices(picked int, names ...string) (text string) {
 	return text
 }
 
-func bar(s style, part float64, width int) string {
+// bar draws a share, from 0 to 1.
+func bar(s style.Style, part float64, width int) string {
 	width = max(width, 0)
 	full := min(max(int(part*float64(width)+0.5), 0), width)
-	return paint(s, strings.Repeat("━", full)) + paint(faint, strings.Repeat("─", width-full))
+	return s.Paint(strings.Repeat("━", full)) + style.Faint.Paint(strings.Repeat("─", width-full))
 }
 
 // age says in three cells or so how long ago something was.
@@ -95,8 +85,8 @@ func age(since time.Time) string {
 	}
 }
 
-// tokens shortens a large number.
-func tokens(n int64) string {
+// shortCount shortens a large number.
+func shortCount(n int64) string {
 	switch f := float64(n); {
 	case n >= 1e9:
 		return fmt.Sprintf("%.1fB", f/1e9)
@@ -106,28 +96,4 @@ func tokens(n int64) string {
 		return fmt.Sprintf("%.1fk", f/1e3)
 	}
 	return fmt.Sprint(n)
-}
-
-// A pager shows a part of many lines.
-type pager struct {
-	top int
-	// following keeps it at the end.
-	following bool
-	// place says which lines were last shown, unless that was all of them.
-	place string
-}
-
-func (p *pager) scroll(by int) { p.top += by }
-
-func (p *pager) show(lines []string, height int) []string {
-	height = max(height, 0)
-	last := max(len(lines)-height, 0)
-	if p.top, p.place = min(max(p.top, 0), last), ""; p.following {
-		p.top = last
-	}
-	end := min(p.top+height, len(lines))
-	if last > 0 {
-		p.place = fmt.Sprintf("%d-%d of %d", p.top+1, end, len(lines))
-	}
-	return lines[p.top:end:end]
 }

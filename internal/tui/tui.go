@@ -6,6 +6,7 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -33,25 +34,30 @@ type Options struct {
 }
 
 // Run shows the dashboard until the user leaves it or ctx ends, and until what the user has asked for is done.
-func Run(ctx context.Context, u *scope.User, o Options) error {
-	m := &model{Options: o, ctx: context.WithoutCancel(ctx), user: u}
+func Run(ctx context.Context, p *scope.Project, o Options) error {
+	m := &model{Options: o, ctx: context.WithoutCancel(ctx), project: p}
 	if o.Watch != "" {
 		m.open(record.Receipt{TaskID: o.Watch}, livePane)
 	}
 	q := m.query()
 	q.limit = screenful
-	first, err := q.read(ctx, u)
+	first, err := q.read(ctx, p)
 	if err != nil {
 		return err
 	}
 	m.take(first)
 	defer m.busy.Wait()
-	profile := map[bool]colorprofile.Profile{true: colorprofile.ANSI, false: colorprofile.ASCII}[o.Colour]
-	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(u.Env.List()),
+	profile := colorprofile.ASCII
+	if o.Colour {
+		profile = colorprofile.ANSI
+	}
+	program := tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(p.OwnEnv().List()),
 		tea.WithColorProfile(profile), tea.WithFPS(120), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
-	_, err = program.Run()
-	return err
+	if _, err := program.Run(); err != nil {
+		return fmt.Errorf("show the dashboard: %w", err)
+	}
+	return nil
 }
 
 type tab int
@@ -66,9 +72,9 @@ const (
 type model struct {
 	Options
 	ctx context.Context
-	// user is what other scopes are derived from: one for each action, and reader for all readings but the first.
-	user, reader *scope.User
-	busy         sync.WaitGroup
+	// project is what other scopes are derived from: one for each action, and reader for all readings but the first.
+	project, reader *scope.Project
+	busy            sync.WaitGroup
 	// reading is true while one is under way, and stale if another is due right after it.
 	reading, stale bool
 
@@ -99,11 +105,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
+		if m.input != nil {
+			m.input.resize(m.width)
+		}
 	case tea.KeyPressMsg:
 		return m, m.press(msg)
 	case tea.PasteMsg:
 		if m.input != nil {
-			m.input.insert(msg.Content)
+			m.input.paste(msg.Content)
 		}
 	case tick:
 		if m.reading {
@@ -111,7 +120,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		return m, tea.Batch(m.reread(), tickIn(m.Refresh))
 	case reading:
-		if m.take(msg); m.stale {
+		m.take(msg)
+		if m.stale {
 			return m, m.reread()
 		}
 	case action:
@@ -124,10 +134,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 // quietCaller returns the caller for work that must not write to the screen, or ask anything.
-func (m *model) quietCaller() scope.Caller { return m.user.Unattended(func(task.Event) {}) }
+func (m *model) quietCaller() scope.Caller { return m.project.Unattended(func(task.Event) {}) }
 
-// behind starts work that the dashboard does not end before.
-func (m *model) behind(work func() tea.Msg) tea.Cmd {
+// inBackground starts work that the dashboard waits for before it ends.
+func (m *model) inBackground(work func() tea.Msg) tea.Cmd {
 	done := make(chan tea.Msg, 1)
 	m.busy.Go(func() { done <- work() })
 	return func() tea.Msg { return <-done }

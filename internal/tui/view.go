@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"temper/internal/style"
 	"temper/internal/task"
 )
 
@@ -19,8 +20,8 @@ func (m *model) View() tea.View {
 	}
 	head, foot := m.header(), m.footer()
 	if m.input != nil {
-		text, column := m.input.view(m.width)
-		foot, view.Cursor = []string{text}, tea.NewCursor(column, m.height-1)
+		foot, view.Cursor = []string{m.input.field.View()}, m.input.field.Cursor()
+		view.Cursor.Y = m.height - 1
 	}
 	height := m.height - len(head) - len(foot)
 	lines := slices.Concat(head, fill(m.body(height), height), foot)
@@ -35,18 +36,33 @@ func (m *model) header() []string {
 	counts, month := m.board.Counts, m.board.Month
 	var figures []string
 	if counts.NeedsYou > 0 {
-		figures = append(figures, paint(yellow, fmt.Sprint(counts.NeedsYou, " for you")))
+		figures = append(figures, style.Yellow.Paint(fmt.Sprint(counts.NeedsYou, " for you")))
 	}
-	figures = append(figures, paint(cyan, fmt.Sprint(counts.Live, " live")), paint(green, fmt.Sprint(counts.Verified, " verified")), task.Dollars(month.TodayUSD)+" today")
-	names := paint(bold, "temper ") + choices(int(m.tab), "Tasks", "Cost", "Help")
+	figures = append(figures,
+		style.Cyan.Paint(fmt.Sprint(counts.Live, " live")),
+		style.Green.Paint(fmt.Sprint(counts.Verified, " verified")),
+		task.Dollars(month.TodayUSD)+" today")
+	names := style.Bold.Paint("temper ") + choices(int(m.tab), "Tasks", "Cost", "Help")
 	for len(figures) > 1 && ansi.StringWidth(names+strings.Join(figures, " · ")) >= m.width {
 		figures = figures[:len(figures)-1]
 	}
-	scope := map[bool]string{true: "all projects "}[m.AllProjects] + map[bool]string{true: "only live"}[m.ActiveOnly]
-	lines := []string{spread(names, strings.Join(figures, paint(faint, " · ")), m.width), rule(m.width, strings.TrimSpace(scope))}
+	var listed []string
+	if m.AllProjects {
+		listed = append(listed, "all projects")
+	}
+	if m.ActiveOnly {
+		listed = append(listed, "only live")
+	}
+	lines := []string{
+		spread(names, strings.Join(figures, style.Faint.Paint(" · ")), m.width),
+		rule(m.width, strings.Join(listed, " ")),
+	}
 	if month.Alert != "" {
-		word := map[bool]string{true: "Budget exceeded: ", false: "Budget warning: "}[month.Over]
-		lines = append(lines, paint(budgetStyle(month)+";7", fit(" "+word+month.Alert, m.width)))
+		alert := " Budget warning: " + month.Alert
+		if month.Over {
+			alert = " Budget exceeded: " + month.Alert
+		}
+		lines = append(lines, (budgetStyle(month) | style.Reverse).Paint(fit(alert, m.width)))
 	}
 	return lines
 }
@@ -54,15 +70,23 @@ func (m *model) header() []string {
 func (m *model) body(height int) []string {
 	switch {
 	case m.tab == helpTab:
-		return m.page.show(helpLines(), height)
+		return m.page.show(helpLines(), m.width, height)
 	case m.tab == costTab:
-		return m.page.show(costLines(m.costs, m.board.Month, m.width), height)
+		return m.page.show(costLines(m.costs, m.board.Month, m.width), m.width, height)
 	case m.task != nil:
 		return m.task.view(m.width, height, m.Describe)
 	case len(m.list.rows) > 0:
 		return m.list.view(m.width, height)
 	}
-	lines := []string{"", "  No tasks yet.", "", "  Start one in another terminal, and it appears here:", "", paint(cyan, `    temper run "fix the failing tests"`), ""}
+	lines := []string{
+		"",
+		"  No tasks yet.",
+		"",
+		"  Start one in another terminal, and it appears here:",
+		"",
+		style.Cyan.Paint(`    temper run "fix the failing tests"`),
+		"",
+	}
 	if m.ActiveOnly {
 		lines[1] = "  No task is live. Press o to see those that have ended."
 	}
@@ -75,10 +99,10 @@ func (m *model) body(height int) []string {
 // footer returns the question, or what there is to say, above the keys.
 func (m *model) footer() []string {
 	if m.question != nil {
-		return wrap(yellow+";1", m.question.question+" [y/N]", m.width)
+		return wrap(style.Yellow|style.Bold, m.question.question+" [y/N]", m.width)
 	}
 	var lines []string
-	if said := cmp.Or(m.message, paint(red, line(m.trouble))); said != "" {
+	if said := cmp.Or(m.message, style.Red.Paint(line(m.trouble))); said != "" {
 		lines = strings.Split(ansi.Wrap(said, m.width, ""), "\n")
 		lines = lines[:min(len(lines), 4)]
 	}
@@ -104,7 +128,7 @@ func (m *model) footer() []string {
 
 // keyLine names as many keys as fit beside those for help and for leaving.
 func keyLine(keys []offer, width int) (text string) {
-	name := func(o offer) string { return paint(cyan, o.key) + " " + o.verb }
+	name := func(o offer) string { return style.Cyan.Paint(o.key) + " " + o.verb }
 	always := name(offer{"?", "help"}) + "  " + name(offer{"q", "quit"})
 	for _, key := range keys {
 		if longer := text + name(key) + "  "; ansi.StringWidth(longer+always) < width {
@@ -119,7 +143,7 @@ func rule(width int, label string) string {
 	if label != "" {
 		label = " " + label + " ─"
 	}
-	return paint(faint, strings.Repeat("─", max(width-ansi.StringWidth(label), 0))+label)
+	return style.Faint.Paint(strings.Repeat("─", max(width-ansi.StringWidth(label), 0)) + label)
 }
 
 // fill cuts or pads lines to a height.

@@ -84,7 +84,8 @@ func TestDoodoorisExamples(t *testing.T) {
 	done := start(r, "finished work")
 	for _, args := range [][]string{{"dashboard"}, {"dashboard", "--refresh", "1000"}} {
 		u := sit(t, r, args...)
-		if u.press("", done+` +✓ verified +1/50 +\$0.50 .*finished work`); u.Quit() != 0 {
+		u.press("", done+` +✓ verified +1/50 +\$0.50 .*finished work`)
+		if u.Quit() != 0 {
 			t.Error(u.Screen())
 		}
 	}
@@ -97,7 +98,8 @@ func TestDoodoorisExamples(t *testing.T) {
 	r.Sh(`touch "$HOME/go"`)
 	watched.press("", "completed and verified", `1 of 50 iterations done · cost \$0.50 of \$20`)
 	watched.press(escape, "READY TO MERGE")
-	if watched.press("q", "Next +temper merge"); watched.Wait() != 0 {
+	watched.press("q", "Next +temper merge")
+	if watched.Wait() != 0 {
 		t.Error(watched.Screen())
 	}
 }
@@ -117,7 +119,8 @@ func TestKillStopsOneTaskAndResumeGoesOn(t *testing.T) {
 	u.press(down, "> "+spared)
 	u.press("tkeep it shortx\x7f", "Tell "+spared+": keep it short *$")
 	u.press("\r", "next iteration")
-	if u.Type("q"); u.Wait() != 0 || status(r, killed) != task.Running {
+	u.Type("q")
+	if u.Wait() != 0 || status(r, killed) != task.Running {
 		t.Fatal("leaving stopped a task")
 	}
 	r.Sh(`touch "$HOME/go"; temper logs -f ` + killed + `; temper logs -f ` + spared + `; grep -q "keep it short" "$HOME"/prompt.*`)
@@ -138,7 +141,8 @@ func TestAnswerApproveMergeDiscardAndPrune(t *testing.T) {
 	u.press(escape, "EARLIER")
 	u.press(up, "> "+asking)
 	u.press("m", "It is completed and\\s+verified")
-	if u.press("y", "verified, merged"); r.Sh("cat answer") != "right" {
+	u.press("y", "verified, merged")
+	if r.Sh("cat answer") != "right" {
 		t.Error("the work is not in the checkout")
 	}
 	u.press("ky", "is not running")
@@ -215,6 +219,31 @@ func TestATasksTextStaysText(t *testing.T) {
 	}
 }
 
+func TestPastedGuidanceKeepsItsLinesAndScrolls(t *testing.T) {
+	r := project(t, "")
+	id := start(r, "linger", "--detach")
+	u := sit(t, r, "dashboard", "-r", "30")
+	u.press("", "> "+id)
+	long := strings.Repeat("한글 word ", 20)
+	u.press("t\x1b[200~first\r\n\tsecond \u202e"+long+"end\x1b[201~", "Tell "+id+": .*word end *$")
+	u.press("\x01", "Tell "+id+": first↵⇥second 한글")
+	u.press("\r", "next iteration")
+	prompts := r.Sh(`touch "$HOME/go"; temper logs -f ` + id + ` >/dev/null; cat "$HOME"/prompt.*`)
+	if !strings.Contains(prompts, "first\n\tsecond "+long+"end") {
+		t.Error(prompts)
+	}
+}
+
+func TestStartingInTmuxRunsNoProgram(t *testing.T) {
+	r := project(t, "")
+	r.Sh(`mkdir "$HOME/spy"; printf '#!/bin/sh\n: >"$HOME/ran"\n' >"$HOME/spy/tmux"; chmod +x "$HOME/spy/tmux"`)
+	r.Env["TMUX"], r.Env["PATH"] = "on", filepath.Join(r.Env["HOME"], "spy")+":"+r.Env["PATH"]
+	if u := sit(t, r, "list"); u.Wait() != 0 {
+		t.Fatal(u.Screen())
+	}
+	r.Sh(`test ! -e "$HOME/ran"`)
+}
+
 func TestMistakes(t *testing.T) {
 	r := project(t, "")
 	for want, args := range map[string][]string{
@@ -226,7 +255,8 @@ func TestMistakes(t *testing.T) {
 	}
 	// Nothing was started, and no other command asks the terminal anything.
 	u := sit(t, r, "list")
-	if u.Wait(); strings.TrimSpace(u.Raw()) != "No tasks." {
+	u.Wait()
+	if strings.TrimSpace(u.Raw()) != "No tasks." {
 		t.Errorf("%q", u.Raw())
 	}
 	r.Sh("echo '[broken' >>.git/config")

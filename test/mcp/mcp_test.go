@@ -71,7 +71,8 @@ func TestTheJudgeAndTheLinters(t *testing.T) {
 		}
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); strings.Join(names, " ") != "cancel_run diff_run follow_run lint list_runs scan start_run tell_run verify" {
+	slices.Sort(names)
+	if strings.Join(names, " ") != "cancel_run diff_run follow_run lint list_runs scan start_run tell_run verify" {
 		t.Error(names)
 	}
 	token := "ghp_" + "Zx81kQp3LmN7vB2cR9tY4wE6uI0oA5sD1fGh"
@@ -81,7 +82,8 @@ func TestTheJudgeAndTheLinters(t *testing.T) {
 		{"lint", `{"paths": ["Dockerfile"]}`, "RUNN"}, {"scan", `{"security": true, "offline": true}`, "deploy.sh"}, {"verify", `{}`, `"status":"failed"`},
 	} {
 		calls.Go(func() {
-			if text, failed := c.try(one[0], one[1]); failed || !strings.Contains(text, one[2]) || strings.Contains(text, token) {
+			text, failed := c.try(one[0], one[1])
+			if failed || !strings.Contains(text, one[2]) || strings.Contains(text, token) {
 				t.Errorf("%s: %s", one[0], text)
 			}
 		})
@@ -102,7 +104,8 @@ func TestARunIsStartedFollowedAnsweredAndCancelled(t *testing.T) {
 	}
 	call[record.Receipt](c, "tell_run", "{"+id+`, "text": "say right"}`)
 	after, _ := json.Marshal(first.Next)
-	if second := call[mcp.RunState](c, "follow_run", "{"+id+`, "after": `+string(after)+"}"); !second.Receipt.Verified || second.Events[0].Seq <= first.Next {
+	second := call[mcp.RunState](c, "follow_run", "{"+id+`, "after": `+string(after)+"}")
+	if !second.Receipt.Verified || second.Events[0].Seq <= first.Next {
 		t.Fatalf("%+v", second)
 	}
 	if diff := call[record.Diff](c, "diff_run", "{"+id+"}"); !strings.Contains(diff.Patch, "+right") {
@@ -141,7 +144,8 @@ func TestCallsStayInsideTheProject(t *testing.T) {
 			t.Errorf("%s %s: %s", one[0], one[1], text)
 		}
 	}
-	if text, failed := c.try("lint", `{}`); failed || !strings.Contains(text, "RUNN") || strings.Contains(text, "PRIVATEWORD") {
+	text, failed := c.try("lint", `{}`)
+	if failed || !strings.Contains(text, "RUNN") || strings.Contains(text, "PRIVATEWORD") {
 		t.Error("a link was followed out of the project:", text)
 	}
 }

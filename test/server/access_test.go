@@ -45,7 +45,8 @@ func TestAllButHealthNeedsTheKey(t *testing.T) {
 		t.Error(open)
 	}
 	r := u.gets(200, "GET /api/v1/agents", "", "X-API-Key", u.key, "X-Request-Id", "mine-1")
-	u.Holds(r.header.Get("X-API-Version")+r.header.Get("X-Request-Id")+r.header.Get("Content-Security-Policy"), "1mine-1default-src 'none'")
+	u.Holds(r.header.Get("X-API-Version")+r.header.Get("X-Request-Id")+r.header.Get("Content-Security-Policy"),
+		"1mine-1default-src 'none'")
 	for range 5 {
 		u.gets(403, "GET /api/agents", "", "X-API-Key", "a guess")
 	}
@@ -62,7 +63,8 @@ func TestALinkSignsInOnce(t *testing.T) {
 	u.gets(403, "GET /signin?ticket="+strings.TrimPrefix(cookie, "temper_session="), "")
 	u.gets(401, "GET /", "", "Cookie", "temper_session="+strings.TrimPrefix(link, "?ticket="))
 	u.gets(200, "GET /", "", "Cookie", cookie)
-	u.gets(403, "POST /new/run", "text=Fix", "Cookie", cookie, "Sec-Fetch-Site", "same-site", "Origin", "http://127.0.0.1:1")
+	u.gets(403,
+		"POST /new/run", "text=Fix", "Cookie", cookie, "Sec-Fetch-Site", "same-site", "Origin", "http://127.0.0.1:1")
 	u.Holds(u.gets(303, "POST /signin", "next=/cost&key="+u.key).header.Get("Location"), "/cost")
 	if to := u.gets(303, "POST /signin", "next=//example.invalid&key="+u.key).header.Get("Location"); to != "/" {
 		t.Error(to)
@@ -70,7 +72,8 @@ func TestALinkSignsInOnce(t *testing.T) {
 
 	u.server.Stop(syscall.SIGTERM)
 	first := u.server.Log()
-	if u.serve(); strings.Contains(u.server.Log(), "ticket") || strings.Contains(first+cookie, u.key) {
+	u.serve()
+	if strings.Contains(u.server.Log(), "ticket") || strings.Contains(first+cookie, u.key) {
 		t.Errorf("a log has a second link, or the key:\n%s%s", first, u.server.Log())
 	}
 	u.gets(200, "GET /", "", "Cookie", cookie)

@@ -17,7 +17,8 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(database.Close)
-	if u.Env["TEMPER_DATABASE_URL"], err = database.NewDatabase(); err != nil {
+	u.Env["TEMPER_DATABASE_URL"], err = database.NewDatabase()
+	if err != nil {
 		t.Fatal(err)
 	}
 	u.serve().Write(rig.Files{"Dockerfile": "FROM node:22\nUSER root\n"})
@@ -25,7 +26,8 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 	u.has(u.finish(u.start(`{"goal": "Fix it"}`)), "verified", "true")
 	u.has(u.call(200, "GET /api/history?type=scan", ""), "entries.0.id", id)
 	u.call(404, "GET /api/history/%00", "")
-	u.has(u.call(200, "GET /api/metrics", ""), "overview.verifiedTasks", "1", "security.bySeverity.high", "1", "audit.chainIntegrity.valid", "true")
+	u.has(u.call(200, "GET /api/metrics", ""),
+		"overview.verifiedTasks", "1", "security.bySeverity.high", "1", "audit.chainIntegrity.valid", "true")
 	for path := range strings.FieldsSeq("/health /metrics / /tasks/last /audit /cost") {
 		u.call(200, "GET "+path, "")
 	}

@@ -13,9 +13,11 @@ import (
 func TestARunIsStartedFollowedAndMerged(t *testing.T) {
 	u := newUser(t).serve("--max-iterations", "7")
 	run := u.start(`{"goal": "Fix it", "budget_usd": 3}`)
-	u.has(u.finish(run), "status", "completed", "verified", "true", "proof", "fixed", "max_iterations", "7", "budget_usd", "3")
+	u.has(u.finish(run),
+		"status", "completed", "verified", "true", "proof", "fixed", "max_iterations", "7", "budget_usd", "3")
 	all, rest := u.call(200, "GET "+run+"/events", "").Raw, u.call(200, "GET "+run+"/events", "", "Last-Event-ID", "2").Raw
-	if u.Holds(all, "id: 2\n", `"kind":"verdict"`); strings.Contains(rest, "id: 2\n") || !strings.Contains(rest, "id: 3\n") {
+	u.Holds(all, "id: 2\n", `"kind":"verdict"`)
+	if strings.Contains(rest, "id: 2\n") || !strings.Contains(rest, "id: 3\n") {
 		t.Errorf("after event 2:\n%s", rest)
 	}
 	u.has(u.call(200, "GET "+run+"/diff", ""), "diff", "+42")
@@ -126,7 +128,8 @@ func TestTheHistoryKeepsNoSecret(t *testing.T) {
 	u.Env["DEPLOY_TOKEN"] = "s3cr3t-value-of-ours"
 	u.serve().call(200, "POST /api/debug-ci", `{"log": "error: s3cr3t-value-of-ours was refused\npassword=hunter2-x9-long\n`+u.key+`"}`)
 	kept := u.call(200, "GET /api/history", "").Raw
-	if u.Holds(kept, "was refused"); strings.Contains(kept, "s3cr3t") || strings.Contains(kept, "hunter2") || strings.Contains(kept, u.key) {
+	u.Holds(kept, "was refused")
+	if strings.Contains(kept, "s3cr3t") || strings.Contains(kept, "hunter2") || strings.Contains(kept, u.key) {
 		t.Error(kept)
 	}
 }
@@ -136,7 +139,8 @@ func TestABrokenChainShows(t *testing.T) {
 	u.finish(u.start(`{"goal": "Fix it"}`))
 	u.Holds(u.call(200, "GET /audit", "").Raw, "The chain is intact")
 	u.Sh(`echo forged >"$TEMPER_HOME/audit.head"`)
-	u.has(u.call(200, "GET /api/metrics", ""), "audit.chainIntegrity.valid", "false", "audit.chainIntegrity.errors.0.what", "forged")
+	u.has(u.call(200, "GET /api/metrics", ""),
+		"audit.chainIntegrity.valid", "false", "audit.chainIntegrity.errors.0.what", "forged")
 	u.Holds(u.call(200, "GET /audit", "").Raw, "not as it was written", "!intact")
 }
 

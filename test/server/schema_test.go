@@ -25,7 +25,8 @@ func TestTheAPIKeepsToItsDocument(t *testing.T) {
 	// Headers and parameters that it does not know, a server ignores.
 	u.Write(rig.Files{filepath.Join(fuzz.Dir, "schemathesis.toml"): "[generation]\nallow-extra-parameters = false\n"})
 	said, err := fuzz.CombinedOutput()
-	if t.Log(string(said)); err != nil {
+	t.Log(string(said))
+	if err != nil {
 		t.Error(err)
 	}
 }

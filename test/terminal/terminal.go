@@ -32,7 +32,8 @@ func Start(cmd *exec.Cmd, width, height int) (*Terminal, error) {
 	t := &Terminal{cmd: cmd, changed: make(chan struct{}, 1), screen: vt.NewEmulator(width, height)}
 	cmd.Env = append(cmd.Env, "TERM=xterm-256color")
 	var err error
-	if t.device, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}); err != nil {
+	t.device, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)})
+	if err != nil {
 		return nil, err
 	}
 	go func() { _, _ = io.Copy(io.Discard, t.screen) }()
@@ -47,7 +48,8 @@ func (t *Terminal) listen() {
 		t.mu.Lock()
 		t.raw.Write(chunk[:n])
 		_, _ = t.screen.Write(chunk[:n])
-		if t.mu.Unlock(); err != nil {
+		t.mu.Unlock()
+		if err != nil {
 			return
 		}
 		select {

@@ -25,7 +25,7 @@ func (r Receipt) Markdown() string {
 		parts, worker = append(parts, strings.Join(rows, "\n")), task.Count(len(steps), "task")
 	}
 	facts := fmt.Sprintf("Task `%s` · tree `%.12s` · %s · %s in %s · %s",
-		r.TaskID, r.Tree, markdown.Line(worker), task.Count(r.Iterations, "iteration"), task.Lasting(r.DurationMS), "cost "+r.Cost())
+		r.TaskID, r.Tree, markdown.Line(worker), task.Count(r.Iterations, "iteration"), task.Lasting(r.DurationMS), "cost "+r.Cost().Short())
 	return strings.Join(append(append(parts, r.EvidenceParts()...), "<sub>"+facts+"</sub>"), "\n\n")
 }
 
@@ -37,7 +37,7 @@ func VerdictLine(verified bool, proof task.Proof, done bool, status, reason stri
 	if done {
 		status = "not verified"
 	}
-	status = strings.ReplaceAll(status, "_", " ")
+	status = task.Spaced(status)
 	return "**" + strings.ToUpper(status[:1]) + status[1:] + ":** " + markdown.Prose(task.Clip(reason, 1000))
 }
 
@@ -65,25 +65,3 @@ func (e Evidence) EvidenceParts() (parts []string) {
 
 // cell is text in a table, where a bar ends even a span of code.
 func cell(text string) string { return markdown.Line(strings.ReplaceAll(text, "|", "¦")) }
-
-// Words says how the task stands.
-func (r Receipt) Words() string {
-	words := string(r.Status)
-	if r.Verified {
-		words += " and verified"
-	} else if r.Status == task.Completed {
-		words += ", not verified"
-	}
-	if r.Disposition != "" {
-		words += ", " + string(r.Disposition)
-	}
-	return words
-}
-
-// Cost returns what the task cost, in a word.
-func (r Receipt) Cost() string {
-	if r.Status == task.Pending || r.Status == task.Skipped {
-		return ""
-	}
-	return map[string]string{"billed": task.Dollars(r.CostUSD), "estimate": "~" + task.Dollars(r.CostUSD), "unreported": "unknown"}[r.CostBasis]
-}

@@ -113,7 +113,7 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 		Prompt: u.Mask(spec.Goal), ReadOnly: spec.WantsAnswer(),
 		Agent: spec.Agent.Name, Model: cmp.Or(t.Model(), spend.Model), PaidBy: t.Payer.Label,
 		Iterations: len(t.Iterations), MaxIterations: spec.Limits.Iterations,
-		CostUSD: task.RoundUSD(spend.USD), CostBasis: "billed",
+		CostUSD: task.RoundUSD(spend.USD), CostBasis: task.CostBilled,
 		InputTokens: spend.Input, OutputTokens: spend.Output, CacheReadTokens: spend.CacheRead, CacheWriteTokens: spend.CacheWrite,
 		DurationMS: t.Elapsed.Milliseconds(), Timestamp: t.Created.UTC().Truncate(time.Second),
 		Base: t.Origin.Head, BaseTree: string(t.Origin.Base), Tree: string(t.Work),
@@ -133,9 +133,9 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 		r.BudgetUSD = budget
 	}
 	if t.Payer.Subscription {
-		r.CostBasis = "estimate"
+		r.CostBasis = task.CostEstimate
 	} else if !spend.Reported {
-		r.CostBasis = "unreported"
+		r.CostBasis = task.CostUnreported
 	}
 	if verdict != nil {
 		r.Proof = verdict.Proof

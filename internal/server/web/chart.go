@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"temper/internal/task"
 )
 
 // chartDays is how far back a chart of days goes.
@@ -117,6 +119,6 @@ func rank[R any](rows []R, format func(float64) string, toBar func(R) bar) []bar
 // rankCounts ranks counts by their names.
 func rankCounts[K ~string](counts map[K]int, class func(K) string) []bar {
 	return rank(slices.Sorted(maps.Keys(counts)), wholeNumber, func(name K) bar {
-		return bar{Label: spaced(string(name)), Class: class(name), amount: float64(counts[name])}
+		return bar{Label: task.Spaced(name), Class: class(name), amount: float64(counts[name])}
 	})
 }

@@ -59,12 +59,14 @@ func (s site) overview(w http.ResponseWriter, r *http.Request) error {
 			countSeries("other", "calm", o.days.Other),
 			countSeries("stopped short", "bad", o.days.FellShort)),
 		Bars: map[string][]bar{
-			"statuses": rankCounts(o.ByStatus, toneOf),
+			"statuses": rankCounts(o.ByStatus, func(status task.Status) string {
+				return string(task.Standing{Status: status}.Tone())
+			}),
 			"agents": rank(o.Agents, wholeNumber, func(a report.AgentUse) bar {
 				return bar{Label: a.Agent, Class: "live", amount: float64(a.Count)}
 			}),
 			"failures": rank(o.Failures, wholeNumber, func(f report.FailureReason) bar {
-				return bar{Label: spaced(f.Reason), Class: "bad", amount: float64(f.Count)}
+				return bar{Label: task.Spaced(f.Reason), Class: "bad", amount: float64(f.Count)}
 			}),
 		},
 	}
@@ -165,10 +167,10 @@ func (s site) cost(w http.ResponseWriter, r *http.Request) error {
 		Chart:   dailyChart("Spending each day", task.Dollars, billed, estimated),
 		Bars: map[string][]bar{
 			"models": rank(costs.ByModel, task.Dollars, func(row report.CostRow) bar {
-				return bar{Label: row.Model, Class: "live", amount: row.CostUSD + row.EstimatedUSD}
+				return bar{Label: row.Model, Class: "live", amount: row.Cost().USD}
 			}),
 			"projects": rank(costs.ByProject, task.Dollars, func(row report.CostRow) bar {
-				return bar{Label: filepath.Base(row.Project), Class: "live", amount: row.CostUSD + row.EstimatedUSD}
+				return bar{Label: filepath.Base(row.Project), Class: "live", amount: row.Cost().USD}
 			}),
 		},
 	}

@@ -139,9 +139,8 @@ func (s site) showForm(w http.ResponseWriter, r *http.Request, failure error) er
 		return err
 	}
 	agents, agentsErr := s.Agents(r.Context())
-	modules, err := api.WithUser(r.Context(), s.Service, func(_ context.Context, u *scope.User) ([]module.Module, error) {
-		return catalog.Modules(u)
-	})
+	listModules := func(_ context.Context, u *scope.User) ([]module.Module, error) { return catalog.Modules(u) }
+	modules, err := api.WithUser(r.Context(), s.Service, listModules)
 	if failure == nil {
 		failure = errors.Join(agentsErr, err)
 	}

@@ -31,7 +31,8 @@ func (c call) Gist() string {
 	reply := func(path string) string { return gjson.GetBytes(c.Response, path).Str }
 	asked := func(path string) string { return gjson.GetBytes(c.Request, path).Str }
 	return cmp.Or(reply("diagnosis.summary"), reply("analysis.summary"), reply("report.summary"),
-		asked("prompt"), asked("goal"), asked("message"), asked("log"), asked("diff"), asked("target"), "The whole project")
+		asked("prompt"), asked("goal"), asked("message"), asked("log"), asked("diff"), asked("target"),
+		"The whole project")
 }
 
 // Task is the id of the task that the call made, if any.

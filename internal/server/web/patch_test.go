@@ -16,7 +16,8 @@ func TestADiffIsReadLineByLine(t *testing.T) {
 			"q.sql: hunk 0 0|3 3|del 4 0|add 0 4| new file: hunk 0 0|add 0 1|note 0 0| ",
 		},
 		"a file that is gone, and one that is no text": {
-			"diff --git a/b/x b/b/x\ndeleted file mode 100644\nindex 1..0\n--- a/b/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n" +
+			"diff --git a/b/x b/b/x\ndeleted file mode 100644\nindex 1..0\n" +
+				"--- a/b/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n" +
 				"diff --git a/p.png b/p.png\nBinary files differ\n",
 			"b/x: note 0 0|hunk 0 0|del 1 0| p.png: note 0 0| ",
 		},

@@ -74,7 +74,7 @@ func (s site) showTask(w http.ResponseWriter, r *http.Request, failure error) er
 	render(s, w, r, page[taskData]{
 		Template: "task",
 		Section:  "now",
-		Title:    sentence(standing(detail.Receipt)) + ": " + task.Headline(detail.Prompt, 60),
+		Title:    sentence(detail.Standing().Label()) + ": " + task.Headline(detail.Prompt, 60),
 		Source:   "/tasks/" + detail.TaskID,
 		Pulse:    "/pulse?task=" + detail.TaskID,
 		Data: taskData{

@@ -33,8 +33,6 @@ func functions() template.FuncMap {
 		"sentence": sentence,
 		"severity": func(s scan.Severity) string { return strings.ToLower(string(s)) },
 		"some":     task.Some,
-		"standing": standing,
-		"tone":     tone,
 		"whole":    func(n int) string { return humanize.Comma(int64(n)) },
 	}
 }
@@ -83,49 +81,6 @@ func visible(page string) string {
 		control, size := utf8.DecodeRuneInString(page[at:])
 		fmt.Fprintf(&text, "%s⟨%U⟩", page[:at], control)
 		page = page[at+size:]
-	}
-}
-
-// standing says in a word or two how a task stands.
-func standing(r record.Receipt) string {
-	switch {
-	case r.Disposition == task.Discarded || r.Disposition == task.RolledBack:
-		return spaced(string(r.Disposition))
-	case r.Verified:
-		return strings.TrimSuffix("verified, "+string(r.Disposition), ", ")
-	case r.Disposition != "":
-		return string(r.Disposition) + ", not verified"
-	case r.Status == task.Completed:
-		return "not verified"
-	}
-	return spaced(string(r.Status))
-}
-
-func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
-
-// tone is the class that colours a task. Only verified work is green.
-func tone(r record.Receipt) string {
-	switch {
-	case r.Disposition == task.Discarded || r.Disposition == task.RolledBack:
-		return "calm"
-	case r.Verified:
-		return "good"
-	case r.Disposition != "":
-		return "calm"
-	}
-	return toneOf(r.Status)
-}
-
-func toneOf(status task.Status) string {
-	switch status {
-	case task.Queued, task.Running, task.Waiting:
-		return "live"
-	case task.AwaitingApproval, task.NeedsReview, task.Blocked, task.Interrupted:
-		return "wait"
-	case task.Errored, task.Stalled, task.MaxIterations, task.BudgetExceeded, task.TimedOut:
-		return "bad"
-	default:
-		return "calm"
 	}
 }
 

@@ -1,0 +1,22 @@
+package record
+
+import "temper/internal/task"
+
+// Standing returns what describes the task, in each view's length.
+func (r Receipt) Standing() task.Standing {
+	return task.Standing{Status: r.Status, Verified: r.Verified, Disposition: r.Disposition, ReadOnly: r.ReadOnly}
+}
+
+// Words says how the task stands.
+func (r Receipt) Words() string { return r.Standing().Words() }
+
+// Cost returns what the task cost. That of a step which has not started is the zero Cost, and so empty in a column.
+func (r Receipt) Cost() task.Cost {
+	if r.Status == task.Pending || r.Status == task.Skipped {
+		return task.Cost{}
+	}
+	return task.Cost{USD: r.CostUSD, Basis: r.CostBasis, BudgetUSD: r.BudgetUSD}
+}
+
+// TokensIn counts all that the model was sent, whether or not it came from a cache.
+func (r Receipt) TokensIn() int64 { return r.InputTokens + r.CacheReadTokens + r.CacheWriteTokens }
