@@ -28,7 +28,7 @@ type Passes interface {
 // A Judge judges changes to one base.
 type Judge struct {
 	Project *workspace.Project
-	Site    *workspace.Site
+	Site    *workspace.JudgeCheckout
 	Origin  task.Origin
 	Spec    task.VerifySpec
 	// Goal may ask for something that the checks cannot run without.

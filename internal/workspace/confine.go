@@ -11,7 +11,7 @@ import (
 	"temper/internal/sandbox"
 )
 
-// confine puts all that the slot runs from now on into the brief's sandbox, if it has one.
+// confine puts all that the slot runs from now on into the config's sandbox, if it has one.
 // dir is the project's folder within the user's checkout, and mounts is what the slot works on.
 func (s *slot) confine(plan sandbox.Plan, dir string, mounts ...sandbox.Mount) (err error) {
 	if !plan.Confines() {
@@ -27,8 +27,8 @@ func (s *slot) confine(plan sandbox.Plan, dir string, mounts ...sandbox.Mount) (
 // Box returns what confines the commands here, or nil.
 func (s *slot) Box() *sandbox.Box { return s.box }
 
-// confine starts the room's shell: with a sandbox, that can write the checkout, the overlays and the further folders.
-func (r *room) confine(writable ...string) error {
+// confine starts the shell: with a sandbox, that can write the checkout, the overlays and the further folders.
+func (r *preparedSlot) confine(writable ...string) error {
 	if !r.Sandbox.Confines() {
 		return r.shell.Open()
 	}
@@ -46,7 +46,7 @@ func (r *room) confine(writable ...string) error {
 	return r.slot.confine(r.Sandbox, r.Origin.Dir, mounts...)
 }
 
-// objectStores returns the folders of git objects that a facade borrows.
+// objectStores returns the folders of git objects that a privateGitDir borrows.
 func (p *Project) objectStores() []sandbox.Mount {
 	objects := filepath.Join(p.common, "objects")
 	stores := []sandbox.Mount{{Path: objects}}
@@ -60,8 +60,8 @@ func (p *Project) objectStores() []sandbox.Mount {
 }
 
 // confine keeps a sandbox on the user's own folder from all that tells git what to run.
-func (w *InPlace) confine(ctx context.Context, brief Brief) error {
-	if !brief.Sandbox.Confines() {
+func (w *InPlace) confine(ctx context.Context, config Config) error {
+	if !config.Sandbox.Confines() {
 		return nil
 	}
 	p := w.project
@@ -85,7 +85,7 @@ func (w *InPlace) confine(ctx context.Context, brief Brief) error {
 		}
 		mounts = append(mounts, sandbox.Mount{Path: path})
 	}
-	return w.slot.confine(brief.Sandbox, brief.Origin.Dir, mounts...)
+	return w.slot.confine(config.Sandbox, config.Origin.Dir, mounts...)
 }
 
 // gitFiles returns the .git of each submodule in the user's checkout, or the whole folder of one that has none.

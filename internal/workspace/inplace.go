@@ -21,7 +21,7 @@ type InPlace struct {
 }
 
 // InPlace takes the user's folder for the task.
-func (p *Project) InPlace(ctx context.Context, id string, brief Brief) (*InPlace, error) {
+func (p *Project) InPlace(ctx context.Context, id string, config Config) (*InPlace, error) {
 	s, err := p.trySlot(filepath.Join(p.SlotsDir(), inPlaceSlot+"-"+digest(p.Root)))
 	if err != nil {
 		return nil, err
@@ -32,17 +32,17 @@ func (p *Project) InPlace(ctx context.Context, id string, brief Brief) (*InPlace
 			Try: "wait for it, or stop it with temper cancel",
 		}
 	}
-	w := &InPlace{slot: s, id: id, env: brief.Env, notify: once(brief.Report)}
-	s.services.brief = brief
+	w := &InPlace{slot: s, id: id, env: config.Env, notify: once(config.Report)}
+	s.services.config = config
 	w.Chain, err = p.Snapshots.Chain(ctx, id)
 	if err == nil {
 		err = p.Spares(id).take(ctx, p.users(""), w.notify)
 	}
 	if err == nil {
-		err = p.Spares(id).takeOriginals(ctx, p.users(""), brief.Origin.Base)
+		err = p.Spares(id).takeOriginals(ctx, p.users(""), config.Origin.Base)
 	}
 	if err == nil {
-		err = w.confine(ctx, brief)
+		err = w.confine(ctx, config)
 	}
 	if err != nil {
 		w.Close()

@@ -17,19 +17,19 @@ import (
 // serving is a slot's own copy of the project's services. They start with its first command,
 // on the host, in a checkout of their own that no agent has touched.
 type serving struct {
-	brief Brief
-	room  *room
-	set   *services.Set
-	err   error
+	config Config
+	slot   *preparedSlot
+	set    *services.Set
+	err    error
 }
 
 // serve returns the variables that name the services' ports, once they have started.
 func (s *slot) serve(ctx context.Context) (proc.Env, error) {
 	v := &s.services
-	if !v.brief.Spec.Services.Wanted() {
+	if !v.config.Spec.Services.Wanted() {
 		return nil, nil
 	}
-	if v.room == nil {
+	if v.slot == nil {
 		v.err = s.startServices(ctx)
 	}
 	if v.err != nil {
@@ -40,14 +40,14 @@ func (s *slot) serve(ctx context.Context) (proc.Env, error) {
 
 func (s *slot) startServices(ctx context.Context) (err error) {
 	v := &s.services
-	brief, spec := v.brief, v.brief.Spec.Services
-	env := brief.Env.With(brief.Sandbox.Env.Only(sandbox.DockerVariables()...))
-	brief.Spec, brief.Sandbox = task.WorkspaceSpec{Copy: brief.Spec.Copy}, sandbox.Plan{}
-	v.room, err = s.project.enter(ctx, servicesSlot, brief)
+	config, spec := v.config, v.config.Spec.Services
+	env := config.Env.With(config.Sandbox.Env.Only(sandbox.DockerVariables()...))
+	config.Spec, config.Sandbox = task.WorkspaceSpec{Copy: config.Spec.Copy}, sandbox.Plan{}
+	v.slot, err = s.project.enter(ctx, servicesSlot, config)
 	if err != nil {
 		return err
 	}
-	r := v.room
+	r := v.slot
 	if len(spec.Start) > 0 {
 		r.Report(task.Event{Kind: task.EventSetup, Text: "starting services: " + task.Some(spec.Start, 3)})
 	}
@@ -72,10 +72,10 @@ func (s *slot) startServices(ctx context.Context) (err error) {
 func (v *serving) stop() {
 	if v.set != nil {
 		if err := v.set.Stop(); err != nil {
-			v.brief.Report(task.Event{Kind: task.EventNotice, Text: err.Error()})
+			v.config.Report(task.Event{Kind: task.EventNotice, Text: err.Error()})
 		}
 	}
-	if v.room != nil {
-		v.room.release()
+	if v.slot != nil {
+		v.slot.release()
 	}
 }

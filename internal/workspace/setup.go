@@ -47,7 +47,7 @@ func (s *slot) readSetup() setupRecord {
 	return record
 }
 
-func (r *room) writeSetup(record setupRecord) error {
+func (r *preparedSlot) writeSetup(record setupRecord) error {
 	r.files.foreign = record.foreign()
 	text, err := json.Marshal(record)
 	if err != nil {
@@ -75,7 +75,7 @@ type setupPlan struct {
 	fresh bool
 }
 
-func (r *room) planSetup(ctx context.Context, tree string, last setupRecord) (setupPlan, error) {
+func (r *preparedSlot) planSetup(ctx context.Context, tree string, last setupRecord) (setupPlan, error) {
 	stacks := r.project.Stacks
 	project := stack.Project{
 		Files: r.files.Files(ctx, tree), Dir: r.Origin.Dir, Home: r.project.Root, Env: r.Env,
@@ -110,7 +110,7 @@ func (r *room) planSetup(ctx context.Context, tree string, last setupRecord) (se
 
 // stillGood reports whether the products of the same steps on another tree serve for this one.
 // They may hold copies of the installed folders.
-func (r *room) stillGood(ctx context.Context, last setupRecord, tree string, installed []string) bool {
+func (r *preparedSlot) stillGood(ctx context.Context, last setupRecord, tree string, installed []string) bool {
 	copied := newPathSet(installed)
 	changes, err := r.files.Diff(ctx, last.Tree, tree)
 	missing := func(name string) bool { return !exists(filepath.Join(r.Root(), name)) }
@@ -121,7 +121,7 @@ func (r *room) stillGood(ctx context.Context, last setupRecord, tree string, ins
 }
 
 // furnish copies files in and runs set-up, as far as the plan needs it.
-func (r *room) furnish(ctx context.Context, tree string, plan setupPlan, record setupRecord) error {
+func (r *preparedSlot) furnish(ctx context.Context, tree string, plan setupPlan, record setupRecord) error {
 	if !plan.fresh {
 		record = setupRecord{}
 		if err := errors.Join(r.writeSetup(record), r.removeOverlays(),
@@ -154,7 +154,7 @@ func (r *room) furnish(ctx context.Context, tree string, plan setupPlan, record 
 	return failure
 }
 
-func (r *room) removeOverlays() (err error) {
+func (r *preparedSlot) removeOverlays() (err error) {
 	for _, overlay := range r.project.Stacks.Overlays() {
 		err = errors.Join(err, sandbox.RemoveAll(r.path(overlay.Dir)))
 	}
@@ -162,7 +162,7 @@ func (r *room) removeOverlays() (err error) {
 }
 
 // takeStock records what set-up made, and undoes what it did to tracked files. Neither is anyone's work.
-func (r *room) takeStock(ctx context.Context, tree string, record setupRecord) (err error) {
+func (r *preparedSlot) takeStock(ctx context.Context, tree string, record setupRecord) (err error) {
 	record.Products, err = r.files.strays(record.Copied)(ctx)
 	if err != nil {
 		return err
@@ -186,7 +186,7 @@ func (c checkout) strays(keep []string) func(context.Context) ([]string, error) 
 	}
 }
 
-func (r *room) runSteps(ctx context.Context, steps []stack.Step) error {
+func (r *preparedSlot) runSteps(ctx context.Context, steps []stack.Step) error {
 	for _, step := range steps {
 		r.Report(task.Event{Kind: task.EventSetup, Text: step.Name})
 		output := &proc.Tail{Max: 2000}
@@ -217,7 +217,7 @@ func (r *room) runSteps(ctx context.Context, steps []stack.Step) error {
 }
 
 // Toolchain sums up the tools that are installed.
-func (r *room) Toolchain() string {
+func (r *preparedSlot) Toolchain() string {
 	return r.project.Stacks.Toolchain(r.Env, r.interpreters) + r.Sandbox.ImageID
 }
 

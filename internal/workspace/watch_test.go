@@ -44,11 +44,11 @@ func TestAWatchedFolderMissesNothing(t *testing.T) {
 	must(project.Attach(ctx))
 	base, err := project.Snapshot(ctx)
 	must(err)
-	brief := Brief{Origin: task.Origin{Base: base, Dir: "."}, Env: env}
-	worktree, err := project.Worktree(ctx, "t", brief)
+	config := Config{Origin: task.Origin{Base: base, Dir: "."}, Env: env}
+	worktree, err := project.Worktree(ctx, "t", config)
 	must(err)
 	defer worktree.Close()
-	site, err := project.Site(ctx, brief, top)
+	site, err := project.JudgeCheckout(ctx, config, top)
 	must(err)
 	defer site.Close()
 	must(worktree.Restore(ctx, base))

@@ -13,7 +13,7 @@ import (
 
 // A Worktree is a folder of the agent's own. Ignored files in it outlast the task, as warm caches.
 type Worktree struct {
-	*room
+	*preparedSlot
 	id string
 	*snapshot.Chain
 	// unsaved is true while the folder may hold work that is not on the chain.
@@ -21,32 +21,32 @@ type Worktree struct {
 }
 
 // Worktree returns a worktree for the task. It holds nothing of the task before Restore.
-func (p *Project) Worktree(ctx context.Context, id string, brief Brief) (*Worktree, error) {
+func (p *Project) Worktree(ctx context.Context, id string, config Config) (*Worktree, error) {
 	var chain *snapshot.Chain
 	var opening errgroup.Group
 	opening.Go(func() (err error) {
 		chain, err = p.Snapshots.Chain(ctx, id)
 		return err
 	})
-	r, err := p.enter(ctx, workSlot, brief)
+	r, err := p.enter(ctx, workSlot, config)
 	if chainErr := opening.Wait(); err != nil {
 		return nil, err
 	} else if chainErr != nil {
 		r.release()
 		return nil, chainErr
 	}
-	r.files = r.files.forTask(p.state, id, once(brief.Report))
-	return &Worktree{room: r, id: id, Chain: chain}, nil
+	r.files = r.files.forTask(p.state, id, once(config.Report))
+	return &Worktree{preparedSlot: r, id: id, Chain: chain}, nil
 }
 
 // Scratch returns a worktree for reading. Nothing is set up in it, and nothing that is done there is kept.
-func (p *Project) Scratch(ctx context.Context, brief Brief) (*Worktree, error) {
-	brief.Spec = task.WorkspaceSpec{Setup: []string{}}
-	r, err := p.enter(ctx, readSlot, brief)
+func (p *Project) Scratch(ctx context.Context, config Config) (*Worktree, error) {
+	config.Spec = task.WorkspaceSpec{Setup: []string{}}
+	r, err := p.enter(ctx, readSlot, config)
 	if err != nil {
 		return nil, err
 	}
-	return &Worktree{room: r, Chain: &snapshot.Chain{}}, nil
+	return &Worktree{preparedSlot: r, Chain: &snapshot.Chain{}}, nil
 }
 
 // Restore makes the folder hold the snapshot, set up for work.
@@ -55,7 +55,7 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	if err := w.own(""); err != nil {
 		return err
 	}
-	record, head := w.readSetup(), w.facade.head
+	record, head := w.readSetup(), w.gitDir.head
 	var plan setupPlan
 	group, preparing := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.files.setTracked(preparing, tree) })
@@ -74,7 +74,7 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		return w.facade.lend(preparing, head, string(w.Origin.Base), tree)
+		return w.gitDir.lend(preparing, head, string(w.Origin.Base), tree)
 	})
 	if err := group.Wait(); err != nil {
 		return err
@@ -82,7 +82,7 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	if err := w.files.remove(w.stillUntracked(ctx, tree, record.Copied)); err != nil {
 		return err
 	}
-	if err := w.facade.install(w.files, head); err != nil {
+	if err := w.gitDir.install(w.files, head); err != nil {
 		return err
 	}
 	if err := w.excuse(w.furnish(ctx, tree, plan, record), snapshot); err != nil {

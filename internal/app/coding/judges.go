@@ -38,11 +38,11 @@ func (j *judges) Prepare(ctx context.Context) error {
 }
 
 func (j *judges) takeFolders(ctx context.Context) error {
-	checkout, err := j.siteConfig(j.spec)
+	checkout, err := j.checkoutConfig(j.spec)
 	if err != nil {
 		return err
 	}
-	site, err := j.scope.Checkout.Site(ctx, checkout, j.scope.Paths.Cache)
+	site, err := j.scope.Checkout.JudgeCheckout(ctx, checkout, j.scope.Paths.Cache)
 	if err != nil {
 		return err
 	}
@@ -54,11 +54,11 @@ func (j *judges) takeFolders(ctx context.Context) error {
 	spec := j.spec
 	spec.Verify.Checks, spec.Verify.Hidden, spec.Verify.Detection = spec.Verify.Hidden, nil, task.Detection{}
 	spec.Sandbox.Read = slices.Concat(spec.Sandbox.Read, namedIn(j.scope.User, spec.Verify.Checks...))
-	checkout, err = j.siteConfig(spec)
+	checkout, err = j.checkoutConfig(spec)
 	if err != nil {
 		return err
 	}
-	site, err = j.scope.Checkout.HiddenSite(ctx, checkout, j.scope.Paths.Cache)
+	site, err = j.scope.Checkout.HiddenCheckout(ctx, checkout, j.scope.Paths.Cache)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (j *judges) takeFolders(ctx context.Context) error {
 	return nil
 }
 
-func (j *judges) newJudge(site *workspace.Site, spec task.Spec) *judge.Judge {
+func (j *judges) newJudge(site *workspace.JudgeCheckout, spec task.Spec) *judge.Judge {
 	p := j.scope
 	return &judge.Judge{
 		Project: p.Checkout, Site: site, Origin: j.origin, Spec: spec.Verify, Goal: spec.Goal,
@@ -90,9 +90,10 @@ func judgeTree(
 var looksAround = lazy.Regexp(
 	`dirname.*\$\{?0|\$\{0%|BASH_SOURCE|__file__|__dir__|__dirname|import\.meta|(?:~|\$\{?HOME\}?"?)/\S*\*`)
 
-// siteConfig also shows the checks their scripts' folders. Where it may not, it refuses a script that would look there:
+// checkoutConfig also shows the checks their scripts' folders.
+// Where it may not, it refuses a script that would look there:
 // one that found none of its cases would pass.
-func (j *judges) siteConfig(spec task.Spec) (workspace.Brief, error) {
+func (j *judges) checkoutConfig(spec task.Spec) (workspace.Config, error) {
 	checkout := folderConfig(j.scope, j.origin, spec, j.report)
 	plan := &checkout.Sandbox
 	for _, script := range namedIn(j.scope.User, spec.Verify.Checks...) {

@@ -180,7 +180,7 @@ func onLoopback(hosts []string) []string {
 }
 
 // folderConfig returns what a workspace needs to know of a task. Its sandbox lacks the files of hidden checks.
-func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(task.Event)) workspace.Brief {
+func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(task.Event)) workspace.Config {
 	plan := sandbox.Plan{
 		SandboxSpec: spec.Sandbox, Env: p.Env,
 		Hide:   append([]string{p.Paths.State, p.Paths.Config, p.Paths.Cache}, p.Hide...),
@@ -195,7 +195,7 @@ func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(t
 			plan.Hide = append(plan.Hide, path)
 		}
 	}
-	return workspace.Brief{
+	return workspace.Config{
 		Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Tools: spec.Verify.Tools, Env: p.TaskEnv(spec),
 		Report: report, Sandbox: plan,
 	}

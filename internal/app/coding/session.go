@@ -78,7 +78,7 @@ func (s *session) log(event task.Event) {
 }
 
 // configFor returns what a folder needs to know of the task, with what the agents need in a sandbox.
-func (s *session) configFor(agents map[string]agent.Agent) workspace.Brief {
+func (s *session) configFor(agents map[string]agent.Agent) workspace.Config {
 	config := folderConfig(s.scope, s.task.Origin, s.task.Spec, s.log)
 	plan := &config.Sandbox
 	if !plan.Confines() {

@@ -127,7 +127,7 @@ func (s Sample) Judge(t *testing.T, c Case) (task.Verdict, error) {
 	}
 	spec.Timeout = time.Minute
 	unheard := func(task.Event) {}
-	site, err := project.Site(ctx, workspace.Brief{Origin: origin, Checks: spec.Checks, Env: env, Report: unheard}, s.Caches)
+	site, err := project.JudgeCheckout(ctx, workspace.Config{Origin: origin, Checks: spec.Checks, Env: env, Report: unheard}, s.Caches)
 	must(t, err)
 	defer site.Close()
 	j := &judge.Judge{

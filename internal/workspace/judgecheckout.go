@@ -20,30 +20,30 @@ import (
 	"temper/internal/stack"
 )
 
-// A Site is the judge's own checkout. Before each use it holds exactly one tree, the files of the
+// A JudgeCheckout is the judge's own checkout. Before each use it holds exactly one tree, the files of the
 // `copy` list and what set-up made, and shares no build cache with an agent.
-type Site struct {
-	*room
+type JudgeCheckout struct {
+	*preparedSlot
 	temp string
 }
 
-// Site returns a site for the task. cache is where the judge keeps its build caches.
-func (p *Project) Site(ctx context.Context, brief Brief, cache string) (*Site, error) {
-	return p.site(ctx, judgeSlot, brief, cache)
+// JudgeCheckout returns a checkout for the task. cache is where the judge keeps its build caches.
+func (p *Project) JudgeCheckout(ctx context.Context, config Config, cache string) (*JudgeCheckout, error) {
+	return p.judgeCheckout(ctx, judgeSlot, config, cache)
 }
 
-// HiddenSite is Site for hidden checks. It has nothing in common with that of the others.
-func (p *Project) HiddenSite(ctx context.Context, brief Brief, cache string) (*Site, error) {
-	return p.site(ctx, hiddenSlot, brief, cache)
+// HiddenCheckout is JudgeCheckout for hidden checks. It has nothing in common with that of the others.
+func (p *Project) HiddenCheckout(ctx context.Context, config Config, cache string) (*JudgeCheckout, error) {
+	return p.judgeCheckout(ctx, hiddenSlot, config, cache)
 }
 
-func (p *Project) site(ctx context.Context, kind string, brief Brief, cache string) (*Site, error) {
+func (p *Project) judgeCheckout(ctx context.Context, kind string, config Config, cache string) (*JudgeCheckout, error) {
 	// The temporary folder is outside the slot because a socket's path must be short.
 	temp, err := os.MkdirTemp("", "temper-")
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.enter(ctx, kind, brief, temp)
+	r, err := p.enter(ctx, kind, config, temp)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(temp))
 	}
@@ -51,7 +51,7 @@ func (p *Project) site(ctx context.Context, kind string, brief Brief, cache stri
 	if left, err := os.Readlink(r.path("temp")); err == nil {
 		_ = errors.Join(sandbox.RemoveAll(left), os.Remove(r.path("temp")))
 	}
-	s := &Site{room: r, temp: temp}
+	s := &JudgeCheckout{preparedSlot: r, temp: temp}
 	if err := os.Symlink(temp, r.path("temp")); err != nil {
 		s.Close()
 		return nil, err
@@ -61,10 +61,10 @@ func (p *Project) site(ctx context.Context, kind string, brief Brief, cache stri
 }
 
 // Temp returns a folder that is emptied at each Checkout.
-func (s *Site) Temp() string { return s.temp }
+func (s *JudgeCheckout) Temp() string { return s.temp }
 
-// Checkout readies the site to run the checks of some projects on a tree. A *SetupFailure is the tree's fault.
-func (s *Site) Checkout(ctx context.Context, tree string, checks, projects []string) error {
+// Checkout readies the checkout to run the checks of some projects on a tree. A *SetupFailure is the tree's fault.
+func (s *JudgeCheckout) Checkout(ctx context.Context, tree string, checks, projects []string) error {
 	s.Checks, s.Projects = checks, projects
 	record := s.readSetup()
 	var plan setupPlan
@@ -75,11 +75,11 @@ func (s *Site) Checkout(ctx context.Context, tree string, checks, projects []str
 		return err
 	})
 	group.Go(func() (err error) {
-		commit, err = s.files.Wrap(preparing, tree, s.facade.head)
+		commit, err = s.files.Wrap(preparing, tree, s.gitDir.head)
 		if err != nil {
 			return err
 		}
-		return s.facade.lend(preparing, commit, tree)
+		return s.gitDir.lend(preparing, commit, tree)
 	})
 	group.Go(func() error {
 		return s.watch.settle(s.files, func(c checkout) error {
@@ -94,7 +94,7 @@ func (s *Site) Checkout(ctx context.Context, tree string, checks, projects []str
 			return err
 		}
 	}
-	if err := s.facade.install(s.files, commit); err != nil {
+	if err := s.gitDir.install(s.files, commit); err != nil {
 		return err
 	}
 	defer s.watch.begin(s.files)
@@ -102,7 +102,7 @@ func (s *Site) Checkout(ctx context.Context, tree string, checks, projects []str
 }
 
 // Produced returns the untracked files with the given ending that were written at or after a time.
-func (s *Site) Produced(ctx context.Context, ending string, since time.Time) ([]string, error) {
+func (s *JudgeCheckout) Produced(ctx context.Context, ending string, since time.Time) ([]string, error) {
 	paths, err := s.watch.narrow(s.files).strays(nil)(ctx)
 	var files []string
 	for _, name := range slices.DeleteFunc(paths, s.project.Stacks.IsLitter) {
@@ -120,7 +120,7 @@ func (s *Site) Produced(ctx context.Context, ending string, since time.Time) ([]
 }
 
 // Rewritten returns the tree as a check left its tracked files.
-func (s *Site) Rewritten(ctx context.Context, tree string) (string, error) {
+func (s *JudgeCheckout) Rewritten(ctx context.Context, tree string) (string, error) {
 	changed, err := s.watch.narrow(s.files).modified(ctx)
 	if err != nil || len(changed) == 0 {
 		return tree, err
@@ -129,7 +129,9 @@ func (s *Site) Rewritten(ctx context.Context, tree string) (string, error) {
 }
 
 // Revert gives the tracked files what a tree has again. All else stays.
-func (s *Site) Revert(ctx context.Context, tree string) error { return s.files.set(ctx, tree, nothing) }
+func (s *JudgeCheckout) Revert(ctx context.Context, tree string) error {
+	return s.files.set(ctx, tree, nothing)
+}
 
 // mostCompared bounds the files that conditions are taken from. With more, no result counts twice.
 const mostCompared = 20_000
@@ -138,7 +140,7 @@ func isDir(path string) bool { return exists(path + "/.") }
 
 // Conditions sums up all that the checks' result depends on besides the tree and the commands. The outside
 // files that a check names count with all else in their folders, as a script may read its neighbours.
-func (s *Site) Conditions(checks []string) string {
+func (s *JudgeCheckout) Conditions(checks []string) string {
 	env := s.Env.With(proc.Env{"TMPDIR": ""})
 	parts := append(env.List(), s.Origin.Dir, s.Toolchain(), fmt.Sprintf("%#v", s.Spec.Setup),
 		fmt.Sprint(s.Spec.Services), s.box.Identity())
@@ -170,16 +172,16 @@ func (s *Site) Conditions(checks []string) string {
 	return digest(parts...)
 }
 
-// Withheld returns the ignored paths of the user's checkout that the site lacks.
-func (s *Site) Withheld(ctx context.Context) ([]string, error) {
+// Withheld returns the ignored paths of the user's checkout that the checkout lacks.
+func (s *JudgeCheckout) Withheld(ctx context.Context) ([]string, error) {
 	ignored, err := allIgnored(ctx, s.project.Repo)
 	return slices.DeleteFunc(ignored, func(name string) bool {
 		return s.project.Stacks.IsLitter(name) || exists(filepath.Join(s.Root(), name))
 	}), err
 }
 
-// Close frees the site.
-func (s *Site) Close() {
+// Close frees the checkout.
+func (s *JudgeCheckout) Close() {
 	_ = errors.Join(sandbox.RemoveAll(s.temp), os.Remove(s.path("temp")))
 	s.release()
 }

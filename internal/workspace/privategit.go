@@ -13,12 +13,12 @@ import (
 	"temper/internal/sandbox"
 )
 
-// A facade is the .git folder of a checkout: a repository of its own that borrows the user's
+// A privateGitDir is the .git folder of a checkout: a repository of its own that borrows the user's
 // objects. Git works there as usual, but a stash, branch, hook or setting that an agent makes
 // never reaches the user's repository, as it would from a linked worktree. Temper never reads it.
 //
 // It cannot see the store of snapshots. It gets a copy of just those that are checked out in it.
-type facade struct {
+type privateGitDir struct {
 	project *Project
 	// refs is the user's refs in the form of a packed-refs file.
 	refs string
@@ -29,7 +29,7 @@ type facade struct {
 	lent    []string
 }
 
-func (p *Project) facade(ctx context.Context, head string) (f facade, err error) {
+func (p *Project) privateGitDir(ctx context.Context, head string) (f privateGitDir, err error) {
 	f.project = p
 	f.refs, err = p.User.Raw(ctx, "",
 		"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
@@ -40,7 +40,7 @@ func (p *Project) facade(ctx context.Context, head string) (f facade, err error)
 }
 
 // lend copies a commit on top of head, and its tree with any others, as far as they are not there already.
-func (f *facade) lend(ctx context.Context, commit string, trees ...string) error {
+func (f *privateGitDir) lend(ctx context.Context, commit string, trees ...string) error {
 	if !slices.ContainsFunc(append(trees, commit), func(id string) bool { return !slices.Contains(f.lent, id) }) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (f *facade) lend(ctx context.Context, commit string, trees ...string) error
 }
 
 // install replaces the checkout's .git with one that has the commit checked out.
-func (f *facade) install(c checkout, commit string) error {
+func (f *privateGitDir) install(c checkout, commit string) error {
 	dir := filepath.Join(c.WorkTree, ".git")
 	if err := sandbox.RemoveAll(dir); err != nil {
 		return err

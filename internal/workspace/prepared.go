@@ -16,8 +16,8 @@ import (
 	"temper/internal/task"
 )
 
-// A Brief is what a workspace needs to know of a task.
-type Brief struct {
+// A Config is what a workspace needs to know of a task.
+type Config struct {
 	Origin task.Origin
 	Spec   task.WorkspaceSpec
 	Checks []string
@@ -33,30 +33,30 @@ type Brief struct {
 	Sandbox sandbox.Plan
 }
 
-// A room is a slot made ready for one task: the part that the agent's worktree and the
-// judge's site have in common.
-type room struct {
-	Brief
+// A preparedSlot is a slot made ready for one task: the part that the agent's worktree and the
+// judge's checkout have in common.
+type preparedSlot struct {
+	Config
 	*slot
 	files  checkout
-	facade facade
+	gitDir privateGitDir
 	watch  watch
 	// interpreters are those of the user's that the project uses. Each gets an overlay here.
 	interpreters []stack.Interpreter
 }
 
-// enter takes a slot. If the brief has a sandbox, that can write to the given folders too.
-func (p *Project) enter(ctx context.Context, kind string, brief Brief, writable ...string) (*room, error) {
-	r := &room{Brief: brief}
+// enter takes a slot. If the config has a sandbox, that can write to the given folders too.
+func (p *Project) enter(ctx context.Context, kind string, config Config, writable ...string) (*preparedSlot, error) {
+	r := &preparedSlot{Config: config}
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
-		r.facade, err = p.facade(ctx, brief.Origin.Head)
+		r.gitDir, err = p.privateGitDir(ctx, config.Origin.Head)
 		return err
 	})
 	var filters []string
-	if brief.Sandbox.Confines() {
+	if config.Sandbox.Confines() {
 		// What a sandbox has left in a slot must never be run without one.
-		kind += "-" + brief.Sandbox.Backend
+		kind += "-" + config.Sandbox.Backend
 		listing.Go(func() error {
 			filters = filtersFrom(ctx, p.Repo, p.Root)
 			return nil
@@ -64,7 +64,7 @@ func (p *Project) enter(ctx context.Context, kind string, brief Brief, writable 
 	}
 	s, err := p.acquire(ctx, kind)
 	if err == nil {
-		r.slot, r.files, s.services.brief = s, s.checkout(), brief
+		r.slot, r.files, s.services.config = s, s.checkout(), config
 		err = emptyFolder(r.lentObjects(), "pack")
 	}
 	if err == nil {
@@ -77,14 +77,14 @@ func (p *Project) enter(ctx context.Context, kind string, brief Brief, writable 
 		}
 		return nil, err
 	}
-	if brief.Sandbox.Confines() {
+	if config.Sandbox.Confines() {
 		r.files = r.files.guarded(filters)
 	}
-	r.facade.objects = r.lentObjects()
+	r.gitDir.objects = r.lentObjects()
 	return r, nil
 }
 
-func (r *room) lentObjects() string { return r.path("objects") }
+func (r *preparedSlot) lentObjects() string { return r.path("objects") }
 
 // emptyFolder leaves a folder with nothing in it but an empty one.
 func emptyFolder(dir, inner string) error {
@@ -94,19 +94,19 @@ func emptyFolder(dir, inner string) error {
 	return os.MkdirAll(filepath.Join(dir, inner), 0o755)
 }
 
-func (r *room) release() {
+func (r *preparedSlot) release() {
 	r.watch.close()
 	r.slot.release()
 }
 
 // Root returns the folder that holds the files.
-func (r *room) Root() string { return r.files.WorkTree }
+func (r *preparedSlot) Root() string { return r.files.WorkTree }
 
 // Dir returns the project's folder within Root.
-func (r *room) Dir() string { return filepath.Join(r.Root(), r.Origin.Dir) }
+func (r *preparedSlot) Dir() string { return filepath.Join(r.Root(), r.Origin.Dir) }
 
 // Environment returns the task's variables, with whatever led into the user's checkout leading here.
-func (r *room) Environment() proc.Env {
+func (r *preparedSlot) Environment() proc.Env {
 	env := r.Env.With(r.project.Stacks.BuildEnv(r.Root(), r.Dir()))
 	for _, name := range append(r.project.Stacks.SearchPaths(), "PATH", "LD_LIBRARY_PATH") {
 		dirs := filepath.SplitList(env[name])
@@ -130,7 +130,7 @@ func (r *room) Environment() proc.Env {
 }
 
 // Exec runs a command here, with its own variables on top of the task's. Its folder is Root unless it names one.
-func (r *room) Exec(ctx context.Context, cmd proc.Command) (int, error) {
+func (r *preparedSlot) Exec(ctx context.Context, cmd proc.Command) (int, error) {
 	return r.exec(ctx, r.Root(), r.Environment(), cmd)
 }
 
@@ -150,7 +150,7 @@ func (s *slot) exec(ctx context.Context, root string, env proc.Env, cmd proc.Com
 }
 
 // Localise rewrites a script so that what it names in the user's checkout or environments is taken from here.
-func (r *room) Localise(script string) string {
+func (r *preparedSlot) Localise(script string) string {
 	var moves [][2]string
 	for _, interpreter := range r.interpreters {
 		moves = append(moves, [2]string{interpreter.Environment, r.path(interpreter.Overlay.Dir)})
