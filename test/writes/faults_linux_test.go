@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"temper/internal/safewrite"
 	"temper/test/rig"
@@ -213,6 +214,8 @@ func (c *checkout) runWith(args []string, fault string, at int) (calls []call, _
 	}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	journals, saved := filepath.Join(c.Env["TEMPER_HOME"], "writes"), false
+	// SIGQUIT has Temper print where it hangs.
+	hung := time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) })
 	err := trace(cmd, func(one call) syscall.Errno {
 		// A watch's task is no part of its write.
 		if _, err := os.Stat(journals); err != nil && args[0] == "watch" {
@@ -235,6 +238,9 @@ func (c *checkout) runWith(args []string, fault string, at int) (calls []call, _
 	})
 	if err != nil {
 		c.t.Fatal(err)
+	}
+	if !hung.Stop() {
+		c.t.Fatalf("it hangs after %s at call %d:\n%s\n%s", fault, at, stdout, stderr)
 	}
 	if fault == save && !saved {
 		c.save()

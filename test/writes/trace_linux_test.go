@@ -96,7 +96,8 @@ func trace(cmd *exec.Cmd, answer func(call) syscall.Errno) error {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		count, err := unix.Poll(ready, 1000)
 		switch {
-		case err != nil:
+		case err != nil || ready[0].Revents&unix.POLLERR != 0:
+			// The kernel reports a signal that came while it waited for the listener's lock as POLLERR.
 		case ready[0].Revents&unix.POLLIN != 0:
 			answerOne(listener, answer)
 		case count > 0 || len(ended) > 0:
