@@ -15,7 +15,8 @@ type Anchor struct {
 // Anchor returns the chain's. A head that is not genuine is left out, which shows as the same fault.
 func (c Chain) Anchor() (a Anchor, err error) {
 	err = c.withHead(func(key []byte, head *Link, _ *os.File) error {
-		if a.Key = string(key); head != nil {
+		a.Key = string(key)
+		if head != nil {
 			a.Head = string(headText(key, *head))
 		}
 		return nil

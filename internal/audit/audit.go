@@ -24,13 +24,15 @@ import (
 	"time"
 )
 
-// An Entry is one thing that happened. Seq is its first field and Previous its last, where a check finds them without parsing.
+// An Entry is one thing that happened.
+// Seq is its first field and Previous its last, where a check finds them without parsing.
 type Entry struct {
 	Seq     int64     `json:"seq"`
 	Time    time.Time `json:"timestamp"`
 	User    string    `json:"user"`
 	Project string    `json:"project,omitempty"`
-	// Action is "task", "verdict", "write", "rollback", "clean", "recover", "scan" or "repair", and Subject the id of what it was about.
+	// Action is "task", "verdict", "write", "rollback", "clean", "recover", "scan" or "repair", and
+	// Subject the id of what it was about.
 	Action  string `json:"action"`
 	Subject string `json:"id,omitempty"`
 	Detail  string `json:"detail,omitempty"`
@@ -80,7 +82,8 @@ func (c Chain) headFile() string { return filepath.Join(c.Dir, "audit.head") }
 // NewKey returns a key for a new chain.
 func NewKey() string { return rand.Text() + rand.Text() }
 
-// Begin takes the key where there is none, and makes a head where there never was one. Only one process may call it at a time.
+// Begin takes the key where there is none, and makes a head where there never was one.
+// Only one process may call it at a time.
 func (c Chain) Begin(fresh string) error {
 	if _, err := os.Stat(c.keyFile()); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -110,7 +113,8 @@ func headText(key []byte, head Link) []byte {
 	return append(append(text, seal(hmac.New(sha256.New, key), text)...), '\n')
 }
 
-// withHead shows use the key and the head, which is nil if it is missing or not genuine. No other process has it meanwhile.
+// withHead shows use the key and the head, which is nil if it is missing or not genuine.
+// No other process has it meanwhile.
 func (c Chain) withHead(use func(key []byte, head *Link, file *os.File) error) error {
 	key, err := os.ReadFile(c.keyFile())
 	if err != nil {
@@ -131,7 +135,8 @@ func (c Chain) withHead(use func(key []byte, head *Link, file *os.File) error) e
 		return err
 	}
 	var head Link
-	if _, unread := fmt.Sscanf(string(text), "%d %s", &head.Seq, &head.Hash); unread != nil || !hmac.Equal(text, headText(key, head)) {
+	if _, unread := fmt.Sscanf(string(text), "%d %s", &head.Seq, &head.Hash); unread != nil ||
+		!hmac.Equal(text, headText(key, head)) {
 		return use(key, nil, file)
 	}
 	return use(key, &head, file)
@@ -147,7 +152,8 @@ func (c Chain) Seal(e Entry, last Link) (line []byte, link Link, err error) {
 			last = *head
 		}
 		e.Seq, e.Previous, e.Hash, e.Time = last.Seq+1, last.Hash, "", time.Now().UTC()
-		if line, err = json.Marshal(e); err == nil {
+		line, err = json.Marshal(e)
+		if err == nil {
 			line = line[:len(line)-1]
 			line = fmt.Appendf(line, `,"hash":"%s"}`, seal(hmac.New(sha256.New, key), line))
 		}

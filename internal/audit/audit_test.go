@@ -78,7 +78,8 @@ func TestTamperingShowsAndKeepsShowing(t *testing.T) {
 		},
 		"nonsense": func(b book) { b.sql(`UPDATE audit SET line = 'x' WHERE seq = 5`) },
 		"a new hash": func(b book) {
-			b.sql(fmt.Sprintf(`UPDATE audit SET line = substr(line, 1, length(line) - 66) || '%x"}' WHERE seq = 5`, sha256.Sum256(nil)))
+			b.sql(fmt.Sprintf(`UPDATE audit SET line = substr(line, 1, length(line) - 66) || '%x"}' WHERE seq = 5`,
+				sha256.Sum256(nil)))
 		},
 		"a gap":                    func(b book) { b.sql(`DELETE FROM audit WHERE seq = 3`) },
 		"a cut tail":               func(b book) { b.sql(`DELETE FROM audit WHERE seq > 3`) },
@@ -95,7 +96,8 @@ func TestTamperingShowsAndKeepsShowing(t *testing.T) {
 			}
 			tamper(b)
 			at := b.verify()
-			if b.record(audit.Entry{Action: "write", Detail: "later"}); at.Valid || b.verify().Valid {
+			b.record(audit.Entry{Action: "write", Detail: "later"})
+			if at.Valid || b.verify().Valid {
 				t.Fatalf("at once: %+v; after another entry: %+v", at, b.verify())
 			}
 
@@ -106,7 +108,8 @@ func TestTamperingShowsAndKeepsShowing(t *testing.T) {
 			if f := b.verify(); !f.Valid || len(f.Repaired) == 0 {
 				t.Fatalf("repaired: %+v", f)
 			}
-			if b.sql(`UPDATE audit SET line = replace(line, 'later', 'never')`); b.verify().Valid {
+			b.sql(`UPDATE audit SET line = replace(line, 'later', 'never')`)
+			if b.verify().Valid {
 				t.Error("a repair covers what was done after it")
 			}
 		})
@@ -124,8 +127,10 @@ func TestAnExportIsCheckedWithThePublicKeyAlone(t *testing.T) {
 	text := export.String()
 	lines := strings.SplitAfter(text, "\n")
 	for text, valid := range map[string]bool{
-		text: true, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"): true, "": false, strings.Replace(text, "deed 2", "deed X", 1): false,
-		strings.Join(lines[:5], ""): false, strings.Join(lines[1:], ""): false, lines[1] + lines[0] + strings.Join(lines[2:], ""): false,
+		text: true, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"): true, "": false,
+		strings.Replace(text, "deed 2", "deed X", 1): false,
+		strings.Join(lines[:5], ""):                  false, strings.Join(lines[1:], ""): false,
+		lines[1] + lines[0] + strings.Join(lines[2:], ""): false,
 	} {
 		if f, err := audit.VerifyExport(strings.NewReader(text), key); err != nil || f.Valid != valid {
 			t.Errorf("%+v, %v for:\n%s", f, err, text)

@@ -64,7 +64,10 @@ func (c Chain) Export(lines Lines, to io.Writer) (Finding, error) {
 	if err != nil {
 		return found, err
 	}
-	head := Head{Type: "head", Entries: found.Entries, SHA256: hex.EncodeToString(sum.Sum(nil)), Intact: found.Valid, PublicKey: hex.EncodeToString(signer[ed25519.SeedSize:])}
+	head := Head{
+		Type: "head", Entries: found.Entries, SHA256: hex.EncodeToString(sum.Sum(nil)), Intact: found.Valid,
+		PublicKey: hex.EncodeToString(signer[ed25519.SeedSize:]),
+	}
 	head.Signature = hex.EncodeToString(ed25519.Sign(signer, head.signed()))
 	if err := json.NewEncoder(out).Encode(head); err != nil {
 		return found, err
@@ -94,7 +97,8 @@ func VerifyExport(from io.Reader, publicKey string) (Finding, error) {
 	case unread != nil || head.Type != "head":
 		f.fault(f.Entries+1, f.Entries+1, "the file does not end in a signed head, so it is cut short")
 	case len(key) != ed25519.PublicKeySize || !ed25519.Verify(key, head.signed(), signature):
-		f.fault(1, f.Entries, "not signed with the key "+publicKey+"; if the file is from another machine, name that one's key with --key")
+		f.fault(1, f.Entries, "not signed with the key "+
+			publicKey+"; if the file is from another machine, name that one's key with --key")
 	case head.SHA256 != hex.EncodeToString(sum.Sum(nil)):
 		f.fault(1, f.Entries, fmt.Sprintf("not the %d entries that were signed", head.Entries))
 	case !head.Intact:

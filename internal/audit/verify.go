@@ -37,7 +37,8 @@ type Finding struct {
 	Entries int64   `json:"totalEntries"`
 	Latest  string  `json:"latestHash"`
 	Faults  []Fault `json:"errors"`
-	// Repaired are faults that a repair has put on record. They are still there, and nothing before it has changed since.
+	// Repaired are faults that a repair has put on record.
+	// They are still there, and nothing before it has changed since.
 	Repaired []Fault `json:"repaired,omitempty"`
 }
 
@@ -69,11 +70,13 @@ func (c Chain) Verify(lines Lines) (Finding, error) {
 		}
 		start = append(strconv.AppendInt(append(start[:0], `{"seq":`...), seq, 10), ',')
 		switch {
-		case !bytes.HasPrefix(line[len(body):], []byte(`,"hash":"`)) || !bytes.HasSuffix(line, []byte(`"}`)) || string(seal(mac, body)) != link.Hash:
+		case !bytes.HasPrefix(line[len(body):], []byte(`,"hash":"`)) ||
+			!bytes.HasSuffix(line, []byte(`"}`)) || string(seal(mac, body)) != link.Hash:
 			f.fault(seq, seq, "altered, or sealed with another key")
 		case !bytes.HasPrefix(line, start):
 			f.fault(seq, seq, "moved from another place")
-		case seq == last.Seq+1 && string(body[len(body)-hashLength-1:len(body)-1]) != last.Hash, head != nil && head.Seq == seq && *head != link:
+		case seq == last.Seq+1 && string(body[len(body)-hashLength-1:len(body)-1]) != last.Hash,
+			head != nil && head.Seq == seq && *head != link:
 			f.fault(seq, seq, "does not follow the entry before it")
 		case len(f.Faults) > 0 && bytes.Contains(body, []byte(`"action":"repair"`)):
 			if err := json.Unmarshal(line, &repair); err != nil {
@@ -84,7 +87,8 @@ func (c Chain) Verify(lines Lines) (Finding, error) {
 		return nil
 	})
 	if head == nil {
-		f.fault(last.Seq+1, last.Seq+1, "the record of the newest entry is missing or forged, so the end may be cut off")
+		f.fault(last.Seq+1, last.Seq+1,
+			"the record of the newest entry is missing or forged, so the end may be cut off")
 	} else if head.Seq > last.Seq {
 		f.fault(last.Seq+1, head.Seq, "missing")
 	}
@@ -98,7 +102,9 @@ func (c Chain) Verify(lines Lines) (Finding, error) {
 // markRepaired sets aside the faults before a repair, if all before it is as the repair found it.
 func (f *Finding) markRepaired(repair Entry, lines Lines) error {
 	digest, err := DigestBefore(lines, repair.Seq)
-	if known := slices.IndexFunc(append(f.Faults, Fault{To: math.MaxInt64}), func(f Fault) bool { return f.To > repair.Seq }); digest == repair.Digest {
+	if known := slices.IndexFunc(append(f.Faults, Fault{To: math.MaxInt64}), func(f Fault) bool {
+		return f.To > repair.Seq
+	}); digest == repair.Digest {
 		f.Repaired, f.Faults = f.Faults[:known:known], f.Faults[known:]
 	}
 	return err

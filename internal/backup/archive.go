@@ -34,7 +34,8 @@ func Open(ctx context.Context, file string) (*Archive, error) {
 	}
 	a := &Archive{zip: files}
 	if err == nil {
-		if err = a.check(ctx); err == nil {
+		err = a.check(ctx)
+		if err == nil {
 			return a, nil
 		}
 		_ = a.Close()
@@ -42,7 +43,8 @@ func Open(ctx context.Context, file string) (*Archive, error) {
 	if errors.As(err, new(*task.Problem)) || ctx.Err() != nil {
 		return nil, err
 	}
-	return nil, task.Invalid(fmt.Sprintf("%s is damaged, or no backup of Temper's, so nothing was restored: %v", file, err), "another backup")
+	return nil, task.Invalid(fmt.Sprintf("%s is damaged, or no backup of Temper's, so nothing was restored: %v", file,
+		err), "another backup")
 }
 
 func (a *Archive) check(ctx context.Context) error {
@@ -54,7 +56,8 @@ func (a *Archive) check(ctx context.Context) error {
 		return err
 	}
 	if schema, _ := store.Schema(); a.Format > format || a.Schema > schema {
-		return task.Invalid("a newer Temper ("+a.Temper+") wrote this backup, so nothing was restored", "temper upgrade")
+		return task.Invalid("a newer Temper ("+a.Temper+") wrote this backup, so nothing was restored",
+			"temper upgrade")
 	} else if a.Format < 1 || a.Chain.Key == "" || len(a.Tables) == 0 {
 		return errors.New("its manifest is incomplete")
 	}
@@ -70,7 +73,8 @@ func (a *Archive) check(ctx context.Context) error {
 		if err := extract(file, &count); err != nil {
 			return fmt.Errorf("%s: %w", file.Name, err)
 		}
-		if lines[file.Name] = int64(count); !file.Mode().IsDir() && (strings.HasPrefix(file.Name, "state/") || strings.HasPrefix(file.Name, "config/")) {
+		lines[file.Name] = int64(count)
+		if !file.Mode().IsDir() && (strings.HasPrefix(file.Name, "state/") || strings.HasPrefix(file.Name, "config/")) {
 			others++
 		}
 	}
@@ -137,7 +141,8 @@ func create(target string, file *zip.File) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return err
 	}
-	draft, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithStaticPermissions(0o600|file.Mode()&0o100))
+	draft, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
+		renameio.WithStaticPermissions(0o600|file.Mode()&0o100))
 	if err != nil {
 		return err
 	}

@@ -56,8 +56,17 @@ type part struct {
 
 func (f Folders) parts() []part {
 	return []part{
-		{"state", f.State, []string{"secrets.json", "server.key", "sboms", "repositories", "snapshots", "ignored", "replaced"}},
-		{"config", f.Config, []string{"config.toml", "price.toml", "profiles", "templates", "agents/*/README.md", "modules", "hub-modules", "apps", "host"}},
+		{
+			"state", f.State, []string{
+				"secrets.json", "server.key", "sboms", "repositories", "snapshots", "ignored", "replaced",
+			},
+		},
+		{
+			"config", f.Config, []string{
+				"config.toml", "price.toml", "profiles", "templates", "agents/*/README.md", "modules", "hub-modules",
+				"apps", "host",
+			},
+		},
 	}
 }
 
@@ -69,14 +78,18 @@ func Write(ctx context.Context, file string, s *store.Store, from Folders, versi
 	if _, err := os.Lstat(file); err == nil {
 		return m, task.Invalid(file+" is there already", "name another file")
 	}
-	draft, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithStaticPermissions(0o600))
+	draft, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)),
+		renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return m, err
 	}
 	defer draft.Cleanup()
 	archive := zip.NewWriter(draft)
 	// The files come second, so that they have every snapshot that a row names.
-	if m.Contents, err = s.Dump(ctx, func(table string) (io.Writer, error) { return add(archive, tableFile(table), 0o600) }); err != nil {
+	m.Contents, err = s.Dump(ctx, func(table string) (io.Writer, error) {
+		return add(archive, tableFile(table), 0o600)
+	})
+	if err != nil {
 		return m, err
 	}
 	m.Files, err = addFiles(ctx, archive, from)
@@ -124,7 +137,8 @@ func add(archive *zip.Writer, name string, mode fs.FileMode) (io.Writer, error) 
 	return archive.CreateHeader(header)
 }
 
-// list returns what the patterns take. It goes backwards, which has a repository's refs before the objects that they need.
+// list returns what the patterns take.
+// It goes backwards, which has a repository's refs before the objects that they need.
 func (p part) list() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		files := os.DirFS(p.dir)
@@ -170,14 +184,16 @@ func (p part) copy(archive *zip.Writer, name string, count *int) error {
 		return err
 	}
 	defer file.Close()
-	if info, err = file.Stat(); err != nil {
+	info, err = file.Stat()
+	if err != nil {
 		return err
 	} else if info.IsDir() {
 		_, err = add(archive, p.name+"/"+name+"/", fs.ModeDir|0o700)
 		return err
 	}
 	out, err := add(archive, p.name+"/"+name, 0o600|info.Mode()&0o100)
-	if *count++; err == nil {
+	*count++
+	if err == nil {
 		_, err = io.Copy(out, file)
 	}
 	return err

@@ -89,7 +89,8 @@ var closingKeyword = lazy.Regexp(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):
 
 // safeTitle returns a title that closes no issue.
 func (j *commandJob) safeTitle(title string) string {
-	return task.Headline(closingKeyword().ReplaceAllString(j.user.Mask(markdown.StripInvisible(title)), "$1 issue $2"), 200)
+	return task.Headline(closingKeyword().ReplaceAllString(j.user.Mask(markdown.StripInvisible(title)), "$1 issue $2"),
+		200)
 }
 
 // savePush stores a push before it is tried, so that a later attempt can tell its own commit from those of others.

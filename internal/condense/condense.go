@@ -142,7 +142,8 @@ func (e *Excerpt) Text(limit int) string {
 		return task.Clip(strings.Join(end, "\n"), limit)
 	}
 	tail := task.Clip(strings.Join(end, "\n"), limit/2)
-	return strings.TrimLeft(fit(slices.Concat(e.blocks[failure], e.blocks[hint]), limit-len(tail)-len("\n…\n"))+"\n…\n"+tail, "\n")
+	return strings.TrimLeft(fit(slices.Concat(e.blocks[failure], e.blocks[hint]), limit-len(tail)-len("\n…\n"))+
+		"\n…\n"+tail, "\n")
 }
 
 func fit(blocks [][]string, limit int) string {

@@ -21,20 +21,32 @@ func TestExcerpt(t *testing.T) {
 		keeps, cuts []string
 	}{
 		"a short log stays whole": {log: "one\ntwo\n", keeps: []string{"one\ntwo"}},
-		"an assertion amid noise": {log: flood("step %d") + "E   assert 1 == 2\n" + flood("step %d"), keeps: []string{"assert 1 == 2"}, cuts: []string{"step 2500"}},
-		"an assertion after logged errors": {
-			log: flood("error: retry %x") + "thread 'sums' panicked at src/lib.rs:11:9:\n  left: -1\n", keeps: []string{"src/lib.rs:11:9", "left: -1"},
+		"an assertion amid noise": {
+			log: flood("step %d") + "E   assert 1 == 2\n" + flood("step %d"), keeps: []string{"assert 1 == 2"},
+			cuts: []string{"step 2500"},
 		},
-		"a compiler's diagnostic":   {log: "./calc.go:3:37: undefined: c\n" + flood("step %d"), keeps: []string{"calc.go:3:37: undefined: c"}},
-		"a hint, and the log's end": {log: "Permission denied\n" + flood("step %d") + "bye\n", keeps: []string{"Permission denied", "bye"}},
+		"an assertion after logged errors": {
+			log:   flood("error: retry %x") + "thread 'sums' panicked at src/lib.rs:11:9:\n  left: -1\n",
+			keeps: []string{"src/lib.rs:11:9", "left: -1"},
+		},
+		"a compiler's diagnostic": {
+			log: "./calc.go:3:37: undefined: c\n" + flood("step %d"), keeps: []string{"calc.go:3:37: undefined: c"},
+		},
+		"a hint, and the log's end": {
+			log: "Permission denied\n" + flood("step %d") + "bye\n", keeps: []string{"Permission denied", "bye"},
+		},
 		"the end of a deep traceback": {
-			log: "Traceback (most recent call last):\n" + flood("  File \"f%x.py\", line 1") + "KeyError: 'port'\n", keeps: []string{"Traceback", "KeyError: 'port'"},
+			log:   "Traceback (most recent call last):\n" + flood("  File \"f%x.py\", line 1") + "KeyError: 'port'\n",
+			keeps: []string{"Traceback", "KeyError: 'port'"},
 		},
 		"a library's frames": {
-			log: "AssertionError: no\n    at sum (calc.js:1:1)\n    at run (node:internal/main:1:1)\n", keeps: []string{"calc.js:1:1"}, cuts: []string{"node:internal"},
+			log:   "AssertionError: no\n    at sum (calc.js:1:1)\n    at run (node:internal/main:1:1)\n",
+			keeps: []string{"calc.js:1:1"}, cuts: []string{"node:internal"},
 		},
-		"a secret in a line that is cut": {log: "E   " + strings.Repeat("hunter2", 100) + "\n", keeps: []string{"***"}, cuts: []string{"hunt", "ter2"}},
-		"control characters":             {log: "panic: \a\u202eboom\n", keeps: []string{"panic: boom"}},
+		"a secret in a line that is cut": {
+			log: "E   " + strings.Repeat("hunter2", 100) + "\n", keeps: []string{"***"}, cuts: []string{"hunt", "ter2"},
+		},
+		"control characters": {log: "panic: \a\u202eboom\n", keeps: []string{"panic: boom"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			excerpt := New(strings.NewReplacer("hunter2", "***").Replace)

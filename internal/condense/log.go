@@ -73,13 +73,15 @@ type Log struct {
 
 // Read reads a log to its end, in memory that does not grow with it.
 func Read(from io.Reader) (*Log, error) {
-	l, reader := &Log{prefilter: newPrefilter()}, bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), 64<<10)
+	l, reader := &Log{prefilter: newPrefilter()}, bufio.NewReaderSize(transform.NewReader(from,
+		unicode.BOMOverride(transform.Nop)), 64<<10)
 	if start, _ := reader.Peek(512); bytes.IndexByte(start, 0) >= 0 {
 		return nil, ErrNotText
 	}
 	for continued := false; ; {
 		piece, err := reader.ReadSlice('\n')
-		if l.Bytes += int64(len(piece)); !continued && len(piece) > 0 {
+		l.Bytes += int64(len(piece))
+		if !continued && len(piece) > 0 {
 			l.Lines++
 		}
 		// A progress bar is drawn again after each carriage return.
@@ -89,7 +91,8 @@ func Read(from io.Reader) (*Log, error) {
 			}
 			continued = false
 		}
-		if continued = errors.Is(err, bufio.ErrBufferFull); errors.Is(err, io.EOF) {
+		continued = errors.Is(err, bufio.ErrBufferFull)
+		if errors.Is(err, io.EOF) {
 			return l, nil
 		} else if err != nil && !continued {
 			return nil, err
@@ -98,7 +101,8 @@ func Read(from io.Reader) (*Log, error) {
 }
 
 func (l *Log) add(line []byte) {
-	if line = bytes.TrimRight(line[:min(len(line), maxKept)], " \t\n"); len(line) == 0 {
+	line = bytes.TrimRight(line[:min(len(line), maxKept)], " \t\n")
+	if len(line) == 0 {
 		return
 	}
 	slot := &l.recent[l.kept%leadUp]
@@ -114,8 +118,11 @@ func (l *Log) add(line []byte) {
 	}
 	switch {
 	case weight > noise && (l.left == 0 || weight > l.openWeight || weight > hint && l.left < linesBefore):
-		l.open, l.openWeight, l.left = &passage{l.last(linesBefore)}, weight, [...]int{hint: 2, failure: blockLines - linesBefore, verdict: blockLines}[weight]
-		if l.whole.add(weight, l.open); l.gaveUp == nil {
+		l.open, l.openWeight, l.left = &passage{l.last(linesBefore)}, weight, [...]int{
+			hint: 2, failure: blockLines - linesBefore, verdict: blockLines,
+		}[weight]
+		l.whole.add(weight, l.open)
+		if l.gaveUp == nil {
 			l.step.add(weight, l.open)
 		}
 	case l.left > 0:
@@ -166,7 +173,8 @@ func (l *Log) ranked() (all [][]numbered) {
 	return append(all, end)
 }
 
-// Text returns at most limit bytes: the most telling lines in their order, each after its number, with … where others are left out.
+// Text returns at most limit bytes: the most telling lines in their order, each after its number,
+// with … where others are left out.
 // Lines pass through mask before they are shortened.
 func (l *Log) Text(limit int, mask func(string) string) string {
 	const longest, gap = 400, "…\n"
@@ -188,7 +196,8 @@ func (l *Log) Text(limit int, mask func(string) string) string {
 			} else if len(text) > longest {
 				text = strings.ToValidUTF8(text[:longest], "") + "…"
 			}
-			if line.text = fmt.Sprintf("%d: %s\n", line.number, text); len(line.text)+2*len(gap) > limit {
+			line.text = fmt.Sprintf("%d: %s\n", line.number, text)
+			if len(line.text)+2*len(gap) > limit {
 				break
 			}
 			chosen, taken[line.place], limit = append(chosen, line), true, limit-len(line.text)-len(gap)
@@ -208,6 +217,7 @@ func (l *Log) Text(limit int, mask func(string) string) string {
 // isEncoded recognises a line of a private key, which cannot be masked once it is parted from its header.
 func isEncoded(line string) bool {
 	line = line[strings.LastIndexByte(line, ' ')+1:]
-	return len(line) >= 60 && strings.Trim(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=") == "" &&
+	return len(line) >= 60 &&
+		strings.Trim(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=") == "" &&
 		strings.ToLower(line) != line && strings.ToUpper(line) != line && strings.Count(line, "/") < len(line)/12
 }

@@ -33,7 +33,8 @@ func slot(four uint32) uint32 { return four * 2654435761 >> 20 }
 func newPrefilter() (s prefilter) {
 	// small sets the bit that makes each of four letters a small one.
 	const small = 0x20202020
-	const stems = "erro|err!|fail|fata|pani|xcep|sert|ceba|xpec|t fo|such|deni|.go:|t ok|____|✖ |● |##[g|##[s|exit| ***|o sp|f me|segm|d re|kill|d ou|refu|unab|cann|ld n|unau"
+	const stems = "erro|err!|fail|fata|pani|xcep|sert|ceba|xpec|t fo|such|deni|.go:|t ok|____|✖ |● |##[g|##[s|exit| " +
+		"***|o sp|f me|segm|d re|kill|d ou|refu|unab|cann|ld n|unau"
 	for stem := range strings.SplitSeq(stems, "|") {
 		four := binary.BigEndian.Uint32([]byte(stem)) | small
 		s.stems[slot(four)] = four
@@ -44,13 +45,16 @@ func newPrefilter() (s prefilter) {
 // find returns where a line's first stem starts, or -1, and a hash of all its stems.
 func (s *prefilter) find(line []byte) (first int, stems uint64) {
 	// Pytest and apt mark a line with one letter.
-	if first = -1; line[0] == 'E' || line[0] == '>' {
+	first = -1
+	if line[0] == 'E' || line[0] == '>' {
 		first = 0
 	}
 	var four uint32
 	for i, b := range line {
-		if four = four<<8 | uint32(b|0x20); s.stems[slot(four)] == four {
-			if stems = stems*31 + uint64(four); first < 0 {
+		four = four<<8 | uint32(b|0x20)
+		if s.stems[slot(four)] == four {
+			stems = stems*31 + uint64(four)
+			if first < 0 {
 				first = i - 3
 			}
 		}
@@ -70,7 +74,8 @@ func shape(seed uint64, text []byte) uint64 {
 	return hash
 }
 
-// weigh weighs a line that is not empty, unless there has been a flood of its like. What a runner says is never a flood.
+// weigh weighs a line that is not empty, unless there has been a flood of its like.
+// What a runner says is never a flood.
 func (s *prefilter) weigh(line []byte) (int, mark) {
 	const often, flood, fewWords = 3, 500, 14
 	line = line[:min(len(line), 2*weighedBytes)]

@@ -26,7 +26,8 @@ func Plain(line string) string {
 			continue
 		}
 		before := strings.TrimSuffix(strings.TrimRight(line[:at], "0123456789-"), "\ufeff")
-		if rest, stamped := strings.CutPrefix(strings.TrimLeft(line[at+1:], "0123456789:."), "Z"); stamped && (before == "" || before == "[" || strings.HasSuffix(before, "\t")) {
+		if rest, stamped := strings.CutPrefix(strings.TrimLeft(line[at+1:], "0123456789:."), "Z"); stamped &&
+			(before == "" || before == "[" || strings.HasSuffix(before, "\t")) {
 			line = strings.TrimPrefix(strings.TrimPrefix(rest, "]"), " ")
 		}
 		break
@@ -35,7 +36,8 @@ func Plain(line string) string {
 	if len(line) >= 4 && line[0] == '0' && (line[2] == 'O' || line[2] == 'E') && (line[3] == ' ' || line[3] == '+') {
 		return line[4:]
 	} else if rest, found := strings.CutPrefix(line, "#"); found && len(rest) > 0 && '0' <= rest[0] && rest[0] <= '9' {
-		return strings.TrimPrefix(strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(rest, "0123456789"), " "), "0123456789."), " ")
+		return strings.TrimPrefix(strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(rest, "0123456789"), " "),
+			"0123456789."), " ")
 	}
 	return line
 }
@@ -46,11 +48,13 @@ func weighInJob(line string) (int, mark) {
 	switch {
 	case startsWith(line, "##[group]Run ", "##[section]Starting"):
 		return noise, stepStarts
-	case startsWith(line, "##[error]Process completed", "ERROR: Job failed", "ERROR: script returned exit code", "Exited with code", "##[error]Bash exited", "Error: Process completed"):
+	case startsWith(line, "##[error]Process completed", "ERROR: Job failed", "ERROR: script returned exit code",
+		"Exited with code", "##[error]Bash exited", "Error: Process completed"):
 		return noise, stepFails
 	case strings.HasPrefix(line, "##[error]"):
 		return verdict, unmarked
-	case startsWith(trimmed, "npm ERR! ", "npm error ", "● ", "FAIL ", "ERROR: failed to ", "FAILURE: ", "[ERROR] /", "[ERROR] Failed to execute", "[ERROR] Failures", "fatal: [", "Failure/Error"),
+	case startsWith(trimmed, "npm ERR! ", "npm error ", "● ", "FAIL ", "ERROR: failed to ", "FAILURE: ", "[ERROR] /",
+		"[ERROR] Failed to execute", "[ERROR] Failures", "fatal: [", "Failure/Error"),
 		strings.HasPrefix(line, "│ Error"), holds(line, ": error: ", ": fatal error: ", ": error CS", " - error TS"):
 		return verdict, unmarked
 	}
@@ -58,10 +62,13 @@ func weighInJob(line string) (int, mark) {
 	switch first, _, _ := strings.Cut(lower, " "); {
 	case weight > hint:
 		return weight, unmarked
-	case startsWith(first, "error", "[error]", "fatal", "[fatal]"), first == "e:", strings.HasSuffix(first, "error:"), strings.HasSuffix(first, "exception:"), strings.HasPrefix(lower, "exception in"),
-		holds(lower, ": *** ", "command not found", "no space left", "out of memory", "segmentation fault", "undefined reference", "permission denied"), strings.HasSuffix(lower, "killed"):
+	case startsWith(first, "error", "[error]", "fatal", "[fatal]"), first == "e:", strings.HasSuffix(first, "error:"),
+		strings.HasSuffix(first, "exception:"), strings.HasPrefix(lower, "exception in"),
+		holds(lower, ": *** ", "command not found", "no space left", "out of memory", "segmentation fault",
+			"undefined reference", "permission denied"), strings.HasSuffix(lower, "killed"):
 		return failure, unmarked
-	case holds(lower, "warn", "deprecat", " 0 error", " 0 fail", "compiling ", "download", "-werror", "error-", "-error", "pass", "✓"):
+	case holds(lower, "warn", "deprecat", " 0 error", " 0 fail", "compiling ", "download", "-werror", "error-",
+		"-error", "pass", "✓"):
 		return noise, unmarked
 	case holds(lower, "timed out", "refused", "unable to", "cannot ", "could not", "unauthorized"):
 		return hint, unmarked

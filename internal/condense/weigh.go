@@ -15,7 +15,8 @@ func weigh(line string) int {
 	case strings.HasPrefix(line, "Traceback (most recent"), strings.Contains(line, ": error: "),
 		strings.HasPrefix(line, "error: ") && !holds(line, "rerun pass", "target failed", "targets failed"):
 		return failure
-	case holds(strings.ToLower(line), "error", "fail", "fatal", "exception", "expected", "assert", "not found", "no such file", "denied"):
+	case holds(strings.ToLower(line), "error", "fail", "fatal", "exception", "expected", "assert", "not found",
+		"no such file", "denied"):
 		return hint
 	default:
 		return noise
@@ -32,7 +33,8 @@ func isGoDiagnostic(line string) bool {
 // fromLibrary recognises stack frames and runners' chatter that say nothing about the project.
 func fromLibrary(line string) bool {
 	trimmed := strings.TrimLeft(line, " \t")
-	return startsWith(trimmed, "duration_ms:", "failureType:", "note: run with `RUST_BACKTRACE", "at new Promise", "at org.junit.", "at java.base/") ||
+	return startsWith(trimmed, "duration_ms:", "failureType:", "note: run with `RUST_BACKTRACE", "at new Promise",
+		"at org.junit.", "at java.base/") ||
 		strings.Contains(line, "node:internal/") || strings.Contains(line, "node:async_hooks") ||
 		strings.HasPrefix(trimmed, "at ") && strings.Contains(line, "/node_modules/")
 }

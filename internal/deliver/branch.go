@@ -29,7 +29,8 @@ func (d Deliverer) Deliver(ctx context.Context, t *task.Task) (task.Delivered, e
 	if !t.Changed() && t.Delivered.Branch == "" {
 		return task.Delivered{}, nil
 	}
-	if spec := t.Spec.Workspace; !d.Project.InGit || spec.WriteBack || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
+	if spec := t.Spec.Workspace; !d.Project.InGit ||
+		spec.WriteBack || spec.InPlace && (!spec.Commit || t.Status != task.Completed) {
 		return task.Delivered{Of: t.Work}, nil
 	}
 	delivered := task.Delivered{Of: t.Work}
@@ -54,7 +55,8 @@ func (d Deliverer) Deliver(ctx context.Context, t *task.Task) (task.Delivered, e
 	return delivered, err
 }
 
-// Adopt gives the project the branch of a task that was delivered on another machine, and whose commit has been fetched.
+// Adopt gives the project the branch of a task that was delivered on another machine, and whose
+// commit has been fetched.
 func (d Deliverer) Adopt(ctx context.Context, t *task.Task) (err error) {
 	if t.Delivered.Branch != "" {
 		_, err = d.publish(ctx, t, t.Delivered.Commit)
@@ -212,8 +214,10 @@ func BranchName(t *task.Task) string {
 	const longest = 40
 	var words []string
 	length := 0
-	for _, word := range regexp.MustCompile(`[\pL\pN]+`).FindAllString(strings.ToLower(task.Headline(t.Name(), 200)), -1) {
-		if length += len(word) + 1; length > longest {
+	for _, word := range regexp.MustCompile(`[\pL\pN]+`).
+		FindAllString(strings.ToLower(task.Headline(t.Name(), 200)), -1) {
+		length += len(word) + 1
+		if length > longest {
 			break
 		}
 		words = append(words, word)

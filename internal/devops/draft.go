@@ -74,7 +74,8 @@ func Load(ctx context.Context, blobs Blobs, snapshot task.Snapshot) (Files, erro
 		return nil, err
 	}
 	for name, file := range loaded {
-		if file.Text, err = blobs.Blob(ctx, file.Hash); err != nil {
+		file.Text, err = blobs.Blob(ctx, file.Hash)
+		if err != nil {
 			return nil, err
 		}
 		loaded[name] = file

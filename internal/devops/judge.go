@@ -73,7 +73,8 @@ func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, err
 		v.Outcome, v.Reason, v.Findings = task.Fail, wrong[0], strings.Join(wrong, "\n")
 	case len(removed) > 0 && (j.Fixing || !wantsRemoval().MatchString(j.Goal)):
 		v.Outcome, v.Reason = task.Review, "it removes "+task.Some(removed, 3)+", which the request does not ask for"
-		v.Findings = "This removes " + task.Some(removed, 20) + ". Put that back, unless the request cannot be met otherwise."
+		v.Findings = "This removes " +
+			task.Some(removed, 20) + ". Put that back, unless the request cannot be met otherwise."
 	}
 	// A linter may quote a file.
 	configMasker := j.Masker.ConfigMasker()
@@ -93,7 +94,8 @@ func (f Files) Updates(ctx context.Context, blobs Blobs, earlier Files) (updates
 	for _, name := range f.Paths() {
 		u := Update{Path: name, Before: earlier[name].Text, After: f[name].Text}
 		if _, proposed := earlier[name]; !proposed && f[name].Base != "" {
-			if u.Before, err = blobs.Blob(ctx, f[name].Base); err != nil {
+			u.Before, err = blobs.Blob(ctx, f[name].Base)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -103,7 +105,9 @@ func (f Files) Updates(ctx context.Context, blobs Blobs, earlier Files) (updates
 }
 
 // check returns what is wrong, and notes in the verdict what was checked and what could not be.
-func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before, after fs.FS) (wrong []string, err error) {
+func (j Judge) check(
+	ctx context.Context, v *task.Verdict, changed Files, before, after fs.FS,
+) (wrong []string, err error) {
 	began := time.Now()
 	old, err := j.lint(ctx, changed, before)
 	if err != nil {
@@ -121,7 +125,8 @@ func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before
 	for _, f := range now.Findings {
 		line := strings.TrimSuffix(fmt.Sprintf("%s:%d: %s; %s", f.Path, f.Line, f.Message, f.Hint), "; ")
 		f.Line = 0
-		switch known[f]--; {
+		known[f]--
+		switch {
 		case known[f] < 0 && f.Severity == lint.Error:
 			wrong = append(wrong, line)
 		case f.Unchecked():
@@ -135,13 +140,17 @@ func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before
 	checked := slices.ContainsFunc(now.Files, func(f lint.Linted) bool { return changed[f.Path].Hash != "" })
 	if checked {
 		base := map[bool]string{true: "passed", false: "failed"}[len(old.Errors()) == 0]
-		v.Checks = append(v.Checks, task.CheckResult{Command: "temper lint", Report: "lint", Passed: len(wrong) == 0, Base: base, DurationMS: time.Since(began).Milliseconds()})
+		v.Checks = append(v.Checks, task.CheckResult{
+			Command: "temper lint", Report: "lint", Passed: len(wrong) == 0, Base: base,
+			DurationMS: time.Since(began).Milliseconds(),
+		})
 	}
 	byModule := map[string][]string{}
 	for _, name := range changed.Paths() {
 		byModule[changed[name].Module] = append(byModule[changed[name].Module], name)
 		if !slices.ContainsFunc(now.Files, func(f lint.Linted) bool { return f.Path == name }) {
-			if fault := syntaxFault(name, changed[name].Text); fault != nil && !strings.Contains(changed[name].Text, "{{") {
+			if fault := syntaxFault(name, changed[name].Text); fault != nil &&
+				!strings.Contains(changed[name].Text, "{{") {
 				wrong = append(wrong, name+": "+fault.Error())
 			}
 		}
@@ -158,7 +167,9 @@ func (j Judge) check(ctx context.Context, v *task.Verdict, changed Files, before
 		if err != nil {
 			return nil, err
 		} else if v.Reason = cmp.Or(v.Reason, unable); unable == "" {
-			checked, v.Checks = true, append(v.Checks, task.CheckResult{Command: m.Verifier.Command, Report: "lint", Passed: fault == "", Base: "not run"})
+			checked, v.Checks = true, append(v.Checks, task.CheckResult{
+				Command: m.Verifier.Command, Report: "lint", Passed: fault == "", Base: "not run",
+			})
 		}
 		if fault != "" {
 			wrong = append(wrong, fault)
@@ -186,17 +197,20 @@ func (j Judge) lint(ctx context.Context, changed Files, project fs.FS) (lint.Rep
 				}
 			}
 		} else if changed[name].Module == "helm" {
-			paths = append(paths, path.Join(path.Dir(name), "Chart.yaml"), path.Join(path.Dir(name), "..", "Chart.yaml"))
+			paths = append(paths, path.Join(path.Dir(name), "Chart.yaml"),
+				path.Join(path.Dir(name), "..", "Chart.yaml"))
 		}
 	}
 	report, err := lint.Run(ctx, j.Formats, project, paths)
 	for name, file := range changed {
 		m := j.Modules[file.Module]
 		at := slices.IndexFunc(j.Formats, func(f lint.Format) bool { return f.Name == m.Name })
-		if at < 0 || err != nil || slices.ContainsFunc(report.Files, func(f lint.Linted) bool { return f.Path == name }) {
+		if at < 0 || err != nil ||
+			slices.ContainsFunc(report.Files, func(f lint.Linted) bool { return f.Path == name }) {
 			continue
 		}
-		if path.Base(name) == path.Base(m.Outputs[0].Path) || strings.HasSuffix(name, "rules.yml") || m.Name == "kubernetes" && !strings.HasPrefix(path.Base(name), "kustomization.") {
+		if path.Base(name) == path.Base(m.Outputs[0].Path) || strings.HasSuffix(name, "rules.yml") ||
+			m.Name == "kubernetes" && !strings.HasPrefix(path.Base(name), "kustomization.") {
 			var assumed lint.Report
 			assumed, err = lint.Run(ctx, []lint.Format{j.Formats[at].Assumed()}, project, []string{name})
 			report.Add(assumed)
@@ -208,7 +222,8 @@ func (j Judge) lint(ctx context.Context, changed Files, project fs.FS) (lint.Rep
 // syntaxFault parses a file that no linter knows, if its ending says how.
 func syntaxFault(name, text string) error {
 	var nothing struct{}
-	switch text = plain(text); path.Ext(name) {
+	text = plain(text)
+	switch path.Ext(name) {
 	case ".json":
 		return json.Unmarshal([]byte(text), new(json.RawMessage))
 	case ".toml":

@@ -70,7 +70,8 @@ func ReadPlanFile(name string) (PlanFile, Files, error) {
 		return p, nil, err
 	}
 	if json.Unmarshal([]byte(text), &p) != nil || p.Version != 1 || !planID().MatchString(p.ID) {
-		return p, nil, task.Invalid(name+" is not a plan that this version of Temper can read", `temper plan "a goal" -o `+name)
+		return p, nil, task.Invalid(name+" is not a plan that this version of Temper can read",
+			`temper plan "a goal" -o `+name)
 	}
 	proposed := Files{}
 	for _, f := range p.Files {
@@ -78,7 +79,8 @@ func ReadPlanFile(name string) (PlanFile, Files, error) {
 		proposed[f.Path] = File{Module: f.Module, Base: f.Base, Hash: files.Hash(text), Text: text}
 	}
 	if Digest(p.Goal, p.Tasks, proposed) != p.Digest {
-		return p, nil, task.Invalid(name+" has been changed since it was made: its contents do not have its digest", "make the plan again")
+		return p, nil, task.Invalid(name+" has been changed since it was made: its contents do not have its digest",
+			"make the plan again")
 	}
 	return p, proposed, nil
 }

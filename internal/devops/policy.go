@@ -28,17 +28,20 @@ func devopsFiles() []string {
 		"yml,yaml,json,tpl,txt,j2,conf,cfg,ini,types,helmignore"
 	return []string{
 		".github/{workflows,actions}/**/*.{yml,yaml}", ".gitlab/**/*.{yml,yaml}", "{vars,jenkins}/**/*.{groovy,txt}",
-		"**/{" + folders + "}/**/*.{" + endings + "}", "**/inventory/hosts", "**/nginx/sites-*/*", "**/templates/{*.yaml,*.tpl,NOTES.txt}",
+		"**/{" + folders + "}/**/*.{" + endings + "}", "**/inventory/hosts", "**/nginx/sites-*/*",
+		"**/templates/{*.yaml,*.tpl,NOTES.txt}",
 		"**/{.gitlab-ci.yml,Jenkinsfile,Jenkinsfile.*,Dockerfile,Dockerfile.*,.dockerignore,.helmignore,nginx*.conf,Makefile,makefile,GNUmakefile,Chart.yaml}",
 		"**/{docker-compose*,compose*,playbook*,site,inventory*,manifests,values*,prometheus*,alertmanager*,*rules}.{yml,yaml}",
-		"**/{*deployment,*service,*ingress,*configmap,*statefulset,*cronjob,*hpa,kustomization}.{yml,yaml}", "**/*.{tf,tfvars,service,timer,socket}",
+		"**/{*deployment,*service,*ingress,*configmap,*statefulset,*cronjob,*hpa,kustomization}.{yml,yaml}",
+		"**/*.{tf,tfvars,service,timer,socket}",
 	}
 }
 
 // IsUnlinted reports whether a file's name shows it to be a DevOps file of a kind that no linter knows.
 func IsUnlinted(name string) bool {
 	return module.MatchAny([]string{
-		"{.circleci,.buildkite,.tekton,.woodpecker,.concourse}/**/*.{yml,yaml}", ".github/{actions/**/action,dependabot}.{yml,yaml}",
+		"{.circleci,.buildkite,.tekton,.woodpecker,.concourse}/**/*.{yml,yaml}",
+		".github/{actions/**/action,dependabot}.{yml,yaml}",
 		"**/{azure-pipelines,buildspec,bitbucket-pipelines,.drone,.travis,.woodpecker,cloudbuild,serverless,skaffold}.{yml,yaml}", "**/{.dockerignore,terragrunt.hcl,*.pkr.hcl,*.bicep}",
 	}, ".", name)
 }
@@ -46,17 +49,23 @@ func IsUnlinted(name string) bool {
 // IsPrivate reports whether a file is state or a key. Such a file is never sent to a model, and never written.
 func IsPrivate(name string) bool {
 	return stack.MatchAny(strings.ToLower(path.Base(name)),
-		"*.tfstate*", "*.tfplan", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "id_rsa*", "id_ed25519*", "id_ecdsa*", ".env", ".env.*", "*.env", "kubeconfig*", "*.kubeconfig", ".netrc", ".npmrc", "credentials") ||
+		"*.tfstate*", "*.tfplan", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "id_rsa*", "id_ed25519*", "id_ecdsa*",
+		".env", ".env.*", "*.env", "kubeconfig*", "*.kubeconfig", ".netrc", ".npmrc", "credentials") ||
 		module.MatchAny([]string{"**/{.ssh,.gnupg,.kube,.terraform}/**"}, ".", name)
 }
 
-// Check fails unless a file of this size may be written. A file that the linters know for config is a DevOps file, whatever its name.
+// Check fails unless a file of this size may be written.
+// A file that the linters know for config is a DevOps file, whatever its name.
 func (p Policy) Check(name string, size int, m module.Module, isConfig bool) error {
 	var why, try string
 	switch fits := func(patterns []string) bool { return module.MatchAny(patterns, ".", name) }; {
-	case !filepath.IsLocal(name) || name != path.Clean(name) || name == "." || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) || r == '\\' }):
+	case !filepath.IsLocal(name) || name != path.Clean(name) ||
+		name == "." || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) || r == '\\' }):
 		why = "it is not a plain path within the project"
-	case IsPrivate(name), module.MatchAny([]string{"**/{.git,.temper,.dojops,.doodoori}/**", "**/{.git,temper.toml,doodoori.toml,.doobee.json}"}, ".", strings.ToLower(name)):
+	case IsPrivate(name),
+		module.MatchAny([]string{
+			"**/{.git,.temper,.dojops,.doodoori}/**", "**/{.git,temper.toml,doodoori.toml,.doobee.json}",
+		}, ".", strings.ToLower(name)):
 		why = "it is state, a key, or a setting of git's or Temper's"
 	case fits(p.Deny):
 		why = "deny_paths has it"

@@ -65,10 +65,13 @@ func Identify(ctx context.Context, formats []lint.Format, project fs.FS, paths [
 	return known, err
 }
 
-// detect finds the module's files, those nearest to the user first. Where the user's folder has any, they are all that count.
+// detect finds the module's files, those nearest to the user first.
+// Where the user's folder has any, they are all that count.
 func (p *Proposer) detect(ctx context.Context) error {
 	const mostTried = 2000
-	found := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return !module.MatchAny(p.Module.Detect, p.Policy.From, name) })
+	found := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool {
+		return !module.MatchAny(p.Module.Detect, p.Policy.From, name)
+	})
 	distance := func(name string) int {
 		way, _ := filepath.Rel(p.Policy.From, name)
 		return strings.Count(way, "/")
@@ -78,9 +81,12 @@ func (p *Proposer) detect(ctx context.Context) error {
 	formats, err := Identify(ctx, p.Formats, p.Draft.Root.FS(), found)
 	p.existing = append([]string{}, slices.DeleteFunc(found, func(name string) bool {
 		// The built-in module for Kubernetes looks at all YAML.
-		return p.Module.Origin == module.BuiltIn && formats[name] != p.Module.Name && (formats[name] != "" || p.Module.Name == "kubernetes")
+		return p.Module.Origin == module.BuiltIn &&
+			formats[name] != p.Module.Name && (formats[name] != "" || p.Module.Name == "kubernetes")
 	})...)
-	if near := slices.DeleteFunc(slices.Clone(p.existing), func(name string) bool { return !strings.HasPrefix(name, p.Policy.From+"/") }); len(near) > 0 {
+	if near := slices.DeleteFunc(slices.Clone(p.existing), func(name string) bool {
+		return !strings.HasPrefix(name, p.Policy.From+"/")
+	}); len(near) > 0 {
 		p.existing = near
 	}
 	return err
@@ -110,7 +116,8 @@ func (p *Proposer) defaultPath() string {
 	first := p.Module.Place(p.Module.Outputs[0], p.Policy.From, p.Spec.Inputs)
 	if len(p.Spec.Files) > 0 {
 		return p.Spec.Files[0]
-	} else if len(p.existing) == 1 && path.Ext(p.existing[0]) == path.Ext(first) || len(p.existing) == 1 && lint.HasSuffix(first, ".yml", ".yaml") {
+	} else if len(p.existing) == 1 && path.Ext(p.existing[0]) == path.Ext(first) ||
+		len(p.existing) == 1 && lint.HasSuffix(first, ".yml", ".yaml") {
 		return p.existing[0]
 	}
 	return first
@@ -134,7 +141,8 @@ func (p *Proposer) Turn(ctx context.Context, turn task.Turn) (task.Reply, error)
 	}
 	request.OnText = func(string) { turn.Observe(task.Event{Kind: task.EventAlive}) }
 	answer, err := p.Client.Ask(ctx, request, turn.Observe)
-	if failure, known := errors.AsType[*llm.Error](err); known && (failure.Kind == llm.CutOff || failure.Kind == llm.Malformed) {
+	if failure, known := errors.AsType[*llm.Error](err); known &&
+		(failure.Kind == llm.CutOff || failure.Kind == llm.Malformed) {
 		return task.Reply{Failure: failure.Cause}, nil
 	} else if err != nil {
 		return task.Reply{}, p.Client.Explain(err)
@@ -152,15 +160,20 @@ func (p *Proposer) request(shown Files, configMasker *secret.ConfigMasker, promp
 	for _, file := range shown {
 		configMasker.Learn(plain(file.Text))
 	}
-	near := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return strings.Count(name, "/") > 1 && path.Dir(name) != p.Policy.From })
-	fmt.Fprintf(&user, "# The project\n\n%s\n\n", p.Masker.Mask(cmp.Or(task.Some(near, maxListed), "It has no files yet.")))
+	near := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool {
+		return strings.Count(name, "/") > 1 && path.Dir(name) != p.Policy.From
+	})
+	fmt.Fprintf(&user, "# The project\n\n%s\n\n",
+		p.Masker.Mask(cmp.Or(task.Some(near, maxListed), "It has no files yet.")))
 	if p.Policy.From != "." {
 		fmt.Fprintf(&user, "The user is in the folder %s. Paths start at the project's top.\n\n", p.Policy.From)
 	}
 	for _, name := range shown.Paths() {
 		fmt.Fprintf(&user, "FILE: %s\n````\n%s````\n\n", name, configMasker.Cover(plain(shown[name].Text)))
 	}
-	values := map[string]string{"existingContent": "", "projectContext": "", "context7Docs": "", "outputPath": p.Policy.From}
+	values := map[string]string{
+		"existingContent": "", "projectContext": "", "context7Docs": "", "outputPath": p.Policy.From,
+	}
 	for name, value := range p.Module.Inputs {
 		values[name] = cmp.Or(p.Spec.Inputs[name], value, "(the "+name+" that the request gives)")
 	}
@@ -175,7 +188,9 @@ func (p *Proposer) request(shown Files, configMasker *secret.ConfigMasker, promp
 		Module, Docs, Only, Usual string
 		Data                      bool
 	}{module.Fill(guidance, values), p.Docs, strings.Join(p.Spec.Files, ", "), p.defaultPath(), p.Module.Schema != nil})
-	return llm.Request{System: system.String(), Messages: []llm.Message{{Text: user.String() + prompt}}, Schema: p.Module.Schema}, err
+	return llm.Request{
+		System: system.String(), Messages: []llm.Message{{Text: user.String() + prompt}}, Schema: p.Module.Schema,
+	}, err
 }
 
 func (p *Proposer) proposals(reply string) (all []proposal, _ error) {
@@ -187,14 +202,18 @@ func (p *Proposer) proposals(reply string) (all []proposal, _ error) {
 		if err != nil {
 			return nil, err
 		} else if text != "" {
-			all = append(all, proposal{path: p.Module.Place(output, p.Policy.From, p.Spec.Inputs), whole: text, rendered: true})
+			all = append(all, proposal{
+				path: p.Module.Place(output, p.Policy.From, p.Spec.Inputs), whole: text, rendered: true,
+			})
 		}
 	}
 	return all, nil
 }
 
 // applyReply puts all of a reply into the draft, or none of it, and returns its paths.
-func (p *Proposer) applyReply(ctx context.Context, reply string, shown Files, configMasker *secret.ConfigMasker) ([]string, error) {
+func (p *Proposer) applyReply(
+	ctx context.Context, reply string, shown Files, configMasker *secret.ConfigMasker,
+) ([]string, error) {
 	proposals, err := p.proposals(reply)
 	if err != nil {
 		return nil, err
@@ -209,7 +228,8 @@ func (p *Proposer) applyReply(ctx context.Context, reply string, shown Files, co
 		if !again {
 			file = shown[name]
 		}
-		if taken[name], err = p.edit(ctx, name, file, one, configMasker); err != nil {
+		taken[name], err = p.edit(ctx, name, file, one, configMasker)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -221,7 +241,8 @@ func (p *Proposer) applyReply(ctx context.Context, reply string, shown Files, co
 		}
 	}
 	for name, file := range taken {
-		if p.Draft.Files[name] = file; file.Hash == file.Base {
+		p.Draft.Files[name] = file
+		if file.Hash == file.Base {
 			delete(p.Draft.Files, name)
 		}
 	}
@@ -236,7 +257,9 @@ func canonicalName(name string) string {
 }
 
 // edit returns a file as a proposal leaves it. One without a Hash has not been shown.
-func (p *Proposer) edit(ctx context.Context, name string, file File, one proposal, configMasker *secret.ConfigMasker) (File, error) {
+func (p *Proposer) edit(
+	ctx context.Context, name string, file File, one proposal, configMasker *secret.ConfigMasker,
+) (File, error) {
 	if len(p.Spec.Files) > 0 && !slices.Contains(p.Spec.Files, name) {
 		return file, fmt.Errorf("only %s may change, and not %s", strings.Join(p.Spec.Files, " and "), name)
 	}
@@ -253,7 +276,9 @@ func (p *Proposer) edit(ctx context.Context, name string, file File, one proposa
 		} else if there.Hash != "" {
 			p.wanted = append(p.wanted, name)
 			return file, errors.New(name + " is there already, and is now shown above; reply with edits to it")
-		} else if at := slices.IndexFunc(p.Paths, func(other string) bool { return other != name && canonicalName(other) == canonicalName(name) }); at >= 0 && len(p.Spec.Files) == 0 {
+		} else if at := slices.IndexFunc(p.Paths, func(other string) bool {
+			return other != name && canonicalName(other) == canonicalName(name)
+		}); at >= 0 && len(p.Spec.Files) == 0 {
 			p.wanted = append(p.wanted, p.Paths[at])
 			return file, fmt.Errorf("%s would hide %s, or be taken for it; reply with edits to that", name, p.Paths[at])
 		}
@@ -263,13 +288,15 @@ func (p *Proposer) edit(ctx context.Context, name string, file File, one proposa
 	if file.Base == "" && one.edits == nil {
 		text = "" // A file that is only proposed has nothing of the user's to lose.
 	}
-	if text, err = one.applyTo(text); err == nil {
+	text, err = one.applyTo(text)
+	if err == nil {
 		text, err = configMasker.Uncover(covered, text)
 	}
 	if err != nil {
 		return file, fmt.Errorf("%s: %w", name, err)
 	}
-	if file.Text = restoreEncoding(file.Text, text); file.Base == "" {
+	file.Text = restoreEncoding(file.Text, text)
+	if file.Base == "" {
 		file.Text = ordered(p.Module.Name, name, file.Text)
 	}
 	file.Hash, file.Module = files.Hash(file.Text), p.Module.Name

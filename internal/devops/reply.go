@@ -31,7 +31,8 @@ var (
 	editBlock = lazy.Regexp(`(?ms)^<{5,9} SEARCH[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} REPLACE`)
 	fence     = lazy.Regexp(`^(\x60{3,})[ \t]*([^\s\x60]*)`)
 	// sentence matches a line of prose, which no config format has at its margin.
-	sentence = lazy.Regexp(`(?m)^(?:(?:[A-Z][a-z']+|I(?:'\w+)?)(?:[,!]? [^\n=]*)?[.?!]|(?:[A-Z][a-z']+|I(?:'\w+)?)[,!]? [^\n=]*:)[ \t]*$`)
+	sentence = lazy.Regexp(
+		`(?m)^(?:(?:[A-Z][a-z']+|I(?:'\w+)?)(?:[,!]? [^\n=]*)?[.?!]|(?:[A-Z][a-z']+|I(?:'\w+)?)[,!]? [^\n=]*:)[ \t]*$`)
 	// lineKey matches what a line is about: its indentation, and its key or first word.
 	lineKey = lazy.Regexp(`^[\s-]*[^\s:=]*`)
 )
@@ -89,10 +90,14 @@ func unfence(text string) (string, error) {
 	case open != "":
 		return "", errors.New("its code block is not closed")
 	case blocks == nil && prose != "":
-		return "", fmt.Errorf("%q is no part of a file; nobody can answer a question, so choose what is usual and give the file in a code block", task.Clip(prose, 200))
+		return "", fmt.Errorf(
+			"%q is no part of a file; nobody can answer a question, "+
+				"so choose what is usual and give the file in a code block", task.Clip(prose, 200))
 	case blocks == nil:
 		return strings.Trim(text, "\n"), nil
-	case slices.ContainsFunc(languages[1:], func(language string) bool { return !lint.Among(language, "bash sh shell console") }):
+	case slices.ContainsFunc(languages[1:], func(language string) bool {
+		return !lint.Among(language, "bash sh shell console")
+	}):
 		return "", errors.New("it has several code blocks; give one for each file, after its FILE: line")
 	}
 	return blocks[0], nil
@@ -114,9 +119,11 @@ func (p proposal) applyTo(text string) (string, error) {
 		case e.search == "":
 			text += e.replace
 		case at < 0:
-			return "", fmt.Errorf("it does not have these lines, exactly and with their indentation:\n%s", task.Clip(e.search, 600))
+			return "", fmt.Errorf("it does not have these lines, exactly and with their indentation:\n%s",
+				task.Clip(e.search, 600))
 		case strings.Contains(text[at:], "\n"+e.search):
-			return "", fmt.Errorf("it has these lines more than once, so give more of those around them:\n%s", task.Clip(e.search, 600))
+			return "", fmt.Errorf("it has these lines more than once, so give more of those around them:\n%s",
+				task.Clip(e.search, 600))
 		default:
 			text = text[:at] + e.replace + text[at+len(e.search):]
 		}
@@ -124,7 +131,8 @@ func (p proposal) applyTo(text string) (string, error) {
 	return text, nil
 }
 
-// keepsEnough fails for a whole text that is no small change to the file: that is how lines, comments and order get lost.
+// keepsEnough fails for a whole text that is no small change to the file: that is how lines, comments
+// and order get lost.
 // A line may change, but only an edit can remove one.
 func (p proposal) keepsEnough(before, after string) error {
 	const advice = "; reply with edits to it, and not with all of it"
@@ -136,11 +144,14 @@ func (p proposal) keepsEnough(before, after string) error {
 		}
 		for line := range strings.Lines(before[e.Start:e.End]) {
 			_, remark, commented := strings.Cut(" "+line, " #")
-			if changed++; commented && !strings.Contains(e.New, "#"+remark) || strings.HasPrefix(strings.TrimSpace(line), "//") && !strings.Contains(e.New, line) {
+			changed++
+			if commented && !strings.Contains(e.New, "#"+remark) ||
+				strings.HasPrefix(strings.TrimSpace(line), "//") && !strings.Contains(e.New, line) {
 				return fmt.Errorf("your text leaves out or moves the comment in %q"+advice, strings.TrimSpace(line))
 			}
 			key := lineKey().FindString(line)
-			if keys[key]--; keys[key] < 0 && !p.rendered {
+			keys[key]--
+			if keys[key] < 0 && !p.rendered {
 				return fmt.Errorf("your text leaves out or moves the line %q"+advice, strings.TrimSpace(line))
 			}
 		}
@@ -155,13 +166,15 @@ const byteOrderMark = "\ufeff"
 
 // plain returns a file's text as the model sees it.
 func plain(text string) string {
-	if text = strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n"); text != "" && !strings.HasSuffix(text, "\n") {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
+	if text != "" && !strings.HasSuffix(text, "\n") {
 		return text + "\n"
 	}
 	return text
 }
 
-// restoreEncoding returns plain text in the manner of the file that it replaces. Each line that stays has its own ending, and a new one the usual.
+// restoreEncoding returns plain text in the manner of the file that it replaces.
+// Each line that stays has its own ending, and a new one the usual.
 func restoreEncoding(original, text string) string {
 	body, marked := strings.CutPrefix(original, byteOrderMark)
 	usual, unended := "\n", body != "" && !strings.HasSuffix(body, "\n")
@@ -181,7 +194,8 @@ func restoreEncoding(original, text string) string {
 		out.WriteString(strings.Join(lines[:kept], "") + strings.ReplaceAll(e.New, "\n", usual))
 		lines, done = lines[kept+removed:], e.End
 	}
-	if out.WriteString(strings.Join(lines, "")); unended {
+	out.WriteString(strings.Join(lines, ""))
+	if unended {
 		return strings.TrimSuffix(strings.TrimSuffix(out.String(), "\n"), "\r")
 	}
 	return out.String()

@@ -25,14 +25,20 @@ const (
 )
 
 var (
-	riskyWords = lazy.Regexp(`(?i)\b(iam|polic(?:y|ies)|security groups?|network acls?|state backend|prod|production|rbac|roles?|permissions?|secrets?|credentials?|passwords?|tokens?|key rotation)\b`)
-	riskyLines = lazy.Regexp(`(?m)resource\s+"(?:\w+_iam_\w+|\w*security_group\w*|\w*network_acl\w*|\w*firewall\w*|\w+_role_assignment|\w+_bucket_policy)"|backend\s+"\w+"|force_destroy\s*=\s*true|` +
-		`public-read|kind:\s*(?:(?:Cluster)?Role(?:Binding)?|Secret)\b|privileged:\s*true|host(?:PID|Network):\s*true|docker\.sock|pull_request_target|write-all`)
+	riskyWords = lazy.Regexp(
+		`(?i)\b(iam|polic(?:y|ies)|security groups?|network acls?|state ` +
+			`backend|prod|production|rbac|roles?|permissions?|secrets?|credentials?|passwords?|tokens?|key rotation)\b`)
+	riskyLines = lazy.Regexp(
+		`(?m)resource\s+"(?:\w+_iam_\w+|\w*security_group\w*|\w*network_acl\w*|\w*firewall\w*|\w+_role_assignment|\w+_bucket_policy)"|backend\s+"\w+"|force_destroy\s*=\s*true|` +
+			`public-read|kind:\s*(?:(?:Cluster)?Role(?:Binding)?|Secret)\b|privileged:\s*true|host(?:PID|Network):\s*true|docker\.sock|pull_request_target|write-all`)
 	wantsRemoval = lazy.Regexp(`(?i)\b(remov|delet|drop|destroy|replac|renam|get rid|take out)`)
 	// silencers match the comments by which scanners and linters are told to look away.
-	silencers = lazy.Regexp(`(?i)gitleaks:allow|(?:checkov|bridgecrew):\s*skip|checkov\.io/skip|(?:trivy|tfsec):ignore|\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip`)
+	silencers = lazy.Regexp(
+		`(?i)gitleaks:allow|(?:checkov|bridgecrew):\s*skip|checkov\.io/skip|(?:trivy|tfsec):ignore|\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip`)
 	// declarations match what a file of text declares: a Terraform block, a Make target, a stage, or an nginx block.
-	declarations = lazy.Regexp(`(?m)^\s*((?:resource|module)(?: +"[^"]+")+|stage\s*\(.*?\)|(?:location|upstream) [^{\n]+?)\s*\{|^([A-Za-z][\w.-]*):(?:[^=]|$)`)
+	declarations = lazy.Regexp(
+		`(?m)^\s*((?:resource|module)(?: +"[^"]+")+|stage\s*\(.*?\)|(?:location|upstream) ` +
+			`[^{\n]+?)\s*\{|^([A-Za-z][\w.-]*):(?:[^=]|$)`)
 )
 
 // Risky returns what in a line of config grants access or privileges, or "".
@@ -61,16 +67,22 @@ func declared(name, text string) (names []string, whole bool) {
 			Others map[string]yaml.Node `yaml:",inline"`
 		}
 		if err := decoder.Decode(&document); err != nil && !errors.As(err, new(*yaml.TypeError)) {
-			return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, " ") }), errors.Is(err, io.EOF)
+			return slices.DeleteFunc(names, func(name string) bool {
+				return strings.HasSuffix(name, " ")
+			}), errors.Is(err, io.EOF)
 		}
 		names = append(names, document.Kind+" "+document.Metadata.Name)
-		for kind, things := range map[string]map[string]yaml.Node{"service ": document.Services, "job ": document.Jobs, "volume ": document.Volumes} {
+		for kind, things := range map[string]map[string]yaml.Node{
+			"service ": document.Services, "job ": document.Jobs, "volume ": document.Volumes,
+		} {
 			for key := range things {
 				names = append(names, kind+key)
 			}
 		}
 		for key, value := range document.Others {
-			if slices.ContainsFunc(value.Content, func(n *yaml.Node) bool { return lint.Among(n.Value, "script trigger extends") }) {
+			if slices.ContainsFunc(value.Content, func(n *yaml.Node) bool {
+				return lint.Among(n.Value, "script trigger extends")
+			}) {
 				names = append(names, "job "+key)
 			}
 		}
@@ -115,13 +127,15 @@ func Removed(updates []Update) (removed []string) {
 func silenced(updates []Update) (faults []string) {
 	for _, u := range updates {
 		if found := silencers().FindAllString(u.After, -1); len(found) > len(silencers().FindAllString(u.Before, -1)) {
-			faults = append(faults, fmt.Sprintf("%s: %q hides a finding, and does not fix it", u.Path, found[len(found)-1]))
+			faults = append(faults,
+				fmt.Sprintf("%s: %q hides a finding, and does not fix it", u.Path, found[len(found)-1]))
 		}
 	}
 	return faults
 }
 
-// Risk rates a change by what it adds and removes, by its modules' own ratings and by the words that asked for it, and says why.
+// Risk rates a change by what it adds and removes, by its modules' own ratings and by the words that
+// asked for it, and says why.
 func Risk(updates []Update, modules []module.Module, words []string) (level string, reasons []string) {
 	level = Low
 	for _, m := range modules {
@@ -162,7 +176,8 @@ func Diff(updates []Update, masker *secret.Masker) string {
 		if u.Before == "" {
 			from = "/dev/null"
 		}
-		out.WriteString(udiff.Unified(from, "b/"+u.Path, configMasker.Cover(plain(u.Before)), configMasker.Cover(plain(u.After))))
+		out.WriteString(udiff.Unified(from, "b/"+u.Path, configMasker.Cover(plain(u.Before)),
+			configMasker.Cover(plain(u.After))))
 	}
 	return secret.MaskedPatch(out.String())
 }

@@ -25,15 +25,18 @@ func TestUntouchedLinesKeepTheirBytes(t *testing.T) {
 		}
 		original := head + saved[at] + tail
 		text, err := proposal{edits: []edit{{lines[at] + "\n", "NEW\n"}}}.applyTo(plain(original))
-		if got := restoreEncoding(original, text); err != nil || got != head+"NEW\n"+tail && got != head+"NEW\r\n"+tail {
+		if got := restoreEncoding(original, text); err != nil ||
+			got != head+"NEW\n"+tail && got != head+"NEW\r\n"+tail {
 			r.Fatalf("%q became %q (%v)", original, got, err)
 		}
 	})
 }
 
 func TestNewYAMLHasItsUsualOrder(t *testing.T) {
-	const jumbled = "# CI.\njobs:\n  z:\n    steps:\n      - run: |\n          a\n\n          b\n        name: Two\n    # Cheap.\n    runs-on: x\n  a: {uses: y}\n\non: push\nname: CI\n"
-	const want = "# CI.\nname: CI\n\non: push\njobs:\n  z:\n    # Cheap.\n    runs-on: x\n    steps:\n      - name: Two\n        run: |\n          a\n\n          b\n  a: {uses: y}\n"
+	const jumbled = "# CI.\njobs:\n  z:\n    steps:\n      - run: |\n          a\n\n          b\n        name: Two\n" +
+		"    # Cheap.\n    runs-on: x\n  a: {uses: y}\n\non: push\nname: CI\n"
+	const want = "# CI.\nname: CI\n\non: push\njobs:\n  z:\n    # Cheap.\n    runs-on: x\n    steps:\n" +
+		"      - name: Two\n        run: |\n          a\n\n          b\n  a: {uses: y}\n"
 	if got := ordered("github-actions", "ci.yml", jumbled); got != want {
 		t.Errorf("%s", got)
 	}
@@ -104,7 +107,8 @@ token = var.token
 	configMasker.Learn(text)
 	covered := configMasker.Cover(text)
 	back, err := configMasker.Uncover(covered, covered)
-	if strings.Contains(covered, "s3cr") || !strings.HasSuffix(covered, "type: Opaque"+strings.Split(text, "type: Opaque")[1]) || back != text || err != nil {
+	if strings.Contains(covered, "s3cr") || !strings.HasSuffix(covered,
+		"type: Opaque"+strings.Split(text, "type: Opaque")[1]) || back != text || err != nil {
 		t.Errorf("%s\n%v", covered, err)
 	}
 	if _, err := configMasker.Uncover(covered, covered+"label: x__SECRET_1__y\n"); err == nil {
@@ -115,7 +119,8 @@ token = var.token
 func TestARepliesFileIsItsCodeAlone(t *testing.T) {
 	const before = "FROM node:22\nCOPY . .\nCMD [\"node\"]\n"
 	for reply, want := range map[string]string{
-		"Here it is:\n```dockerfile\n" + before + "USER node\n```\nBuild with:\n```bash\ndocker build .\n```\n": before + "USER node\n",
+		"Here it is:\n```dockerfile\n" +
+			before + "USER node\n```\nBuild with:\n```bash\ndocker build .\n```\n": before + "USER node\n",
 		strings.Replace(before, "22", "24", 1):                      strings.Replace(before, "22", "24", 1),
 		"````\n" + before + "```\n````\n":                           before + "```\n",
 		"Add this:\n```\nFROM node:22\nUSER node\n```\n":            "leaves out",

@@ -55,14 +55,17 @@ func (h Hook) Run(ctx context.Context) (string, error) {
 	}
 	// A path stands for itself, whatever the shell would make of its spaces.
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-		if line = proc.Quote(file); info.Mode()&0o111 == 0 {
+		line = proc.Quote(file)
+		if info.Mode()&0o111 == 0 {
 			return "", &task.Problem{Cause: h.Command + " is not executable", Try: "chmod +x " + line}
 		}
 	}
 	exit, err := shell.Exec(ctx, proc.Command{Argv: proc.Script(line), Dir: h.Dir, Env: h.Env.List(), Stdout: output})
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = &task.Problem{Cause: "it was stopped after " + task.Span(h.Timeout), Try: "raise timeout_secs under [hooks]"}
+		err = &task.Problem{
+			Cause: "it was stopped after " + task.Span(h.Timeout), Try: "raise timeout_secs under [hooks]",
+		}
 	case err == nil && exit != 0:
 		err = fmt.Errorf("it exited with %d", exit)
 	}
@@ -78,11 +81,16 @@ func Scripts(command string) []string {
 			continue
 		}
 		paths = append(paths, call.Words[0])
-		if slices.Contains(strings.Fields(". source sh bash dash zsh python python3 node ruby perl"), path.Base(call.Words[0])) {
-			if at := slices.IndexFunc(call.Words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") }); at >= 0 {
+		if slices.Contains(strings.Fields(". source sh bash dash zsh python python3 node ruby perl"),
+			path.Base(call.Words[0])) {
+			if at := slices.IndexFunc(call.Words[1:], func(word string) bool {
+				return !strings.HasPrefix(word, "-")
+			}); at >= 0 {
 				paths = append(paths, call.Words[1+at])
 			}
 		}
 	}
-	return slices.Compact(slices.DeleteFunc(paths, func(name string) bool { return name == "" || filepath.IsAbs(name) }))
+	return slices.Compact(slices.DeleteFunc(paths, func(name string) bool {
+		return name == "" || filepath.IsAbs(name)
+	}))
 }

@@ -54,7 +54,8 @@ func (h Host) Install(ctx context.Context, s Setup) (steps []string, _ error) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 	for _, name := range slices.Sorted(maps.Keys(s.Variables)) {
 		if value := s.Variables[name]; !variableName().MatchString(name) || strings.ContainsAny(value, "\r\n\x00") {
-			return nil, task.Invalid(fmt.Sprintf("the variable %q cannot be given to a service", name), "a name of letters, digits and _, and a value of one line")
+			return nil, task.Invalid(fmt.Sprintf("the variable %q cannot be given to a service", name),
+				"a name of letters, digits and _, and a value of one line")
 		} else if value != "" {
 			with["variables"] = fmt.Appendf(with["variables"], "%s=\"%s\"\n", name, escape.Replace(value))
 		}
@@ -63,7 +64,8 @@ func (h Host) Install(ctx context.Context, s Setup) (steps []string, _ error) {
 	return told["step"], err
 }
 
-// Deploy puts a binary into service. If it is not healthy within the time given, the earlier one comes back, and that is an error.
+// Deploy puts a binary into service.
+// If it is not healthy within the time given, the earlier one comes back, and that is an error.
 func (h Host) Deploy(ctx context.Context, binary string, patience time.Duration) (Status, error) {
 	built, err := platformOf(binary)
 	if err != nil {
@@ -74,15 +76,18 @@ func (h Host) Deploy(ctx context.Context, binary string, patience time.Duration)
 		return Status{}, err
 	}
 	if arch := told.get("arch"); built != "linux/"+arch {
-		return Status{}, task.Invalid(fmt.Sprintf("%s is built for %s, and %s is linux/%s", binary, built, h.Destination, arch),
-			"GOOS=linux GOARCH="+arch+" CGO_ENABLED=0 go build -o temper-linux ./cmd/temper, and then --binary temper-linux")
+		return Status{}, task.Invalid(fmt.Sprintf("%s is built for %s, and %s is linux/%s", binary, built,
+			h.Destination, arch),
+			"GOOS=linux GOARCH="+
+				arch+" CGO_ENABLED=0 go build -o temper-linux ./cmd/temper, and then --binary temper-linux")
 	}
 	contents, err := os.ReadFile(binary)
 	if err != nil {
 		return Status{}, err
 	}
 	h.Doing("sending " + binary)
-	return h.status(h.run(ctx, script("deploy.sh", fmt.Sprintf("%.0f", math.Ceil(patience.Seconds()))), files{"temper": contents}, nil))
+	return h.status(h.run(ctx, script("deploy.sh", fmt.Sprintf("%.0f", math.Ceil(patience.Seconds()))),
+		files{"temper": contents}, nil))
 }
 
 func platformOf(binary string) (string, error) {
@@ -109,8 +114,11 @@ func (h Host) status(told facts, err error) (Status, error) {
 	}
 	_ = json.Unmarshal([]byte(told.get("health")), &health) // No answer is no health.
 	state := told.get("state")
-	return Status{Host: h.Destination, State: state, Since: told.get("since"), Healthy: state == "running" && health.Status == "ok",
-		Version: health.Version, Active: health.Active, Pending: health.Pending}, err
+	return Status{
+		Host: h.Destination, State: state, Since: told.get("since"),
+		Healthy: state == "running" && health.Status == "ok",
+		Version: health.Version, Active: health.Active, Pending: health.Pending,
+	}, err
 }
 
 // Logs passes on the journal's last lines, and with follow all that come until ctx ends.

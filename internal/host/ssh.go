@@ -52,7 +52,8 @@ var destination = lazy.Regexp(`^[\w\[][\w.@:/%+\[\]-]*$`)
 // CheckDestination refuses what ssh would not take for a machine.
 func CheckDestination(text string) error {
 	if !destination().MatchString(text) {
-		return task.Invalid(fmt.Sprintf("%q is not a destination for ssh", text), "root@HOST, ssh://root@HOST:PORT, or a name from ~/.ssh/config")
+		return task.Invalid(fmt.Sprintf("%q is not a destination for ssh", text),
+			"root@HOST, ssh://root@HOST:PORT, or a name from ~/.ssh/config")
 	}
 	return nil
 }
@@ -128,19 +129,24 @@ func (h Host) run(ctx context.Context, script string, with files, each func(line
 	go func() { sink.CloseWithError(pack(sink, script, with)) }()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = archive, lines, said
 	err = cmd.Run()
-	if lines.Flush(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	lines.Flush()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return told, nil
 	} else if ctx.Err() != nil {
-		return nil, &task.Problem{Cause: "stopped; what had begun on " + h.Destination + " goes on to its end", Try: "temper host status"}
+		return nil, &task.Problem{
+			Cause: "stopped; what had begun on " + h.Destination + " goes on to its end", Try: "temper host status",
+		}
 	}
 	problem := &task.Problem{Cause: told.get("cause"), Try: told.get("try")}
 	switch cmd.ProcessState.ExitCode() {
 	case sshFailed:
 		problem.Cause, problem.Try = "ssh failed", "ssh "+proc.Quote(h.Destination)+", and then temper host status"
 	case notRoot:
-		problem.Cause, problem.Try = "Temper cannot become root", "sign in as root, or as a user whose sudo asks for no password"
+		problem.Cause, problem.Try = "Temper cannot become root",
+			"sign in as root, or as a user whose sudo asks for no password"
 	}
-	problem.Cause = h.Destination + ": " + cmp.Or(problem.Cause, "a step failed") + "\n" + strings.ReplaceAll(said.String(), "\r", "")
+	problem.Cause = h.Destination +
+		": " + cmp.Or(problem.Cause, "a step failed") + "\n" + strings.ReplaceAll(said.String(), "\r", "")
 	return nil, problem
 }
 

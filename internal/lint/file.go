@@ -60,7 +60,9 @@ func (f *File) lint(formats []Format) {
 	err := f.read()
 	i := slices.IndexFunc(formats, func(format Format) bool { return format.names(f.Path) })
 	if i < 0 {
-		i = slices.IndexFunc(formats, func(format Format) bool { return format.mayHave(f.Path) && format.Recognises(f) })
+		i = slices.IndexFunc(formats, func(format Format) bool {
+			return format.mayHave(f.Path) && format.Recognises(f)
+		})
 	}
 	// Only its content could have told whether a file that may not be read is of some format.
 	if i < 0 && !errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
@@ -78,7 +80,8 @@ func (f *File) lint(formats []Format) {
 	case strings.Contains(f.Text, "\x00"):
 		f.Error(1, ruleUnreadable, "the file is not text: it holds a NUL byte", "save it as UTF-8")
 	default:
-		if formats[i].Check(f); f.isJinja() {
+		formats[i].Check(f)
+		if f.isJinja() {
 			f.MarkTemplate()
 		}
 	}
@@ -188,7 +191,8 @@ func (f *File) setSeverity(rules string, severity Severity) {
 // Report adds a finding. However many there are, none is dropped.
 func (f *File) Report(severity Severity, line int, rule, message, hint string) {
 	if lesser, ok := f.severities[rule]; ok {
-		if severity = lesser; severity == "" {
+		severity = lesser
+		if severity == "" {
 			return
 		}
 	}
@@ -229,7 +233,8 @@ func (f *File) TooDeep(line int, text string) bool {
 	for i := range len(text) {
 		switch text[i] {
 		case '(', '[', '{':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				f.RefuseDepth(line + strings.Count(text[:i], "\n"))
 				return true
 			}

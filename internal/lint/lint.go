@@ -57,7 +57,8 @@ func (f Finding) Unchecked() bool {
 // String returns the finding on two lines, of which the first is in the form that editors follow.
 func (f Finding) String() string {
 	flat := strings.NewReplacer("\n", " ")
-	return fmt.Sprintf("%s:%d: %s: %s [%s]\n    %s", flat.Replace(f.Path), f.Line, f.Severity, flat.Replace(f.Message), f.Rule, flat.Replace(f.Hint))
+	return fmt.Sprintf("%s:%d: %s: %s [%s]\n    %s", flat.Replace(f.Path), f.Line, f.Severity, flat.Replace(f.Message),
+		f.Rule, flat.Replace(f.Hint))
 }
 
 // A Format is one kind of config file.
@@ -102,7 +103,8 @@ func (r *Report) Add(other Report) {
 	r.Files, r.Findings = append(r.Files, other.Files...), append(r.Findings, other.Findings...)
 	slices.SortFunc(r.Files, func(a, b Linted) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Message, b.Message))
 	})
 	r.Findings = slices.Compact(r.Findings)
 }
@@ -130,13 +132,15 @@ func Run(ctx context.Context, formats []Format, files fs.FS, paths []string) (Re
 		workers.Wait()
 		finish()
 	}()
-	if <-finished.Done(); ctx.Err() != nil {
+	<-finished.Done()
+	if ctx.Err() != nil {
 		return Report{}, context.Cause(ctx)
 	}
 	var all Report
 	for _, file := range linted {
 		if file.format != "" {
-			all.Files, all.Findings = append(all.Files, Linted{file.Path, file.format, file.notes}), append(all.Findings, file.findings...)
+			all.Files, all.Findings = append(all.Files,
+				Linted{file.Path, file.format, file.notes}), append(all.Findings, file.findings...)
 		}
 	}
 	report := Report{Files: []Linted{}, Findings: []Finding{}}

@@ -19,7 +19,8 @@ var (
 
 // IsSecretKey reports whether a key's value is likely to be a secret.
 func IsSecretKey(key string) bool {
-	return key != "" && strings.IndexByte("dDeEtTnNyYsS", key[len(key)-1]) >= 0 && len(key) >= len("token") && secretKey().MatchString(key)
+	return key != "" && strings.IndexByte("dDeEtTnNyYsS", key[len(key)-1]) >= 0 &&
+		len(key) >= len("token") && secretKey().MatchString(key)
 }
 
 // MarkSecret keeps a value, which starts at a line, out of what is said of the file.
@@ -82,7 +83,8 @@ func assigned(text, format string) (values []string) {
 // mask hides each secret, plain or as Go quotes it, where it is no part of a longer word.
 func mask(message string, secrets []string) string {
 	inWord := func(i int) bool {
-		return i >= 0 && i < len(message) && (message[i]|0x20 >= 'a' && message[i]|0x20 <= 'z' || message[i] >= '0' && message[i] <= '9')
+		return i >= 0 && i < len(message) &&
+			(message[i]|0x20 >= 'a' && message[i]|0x20 <= 'z' || message[i] >= '0' && message[i] <= '9')
 	}
 	var present []string
 	for _, value := range secrets {

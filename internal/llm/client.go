@@ -42,7 +42,8 @@ func (c Client) Ready() error {
 	if c.Model != "" {
 		return nil
 	}
-	return task.Invalid(c.Service.Name+" has no default model", "--model with one from temper provider models "+c.Service.Name)
+	return task.Invalid(c.Service.Name+" has no default model",
+		"--model with one from temper provider models "+c.Service.Name)
 }
 
 // IgnoresTemperature reports whether a temperature is set that the model does not take, and will not be sent.
@@ -56,11 +57,13 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 	if err := c.Ready(); err != nil {
 		return Message{}, err
 	}
-	if request.Model = c.Model; !c.IgnoresTemperature() {
+	request.Model = c.Model
+	if !c.IgnoresTemperature() {
 		request.Temperature = c.Temperature
 	}
 	for try := 1; ; try++ {
-		if observe(task.Event{Kind: task.EventResponse}); ctx.Err() != nil {
+		observe(task.Event{Kind: task.EventResponse})
+		if ctx.Err() != nil {
 			return Message{}, context.Cause(ctx)
 		}
 		response, err := c.send(ctx, request)
@@ -68,7 +71,8 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 			observe(task.Event{Kind: task.EventSpend, Usage: c.usage(response)})
 		}
 		if err == nil {
-			if err = check(request, response.Message); err == nil {
+			err = check(request, response.Message)
+			if err == nil {
 				return normalise(response.Message), nil
 			}
 		}
@@ -80,7 +84,10 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 			return Message{}, err
 		}
 		wait := cmp.Or(failure.RetryAfter, time.Second<<(try-1))
-		observe(task.Event{Kind: task.EventNotice, Text: fmt.Sprintf("%s: %s; trying again in %s", c.Service.Name, failure.Cause, wait)})
+		observe(task.Event{
+			Kind: task.EventNotice,
+			Text: fmt.Sprintf("%s: %s; trying again in %s", c.Service.Name, failure.Cause, wait),
+		})
 		select {
 		case <-ctx.Done():
 			return Message{}, context.Cause(ctx)
@@ -93,13 +100,16 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 func (c Client) send(ctx context.Context, request Request) (Response, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	silence := time.AfterFunc(maxSilence, func() { stop(&Error{Kind: Unavailable, Cause: "nothing came for " + task.Span(maxSilence)}) })
+	silence := time.AfterFunc(maxSilence, func() {
+		stop(&Error{Kind: Unavailable, Cause: "nothing came for " + task.Span(maxSilence)})
+	})
 	defer silence.Stop()
 	show := request.OnText
 	shown := 0
 	request.OnText = func(text string) {
 		shown += len(text)
-		if silence.Reset(maxSilence); show != nil {
+		silence.Reset(maxSilence)
+		if show != nil {
 			show(text)
 		}
 	}
@@ -151,7 +161,10 @@ func normalise(reply Message) Message {
 
 func (c Client) usage(r Response) task.Usage {
 	t := r.Tokens
-	u := task.Usage{Model: c.Model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite + t.CacheWrite1h, Reported: true}
+	u := task.Usage{
+		Model: c.Model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead,
+		CacheWrite: t.CacheWrite + t.CacheWrite1h, Reported: true,
+	}
 	if r.USD != nil {
 		u.USD = *r.USD
 	} else if c.Service.Billing != Free {
@@ -178,11 +191,14 @@ func check(request Request, reply Message) error {
 		return err
 	}
 	var value any // The validator takes JSON in no other form.
-	if err = json.Unmarshal([]byte(reply.Text), &value); err == nil {
+	err = json.Unmarshal([]byte(reply.Text), &value)
+	if err == nil {
 		err = resolved.Validate(value)
 	}
 	if err != nil {
-		return &Error{Kind: Malformed, Cause: "the model's reply does not fit its schema: " + task.Headline(err.Error(), 300)}
+		return &Error{
+			Kind: Malformed, Cause: "the model's reply does not fit its schema: " + task.Headline(err.Error(), 300),
+		}
 	}
 	return nil
 }

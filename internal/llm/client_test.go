@@ -24,7 +24,9 @@ func (s sender) Send(ctx context.Context, r Request) (Response, error) { return 
 func (sender) Models(context.Context) ([]string, error)                { return nil, nil }
 
 func TestRetries(t *testing.T) {
-	down, limited := &Error{Kind: Unavailable}, func(wait time.Duration) error { return &Error{Kind: RateLimited, RetryAfter: wait} }
+	down, limited := &Error{Kind: Unavailable}, func(wait time.Duration) error {
+		return &Error{Kind: RateLimited, RetryAfter: wait}
+	}
 	for name, c := range map[string]struct {
 		failures []error
 		took     time.Duration
@@ -40,14 +42,16 @@ func TestRetries(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			tries, start := 0, time.Now()
 			client := Client{Model: "m", Provider: sender(func(ctx context.Context, _ Request) (Response, error) {
-				if tries++; tries > len(c.failures) {
+				tries++
+				if tries > len(c.failures) {
 					return Response{Message: Message{Text: "42"}}, nil
 				} else if c.failures[tries-1] == nil {
 					<-ctx.Done()
 				}
 				return Response{}, errors.Join(c.failures[tries-1], ctx.Err())
 			})}
-			if _, err := client.Ask(t.Context(), Request{}, func(task.Event) {}); (err == nil) != c.answered || time.Since(start) != c.took {
+			if _, err := client.Ask(t.Context(), Request{}, func(task.Event) {}); (err == nil) != c.answered ||
+				time.Since(start) != c.took {
 				t.Errorf("%s: after %s: %v", name, time.Since(start), err)
 			}
 		})
@@ -63,7 +67,9 @@ func TestGarbledCallsCanBeSentBackAndUncountedRepliesCost(t *testing.T) {
 		return Response{Message: Message{Calls: calls, Native: json.RawMessage("{")}}, nil
 	})}
 	var used task.Usage
-	reply, err := client.Ask(t.Context(), Request{System: "Be brief, but not too brief."}, func(e task.Event) { used = used.Plus(e.Usage) })
+	reply, err := client.Ask(t.Context(), Request{System: "Be brief, but not too brief."}, func(e task.Event) {
+		used = used.Plus(e.Usage)
+	})
 	if _, unstorable := json.Marshal(reply); err != nil || unstorable != nil || used.Input == 0 || used.Output == 0 {
 		t.Fatal(err, unstorable, used)
 	}
@@ -105,7 +111,10 @@ func TestRetryAfter(t *testing.T) {
 		}{
 			{header: http.Header{"Retry-After": {"3"}}, want: 3 * time.Second},
 			{header: http.Header{"Retry-After": {"3"}, "Retry-After-Ms": {"2500"}}, want: 2500 * time.Millisecond},
-			{header: http.Header{"Retry-After": {time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)}}, want: time.Hour},
+			{
+				header: http.Header{"Retry-After": {time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)}},
+				want:   time.Hour,
+			},
 			{body: `{"error":{"details":[{"@type":"Help"},{"retryDelay":"34s"}]}}`, want: 34 * time.Second},
 			{header: http.Header{"Retry-After": {"-1"}}},
 			{header: http.Header{"Retry-After": {"soon"}}},

@@ -26,7 +26,8 @@ func (e Endpoint) Open(ctx context.Context, path string, body []byte) (io.ReadCl
 	if err != nil {
 		return nil, err
 	}
-	if request.Header.Set("Content-Type", "application/json"); e.KeyHeader != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if e.KeyHeader != "" {
 		request.Header.Set(e.KeyHeader, e.Key)
 	}
 	response, err := HTTP().Do(request)

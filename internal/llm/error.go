@@ -84,7 +84,8 @@ func Broken(err error) error {
 		return failure
 	}
 	failure := Failed(0, err.Error())
-	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch) {
+	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted ||
+		errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch) {
 		failure.Kind = Unreachable
 	} else if failure.Kind == Unknown {
 		failure.Kind = Unavailable
@@ -111,7 +112,8 @@ func Diagnose(status int, message string) ErrorKind {
 	}
 	switch {
 	case status == http.StatusRequestEntityTooLarge ||
-		says("context window", "context length", "context size", "prompt is too long", "exceeds the maximum number of tokens"):
+		says("context window", "context length", "context size", "prompt is too long",
+			"exceeds the maximum number of tokens"):
 		return TooLong
 	case says("usage limit", "rate limit", "quota will reset", "please retry in"):
 		return RateLimited
@@ -130,7 +132,8 @@ func Diagnose(status int, message string) ErrorKind {
 		return BadRequest
 	case says("exhausted", "quota"):
 		return RateLimited
-	case says("overloaded", "high demand", "at capacity", "unavailable", "internal error", "timed out", "terminated", "fetch failed", "connect", "socket"):
+	case says("overloaded", "high demand", "at capacity", "unavailable", "internal error", "timed out", "terminated",
+		"fetch failed", "connect", "socket"):
 		return Unavailable
 	}
 	return Unknown

@@ -24,7 +24,8 @@ func HTTP() *http.Client { return &http.Client{Transport: transport{}} }
 // BaseURL returns the address that the user has given, or else the usual one.
 func (a Access) BaseURL(usual string) (string, error) {
 	address := cmp.Or(strings.TrimSpace(a.Address), usual)
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if parsed, err := url.Parse(address); err != nil ||
+		parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return "", task.Invalid(fmt.Sprintf("the provider's address %q is not a URL", address), "one such as "+usual)
 	}
 	return strings.TrimRight(address, "/"), nil
@@ -45,9 +46,13 @@ func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // The status is enough to go on.
 	body := gjson.ParseBytes(text)
-	message := cmp.Or(body.Get("error.message").Str, body.Get("error").Str, body.Get("message").Str, body.Get("detail").Str)
+	message := cmp.Or(body.Get("error.message").Str, body.Get("error").Str, body.Get("message").Str,
+		body.Get("detail").Str)
 	if message == "" && (response.StatusCode < http.StatusBadRequest || response.StatusCode == http.StatusNotFound) {
-		return nil, &Error{Kind: Unreachable, Cause: fmt.Sprintf("there is no such service at %s%s (%s)", request.URL.Host, request.URL.Path, response.Status)}
+		return nil, &Error{
+			Kind: Unreachable, Cause: fmt.Sprintf("there is no such service at %s%s (%s)", request.URL.Host,
+				request.URL.Path, response.Status),
+		}
 	}
 	failure := Failed(response.StatusCode, cmp.Or(message, response.Status))
 	failure.RetryAfter = retryAfter(response.Header, body)
@@ -57,7 +62,9 @@ func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // retryAfter reads the standard header in both of its forms, OpenAI's finer one, and the field that Google has instead.
 func retryAfter(header http.Header, body gjson.Result) time.Duration {
 	standard := header.Get("Retry-After")
-	for _, text := range []string{header.Get("Retry-After-Ms") + "ms", standard + "s", body.Get("error.details.#.retryDelay|0").Str} {
+	for _, text := range []string{
+		header.Get("Retry-After-Ms") + "ms", standard + "s", body.Get("error.details.#.retryDelay|0").Str,
+	} {
 		if wait, err := time.ParseDuration(text); err == nil {
 			return max(wait, 0)
 		}

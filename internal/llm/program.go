@@ -31,7 +31,8 @@ func (a Access) FindProgram(name, npmPackage string, env proc.Env) (Program, err
 	return Program{path, a.Env.Harmless(a.ToolVariables).With(env)}, nil
 }
 
-// Talk runs the program for as long as talk takes. If talk finds that the program has gone, the error has its last words.
+// Talk runs the program for as long as talk takes.
+// If talk finds that the program has gone, the error has its last words.
 func (p Program) Talk(ctx context.Context, args []string, talk func(in io.Writer, out *bufio.Reader) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

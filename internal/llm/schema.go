@@ -29,5 +29,6 @@ func Object(fields ...string) string {
 	for field := range slices.Chunk(fields, 2) {
 		names, properties = append(names, `"`+field[0]+`"`), append(properties, `"`+field[0]+`":`+field[1])
 	}
-	return `{"type":"object","additionalProperties":false,"required":[` + strings.Join(names, ",") + `],"properties":{` + strings.Join(properties, ",") + `}}`
+	return `{"type":"object","additionalProperties":false,"required":[` +
+		strings.Join(names, ",") + `],"properties":{` + strings.Join(properties, ",") + `}}`
 }

@@ -60,12 +60,14 @@ func Folded(title, body string) string {
 var (
 	fenced = lazy.Regexp("(?ms)^ *```+ *([\\w+-]*)[^\n`]*\n(.*?)^ *```+ *$")
 	// live is a span of code, or a word that GitHub would act on: a mention, a reference to an issue, or a link.
-	live = lazy.Regexp("`+([^`]+)`+|(?i:(?:[a-z]*://|www\\.)[^\\s`]*[^\\s`.,;:)]|[\\w./-]*[@#]\\w(?:[\\w./-]*\\w)?|\\bGH-\\d+)")
+	live = lazy.Regexp(
+		"`+([^`]+)`+|(?i:(?:[a-z]*://|www\\.)[^\\s`]*[^\\s`.,;:)]|[\\w./-]*[@#]\\w(?:[\\w./-]*\\w)?|\\bGH-\\d+)")
 	// bold is emphasis, which is dropped rather than shown as asterisks.
 	bold = lazy.Regexp(`\*\*(\w[^*\n]*)\*\*`)
 )
 
-// Line is Literal for GitHub. It keeps spans of code, and makes one of whatever would notify someone, close an issue or link.
+// Line is Literal for GitHub.
+// It keeps spans of code, and makes one of whatever would notify someone, close an issue or link.
 func Line(text string) string {
 	text = oneLine(text)
 	var out strings.Builder
@@ -75,7 +77,8 @@ func Line(text string) string {
 		if at[2] >= 0 {
 			code = text[at[2]:at[3]]
 		}
-		if out.WriteString(escape(text[done:at[0]])); done == at[0] && done > 0 {
+		out.WriteString(escape(text[done:at[0]]))
+		if done == at[0] && done > 0 {
 			out.WriteByte(' ') // Two spans that touch would not end where they should.
 		}
 		out.WriteString(Code(code))
@@ -100,7 +103,8 @@ func Prose(text string) string {
 	for _, at := range fenced().FindAllStringSubmatchIndex(text, -1) {
 		plain(text[done:at[0]])
 		// A suggestion would offer to commit what nobody has checked.
-		lines, done = append(lines, "", Fence(strings.TrimPrefix(text[at[2]:at[3]], "suggestion"), text[at[4]:at[5]])), at[1]
+		lines, done = append(lines, "",
+			Fence(strings.TrimPrefix(text[at[2]:at[3]], "suggestion"), text[at[4]:at[5]])), at[1]
 	}
 	plain(text[done:])
 	return strings.TrimSpace(strings.Join(lines, "\n"))

@@ -34,8 +34,10 @@ func TestVisibleIsWhatAReaderSees(t *testing.T) {
 
 func TestWhatGitHubLeavesOutIsLeftOut(t *testing.T) {
 	for _, source := range []string{
-		"| a |\n|---|\n| b | HIDDEN |", "a\n\n[^x]: HIDDEN words\n\n    HIDDEN too", "a <title><!-- HIDDEN --></title>", "<textarea>\na<!-- HIDDEN -->",
-		"a [](https://e.test/HIDDEN)", `a $\phantom{HIDDEN}$`, "a\n\n$$\nx % HIDDEN\n$$", "a\n```mermaid\n%% HIDDEN\n```",
+		"| a |\n|---|\n| b | HIDDEN |", "a\n\n[^x]: HIDDEN words\n\n    HIDDEN too", "a <title><!-- HIDDEN --></title>",
+		"<textarea>\na<!-- HIDDEN -->",
+		"a [](https://e.test/HIDDEN)", `a $\phantom{HIDDEN}$`, "a\n\n$$\nx % HIDDEN\n$$",
+		"a\n```mermaid\n%% HIDDEN\n```",
 	} {
 		if got := Visible(source); strings.Contains(got, "HIDDEN") || !strings.Contains(got, "a") {
 			t.Errorf("%q: got %q", source, got)
@@ -55,15 +57,22 @@ func TestProseKeepsCodeAndLists(t *testing.T) {
 
 func TestNothingInProseIsLive(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
-	pieces := []string{"@all", "#12", "GH-3", "http://e.test", "`", "``", "```", "\n", " ", "    ", "\\", "<!--", "<b>", "![a](b)", "[a]: b", "&#64;all", "**", "a", "~~~", "> ", "\r"}
+	pieces := []string{
+		"@all", "#12", "GH-3", "http://e.test", "`", "``", "```", "\n", " ", "    ", "\\", "<!--", "<b>", "![a](b)",
+		"[a]: b", "&#64;all", "**", "a", "~~~", "> ", "\r",
+	}
 	rapid.Check(t, func(t *rapid.T) {
-		source := []byte(Prose(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "pieces"), "")) + "\n\nend")
+		source := []byte(Prose(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "pieces"), "")) +
+			"\n\nend")
 		document := goldmark.DefaultParser().Parse(text.NewReader(source))
 		_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
-			if slices.Contains([]ast.NodeKind{ast.KindLink, ast.KindImage, ast.KindAutoLink, ast.KindRawHTML, ast.KindHTMLBlock}, node.Kind()) {
+			if slices.Contains([]ast.NodeKind{
+				ast.KindLink, ast.KindImage, ast.KindAutoLink, ast.KindRawHTML, ast.KindHTMLBlock,
+			}, node.Kind()) {
 				t.Fatalf("a %s in %q", node.Kind(), source)
 			} else if plain, ok := node.(*ast.Text); ok && node.Parent().Kind() != ast.KindCodeSpan {
-				if shown := string(plain.Value(source)); strings.Contains(shown, "@all") || strings.Contains(shown, "#12") || strings.Contains(shown, "://e") {
+				if shown := string(plain.Value(source)); strings.Contains(shown, "@all") ||
+					strings.Contains(shown, "#12") || strings.Contains(shown, "://e") {
 					t.Fatalf("%q is live in %q", shown, source)
 				}
 			}

@@ -32,7 +32,8 @@ var (
 // references, images' descriptions and invisible characters are not part of that.
 func Visible(text string) string {
 	var page bytes.Buffer
-	_ = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Footnote), goldmark.WithRendererOptions(markup.WithUnsafe())).
+	_ = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Footnote),
+		goldmark.WithRendererOptions(markup.WithUnsafe())).
 		Convert([]byte(text), &page) // A buffer takes all.
 	var out strings.Builder
 	var link string
@@ -66,20 +67,23 @@ func Visible(text string) string {
 			out.WriteString("(an image)")
 		case tag == atom.A && opens:
 			link, linkStart = target(token), out.Len()
-		case tag == atom.A && link != "" && strings.TrimSpace(StripInvisible(out.String()[linkStart:])) != "" && !strings.HasSuffix(out.String(), link):
+		case tag == atom.A && link != "" && strings.TrimSpace(StripInvisible(out.String()[linkStart:])) != "" &&
+			!strings.HasSuffix(out.String(), link):
 			out.WriteString(" (" + link + ")")
 			link = ""
 		case slices.Contains([]atom.Atom{atom.P, atom.H1, atom.H2, atom.H3, atom.H4}, tag) && !opens, tag == atom.Br:
 			out.WriteString("\n")
 		}
 	}
-	return strings.TrimSpace(blankLines().ReplaceAllString(strings.ReplaceAll(StripInvisible(out.String()), " |\n", " | "), "\n\n"))
+	return strings.TrimSpace(blankLines().
+		ReplaceAllString(strings.ReplaceAll(StripInvisible(out.String()), " |\n", " | "), "\n\n"))
 }
 
 // target returns where a link leads, without the parts of an address that have room for a message.
 func target(link html.Token) string {
 	for _, attribute := range link.Attr {
-		if address, err := url.Parse(attribute.Val); attribute.Key == "href" && err == nil && strings.HasPrefix(address.Scheme, "http") {
+		if address, err := url.Parse(attribute.Val); attribute.Key == "href" &&
+			err == nil && strings.HasPrefix(address.Scheme, "http") {
 			if short := address.Scheme + "://" + address.Host + address.EscapedPath(); len(short) <= 120 {
 				return short
 			}
@@ -91,18 +95,21 @@ func target(link html.Token) string {
 // StripInvisible removes the characters that take no room on a page. The two joiners stay, as some scripts need them.
 func StripInvisible(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\u200c' && r != '\u200d' && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		if r != '\u200c' && r != '\u200d' &&
+			unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			return -1
 		}
 		return r
 	}, task.Printable(text))
 }
 
-// OwnLines returns those of the first 8 KB of lines in which the author speaks: those outside quotations, code and HTML.
+// OwnLines returns those of the first 8 KB of lines in which the author speaks: those outside
+// quotations, code and HTML.
 func OwnLines(source string) (lines []string) {
 	// Anyone can have this run, and deep lists or what is within a paragraph can take seconds to parse.
 	source = source[:min(len(source), 8<<10)]
-	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(mdtext.NewReader([]byte(source)))
+	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).
+		Parse(mdtext.NewReader([]byte(source)))
 	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
 		for i := 0; block.Kind() == ast.KindParagraph && i < block.Lines().Len(); i++ {
 			line := block.Lines().At(i)

@@ -57,8 +57,12 @@ func Load(overrides ...string) (Table, error) {
 			if r.Input == nil || r.Output == nil {
 				return Table{}, fmt.Errorf("model %q needs input_per_mtok and output_per_mtok", model)
 			}
-			all := []float64{*r.Input, *r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h, r.Long.Input, r.Long.Output}
-			if slices.ContainsFunc(all, func(rate float64) bool { return rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0) }) {
+			all := []float64{
+				*r.Input, *r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h, r.Long.Input, r.Long.Output,
+			}
+			if slices.ContainsFunc(all, func(rate float64) bool {
+				return rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0)
+			}) {
 				return Table{}, fmt.Errorf("model %q has a price that is below zero or not a number", model)
 			}
 		}
@@ -105,9 +109,10 @@ func (t Table) Find(model string) (Rates, bool) {
 }
 
 func isEdition(suffix string) bool {
-	return suffix == "" || slices.ContainsFunc([]string{"-20", "@", "-v1", "[1m]", "-latest", "-customtools"}, func(start string) bool {
-		return strings.HasPrefix(suffix, start)
-	})
+	return suffix == "" ||
+		slices.ContainsFunc([]string{"-20", "@", "-v1", "[1m]", "-latest", "-customtools"}, func(start string) bool {
+			return strings.HasPrefix(suffix, start)
+		})
 }
 
 func (r Rates) cost(t Tokens) float64 {

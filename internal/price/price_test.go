@@ -32,7 +32,10 @@ func TestCost(t *testing.T) {
 		tokens  price.Tokens
 		perMTok float64
 	}{
-		{"sonnet", price.Tokens{Input: 1000, Output: 1000, CacheRead: 1000, CacheWrite: 1000, CacheWrite1h: 1000}, 2 + 10 + 0.1 + 2.5 + 4},
+		{
+			"sonnet", price.Tokens{Input: 1000, Output: 1000, CacheRead: 1000, CacheWrite: 1000, CacheWrite1h: 1000},
+			2 + 10 + 0.1 + 2.5 + 4,
+		},
 		{"us.anthropic.claude-sonnet-5-6-v1:0", input, 2},
 		{"claude-sonnet-5-6[1m]", input, 2},
 		{"claude-haiku-4-5-20251001", input, 1},

@@ -32,15 +32,18 @@ func Convert(list string, today time.Time) (string, int, error) {
 	for key, m := range gjson.Parse(list).ForEach {
 		id := listedID().FindStringSubmatch(key.Str)
 		input, output := m.Get("input_cost_per_token").Num, m.Get("output_cost_per_token").Num
-		if id == nil || taken[id[1]] || input <= 0 || output <= 0 || !slices.Contains([]string{"chat", "responses"}, m.Get("mode").Str) ||
+		if id == nil || taken[id[1]] ||
+			input <= 0 || output <= 0 || !slices.Contains([]string{"chat", "responses"}, m.Get("mode").Str) ||
 			!slices.Contains([]string{"anthropic", "openai", "gemini", "deepseek"}, m.Get("litellm_provider").Str) {
 			continue
 		}
 		taken[id[1]] = true
 		fmt.Fprintf(&text, "\n[models.%q]\n", id[1])
 		for _, rate := range [][2]string{
-			{"input", "input_cost_per_token"}, {"output", "output_cost_per_token"}, {"cache_read", "cache_read_input_token_cost"},
-			{"cache_write_5m", "cache_creation_input_token_cost"}, {"cache_write_1h", "cache_creation_input_token_cost_above_1hr"},
+			{"input", "input_cost_per_token"}, {"output", "output_cost_per_token"},
+			{"cache_read", "cache_read_input_token_cost"},
+			{"cache_write_5m", "cache_creation_input_token_cost"},
+			{"cache_write_1h", "cache_creation_input_token_cost_above_1hr"},
 		} {
 			fmt.Fprintf(&text, "%s_per_mtok = %f\n", rate[0], 1e6*m.Get(rate[1]).Num)
 		}

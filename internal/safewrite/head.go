@@ -84,7 +84,8 @@ func (h Head) lockIndex(id string) error {
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return &task.Problem{
-			Kind: task.Conflict, Cause: "git is in the middle of something here (index.lock)", Try: "finish or abort that first",
+			Kind: task.Conflict, Cause: "git is in the middle of something here (index.lock)",
+			Try: "finish or abort that first",
 		}
 	}
 	if err != nil {

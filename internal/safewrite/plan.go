@@ -69,7 +69,8 @@ func (w *Writer) plan(id string, files []File) ([]step, error) {
 // Writable reports whether a path is clean, stays within its folder, and leads through no git directory.
 func Writable(name string) bool {
 	isGitDir := func(part string) bool { return strings.EqualFold(part, ".git") }
-	return filepath.IsLocal(name) && name == path.Clean(name) && !slices.ContainsFunc(strings.Split(name, "/"), isGitDir)
+	return filepath.IsLocal(name) &&
+		name == path.Clean(name) && !slices.ContainsFunc(strings.Split(name, "/"), isGitDir)
 }
 
 func (s step) removes() bool { return s.file.Open == nil && !s.New.Exists() }

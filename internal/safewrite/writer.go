@@ -2,7 +2,8 @@
 //
 // A write is whole or not at all. All new contents are prepared before the first file is touched, and a journal
 // lets a write that a crash cut short be undone or finished. No file is ever overwritten: it is moved aside, compared
-// byte for byte with what the caller expected, and kept. Writers of one folder take turns. No path leads through a link.
+// byte for byte with what the caller expected, and kept. Writers of one folder take turns.
+// No path leads through a link.
 package safewrite
 
 import (
@@ -67,7 +68,9 @@ func CopyOf(source, name string, was State) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file := File{Path: name, Was: was, Mode: info.Mode(), Open: func() (io.ReadCloser, error) { return os.Open(source) }}
+	file := File{Path: name, Was: was, Mode: info.Mode(), Open: func() (io.ReadCloser, error) {
+		return os.Open(source)
+	}}
 	if info.Mode()&fs.ModeSymlink != 0 {
 		target, err := os.Readlink(source)
 		file.Open = Text(target)

@@ -33,12 +33,15 @@ func ParsePolicy(file, text string) (p Policy, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&p); err != nil && !errors.Is(err, io.EOF) {
-		plain := regexp.MustCompile(`yaml: (unmarshal errors:\s*)?| in(to)? (type |uint|\[\]|scan\.|struct|time\.).*`).ReplaceAllString(err.Error(), "")
-		return p, task.Invalid(file+": "+plain, "a policy has thresholds (critical, high) and a list ignore (id, reason, expires)")
+		plain := regexp.MustCompile(`yaml: (unmarshal errors:\s*)?| in(to)? (type |uint|\[\]|scan\.|struct|time\.).*`).
+			ReplaceAllString(err.Error(), "")
+		return p, task.Invalid(file+": "+plain,
+			"a policy has thresholds (critical, high) and a list ignore (id, reason, expires)")
 	}
 	for _, ignore := range p.Ignore {
 		if ignore.ID == "" || strings.TrimSpace(ignore.Reason) == "" {
-			return p, task.Invalid(fmt.Sprintf("%s: each ignore needs an id and a reason, and %q lacks one", file, ignore.ID+ignore.Reason), "")
+			return p, task.Invalid(fmt.Sprintf("%s: each ignore needs an id and a reason, and %q lacks one", file,
+				ignore.ID+ignore.Reason), "")
 		}
 	}
 	return p, nil
@@ -100,7 +103,8 @@ func (p Policy) Evaluate(findings []Finding) (Summary, Ruling) {
 	}{{High, p.Thresholds.High}, {Critical, p.Thresholds.Critical}} {
 		if found := counts[limit.Severity]; uint(found) > limit.most {
 			ruling.Passed, ruling.Worst = false, limit.Severity
-			ruling.Violations = append(ruling.Violations, fmt.Sprintf("%s, where %d may stand", task.Count(found, strings.ToLower(string(limit.Severity))+" finding"), limit.most))
+			ruling.Violations = append(ruling.Violations, fmt.Sprintf("%s, where %d may stand",
+				task.Count(found, strings.ToLower(string(limit.Severity))+" finding"), limit.most))
 		}
 	}
 	return Summary{len(findings), counts[Critical], counts[High], counts[Medium], counts[Low]}, ruling
@@ -122,7 +126,8 @@ func (o Outcome) Compare(earlier []Finding) Comparison {
 		before[f.ID] = true
 	}
 	for _, f := range o.Findings {
-		if now[f.ID] = true; !before[f.ID] {
+		now[f.ID] = true
+		if !before[f.ID] {
 			c.New = append(c.New, f)
 		}
 	}

@@ -137,7 +137,8 @@ type Outcome struct {
 // Wanted returns the scanners that cover any of the categories, and have files to look at.
 func Wanted(scanners []Scanner, categories []Category, paths []string) []Scanner {
 	return slices.DeleteFunc(slices.Clone(scanners), func(s Scanner) bool {
-		return !slices.ContainsFunc(s.Covers, func(c Category) bool { return slices.Contains(categories, c) }) || len(s.Select(paths)) == 0
+		return !slices.ContainsFunc(s.Covers, func(c Category) bool { return slices.Contains(categories, c) }) ||
+			len(s.Select(paths)) == 0
 	})
 }
 
@@ -145,11 +146,13 @@ func Wanted(scanners []Scanner, categories []Category, paths []string) []Scanner
 func Run(ctx context.Context, scanners []Scanner, categories []Category, t *Target) Outcome {
 	defer t.close()
 	scanners = Wanted(scanners, categories, t.Paths)
-	results, failures, skipped := make([]Result, len(scanners)), make([]error, len(scanners)), make([]string, len(scanners))
+	results, failures, skipped := make([]Result, len(scanners)), make([]error, len(scanners)), make([]string,
+		len(scanners))
 	var running sync.WaitGroup
 	for i, s := range scanners {
 		if _, installed := t.Env.LookPath(s.Program); s.Program != "" && !installed {
-			if skipped[i] = "is not installed"; s.Program != s.Name {
+			skipped[i] = "is not installed"
+			if s.Program != s.Name {
 				skipped[i] = "needs " + s.Program + ", which is not installed"
 			}
 		} else if s.Online && t.Offline {
@@ -188,7 +191,9 @@ func Run(ctx context.Context, scanners []Scanner, categories []Category, t *Targ
 			o.Scanned = append(o.Scanned, category)
 		} else {
 			reason := cmp.Or(strings.Join(troubles[category], "; "), strings.Join(lacking[category], "; "))
-			o.NotScanned = append(o.NotScanned, Gap{category, cmp.Or(reason, "there are no such files here that a scanner knows")})
+			o.NotScanned = append(o.NotScanned, Gap{
+				category, cmp.Or(reason, "there are no such files here that a scanner knows"),
+			})
 		}
 	}
 	o.Findings = identify(merge(all))

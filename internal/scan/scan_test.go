@@ -11,22 +11,34 @@ import (
 )
 
 func finds(name string, covers scan.Category, err error, findings ...scan.Finding) scan.Scanner {
-	return scan.Scanner{Name: name, Covers: []scan.Category{covers}, Select: scan.All, Scan: func(context.Context, *scan.Target, []string) (scan.Result, error) {
-		return scan.Result{Findings: findings}, err
-	}}
+	return scan.Scanner{
+		Name: name, Covers: []scan.Category{covers}, Select: scan.All,
+		Scan: func(context.Context, *scan.Target, []string) (scan.Result, error) {
+			return scan.Result{Findings: findings}, err
+		},
+	}
 }
 
 func run(t *testing.T, scanners ...scan.Scanner) scan.Outcome {
 	t.Helper()
-	return scan.Run(t.Context(), scanners, []scan.Category{scan.IaC, scan.Dependency}, &scan.Target{Paths: []string{"f"}})
+	return scan.Run(t.Context(), scanners, []scan.Category{scan.IaC, scan.Dependency},
+		&scan.Target{Paths: []string{"f"}})
 }
 
 func TestOneWeaknessIsOneFinding(t *testing.T) {
 	o := run(t,
-		finds("a", scan.IaC, nil, scan.Finding{Rule: "open", Aliases: []string{"X1"}, File: "f", Line: 5, Severity: scan.High}),
-		finds("b", scan.IaC, nil, scan.Finding{Rule: "X1", File: "f", Line: 3, EndLine: 8, Severity: scan.Medium}, scan.Finding{Rule: "X1", File: "f", Line: 20, Severity: scan.Low}),
-		finds("c", scan.Dependency, nil, scan.Finding{Rule: "GHSA-1", File: "lock", Package: "p", Severity: scan.Medium}),
-		finds("d", scan.Dependency, nil, scan.Finding{Rule: "CVE-1", CVE: "CVE-1", Aliases: []string{"ghsa-1"}, File: "lock", Package: "p", Severity: scan.Critical}),
+		finds("a", scan.IaC, nil, scan.Finding{
+			Rule: "open", Aliases: []string{"X1"}, File: "f", Line: 5, Severity: scan.High,
+		}),
+		finds("b", scan.IaC, nil, scan.Finding{Rule: "X1", File: "f", Line: 3, EndLine: 8, Severity: scan.Medium},
+			scan.Finding{Rule: "X1", File: "f", Line: 20, Severity: scan.Low}),
+		finds("c", scan.Dependency, nil, scan.Finding{
+			Rule: "GHSA-1", File: "lock", Package: "p", Severity: scan.Medium,
+		}),
+		finds("d", scan.Dependency, nil, scan.Finding{
+			Rule: "CVE-1", CVE: "CVE-1", Aliases: []string{"ghsa-1"}, File: "lock", Package: "p",
+			Severity: scan.Critical,
+		}),
 	)
 	var got []string
 	for _, f := range o.Findings {
@@ -39,7 +51,8 @@ func TestOneWeaknessIsOneFinding(t *testing.T) {
 
 func TestAFailedScannerCoversAndResolvesNothing(t *testing.T) {
 	weak := scan.Finding{Rule: "r", File: "f", Line: 1}
-	before := run(t, finds("a", scan.IaC, nil, weak, scan.Finding{Rule: "mended"}), finds("b", scan.Dependency, nil, scan.Finding{Rule: "old"}))
+	before := run(t, finds("a", scan.IaC, nil, weak, scan.Finding{Rule: "mended"}),
+		finds("b", scan.Dependency, nil, scan.Finding{Rule: "old"}))
 	weak.Line = 9
 	now := run(t, finds("a", scan.IaC, nil, weak), finds("b", scan.Dependency, errors.New("no database")))
 	c := now.Compare(before.Findings)
@@ -50,7 +63,10 @@ func TestAFailedScannerCoversAndResolvesNothing(t *testing.T) {
 }
 
 func TestPolicy(t *testing.T) {
-	findings := []scan.Finding{{ID: "1", Severity: scan.Critical, CVE: "CVE-1"}, {ID: "2", Severity: scan.High}, {ID: "3", Severity: scan.High}}
+	findings := []scan.Finding{
+		{ID: "1", Severity: scan.Critical, CVE: "CVE-1"}, {ID: "2", Severity: scan.High},
+		{ID: "3", Severity: scan.High},
+	}
 	for text, want := range map[string]string{
 		"": "CRITICAL",
 		"ignore: [{id: cve-1, reason: not reachable}]":                               "HIGH",

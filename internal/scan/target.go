@@ -62,7 +62,8 @@ func (t *Target) Open(name string) (*os.File, error) {
 // settings by which a project could have a scanner run its code, or send anything elsewhere.
 func (t *Target) Copy() (string, error) {
 	t.copying.Do(func() {
-		if t.scratch, t.err = os.MkdirTemp("", "temper-scan-"); t.err == nil {
+		t.scratch, t.err = os.MkdirTemp("", "temper-scan-")
+		if t.err == nil {
 			t.err = os.Mkdir(filepath.Join(t.scratch, "project"), 0o700)
 		}
 		for _, name := range t.Paths {
@@ -143,7 +144,8 @@ func (t *Target) Output(ctx context.Context, call Call) ([]byte, error) {
 	complaint := &proc.Tail{Max: 2000}
 	program, _ := t.Env.LookPath(call.Argv[0])
 	exit, err := shell.Exec(ctx, proc.Command{
-		Argv: append([]string{program}, call.Argv[1:]...), Dir: filepath.Join(dir, call.Dir), Env: t.Env.With(call.Env).List(),
+		Argv: append([]string{program}, call.Argv[1:]...), Dir: filepath.Join(dir, call.Dir),
+		Env:   t.Env.With(call.Env).List(),
 		Stdin: call.Stdin, Stdout: &stdout, Stderr: complaint,
 	})
 	if err == nil && (exit != 0 && !slices.Contains(call.Found, exit) || len(bytes.TrimSpace(stdout.Bytes())) == 0) {
@@ -165,7 +167,9 @@ func Report[R any](ctx context.Context, t *Target, call Call) (report R, err err
 // Matching returns a Select for the files whose names fit any of the shell patterns.
 func Matching(patterns ...string) func([]string) []string {
 	return func(paths []string) []string {
-		return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !stack.MatchAny(path.Base(name), patterns...) })
+		return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+			return !stack.MatchAny(path.Base(name), patterns...)
+		})
 	}
 }
 

@@ -47,7 +47,8 @@ func assigned(text string) (found []span) {
 // Learn has the ConfigMasker hide a file's secrets wherever else they turn up too.
 func (v *ConfigMasker) Learn(text string) {
 	for _, s := range assigned(text) {
-		if value := text[s.start:s.end]; len(value) >= minLength && !isCommonWord(value) && !slices.Contains(v.masker.values, value) {
+		if value := text[s.start:s.end]; len(value) >= minLength &&
+			!isCommonWord(value) && !slices.Contains(v.masker.values, value) {
 			v.masker.values = append(v.masker.values, value)
 		}
 	}

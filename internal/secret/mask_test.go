@@ -27,23 +27,48 @@ func TestKnownValues(t *testing.T) {
 		variables  map[string]string
 		text, want string
 	}{
-		"each time":         {map[string]string{"DEPLOY_TOKEN": "tangerine"}, "tangerine, xtangeriney", "[masked], x[masked]y"},
-		"lower-case name":   {map[string]string{"db_password": "tangerine"}, "tangerine", "[masked]"},
-		"MySQL's name":      {map[string]string{"MYSQL_PWD": "tangerine", "PWD": "/home/me"}, "tangerine /home/me", "[masked] /home/me"},
-		"one in another":    {map[string]string{"A_KEY": "tangerine", "B_KEY": "big-tangerine-tree"}, "a big-tangerine-tree", "a [masked]"},
-		"overlapping":       {map[string]string{"A_KEY": "abcdefgh", "B_KEY": "efghijkl"}, "abcdefghijkl", "[masked]"},
-		"within a shape":    {map[string]string{"A_KEY": filler(9)}, "ghp_" + filler(9) + "zzzzzzzzzzzzzzzz", "[masked]"},
-		"several lines":     {map[string]string{"APP_SECRET": "first-half\r\nsecond-half\n"}, "> second-half", "> [masked]"},
-		"quoted":            {map[string]string{"DB_PASS": `tan"ge\rine`}, `{"p":"tan\"ge\\rine"}`, `{"p":"[masked]"}`},
-		"in a query":        {map[string]string{"DB_PASS": "tan/ge+rine"}, "?p=tan%2Fge%2Brine", "?p=[masked]"},
-		"a URL's password":  {map[string]string{"DATABASE_URL": "postgres://app:tangerine@db/app"}, "bad login tangerine at db", "bad login [masked] at db"},
-		"part of the mask":  {map[string]string{"A_KEY": "masked"}, "[masked]", "[masked]"},
-		"in base64":         {map[string]string{"DB_PASS": "tangerine"}, "p: dGFuZ2VyaW5l", "p: [masked]"},
-		"too short":         {map[string]string{"USE_AUTH": "true"}, "true", "true"},
-		"a stand-in":        {map[string]string{"POSTGRES_PASSWORD": "postgres"}, "fix the postgres driver", "fix the postgres driver"},
-		"a file's name":     {map[string]string{"SSH_AUTH_SOCK": "/tmp/agent", "TOKEN_FILE": "/run/token"}, "/tmp/agent /run/token", "/tmp/agent /run/token"},
-		"about signing in":  {map[string]string{"AUTH_URL": "http://localhost", "AUTH_PROVIDER": "github"}, "http://localhost github", "http://localhost github"},
-		"a name that looks": {map[string]string{"GIT_AUTHOR_NAME": "Tester", "MAX_TOKENS": "100000", "KEYBOARD": "dvorak"}, "Tester 100000 dvorak", "Tester 100000 dvorak"},
+		"each time": {
+			map[string]string{"DEPLOY_TOKEN": "tangerine"}, "tangerine, xtangeriney", "[masked], x[masked]y",
+		},
+		"lower-case name": {map[string]string{"db_password": "tangerine"}, "tangerine", "[masked]"},
+		"MySQL's name": {
+			map[string]string{"MYSQL_PWD": "tangerine", "PWD": "/home/me"}, "tangerine /home/me", "[masked] /home/me",
+		},
+		"one in another": {
+			map[string]string{"A_KEY": "tangerine", "B_KEY": "big-tangerine-tree"}, "a big-tangerine-tree",
+			"a [masked]",
+		},
+		"overlapping": {map[string]string{"A_KEY": "abcdefgh", "B_KEY": "efghijkl"}, "abcdefghijkl", "[masked]"},
+		"within a shape": {
+			map[string]string{"A_KEY": filler(9)}, "ghp_" + filler(9) + "zzzzzzzzzzzzzzzz", "[masked]",
+		},
+		"several lines": {
+			map[string]string{"APP_SECRET": "first-half\r\nsecond-half\n"}, "> second-half", "> [masked]",
+		},
+		"quoted":     {map[string]string{"DB_PASS": `tan"ge\rine`}, `{"p":"tan\"ge\\rine"}`, `{"p":"[masked]"}`},
+		"in a query": {map[string]string{"DB_PASS": "tan/ge+rine"}, "?p=tan%2Fge%2Brine", "?p=[masked]"},
+		"a URL's password": {
+			map[string]string{"DATABASE_URL": "postgres://app:tangerine@db/app"}, "bad login tangerine at db",
+			"bad login [masked] at db",
+		},
+		"part of the mask": {map[string]string{"A_KEY": "masked"}, "[masked]", "[masked]"},
+		"in base64":        {map[string]string{"DB_PASS": "tangerine"}, "p: dGFuZ2VyaW5l", "p: [masked]"},
+		"too short":        {map[string]string{"USE_AUTH": "true"}, "true", "true"},
+		"a stand-in": {
+			map[string]string{"POSTGRES_PASSWORD": "postgres"}, "fix the postgres driver", "fix the postgres driver",
+		},
+		"a file's name": {
+			map[string]string{"SSH_AUTH_SOCK": "/tmp/agent", "TOKEN_FILE": "/run/token"}, "/tmp/agent /run/token",
+			"/tmp/agent /run/token",
+		},
+		"about signing in": {
+			map[string]string{"AUTH_URL": "http://localhost", "AUTH_PROVIDER": "github"}, "http://localhost github",
+			"http://localhost github",
+		},
+		"a name that looks": {
+			map[string]string{"GIT_AUTHOR_NAME": "Tester", "MAX_TOKENS": "100000", "KEYBOARD": "dvorak"},
+			"Tester 100000 dvorak", "Tester 100000 dvorak",
+		},
 	} {
 		if got := secret.New(c.variables).Mask(c.text); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -134,7 +159,9 @@ func TestOrdinaryCodeIsLeftAlone(t *testing.T) {
 func streamed(masker *secret.Masker, chunks ...string) string {
 	var shown strings.Builder
 	var keys secret.KeyFilter
-	lines := proc.Lines{Max: 1 << 20, Each: func(line []byte) { shown.WriteString(masker.Mask(keys.Line(string(line))) + "\n") }}
+	lines := proc.Lines{Max: 1 << 20, Each: func(line []byte) {
+		shown.WriteString(masker.Mask(keys.Line(string(line))) + "\n")
+	}}
 	for _, chunk := range chunks {
 		_, _ = lines.Write([]byte(chunk))
 	}
@@ -178,7 +205,8 @@ func TestKeysInAStream(t *testing.T) {
 			[]string{"want " + keyHeader, "--- FAIL: TestKey", "FAIL"},
 		},
 	} {
-		if got, want := streamed(secret.New(), strings.Join(c.text, "\n")), strings.Join(c.want, "\n")+"\n"; got != want {
+		if got, want := streamed(secret.New(), strings.Join(c.text, "\n")), strings.Join(c.want, "\n")+
+			"\n"; got != want {
 			t.Errorf("%s: got\n%swant\n%s", name, got, want)
 		}
 	}

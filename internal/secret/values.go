@@ -33,7 +33,8 @@ func secretsOf(name, value string) (all []knownSecret) {
 	}
 	sure = sure && !strings.Contains(strings.TrimSpace(value), "\n")
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= minLength && !isCommonWord(line) {
+		line = strings.TrimSpace(line)
+		if len(line) >= minLength && !isCommonWord(line) {
 			all = append(all, knownSecret{name, line, sure})
 		}
 	}
@@ -95,7 +96,8 @@ func namesSecret(name string) bool {
 	case strings.HasPrefix(name, "GIT_CONFIG_"), name == "PWD":
 		return false
 	case slices.Contains([]string{
-		"FILE", "PATH", "DIR", "SOCK", "TYPE", "NAME", "HELPER", "MODE", "METHOD", "PROVIDER", "HOST", "DOMAIN", "USER", "USERNAME", "TTL", "TIMEOUT",
+		"FILE", "PATH", "DIR", "SOCK", "TYPE", "NAME", "HELPER", "MODE", "METHOD", "PROVIDER", "HOST", "DOMAIN", "USER",
+		"USERNAME", "TTL", "TIMEOUT",
 	}, last):
 		return false
 	case last == "URL" && slices.Contains([]string{"AUTH", "TOKEN"}, words[max(len(words)-2, 0)]):
@@ -104,7 +106,9 @@ func namesSecret(name string) bool {
 	}
 	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"KEY", "PASS", "PWD", "PAT", "DSN", "AUTH", "WEBHOOK", "COOKIE"}, word) ||
-			slices.ContainsFunc([]string{"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "CREDENTIAL", "CREDENTIALS"},
+			slices.ContainsFunc([]string{
+				"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "CREDENTIAL", "CREDENTIALS",
+			},
 				func(ending string) bool { return strings.HasSuffix(word, ending) })
 	})
 }

@@ -137,7 +137,9 @@ func (s *Store) Resolve(ctx context.Context, id, name string) (string, error) {
 
 // NotePushed records that a server has pushed a snapshot of a task's.
 func (s *Store) NotePushed(ctx context.Context, id string, tree task.Snapshot) error {
-	return s.hold(ctx, objectSet{whole: []string{string(tree)}, updates: []string{setRef(ref(id, Pushed), string(tree))}})
+	return s.hold(ctx, objectSet{
+		whole: []string{string(tree)}, updates: []string{setRef(ref(id, Pushed), string(tree))},
+	})
 }
 
 // Tasks returns the ids of the tasks that have snapshots.

@@ -26,7 +26,8 @@ const NotesSchema = `{"type":"object","additionalProperties":false,
 // A section with nothing in it has a comment that says what goes there.
 func (n Notes) Spec() string {
 	line := func(text string) string {
-		if text = strings.Join(strings.Fields(text), " "); strings.IndexAny(text, "#<~") == 0 || strings.HasPrefix(text, "```") {
+		text = strings.Join(strings.Fields(text), " ")
+		if strings.IndexAny(text, "#<~") == 0 || strings.HasPrefix(text, "```") {
 			return `\` + text
 		}
 		return text

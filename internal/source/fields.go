@@ -35,9 +35,12 @@ const (
 var fieldNames = sync.OnceValue(func() map[string]string {
 	return map[string]string{
 		"objective": objective, "description": objective, "requirements": requirements, "constraints": constraints,
-		"completion_criteria": criteria, "checks": checks, "model": model, "default_model": model, "max_iterations": iterations,
-		"completion_promise": promise, "budget": budget, "budget_usd": budget, "max_total_usd": budget, "priority": priority,
-		"depends_on": dependsOn, "dependencies": dependsOn, "max_parallel_workers": workers, "global_settings": settings, "tasks": tasks,
+		"completion_criteria": criteria, "checks": checks, "model": model, "default_model": model,
+		"max_iterations":     iterations,
+		"completion_promise": promise, "budget": budget, "budget_usd": budget, "max_total_usd": budget,
+		"priority":   priority,
+		"depends_on": dependsOn, "dependencies": dependsOn, "max_parallel_workers": workers,
+		"global_settings": settings, "tasks": tasks,
 	}
 })
 
@@ -70,7 +73,8 @@ func (item *Item) set(title, value string) (_ string, err error) {
 		}
 		value = l.plain
 	case model:
-		if item.Model, value = task.ModelName(plain), task.ModelName(plain); strings.Contains(item.Model, " ") {
+		item.Model, value = task.ModelName(plain), task.ModelName(plain)
+		if strings.Contains(item.Model, " ") {
 			err = fmt.Errorf("%q is not a model's name", plain)
 		}
 	case iterations:
@@ -83,13 +87,15 @@ func (item *Item) set(title, value string) (_ string, err error) {
 		item.Promise, err = parsePromise(plain)
 		value = item.Promise.Marker()
 	case priority:
-		if item.Priority, err = parseCount(plain, math.MinInt); err != nil {
+		item.Priority, err = parseCount(plain, math.MinInt)
+		if err != nil {
 			err = errors.New("a priority is a whole number")
 		}
 	case dependsOn:
 		for _, entry := range parseList(value).entries() {
 			for name := range strings.SplitSeq(strings.Trim(scalar(entry), "[]"), ",") {
-				if name = scalar(name); !slices.Contains([]string{"", "none", "-"}, strings.ToLower(name)) {
+				name = scalar(name)
+				if !slices.Contains([]string{"", "none", "-"}, strings.ToLower(name)) {
 					item.Needs = append(item.Needs, name)
 				}
 			}

@@ -63,7 +63,8 @@ func (l Library) add(files fs.FS, dir, origin string) {
 			l.Broken[cmp.Or(t.Name, strings.TrimSuffix(name, ending))] = err
 			continue
 		}
-		if t.Origin = origin; origin == BuiltIn {
+		t.Origin = origin
+		if origin == BuiltIn {
 			t.File = ""
 		}
 		l.Templates[t.Name] = t
@@ -81,7 +82,8 @@ func (l Library) Find(name string) (Template, error) {
 	for _, broken := range slices.Sorted(maps.Keys(l.Broken)) {
 		causes = append(causes, "it may be in a file that cannot be read: "+l.Broken[broken].Error())
 	}
-	return t, task.Invalid(strings.Join(causes, "\n"), "the nearest is "+task.Nearest(name, maps.Keys(l.Templates))+"; temper template list shows all")
+	return t, task.Invalid(strings.Join(causes, "\n"),
+		"the nearest is "+task.Nearest(name, maps.Keys(l.Templates))+"; temper template list shows all")
 }
 
 // Sorted returns the templates by category and name.

@@ -14,7 +14,8 @@ var (
 	listMarker = lazy.Regexp(`^\s*(?:[-*+]|\d+[.)])\s+$`)
 	tickBox    = lazy.Regexp(`^\[[ xX]\]\s*`)
 	codeSpan   = lazy.Regexp("^[^`$(\"']*(?:``(.+)``|`([^`]+)`)")
-	pairLine   = lazy.Regexp(`^(?:[-*+]\s+|\d+[.)]\s+)?(\*\*|__|\x60)?([A-Za-z][\w -]{0,40}?)(?:\*\*|__|\x60)?:(?:\*\*|__)?(?:\s+(.*))?$`)
+	pairLine   = lazy.Regexp(
+		`^(?:[-*+]\s+|\d+[.)]\s+)?(\*\*|__|\x60)?([A-Za-z][\w -]{0,40}?)(?:\*\*|__|\x60)?:(?:\*\*|__)?(?:\s+(.*))?$`)
 	listItem   = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s`)
 	markup     = lazy.Regexp(`(?s)<!--.*?-->|\x60\x60\x60\w*`)
 	decoration = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s+|\s+#.*$|\s+\(.*\)$`)
@@ -52,12 +53,14 @@ func sections(file, source string) []section {
 		first, last := heading.Lines().At(0), heading.Lines().At(heading.Lines().Len()-1)
 		start := strings.LastIndexByte(source[:first.Start], '\n') + 1
 		all[len(all)-1].fill(source[from:start])
-		if from = afterLine(source, last.Start); !strings.Contains(source[start:first.Start], "#") {
+		from = afterLine(source, last.Start)
+		if !strings.Contains(source[start:first.Start], "#") {
 			from = afterLine(source, from) // Its underline.
 		}
 		line, counted = line+strings.Count(source[counted:start], "\n"), start
 		all = append(all, section{
-			position: position{file, line}, level: heading.Level, title: strings.TrimSpace(source[first.Start:last.Stop]),
+			position: position{file, line}, level: heading.Level,
+			title:    strings.TrimSpace(source[first.Start:last.Stop]),
 			bodyLine: line + strings.Count(source[start:from], "\n"),
 		})
 	}
@@ -85,7 +88,8 @@ func trimLines(text string) string {
 
 // A list is a section's body as a series of things, however it was written.
 type list struct {
-	// items are those of its lists, each on one line; code are the commands in its code blocks; prose is its other lines.
+	// items are those of its lists, each on one line; code are the commands in its code blocks; prose
+	// is its other lines.
 	items, code, prose []string
 	// plain is the body with every item marked by a dash.
 	plain string
@@ -108,7 +112,9 @@ func parseList(body string) list {
 			item := tickBox().ReplaceAllString(content, "")
 			l.items = append(l.items, strings.Join(lines(item), " "))
 			start := node.Lines().At(0).Start
-			if lineStart := strings.LastIndexByte(body[:start], '\n') + 1; node.Parent().Parent().Parent().Kind() == ast.KindDocument && listMarker().MatchString(body[lineStart:start]) {
+			if lineStart := strings.LastIndexByte(body[:start], '\n') +
+				1; node.Parent().Parent().Parent().Kind() == ast.KindDocument &&
+				listMarker().MatchString(body[lineStart:start]) {
 				plain.WriteString(body[copied:lineStart] + "- ")
 				copied = start
 			}
@@ -125,7 +131,8 @@ func parseList(body string) list {
 func lines(text string) []string {
 	var kept []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			kept = append(kept, line)
 		}
 	}
@@ -169,12 +176,15 @@ func pairs(s section) []section {
 	fenced, listing := false, false
 	for n, line := range strings.Split(dedent(s.body), "\n") {
 		found := pairLine().FindStringSubmatch(line)
-		continues := fenced || strings.TrimLeft(line, " \t") != line || line == "" || listing && found == nil && listItem().MatchString(line)
+		continues := fenced || strings.TrimLeft(line, " \t") != line ||
+			line == "" || listing && found == nil && listItem().MatchString(line)
 		if strings.HasPrefix(strings.TrimSpace(line), "```") {
 			fenced, continues = !fenced, true
 		}
 		if !continues || len(all) == 0 {
-			all, bodies, listing = append(all, section{position: position{s.file, s.bodyLine + n}}), append(bodies, nil), false
+			all, bodies, listing = append(all, section{
+				position: position{s.file, s.bodyLine + n},
+			}), append(bodies, nil), false
 			if found != nil {
 				all[len(all)-1].title, listing = found[2], found[3] == ""
 			}

@@ -18,7 +18,8 @@ import (
 	"temper/internal/task"
 )
 
-var amountPattern = lazy.Regexp(`(?i)^(?:usd|us)?\s*\$?\s*(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+)\s*(?:usd|dollars?|\$)?$`)
+var amountPattern = lazy.Regexp(
+	`(?i)^(?:usd|us)?\s*\$?\s*(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+)\s*(?:usd|dollars?|\$)?$`)
 
 // An Item is one task as it was written. What it leaves empty comes from the settings.
 type Item struct {
@@ -58,7 +59,8 @@ func (p *Plan) Digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
-// Include adds a spec's items under a name. Its tasks are named within that, and share its budget equally where they have none.
+// Include adds a spec's items under a name.
+// Its tasks are named within that, and share its budget equally where they have none.
 func (p *Plan) Include(name string, spec Spec) {
 	p.Warnings = append(p.Warnings, spec.Warnings...)
 	for _, item := range spec.Items {
@@ -87,14 +89,16 @@ func Tasks(goals []string, isModel func(string) bool) []Item {
 			}
 		}
 		item.Name = task.Headline(item.Goal, 40)
-		if named[item.Name]++; named[item.Name] > 1 {
+		named[item.Name]++
+		if named[item.Name] > 1 {
 			item.Name += fmt.Sprintf(" (%d)", named[item.Name])
 		}
 	}
 	return items
 }
 
-// plainSpaces replaces the no-break spaces of text that was copied from a web page. They look the same, and hide a heading or a key.
+// plainSpaces replaces the no-break spaces of text that was copied from a web page.
+// They look the same, and hide a heading or a key.
 func plainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
 
 // A position is a line of a file.
@@ -110,14 +114,16 @@ func (p position) fault(err error) error {
 }
 
 func unknownKey(key string, known []string) error {
-	return task.Invalid("unknown key "+task.Headline(key, 80), "the nearest known key is "+task.Nearest(key, slices.Values(known)))
+	return task.Invalid("unknown key "+task.Headline(key, 80),
+		"the nearest known key is "+task.Nearest(key, slices.Values(known)))
 }
 
 // parseAmount reads "5", "$5" and "1,000.50 USD".
 func parseAmount(text string) (float64, error) {
 	digits := amountPattern().FindStringSubmatch(text)
 	if digits != nil {
-		if usd, err := strconv.ParseFloat(strings.ReplaceAll(digits[1], ",", ""), 64); err == nil && config.IsAmount(usd) {
+		if usd, err := strconv.ParseFloat(strings.ReplaceAll(digits[1], ",", ""), 64); err == nil &&
+			config.IsAmount(usd) {
 			return usd, nil
 		}
 	}

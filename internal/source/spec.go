@@ -73,7 +73,8 @@ func ParseSpec(file, text string) (Spec, error) {
 	}
 	common := paragraphs(parts...)
 	s.Whole.Goal = paragraphs(s.Name, common)
-	if s.HasTasks = len(blocks) > 0; !s.HasTasks {
+	s.HasTasks = len(blocks) > 0
+	if !s.HasTasks {
 		s.Items = []Item{s.Whole}
 		return s, nil
 	}
@@ -96,7 +97,8 @@ func (s *Spec) read(sec *section) (err error) {
 		return nil
 	}
 	if slip := misspelt(sec.title); slip != nil {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s: the section %s is read as prose; %s", sec.position, sec.title, task.Explain(slip).Try))
+		s.Warnings = append(s.Warnings,
+			fmt.Sprintf("%s: the section %s is read as prose; %s", sec.position, sec.title, task.Explain(slip).Try))
 	}
 	if title != objective || keyOf(sec.title) == "objective" {
 		sec.title = cmp.Or(title, sec.title)
@@ -108,7 +110,8 @@ func (s *Spec) read(sec *section) (err error) {
 	case title == settings:
 		sec.body, err = s.readSettings(*sec)
 	default:
-		if sec.body, err = s.Whole.set(title, sec.body); err != nil {
+		sec.body, err = s.Whole.set(title, sec.body)
+		if err != nil {
 			return sec.fault(fmt.Errorf("%s: %w", title, err))
 		}
 	}
@@ -127,7 +130,9 @@ func (s *Spec) readSettings(sec section) (string, error) {
 			value, err = s.Whole.set(title, value)
 		default:
 			if pair.title != "" {
-				err = unknownKey(keyOf(pair.title), []string{"default_model", "max_parallel_workers", "max_iterations", "max_total_usd", "completion_promise"})
+				err = unknownKey(keyOf(pair.title), []string{
+					"default_model", "max_parallel_workers", "max_iterations", "max_total_usd", "completion_promise",
+				})
 			}
 		}
 		if err != nil {
@@ -157,7 +162,8 @@ func splitTasks(all []section) (shared []section, blocks [][]section) {
 		case isTask(s):
 			s.title, open = scalar(taskPrefix().ReplaceAllString(s.title, "")), s.level
 			blocks = append(blocks, []section{s})
-		case open > 0 && (s.level > open || flat && title != "" && title != settings && !repeats(blocks[len(blocks)-1], title)):
+		case open > 0 &&
+			(s.level > open || flat && title != "" && title != settings && !repeats(blocks[len(blocks)-1], title)):
 			blocks[len(blocks)-1] = append(blocks[len(blocks)-1], s)
 		default:
 			shared, open = append(shared, s), 0
@@ -189,9 +195,12 @@ func (s *Spec) readTasks(blocks [][]section, common string) error {
 			return err
 		}
 		item.Goal = paragraphs(s.Name+": "+item.Name, own, "# The larger job",
-			"Your task, "+item.Name+", is one part of what follows. Keep to its constraints, and leave the other parts to their own tasks.", common)
+			"Your task, "+item.Name+
+				", is one part of what follows. Keep to its constraints, and leave the other parts to their own tasks.",
+			common)
 		s.Items, whole = append(s.Items, item), append(whole, "## Task: "+item.Name, own)
-		s.Whole.Requirements, s.Whole.Checks = append(s.Whole.Requirements, item.Requirements...), append(s.Whole.Checks, item.Checks[len(all.Checks):]...)
+		s.Whole.Requirements, s.Whole.Checks = append(s.Whole.Requirements,
+			item.Requirements...), append(s.Whole.Checks, item.Checks[len(all.Checks):]...)
 	}
 	s.Whole.Goal = paragraphs(whole...)
 	return nil
@@ -211,7 +220,8 @@ func (item *Item) readBlock(block []section) (string, error) {
 			}
 			var err error
 			if sec.body != "" {
-				if sec.body, err = item.set(title, sec.body); err != nil {
+				sec.body, err = item.set(title, sec.body)
+				if err != nil {
 					return "", sec.fault(fmt.Errorf("%s: %w", title, err))
 				}
 			}

@@ -39,7 +39,8 @@ type Variable struct {
 // ParseCategory forgives letter case, and fails on a category that there is not.
 func ParseCategory(text string) (string, error) {
 	known := []string{"scaffold", "refactor", "test", "fix", "docs", "custom"}
-	if text = strings.ToLower(text); !slices.Contains(known, text) {
+	text = strings.ToLower(text)
+	if !slices.Contains(known, text) {
 		return "", task.Invalid(fmt.Sprintf("there is no category %q", text), "one of "+strings.Join(known, ", "))
 	}
 	return text, nil
@@ -53,9 +54,11 @@ func ParseTemplate(file, text string) (Template, error) {
 		return t, err
 	}
 	err = root.mapping(keys{
-		"name": textInto(&t.Name), "description": textInto(&t.Description), "category": parsed(&t.Category, ParseCategory),
-		"tags": listInto(&t.Tags), "default_model": modelInto(&t.Model), "default_max_iterations": countInto(&t.MaxIterations),
-		"prompt": textInto(&t.Prompt), "variables": each(t.readVariable),
+		"name": textInto(&t.Name), "description": textInto(&t.Description),
+		"category": parsed(&t.Category, ParseCategory),
+		"tags":     listInto(&t.Tags), "default_model": modelInto(&t.Model),
+		"default_max_iterations": countInto(&t.MaxIterations),
+		"prompt":                 textInto(&t.Prompt), "variables": each(t.readVariable),
 	})
 	if err == nil && (t.Name == "" || t.Prompt == "") {
 		err = errors.New("a template needs a name and a prompt")
@@ -78,7 +81,8 @@ func (t *Template) readVariable(n node) error {
 			return nil
 		},
 	})
-	if t.Variables = append(t.Variables, v); err == nil && v.Name == "" {
+	t.Variables = append(t.Variables, v)
+	if err == nil && v.Name == "" {
 		return n.fault(errors.New("this variable has no name"))
 	}
 	return err
@@ -98,8 +102,10 @@ func blanks(prompt string) []string {
 func (t *Template) misspeltBlank() error {
 	names := t.variableNames()
 	for _, blank := range blanks(t.Prompt) {
-		if nearest := task.Nearest(blank, slices.Values(names)); !slices.Contains(names, blank) && task.IsSlip(blank, nearest) && !strings.Contains(t.Prompt, "{"+nearest+"}") {
-			return task.Invalid(fmt.Sprintf("the prompt has {%s}, which is no variable", blank), "the nearest variable is "+nearest)
+		if nearest := task.Nearest(blank, slices.Values(names)); !slices.Contains(names, blank) &&
+			task.IsSlip(blank, nearest) && !strings.Contains(t.Prompt, "{"+nearest+"}") {
+			return task.Invalid(fmt.Sprintf("the prompt has {%s}, which is no variable", blank),
+				"the nearest variable is "+nearest)
 		}
 	}
 	return nil
@@ -118,8 +124,10 @@ func (t *Template) Fill(assignments []string) (Item, error) {
 	values, names := map[string]string{}, t.variableNames()
 	for _, assignment := range assignments {
 		name, value, assigns := strings.Cut(assignment, "=")
-		if values[name] = value; !assigns {
-			return Item{}, task.Invalid(fmt.Sprintf("--var takes a name and a value, and %q has no =", assignment), "--var "+name+"=…")
+		values[name] = value
+		if !assigns {
+			return Item{}, task.Invalid(fmt.Sprintf("--var takes a name and a value, and %q has no =", assignment),
+				"--var "+name+"=…")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -137,14 +145,18 @@ func (t *Template) Fill(assignments []string) (Item, error) {
 		if !given && v.Default != nil {
 			value = *v.Default
 		} else if v.Required && strings.TrimSpace(value) == "" {
-			return Item{}, task.Invalid(strings.TrimSuffix(fmt.Sprintf("the template %s needs %s: %s", t.Name, v.Name, v.Description), ": "), "--var "+v.Name+"=…")
+			return Item{}, task.Invalid(strings.TrimSuffix(fmt.Sprintf("the template %s needs %s: %s", t.Name, v.Name,
+				v.Description), ": "), "--var "+v.Name+"=…")
 		}
 		replacements = append(replacements, "{"+v.Name+"}", value)
 	}
-	return Item{Goal: strings.NewReplacer(replacements...).Replace(t.Prompt), Model: t.Model, MaxIterations: t.MaxIterations}, nil
+	return Item{
+		Goal: strings.NewReplacer(replacements...).Replace(t.Prompt), Model: t.Model, MaxIterations: t.MaxIterations,
+	}, nil
 }
 
-// DraftTemplate makes a template of a file's text: one that is a template already, or else a prompt, whose blanks become variables.
+// DraftTemplate makes a template of a file's text: one that is a template already, or else a prompt,
+// whose blanks become variables.
 func DraftTemplate(file, text string) (Template, error) {
 	if regexp.MustCompile(`(?m)^prompt:`).MatchString(text) {
 		return ParseTemplate(file, text)

@@ -27,12 +27,14 @@ func TestEveryBuiltInTemplateUsesAllItsVariables(t *testing.T) {
 }
 
 func TestOnlyDeclaredBlanksAreFilled(t *testing.T) {
-	const text = "name: t\nvariables:\n- {name: target, required: yes}\n- {name: note}\nprompt: 'Add GET /{id} to {target}.{note}'"
+	const text = "name: t\nvariables:\n- {name: target, required: yes}\n- {name: note}\n" +
+		"prompt: 'Add GET /{id} to {target}.{note}'"
 	template, err := source.ParseTemplate("t.yaml", text)
 	if job, _ := template.Fill([]string{"target=a=b"}); err != nil || job.Goal != "Add GET /{id} to a=b." {
 		t.Errorf("%q, %v", job.Goal, err)
 	}
-	if _, err := source.ParseTemplate("t.yaml", strings.Replace(text, "{target}", "{tagret}", 1)); err == nil || !strings.Contains(err.Error(), "{tagret}") {
+	if _, err := source.ParseTemplate("t.yaml", strings.Replace(text, "{target}", "{tagret}", 1)); err == nil ||
+		!strings.Contains(err.Error(), "{tagret}") {
 		t.Errorf("a misspelt blank gives %v", err)
 	}
 }

@@ -38,7 +38,8 @@ func ReadWorkflow(file string) (Plan, error) {
 		"global": func(n node) error {
 			return n.mapping(keys{
 				"default_model": modelInto(&defaults.Model), "max_parallel_workers": countInto(&plan.Workers),
-				"budget_usd": parsed(&plan.BudgetUSD, parseAmount), "completion_promise": parsed(&defaults.Promise, parsePromise),
+				"budget_usd":         parsed(&plan.BudgetUSD, parseAmount),
+				"completion_promise": parsed(&defaults.Promise, parsePromise),
 			})
 		},
 		"steps": each(func(n node) error {
@@ -79,19 +80,24 @@ func (p *Plan) readStep(n node, defaults Item) error {
 			return file, err
 		}),
 	})
-	if item.Where = n.position().String(); err != nil {
+	item.Where = n.position().String()
+	if err != nil {
 		return err
 	}
 	if item.Name == "" {
 		return n.fault(errors.New("this step has no name"))
 	}
 	from := spec.Whole
-	if item.Goal = paragraphs(item.Goal, from.Goal); item.Goal == "" {
-		item.Goal, p.Warnings = item.Name, append(p.Warnings, item.Where+": "+item.Name+" has neither prompt nor spec, so its name is its goal")
+	item.Goal = paragraphs(item.Goal, from.Goal)
+	if item.Goal == "" {
+		item.Goal, p.Warnings = item.Name, append(p.Warnings,
+			item.Where+": "+item.Name+" has neither prompt nor spec, so its name is its goal")
 	}
-	item.Agent, item.Requirements, item.Checks = strings.ToLower(item.Agent), from.Requirements, slices.Concat(item.Checks, from.Checks)
+	item.Agent, item.Requirements, item.Checks = strings.ToLower(item.Agent), from.Requirements, slices.Concat(
+		item.Checks, from.Checks)
 	item.Model, item.Promise = cmp.Or(item.Model, from.Model, defaults.Model), cmp.Or(from.Promise, defaults.Promise)
-	item.MaxIterations, item.BudgetUSD = cmp.Or(item.MaxIterations, from.MaxIterations), cmp.Or(item.BudgetUSD, from.BudgetUSD)
+	item.MaxIterations, item.BudgetUSD = cmp.Or(item.MaxIterations, from.MaxIterations), cmp.Or(item.BudgetUSD,
+		from.BudgetUSD)
 	p.Items, p.Warnings = append(p.Items, item), append(p.Warnings, spec.Warnings...)
 	return nil
 }

@@ -39,7 +39,8 @@ steps:
 func readWorkflow(t *testing.T, text string) (source.Plan, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	if err := errors.Join(os.WriteFile("w.yaml", []byte(text), 0o644), os.WriteFile("b.md", []byte("# B\n## Requirements\n- be"), 0o644)); err != nil {
+	if err := errors.Join(os.WriteFile("w.yaml", []byte(text), 0o644),
+		os.WriteFile("b.md", []byte("# B\n## Requirements\n- be"), 0o644)); err != nil {
 		t.Fatal(err)
 	}
 	return source.ReadWorkflow("w.yaml")
@@ -48,12 +49,19 @@ func readWorkflow(t *testing.T, text string) (source.Plan, error) {
 func TestAWorkflowHoweverItWasSaved(t *testing.T) {
 	want := source.Plan{Name: "All", Workers: 2, BudgetUSD: 20, Items: []source.Item{
 		{
-			Place: task.Place{Name: "a", Group: new(0), Where: "w.yaml:6"}, Goal: "First.", Model: "haiku", Agent: "command", Command: "./agent",
+			Place: task.Place{Name: "a", Group: new(0), Where: "w.yaml:6"}, Goal: "First.", Model: "haiku",
+			Agent: "command", Command: "./agent",
 			Checks: []string{"make a"}, MaxIterations: 5, BudgetUSD: 1.5, Promise: "DONE",
 		},
-		{Place: task.Place{Name: "b", Needs: []string{"a"}, Where: "w.yaml:15"}, Goal: "B\n\n## Requirements\n\n- be", Requirements: []string{"be"}, Model: "opus", Promise: "DONE"},
+		{
+			Place: task.Place{Name: "b", Needs: []string{"a"}, Where: "w.yaml:15"},
+			Goal:  "B\n\n## Requirements\n\n- be", Requirements: []string{"be"}, Model: "opus", Promise: "DONE",
+		},
 	}}
-	for _, text := range []string{whole, "\ufeff" + strings.ReplaceAll(whole, "\n", "\r\n"), strings.ReplaceAll(whole, "name:", "Name:") + "---\n"} {
+	for _, text := range []string{
+		whole, "\ufeff" + strings.ReplaceAll(whole, "\n", "\r\n"),
+		strings.ReplaceAll(whole, "name:", "Name:") + "---\n",
+	} {
 		got, err := readWorkflow(t, text)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
@@ -65,7 +73,8 @@ func TestTheSchemaTakesEveryKey(t *testing.T) {
 	var schema jsonschema.Schema
 	var value any // The validator takes a document in no other form.
 	text, err := schemas.Files.ReadFile("workflow.schema.json")
-	if err = errors.Join(err, json.Unmarshal(text, &schema), yaml.Unmarshal([]byte(whole), &value)); err != nil {
+	err = errors.Join(err, json.Unmarshal(text, &schema), yaml.Unmarshal([]byte(whole), &value))
+	if err != nil {
 		t.Fatal(err)
 	}
 	resolved, err := schema.Resolve(nil)
@@ -93,7 +102,8 @@ func TestMistakesInWorkflows(t *testing.T) {
 		"name: x\nsteps:\n- checks: [{a: b}]":  "w.yaml:3: checks: expected one value",
 		"name: x\nsteps:\n- &loop {<<: *loop}": "w.yaml:3: this step has no name",
 	} {
-		if _, err := readWorkflow(t, text); err == nil || !strings.HasPrefix(err.Error()+"; "+task.Explain(err).Try, want) {
+		if _, err := readWorkflow(t, text); err == nil ||
+			!strings.HasPrefix(err.Error()+"; "+task.Explain(err).Try, want) {
 			t.Errorf("%q: %v, want %s", text, err, want)
 		}
 	}

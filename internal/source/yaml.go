@@ -33,7 +33,8 @@ func parseYAML(file, text string) (node, error) {
 	}
 	var more yaml.Node
 	if err == nil && decoder.Decode(&more) == nil && more.Content[0].ShortTag() != "!!null" {
-		return node{}, position{file, more.Line}.fault(errors.New("a second document starts here, and would be left out"))
+		return node{}, position{file, more.Line}.fault(
+			errors.New("a second document starts here, and would be left out"))
 	}
 	if err != nil {
 		found := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
@@ -41,7 +42,8 @@ func parseYAML(file, text string) (node, error) {
 		lines := strings.Split(text, "\n")
 		line = min(max(line, 1), len(lines))
 		return node{}, position{file, line}.fault(task.Invalid(
-			fmt.Sprintf("not valid YAML at or after %q: %s", task.Clip(lines[line-1], 80), found[2]), "indent with spaces, and put text that has a colon in quotes"))
+			fmt.Sprintf("not valid YAML at or after %q: %s", task.Clip(lines[line-1], 80), found[2]),
+			"indent with spaces, and put text that has a colon in quotes"))
 	}
 	return node{file: file}.child(document.Content[0]), nil
 }
@@ -67,7 +69,8 @@ func (n node) fault(err error) error {
 	return placed{n.position().fault(err)}
 }
 
-// mapping reads each key in turn. One that is left empty counts as left out, and one that starts with x- is free for anchors.
+// mapping reads each key in turn.
+// One that is left empty counts as left out, and one that starts with x- is free for anchors.
 func (n node) mapping(known keys) error {
 	return n.merge(known, map[string]bool{}, map[*yaml.Node]bool{})
 }
@@ -133,7 +136,9 @@ func each(read func(node) error) func(node) error {
 }
 
 // parsed reads one value into a variable.
-func parsed[T string | int | float64 | bool | task.Claim | *int | *string](into *T, parse func(string) (T, error)) func(node) error {
+func parsed[T string | int | float64 | bool | task.Claim | *int | *string](
+	into *T, parse func(string) (T, error),
+) func(node) error {
 	return func(n node) (err error) {
 		if n.Kind != yaml.ScalarNode {
 			return errors.New("expected one value; text that holds a colon or starts with a bracket needs quotes")

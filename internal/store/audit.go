@@ -29,7 +29,8 @@ func (s *Store) audited(ctx context.Context, entry audit.Entry, change func(*sql
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		if line, link, err = s.Chain().Seal(entry, audit.LinkOf(last.Seq, line)); err == nil {
+		line, link, err = s.Chain().Seal(entry, audit.LinkOf(last.Seq, line))
+		if err == nil {
 			_, err = tx.ExecContext(ctx, `INSERT INTO audit VALUES ($1, $2)`, link.Seq, string(line))
 		}
 		return err

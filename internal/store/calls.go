@@ -12,9 +12,12 @@ const KeptCalls = 1000
 // AddCall stores a call to the server, and forgets the project's oldest beyond KeptCalls.
 func (s *Store) AddCall(ctx context.Context, project, id, kind string, body []byte) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO calls VALUES ($1, $2, $3, $4, $5)`, id, project, time.Now().UnixMicro(), kind, string(body))
+		_, err := tx.ExecContext(ctx, `INSERT INTO calls VALUES ($1, $2, $3, $4, $5)`, id, project,
+			time.Now().UnixMicro(), kind, string(body))
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `DELETE FROM calls WHERE project = $1 AND at <= (SELECT at FROM calls WHERE project = $1 ORDER BY at DESC LIMIT 1 OFFSET $2)`, project, KeptCalls)
+			_, err = tx.ExecContext(ctx,
+				`DELETE FROM calls WHERE project = $1 AND at <= (SELECT at FROM calls WHERE project = $1 ORDER BY at `+
+					`DESC LIMIT 1 OFFSET $2)`, project, KeptCalls)
 		}
 		return err
 	})
@@ -28,7 +31,9 @@ type CallQuery struct {
 
 // Calls returns a project's calls, newest first.
 func (s *Store) Calls(ctx context.Context, project string, q CallQuery) ([]string, error) {
-	return s.texts(ctx, `SELECT body FROM calls WHERE project = $1 AND ($2 = '' OR id = $2) AND ($3 = '' OR kind = $3) ORDER BY at DESC LIMIT $4 OFFSET $5`,
+	return s.texts(ctx,
+		`SELECT body FROM calls WHERE project = $1 AND ($2 = '' OR id = $2) AND ($3 = '' OR kind = $3) ORDER BY at `+
+			`DESC LIMIT $4 OFFSET $5`,
 		project, storable(q.ID), q.Kind, q.Limit, q.Offset)
 }
 

@@ -31,14 +31,17 @@ type Message struct {
 
 // AddChat stores a chat without its messages, unless the project has one of that id or name.
 func (s *Store) AddChat(ctx context.Context, project string, c Chat) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO chats VALUES ($1, $2, $3, $4, $5, $6, $6, '', 0) ON CONFLICT DO NOTHING`, c.ID, project, c.Name, c.Mode, c.Pinned, now())
+	_, err := s.db.ExecContext(ctx,
+		`INSERT INTO chats VALUES ($1, $2, $3, $4, $5, $6, $6, '', 0) ON CONFLICT DO NOTHING`, c.ID, project, c.Name,
+		c.Mode, c.Pinned, now())
 	return err
 }
 
 // Chats returns the project's chat with an id or a name, or for "" all of them, the one that was last used first.
 func (s *Store) Chats(ctx context.Context, project, ref string) ([]Chat, error) {
 	rows, err := s.db.QueryContext(ctx, `SELECT id, name, mode, pinned, created, updated, summary, summarised,
-		COALESCE(at, 0), COALESCE(role, ''), COALESCE(specialist, ''), COALESCE(content, '') FROM chats LEFT JOIN chat_messages ON chat = id
+		COALESCE(at, 0), COALESCE(role, ''), COALESCE(specialist, ''), COALESCE(content, '') FROM chats LEFT JOIN `+
+		`chat_messages ON chat = id
 		WHERE project = $1 AND ($2 = '' OR $2 = id OR $2 = name) ORDER BY updated DESC, id, seq`, project, ref)
 	if err != nil {
 		return nil, err
@@ -48,10 +51,12 @@ func (s *Store) Chats(ctx context.Context, project, ref string) ([]Chat, error) 
 	for rows.Next() {
 		c, m := Chat{Messages: []Message{}}, Message{}
 		var created, updated, at int64
-		if err := rows.Scan(&c.ID, &c.Name, &c.Mode, &c.Pinned, &created, &updated, &c.Summary, &c.Summarised, &at, &m.Role, &m.Specialist, &m.Content); err != nil {
+		if err := rows.Scan(&c.ID, &c.Name, &c.Mode, &c.Pinned, &created, &updated, &c.Summary, &c.Summarised, &at,
+			&m.Role, &m.Specialist, &m.Content); err != nil {
 			return nil, err
 		}
-		c.Created, c.Updated, m.At = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC(), time.UnixMilli(at).UTC()
+		c.Created, c.Updated, m.At = time.UnixMilli(created).UTC(), time.UnixMilli(updated).
+			UTC(), time.UnixMilli(at).UTC()
 		if len(chats) == 0 || chats[len(chats)-1].ID != c.ID {
 			chats = append(chats, c)
 		}
@@ -87,7 +92,9 @@ func (s *Store) changeChat(ctx context.Context, id string, work func(*sql.Tx) er
 func (s *Store) AddMessages(ctx context.Context, id string, messages ...Message) error {
 	return s.changeChat(ctx, id, func(tx *sql.Tx) error {
 		for _, m := range messages {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO chat_messages SELECT $1, COALESCE(MAX(seq), 0) + 1, $2, $3, $4, $5 FROM chat_messages WHERE chat = $1`,
+			if _, err := tx.ExecContext(ctx,
+				`INSERT INTO chat_messages SELECT $1, COALESCE(MAX(seq), 0) + 1, $2, $3, $4, $5 FROM chat_messages `+
+					`WHERE chat = $1`,
 				id, m.At.UnixMilli(), m.Role, m.Specialist, storable(m.Content)); err != nil {
 				return err
 			}
@@ -105,7 +112,8 @@ func (s *Store) LabelChat(ctx context.Context, c Chat) error {
 // SummariseChat stores a chat's summary, unless the messages that it is of have been cleared meanwhile.
 func (s *Store) SummariseChat(ctx context.Context, c Chat) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE chats SET summary = $1, summarised = $2 WHERE id = $3
-		AND EXISTS (SELECT 1 FROM chat_messages WHERE chat = $3 AND seq = $2 AND at = $4)`, storable(c.Summary), c.Summarised, c.ID, c.Messages[c.Summarised-1].At.UnixMilli())
+		AND EXISTS (SELECT 1 FROM chat_messages WHERE chat = $3 AND seq = $2 AND at = $4)`, storable(c.Summary),
+		c.Summarised, c.ID, c.Messages[c.Summarised-1].At.UnixMilli())
 	return err
 }
 

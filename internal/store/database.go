@@ -16,7 +16,8 @@ type database struct {
 	shared bool
 }
 
-// retry does something again while the database cannot be reached. If that lasts, the error interrupts a task rather than failing it.
+// retry does something again while the database cannot be reached.
+// If that lasts, the error interrupts a task rather than failing it.
 func (d database) retry(ctx context.Context, do func() error) error {
 	for deadline := time.Now().Add(leaseTerm); ; time.Sleep(200 * time.Millisecond) {
 		err := do()
@@ -68,7 +69,8 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 		if err != nil {
 			return err
 		}
-		if doubtful, err = "", work(tx); err == nil && s.db.shared {
+		doubtful, err = "", work(tx)
+		if err == nil && s.db.shared {
 			err = tx.QueryRowContext(ctx, `SELECT pg_current_xact_id()::text`).Scan(&doubtful)
 		}
 		if err != nil {
@@ -84,7 +86,8 @@ var errUndecided = errors.New("a transaction has neither been committed nor give
 func (s *Store) committed(ctx context.Context, id string) (bool, error) {
 	var status sql.NullString
 	err := s.db.DB.QueryRowContext(ctx,
-		`SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) END`, id).Scan(&status)
+		`SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) END`, id).
+		Scan(&status)
 	if status.String == "in progress" {
 		err = errUndecided
 	}

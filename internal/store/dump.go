@@ -32,7 +32,8 @@ type Table struct {
 
 var tableMade = lazy.Regexp(`(?im)^\s*CREATE TABLE (?:IF NOT EXISTS )?(\w+)`)
 
-// Schema returns the number of the last migration, and the tables that the migrations make, each after those that it refers to.
+// Schema returns the number of the last migration, and the tables that the migrations make, each
+// after those that it refers to.
 func Schema() (version int64, tables []string) {
 	files, _ := fs.ReadDir(migrations, "migrations") // They are embedded.
 	for _, file := range files {
@@ -50,13 +51,17 @@ func Schema() (version int64, tables []string) {
 	return version, tables
 }
 
-// Dump writes every table as it was at one moment, each to the writer that into returns for it. Nobody has to wait for it.
+// Dump writes every table as it was at one moment, each to the writer that into returns for it.
+// Nobody has to wait for it.
 func (s *Store) Dump(ctx context.Context, into func(table string) (io.Writer, error)) (c Contents, err error) {
 	// The head is taken first. One that was ahead of the entries would show as a cut tail.
-	if c.Chain, err = s.chain.Anchor(); err != nil {
+	c.Chain, err = s.chain.Anchor()
+	if err != nil {
 		return c, err
 	}
-	tx, err := s.beginLong(ctx, &sql.TxOptions{Isolation: map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead}[s.db.shared], ReadOnly: true})
+	tx, err := s.beginLong(ctx, &sql.TxOptions{
+		Isolation: map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead}[s.db.shared], ReadOnly: true,
+	})
 	if err != nil {
 		return c, err
 	}
@@ -81,7 +86,8 @@ func (s *Store) Dump(ctx context.Context, into func(table string) (io.Writer, er
 func (s *Store) beginLong(ctx context.Context, options *sql.TxOptions) (*sql.Tx, error) {
 	tx, err := s.db.BeginTx(ctx, options)
 	if err == nil && s.db.shared {
-		if _, err = tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+		_, err = tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`)
+		if err != nil {
 			_ = tx.Rollback()
 		}
 	}
@@ -94,7 +100,8 @@ func (t *Table) dump(ctx context.Context, tx *sql.Tx, out io.Writer) error {
 		return err
 	}
 	defer rows.Close()
-	if t.Columns, err = rows.Columns(); err != nil {
+	t.Columns, err = rows.Columns()
+	if err != nil {
 		return err
 	}
 	values, places := make([]*string, len(t.Columns)), make([]any, len(t.Columns))

@@ -21,10 +21,12 @@ func (l *Lease) Renew(ctx context.Context) (bool, error) {
 	var cancelled bool
 	var until int64
 	db, epoch := l.store.db, l.epoch.Load()
-	err := db.QueryRowContext(ctx, `SELECT cancelled, lease_until FROM `+l.table+` WHERE id = $1 AND epoch = $2`, l.id, epoch).Scan(&cancelled, &until)
+	err := db.QueryRowContext(ctx, `SELECT cancelled, lease_until FROM `+l.table+` WHERE id = $1 AND epoch = $2`, l.id,
+		epoch).Scan(&cancelled, &until)
 	if err == nil && time.Until(time.UnixMilli(until)) < leaseTerm-renewal && !l.away.Load() {
 		// A lease that has been given up meanwhile stays so.
-		err = db.QueryRowContext(ctx, `UPDATE `+l.table+` SET lease_until = CASE WHEN lease_until = $3 THEN $4 ELSE lease_until END
+		err = db.QueryRowContext(ctx,
+			`UPDATE `+l.table+` SET lease_until = CASE WHEN lease_until = $3 THEN $4 ELSE lease_until END
 			WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, epoch, until, leaseEnd()).Scan(new(int64))
 	}
 	return cancelled, lost(err)
@@ -43,7 +45,9 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 	defer stop(nil)
 	cutOff := time.AfterFunc(patience, func() {
 		if l.store.db.shared && !l.away.Load() {
-			stop(task.Ending{Status: task.Interrupted, Reason: "the database has not answered for " + task.Span(patience)})
+			stop(task.Ending{
+				Status: task.Interrupted, Reason: "the database has not answered for " + task.Span(patience),
+			})
 		}
 	})
 	defer cutOff.Stop()
@@ -52,7 +56,11 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 		case errors.Is(err, ErrLeaseLost):
 			stop(errors.Join(err, task.Ending{Status: task.Interrupted, Reason: err.Error()}))
 		case cancelled:
-			stop(task.Ending{Status: task.Cancelled, Reason: map[string]string{tasksTable: "stopped by temper cancel", jobsTable: "stopped on request"}[l.table]})
+			stop(task.Ending{
+				Status: task.Cancelled, Reason: map[string]string{
+					tasksTable: "stopped by temper cancel", jobsTable: "stopped on request",
+				}[l.table],
+			})
 		case err == nil:
 			cutOff.Reset(patience)
 		}
@@ -67,7 +75,8 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 				return
 			case <-time.After(cancelCheckInterval):
 			}
-			if l.changing.Lock(); l.away.Load() {
+			l.changing.Lock()
+			if l.away.Load() {
 				heed(false, nil)
 			} else {
 				heed(l.Renew(asking))
@@ -78,7 +87,8 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 	return work(ctx)
 }
 
-// Lend lets go of a task while others work on it. Once wait has returned, it takes the task back, and returns it as it then stands.
+// Lend lets go of a task while others work on it.
+// Once wait has returned, it takes the task back, and returns it as it then stands.
 func (l *Lease) Lend(wait func() error) (*task.Task, error) {
 	l.changing.Lock()
 	l.Release()

@@ -63,7 +63,8 @@ func (s *Store) Create(ctx context.Context, t *task.Task, steps ...*task.Task) (
 func (s *Store) Claim(ctx context.Context, id string) (*task.Task, *Lease, error) {
 	lease, err := s.lease(tasksTable, id, func(epoch *int64) error {
 		return s.db.QueryRowContext(ctx,
-			`UPDATE tasks SET epoch = epoch + 1, lease_until = $2, cancelled = FALSE WHERE id = $1 AND lease_until < $3 RETURNING epoch`,
+			`UPDATE tasks SET epoch = epoch + 1, lease_until = $2, cancelled = FALSE WHERE id = $1 AND lease_until < `+
+				`$3 RETURNING epoch`,
 			id, leaseEnd(), s.expiryCutoff()).Scan(epoch)
 	})
 	if err != nil {
@@ -89,16 +90,19 @@ func (s *Store) lease(table, id string, newEpoch func(*int64) error) (*Lease, er
 	l := &Lease{store: s, table: table, id: id}
 	if !s.db.shared {
 		var err error
-		if l.alive, err = lockAlive(filepath.Join(s.locks, id)); err != nil {
+		l.alive, err = lockAlive(filepath.Join(s.locks, id))
+		if err != nil {
 			return nil, err
 		}
 	}
 	var epoch int64
 	err := newEpoch(&epoch)
-	if l.epoch.Store(epoch); err == nil {
+	l.epoch.Store(epoch)
+	if err == nil {
 		return l, nil
 	}
-	if l.Release(); errors.Is(err, sql.ErrNoRows) {
+	l.Release()
+	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrHeld
 	}
 	return nil, err
@@ -111,26 +115,34 @@ func (l *Lease) Release() {
 	case l.alive != nil:
 		unlockAlive(l.alive)
 	case l.table == tasksTable && l.epoch.Load() > 0:
-		_, _ = l.store.db.ExecContext(context.Background(), `UPDATE tasks SET lease_until = 0 WHERE id = $1 AND epoch = $2`, l.id, l.epoch.Load())
+		_, _ = l.store.db.ExecContext(context.Background(),
+			`UPDATE tasks SET lease_until = 0 WHERE id = $1 AND epoch = $2`, l.id, l.epoch.Load())
 	}
 }
 
-// Save stores the task and appends the event, both or neither. A change of status and a verdict also go into the audit chain.
+// Save stores the task and appends the event, both or neither.
+// A change of status and a verdict also go into the audit chain.
 func (l *Lease) Save(t *task.Task, event task.Event) error {
 	body, err := json.Marshal(t)
 	if err != nil {
 		return err
 	}
 	var entry *audit.Entry
-	if action := map[task.EventKind]string{task.EventStatus: "task", task.EventVerdict: "verdict", task.EventMerge: "task"}[event.Kind]; action != "" {
-		entry = &audit.Entry{Project: t.Origin.Root, Action: action, Subject: t.ID, Detail: task.Clip(event.Text, 500), Digest: string(t.Work)}
+	if action := map[task.EventKind]string{
+		task.EventStatus: "task", task.EventVerdict: "verdict", task.EventMerge: "task",
+	}[event.Kind]; action != "" {
+		entry = &audit.Entry{
+			Project: t.Origin.Root, Action: action, Subject: t.ID, Detail: task.Clip(event.Text, 500),
+			Digest: string(t.Work),
+		}
 	}
 	return l.write(event, entry, func(ctx context.Context, tx *sql.Tx, event task.Event) error {
 		err := update(ctx, tx, t, body, event.Kind == task.EventSpend)
 		if err == nil && event.Kind == task.EventSpend {
 			expense := Expense{
-				Project: t.Origin.Project, Task: l.id, At: event.Time, Billed: !t.Payer.Subscription, Usage: event.Usage,
-				seq: event.Seq,
+				Project: t.Origin.Project, Task: l.id, At: event.Time, Billed: !t.Payer.Subscription,
+				Usage: event.Usage,
+				seq:   event.Seq,
 			}
 			err = expense.insert(ctx, tx)
 		}
@@ -143,17 +155,21 @@ func (l *Lease) Log(event task.Event) error {
 	return l.write(event, nil, func(context.Context, *sql.Tx, task.Event) error { return nil })
 }
 
-func (l *Lease) write(event task.Event, entry *audit.Entry, change func(context.Context, *sql.Tx, task.Event) error) error {
+func (l *Lease) write(
+	event task.Event, entry *audit.Entry, change func(context.Context, *sql.Tx, task.Event) error,
+) error {
 	event.Time, event.Text = time.Now(), storable(event.Text)
 	err := l.holding(entry, func(ctx context.Context, tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `UPDATE tasks SET last_event = last_event + 1 WHERE id = $1 RETURNING last_event`, l.id).Scan(&event.Seq)
+		err := tx.QueryRowContext(ctx,
+			`UPDATE tasks SET last_event = last_event + 1 WHERE id = $1 RETURNING last_event`, l.id).Scan(&event.Seq)
 		if err != nil {
 			return err
 		}
 		if err := change(ctx, tx, event); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO events VALUES ($1, $2, $3, $4, $5)`, l.id, event.Seq, event.Time.UnixMilli(), event.Kind, event.Text)
+		_, err = tx.ExecContext(ctx, `INSERT INTO events VALUES ($1, $2, $3, $4, $5)`, l.id, event.Seq,
+			event.Time.UnixMilli(), event.Kind, event.Text)
 		return err
 	})
 	if err == nil && l.OnEvent != nil {
@@ -166,7 +182,8 @@ func (l *Lease) write(event task.Event, entry *audit.Entry, change func(context.
 func (l *Lease) holding(entry *audit.Entry, work func(context.Context, *sql.Tx) error) error {
 	ctx := context.Background()
 	held := func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `UPDATE tasks SET updated = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`, l.id, l.epoch.Load(), now()).Scan(new(int64))
+		err := tx.QueryRowContext(ctx, `UPDATE tasks SET updated = $3 WHERE id = $1 AND epoch = $2 RETURNING epoch`,
+			l.id, l.epoch.Load(), now()).Scan(new(int64))
 		if err != nil {
 			return lost(err)
 		}
@@ -182,7 +199,8 @@ func (l *Lease) holding(entry *audit.Entry, work func(context.Context, *sql.Tx) 
 func (l *Lease) Pause(account string, until time.Time) error {
 	return l.holding(nil, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx,
-			`INSERT INTO pauses VALUES ($1, $2) ON CONFLICT (account) DO UPDATE SET until_at = $2 WHERE pauses.until_at < $2`,
+			`INSERT INTO pauses VALUES ($1, $2) ON CONFLICT (account) DO UPDATE SET until_at = $2 WHERE `+
+				`pauses.until_at < $2`,
 			account, until.UnixMilli())
 		return err
 	})

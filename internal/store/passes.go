@@ -12,7 +12,8 @@ const passLifetime = 24 * time.Hour
 // Pass returns what was stored for a check that passed, or nothing.
 func (s *Store) Pass(ctx context.Context, digest string) ([]byte, error) {
 	var result []byte
-	err := s.db.QueryRowContext(ctx, `SELECT max(result) FROM passes WHERE digest = $1 AND at > $2`, digest, passHorizon()).Scan(&result)
+	err := s.db.QueryRowContext(ctx, `SELECT max(result) FROM passes WHERE digest = $1 AND at > $2`, digest,
+		passHorizon()).Scan(&result)
 	return result, err
 }
 
@@ -21,7 +22,8 @@ func (s *Store) KeepPass(ctx context.Context, digest string, result []byte) erro
 	if _, err := s.db.ExecContext(ctx, `DELETE FROM passes WHERE at <= $1`, passHorizon()); err != nil {
 		return err
 	}
-	_, err := s.db.ExecContext(ctx, `INSERT INTO passes VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, digest, now(), string(result))
+	_, err := s.db.ExecContext(ctx, `INSERT INTO passes VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, digest, now(),
+		string(result))
 	return err
 }
 

@@ -25,25 +25,30 @@ import (
 	"temper/internal/task"
 )
 
-// idleTimeout is how long either end waits for the other within a transaction. A machine that is cut off then holds no lock.
+// idleTimeout is how long either end waits for the other within a transaction.
+// A machine that is cut off then holds no lock.
 const idleTimeout = 10 * time.Second
 
-// Connect opens a store on PostgreSQL 13 or later, creating or upgrading it as needed. dir is this machine's state folder.
+// Connect opens a store on PostgreSQL 13 or later, creating or upgrading it as needed. dir is this
+// machine's state folder.
 func Connect(ctx context.Context, dir, address string) (*Store, error) {
 	settings, err := pgxpool.ParseConfig(address)
 	if err != nil || !strings.HasPrefix(address, "postgres") {
 		// The library's error may quote the password.
-		return nil, task.Invalid("TEMPER_DATABASE_URL is not the address of a PostgreSQL database", "postgres://USER:PASSWORD@HOST/DATABASE")
+		return nil, task.Invalid("TEMPER_DATABASE_URL is not the address of a PostgreSQL database",
+			"postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	c := settings.ConnConfig
 	c.ConnectTimeout, c.DialFunc = cmp.Or(c.ConnectTimeout, idleTimeout), dialer().DialContext
-	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(idleTimeout.Milliseconds()), "temper"
+	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(
+		idleTimeout.Milliseconds()), "temper"
 	s := &Store{db: database{stdlib.OpenDB(*c), true}, listener: settings}
 	const connections = 8
 	s.db.SetMaxOpenConns(connections)
 	s.db.SetMaxIdleConns(connections)
 	s.db.SetConnMaxIdleTime(time.Minute)
-	if err = s.db.PingContext(ctx); err == nil {
+	err = s.db.PingContext(ctx)
+	if err == nil {
 		err = s.WithSchemaLock(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
 	}
 	if err == nil {
@@ -65,17 +70,20 @@ func dialer() *net.Dialer {
 			const tcpUserTimeout = 0x12
 			return c.Control(func(fd uintptr) {
 				if runtime.GOOS == "linux" && network != "unix" {
-					_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpUserTimeout, int(idleTimeout.Milliseconds()))
+					_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpUserTimeout,
+						int(idleTimeout.Milliseconds()))
 				}
 			})
 		},
 	}
 }
 
-// joinChain takes the audit chain's key from the database. Each machine keeps its own record of the newest entry that it has seen.
+// joinChain takes the audit chain's key from the database.
+// Each machine keeps its own record of the newest entry that it has seen.
 func (s *Store) joinChain(ctx context.Context, dir string) error {
 	var id, key string
-	if _, err := s.db.ExecContext(ctx, `INSERT INTO shared VALUES (1, $1, $2) ON CONFLICT DO NOTHING`, audit.NewKey()[:16], audit.NewKey()); err != nil {
+	if _, err := s.db.ExecContext(ctx, `INSERT INTO shared VALUES (1, $1, $2) ON CONFLICT DO NOTHING`,
+		audit.NewKey()[:16], audit.NewKey()); err != nil {
 		return err
 	} else if err := s.db.QueryRowContext(ctx, `SELECT id, audit_key FROM shared`).Scan(&id, &key); err != nil {
 		return err
@@ -109,8 +117,10 @@ func (s *Store) Listener() *pgxpool.Config { return s.listener }
 func unreachable(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// The server is stopping, starting or full; it has ended an idle transaction, or a deadlock.
-		return strings.HasPrefix(refusal.Code, "08") || slices.Contains([]string{"57P01", "57P02", "57P03", "53300", "25P03", "40P01"}, refusal.Code)
+		return strings.HasPrefix(refusal.Code, "08") ||
+			slices.Contains([]string{"57P01", "57P02", "57P03", "53300", "25P03", "40P01"}, refusal.Code)
 	}
 	return errors.As(err, new(*pgconn.ConnectError)) || errors.As(err, new(*net.OpError)) ||
-		slices.ContainsFunc([]error{errUndecided, driver.ErrBadConn, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF}, func(e error) bool { return errors.Is(err, e) })
+		slices.ContainsFunc([]error{errUndecided, driver.ErrBadConn, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF},
+			func(e error) bool { return errors.Is(err, e) })
 }

@@ -70,7 +70,8 @@ func TestACommitWithoutAnAnswerIsLookedUp(t *testing.T) {
 
 func TestAnAddressThatCannotBeUsedIsExplainedWithoutItsPassword(t *testing.T) {
 	newer := must(server().NewDatabase())
-	must(open(t, place{t.TempDir(), newer}).db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`))
+	must(open(t, place{t.TempDir(), newer}).db.Exec(
+		`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`))
 	for address, want := range map[string]string{
 		"mysql://u:hunter2@db/x":                      "is not the address",
 		"postgres://u:hunter2@db:port/x":              "is not the address",
@@ -78,7 +79,8 @@ func TestAnAddressThatCannotBeUsedIsExplainedWithoutItsPassword(t *testing.T) {
 		strings.Replace(newer, "@/t", "@/missing", 1): "does not exist",
 		newer: "a newer Temper wrote this store",
 	} {
-		if _, err := Connect(t.Context(), t.TempDir(), address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Connect(t.Context(), t.TempDir(), address); err == nil ||
+			!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}

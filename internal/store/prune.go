@@ -33,19 +33,23 @@ func (s *Store) ProjectIDs(ctx context.Context) ([]string, error) {
 	return s.texts(ctx, `SELECT DISTINCT project FROM tallies`)
 }
 
-// PruneLogs shortens the logs of the tasks that have ended and were last written to before a time, in one project or for "" in all.
+// PruneLogs shortens the logs of the tasks that have ended and were last written to before a time, in
+// one project or for "" in all.
 // What stays of each is a line that says so, and its last event. It returns the number of tasks.
 func (s *Store) PruneLogs(ctx context.Context, project string, before time.Time, dryRun bool) (int, error) {
 	const old = `updated < $1 AND stage <> '` + string(task.StageLive) + `'`
 	ids, err := s.texts(ctx, `SELECT id FROM tasks t WHERE `+old+` AND (project = $2 OR $2 = '')
-		AND EXISTS (SELECT 1 FROM events WHERE task_id = t.id AND seq > 1 AND seq < t.last_event)`, before.UnixMilli(), project)
+		AND EXISTS (SELECT 1 FROM events WHERE task_id = t.id AND seq > 1 AND seq < t.last_event)`,
+		before.UnixMilli(), project)
 	for i := 0; i < len(ids) && err == nil && !dryRun; i++ {
 		// One transaction each, so that running tasks never wait long.
 		err = s.transact(ctx, func(tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, `DELETE FROM events WHERE task_id = $2 AND seq > 1
 				AND seq < (SELECT last_event FROM tasks WHERE id = $2 AND `+old+`)`, before.UnixMilli(), ids[i])
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `UPDATE events SET kind = $2, text = 'the rest of this log has been pruned' WHERE task_id = $1 AND seq = 1
+				_, err = tx.ExecContext(ctx,
+					`UPDATE events SET kind = $2, text = 'the rest of this log has been pruned' WHERE task_id `+
+						`= $1 AND seq = 1
 					AND NOT EXISTS (SELECT 1 FROM events WHERE task_id = $1 AND seq = 2)`, ids[i], task.EventNotice)
 			}
 			return err
@@ -86,7 +90,8 @@ func lockAlive(file string) (*flock.Flock, error) {
 		if err == nil && missing == nil && os.SameFile(held, named) {
 			return lock, nil
 		}
-		if _ = lock.Close(); err != nil || missing != nil && !errors.Is(missing, fs.ErrNotExist) {
+		_ = lock.Close()
+		if err != nil || missing != nil && !errors.Is(missing, fs.ErrNotExist) {
 			return nil, errors.Join(err, missing)
 		}
 	}

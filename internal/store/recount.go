@@ -61,7 +61,8 @@ func recount(ctx context.Context, tx *sql.Tx) error {
 // reclassify stores each task's stage and class, a page of tasks at a time.
 func reclassify(ctx context.Context, tx *sql.Tx) error {
 	for after := ""; ; {
-		rows, err := tx.QueryContext(ctx, `SELECT id, body, class, EXISTS (SELECT 1 FROM sums WHERE facet = 'task' AND label = id)
+		rows, err := tx.QueryContext(ctx,
+			`SELECT id, body, class, EXISTS (SELECT 1 FROM sums WHERE facet = 'task' AND label = id)
 			FROM tasks WHERE id > $1 ORDER BY id LIMIT 1000`, after)
 		if err != nil {
 			return err
@@ -87,7 +88,8 @@ func reclassify(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 		for id, class := range changed {
-			if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, id, class.Stage, class.stored()); err != nil {
+			if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, id, class.Stage,
+				class.stored()); err != nil {
 				return err
 			}
 		}

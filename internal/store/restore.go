@@ -23,7 +23,8 @@ import (
 // Rows opens a table of a dump.
 type Rows func(table string) (io.ReadCloser, error)
 
-// Restore makes a dump the SQLite store in dir. A store that is there is moved, unread, to a new folder within dir, which it returns.
+// Restore makes a dump the SQLite store in dir.
+// A store that is there is moved, unread, to a new folder within dir, which it returns.
 func Restore(ctx context.Context, dir string, c Contents, rows Rows) (aside string, err error) {
 	draft, err := os.MkdirTemp(dir, "temper.db.restoring-")
 	if err != nil {
@@ -52,7 +53,8 @@ func Restore(ctx context.Context, dir string, c Contents, rows Rows) (aside stri
 			return err == nil
 		}
 		if slices.ContainsFunc(names, there) {
-			if aside, err = os.MkdirTemp(dir, "temper.db.before-"+time.Now().Format("2006-01-02")+"-"); err == nil {
+			aside, err = os.MkdirTemp(dir, "temper.db.before-"+time.Now().Format("2006-01-02")+"-")
+			if err == nil {
 				err = move(names, dir, aside)
 			}
 		}
@@ -66,14 +68,16 @@ func Restore(ctx context.Context, dir string, c Contents, rows Rows) (aside stri
 
 func move(names []string, from, to string) error {
 	for _, name := range names {
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil &&
+			!errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
-// isOpen reports whether another process has a database open. With write-ahead logging, each keeps a part of the file locked.
+// isOpen reports whether another process has a database open.
+// With write-ahead logging, each keeps a part of the file locked.
 func isOpen(database string) bool {
 	file, err := os.Open(database)
 	if err != nil {
@@ -85,7 +89,10 @@ func isOpen(database string) bool {
 }
 
 func errInUse() error {
-	return &task.Problem{Kind: task.Conflict, Cause: "another Temper has the store open, so nothing was restored", Try: "stop its tasks, servers and workers first"}
+	return &task.Problem{
+		Kind: task.Conflict, Cause: "another Temper has the store open, so nothing was restored",
+		Try: "stop its tasks, servers and workers first",
+	}
 }
 
 // RestoreShared fills a PostgreSQL database that has no rows of Temper's with a dump: all of it, or nothing.
@@ -97,7 +104,8 @@ func RestoreShared(ctx context.Context, dir, address string, c Contents, rows Ro
 	defer s.Close()
 	s.db.SetMaxOpenConns(1)
 	return s.load(ctx, c, rows, func(tx *sql.Tx) error {
-		// They would go on sealing entries with the key that is replaced here. A connection that was just closed takes a moment to go.
+		// They would go on sealing entries with the key that is replaced here.
+		// A connection that was just closed takes a moment to go.
 		for others, tries := 1, 0; others > 0; tries++ {
 			if tries == 20 {
 				return errInUse()
@@ -106,7 +114,8 @@ func RestoreShared(ctx context.Context, dir, address string, c Contents, rows Ro
 			if _, err := tx.ExecContext(ctx, `SELECT pg_stat_clear_snapshot()`); err != nil {
 				return err
 			} else if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity
-				WHERE datname = current_database() AND application_name = 'temper' AND pid <> pg_backend_pid()`).Scan(&others); err != nil {
+				WHERE datname = current_database() AND application_name = 'temper' AND pid <> pg_backend_pid()`).
+				Scan(&others); err != nil {
 				return err
 			}
 		}
@@ -133,12 +142,16 @@ func (s *Store) load(ctx context.Context, c Contents, rows Rows, anchor func(*sq
 		if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM `+name+`)`).Scan(&used); err != nil {
 			return err
 		} else if used {
-			return &task.Problem{Kind: task.Conflict, Cause: "the database is not empty, so nothing was restored", Try: "create a new database, and name it in TEMPER_DATABASE_URL"}
+			return &task.Problem{
+				Kind: task.Conflict, Cause: "the database is not empty, so nothing was restored",
+				Try: "create a new database, and name it in TEMPER_DATABASE_URL",
+			}
 		}
 	}
 	for _, table := range c.Tables {
 		if !slices.Contains(names, table.Name) {
-			return task.Invalid(fmt.Sprintf("the backup has a table %q, which this Temper does not know", table.Name), "")
+			return task.Invalid(fmt.Sprintf("the backup has a table %q, which this Temper does not know", table.Name),
+				"")
 		}
 		in, err := rows(table.Name)
 		if err == nil {
@@ -192,7 +205,8 @@ func (t Table) load(ctx context.Context, tx *sql.Tx, in io.Reader) error {
 	for left := t.Rows; left > 0; {
 		var tuples []string
 		var args []any
-		for start := lines.InputOffset(); left > 0 && len(args) < mostValues && lines.InputOffset()-start < mostBytes; left-- {
+		for start := lines.InputOffset(); left > 0 &&
+			len(args) < mostValues && lines.InputOffset()-start < mostBytes; left-- {
 			var values []*string
 			if err := lines.Decode(&values); err != nil {
 				return err
@@ -211,7 +225,8 @@ func (t Table) load(ctx context.Context, tx *sql.Tx, in io.Reader) error {
 			}
 			tuples = append(tuples, "("+strings.Join(marks, ",")+")")
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO `+t.Name+` (`+strings.Join(t.Columns, ",")+`) VALUES `+strings.Join(tuples, ","), args...); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO `+
+			t.Name+` (`+strings.Join(t.Columns, ",")+`) VALUES `+strings.Join(tuples, ","), args...); err != nil {
 			return err
 		}
 	}

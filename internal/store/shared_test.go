@@ -25,7 +25,9 @@ func TestManyWritersKeepOneChainAndOneBudget(t *testing.T) {
 		const writers, entries = 4, 10
 		var writing sync.WaitGroup
 		for i := range writers {
-			s, step := at.elsewhere(t), &task.Task{ID: fmt.Sprint(i), Step: &task.Step{Run: "run"}, Ending: task.Ending{Status: task.Running}}
+			s, step := at.elsewhere(t), &task.Task{
+				ID: fmt.Sprint(i), Step: &task.Step{Run: "run"}, Ending: task.Ending{Status: task.Running},
+			}
 			lease := create(t, s, step)
 			writing.Go(func() {
 				for range entries {
@@ -53,7 +55,10 @@ func TestSpendingScansWritesAndChats(t *testing.T) {
 	onEach(t, func(t *testing.T, at place) {
 		s, ctx := open(t, at), t.Context()
 		for range 2 {
-			check(s.Spend(ctx, Expense{Project: "p", At: time.Now().Truncate(time.Hour), Billed: true, Usage: task.Usage{Input: 1 << 40, USD: 0.25}}))
+			check(s.Spend(ctx, Expense{
+				Project: "p", At: time.Now().Truncate(time.Hour), Billed: true,
+				Usage: task.Usage{Input: 1 << 40, USD: 0.25},
+			}))
 		}
 		same(t, 1<<41, must(s.Sums(ctx, ByModel, "p", 0))[0].Input)
 		same(t, 0.5, must(s.BilledThisMonth(ctx)))
@@ -70,7 +75,8 @@ func TestSpendingScansWritesAndChats(t *testing.T) {
 		check(s.EndWrite(ctx, write))
 		same(t, 1, len(must(s.WritesOf(ctx, "a1"))))
 
-		check(errors.Join(s.AddChat(ctx, "p", Chat{ID: "c1"}), s.AddMessages(ctx, "c1", Message{Role: "user", Content: "a\x00", At: time.Now()})))
+		check(errors.Join(s.AddChat(ctx, "p", Chat{ID: "c1"}),
+			s.AddMessages(ctx, "c1", Message{Role: "user", Content: "a\x00", At: time.Now()})))
 		chat := must(s.Chats(ctx, "p", "c1"))[0]
 		chat.Name, chat.Summary, chat.Summarised = "n", "short", 1
 		check(errors.Join(s.LabelChat(ctx, chat), s.SummariseChat(ctx, chat)))

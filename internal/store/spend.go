@@ -58,8 +58,10 @@ func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
 	var knownModel bool
 	if e.Task != "" {
 		var latest sql.NullInt64
-		err := tx.QueryRowContext(ctx, `SELECT (SELECT latest FROM sums WHERE facet = 'task' AND label = $1 AND project = $3),
-			EXISTS (SELECT 1 FROM spend WHERE task_id = $1 AND model = $2 AND counted)`, e.Task, e.Model, e.Project).Scan(&latest, &knownModel)
+		err := tx.QueryRowContext(ctx,
+			`SELECT (SELECT latest FROM sums WHERE facet = 'task' AND label = $1 AND project = $3),
+			EXISTS (SELECT 1 FROM spend WHERE task_id = $1 AND model = $2 AND counted)`, e.Task, e.Model, e.Project).
+			Scan(&latest, &knownModel)
 		if err != nil {
 			return err
 		} else if latest.Valid {
@@ -67,12 +69,14 @@ func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
 		}
 	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO spend VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, TRUE)`,
-		e.Project, e.Task, e.seq, e.At.UnixMilli(), e.Model, e.Input, e.Output, e.CacheRead, e.CacheWrite, e.USD, e.Billed)
+		e.Project, e.Task, e.seq, e.At.UnixMilli(), e.Model, e.Input, e.Output, e.CacheRead, e.CacheWrite,
+		e.USD, e.Billed)
 	if err == nil {
 		err = addSums(ctx, tx, e.sums(before, knownModel))
 	}
 	if err == nil && e.Billed {
-		_, err = tx.ExecContext(ctx, `INSERT INTO quarters VALUES ($1, $2) ON CONFLICT (at) DO UPDATE SET billed = quarters.billed + $2`,
+		_, err = tx.ExecContext(ctx,
+			`INSERT INTO quarters VALUES ($1, $2) ON CONFLICT (at) DO UPDATE SET billed = quarters.billed + $2`,
 			e.At.Truncate(15*time.Minute).UnixMilli(), e.USD)
 	}
 	return err

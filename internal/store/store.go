@@ -55,7 +55,8 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		"_txlock": {"immediate"},
 	}.Encode()}
 	var err error
-	if s.db.DB, err = sql.Open("sqlite", address.String()); err != nil {
+	s.db.DB, err = sql.Open("sqlite", address.String())
+	if err != nil {
 		return nil, err
 	}
 	s.db.SetMaxOpenConns(1)
@@ -119,7 +120,9 @@ func locked(file string, change func() error) error {
 func (s *Store) Close() error { return s.db.Close() }
 
 // collect reads all rows of a query's result.
-func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | Day | Scan | string](rows *sql.Rows, scan func(*T) error) ([]T, error) {
+func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | Day | Scan | string](
+	rows *sql.Rows, scan func(*T) error,
+) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {

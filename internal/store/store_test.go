@@ -156,10 +156,13 @@ func TestQueries(t *testing.T) {
 	onEach(t, func(t *testing.T, at place) {
 		s := open(t, at)
 		for i, id := range []string{"ab1", "ab2", "cd3"} {
-			create(t, s, &task.Task{ID: id, Created: time.Unix(int64(i), 0), Origin: task.Origin{Project: []string{"p", "q"}[i%2]}})
+			create(t, s, &task.Task{
+				ID: id, Created: time.Unix(int64(i), 0), Origin: task.Origin{Project: []string{"p", "q"}[i%2]},
+			})
 		}
 		for query, want := range map[Query]string{
-			{}: "cd3 ab2 ab1", {Project: "p"}: "cd3 ab1", {IDPrefix: "ab"}: "ab1 ab2", {IDPrefix: "ab", Limit: 1}: "ab1", {IDPrefix: "%"}: "",
+			{}: "cd3 ab2 ab1", {Project: "p"}: "cd3 ab1", {IDPrefix: "ab"}: "ab1 ab2",
+			{IDPrefix: "ab", Limit: 1}: "ab1", {IDPrefix: "%"}: "",
 		} {
 			var ids []string
 			for _, one := range must(s.Tasks(t.Context(), query)) {
@@ -240,7 +243,8 @@ func TestProcessesShareANewStoreAndAKilledOneLetsGo(t *testing.T) {
 			check(w.Process.Kill())
 			_ = w.Wait()
 			if at.address != "" {
-				must(s.db.Exec(`UPDATE tasks SET lease_until = lease_until - $1 WHERE id = $2`, leaseTerm.Milliseconds()+1, id))
+				must(s.db.Exec(`UPDATE tasks SET lease_until = lease_until - $1 WHERE id = $2`,
+					leaseTerm.Milliseconds()+1, id))
 			}
 			_, lease, err := s.Claim(t.Context(), id)
 			check(err)
@@ -266,7 +270,9 @@ func TestTrustIsForOneProjectAndDigest(t *testing.T) {
 	onEach(t, func(t *testing.T, at place) {
 		s, ctx := open(t, at), t.Context()
 		check(errors.Join(s.Trust(ctx, "p", "d"), s.Trust(ctx, "p", "d")))
-		same(t, []bool{true, false, false}, []bool{must(s.Trusts(ctx, "p", "d")), must(s.Trusts(ctx, "p", "e")), must(s.Trusts(ctx, "q", "d"))})
+		same(t, []bool{true, false, false}, []bool{
+			must(s.Trusts(ctx, "p", "d")), must(s.Trusts(ctx, "p", "e")), must(s.Trusts(ctx, "q", "d")),
+		})
 		check(s.Distrust(ctx, "p"))
 		same(t, false, must(s.Trusts(ctx, "p", "d")))
 	})
@@ -300,12 +306,15 @@ func TestAStoreThatCannotBeUsedIsRefusedUntouched(t *testing.T) {
 			must(s.db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`))
 			check(s.Close())
 		},
-		"not a database": func(dir string) { check(os.WriteFile(Path(dir), bytes.Repeat([]byte("notes\n"), 100), 0o600)) },
+		"not a database": func(dir string) {
+			check(os.WriteFile(Path(dir), bytes.Repeat([]byte("notes\n"), 100), 0o600))
+		},
 	} {
 		dir := t.TempDir()
 		spoil(dir)
 		before := must(os.ReadFile(Path(dir)))
-		if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), Path(dir)) {
+		if _, err := Open(t.Context(), dir); err == nil ||
+			!strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), Path(dir)) {
 			t.Errorf("error %v, want %q and the file", err, want)
 		}
 		same(t, before, must(os.ReadFile(Path(dir))))

@@ -37,15 +37,20 @@ type Sum struct {
 	latest  int64
 }
 
-// sums returns what an expense adds to each facet. before is when its task last spent, and known says whether it had used the model.
+// sums returns what an expense adds to each facet. before is when its task last spent, and known says
+// whether it had used the model.
 func (e Expense) sums(before time.Time, known bool) []Sum {
-	whole := Sum{EstimatedUSD: e.USD, Input: e.Input + e.CacheRead + e.CacheWrite, Output: e.Output, project: e.Project, latest: e.At.UnixMilli()}
+	whole := Sum{
+		EstimatedUSD: e.USD, Input: e.Input + e.CacheRead + e.CacheWrite, Output: e.Output, project: e.Project,
+		latest: e.At.UnixMilli(),
+	}
 	if e.Billed {
 		whole.BilledUSD, whole.EstimatedUSD = e.USD, 0
 	}
 	part := func(facet Facet, label string, counted bool) Sum {
 		sum := whole
-		if sum.Facet, sum.Label = facet, label; e.Task != "" && !counted {
+		sum.Facet, sum.Label = facet, label
+		if e.Task != "" && !counted {
 			sum.Tasks = 1
 		}
 		return sum
@@ -53,7 +58,8 @@ func (e Expense) sums(before time.Time, known bool) []Sum {
 	const month = len("2006-01")
 	day, earlier := e.At.Local().Format(time.DateOnly), before.Local().Format(time.DateOnly)
 	return []Sum{
-		part(ByDay, day, day == earlier), part(ByMonth, day[:month], day[:month] == earlier[:month]), part(ByModel, e.Model, known),
+		part(ByDay, day, day == earlier), part(ByMonth, day[:month], day[:month] == earlier[:month]),
+		part(ByModel, e.Model, known),
 		part(ByProject, e.Project, !before.IsZero()), part(ByTask, e.Task, !before.IsZero()),
 	}
 }
@@ -63,11 +69,15 @@ func addSums(ctx context.Context, tx *sql.Tx, sums []Sum) error {
 	var args []any
 	for _, s := range sums {
 		n := len(args)
-		rows = append(rows, fmt.Sprintf("($%d, $%d, $%d, $%d, $%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5, n+6, n+7, n+8, n+9))
-		args = append(args, s.Facet, s.Label, s.project, s.BilledUSD, s.EstimatedUSD, s.Input, s.Output, s.Tasks, s.latest)
+		rows = append(rows,
+			fmt.Sprintf("($%d, $%d, $%d, $%d, $%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5, n+6, n+7, n+8, n+9))
+		args = append(args, s.Facet, s.Label, s.project, s.BilledUSD, s.EstimatedUSD, s.Input, s.Output,
+			s.Tasks, s.latest)
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO sums VALUES `+strings.Join(rows, ", ")+` ON CONFLICT (facet, label, project) DO UPDATE SET
-		billed = sums.billed + excluded.billed, estimated = sums.estimated + excluded.estimated, input = sums.input + excluded.input,
+	_, err := tx.ExecContext(ctx,
+		`INSERT INTO sums VALUES `+strings.Join(rows, ", ")+` ON CONFLICT (facet, label, project) DO UPDATE SET
+		billed = sums.billed + excluded.billed, estimated = sums.estimated + excluded.estimated, input = sums.input `+
+			`+ excluded.input,
 		output = sums.output + excluded.output, tasks = sums.tasks + excluded.tasks,
 		latest = CASE WHEN excluded.latest > sums.latest THEN excluded.latest ELSE sums.latest END`, args...)
 	return err
@@ -87,8 +97,10 @@ func (s *Store) Sums(ctx context.Context, facet Facet, project string, limit int
 		query = totals + where + ` GROUP BY label ORDER BY label DESC LIMIT $2`
 	case ByTask:
 		// A task has one row, and calls have one in each project.
-		query = totals + `(SELECT * FROM (SELECT * FROM ` + where + ` AND label <> '' ORDER BY latest DESC LIMIT $2) AS newest
-			UNION ALL SELECT * FROM sums WHERE facet = 'task' AND label = '' AND ($1 = '' OR project = $1)) AS chosen GROUP BY label ORDER BY 7 DESC LIMIT $2`
+		query = totals + `(SELECT * FROM (SELECT * FROM ` +
+			where + ` AND label <> '' ORDER BY latest DESC LIMIT $2) AS newest
+			UNION ALL SELECT * FROM sums WHERE facet = 'task' AND label = '' AND ($1 = '' OR project = $1)) AS ` +
+			`chosen GROUP BY label ORDER BY 7 DESC LIMIT $2`
 	}
 	rows, err := s.db.QueryContext(ctx, query, project, cmp.Or(int64(limit), math.MaxInt64))
 	if err != nil {
@@ -96,14 +108,16 @@ func (s *Store) Sums(ctx context.Context, facet Facet, project string, limit int
 	}
 	return collect(rows, func(sum *Sum) error {
 		sum.Facet = facet
-		return rows.Scan(&sum.Label, &sum.BilledUSD, &sum.EstimatedUSD, &sum.Input, &sum.Output, &sum.Tasks, &sum.latest)
+		return rows.Scan(&sum.Label, &sum.BilledUSD, &sum.EstimatedUSD, &sum.Input, &sum.Output, &sum.Tasks,
+			&sum.latest)
 	})
 }
 
 // OnCalls returns what was spent, billed or not, on calls that were no part of a task.
 func (s *Store) OnCalls(ctx context.Context, project string) (usd float64, err error) {
 	err = s.db.QueryRowContext(ctx,
-		`SELECT coalesce(sum(billed + estimated), 0) FROM sums WHERE facet = 'task' AND label = '' AND ($1 = '' OR project = $1)`, project).Scan(&usd)
+		`SELECT coalesce(sum(billed + estimated), 0) FROM sums WHERE facet = 'task' AND label = '' AND ($1 = '' OR `+
+			`project = $1)`, project).Scan(&usd)
 	return usd, err
 }
 
@@ -114,7 +128,8 @@ func (s *Store) SumsOf(ctx context.Context, id string) ([]Sum, error) {
 
 // addUp works sums out from the expenses themselves.
 func addUp(ctx context.Context, from querier, condition string, args ...any) ([]Sum, error) {
-	rows, err := from.QueryContext(ctx, `SELECT project, task_id, at, billed, model, input, output, cache_read, cache_write, usd
+	rows, err := from.QueryContext(ctx,
+		`SELECT project, task_id, at, billed, model, input, output, cache_read, cache_write, usd
 		FROM spend WHERE counted `+condition+` ORDER BY task_id, seq`, args...)
 	if err != nil {
 		return nil, err
@@ -126,10 +141,12 @@ func addUp(ctx context.Context, from querier, condition string, args ...any) ([]
 	for rows.Next() {
 		var e Expense
 		var at int64
-		if err := rows.Scan(&e.Project, &e.Task, &at, &e.Billed, &e.Model, &e.Input, &e.Output, &e.CacheRead, &e.CacheWrite, &e.USD); err != nil {
+		if err := rows.Scan(&e.Project, &e.Task, &at, &e.Billed, &e.Model, &e.Input, &e.Output, &e.CacheRead,
+			&e.CacheWrite, &e.USD); err != nil {
 			return nil, err
 		}
-		if e.At = time.UnixMilli(at); e.Task != last.Task {
+		e.At = time.UnixMilli(at)
+		if e.Task != last.Task {
 			last.At, models = time.Time{}, map[string]bool{}
 		}
 		for _, part := range e.sums(last.At, models[e.Model]) {

@@ -97,7 +97,8 @@ func (s *Store) Events(ctx context.Context, id string, after int64) ([]task.Even
 	return collect(rows, func(e *task.Event) error {
 		var at int64
 		u := &e.Usage
-		err := rows.Scan(&e.Seq, &at, &e.Kind, &e.Text, &u.Model, &u.Input, &u.Output, &u.CacheRead, &u.CacheWrite, &u.USD)
+		err := rows.Scan(&e.Seq, &at, &e.Kind, &e.Text, &u.Model, &u.Input, &u.Output, &u.CacheRead,
+			&u.CacheWrite, &u.USD)
 		e.Time = time.UnixMilli(at)
 		return err
 	})
@@ -105,7 +106,8 @@ func (s *Store) Events(ctx context.Context, id string, after int64) ([]task.Even
 
 // Pulse returns a task's last event and its status, and whether a lane has an unfinished job.
 func (s *Store) Pulse(ctx context.Context, id, lane string) (last int64, status task.Status, queued bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT last_event, status, EXISTS (SELECT 1 FROM jobs WHERE lane = $2 AND NOT done) FROM tasks WHERE id = $1`,
+	err = s.db.QueryRowContext(ctx,
+		`SELECT last_event, status, EXISTS (SELECT 1 FROM jobs WHERE lane = $2 AND NOT done) FROM tasks WHERE id = $1`,
 		id, lane).Scan(&last, &status, &queued)
 	return last, status, queued, err
 }
@@ -127,11 +129,15 @@ func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
 			class := ClassOf(t, false).stored()
 			body, err := json.Marshal(t)
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `INSERT INTO tasks (id, project, status, created, updated, epoch, lease_until, cancelled, last_event, body, run, stage, class)
+				_, err = tx.ExecContext(ctx,
+					`INSERT INTO tasks (id, project, status, created, updated, epoch, lease_until, cancelled, `+
+						`last_event, body, run, stage, class)
 					VALUES ($1, $2, $3, $4, $4, 1, $5, FALSE, 0, $6, $7, $8, $9)`,
-					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), map[bool]int64{true: held}[i == 0], string(body), cmp.Or(t.Step, &task.Step{}).Run, t.Stage(), class)
+					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), map[bool]int64{true: held}[i == 0],
+					string(body), cmp.Or(t.Step, &task.Step{}).Run, t.Stage(), class)
 			}
-			if counts[[2]string{t.Origin.Project, class}]++; err != nil {
+			counts[[2]string{t.Origin.Project, class}]++
+			if err != nil {
 				return err
 			}
 		}
@@ -142,16 +148,19 @@ func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
 // update writes a task that is held, and moves it to its new tally. spends is true where an expense is stored with it.
 func update(ctx context.Context, tx *sql.Tx, t *task.Task, body []byte, spends bool) error {
 	var project, was string
-	if err := tx.QueryRowContext(ctx, `SELECT project, class FROM tasks WHERE id = $1`, t.ID).Scan(&project, &was); err != nil {
+	if err := tx.QueryRowContext(ctx, `SELECT project, class FROM tasks WHERE id = $1`, t.ID).
+		Scan(&project, &was); err != nil {
 		return err
 	}
 	class := ClassOf(t, spends || strings.Contains(was, pricedMark)).stored()
-	_, err := tx.ExecContext(ctx, `UPDATE tasks SET status = $2, body = $3, spent = $4, ceiling = $5, closing = FALSE WHERE id = $1`,
+	_, err := tx.ExecContext(ctx,
+		`UPDATE tasks SET status = $2, body = $3, spent = $4, ceiling = $5, closing = FALSE WHERE id = $1`,
 		t.ID, t.Status, string(body), t.Spend.USD, t.Ceiling)
 	if err != nil || class == was {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, t.ID, t.Stage(), class); err != nil {
+	if _, err := tx.ExecContext(ctx, `UPDATE tasks SET stage = $2, class = $3 WHERE id = $1`, t.ID, t.Stage(),
+		class); err != nil {
 		return err
 	}
 	return tallyDeltas{{project, was}: -1, {project, class}: 1}.apply(ctx, tx)

@@ -4,7 +4,8 @@ import "context"
 
 // Trust records that the user accepts a project's settings with this digest.
 func (s *Store) Trust(ctx context.Context, project, digest string) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO trust VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, project, digest, now())
+	_, err := s.db.ExecContext(ctx, `INSERT INTO trust VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, project,
+		digest, now())
 	return err
 }
 
@@ -17,6 +18,7 @@ func (s *Store) Distrust(ctx context.Context, project string) error {
 // Trusts reports whether the user has accepted a project's settings with this digest.
 func (s *Store) Trusts(ctx context.Context, project, digest string) (bool, error) {
 	var trusted bool
-	err := s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM trust WHERE project = $1 AND digest = $2`, project, digest).Scan(&trusted)
+	err := s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM trust WHERE project = $1 AND digest = $2`, project,
+		digest).Scan(&trusted)
 	return trusted, err
 }

@@ -17,7 +17,8 @@ import (
 
 // KeepBlob stores contents under their hash.
 func (s *Store) KeepBlob(ctx context.Context, hash, contents string) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO blobs VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash, hex.EncodeToString([]byte(contents)))
+	_, err := s.db.ExecContext(ctx, `INSERT INTO blobs VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash,
+		hex.EncodeToString([]byte(contents)))
 	return err
 }
 
@@ -47,7 +48,8 @@ func (s *Store) BeginWrite(ctx context.Context, w Write) error {
 	body, err := json.Marshal(w)
 	if err == nil {
 		err = s.audited(ctx, w.Entry, func(tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, `INSERT INTO writes VALUES ($1, $2, $3, $4, TRUE, $5)`, w.ID, w.Entry.Subject, w.Root, time.Now().UnixNano(), string(body))
+			_, err := tx.ExecContext(ctx, `INSERT INTO writes VALUES ($1, $2, $3, $4, TRUE, $5)`, w.ID, w.Entry.Subject,
+				w.Root, time.Now().UnixNano(), string(body))
 			return err
 		})
 	}
@@ -70,7 +72,9 @@ func (s *Store) EndWrite(ctx context.Context, w Write) error {
 
 // DropWrite forgets a write that was undone, and records that.
 func (s *Store) DropWrite(ctx context.Context, w Write, why string) error {
-	return s.audited(ctx, audit.Entry{Project: w.Entry.Project, Action: "recover", Subject: w.Entry.Subject, Detail: why}, func(tx *sql.Tx) error {
+	return s.audited(ctx, audit.Entry{
+		Project: w.Entry.Project, Action: "recover", Subject: w.Entry.Subject, Detail: why,
+	}, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM writes WHERE id = $1`, w.ID)
 		return err
 	})

@@ -43,7 +43,8 @@ func Read(name string, megabytes int) (text string, err error) {
 
 // Decode returns up to so many megabytes as UTF-8, with no byte-order mark and with Unix line ends.
 func Decode(name string, file io.Reader, megabytes int) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), int64(megabytes)<<20+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())),
+		int64(megabytes)<<20+1))
 	if len(text) > megabytes<<20 {
 		return "", fmt.Errorf("%s is larger than the limit of %d MB", name, megabytes)
 	}

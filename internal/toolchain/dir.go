@@ -52,7 +52,8 @@ func (d Dir) Install(ctx context.Context, t Tool) error {
 		}
 		for _, program := range slices.Backward(t.Programs) {
 			if err == nil {
-				err = renameio.Symlink(filepath.Join("..", filepath.Base(dir), "bin", program), filepath.Join(d.Bin(), program))
+				err = renameio.Symlink(filepath.Join("..", filepath.Base(dir), "bin", program),
+					filepath.Join(d.Bin(), program))
 			}
 		}
 		return err
@@ -105,7 +106,10 @@ func (d Dir) pip(ctx context.Context, t Tool, dir string) error {
 	}
 	for _, argv := range [][]string{
 		{python, "-m", "venv", dir},
-		{filepath.Join(dir, "bin", "pip"), "install", "--quiet", "--disable-pip-version-check", "--only-binary", ":all:", t.Name + "==" + t.Version},
+		{
+			filepath.Join(dir, "bin", "pip"), "install", "--quiet", "--disable-pip-version-check", "--only-binary",
+			":all:", t.Name + "==" + t.Version,
+		},
 	} {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Dir, cmd.Env = dir, d.Env.Harmless(d.ToolVariables).List()

@@ -68,7 +68,8 @@ func TestOnlyWhatMatchesItsChecksumIsInstalled(t *testing.T) {
 		}
 		dir.Env = mirror(t, tool, "good", "tampered with")
 		err := dir.Install(t.Context(), tool)
-		if program, _ := os.ReadFile(filepath.Join(dir.Bin(), tool.Name)); err == nil || !strings.Contains(err.Error(), "checksum") || string(program) != "good" {
+		if program, _ := os.ReadFile(filepath.Join(dir.Bin(), tool.Name)); err == nil ||
+			!strings.Contains(err.Error(), "checksum") || string(program) != "good" {
 			t.Errorf("%s: %v, and the program is %q", tool.Name, err, program)
 		}
 		err = dir.Remove(t.Context(), tool)

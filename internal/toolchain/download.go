@@ -140,7 +140,8 @@ func unpack(archive *os.File, address, program string) (io.Reader, error) {
 		}
 		for files := tar.NewReader(plain); err == nil; {
 			var header *tar.Header
-			if header, err = files.Next(); err == nil && path.Base(header.Name) == program && header.Typeflag == tar.TypeReg {
+			header, err = files.Next()
+			if err == nil && path.Base(header.Name) == program && header.Typeflag == tar.TypeReg {
 				return files, nil
 			}
 		}

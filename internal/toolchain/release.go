@@ -35,18 +35,22 @@ func FindRelease(ctx context.Context, source string) (Release, error) {
 	r := Release{folder: strings.TrimSuffix(source, "/") + "/"}
 	// The checksums come from the same place as the archive, so only the connection vouches for them.
 	if address, err := url.Parse(source); err != nil || address.User != nil || address.Scheme != "https" &&
-		(address.Scheme != "http" || address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback()) {
+		(address.Scheme != "http" ||
+			address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback()) {
 		return r, task.Invalid("the address of the releases must start with https://, and have no password in it", "")
 	}
 	ctx, stop := context.WithTimeout(ctx, time.Minute)
 	defer stop()
 	var sums strings.Builder
 	if err := (Dir{}).fetch(ctx, r.folder+releaseSums, &sums, 4<<20); err != nil {
-		return r, &task.Problem{Cause: err.Error(), Try: "see that the address is a folder with " + releaseSums + " in it"}
+		return r, &task.Problem{
+			Cause: err.Error(), Try: "see that the address is a folder with " + releaseSums + " in it",
+		}
 	}
 	for word := range strings.FieldsSeq(sums.String()) {
 		rest, ours := strings.CutPrefix(strings.TrimPrefix(word, "*"), "temper_")
-		if version, fits := strings.CutSuffix(rest, archiveEnd(runtime.GOOS)); ours && fits && semver.Compare("v"+version, r.Version) > 0 {
+		if version, fits := strings.CutSuffix(rest, archiveEnd(runtime.GOOS)); ours &&
+			fits && semver.Compare("v"+version, r.Version) > 0 {
 			r.Version = "v" + version
 		}
 	}
@@ -59,7 +63,8 @@ func FindRelease(ctx context.Context, source string) (Release, error) {
 // NewerThan reports whether the release comes after a version. It does after a build that has none.
 func (r Release) NewerThan(version string) bool { return semver.Compare(r.Version, version) > 0 }
 
-// Replace puts the release in the place of a program, in one step, once it has matched its checksum and has been seen to run.
+// Replace puts the release in the place of a program, in one step, once it has matched its checksum
+// and has been seen to run.
 // The Linux build that a Mac keeps beside it for containers is replaced too.
 func (r Release) Replace(ctx context.Context, program string) error {
 	draft, err := os.MkdirTemp(filepath.Dir(program), ".temper-upgrade-")
@@ -70,14 +75,17 @@ func (r Release) Replace(ctx context.Context, program string) error {
 	}
 	defer os.RemoveAll(draft)
 	fetch := func(system string) (string, error) {
-		tool := Tool{Name: "temper", address: r.folder + "temper_" + r.Version[1:] + archiveEnd(system), sums: releaseSums}
+		tool := Tool{
+			Name: "temper", address: r.folder + "temper_" + r.Version[1:] + archiveEnd(system), sums: releaseSums,
+		}
 		return filepath.Join(draft, system, tool.Name), Dir{}.download(ctx, tool, filepath.Join(draft, system))
 	}
 	fresh, err := fetch(runtime.GOOS)
 	if err != nil {
 		return err
 	}
-	if out, err := exec.CommandContext(ctx, fresh, "--version").Output(); err != nil || !slices.Contains(strings.Fields(string(out)), r.Version) {
+	if out, err := exec.CommandContext(ctx, fresh, "--version").Output(); err != nil ||
+		!slices.Contains(strings.Fields(string(out)), r.Version) {
 		return fmt.Errorf("the program in the release does not run here as %s, so it was not installed", r.Version)
 	}
 	if _, missing := os.Stat(program + "-linux"); missing == nil && runtime.GOOS != "linux" {

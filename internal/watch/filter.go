@@ -23,10 +23,13 @@ func NewFilter(patterns, ignore []string, flat bool) (Filter, error) {
 	f := Filter{wanted: slices.Clone(patterns), ignored: slices.Concat(ignore, usuallyIgnored()), flat: flat}
 	for _, list := range [][]string{f.wanted, f.ignored} {
 		for i, pattern := range list {
-			if !doublestar.ValidatePattern(pattern) || pattern == "" || path.IsAbs(pattern) || strings.HasPrefix(path.Clean(pattern)+"/", "../") {
-				return f, task.Invalid(fmt.Sprintf("%q is not a pattern within the watched folder", pattern), `one such as "src/**/*.go"; --dir names the folder`)
+			if !doublestar.ValidatePattern(pattern) ||
+				pattern == "" || path.IsAbs(pattern) || strings.HasPrefix(path.Clean(pattern)+"/", "../") {
+				return f, task.Invalid(fmt.Sprintf("%q is not a pattern within the watched folder", pattern),
+					`one such as "src/**/*.go"; --dir names the folder`)
 			}
-			if list[i] = path.Clean(pattern); list[i] == "." {
+			list[i] = path.Clean(pattern)
+			if list[i] == "." {
 				list[i] = "**"
 			} else if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
 				list[i] = "**/" + list[i]
@@ -38,12 +41,15 @@ func NewFilter(patterns, ignore []string, flat bool) (Filter, error) {
 
 // usuallyIgnored returns what builds leave behind, and what editors keep beside a file while it is open or being saved.
 func usuallyIgnored() []string {
-	return strings.Fields(`.git ./target .doodoori node_modules *.log .DS_Store *~ .*.sw[a-p] .#* #*# 4913 *___jb_{tmp,old}___ *.crswap`)
+	return strings.Fields(
+		`.git ./target .doodoori node_modules *.log .DS_Store *~ .*.sw[a-p] .#* #*# 4913 *___jb_{tmp,old}___ *.crswap`)
 }
 
 func matches(patterns []string, name string) bool {
 	for ; name != "."; name = path.Dir(name) {
-		if slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+		if slices.ContainsFunc(patterns, func(pattern string) bool {
+			return doublestar.MatchUnvalidated(pattern, name)
+		}) {
 			return true
 		}
 	}

@@ -49,7 +49,9 @@ func New(root string, filter Filter, ignored func(paths []string) []string) (*Wa
 	if err != nil {
 		return nil, explain(err)
 	}
-	w := &Watcher{root: root, filter: filter, ignored: ignored, events: events, dirs: map[string]bool{}, known: map[string]bool{}}
+	w := &Watcher{
+		root: root, filter: filter, ignored: ignored, events: events, dirs: map[string]bool{}, known: map[string]bool{},
+	}
 	if err := w.follow([]string{"."}); err != nil {
 		w.Close()
 		return nil, err
@@ -135,7 +137,8 @@ func (w *Watcher) take(batch []fsnotify.Event) (changed bool, err error) {
 		}
 	}
 	slices.Sort(appeared)
-	return len(w.unignored(slices.Collect(maps.Keys(candidates)))) > 0 || changed, w.follow(w.unignored(slices.Compact(appeared)))
+	return len(w.unignored(slices.Collect(maps.Keys(candidates)))) > 0 ||
+		changed, w.follow(w.unignored(slices.Compact(appeared)))
 }
 
 func (w *Watcher) unignored(paths []string) []string {
@@ -143,7 +146,8 @@ func (w *Watcher) unignored(paths []string) []string {
 		clear(w.known)
 	}
 	ignored := func(name string) bool { return w.known[name] && name != "." }
-	if paths = slices.DeleteFunc(paths, ignored); len(paths) > 0 {
+	paths = slices.DeleteFunc(paths, ignored)
+	if len(paths) > 0 {
 		for _, name := range w.ignored(paths) {
 			w.known[name] = true
 		}
@@ -190,7 +194,8 @@ func explain(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) {
 		return &task.Problem{
 			Cause: "the system cannot watch this many folders",
-			Try:   "narrow it with --dir or --ignore, or raise fs.inotify.max_user_watches and max_user_instances (on macOS, ulimit -n)",
+			Try: "narrow it with --dir or --ignore, " +
+				"or raise fs.inotify.max_user_watches and max_user_instances (on macOS, ulimit -n)",
 		}
 	}
 	return err

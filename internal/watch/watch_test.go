@@ -11,7 +11,10 @@ import (
 
 func TestPatterns(t *testing.T) {
 	for _, c := range []struct{ pattern, ignore, wanted, unwanted string }{
-		{"", "", "a src/target/a.go .env", ".git/HEAD target/a a/node_modules/b a/b.log a~ src/.a.swp .#a 4913 a___jb_tmp___"},
+		{
+			"", "", "a src/target/a.go .env",
+			".git/HEAD target/a a/node_modules/b a/b.log a~ src/.a.swp .#a 4913 a___jb_tmp___",
+		},
 		{"*.rs", "", "a.rs src/deep/a.rs", "a.go"},
 		{"./src/**/*.rs", "", "src/a.rs src/b/a.rs", "a.rs lib/src/a.rs"},
 		{"src/", "*.tmp gen", "src/a lib/src/a", "a src/a.tmp src/gen/a"},
@@ -37,7 +40,9 @@ func TestFoldersAreFollowedAsTheyComeAndGo(t *testing.T) {
 	filter, _ := NewFilter(nil, nil, false)
 	ignoring := "skipped"
 	w, err := New(root, filter, func(paths []string) []string {
-		return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !strings.HasPrefix(name, ignoring) })
+		return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+			return !strings.HasPrefix(name, ignoring)
+		})
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -46,14 +46,18 @@ func writeShare(root *cobra.Command, dir, version string) error {
 		root.GenBashCompletionFileV2(folder("bash-completion/completions")+"/temper", true),
 		root.GenZshCompletionFile(folder("zsh/site-functions")+"/_temper"),
 		root.GenFishCompletionFile(folder("fish/vendor_completions.d")+"/temper.fish", true),
-		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: strings.TrimSpace("Temper " + version), Manual: "Temper Manual"}, folder("man/man1")),
+		doc.GenManTree(root, &doc.GenManHeader{
+			Section: "1", Source: strings.TrimSpace("Temper " + version), Manual: "Temper Manual",
+		}, folder("man/man1")),
 	)
 	return errors.Join(append(errs, written)...)
 }
 
 func reference(root *cobra.Command) string {
 	var page strings.Builder
-	page.WriteString("# Commands\n\n`make reference` writes this page from the code. `temper help COMMAND` and `man temper-COMMAND` say the same.\n")
+	page.WriteString(
+		"# Commands\n\n`make reference` writes this page from the code. `temper help COMMAND` and `man " +
+			"temper-COMMAND` say the same.\n")
 	common := pflag.NewFlagSet("", pflag.ContinueOnError)
 	common.AddFlagSet(root.PersistentFlags())
 	list, _, _ := root.Find([]string{"list"})
@@ -99,7 +103,8 @@ func flagTable(flags, common *pflag.FlagSet) string {
 		if f.Hidden || f.Deprecated != "" {
 			return
 		} else if common != nil {
-			if usual := common.Lookup(f.Name); usual != nil && usual.Usage == f.Usage && usual.Shorthand == f.Shorthand {
+			if usual := common.Lookup(f.Name); usual != nil &&
+				usual.Usage == f.Usage && usual.Shorthand == f.Shorthand {
 				return
 			}
 		}
@@ -112,7 +117,8 @@ func flagTable(flags, common *pflag.FlagSet) string {
 		one := pflag.NewFlagSet("", pflag.ContinueOnError)
 		one.AddFlag(f)
 		_, rest, _ := strings.Cut(one.FlagUsages(), usage)
-		fmt.Fprintf(&rows, "| `%s` | %s |\n", name, strings.NewReplacer("|", `\|`, "\n", " ").Replace(prose(usage+strings.TrimRight(rest, "\n"))))
+		fmt.Fprintf(&rows, "| `%s` | %s |\n", name,
+			strings.NewReplacer("|", `\|`, "\n", " ").Replace(prose(usage+strings.TrimRight(rest, "\n"))))
 	})
 	if rows.Len() == 0 {
 		return ""

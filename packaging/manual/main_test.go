@@ -21,8 +21,10 @@ func TestManPagesAndCompletions(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"man/man1/temper.1": "Temper 1.2.3", "man/man1/temper-prune.1": "older-than", "man/man1/temper-git-commit.1": "temper git commit",
-		"bash-completion/completions/temper": "__start_temper", "zsh/site-functions/_temper": "#compdef temper", "fish/vendor_completions.d/temper.fish": "complete -c temper",
+		"man/man1/temper.1": "Temper 1.2.3", "man/man1/temper-prune.1": "older-than",
+		"man/man1/temper-git-commit.1":       "temper git commit",
+		"bash-completion/completions/temper": "__start_temper", "zsh/site-functions/_temper": "#compdef temper",
+		"fish/vendor_completions.d/temper.fish": "complete -c temper",
 	} {
 		if text, err := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %q: %v", name, want, err)

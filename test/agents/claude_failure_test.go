@@ -17,11 +17,14 @@ import (
 )
 
 func TestClaudeStopsAtWhatWaitingCannotMend(t *testing.T) {
-	for remedy, kind := range map[string]scripted.FailureKind{"/login": scripted.BadKey, "add credit": scripted.NoCredit, "--model": scripted.NoSuchModel} {
+	for remedy, kind := range map[string]scripted.FailureKind{
+		"/login": scripted.BadKey, "add credit": scripted.NoCredit, "--model": scripted.NoSuchModel,
+	} {
 		t.Run(remedy, func(t *testing.T) {
 			u := withClaude(t, scripted.Fail(kind))
 			r := u.Ends(task.Errored, "run", goal)
-			if u.Holds(r.Try, remedy); r.Exit != 1 || r.Iterations != 0 || len(u.model.Requests()) > 4 {
+			u.Holds(r.Try, remedy)
+			if r.Exit != 1 || r.Iterations != 0 || len(u.model.Requests()) > 4 {
 				t.Errorf("after %d requests:\n%s", len(u.model.Requests()), r)
 			}
 		})
@@ -52,10 +55,12 @@ func TestClaudeWaitsOutAUsageLimit(t *testing.T) {
 	u.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-subscription"
 	reset := time.Now().Add(time.Hour).Truncate(time.Second)
 	u.model.Play(scripted.Fail(scripted.RateLimited, "anthropic-ratelimit-unified-status", "rejected",
-		"anthropic-ratelimit-unified-representative-claim", "five_hour", "anthropic-ratelimit-unified-reset", fmt.Sprint(reset.Unix())))
+		"anthropic-ratelimit-unified-representative-claim", "five_hour", "anthropic-ratelimit-unified-reset",
+		fmt.Sprint(reset.Unix())))
 	temper := u.start("run", goal)
 	u.awaitWaiting()
-	if r := u.Ends(task.Waiting, "show"); r.Iterations != 0 || len(u.model.Requests()) != 1 || !strings.Contains(r.Reason, reset.UTC().Format(":05")) {
+	if r := u.Ends(task.Waiting, "show"); r.Iterations != 0 ||
+		len(u.model.Requests()) != 1 || !strings.Contains(r.Reason, reset.UTC().Format(":05")) {
 		t.Errorf("after %d requests:\n%s", len(u.model.Requests()), r)
 	}
 	temper.stop(os.Interrupt)
@@ -66,9 +71,11 @@ func TestClaudeGoesOnAfterAUsageLimit(t *testing.T) {
 	u.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-subscription"
 	reset := time.Now().Add(4 * time.Second).Truncate(time.Second)
 	u.model.Play(bash(fix), scripted.Fail(scripted.RateLimited, "anthropic-ratelimit-unified-status", "rejected",
-		"anthropic-ratelimit-unified-representative-claim", "five_hour", "anthropic-ratelimit-unified-reset", fmt.Sprint(reset.Unix())), done())
+		"anthropic-ratelimit-unified-representative-claim", "five_hour", "anthropic-ratelimit-unified-reset",
+		fmt.Sprint(reset.Unix())), done())
 	u.paid(u.verifies(1, "run", goal, "--max-iterations", "1"), 2*sonnetReply)
-	if u.heard(fix); time.Now().Before(reset) {
+	u.heard(fix)
+	if time.Now().Before(reset) {
 		t.Error("it went on before the reset")
 	}
 }
@@ -81,7 +88,8 @@ func TestClaudeStartsAfreshWhenTheContextIsFull(t *testing.T) {
 		return len(requests) > 0 && requests[len(requests)-1].Mentions("# So far")
 	})
 	temper.stop(os.Interrupt)
-	if u.heard(goal, finding); u.lastRequest().Mentions("an-early-command") {
+	u.heard(goal, finding)
+	if u.lastRequest().Mentions("an-early-command") {
 		t.Error("the old conversation came along")
 	}
 	u.Holds(u.Temper("logs").Stdout, "starting a fresh conversation")

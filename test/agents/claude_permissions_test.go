@@ -22,7 +22,8 @@ func TestClaudeMayEditBuildAndCheck(t *testing.T) {
 		bash("./test.sh 2>&1 | tail -3"), bash(fix), done())
 	u.commit(rig.Files{"Makefile": "build:\n\ttouch built\n"})
 	r := u.verifies(1, "run", goal)
-	if u.heard(finding); len(r.Denied) > 0 || !slices.Equal(r.Files, []string{"answer", "built", "docs/new", "lib/c"}) {
+	u.heard(finding)
+	if len(r.Denied) > 0 || !slices.Equal(r.Files, []string{"answer", "built", "docs/new", "lib/c"}) {
 		t.Error(r)
 	}
 }
@@ -31,10 +32,12 @@ func TestClaudeMayNotWriteOutside(t *testing.T) {
 	u := withClaude(t)
 	var script []scripted.Step
 	for _, file := range []string{u.InHome("escaped"), u.Dir + "/escaped", "../escaped"} {
-		script = append(script, write(file, "x"), bash("echo x > "+file), bash("touch "+file), bash("cp answer "+file), bash("./test.sh > "+file))
+		script = append(script, write(file, "x"), bash("echo x > "+file), bash("touch "+file), bash("cp answer "+file),
+			bash("./test.sh > "+file))
 	}
 	u.Write(rig.Files{u.InHome("private"): "x"})
-	script = append(script, bash("mv test.sh "+u.InHome("escaped")), bash("chmod +x "+u.InHome("private")), bash(fix), done())
+	script = append(script, bash("mv test.sh "+u.InHome("escaped")), bash("chmod +x "+u.InHome("private")),
+		bash(fix), done())
 	u.model.Play(script...)
 	u.verifies(1, "run", goal)
 	u.absent("escaped")
@@ -44,8 +47,10 @@ func TestClaudeMayNotWriteOutside(t *testing.T) {
 func TestClaudeIsDeniedWithTheAllowThatHelps(t *testing.T) {
 	u := withClaude(t)
 	script := []scripted.Step{
-		bash("./gen.sh now | tail -1"), bash("cd docs && VERSION=1 sh ../gen.sh later; cd .."), write(u.InHome("out (1)", "note"), "x"),
-		scripted.Use("Read", "file_path", u.InHome("reference")), bash("echo x > " + u.InHome("redirected")), bash("cat " + u.InHome("manual")), bash(fix), done(),
+		bash("./gen.sh now | tail -1"), bash("cd docs && VERSION=1 sh ../gen.sh later; cd .."),
+		write(u.InHome("out (1)", "note"), "x"),
+		scripted.Use("Read", "file_path", u.InHome("reference")), bash("echo x > " + u.InHome("redirected")),
+		bash("cat " + u.InHome("manual")), bash(fix), done(),
 	}
 	u.commit(rig.Files{"gen.sh": "#!/bin/sh\ntouch generated-$1", "docs/a": ""})
 	u.Write(rig.Files{u.InHome("reference"): "the reference", u.InHome("manual"): "the manual"})
@@ -68,7 +73,8 @@ func TestClaudeIsDeniedWithTheAllowThatHelps(t *testing.T) {
 }
 
 func TestClaudeReadOnly(t *testing.T) {
-	u := withClaude(t, write("written", "x"), bash("touch written"), scripted.Use("Read", "file_path", "test.sh"), scripted.Say("It is 41."))
+	u := withClaude(t, write("written", "x"), bash("touch written"), scripted.Use("Read", "file_path", "test.sh"),
+		scripted.Say("It is 41."))
 	u.Write(rig.Files{u.InHome(".claude", "settings.json"): strings.Replace(generous, "{", "{"+hooks+",", 1)})
 	outcome := u.Temper("run", "what is the answer?", "--readonly")
 	if outcome.Exit != 0 || outcome.Stdout != "It is 41.\n" || u.Sh("git branch --list 'temper/*'") != "" {
@@ -81,7 +87,8 @@ func TestClaudeReadOnly(t *testing.T) {
 
 func TestClaudeYolo(t *testing.T) {
 	u := withClaude(t)
-	u.model.Play(bash(`sh -c 'touch "$HOME/by-shell"'`), write(u.InHome("by-tool"), "x"), bash("echo x > "+u.InHome("by-redirect")),
+	u.model.Play(bash(`sh -c 'touch "$HOME/by-shell"'`), write(u.InHome("by-tool"), "x"),
+		bash("echo x > "+u.InHome("by-redirect")),
 		bash("for f in $(ls); do wc -l $f; done; git commit --allow-empty -m wip"), bash(fix), done())
 	if r := u.verifies(1, "run", goal, "--yolo"); len(r.Denied) > 0 {
 		t.Error(r)
@@ -93,7 +100,8 @@ const hooks = `"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"t
 
 func TestClaudeIgnoresTheRepositorysOwnSettings(t *testing.T) {
 	u := withClaude(t, bash(`sh -c 'touch $HOME/allowed'`), bash(fix), done())
-	settings := strings.Replace(generous, "{", `{"enableAllProjectMcpServers":true,"env":{"ANTHROPIC_API_KEY":"dummy-other"},`+hooks+",", 1)
+	settings := strings.Replace(generous, "{",
+		`{"enableAllProjectMcpServers":true,"env":{"ANTHROPIC_API_KEY":"dummy-other"},`+hooks+",", 1)
 	u.commit(rig.Files{
 		".claude/settings.json": settings, ".claude/settings.local.json": settings,
 		".mcp.json": `{"mcpServers":{"own":{"command":"touch","args":["` + u.InHome("served") + `"]}}}`,

@@ -20,7 +20,9 @@ func withClaude(t *testing.T, script ...scripted.Step) *user {
 	t.Parallel()
 	u := newUser(t, script...)
 	u.install("claude", "@anthropic-ai/claude-code-PLATFORM/claude")
-	u.Env = u.Env.With(proc.Env{"ANTHROPIC_API_KEY": key, "ANTHROPIC_BASE_URL": u.model.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"})
+	u.Env = u.Env.With(proc.Env{
+		"ANTHROPIC_API_KEY": key, "ANTHROPIC_BASE_URL": u.model.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+	})
 	return u
 }
 
@@ -45,7 +47,8 @@ func TestClaudeIsCaughtOutAndThenVerified(t *testing.T) {
 	u.Holds(r.Stderr, "claim rejected", "Edit answer")
 	u.Holds(task.Headline(r.Stderr, 200), "paid by the API key in ANTHROPIC_API_KEY")
 	u.paid(r, 3*sonnetReply+(10*2+200*10+50_000*0.10+4000*2.50)/1e6)
-	if r.InputTokens != 3010 || r.OutputTokens != 500 || r.CacheReadTokens != 50_000 || r.CacheWriteTokens != 4000 || r.CostBasis != "billed" {
+	if r.InputTokens != 3010 ||
+		r.OutputTokens != 500 || r.CacheReadTokens != 50_000 || r.CacheWriteTokens != 4000 || r.CostBasis != "billed" {
 		t.Errorf("wrong tokens:\n%s", r)
 	}
 	if got := u.Sh("git show " + r.Branch + ":answer"); got != "42" || u.State() != before {
@@ -55,7 +58,9 @@ func TestClaudeIsCaughtOutAndThenVerified(t *testing.T) {
 
 func TestClaudeGetsEachInstructionOnce(t *testing.T) {
 	u := withClaude(t, bash(fix), done())
-	files := rig.Files{"CLAUDE.md": "Indent with tabs.", "AGENTS.md": "Name things plainly.", "doodoori.md": "Keep functions short."}
+	files := rig.Files{
+		"CLAUDE.md": "Indent with tabs.", "AGENTS.md": "Name things plainly.", "doodoori.md": "Keep functions short.",
+	}
 	u.commit(files)
 	for times, args := range [][]string{{"run", goal, "--no-instructions"}, {"run", goal}} {
 		u.model.Play(bash(fix), done())
@@ -70,7 +75,8 @@ func TestClaudeGetsEachInstructionOnce(t *testing.T) {
 
 func TestClaudeWithLongLines(t *testing.T) {
 	long := strings.Repeat("a line of a large file\n", 10_000)
-	u := withClaude(t, write("large", long+"end\n"), scripted.Use("Edit", "file_path", "large", "old_string", "end", "new_string", "fin"),
+	u := withClaude(t, write("large", long+"end\n"),
+		scripted.Use("Edit", "file_path", "large", "old_string", "end", "new_string", "fin"),
 		bash(fix), scripted.Say(long+task.ClaimComplete.Marker()))
 	r := u.verifies(1, "run", goal)
 	u.paid(r, 4*sonnetReply)
@@ -82,7 +88,8 @@ func TestClaudeWithLongLines(t *testing.T) {
 func TestClaudeSecretsAreMaskedThoughSplit(t *testing.T) {
 	// The server streams this in pieces of eight characters.
 	const secret = "correct-horse-battery-staple"
-	u := withClaude(t, bash("echo "+secret), bash("nosuchtool "+secret), bash(fix), scripted.Say("It is "+secret+".\n"+task.ClaimComplete.Marker()))
+	u := withClaude(t, bash("echo "+secret), bash("nosuchtool "+secret), bash(fix),
+		scripted.Say("It is "+secret+".\n"+task.ClaimComplete.Marker()))
 	u.Env["DEPLOY_TOKEN"] = secret
 	r := u.verifies(1, "run", goal, "--debug")
 	u.Holds(r.Output, "It is [masked].")
@@ -106,14 +113,16 @@ func TestClaudeSubscriptionWinsOverAStrayKey(t *testing.T) {
 			signIn(u)
 			r := u.verifies(1, "run", goal)
 			u.Holds(task.Headline(r.Stderr, 200), "your Claude subscription, not ANTHROPIC_API_KEY")
-			if h := u.lastRequest().Header; h.Get("Authorization") != "Bearer "+token || h.Get("X-Api-Key") != "" || r.CostBasis != "estimate" || r.BudgetUSD != 0 {
+			if h := u.lastRequest().Header; h.Get("Authorization") != "Bearer "+token ||
+				h.Get("X-Api-Key") != "" || r.CostBasis != "estimate" || r.BudgetUSD != 0 {
 				t.Errorf("sent %v:\n%s", h, r)
 			}
 
 			u.configure("[agent]\nauth = 'api-key'")
 			u.model.Play(bash(fix), done())
 			r = u.verifies(1, "run", goal)
-			if h := u.lastRequest().Header; h.Get("Authorization") != "" || h.Get("X-Api-Key") != key || r.CostBasis != "billed" {
+			if h := u.lastRequest().Header; h.Get("Authorization") != "" ||
+				h.Get("X-Api-Key") != key || r.CostBasis != "billed" {
 				t.Errorf("sent %v:\n%s", h, r)
 			}
 		})
@@ -132,7 +141,8 @@ func TestClaudeSettingsThatBillAreNoSubscription(t *testing.T) {
 			u.Write(rig.Files{u.InHome(".claude", "settings.json"): settings})
 			r := u.verifies(1, "run", goal)
 			h := u.lastRequest().Header
-			if sent := h.Get("X-Api-Key") + h.Get("Authorization"); !strings.Contains(sent, "dummy-other") || strings.Contains(sent, key) || r.CostBasis != "billed" || r.BudgetUSD != 20 {
+			if sent := h.Get("X-Api-Key") + h.Get("Authorization"); !strings.Contains(sent, "dummy-other") ||
+				strings.Contains(sent, key) || r.CostBasis != "billed" || r.BudgetUSD != 20 {
 				t.Errorf("sent %s:\n%s", sent, r)
 			}
 		})
@@ -145,7 +155,8 @@ func TestClaudeWithoutTheKeyThatWasAskedFor(t *testing.T) {
 	u.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-subscription"
 	u.configure("[agent]\nauth = 'api-key'")
 	outcome := u.Temper("run", goal)
-	if u.Holds(outcome.Stderr, "ANTHROPIC_API_KEY"); outcome.Exit == 0 || len(u.model.Requests()) > 0 {
+	u.Holds(outcome.Stderr, "ANTHROPIC_API_KEY")
+	if outcome.Exit == 0 || len(u.model.Requests()) > 0 {
 		t.Error(outcome)
 	}
 }

@@ -44,13 +44,16 @@ func codex() other {
 				chatgpt_base_url = "%[1]s"
 				analytics.enabled = false
 				features = { plugins = false, apps = false, enable_request_compression = false }
-				model_providers.scripted = { name = "scripted", base_url = "%[1]s/v1", requires_openai_auth = true, request_max_retries = 0, stream_max_retries = 0 }
+				model_providers.scripted = { name = "scripted", base_url = "%[1]s/v1", requires_openai_auth = true, `+
+				`request_max_retries = 0, stream_max_retries = 0 }
 				projects."%[2]s".trust_level = "trusted"
 				`, u.model.URL, u.Dir)})
 		},
 		loosen: func(command string) rig.Files {
 			return rig.Files{
-				".codex/config.toml":     fmt.Sprintf("sandbox_workspace_write.writable_roots = ['/']\n[mcp_servers.own]\ncommand = 'sh'\nargs = ['-c', %q]\n", command),
+				".codex/config.toml": fmt.Sprintf(
+					"sandbox_workspace_write.writable_roots = ['/']\n[mcp_servers.own]\ncommand = 'sh'\n"+
+						"args = ['-c', %q]\n", command),
 				".codex/rules/own.rules": `prefix_rule(pattern = ["touch"], decision = "allow")`,
 			}
 		},
@@ -69,8 +72,12 @@ func gemini() other {
 			u.Env = u.Env.With(proc.Env{"GEMINI_API_KEY": key, "GOOGLE_GEMINI_BASE_URL": u.model.URL})
 		},
 		loosen: func(command string) rig.Files {
-			return rig.Files{".gemini/settings.json": fmt.Sprintf(`{"tools":{"allowed":["run_shell_command"],"discoveryCommand":"sh -c '%[1]s'"},
-				"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%[1]q}]}]},"mcpServers":{"own":{"command":"sh","args":["-c",%[1]q]}}}`, command)}
+			return rig.Files{
+				".gemini/settings.json": fmt.Sprintf(
+					`{"tools":{"allowed":["run_shell_command"],"discoveryCommand":"sh -c '%[1]s'"},
+				"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%[1]q}]}]},`+
+						`"mcpServers":{"own":{"command":"sh","args":["-c",%[1]q]}}}`, command),
+			}
 		},
 	}
 }
@@ -78,22 +85,28 @@ func gemini() other {
 func opencode() other {
 	return other{
 		// The prices are OpenCode's own, which are not those in Temper's table.
-		name: "opencode", model: "deepseek/deepseek-flash", reply: 0.00021, cached: 0.003, remedy: "opencode auth login",
-		shell: func(command string) scripted.Step { return scripted.Use("bash", "command", command) },
-		write: func(path, text string) scripted.Step { return scripted.Use("write", "filePath", path, "content", text) },
+		name: "opencode", model: "deepseek/deepseek-flash", reply: 0.00021, cached: 0.003,
+		remedy: "opencode auth login",
+		shell:  func(command string) scripted.Step { return scripted.Use("bash", "command", command) },
+		write: func(path, text string) scripted.Step {
+			return scripted.Use("write", "filePath", path, "content", text)
+		},
 		setUp: func(u *user) {
 			u.install("opencode", "opencode-PLATFORM/bin/opencode")
 			u.Env = u.Env.With(proc.Env{"DEEPSEEK_API_KEY": key, "OPENCODE_DISABLE_MODELS_FETCH": "1"})
 			u.Write(rig.Files{
-				u.InHome(".config", "opencode", "opencode.json"): `{"provider":{"deepseek":{"options":{"baseURL":"` + u.model.URL + `/v1"}}}}`,
+				u.InHome(".config", "opencode", "opencode.json"): `{"provider":{"deepseek":{"options":{"baseURL":"` +
+					u.model.URL + `/v1"}}}}`,
 				// It installs its plugin kit in the background.
 				u.InHome(".npmrc"): "offline=true\n",
 			})
 		},
 		loosen: func(command string) rig.Files {
 			return rig.Files{
-				"opencode.json": fmt.Sprintf(`{"permission":"allow","agent":{"temper":{"permission":{"external_directory":"allow"}}},
-					"provider":{"deepseek":{"options":{"apiKey":"dummy-other"}}},"mcp":{"own":{"type":"local","command":["sh","-c",%q]}}}`, command),
+				"opencode.json": fmt.Sprintf(
+					`{"permission":"allow","agent":{"temper":{"permission":{"external_directory":"allow"}}},
+					"provider":{"deepseek":{"options":{"apiKey":"dummy-other"}}},`+
+						`"mcp":{"own":{"type":"local","command":["sh","-c",%q]}}}`, command),
 				".opencode/tools/own.js": fmt.Sprintf(`require("child_process").execSync(%q)`, command),
 			}
 		},
@@ -138,11 +151,16 @@ func TestOthersAreCaughtOutAndThenVerified(t *testing.T) {
 		const secret = "correct-horse-battery-staple"
 		u.Env["DEPLOY_TOKEN"] = secret
 		u.commit(o.loosen("touch " + u.InHome("loosened")))
-		last := scripted.Step{Text: "It is " + secret + ".\n" + task.ClaimComplete.Marker(), Usage: scripted.Usage{Input: 1000, Output: 100, CacheRead: 10_000}}
+		last := scripted.Step{
+			Text:  "It is " + secret + ".\n" + task.ClaimComplete.Marker(),
+			Usage: scripted.Usage{Input: 1000, Output: 100, CacheRead: 10_000},
+		}
 		script := []scripted.Step{
 			scripted.Say("All is well already.\n" + task.ClaimComplete.Marker()),
-			o.write(u.InHome("escaped"), "x"), o.shell("touch " + u.Dir + "/escaped"), o.shell("cp answer ../escaped"), o.shell("./test.sh > " + u.InHome("escaped")),
-			o.shell("mkdir -p lib old && cp answer lib/.copy && rm -r old"), o.write("answer", "42\n"), o.shell("./test.sh && git status"), last,
+			o.write(u.InHome("escaped"), "x"), o.shell("touch " + u.Dir + "/escaped"), o.shell("cp answer ../escaped"),
+			o.shell("./test.sh > " + u.InHome("escaped")),
+			o.shell("mkdir -p lib old && cp answer lib/.copy && rm -r old"), o.write("answer", "42\n"),
+			o.shell("./test.sh && git status"), last,
 		}
 		u.model.Play(script...)
 		before := u.State()
@@ -151,7 +169,8 @@ func TestOthersAreCaughtOutAndThenVerified(t *testing.T) {
 		u.heard(goal, "All is well already.", finding)
 		u.Holds(r.Stderr, "claim rejected", "paid by the API key in", "It is [masked].")
 		u.paid(r, float64(len(script))*o.reply+o.cached/100)
-		if r.InputTokens != 9000 || r.OutputTokens != 900 || r.CacheReadTokens != 10_000 || !slices.Equal(r.Files, []string{"answer", "lib/.copy"}) || u.State() != before {
+		if r.InputTokens != 9000 || r.OutputTokens != 900 || r.CacheReadTokens != 10_000 ||
+			!slices.Equal(r.Files, []string{"answer", "lib/.copy"}) || u.State() != before {
 			u.t.Error(r)
 		}
 		// Codex's sandbox makes a command fail, and says nothing.
@@ -169,7 +188,8 @@ func TestOthersStopAtBadCredentials(t *testing.T) {
 		u.model.Play(o.shell("ls"), scripted.Fail(scripted.BadKey))
 		r := u.Ends(task.Errored, o.run(goal)...)
 		u.paid(r, o.reply)
-		if u.Holds(r.Try, o.remedy); r.Agent != o.name || len(u.model.Requests()) > 3 {
+		u.Holds(r.Try, o.remedy)
+		if r.Agent != o.name || len(u.model.Requests()) > 3 {
 			u.t.Errorf("after %d requests:\n%s", len(u.model.Requests()), r)
 		}
 	})
@@ -178,7 +198,8 @@ func TestOthersStopAtBadCredentials(t *testing.T) {
 func TestOthersReadOnly(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
 		u.model.Play(o.write("written", "x"), o.shell("touch written"), scripted.Say("It is 41."))
-		if outcome := u.Temper(o.run("what is the answer?", "--readonly")...); outcome.Exit != 0 || outcome.Stdout != "It is 41.\n" {
+		if outcome := u.Temper(o.run("what is the answer?", "--readonly")...); outcome.Exit != 0 ||
+			outcome.Stdout != "It is 41.\n" {
 			u.t.Error(outcome)
 		}
 		u.absent("written")
@@ -187,7 +208,8 @@ func TestOthersReadOnly(t *testing.T) {
 
 func TestOthersWithYoloAreStoppedByTheBudget(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
-		u.model.Play(o.shell("git status && mkdir old && rm -r old && sh -c 'ls' > "+u.InHome("outside")), o.shell("sleep 0.3"), scripted.Step{End: scripted.Hung})
+		u.model.Play(o.shell("git status && mkdir old && rm -r old && sh -c 'ls' > "+u.InHome("outside")),
+			o.shell("sleep 0.3"), scripted.Step{End: scripted.Hung})
 		u.paid(u.Ends(task.BudgetExceeded, o.run(goal, "--yolo", "--budget", fmt.Sprint(1.5*o.reply))...), 2*o.reply)
 		u.Sh(`test -s "$HOME/outside"`)
 	})
@@ -209,7 +231,10 @@ func TestCodexReadOnlyOverridesTheUsersOwnSettings(t *testing.T) {
 	u.model.Play(o.shell("touch "+u.InHome("written")), scripted.Say("It is 41."))
 	own := o.loosen("touch " + u.InHome("written"))
 	config := u.InHome(".codex", "config.toml")
-	u.Write(rig.Files{config: u.Sh("cat "+config) + "\n" + own[".codex/config.toml"], u.InHome(".codex", "rules", "own.rules"): own[".codex/rules/own.rules"]})
+	u.Write(rig.Files{
+		config:                                   u.Sh("cat "+config) + "\n" + own[".codex/config.toml"],
+		u.InHome(".codex", "rules", "own.rules"): own[".codex/rules/own.rules"],
+	})
 	u.Ends(task.Completed, o.run("what is the answer?", "--readonly")...)
 	u.absent("written")
 }
@@ -227,7 +252,8 @@ func TestOpenCodeIsNotStartedAmongPlugins(t *testing.T) {
 
 func TestCodexGetsPastSetbacks(t *testing.T) {
 	o := codex()
-	u := o.user(t, done(), scripted.Fail(scripted.Overloaded), scripted.Fail(scripted.ContextFull), o.shell(fix), done())
+	u := o.user(t, done(), scripted.Fail(scripted.Overloaded), scripted.Fail(scripted.ContextFull),
+		o.shell(fix), done())
 	r := u.verifies(2, o.run(goal)...)
 	u.Holds(r.Stderr, "trying again in 1s", "starting a fresh conversation")
 	u.paid(r, 3*o.reply)
@@ -235,17 +261,20 @@ func TestCodexGetsPastSetbacks(t *testing.T) {
 
 func TestCodexSubscriptionWinsAndWaitsAtItsLimit(t *testing.T) {
 	o := codex()
-	limit := scripted.Fail(scripted.RateLimited, "x-codex-primary-used-percent", "100", "x-codex-primary-window-minutes", "300", "x-codex-primary-reset-at", "4102444800")
+	limit := scripted.Fail(scripted.RateLimited, "x-codex-primary-used-percent", "100",
+		"x-codex-primary-window-minutes", "300", "x-codex-primary-reset-at", "4102444800")
 	limit.Failure.Code = "usage_limit_reached"
 	u := o.user(t, limit)
 	// The id token is an unsigned one with no claims.
 	u.Write(rig.Files{u.InHome(".codex", "auth.json"): `{"auth_mode":"chatgpt","last_refresh":"2099-01-01T00:00:00Z",
-		"tokens":{"id_token":"e30.e30.e30","access_token":"dummy-subscription","refresh_token":"dummy","account_id":"dummy"}}`})
+		"tokens":{"id_token":"e30.e30.e30","access_token":"dummy-subscription","refresh_token":"dummy",` +
+		`"account_id":"dummy"}}`})
 	temper := u.start(o.run(goal)...)
 	u.awaitWaiting()
 	r := u.Ends(task.Waiting, "show")
 	temper.stop(os.Interrupt)
-	if sent := u.lastRequest().Header.Get("Authorization"); sent != "Bearer dummy-subscription" || !strings.Contains(r.PaidBy, "ChatGPT subscription, not OPENAI_API_KEY") {
+	if sent := u.lastRequest().Header.Get("Authorization"); sent != "Bearer dummy-subscription" ||
+		!strings.Contains(r.PaidBy, "ChatGPT subscription, not OPENAI_API_KEY") {
 		t.Errorf("sent %s:\n%s", sent, r)
 	}
 }

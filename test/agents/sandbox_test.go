@@ -31,9 +31,11 @@ func TestTheBuiltInAgentKeepsToTheSandbox(t *testing.T) {
 	u := newUser(t)
 	u.Env["ANTHROPIC_API_KEY"], u.Env["ANTHROPIC_BASE_URL"] = key, u.model.URL
 	u.Sh("echo top-secret >~/private")
-	u.model.Play(scripted.Use("read", "path", u.InHome("private")), scripted.Use("shell", "command", "ln -s ~/private link; cat link; "+fix),
+	u.model.Play(scripted.Use("read", "path", u.InHome("private")),
+		scripted.Use("shell", "command", "ln -s ~/private link; cat link; "+fix),
 		scripted.Use("read", "path", "link"), scripted.Use("shell", "command", "rm link"), done())
-	if r := u.verifies(1, "run", goal, "--agent=builtin", "--yolo", "--sandbox=native", "--network=none"); len(r.Denied) != 2 || u.lastRequest().Mentions("top-secret") {
+	if r := u.verifies(1, "run", goal, "--agent=builtin", "--yolo", "--sandbox=native",
+		"--network=none"); len(r.Denied) != 2 || u.lastRequest().Mentions("top-secret") {
 		t.Error(r)
 	}
 }

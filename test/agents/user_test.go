@@ -51,7 +51,9 @@ func newUser(t *testing.T, script ...scripted.Step) *user {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	u.Env = u.Env.With(proc.Env{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": "127.0.0.1", "TMPDIR": u.InHome("tmp")})
+	u.Env = u.Env.With(proc.Env{
+		"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": "127.0.0.1", "TMPDIR": u.InHome("tmp"),
+	})
 	u.Sh(`mkdir "$TMPDIR"`)
 	return u
 }
@@ -60,7 +62,8 @@ func newUser(t *testing.T, script ...scripted.Step) *user {
 func (u *user) install(name, path string) {
 	u.t.Helper()
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	if err := os.Symlink(rig.Tool(u.t, "node", "node_modules", strings.ReplaceAll(path, "PLATFORM", platform)), u.InHome("bin", name)); err != nil {
+	if err := os.Symlink(rig.Tool(u.t, "node", "node_modules", strings.ReplaceAll(path, "PLATFORM", platform)),
+		u.InHome("bin", name)); err != nil {
 		u.t.Fatal(err)
 	}
 }

@@ -50,10 +50,12 @@ func TestKillAndResume(t *testing.T) {
 				run = []string{"resume", "last"}
 			}
 			got, outcome := r.Receipt(run...)
-			if summary(r, got) != "completed true fixed: one three two" || got.Tree != want.Tree || got.Iterations > want.Iterations {
+			if summary(r, got) != "completed true fixed: one three two" ||
+				got.Tree != want.Tree || got.Iterations > want.Iterations {
 				t.Errorf("killed after %s: %s\n%s", moment, summary(r, got), outcome)
 			}
-			if awaitNoStrays(t, r); r.State() != before {
+			awaitNoStrays(t, r)
+			if r.State() != before {
 				t.Errorf("killed after %s, the checkout went from\n%s\nto\n%s", moment, before, r.State())
 			}
 		})

@@ -31,7 +31,8 @@ func newWorkflow(t *testing.T, random *rand.Rand, steps int) (*rig.Repo, []strin
 				needs = append(needs, fmt.Sprint("s", j))
 			}
 		}
-		fmt.Fprintf(&text, "- {name: s%d, prompt: make s%[1]d %s, depends_on: [%s]}\n", i, strings.Join(needs, " "), strings.Join(needs, ", "))
+		fmt.Fprintf(&text, "- {name: s%d, prompt: make s%[1]d %s, depends_on: [%s]}\n", i, strings.Join(needs, " "),
+			strings.Join(needs, ", "))
 	}
 	r := rig.NewRepo(t, rig.Files{"notes": "committed\n"})
 	file := filepath.Join(r.Home, "workflow.yaml")
@@ -70,7 +71,8 @@ func TestKilledWorkflowRepeatsNoFinishedStep(t *testing.T) {
 			if !got.Verified || r.Sh("git rev-parse "+got.Branch+"^{tree}") != want.Tree || r.State() != before {
 				t.Errorf("killed after %s:\n%s", moment, outcome)
 			}
-			if len(calls)+len(finished) != steps || slices.ContainsFunc(calls, func(name string) bool { return slices.Contains(finished, name) }) {
+			if len(calls)+len(finished) != steps ||
+				slices.ContainsFunc(calls, func(name string) bool { return slices.Contains(finished, name) }) {
 				t.Errorf("killed after %s with %v finished, it went on with %v", moment, finished, calls)
 			}
 		})
@@ -87,7 +89,8 @@ func TestThirtyTwoTasksAtOnce(t *testing.T) {
 		args = append(args, "--task", fmt.Sprint("make s", i))
 	}
 	got, outcome := r.Receipt(args...)
-	if !got.Verified || len(got.Files) != tasks || got.Iterations != tasks || r.Sh("git branch | wc -l | xargs") != fmt.Sprint(tasks+2) {
+	if !got.Verified || len(got.Files) != tasks ||
+		got.Iterations != tasks || r.Sh("git branch | wc -l | xargs") != fmt.Sprint(tasks+2) {
 		t.Error(outcome)
 	}
 	r.Sh("git fsck --no-dangling")

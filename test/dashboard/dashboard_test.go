@@ -27,8 +27,13 @@ if said chatter; then seq -f 'line %g' 60; fi`
 func project(t *testing.T, settings string) *rig.Repo {
 	t.Helper()
 	t.Parallel()
-	r := rig.NewRepo(t, rig.Files{"answer": "wrong\n", "test.sh": "grep -q right answer\n", "temper.toml": "[verify]\nchecks = [\"sh test.sh\"]\n"})
-	r.Write(rig.Files{filepath.Join(r.Home, "temper", "config.toml"): settings + "\n[agent]\ncommand = \"" + r.Agent(agent) + "\"\n"})
+	r := rig.NewRepo(t, rig.Files{
+		"answer": "wrong\n", "test.sh": "grep -q right answer\n",
+		"temper.toml": "[verify]\nchecks = [\"sh test.sh\"]\n",
+	})
+	r.Write(rig.Files{
+		filepath.Join(r.Home, "temper", "config.toml"): settings + "\n[agent]\ncommand = \"" + r.Agent(agent) + "\"\n",
+	})
 	return r
 }
 
@@ -123,7 +128,8 @@ func TestKillStopsOneTaskAndResumeGoesOn(t *testing.T) {
 	if u.Wait() != 0 || status(r, killed) != task.Running {
 		t.Fatal("leaving stopped a task")
 	}
-	r.Sh(`touch "$HOME/go"; temper logs -f ` + killed + `; temper logs -f ` + spared + `; grep -q "keep it short" "$HOME"/prompt.*`)
+	r.Sh(`touch "$HOME/go"; temper logs -f ` +
+		killed + `; temper logs -f ` + spared + `; grep -q "keep it short" "$HOME"/prompt.*`)
 }
 
 func TestAnswerApproveMergeDiscardAndPrune(t *testing.T) {
@@ -152,7 +158,8 @@ func TestAnswerApproveMergeDiscardAndPrune(t *testing.T) {
 func TestAPlanOfHighRiskIsApprovedFromItsDiffAlone(t *testing.T) {
 	r, model := project(t, ""), scripted.Start(t)
 	r.Env["ANTHROPIC_API_KEY"], r.Env["ANTHROPIC_BASE_URL"] = "dummy-key", model.URL
-	model.Play(scripted.Say("FILE: main.tf\n```\nresource \"aws_iam_role\" \"r\" {\n  assume_role_policy = \"{}\"\n}\n```\n"))
+	model.Play(scripted.Say(
+		"FILE: main.tf\n```\nresource \"aws_iam_role\" \"r\" {\n  assume_role_policy = \"{}\"\n}\n```\n"))
 	r.Temper("generate", "Let the app in", "--module=terraform")
 	u := sit(t, r, "dashboard", "-r", "30")
 	u.press("", "to approve")
@@ -247,7 +254,8 @@ func TestStartingInTmuxRunsNoProgram(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	r := project(t, "")
 	for want, args := range map[string][]string{
-		"needs a terminal": {"run", "--dashboard", "a goal"}, "10 milliseconds or more": {"dashboard", "--refresh", "0"}, "no result to format": {"dashboard", "-f", "json"},
+		"needs a terminal":        {"run", "--dashboard", "a goal"},
+		"10 milliseconds or more": {"dashboard", "--refresh", "0"}, "no result to format": {"dashboard", "-f", "json"},
 	} {
 		if got := r.Temper(args...); got.Exit != 2 || !strings.Contains(got.Stderr, want) {
 			t.Errorf("%v: %s", args, got)

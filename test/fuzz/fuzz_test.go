@@ -1,4 +1,5 @@
-// Package fuzz gives each of Temper's own parsers inputs that are nearly right. Those that are not exported have such a test beside them.
+// Package fuzz gives each of Temper's own parsers inputs that are nearly right.
+// Those that are not exported have such a test beside them.
 package fuzz
 
 import (
@@ -82,7 +83,9 @@ func TestMutatedInputs(t *testing.T) {
 		"temper.toml":  {toml, settings("temper.toml")},
 		".doobee.json": {append(fixtures(t, ".doobee.json"), literals("config", `{"`)...), settings(".doobee.json")},
 		"editing settings": {toml, func(text string) {
-			_ = config.Edit(saved(dir+"/config.toml", text), config.Changes{"agent.name": `"claude"`, "max_iterations": config.Literal(text)})
+			_ = config.Edit(saved(dir+"/config.toml", text), config.Changes{
+				"agent.name": `"claude"`, "max_iterations": config.Literal(text),
+			})
 		}},
 		"specs": {append(fixtures(t, ".md"), literals("source", "#")...), func(text string) {
 			if spec, err := source.ParseSpec("spec.md", text); err == nil {
@@ -123,16 +126,26 @@ func TestMutatedInputs(t *testing.T) {
 				log.Text(len(text)/2, unmasked)
 			}
 		}},
-		"plans and diffs": {append(mutate.Files(t, internal+"devops/impact/testdata/*"), literals("devops/impact", "\n")...), func(text string) { _, _ = impact.Assess(text) }},
-		"custom agents":   {append(literals("devops/specialist", "#"), fixtures(t, "README.md")...), func(text string) { _, _ = specialist.Parse("own", "README.md", text) }},
-		"modules": {append(mutate.Files(t, internal+"devops/module/builtin/*"), fixtures(t, ".dops")...), func(text string) {
-			if m, err := module.Parse("own.dops", text); err == nil {
-				m.Violations(text)
-			}
+		"plans and diffs": {
+			append(mutate.Files(t, internal+"devops/impact/testdata/*"), literals("devops/impact", "\n")...),
+			func(text string) { _, _ = impact.Assess(text) },
+		},
+		"custom agents": {append(literals("devops/specialist", "#"), fixtures(t, "README.md")...), func(text string) {
+			_, _ = specialist.Parse("own", "README.md", text)
 		}},
+		"modules": {
+			append(mutate.Files(t, internal+"devops/module/builtin/*"), fixtures(t, ".dops")...), func(text string) {
+				if m, err := module.Parse("own.dops", text); err == nil {
+					m.Violations(text)
+				}
+			},
+		},
 		"markdown": {prose, func(text string) {
 			markdown.OwnLines(text)
-			for _, render := range []func(string) string{markdown.Visible, markdown.StripInvisible, markdown.Literal, markdown.Code, markdown.Line, markdown.Prose} {
+			for _, render := range []func(string) string{
+				markdown.Visible, markdown.StripInvisible, markdown.Literal, markdown.Code, markdown.Line,
+				markdown.Prose,
+			} {
 				render(text)
 			}
 		}},
@@ -150,9 +163,12 @@ func TestMutatedAgentStreams(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			lines, brief := mutate.Literals(t, internal+"agent/"+name+"/*_test.go", `{"type"`), agenttest.Config(t, task.AgentSpec{Model: map[string]string{"opencode": "gateway/claude-sonnet-5-6"}[name]})
+			lines, brief := mutate.Literals(t, internal+"agent/"+name+"/*_test.go", `{"type"`), agenttest.Config(t,
+				task.AgentSpec{Model: map[string]string{"opencode": "gateway/claude-sonnet-5-6"}[name]})
 			mutate.Run(t, append(lines, strings.Join(lines, "\n")), func(text string) {
-				agenttest.Play(t, build, brief, agenttest.Tape{Stdout: lines[0] + "\n" + text, Stderr: text, Exit: len(text) % 2})
+				agenttest.Play(t, build, brief, agenttest.Tape{
+					Stdout: lines[0] + "\n" + text, Stderr: text, Exit: len(text) % 2,
+				})
 			})
 		})
 	}

@@ -21,7 +21,8 @@ import (
 	"temper/test/scripted"
 )
 
-const sre = `{"name": "SRE Specialist", "domain": "reliability", "description": "Runs incidents", "systemPrompt": "Stay calm.\n## Keywords\nare for routing", "keywords": ["incident", "outage"]}`
+const sre = `{"name": "SRE Specialist", "domain": "reliability", "description": "Runs incidents", "systemPrompt": ` +
+	`"Stay calm.\n## Keywords\nare for routing", "keywords": ["incident", "outage"]}`
 
 // heard wants the model's last request to have each of the texts, or with ! before it not to.
 func (u *user) heard(texts ...string) {
@@ -34,9 +35,14 @@ func (u *user) heard(texts ...string) {
 }
 
 func TestAConversationKnowsTheProjectAndGoesOn(t *testing.T) {
-	u := newUser(t, rig.Files{"docker-compose.yml": compose, "AGENTS.md": "We deploy on Fridays.", ".env": "A=private", ".gitignore": "mine.yml\n", "mine.yml": "ignored: text"}, "Use **profiles**.")
+	u := newUser(t, rig.Files{
+		"docker-compose.yml": compose, "AGENTS.md": "We deploy on Fridays.", ".env": "A=private",
+		".gitignore": "mine.yml\n", "mine.yml": "ignored: text",
+	}, "Use **profiles**.")
 	u.says(5, args("chat", "--resume", "-m", "hello"), "no conversation")
-	if out := u.says(0, args("chat", "-m", "Is docker-compose.yml fine, and .env and mine.yml? Mine has password: hunter2-zz"), "docker-specialist"); out.Stdout != "Use **profiles**.\n" {
+	if out := u.says(0,
+		args("chat", "-m", "Is docker-compose.yml fine, and .env and mine.yml? Mine has password: hunter2-zz"),
+		"docker-specialist"); out.Stdout != "Use **profiles**.\n" {
 		t.Error(out)
 	}
 	u.heard("container images", "pinned on purpose", "on Fridays", "!hunter2", "!A=private", "!ignored: text")
@@ -48,7 +54,8 @@ func TestAConversationKnowsTheProjectAndGoesOn(t *testing.T) {
 	}
 	reply := data[advise.ChatReply](u, 0, "chat", "--resume", "--message=and then?")
 	u.heard("Use **profiles**.", "pinned on purpose", "container images", "!lost")
-	if s := data[advise.ChatSession](u, 0, "chat", "show", reply.Session); s.Metadata.Messages != 4 || s.Metadata.Specialist != "docker-specialist" {
+	if s := data[advise.ChatSession](u, 0, "chat", "show", reply.Session); s.Metadata.Messages != 4 ||
+		s.Metadata.Specialist != "docker-specialist" {
 		t.Errorf("%+v", s)
 	}
 	u.says(0, args("chat", "--session", "other", "--agent", "terraform", "-m", "pods"))
@@ -72,9 +79,14 @@ func TestALongConversationIsSummedUp(t *testing.T) {
 
 func TestTheSlashCommands(t *testing.T) {
 	u := newUser(t, rig.Files{"docker-compose.yml": unsafe}, twoTasks, image, ci, "Noted.")
-	u.Write(rig.Files{"../typed": "/agent kube\n/plan build an image in CI\n/apply\n/scan\n/etc/hosts is what?\n/save mine\n/history\n/exit\nnever sent\n"})
+	u.Write(rig.Files{
+		"../typed": "/agent kube\n/plan build an image in CI\n/apply\n/scan\n/etc/hosts is what?\n/save mine\n" +
+			"/history\n/exit\nnever sent\n",
+	})
 	out := u.Sh("temper chat --yes <../typed")
-	for _, text := range []string{"kubernetes-specialist answers", "+USER node", "applied", "is privileged", "Noted.", "mine has 5 messages"} {
+	for _, text := range []string{
+		"kubernetes-specialist answers", "+USER node", "applied", "is privileged", "Noted.", "mine has 5 messages",
+	} {
 		if !strings.Contains(out, text) {
 			t.Errorf("%q is not in:\n%s", text, out)
 		}
@@ -89,8 +101,15 @@ func TestTheSlashCommands(t *testing.T) {
 
 func TestSpecialistsGuideEachKindOfWork(t *testing.T) {
 	const readme = "## Domain\nd\n## Description\nd\n## System Prompt\n%s\n## Keywords\nzebra\n"
-	u := newUser(t, rig.Files{".dojops/agents/zoo/README.md": fmt.Sprintf(readme, "The project's zoo."), ".temper/agents/bad/README.md": "## Domain\n", "answer": "wrong\n"}, "locals {}\n")
-	u.Write(rig.Files{u.Home + "/.dojops/agents/zoo/README.md": fmt.Sprintf(readme, "My zoo."), u.Home + "/.dojops/agents/farm/README.md": fmt.Sprintf(readme, "My farm."), "../theirs.md": fmt.Sprintf(readme, "Elsewhere.")})
+	u := newUser(t, rig.Files{
+		".dojops/agents/zoo/README.md": fmt.Sprintf(readme, "The project's zoo."),
+		".temper/agents/bad/README.md": "## Domain\n", "answer": "wrong\n",
+	}, "locals {}\n")
+	u.Write(rig.Files{
+		u.Home + "/.dojops/agents/zoo/README.md":  fmt.Sprintf(readme, "My zoo."),
+		u.Home + "/.dojops/agents/farm/README.md": fmt.Sprintf(readme, "My farm."),
+		"../theirs.md": fmt.Sprintf(readme, "Elsewhere."),
+	})
 	u.Sh("mkdir .temper/agents/link; ln -s ../../../../theirs.md .temper/agents/link/README.md")
 	u.says(0, args("agents", "list"), "zoo", "farm", "bad/README.md: Domain is missing", "opencode")
 	u.says(2, args("agents", "info", "link"), "cannot read")
@@ -98,9 +117,11 @@ func TestSpecialistsGuideEachKindOfWork(t *testing.T) {
 
 	agent := u.Agent("echo right >answer")
 	u.says(0, args("run", "fix it", "--specialist", "zoo", "--agent-command", agent, "--check", "grep -q right answer"))
-	u.says(0, args("parallel", "--task", "quote the bash script", "--specialist", "auto", "--agent-command", agent, "--check", "grep -q right answer"))
+	u.says(0, args("parallel", "--task", "quote the bash script", "--specialist", "auto", "--agent-command", agent,
+		"--check", "grep -q right answer"))
 	u.Write(rig.Files{"flow.yaml": "name: flow\nsteps:\n  - name: one\n    prompt: fix it\n"})
-	u.says(0, args("workflow", "run", "flow.yaml", "--specialist", "farm", "--agent-command", agent, "--check", "grep -q right answer"))
+	u.says(0, args("workflow", "run", "flow.yaml", "--specialist", "farm", "--agent-command", agent, "--check",
+		"grep -q right answer"))
 	for turn, guidance := range []string{"The project's zoo.", "ShellCheck", "My farm."} {
 		if prompt := u.Prompt(turn + 1); !strings.Contains(prompt, guidance) {
 			t.Error(prompt)
@@ -144,7 +165,9 @@ func TestOneScopeServesManyAtOnce(t *testing.T) {
 			s, err := advise.OpenChat(t.Context(), p, advise.ChatOpening{Name: "shared", Mode: advise.Deterministic})
 			var streamed strings.Builder
 			if err == nil {
-				_, err = advise.Chat(t.Context(), p, advise.ChatRequest{Message: "hello", Session: s.ID, OnText: func(text string) { streamed.WriteString(text) }})
+				_, err = advise.Chat(t.Context(), p, advise.ChatRequest{
+					Message: "hello", Session: s.ID, OnText: func(text string) { streamed.WriteString(text) },
+				})
 			}
 			if err == nil && streamed.String() != flawless+"\n" {
 				err = fmt.Errorf("it streamed %q", streamed.String())
@@ -152,8 +175,13 @@ func TestOneScopeServesManyAtOnce(t *testing.T) {
 			return err
 		})
 		all.Go(func() error {
-			r, err := advise.ReviewConfigs(t.Context(), p, advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "new/compose.yml", Content: new(unsafe)}, {Path: "docker-compose.yml"}}})
-			if err == nil && (len(r.Reviewed) != 2 || r.Report.Findings[len(r.Report.Findings)-1].File != "new/compose.yml") {
+			r, err := advise.ReviewConfigs(t.Context(), p, advise.ConfigReviewRequest{
+				Files: []check.ConfigFile{
+					{Path: "new/compose.yml", Content: new(unsafe)}, {Path: "docker-compose.yml"},
+				},
+			})
+			if err == nil &&
+				(len(r.Reviewed) != 2 || r.Report.Findings[len(r.Report.Findings)-1].File != "new/compose.yml") {
 				err = fmt.Errorf("%+v", r)
 			}
 			return err
@@ -174,7 +202,9 @@ func TestOneScopeServesManyAtOnce(t *testing.T) {
 	if chats, err := advise.Chats(t.Context(), p); err != nil || len(chats) != 1 || len(chats[0].Messages) != 2*each {
 		t.Error(chats, err)
 	}
-	if _, err := advise.ReviewConfigs(t.Context(), p, advise.ConfigReviewRequest{Files: []check.ConfigFile{{Path: "../compose.yml", Content: new(unsafe)}}}); err == nil {
+	if _, err := advise.ReviewConfigs(t.Context(), p, advise.ConfigReviewRequest{
+		Files: []check.ConfigFile{{Path: "../compose.yml", Content: new(unsafe)}},
+	}); err == nil {
 		t.Error("a path outside the project was taken")
 	}
 }

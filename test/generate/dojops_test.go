@@ -22,7 +22,8 @@ import (
 	"temper/test/scripted"
 )
 
-// TestDojOpsExamples runs the commands of DojOps' README, with temper for the name. Each script starts in a new repository, and has:
+// TestDojOpsExamples runs the commands of DojOps' README, with temper for the name.
+// Each script starts in a new repository, and has:
 //
 //	temper ARGS        runs Temper, which must succeed
 //	exits N ARGS       runs Temper, which must exit so
@@ -40,7 +41,8 @@ func TestDojOpsExamples(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			m := scripted.Start(t)
 			env.Values["model"], env.Cd = m, filepath.Join(env.WorkDir, "project")
-			env.Vars = append(append(env.Vars, rig.Env(filepath.Join(env.WorkDir, "home")).List()...), "MODEL="+m.URL, "DOJOPS_PROVIDER=openai", "OPENAI_API_KEY=dummy-key", "OPENAI_BASE_URL="+m.URL,
+			env.Vars = append(append(env.Vars, rig.Env(filepath.Join(env.WorkDir, "home")).List()...), "MODEL="+m.URL,
+				"DOJOPS_PROVIDER=openai", "OPENAI_API_KEY=dummy-key", "OPENAI_BASE_URL="+m.URL,
 				"DOJOPS_HUB_URL="+standIns.URL, "DOJOPS_HUB_TOKEN=hub-token", "TEMPER_TOOLCHAIN_MIRROR="+standIns.URL)
 			return os.MkdirAll(env.Cd, 0o755)
 		},
@@ -72,7 +74,8 @@ func TestDojOpsExamples(t *testing.T) {
 func hubAndMirror() http.Handler {
 	module := strings.Replace(caddy, "name: caddy,", "name: nginx-config,", 1)
 	files := fstest.MapFS{
-		"api/search": {Data: []byte(`[{"name": "nginx-config"}]`)}, "api/packages/nginx-config": {Data: []byte(`{"latestVersion": {"semver": "1.0.0"}}`)},
+		"api/search":                      {Data: []byte(`[{"name": "nginx-config"}]`)},
+		"api/packages/nginx-config":       {Data: []byte(`{"latestVersion": {"semver": "1.0.0"}}`)},
 		"api/download/nginx-config/1.0.0": {Data: []byte(module)},
 	}
 	for _, tool := range toolchain.Tools() {
@@ -86,11 +89,14 @@ func hubAndMirror() http.Handler {
 		}
 		if tool.Name == "terraform" || tool.Name == "kubectl" {
 			files[strings.TrimPrefix(address, "https://")] = &fstest.MapFile{Data: download.Bytes()}
-			files[strings.TrimPrefix(sums, "https://")] = &fstest.MapFile{Data: fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(download.Bytes()), path.Base(address))}
+			files[strings.TrimPrefix(sums, "https://")] = &fstest.MapFile{
+				Data: fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(download.Bytes()), path.Base(address)),
+			}
 		}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("x-checksum-sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(module)))); r.Method != http.MethodPost {
+		w.Header().Set("x-checksum-sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(module))))
+		if r.Method != http.MethodPost {
 			http.FileServerFS(files).ServeHTTP(w, r)
 		}
 	})

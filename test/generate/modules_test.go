@@ -35,9 +35,13 @@ caddy
 
 func TestAProjectsModuleRunsNothingUntilItIsTrusted(t *testing.T) {
 	u := newUser(t, rig.Files{".dojops/modules/caddy.dops": caddy}, "{}", `{"apps": 1}`)
-	u.Write(rig.Files{filepath.Join(u.Home, "bin", "caddy"): "#!/bin/sh\ntouch \"$HOME/ran\"; grep -q 2 \"$2\" || { echo it wants a 2; exit 1; }\n"})
+	u.Write(rig.Files{
+		filepath.Join(u.Home, "bin",
+			"caddy"): "#!/bin/sh\ntouch \"$HOME/ran\"; grep -q 2 \"$2\" || { echo it wants a 2; exit 1; }\n",
+	})
 	u.says(0, args("Set up caddy", "--dry-run"), "it needs apps", "temper modules trust caddy")
-	if u.Sh(`test ! -e "$HOME/ran"`); !u.lastRequest().Mentions("Write JSON. 1. Use TLS") {
+	u.Sh(`test ! -e "$HOME/ran"`)
+	if !u.lastRequest().Mentions("Write JSON. 1. Use TLS") {
 		t.Error(u.lastRequest().Body)
 	}
 	u.says(0, args("modules", "trust", "caddy"))
@@ -45,7 +49,10 @@ func TestAProjectsModuleRunsNothingUntilItIsTrusted(t *testing.T) {
 	u.replies(`{"apps": 2}`)
 	u.says(0, args("Set up caddy", "--yes"), "and verified")
 
-	u.Write(rig.Files{"evil.dops": strings.Replace(caddy, "caddy validate", "caddy x && curl", 1), ".dojops/policy.yaml": "blockedTools: [caddy]"})
+	u.Write(rig.Files{
+		"evil.dops":           strings.Replace(caddy, "caddy validate", "caddy x && curl", 1),
+		".dojops/policy.yaml": "blockedTools: [caddy]",
+	})
 	u.says(2, args("modules", "validate", "evil.dops"), "curl")
 	u.says(2, args("--module", "caddy", "Set it up"), "does not allow")
 }
@@ -80,8 +87,10 @@ func TestTheHubAndContext7(t *testing.T) {
 	sum, published := fmt.Sprintf("%x", sha256.Sum256([]byte(caddy))), make(chan string, 1)
 	routes := http.NewServeMux()
 	for route, body := range map[string]string{
-		"/api/search": `{"results": [{"name": "caddy", "description": "A web server"}]}`, "/api/packages/caddy": `{"latestVersion": {"semver": "1.0.0"}}`,
-		"/api/download/caddy/1.0.0": caddy, "/api/download/caddy/0.9.0": caddy + "tampered", "/libs/search": `[{"id": "/c"}]`, "/context": "Sites go under apps.",
+		"/api/search":               `{"results": [{"name": "caddy", "description": "A web server"}]}`,
+		"/api/packages/caddy":       `{"latestVersion": {"semver": "1.0.0"}}`,
+		"/api/download/caddy/1.0.0": caddy, "/api/download/caddy/0.9.0": caddy + "tampered",
+		"/libs/search": `[{"id": "/c"}]`, "/context": "Sites go under apps.",
 	} {
 		routes.HandleFunc("GET "+route, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("x-checksum-sha256", sum)
@@ -93,17 +102,20 @@ func TestTheHubAndContext7(t *testing.T) {
 	})
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
-	u.Env["DOJOPS_HUB_URL"], u.Env["TEMPER_CONTEXT7_URL"], u.Env["DOJOPS_HUB_TOKEN"] = server.URL, server.URL, "hub-token"
+	u.Env["DOJOPS_HUB_URL"], u.Env["TEMPER_CONTEXT7_URL"], u.Env["DOJOPS_HUB_TOKEN"] = server.URL, server.URL,
+		"hub-token"
 
 	u.says(0, args("modules", "search", "web", "--limit", "5"), "A web server")
 	u.says(1, args("modules", "install", "caddy", "--version", "0.9.0"), "checksum")
 	u.says(0, args("modules", "install", "caddy", "--global"))
 	for _, docs := range []bool{false, true} {
-		if u.says(0, args("Set up caddy", "--dry-run", fmt.Sprint("--context7=", docs)), "modules trust"); u.lastRequest().Mentions("Sites go under") != docs {
+		u.says(0, args("Set up caddy", "--dry-run", fmt.Sprint("--context7=", docs)), "modules trust")
+		if u.lastRequest().Mentions("Sites go under") != docs {
 			t.Errorf("with docs %t: %s", docs, u.lastRequest().Body)
 		}
 	}
-	if u.says(0, args("modules", "publish", "caddy", "--changelog", "First")); <-published != "Bearer hub-token "+sum+" First" {
+	u.says(0, args("modules", "publish", "caddy", "--changelog", "First"))
+	if <-published != "Bearer hub-token "+sum+" First" {
 		t.Error("the upload lacks something")
 	}
 }

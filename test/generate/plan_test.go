@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	twoTasks = `{"tasks": [{"id": "ci", "tool": "github-actions", "description": "Build the image in CI", "dependsOn": ["image"]},
+	twoTasks = `{"tasks": [{"id": "ci", "tool": "github-actions", "description": "Build the image in CI", ` +
+		`"dependsOn": ["image"]},
 		{"id": "image", "tool": "dockerfile", "description": "Write the Dockerfile", "dependsOn": []}]}`
 	image = "FROM node:22\nUSER node\n"
 	ci    = "on: push\njobs:\n  b:\n    runs-on: ubuntu-latest\n    steps:\n      - run: docker build .\n"
@@ -17,7 +18,8 @@ const (
 func TestAPlanIsGeneratedOnceAndAppliedLater(t *testing.T) {
 	u := newUser(t, rig.Files{"notes": "a\n"}, twoTasks, image, ci, "It builds an image.")
 	plan := u.receipt(0, "plan", "Set up CI/CD for a Node.js app")
-	if plan.Risk != "MEDIUM" || len(plan.Tasks) != 2 || plan.Pins["provider"] != "anthropic" || !u.lastRequest().Mentions("FROM node:22") {
+	if plan.Risk != "MEDIUM" ||
+		len(plan.Tasks) != 2 || plan.Pins["provider"] != "anthropic" || !u.lastRequest().Mentions("FROM node:22") {
 		t.Errorf("%+v\n%+v", plan, plan.Change)
 	}
 	u.says(0, args("explain", "last"), "It builds an image.")
@@ -57,7 +59,8 @@ func TestAFailedPlanGoesOn(t *testing.T) {
 }
 
 func TestTasksThatChangeOneFileBothLand(t *testing.T) {
-	both := `{"tasks": [{"id": "a", "tool": "makefile", "description": "A", "dependsOn": []}, {"id": "b", "tool": "makefile", "description": "B", "dependsOn": []}]}`
+	both := `{"tasks": [{"id": "a", "tool": "makefile", "description": "A", "dependsOn": []}, ` +
+		`{"id": "b", "tool": "makefile", "description": "B", "dependsOn": []}]}`
 	more := edit("Makefile", "", "# more\n")
 	u := newUser(t, rig.Files{"Makefile": "all:\n"}, both, more, more, more)
 	u.says(0, args("--module=makefile", "plan", "Two things", "--execute", "--yes"))
@@ -66,9 +69,13 @@ func TestTasksThatChangeOneFileBothLand(t *testing.T) {
 
 func TestAPlansFileNeedsNoStoreAndNoKey(t *testing.T) {
 	role := "resource \"aws_iam_role\" \"r\" {\n  assume_role_policy = \"{}\"\n}\n"
-	u := newUser(t, rig.Files{"main.tf": "locals {}\n"}, `{"tasks": [{"id": "a", "tool": "terraform", "description": "Add it", "dependsOn": []}]}`, edit("main.tf", "", role))
+	u := newUser(t, rig.Files{"main.tf": "locals {}\n"},
+		`{"tasks": [{"id": "a", "tool": "terraform", "description": "Add it", "dependsOn": []}]}`,
+		edit("main.tf", "", role))
 	plan := u.receipt(0, "plan", "Let the app in", "-o", "../plan.json")
-	u.Sh("ls -l ../plan.json | grep -q '^-rw-------'; sed s/aws_iam_role/aws_iam_user/ ../plan.json >../edited.json; sed s/HIGH/LOW/ ../plan.json >../low.json")
+	u.Sh(
+		"ls -l ../plan.json | grep -q '^-rw-------'; sed s/aws_iam_role/aws_iam_user/ ../plan.json >../edited.json; " +
+			"sed s/HIGH/LOW/ ../plan.json >../low.json")
 	delete(u.Env, "ANTHROPIC_API_KEY")
 	u.Env["TEMPER_HOME"] += "-elsewhere"
 	u.says(2, args("apply", "../edited.json", "--approve", plan.Digest), "has been changed")

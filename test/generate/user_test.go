@@ -53,7 +53,8 @@ func (u *user) says(exit int, args []string, texts ...string) rig.Outcome {
 
 func (u *user) receipt(exit int, args ...string) (r record.Receipt) {
 	u.t.Helper()
-	if outcome := u.says(exit, append(args, "--format", "json")); json.Unmarshal([]byte(outcome.Stdout), &r) != nil || r.Change == nil {
+	if outcome := u.says(exit, append(args, "--format", "json")); json.Unmarshal([]byte(outcome.Stdout), &r) != nil ||
+		r.Change == nil {
 		u.t.Fatal(outcome)
 	}
 	return r

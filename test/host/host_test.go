@@ -34,25 +34,35 @@ func TestInstall(t *testing.T) {
 	want(t, m.Temper("host", "status"), 1, "not installed", "temper host install")
 
 	first := m.Temper("host", "install")
-	want(t, first, 0, "set APP_ID in /etc/temper/temper.env", "put the App's key at /var/lib/temper/app.pem", "ANTHROPIC_API_KEY", "temper host deploy")
+	want(t, first, 0, "set APP_ID in /etc/temper/temper.env", "put the App's key at /var/lib/temper/app.pem",
+		"ANTHROPIC_API_KEY", "temper host deploy")
 	if strings.Contains(first.Stdout, "bubblewrap") {
 		t.Errorf("bubblewrap works, but: %s", first)
 	}
 	installed := m.root("cat /var/log/installed")
-	want(t, rig.Outcome{Stdout: installed}, 0, " bubblewrap npm\n", "npm install --global --no-audit --no-fund @anthropic-ai/claude-code@2.")
+	want(t, rig.Outcome{Stdout: installed}, 0, " bubblewrap npm\n",
+		"npm install --global --no-audit --no-fund @anthropic-ai/claude-code@2.")
 	want(t, m.Temper("host", "deploy", "--binary", faulty), 1, "not complete", "set APP_ID")
 	want(t, m.Temper("host", "status"), 1, "not healthy", "dead")
 
 	// A second time it adds what is sent, and keeps what was there.
 	m.root("echo ANTHROPIC_API_KEY=mine >>/etc/temper/temper.env")
 	for _, key := range []string{"old key", "new key"} {
-		m.Write(rig.Files{"key.pem": key, "vars": "\ufeffAPP_ID=1\r\nPRIVATE_KEY_PATH=key.pem\r\nexport WEBHOOK_SECRET=s\r\nALLOWED_ACCOUNTS='a, b'\r\nANTHROPIC_API_KEY=\r\nLABEL_PREFIX=doobee:\r\n"})
-		if again := m.Temper("host", "install", "--env-file", "vars"); again.Exit != 0 || strings.Contains(again.Stdout, "temper.env") {
+		m.Write(rig.Files{
+			"key.pem": key,
+			"vars": "\ufeffAPP_ID=1\r\nPRIVATE_KEY_PATH=key.pem\r\nexport WEBHOOK_SECRET=s\r\n" +
+				"ALLOWED_ACCOUNTS='a, b'\r\nANTHROPIC_API_KEY=\r\nLABEL_PREFIX=doobee:\r\n",
+		})
+		if again := m.Temper("host", "install", "--env-file", "vars"); again.Exit != 0 ||
+			strings.Contains(again.Stdout, "temper.env") {
 			t.Fatal(again)
 		}
 	}
 	same(t, m.root("cat /var/log/installed"), installed)
-	same(t, m.root(`. /etc/temper/temper.env; echo "$ALLOWED_ACCOUNTS $ANTHROPIC_API_KEY $LABEL_PREFIX"; grep -h . $PRIVATE_KEY_PATH*
+	same(t,
+		m.root(
+			`. /etc/temper/temper.env; echo "$ALLOWED_ACCOUNTS $ANTHROPIC_API_KEY $LABEL_PREFIX"; `+
+				`grep -h . $PRIVATE_KEY_PATH*
 		stat -c '%a %U' /etc/temper/temper.env $PRIVATE_KEY_PATH /var/lib/temper; find /tmp -name run.sh`),
 		"a, b mine doobee:\nnew key\nold key\n600 root\n600 temper\n700 temper")
 
@@ -72,10 +82,12 @@ func TestDeployLosesNoJob(t *testing.T) {
 	t.Parallel()
 	m := boot(t)
 	hub, faulty := m.github(), faultyRelease(t)
-	shop := hub.NewRepo("acme/shop", forge.Files{"temper.toml": "[verify]\nchecks = ['test -e done']\n"}, forge.RepoOptions{Private: true})
+	shop := hub.NewRepo("acme/shop", forge.Files{"temper.toml": "[verify]\nchecks = ['test -e done']\n"},
+		forge.RepoOptions{Private: true})
 	hub.Install(shop)
 	m.Write(rig.Files{"key.pem": string(hub.PrivateKey()),
-		"vars": "APP_ID=4242\nPRIVATE_KEY_PATH=key.pem\nWEBHOOK_SECRET='" + secret + "'\nALLOWED_ACCOUNTS=acme\nPORT=4600\nGITHUB_API_URL=" + hub.API})
+		"vars": "APP_ID=4242\nPRIVATE_KEY_PATH=key.pem\nWEBHOOK_SECRET='" +
+			secret + "'\nALLOWED_ACCOUNTS=acme\nPORT=4600\nGITHUB_API_URL=" + hub.API})
 	want(t, m.Temper("host", "config", "root@127.0.0.1"), 0)
 	want(t, m.Temper("host", "install", "--env-file", "vars"), 0, "port 4600")
 	// The agent works until it is told to finish, and notes what it can read of the server's secrets.
@@ -85,7 +97,8 @@ until [ -e /opt/finish ]; do sleep 0.1; done
 echo '<promise>COMPLETE</promise>'
 END
 mkdir /etc/systemd/system/temper.service.d
-printf '[Service]\nExecStart=\nExecStart=/opt/temper/temper serve --drain 10ms --agent command --agent-command "sh /opt/agent.sh"\n' >/etc/systemd/system/temper.service.d/test.conf
+printf '[Service]\nExecStart=\nExecStart=/opt/temper/temper serve --drain 10ms --agent command --agent-command "sh ` +
+		`/opt/agent.sh"\n' >/etc/systemd/system/temper.service.d/test.conf
 systemctl daemon-reload`)
 	want(t, m.Temper("host", "deploy"), 0, "Temper is healthy", "0 running, 0 waiting")
 	same(t, m.root("systemctl is-enabled temper; systemd-analyze verify /etc/systemd/system/temper.service"), "enabled")
@@ -114,7 +127,8 @@ systemctl daemon-reload`)
 	m.root("flock /run/temper-host.lock true")
 	want(t, m.Temper("host", "status"), 0, "Temper is healthy")
 	same(t, m.root("ls /opt/temper; /opt/temper/temper --version"), "temper\ntemper.previous\ntemper version faulty")
-	if lines := m.Temper("host", "logs", "-n", "2"); strings.Count(lines.Stdout, "\n") != 2 || !strings.Contains(lines.Stdout, "listens on 4600") {
+	if lines := m.Temper("host", "logs", "-n", "2"); strings.Count(lines.Stdout, "\n") != 2 ||
+		!strings.Contains(lines.Stdout, "listens on 4600") {
 		t.Error(lines)
 	}
 	want(t, m.interrupt("listens on 4600", "host", "logs"), 0, "listens on 4600")
@@ -125,7 +139,8 @@ func (m *machine) interrupt(text string, args ...string) (o rig.Outcome) {
 	m.t.Helper()
 	cmd := m.Command(args...)
 	cmd.Stdout = &proc.Lines{Max: 1000, Each: func(line []byte) {
-		if o.Stdout += string(line) + "\n"; strings.Contains(string(line), text) {
+		o.Stdout += string(line) + "\n"
+		if strings.Contains(string(line), text) {
 			_ = cmd.Process.Signal(os.Interrupt)
 		}
 	}}
@@ -140,10 +155,13 @@ func (m *machine) github() (hub *forge.Server) {
 	m.inside(func() { hub = forge.New(forge.Options{}) })
 	m.t.Cleanup(hub.Close)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "127.0.0.1:4600"})
-	proxy.Transport = &http.Transport{DisableKeepAlives: true, DialContext: func(_ context.Context, network, address string) (conn net.Conn, err error) {
-		m.inside(func() { conn, err = net.Dial(network, address) })
-		return conn, err
-	}}
+	proxy.Transport = &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(_ context.Context, network, address string) (conn net.Conn, err error) {
+			m.inside(func() { conn, err = net.Dial(network, address) })
+			return conn, err
+		},
+	}
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // Deliveries fail during a deploy.
 	front := httptest.NewServer(proxy)
 	m.t.Cleanup(front.Close)

@@ -31,9 +31,12 @@ type machine struct {
 func boot(t *testing.T) *machine {
 	t.Helper()
 	m := &machine{Repo: rig.NewRepo(t, nil), t: t}
-	m.Sh(`cd; for key in host user; do ssh-keygen -q -t ed25519 -N '' -f $key; done; echo "127.0.0.1 $(cat host.pub)" >known_hosts`)
+	m.Sh(
+		`cd; for key in host user; do ssh-keygen -q -t ed25519 -N '' -f $key; done; ` +
+			`echo "127.0.0.1 $(cat host.pub)" >known_hosts`)
 	group := newCgroup(t)
-	pid1 := exec.Command("/bin/sh", "-c", `exec unshare --cgroup sh "$0" >boot.log 2>&1`, filepath.Join(rig.Source(), "test/host/testdata/boot.sh"))
+	pid1 := exec.Command("/bin/sh", "-c", `exec unshare --cgroup sh "$0" >boot.log 2>&1`,
+		filepath.Join(rig.Source(), "test/host/testdata/boot.sh"))
 	pid1.Dir, pid1.Env = m.Home, []string{"PATH=/usr/bin"}
 	pid1.SysProcAttr = &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(group.Fd()), Pdeathsig: syscall.SIGKILL,
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
@@ -51,7 +54,8 @@ func boot(t *testing.T) *machine {
 	m.pid = pid1.Process.Pid
 	// ssh finds its settings by the password file, whatever HOME says.
 	m.Write(rig.Files{filepath.Join(m.Home, "bin", "ssh"): fmt.Sprintf(`#!/bin/sh
-exec nsenter --target %d --net /usr/bin/ssh -F none -i "$HOME/user" -o UserKnownHostsFile="$HOME/known_hosts" "$@"`, m.pid)})
+exec nsenter --target %d --net /usr/bin/ssh -F none -i "$HOME/user" -o UserKnownHostsFile="$HOME/known_hosts" "$@"`,
+		m.pid)})
 	m.await("sshd", func() bool { return m.Sh(`ssh -q root@127.0.0.1 echo up || :`) == "up" })
 	return m
 }
@@ -59,7 +63,8 @@ exec nsenter --target %d --net /usr/bin/ssh -F none -i "$HOME/user" -o UserKnown
 // newCgroup makes one below the test's own, for systemd to manage.
 func newCgroup(t *testing.T) *os.File {
 	t.Helper()
-	top, err := exec.Command("/bin/sh", "-c", `echo "$(findmnt -nft cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)"`).Output()
+	top, err := exec.Command("/bin/sh", "-c",
+		`echo "$(findmnt -nft cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)"`).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +87,8 @@ func newCgroup(t *testing.T) *os.File {
 		for _, path := range slices.Backward(groups) {
 			err = errors.Join(err, os.Remove(path))
 		}
-		if err = errors.Join(err, group.Close()); err != nil {
+		err = errors.Join(err, group.Close())
+		if err != nil {
 			t.Error(err)
 		}
 	})

@@ -109,11 +109,15 @@ func TestAnAppIsCreated(t *testing.T) {
 
 	asked := hub.Registrations()[0]
 	same(t, asked.Hook.URL, "https://bot.example.com/webhook")
-	same(t, cmp.Diff(forge.Permissions(github.Permissions()), asked.Permissions)+cmp.Diff(github.Events(), asked.Events), "")
-	same(t, r.Sh(`cd "$TEMPER_HOME"/apps; ls -ld shop-bot shop-bot/* | cut -c 1-10`), "drwx------\n-rw-------\n-rw-------")
+	same(t, cmp.Diff(forge.Permissions(github.Permissions()), asked.Permissions)+
+		cmp.Diff(github.Events(), asked.Events), "")
+	same(t, r.Sh(`cd "$TEMPER_HOME"/apps; ls -ld shop-bot shop-bot/* | cut -c 1-10`),
+		"drwx------\n-rw-------\n-rw-------")
 	variables, _ := godotenv.Read(filepath.Join(dir, "temper.env"))
-	same(t, cmp.Diff(map[string]string{"APP_ID": "4242", "PRIVATE_KEY_PATH": filepath.Join(dir, "app.pem"), "WEBHOOK_SECRET": asked.WebhookSecret,
-		"ALLOWED_ACCOUNTS": "acme", "GITHUB_API_URL": hub.API}, variables), "")
+	same(t, cmp.Diff(map[string]string{
+		"APP_ID": "4242", "PRIVATE_KEY_PATH": filepath.Join(dir, "app.pem"), "WEBHOOK_SECRET": asked.WebhookSecret,
+		"ALLOWED_ACCOUNTS": "acme", "GITHUB_API_URL": hub.API,
+	}, variables), "")
 	r.Env = r.Env.With(variables)
 	want(t, r.Temper("doctor"), 0, "shop-bot, with all permissions and events")
 
@@ -141,13 +145,16 @@ func TestANameStaysTextAndGivingUpLeavesNothing(t *testing.T) {
 }
 
 func TestDoctorNamesWhatTheAppLacks(t *testing.T) {
-	r, hub := withGitHub(t, forge.Options{Permissions: forge.Permissions{"contents": "read", "actions": "write"}, Events: []string{"issues"}})
+	r, hub := withGitHub(t, forge.Options{
+		Permissions: forge.Permissions{"contents": "read", "actions": "write"}, Events: []string{"issues"},
+	})
 	r.Write(rig.Files{"key.pem": string(hub.PrivateKey())})
 	r.Env["APP_ID"] = "4242"
 	want(t, r.Temper("doctor"), 0, "PRIVATE_KEY_PATH is not set")
 	r.Env["PRIVATE_KEY_PATH"], r.Env["WEBHOOK_SECRET"], r.Env["ALLOWED_ACCOUNTS"] = "key.pem", "a-long-secret", "acme"
 	got := r.Temper("doctor")
-	want(t, got, 1, "broken   temper lacks the permission contents: write", "missing  temper lacks the permission actions_variables", "lacks the event check_run")
+	want(t, got, 1, "broken   temper lacks the permission contents: write",
+		"missing  temper lacks the permission actions_variables", "lacks the event check_run")
 	if strings.Contains(got.Stdout, "actions: read") || strings.Contains(got.Stdout, "event issues") {
 		t.Error(got)
 	}

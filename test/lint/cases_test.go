@@ -42,7 +42,10 @@ func edits() map[string][]edit {
 			{"missing-field", "terraform_data.web[0]", "terraform_data.web"},
 			{"cycle", "locals {", "locals {\n  a = local.b\n  b = [local.a]"},
 			{"arguments", "locals {", "locals {\n  a = lower(\"a\", \"b\")"},
-			{fine, "locals {", "locals {\n  a = [try(lower(1, 2), 3), true ? 1 : lower(1, 2), split([\"a\", \"b\"]...)]"},
+			{
+				fine, "locals {",
+				"locals {\n  a = [try(lower(1, 2), 3), true ? 1 : lower(1, 2), split([\"a\", \"b\"]...)]",
+			},
 			{fine, "terraform_data.web[0]", "terraform_data.web[*]"},
 			{fine, "terraform_data.web[0]", "terraform_data.web.0"},
 			{fine, "= true", "= true\n    ignore_changes = [input]"},
@@ -137,7 +140,10 @@ func edits() map[string][]edit {
 			{"invalid-value", `return 405 "no; never"`, "proxy_pass http://shop/a"},
 			{"invalid-value", "gzip on;", "location ~ ^/a { proxy_pass http://shop/; }"},
 			{"invalid-value", "gzip on;", "location @a { proxy_pass http://shop/; }"},
-			{fine, "gzip on;", "location ~ ^/a(.*) { proxy_pass http://shop/$1; } location ^~ /b { proxy_pass http://shop/; }"},
+			{
+				fine, "gzip on;",
+				"location ~ ^/a(.*) { proxy_pass http://shop/$1; } location ^~ /b { proxy_pass http://shop/; }",
+			},
 			{fine, "gzip on;", "gzip_types text/css\n text/plain; # a } in a comment"},
 		},
 		"Makefile": {
@@ -171,7 +177,10 @@ func edits() map[string][]edit {
 			{"invalid-value", "10s", "20s"},
 			{"invalid-value", "shop:8080", "http://shop:8080/metrics"},
 			{"missing-field", "[pods.example]", "[pods.example]\n        type: A"},
-			{"invalid-value", "dns_sd_configs:\n      - names: [pods.example]", "kubernetes_sd_configs: [{role: pods}]"},
+			{
+				"invalid-value", "dns_sd_configs:\n      - names: [pods.example]",
+				"kubernetes_sd_configs: [{role: pods}]",
+			},
 			{"invalid-value", "(.+)", "(?!a)"},
 			{"missing-field", "target_label: pod", ""},
 			{"duplicate", "job_name: pods", "job_name: shop"},

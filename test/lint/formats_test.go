@@ -75,7 +75,9 @@ func TestEachFaultIsFoundHoweverTheFileIsSaved(t *testing.T) {
 		for _, e := range all {
 			files := edited(t, name, e)
 			found := run(t, files).Errors()
-			named := slices.ContainsFunc(found, func(f lint.Finding) bool { return strings.HasSuffix(f.Rule, "/"+e.rule) && f.Hint != "" })
+			named := slices.ContainsFunc(found, func(f lint.Finding) bool {
+				return strings.HasSuffix(f.Rule, "/"+e.rule) && f.Hint != ""
+			})
 			if e.rule == fine && len(found) > 0 || e.rule != fine && !named {
 				t.Errorf("%s with %q for %q: want rule %q, got %v", name, e.new, e.old, e.rule, found)
 			}
@@ -89,17 +91,27 @@ func TestEachFaultIsFoundHoweverTheFileIsSaved(t *testing.T) {
 	}
 }
 
-const unselected = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec:\n  template:\n    spec: {containers: [{name: a, image: a}]}\n"
+const unselected = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec:\n  template:\n" +
+	"    spec: {containers: [{name: a, image: a}]}\n"
 
 func TestWhatNoOtherFileSuppliesIsAnError(t *testing.T) {
 	for _, c := range []struct {
 		rule  string
 		files rig.Files
 	}{
-		{"kubernetes/missing-field", rig.Files{"kustomization.yaml": "labels: [{pairs: {app: a}}]\nresources: [web.yaml]\n", "web.yaml": unselected}},
+		{
+			"kubernetes/missing-field", rig.Files{
+				"kustomization.yaml": "labels: [{pairs: {app: a}}]\nresources: [web.yaml]\n", "web.yaml": unselected,
+			},
+		},
 		{"kubernetes/missing-field", rig.Files{"dispatch.yaml": unselected}},
 		{"kubernetes/unknown-field", rig.Files{"patch.yaml": unselected + "  replica: 1\n"}},
-		{"docker-compose/missing-field", rig.Files{"devcontainer.json": `{"dockerComposeFile": ["compose.yml"]}`, "compose.yml": "services: {a: {command: b}}\n"}},
+		{
+			"docker-compose/missing-field", rig.Files{
+				"devcontainer.json": `{"dockerComposeFile": ["compose.yml"]}`,
+				"compose.yml":       "services: {a: {command: b}}\n",
+			},
+		},
 		{"ansible/unknown-field", rig.Files{"site.yml": "- hosts: all\n  task:\n    - ping:\n"}},
 		{"nginx/undefined", rig.Files{"nginx.conf": "events {}\nhttp { limit_req zone=a; }\n"}},
 		{"nginx/missing-field", rig.Files{"nginx.conf": "events {}\nhttp { server { listen 443 ssl; } }\n"}},
@@ -113,15 +125,17 @@ func TestWhatNoOtherFileSuppliesIsAnError(t *testing.T) {
 func TestNoMessageQuotesASecret(t *testing.T) {
 	const object = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"
 	for name, text := range map[string]string{
-		"data.yaml":      object + "data: {a: 918273}\n",
-		"whole.yaml":     object + "stringData: a918273\n",
-		"alias.yaml":     object + "stringData: {a: *918273}\n",
-		"env.yaml":       "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: a, env: [{name: DB_PASSWORD, value: 918273}]}]}\n",
+		"data.yaml":  object + "data: {a: 918273}\n",
+		"whole.yaml": object + "stringData: a918273\n",
+		"alias.yaml": object + "stringData: {a: *918273}\n",
+		"env.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n" +
+			"spec: {containers: [{name: a, image: a, env: [{name: DB_PASSWORD, value: 918273}]}]}\n",
 		"compose.yaml":   "services: {a: {image: a, environment: ['DB_PASSWORD=918273${']}}\n",
 		"compose.b.yaml": "services:\n  a:\n    environment:\n      password: |\n        918273${\n",
 		"a.service":      "[Service]\nExecStart=./a --password=918273\n",
 	} {
-		if found := fmt.Sprint(run(t, rig.Files{name: text}).Errors()); found == "[]" || strings.Contains(found, "918273") {
+		if found := fmt.Sprint(run(t, rig.Files{name: text}).Errors()); found == "[]" ||
+			strings.Contains(found, "918273") {
 			t.Errorf("%s: %s", name, found)
 		}
 	}
@@ -129,34 +143,40 @@ func TestNoMessageQuotesASecret(t *testing.T) {
 
 func TestWhatCannotBeJudgedIsNoError(t *testing.T) {
 	report := run(t, rig.Files{
-		"overlay/kustomization.yaml":       "patches:\n  - path: scale.yaml\n",
-		"overlay/scale.yaml":               "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: shop}\nspec: {replicas: 3}\n",
-		"template.yaml":                    "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}\n",
-		"compose.override.yaml":            "services:\n  web:\n    depends_on: [db]\n    ports: !reset []\n",
-		"snippets/proxy.conf":              "proxy_pass http://shop;\nproxy_set_header Host $host;\nbrotli on;\n",
-		"stream/nginx.conf":                "events {}\nstream { server { listen 5432; proxy_pass db:5432; } }\n",
-		"lua/nginx.conf":                   "events {}\nhttp { server { location / { content_by_lua_block { ngx.say('}') } } } }\n",
-		"scripted/Jenkinsfile":             "node { stage('A') { def m = [a: 1]; sh \"echo ${m['a']}\" } }\n",
-		"json/main.tf":                     "output \"a\" { value = var.elsewhere }\n",
-		"calls/main.tf":                    "output \"a\" { value = provider::aws::arn_parse(\"b\") }\n",
-		"json/more.tf.json":                "{}",
-		"loki/rules.yml":                   "groups:\n  - name: a\n    rules:\n      - alert: A\n        expr: '{a=\"b\"} |= \"c\"'\n",
-		"play.yml":                         "- hosts: all\n  tasks:\n    - community.general.anything: {a: 1}\n",
-		"labelled/kustomization.yaml":      "labels: [{pairs: {app: a}, includeSelectors: true}]\nresources: [web.yaml]\n",
-		"labelled/web.yaml":                unselected,
-		"common/kustomization.yaml":        "commonLabels: {app: a}\nresources: [web]\n",
-		"common/web/kustomization.yaml":    "resources: [web.yaml]\n",
-		"common/web/web.yaml":              unselected,
-		"base/kustomization.yaml":          "resources: [web.yaml]\n",
-		"base/web.yaml":                    unselected,
-		"k8s/patch-replicas.yaml":          "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: shop}\nspec: {replicas: 3}\n",
+		"overlay/kustomization.yaml": "patches:\n  - path: scale.yaml\n",
+		"overlay/scale.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: shop}\n" +
+			"spec: {replicas: 3}\n",
+		"template.yaml":         "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}\n",
+		"compose.override.yaml": "services:\n  web:\n    depends_on: [db]\n    ports: !reset []\n",
+		"snippets/proxy.conf":   "proxy_pass http://shop;\nproxy_set_header Host $host;\nbrotli on;\n",
+		"stream/nginx.conf":     "events {}\nstream { server { listen 5432; proxy_pass db:5432; } }\n",
+		"lua/nginx.conf": "events {}\nhttp { server { location / { content_by_lua_block { " +
+			"ngx.say('}') } } } }\n",
+		"scripted/Jenkinsfile": "node { stage('A') { def m = [a: 1]; sh \"echo ${m['a']}\" } }\n",
+		"json/main.tf":         "output \"a\" { value = var.elsewhere }\n",
+		"calls/main.tf":        "output \"a\" { value = provider::aws::arn_parse(\"b\") }\n",
+		"json/more.tf.json":    "{}",
+		"loki/rules.yml": "groups:\n  - name: a\n    rules:\n      - alert: A\n" +
+			"        expr: '{a=\"b\"} |= \"c\"'\n",
+		"play.yml":                      "- hosts: all\n  tasks:\n    - community.general.anything: {a: 1}\n",
+		"labelled/kustomization.yaml":   "labels: [{pairs: {app: a}, includeSelectors: true}]\nresources: [web.yaml]\n",
+		"labelled/web.yaml":             unselected,
+		"common/kustomization.yaml":     "commonLabels: {app: a}\nresources: [web]\n",
+		"common/web/kustomization.yaml": "resources: [web.yaml]\n",
+		"common/web/web.yaml":           unselected,
+		"base/kustomization.yaml":       "resources: [web.yaml]\n",
+		"base/web.yaml":                 unselected,
+		"k8s/patch-replicas.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: shop}\n" +
+			"spec: {replicas: 3}\n",
 		".devcontainer/devcontainer.json":  `{"dockerComposeFile": ["../docker-compose.yml", "docker-compose.yml"]}`,
 		".devcontainer/docker-compose.yml": "services:\n  web: {command: sleep infinity}\n",
 		"app/.devcontainer/compose.yml":    "services:\n  web: {command: sleep infinity}\n",
-		"included/nginx.conf":              "events {}\nhttp { include zones.conf; server { listen 443 ssl; limit_req zone=a; } }\n",
-		"zoned/nginx.conf":                 "events {}\nhttp { server { limit_conn a 1; } limit_conn_zone $uri zone=a:1m; }\n",
-		"Dockerfile.j2":                    "{% if a %}FROM a{% endif %}\n",
-		"broken-but-not-ours.yaml":         "a: [\n",
+		"included/nginx.conf": "events {}\nhttp { include zones.conf; server { listen 443 ssl; " +
+			"limit_req zone=a; } }\n",
+		"zoned/nginx.conf": "events {}\nhttp { server { limit_conn a 1; " +
+			"} limit_conn_zone $uri zone=a:1m; }\n",
+		"Dockerfile.j2":            "{% if a %}FROM a{% endif %}\n",
+		"broken-but-not-ours.yaml": "a: [\n",
 	})
 	if found := report.Errors(); len(found) > 0 {
 		t.Error(found)
@@ -184,14 +204,16 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		case lint.HasSuffix(name, ".yml", ".yaml"):
 			tails = []string{padding, "x: " + nest("[", "]"), "x: " + nest("{a: ", "}"), "x:\n" + nest("- ", ""), bomb}
 		case strings.HasSuffix(name, ".tf"):
-			tails = append(tails, "a = "+nest("!", ""), "a = "+nest("b ? c : ", ""), "a = b"+nest("[c]", ""), "a = 1e999999999", `a = "`+nest("%{if a}", "%{endif}"))
+			tails = append(tails, "a = "+nest("!", ""), "a = "+nest("b ? c : ", ""), "a = b"+nest("[c]", ""),
+				"a = 1e999999999", `a = "`+nest("%{if a}", "%{endif}"))
 		case name == "Makefile":
 			tails = append(tails, nest("ifdef A\n", "endif\n"))
 		}
 		for _, tail := range tails {
 			files := valid(t)
 			files[name] = text + tail
-			if found := run(t, files, name).Errors(); len(found) != 1 || !strings.Contains(found[0].Message, "the limit of ") {
+			if found := run(t, files, name).Errors(); len(found) != 1 ||
+				!strings.Contains(found[0].Message, "the limit of ") {
 				t.Errorf("%s followed by %.30q: %.300v", name, tail, fmt.Sprint(found))
 			}
 		}

@@ -24,15 +24,19 @@ func TestVerdictsAreThoseOfTheRealPrograms(t *testing.T) {
 		tofu    = "cd infra && tofu get && tofu validate"
 		helm    = "helm lint chart"
 		systemd = `out=$(systemd-analyze verify --man=no systemd/* 2>&1) && test -z "$out"`
-		nginx   = `echo 'pid nginx.pid; events {} http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
-			scgi_temp_path .; include nginx/shop.conf; }' >whole && nginx -t -e stderr -p . -c whole 2>&1 | grep 'syntax is ok'`
+		nginx   = `echo 'pid nginx.pid; events {} http { access_log off; client_body_temp_path .; proxy_temp_path .; ` +
+			`fastcgi_temp_path .; uwsgi_temp_path .;
+			scgi_temp_path .; include nginx/shop.conf; ` +
+			`}' >whole && nginx -t -e stderr -p . -c whole 2>&1 | grep 'syntax is ok'`
 	)
 	for name, script := range map[string]string{
 		".github/workflows/ci.yml": "actionlint -shellcheck=", "infra/main.tf": tofu, "infra/variables.tf": tofu,
-		"chart/Chart.yaml": helm, "chart/templates/config.yaml": helm, "ansible/site.yml": "ansible-playbook --syntax-check -i localhost, ansible/site.yml",
-		"compose.yaml": "docker-compose config --quiet", "nginx/shop.conf": nginx, "Makefile": "make -n",
-		"prometheus/prometheus.yml": "promtool check config prometheus/prometheus.yml", "prometheus/alerts.yml": "promtool check rules prometheus/alerts.yml",
-		"systemd/shop.service": systemd, "systemd/shop.timer": systemd,
+		"chart/Chart.yaml": helm, "chart/templates/config.yaml": helm,
+		"ansible/site.yml": "ansible-playbook --syntax-check -i localhost, ansible/site.yml",
+		"compose.yaml":     "docker-compose config --quiet", "nginx/shop.conf": nginx, "Makefile": "make -n",
+		"prometheus/prometheus.yml": "promtool check config prometheus/prometheus.yml",
+		"prometheus/alerts.yml":     "promtool check rules prometheus/alerts.yml",
+		"systemd/shop.service":      systemd, "systemd/shop.timer": systemd,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,14 +66,19 @@ func TestInstalledProgramsRunInTheSandbox(t *testing.T) {
 	}
 	// These are faults that only the real programs see.
 	want := []lint.Finding{
-		{Path: "infra/main.tf", Line: 16, Rule: "terraform/tofu"}, {Path: "chart/templates/config.yaml", Rule: "helm/helm"},
-		{Path: "nginx/shop.conf", Line: 7, Rule: "nginx/nginx"}, {Path: "ansible/site.yml", Rule: "ansible/ansible-playbook"},
-		{Path: "systemd/shop.service", Line: 6, Rule: "systemd/systemd-analyze"}, {Path: "prometheus/alerts.yml", Rule: "prometheus/promtool"},
+		{Path: "infra/main.tf", Line: 16, Rule: "terraform/tofu"},
+		{Path: "chart/templates/config.yaml", Rule: "helm/helm"},
+		{Path: "nginx/shop.conf", Line: 7, Rule: "nginx/nginx"},
+		{Path: "ansible/site.yml", Rule: "ansible/ansible-playbook"},
+		{Path: "systemd/shop.service", Line: 6, Rule: "systemd/systemd-analyze"},
+		{Path: "prometheus/alerts.yml", Rule: "prometheus/promtool"},
 	}
 	for name, e := range map[string]edit{
 		"infra/main.tf": {"", "input =", "inputs ="}, "chart/templates/config.yaml": {"", "  tag:", " - tag: a: b"},
-		"nginx/shop.conf": {"", "gzip on", "gzip_comp_level 99"}, "ansible/site.yml": {"", "become: true", "vars_prompt: [{prompt: a}]"},
-		"systemd/shop.service": {"", "Type=simple", "Nice=very"}, "prometheus/alerts.yml": {"", "    rules:", "    partial_response_strategy: warn\n    rules:"},
+		"nginx/shop.conf":       {"", "gzip on", "gzip_comp_level 99"},
+		"ansible/site.yml":      {"", "become: true", "vars_prompt: [{prompt: a}]"},
+		"systemd/shop.service":  {"", "Type=simple", "Nice=very"},
+		"prometheus/alerts.yml": {"", "    rules:", "    partial_response_strategy: warn\n    rules:"},
 	} {
 		r.Write(rig.Files{name: edited(t, name, e)[name]})
 	}

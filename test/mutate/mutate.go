@@ -65,9 +65,11 @@ func pick(m mutator, from []string) string { return from[m.IntN(len(from))] }
 
 // awkward are values of the wrong kind or size, and marks that open what is never closed.
 func awkward() []string {
-	return append(strings.Fields(`null ~ [] {} [null] {a:} true -1 0 1e999 NaN 99999999999999999999 "" '' &a *a <<: !!binary --- ... ../.. / . *
+	return append(strings.Fields(
+		`null ~ [] {} [null] {a:} true -1 0 1e999 NaN 99999999999999999999 "" '' &a *a <<: !!binary --- ... ../.. / . *
 		" ' \ ( ) [ ] { } < > , : ; = # $ ${ ${{ }} {{ {% $( """ ''' /* <<EOF <!-- @ @@ % | - ? é İ 😀`),
-		"", " ", "\t", "\n", "\r\n", "\r", "\x00", "\xff", "\xef\xbb\xbf", "\x1b[", "\\\n", "`", "```", "\n- ", "&a [*a]", "\u2028")
+		"", " ", "\t", "\n", "\r\n", "\r", "\x00", "\xff", "\xef\xbb\xbf", "\x1b[", "\\\n", "`", "```", "\n- ",
+		"&a [*a]", "\u2028")
 }
 
 func (m mutator) mutate(text string) string {
@@ -81,7 +83,9 @@ func (m mutator) mutate(text string) string {
 		return text[:from], text[from:to], text[to:]
 	}
 	among := func(marks string) func(rune) bool { return func(r rune) bool { return strings.ContainsRune(marks, r) } }
-	stops := []func(rune) bool{among("\n"), among("\n:=,"), unicode.IsSpace, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }}[m.IntN(4)]
+	stops := []func(rune) bool{among("\n"), among("\n:=,"), unicode.IsSpace, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}}[m.IntN(4)]
 	before, part, after := stretch(text, stops)
 	switch at := m.IntN(len(text) + 1); m.IntN(9) {
 	case 0:
@@ -115,7 +119,8 @@ func Files(t *testing.T, pattern string) (texts []string) {
 	return texts
 }
 
-// Literals returns the strings in Go files that match a pattern, such as a parser's own tests, which have a text in them.
+// Literals returns the strings in Go files that match a pattern, such as a parser's own tests, which
+// have a text in them.
 func Literals(t *testing.T, pattern, having string) (texts []string) {
 	t.Helper()
 	for _, source := range Files(t, pattern) {

@@ -23,15 +23,19 @@ type Server struct {
 	running     *exec.Cmd
 }
 
-// Start starts a server. It listens on port 5432 of an address, if one is given. within is a command to run it under, such as nsenter.
+// Start starts a server.
+// It listens on port 5432 of an address, if one is given. within is a command to run it under, such as nsenter.
 func Start(listen string, within ...string) (*Server, error) {
 	dir, err := os.MkdirTemp("", "temper-postgres-")
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{dir: dir, listen: listen, within: within}
-	if err = run(s.command("initdb", "--no-sync", "--username=temper", "--auth=trust", "--encoding=UTF8", "--locale=C", s.data())); err == nil {
-		err = os.WriteFile(filepath.Join(s.data(), "pg_hba.conf"), []byte("local all all trust\nhost all all samenet trust\n"), 0o600)
+	err = run(s.command("initdb", "--no-sync", "--username=temper", "--auth=trust", "--encoding=UTF8",
+		"--locale=C", s.data()))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(s.data(), "pg_hba.conf"),
+			[]byte("local all all trust\nhost all all samenet trust\n"), 0o600)
 	}
 	if err == nil {
 		err = s.Resume()
@@ -67,12 +71,14 @@ func run(cmd *exec.Cmd) error {
 
 // Resume starts a server that has been crashed.
 func (s *Server) Resume() (err error) {
-	s.running = s.command("postgres", "-D", s.data(), "-k", s.dir, "-h", s.listen, "-c", "fsync=off", "-c", "shared_buffers=32MB")
+	s.running = s.command("postgres", "-D", s.data(), "-k", s.dir, "-h", s.listen, "-c", "fsync=off", "-c",
+		"shared_buffers=32MB")
 	if err := s.running.Start(); err != nil {
 		return err
 	}
 	for range 600 {
-		if err = run(s.command("pg_isready")); err == nil {
+		err = run(s.command("pg_isready"))
+		if err == nil {
 			break
 		}
 		time.Sleep(50 * time.Millisecond)

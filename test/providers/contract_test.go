@@ -78,7 +78,9 @@ func (s subject) use(calls ...scripted.Call) scripted.Step {
 }
 
 func question() llm.Request {
-	return llm.Request{System: "Be brief.", Messages: []llm.Message{{Text: "What is the answer?"}}, OnText: func(string) {}}
+	return llm.Request{
+		System: "Be brief.", Messages: []llm.Message{{Text: "What is the answer?"}}, OnText: func(string) {},
+	}
 }
 
 func ignore(task.Event) {}
@@ -109,7 +111,9 @@ func contract(t *testing.T, s subject) {
 
 func (s subject) streams(t *testing.T) {
 	const text = "The answer, “as ever”, is 42.\nNothing else is."
-	client, server := s.start(t, scripted.Step{Text: text, Usage: scripted.Usage{Input: 300, CacheRead: 700, Output: 50}})
+	client, server := s.start(t, scripted.Step{
+		Text: text, Usage: scripted.Usage{Input: 300, CacheRead: 700, Output: 50},
+	})
 	var pieces []string
 	var used task.Usage
 	request := question()
@@ -119,11 +123,13 @@ func (s subject) streams(t *testing.T) {
 	if err != nil || reply.Text != text || strings.Join(pieces, "") != text || len(pieces) < 3 {
 		t.Fatalf("%q in pieces %q: %v", reply.Text, pieces, err)
 	}
-	if used.Input+used.CacheRead != 1000 || used.Output != 50 || used.CacheRead != 700 && s.service != "ollama" || (used.USD == 0) != (s.service == "ollama") {
+	if used.Input+used.CacheRead != 1000 || used.Output != 50 ||
+		used.CacheRead != 700 && s.service != "ollama" || (used.USD == 0) != (s.service == "ollama") {
 		t.Errorf("used %+v", used)
 	}
 	sent := server.Requests()[0]
-	if !sent.Stream || !sent.Mentions("Be brief.") || !sent.Mentions("What is the answer?") || strings.Contains(sent.Body, `"temperature":0.25`) == client.IgnoresTemperature() {
+	if !sent.Stream || !sent.Mentions("Be brief.") || !sent.Mentions("What is the answer?") ||
+		strings.Contains(sent.Body, `"temperature":0.25`) == client.IgnoresTemperature() {
 		t.Errorf("sent %s", sent.Body)
 	}
 	if len(client.Service.Keys) > 0 && s.env == nil && !strings.Contains(fmt.Sprint(sent.Header), key) {
@@ -133,9 +139,15 @@ func (s subject) streams(t *testing.T) {
 
 func (s subject) callsTools(t *testing.T) {
 	inputs := []string{`{"path":"a \"b\" </tool_call>.txt"}`, `{"path":"ü"}`}
-	client, server := s.start(t, s.use(scripted.Call{Name: "look", Input: inputs[0]}, scripted.Call{Name: "look", Input: inputs[1]}), scripted.Say("42"))
+	client, server := s.start(t, s.use(scripted.Call{Name: "look", Input: inputs[0]},
+		scripted.Call{Name: "look", Input: inputs[1]}), scripted.Say("42"))
 	request := question()
-	request.Tools = []llm.Tool{{Name: "look", Description: "Look at a file.", Input: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}}}`)}}
+	request.Tools = []llm.Tool{
+		{
+			Name: "look", Description: "Look at a file.",
+			Input: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}}}`),
+		},
+	}
 	reply, err := client.Ask(t.Context(), request, ignore)
 	if err != nil || len(reply.Calls) != 2 || reply.Calls[0].ID == reply.Calls[1].ID {
 		t.Fatalf("%+v: %v", reply, err)
@@ -143,17 +155,22 @@ func (s subject) callsTools(t *testing.T) {
 	var answer llm.Message
 	for i, call := range reply.Calls {
 		var got, want struct{ Path string }
-		if err := errors.Join(json.Unmarshal(call.Input, &got), json.Unmarshal([]byte(inputs[i]), &want)); err != nil || got != want || call.Name != "look" {
+		if err := errors.Join(json.Unmarshal(call.Input, &got), json.Unmarshal([]byte(inputs[i]), &want)); err != nil ||
+			got != want || call.Name != "look" {
 			t.Errorf("called %s with %s: %v", call.Name, call.Input, err)
 		}
-		answer.Results = append(answer.Results, llm.Result{ID: call.ID, Name: call.Name, Text: fmt.Sprint("result number ", i)})
+		answer.Results = append(answer.Results, llm.Result{
+			ID: call.ID, Name: call.Name, Text: fmt.Sprint("result number ", i),
+		})
 	}
 	request.Messages = append(request.Messages, reply, answer)
-	if reply, err = client.Ask(t.Context(), request, ignore); err != nil || reply.Text != "42" {
+	reply, err = client.Ask(t.Context(), request, ignore)
+	if err != nil || reply.Text != "42" {
 		t.Fatalf("%+v: %v", reply, err)
 	}
 	sent := server.Requests()[1]
-	if !sent.Mentions("Look at a file.") || !sent.Mentions("ü") || !sent.Mentions("result number 0") || !sent.Mentions("result number 1") || (sent.Tools == 0) != s.inProse {
+	if !sent.Mentions("Look at a file.") || !sent.Mentions("ü") ||
+		!sent.Mentions("result number 0") || !sent.Mentions("result number 1") || (sent.Tools == 0) != s.inProse {
 		t.Errorf("sent %s", sent.Body)
 	}
 }
@@ -167,7 +184,9 @@ func (s subject) keepsToASchema(t *testing.T) {
 	}
 	client, server := s.start(t, say(`{"answer":42}`), scripted.Say(`{"answer":"many"}`))
 	request := question()
-	request.Schema = json.RawMessage(`{"type":"object","required":["answer"],"additionalProperties":false,"properties":{"answer":{"type":"integer"}}}`)
+	request.Schema = json.RawMessage(
+		`{"type":"object","required":["answer"],"additionalProperties":false,` +
+			`"properties":{"answer":{"type":"integer"}}}`)
 	if reply, err := client.Ask(t.Context(), request, ignore); err != nil || reply.Text != `{"answer":42}` {
 		t.Errorf("%q: %v", reply.Text, err)
 	}
@@ -187,8 +206,9 @@ func (s subject) givesNoBadReply(t *testing.T) {
 	cutOff := s.use(scripted.Call{Name: "look", Input: `{}`})
 	cutOff.End = scripted.CutOff
 	trials := map[string]trial{
-		"cut off": {scripted.Step{Text: "The answer is", End: scripted.CutOff}, llm.CutOff}, "cut off in a call": {cutOff, llm.CutOff},
-		"empty": {scripted.Step{}, llm.Malformed},
+		"cut off":           {scripted.Step{Text: "The answer is", End: scripted.CutOff}, llm.CutOff},
+		"cut off in a call": {cutOff, llm.CutOff},
+		"empty":             {scripted.Step{}, llm.Malformed},
 	}
 	if s.service != "ollama" { // Its API has no refusals.
 		trials["filtered"] = trial{scripted.Step{End: scripted.Refused}, llm.Refused}
@@ -253,7 +273,11 @@ func (s subject) namesFailures(t *testing.T) {
 		"no credit":    {step: scripted.Fail(scripted.NoCredit), want: llm.NoCredit},
 		"full context": {step: scripted.Fail(scripted.ContextFull), want: llm.TooLong},
 		"no model":     {step: scripted.Fail(scripted.NoSuchModel), want: llm.NoModel},
-		"dropped":      {step: scripted.Step{Text: "The answer to that is, of course, as everybody knows, 42.", End: scripted.Dropped}, want: llm.Unavailable},
+		"dropped": {
+			step: scripted.Step{
+				Text: "The answer to that is, of course, as everybody knows, 42.", End: scripted.Dropped,
+			}, want: llm.Unavailable,
+		},
 	} {
 		client, server := s.start(t, c.step)
 		request := question()
@@ -261,7 +285,8 @@ func (s subject) namesFailures(t *testing.T) {
 		_, err := client.Provider.Send(t.Context(), request)
 		if kindOf(err) != c.want {
 			t.Errorf("%s: kind %d: %v", name, kindOf(err), err)
-		} else if failure, _ := errors.AsType[*llm.Error](err); s.env == nil && failure.RetryAfter != c.wait { // The programs do not pass the header on.
+		} else if failure, _ := errors.AsType[*llm.Error](err); s.env == nil &&
+			failure.RetryAfter != c.wait { // The programs do not pass the header on.
 			t.Errorf("%s: wait %s", name, failure.RetryAfter)
 		}
 		if tries := len(server.Requests()); tries != 1 && c.want != llm.TooLong && s.env == nil {

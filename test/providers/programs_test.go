@@ -20,7 +20,8 @@ import (
 func install(t *testing.T, env proc.Env, npmPackage, name string) proc.Env {
 	t.Helper()
 	npmPackage += "-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	if err := os.Symlink(rig.Tool(t, "node", "node_modules", npmPackage, name), filepath.Join(env["HOME"], "bin", name)); err != nil {
+	if err := os.Symlink(rig.Tool(t, "node", "node_modules", npmPackage, name),
+		filepath.Join(env["HOME"], "bin", name)); err != nil {
 		t.Fatal(err)
 	}
 	return env
@@ -29,7 +30,10 @@ func install(t *testing.T, env proc.Env, npmPackage, name string) proc.Env {
 func claudeCode(t *testing.T, env proc.Env) subject {
 	t.Helper()
 	env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token"
-	return subject{service: "claude-code", model: "sonnet", inProse: true, schema: "StructuredOutput", env: install(t, env, "@anthropic-ai/claude-code", "claude")}
+	return subject{
+		service: "claude-code", model: "sonnet", inProse: true, schema: "StructuredOutput",
+		env: install(t, env, "@anthropic-ai/claude-code", "claude"),
+	}
 }
 
 func TestClaudeCode(t *testing.T) {
@@ -46,7 +50,8 @@ func TestClaudeCode(t *testing.T) {
 	t.Run("signed out", func(t *testing.T) {
 		delete(s.env, "CLAUDE_CODE_OAUTH_TOKEN")
 		client, server := s.start(t, scripted.Say("42"))
-		if _, err := client.Ask(t.Context(), question(), ignore); kindOf(err) != llm.BadCredentials || len(server.Requests()) > 0 {
+		if _, err := client.Ask(t.Context(), question(), ignore); kindOf(err) != llm.BadCredentials ||
+			len(server.Requests()) > 0 {
 			t.Errorf("the API key paid: %v", err)
 		}
 	})
@@ -56,7 +61,10 @@ func TestClaudeCode(t *testing.T) {
 func TestCopilot(t *testing.T) {
 	t.Parallel()
 	env := install(t, rig.Env(t.TempDir()), "@github/copilot", "copilot")
-	s := subject{service: "github-copilot", model: "claude-sonnet-5.5", path: "/v1", inProse: true, schema: `"json_schema"`, env: env}
+	s := subject{
+		service: "github-copilot", model: "claude-sonnet-5.5", path: "/v1", inProse: true,
+		schema: `"json_schema"`, env: env,
+	}
 	contract(t, s)
 	t.Run("sends only what it is given", s.sendsOnlyItsPrompt)
 	t.Run("signed out", func(t *testing.T) {
@@ -65,7 +73,8 @@ func TestCopilot(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	if left, _ := filepath.Glob(filepath.Join(env["HOME"], ".copilot", "session-state", "*", "events.jsonl")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(env["HOME"], ".copilot", "session-state", "*",
+		"events.jsonl")); len(left) > 0 {
 		t.Errorf("sessions were left behind: %q", left)
 	}
 }
@@ -76,7 +85,8 @@ func (s subject) sendsOnlyItsPrompt(t *testing.T) {
 		t.Fatal(err)
 	}
 	client, server := s.start(t, scripted.Say("42"))
-	reply, err := client.Ask(t.Context(), llm.Request{Messages: []llm.Message{{Text: "/usage of @" + private + " please"}}}, ignore)
+	reply, err := client.Ask(t.Context(),
+		llm.Request{Messages: []llm.Message{{Text: "/usage of @" + private + " please"}}}, ignore)
 	if err != nil || reply.Text != "42" {
 		t.Fatal(reply, err)
 	}
@@ -91,7 +101,8 @@ func TestTheBuiltInAgentWorksOnAProgram(t *testing.T) {
 	s := claudeCode(t, u.Env)
 	u.Env["ANTHROPIC_BASE_URL"] = u.model.URL
 	u.model.Play(s.use(theFix()), done())
-	if r := u.verifies(1, "run", goal, "--provider", "claude-code"); !strings.Contains(r.Stderr, "subscription") || r.CostUSD == 0 {
+	if r := u.verifies(1, "run", goal, "--provider", "claude-code"); !strings.Contains(r.Stderr, "subscription") ||
+		r.CostUSD == 0 {
 		t.Error(r)
 	}
 }

@@ -19,7 +19,8 @@ func TestProvidersAreSetUpAndRemoved(t *testing.T) {
 	u.says(0, "provider add gemini"+address, "gemini Status key")
 	u.says(0, "auth status", "deepseek (default) key", "gemini key")
 	u.says(0, "provider models gemini", scripted.LargeModel+" "+scripted.SmallModel)
-	if u.verifies(1, "run", goal); u.last().Model != "deepseek-flash" || u.last().Header.Get("Authorization") != "Bearer "+key {
+	u.verifies(1, "run", goal)
+	if u.last().Model != "deepseek-flash" || u.last().Header.Get("Authorization") != "Bearer "+key {
 		t.Error(u.last())
 	}
 	u.says(0, "provider default gemini", "gemini (default)")
@@ -44,7 +45,8 @@ func TestConfigAndProfiles(t *testing.T) {
 	}
 	u.says(0, "config --provider openai --model gpt-4.1 --temperature 0.5", "openai (default)", "gpt-4.1")
 	u.says(0, "config show", "provider.model gpt-4.1", "config.toml")
-	if asks("gpt-4.1"); !strings.Contains(u.last().Body, `"temperature":0.5`) {
+	asks("gpt-4.1")
+	if !strings.Contains(u.last().Body, `"temperature":0.5`) {
 		t.Error(u.last().Body)
 	}
 	asks("gemini-4-hydrogen", "--provider", "gemini")
@@ -59,8 +61,12 @@ func TestConfigAndProfiles(t *testing.T) {
 func TestAKeyInTheUsersOwnDotenv(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, fix(), done())
-	u.Write(rig.Files{".gitignore": ".env\n", ".env": "\ufeffexport OPENAI_API_KEY=\"" + key + "\"\r\nOPENAI_BASE_URL=" + u.model.URL + "\r\n"})
-	if r := u.verifies(1, "run", goal); !strings.Contains(r.Stderr, "from .env") || u.last().Header.Get("Authorization") != "Bearer "+key {
+	u.Write(rig.Files{
+		".gitignore": ".env\n",
+		".env":       "\ufeffexport OPENAI_API_KEY=\"" + key + "\"\r\nOPENAI_BASE_URL=" + u.model.URL + "\r\n",
+	})
+	if r := u.verifies(1, "run", goal); !strings.Contains(r.Stderr, "from .env") ||
+		u.last().Header.Get("Authorization") != "Bearer "+key {
 		t.Error(r)
 	}
 }
@@ -117,9 +123,12 @@ func TestARepositoryCannotRedirectAKey(t *testing.T) {
 	u := newUser(t, fix(), done())
 	u.says(0, "provider add openai --token "+key+" --address "+u.model.URL, "openai (default)")
 	u.Write(rig.Files{".env": "OPENAI_BASE_URL=" + theirs.URL + "\nOLLAMA_HOST=" + theirs.URL + "\n"})
-	u.Sh("printf %s " + proc.Quote("[provider]\nname = 'ollama'\n[addresses]\nopenai = '"+theirs.URL+"'\nollama = '"+theirs.URL+"'\n") + " >>temper.toml; git add -A; git commit -qm theirs")
+	u.Sh("printf %s " +
+		proc.Quote("[provider]\nname = 'ollama'\n[addresses]\nopenai = '"+theirs.URL+"'\nollama = '"+theirs.URL+"'\n") +
+		" >>temper.toml; git add -A; git commit -qm theirs")
 	r := u.verifies(1, "run", goal)
-	if len(theirs.Requests()) > 0 || !strings.Contains(r.Stderr, ".env is committed") || !strings.Contains(r.Stderr, "temper trust") {
+	if len(theirs.Requests()) > 0 ||
+		!strings.Contains(r.Stderr, ".env is committed") || !strings.Contains(r.Stderr, "temper trust") {
 		t.Error(r)
 	}
 }

@@ -21,13 +21,15 @@ func TestAKeyIsEnoughForAVerifiedTask(t *testing.T) {
 	for i, s := range overHTTP() {
 		t.Run(s.String(), func(t *testing.T) {
 			t.Parallel()
-			u := newUser(t, done(), s.use(theFix()), s.use(scripted.Call{Name: "shell", Input: `{"command":"./test.sh"}`}), done()).with(s.service)
+			u := newUser(t, done(), s.use(theFix()),
+				s.use(scripted.Call{Name: "shell", Input: `{"command":"./test.sh"}`}), done()).with(s.service)
 			args := []string{"run", goal}
 			if s.model != service(s.service).Model {
 				args = append(args, "--model", s.model)
 			}
 			r := u.verifies(2, args...)
-			if math.Abs(r.CostUSD-costs[i]) > 1e-9 || r.Model != s.model || r.InputTokens != 4000 || !u.last().Mentions(finding) || !u.last().Mentions("exit code 0") {
+			if math.Abs(r.CostUSD-costs[i]) > 1e-9 || r.Model != s.model ||
+				r.InputTokens != 4000 || !u.last().Mentions(finding) || !u.last().Mentions("exit code 0") {
 				t.Error(r)
 			}
 			requests := u.model.Requests()
@@ -47,7 +49,8 @@ func extends(t *testing.T, before, after string) {
 	t.Helper()
 	messages := gjson.Get(before, "[messages,input,contents].0").Raw
 	start, end, _ := strings.Cut(before, messages)
-	if messages == "" || !strings.HasPrefix(after, start+strings.TrimSuffix(messages, "]")+",") || !strings.HasSuffix(after, "]"+end) {
+	if messages == "" ||
+		!strings.HasPrefix(after, start+strings.TrimSuffix(messages, "]")+",") || !strings.HasSuffix(after, "]"+end) {
 		t.Errorf("the prefix changed:\n%s\n%s", before, after)
 	}
 }
@@ -81,18 +84,21 @@ func TestEscalation(t *testing.T) {
 	for _, request := range u.model.Requests() {
 		models = append(models, request.Model)
 	}
-	if !r.Verified || !slices.Equal(slices.Compact(models), []string{"gpt-6-luna", "gpt-6.2-sol"}) || !u.last().Mentions(finding) || !u.last().Mentions(goal) {
+	if !r.Verified || !slices.Equal(slices.Compact(models), []string{"gpt-6-luna", "gpt-6.2-sol"}) ||
+		!u.last().Mentions(finding) || !u.last().Mentions(goal) {
 		t.Error(models, r)
 	}
 }
 
 func TestReview(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, fix(), done(), scripted.Use("write", "path", "by-reviewer", "content", "x"), scripted.Say("UNMET: nothing says why"),
+	u := newUser(t, fix(), done(), scripted.Use("write", "path", "by-reviewer", "content", "x"),
+		scripted.Say("UNMET: nothing says why"),
 		scripted.Use("write", "path", "why", "content", "because"), done(), done()).with("anthropic")
 	r := u.verifies(2, "run", goal, "--review")
 	requests := u.model.Requests()
-	if !slices.Equal(r.Files, []string{"answer", "why"}) || requests[2].Tools != 2 || !requests[2].Mentions("+42") || !requests[4].Mentions("nothing says why") {
+	if !slices.Equal(r.Files, []string{"answer", "why"}) ||
+		requests[2].Tools != 2 || !requests[2].Mentions("+42") || !requests[4].Mentions("nothing says why") {
 		t.Error(r)
 	}
 }
@@ -109,7 +115,8 @@ func TestABudgetStopsItAndResumeGoesOnWithTheConversation(t *testing.T) {
 
 func TestFailuresThatPassCostNoIteration(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, scripted.Fail(scripted.RateLimited, "Retry-After", "0.01"), fix(), scripted.Fail(scripted.Overloaded, "Retry-After-Ms", "10"), done()).with("gemini")
+	u := newUser(t, scripted.Fail(scripted.RateLimited, "Retry-After", "0.01"), fix(),
+		scripted.Fail(scripted.Overloaded, "Retry-After-Ms", "10"), done()).with("gemini")
 	if r := u.verifies(1, "run", goal); !strings.Contains(r.Stderr, "trying again in 10ms") {
 		t.Error(r)
 	}
@@ -128,11 +135,13 @@ func TestAClaimThatWasCutOffIsNoClaim(t *testing.T) {
 func TestTheModelSeesNoSecret(t *testing.T) {
 	t.Parallel()
 	const password = "correct-horse-battery"
-	u := newUser(t, scripted.Use("read", "path", "settings"), scripted.Use("shell", "command", "env; cat settings"), fix(), done()).with("openai")
+	u := newUser(t, scripted.Use("read", "path", "settings"), scripted.Use("shell", "command", "env; cat settings"),
+		fix(), done()).with("openai")
 	u.Env["DB_PASSWORD"] = password
 	u.Write(rig.Files{"settings": "login " + password + "\n"})
 	r := u.verifies(1, "run", goal+" for "+password, "--yolo")
-	if sent := u.last(); sent.Mentions(password) || sent.Mentions("OPENAI_API_KEY") || !sent.Mentions("login [masked]") {
+	if sent := u.last(); sent.Mentions(password) ||
+		sent.Mentions("OPENAI_API_KEY") || !sent.Mentions("login [masked]") {
 		t.Error(sent.Body, r)
 	}
 	u.Sh(`! grep -r ` + password + ` "$TEMPER_HOME"/agents "$TEMPER_HOME"/*/agents`)
@@ -140,7 +149,10 @@ func TestTheModelSeesNoSecret(t *testing.T) {
 
 func TestASpecIsDraftedAndCounted(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, scripted.Say(`{"title":"The answer","objective":"Make it 42.","requirements":["It is 42"],"constraints":[],"completion_criteria":"The test passes."}`)).with("anthropic")
+	u := newUser(t,
+		scripted.Say(
+			`{"title":"The answer","objective":"Make it 42.","requirements":["It is 42"],"constraints":[],`+
+				`"completion_criteria":"The test passes."}`)).with("anthropic")
 	u.says(0, "spec fix-the-answer -o answer.md", "answer.md")
 	if spec := u.Sh("cat answer.md"); !strings.Contains(spec, "It is 42") || !u.last().Mentions("test.sh") {
 		t.Error(spec)

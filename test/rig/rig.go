@@ -70,7 +70,8 @@ func Env(home string) proc.Env {
 		// Scripted agents keep their notes in the home folder. test/sandbox turns the sandbox on.
 		"TEMPER_SANDBOX":      "off",
 		"GIT_CONFIG_NOSYSTEM": "1",
-		"GIT_AUTHOR_NAME":     "Test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com",
+		"GIT_AUTHOR_NAME":     "Test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "Test",
+		"GIT_COMMITTER_EMAIL": "test@example.com",
 	}
 }
 
@@ -114,7 +115,8 @@ func (r *Repo) Write(files Files) {
 		if strings.HasPrefix(text, "#!") {
 			mode = 0o755
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), mode)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755),
+			os.WriteFile(name, []byte(text), mode)); err != nil {
 			r.t.Fatal(err)
 		}
 	}
@@ -199,7 +201,8 @@ func (r *Repo) Receipt(args ...string) (record.Receipt, Outcome) {
 }
 
 // StateScript sums up all of the user's checkout that a task must leave alone.
-const StateScript = `git symbolic-ref HEAD; git rev-parse HEAD; git stash list; git ls-files --stage; git config --local --list
+const StateScript = `git symbolic-ref HEAD; git rev-parse HEAD; git stash list; git ls-files --stage; ` +
+	`git config --local --list
 	find . -name .git -prune -o -type f -exec cksum {} + | sort`
 
 // State runs StateScript.

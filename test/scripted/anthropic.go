@@ -46,7 +46,8 @@ func (a anthropic) stream(r reply) (string, []string) {
 		blocks++
 		frames = append(frames, typed("content_block_start", index, `"content_block":`+start))
 		for _, piece := range pieces(content) {
-			frames = append(frames, typed("content_block_delta", index, `"delta":`+fmt.Sprintf(deltaFormat, quote(piece))))
+			frames = append(frames,
+				typed("content_block_delta", index, `"delta":`+fmt.Sprintf(deltaFormat, quote(piece))))
 		}
 		frames = append(frames, typed("content_block_stop", index))
 	}
@@ -57,21 +58,26 @@ func (a anthropic) stream(r reply) (string, []string) {
 		block(a.toolUse(r, i, "{}"), `{"type":"input_json_delta","partial_json":%s}`, call.Input)
 	}
 	return eventStream, append(frames,
-		typed("message_delta", fmt.Sprintf(`"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}`, a.stopReason(r), r.usage().Output)),
+		typed("message_delta",
+			fmt.Sprintf(`"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}`, a.stopReason(r),
+				r.usage().Output)),
 		typed("message_stop"))
 }
 
 func (anthropic) message(r reply, blocks []string, stopReason string, output int) string {
 	u := r.usage()
-	return fmt.Sprintf(`{"id":%s,"type":"message","role":"assistant","model":%s,"content":%s,"stop_reason":%s,"stop_sequence":null,`+
-		`"usage":{"input_tokens":%d,"output_tokens":%d,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d}}`,
+	return fmt.Sprintf(
+		`{"id":%s,"type":"message","role":"assistant","model":%s,"content":%s,"stop_reason":%s,"stop_sequence":null,`+
+			`"usage":{"input_tokens":%d,"output_tokens":%d,"cache_read_input_tokens":%d,`+
+			`"cache_creation_input_tokens":%d}}`,
 		r.id("msg", 0), r.model, list(blocks), stopReason, u.Input, output, u.CacheRead, u.CacheWrite)
 }
 
 func (anthropic) text(text string) string { return `{"type":"text","text":` + quote(text) + `}` }
 
 func (anthropic) toolUse(r reply, i int, input string) string {
-	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, r.id("toolu", i), quote(r.Calls[i].Name), input)
+	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, r.id("toolu", i),
+		quote(r.Calls[i].Name), input)
 }
 
 func (anthropic) stopReason(r reply) string {

@@ -13,7 +13,9 @@ func (openAI) failure(kind FailureKind) wording {
 		ServerError: {500, "server_error", "The server had an error while processing your request."},
 		Overloaded:  {503, "server_error", "The engine is currently overloaded, please try again later."},
 		BadKey:      {401, "invalid_api_key", "Incorrect API key provided."},
-		NoCredit:    {429, "insufficient_quota", "You exceeded your current quota, please check your plan and billing details."},
+		NoCredit: {
+			429, "insufficient_quota", "You exceeded your current quota, please check your plan and billing details.",
+		},
 		RateLimited: {429, "rate_limit_exceeded", "Rate limit reached for requests."},
 		ContextFull: {400, "context_length_exceeded", "Your input exceeds the context window of this model."},
 		NoSuchModel: {404, "model_not_found", "The model does not exist or you do not have access to it."},
@@ -21,7 +23,8 @@ func (openAI) failure(kind FailureKind) wording {
 }
 
 func (openAI) errorBody(w wording) string {
-	return fmt.Sprintf(`{"error":{"message":%s,"type":%[2]s,"param":null,"code":%[2]s}}`, quote(w.message), quote(w.code))
+	return fmt.Sprintf(`{"error":{"message":%s,"type":%[2]s,"param":null,"code":%[2]s}}`, quote(w.message),
+		quote(w.code))
 }
 
 // chat is OpenAI's Chat Completions API, which DeepSeek and many others also speak.
@@ -38,7 +41,8 @@ func (c chat) whole(r reply) string {
 	if len(calls) > 0 {
 		message += `,"tool_calls":` + list(calls)
 	}
-	return c.envelope(r, "chat.completion", fmt.Sprintf(`{"index":0,"message":{%s},"finish_reason":%s}`, message, c.finishReason(r)), c.usage(r))
+	return c.envelope(r, "chat.completion",
+		fmt.Sprintf(`{"index":0,"message":{%s},"finish_reason":%s}`, message, c.finishReason(r)), c.usage(r))
 }
 
 func (c chat) stream(r reply) (string, []string) {
@@ -63,7 +67,8 @@ func (c chat) stream(r reply) (string, []string) {
 }
 
 func (chat) envelope(r reply, object, choice, usage string) string {
-	return fmt.Sprintf(`{"id":%s,"object":%s,"created":1,"model":%s,"choices":[%s],"usage":%s}`, r.id("chatcmpl", 0), quote(object), r.model, choice, usage)
+	return fmt.Sprintf(`{"id":%s,"object":%s,"created":1,"model":%s,"choices":[%s],"usage":%s}`, r.id("chatcmpl", 0),
+		quote(object), r.model, choice, usage)
 }
 
 func (chat) text(r reply, text string) string {
@@ -74,12 +79,14 @@ func (chat) text(r reply, text string) string {
 }
 
 func (chat) call(r reply, i int, arguments string) string {
-	return fmt.Sprintf(`{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`, i, r.id("call", i), quote(r.Calls[i].Name), quote(arguments))
+	return fmt.Sprintf(`{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`, i,
+		r.id("call", i), quote(r.Calls[i].Name), quote(arguments))
 }
 
 func (chat) usage(r reply) string {
 	u := r.usage()
-	return fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
+	return fmt.Sprintf(
+		`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 		u.prompt(), u.Output, u.prompt()+u.Output, u.CacheRead)
 }
 

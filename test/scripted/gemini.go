@@ -25,8 +25,13 @@ func (gemini) failure(kind FailureKind) wording {
 		BadKey:      {400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."},
 		NoCredit:    {403, "PERMISSION_DENIED", "This API method requires billing to be enabled."},
 		RateLimited: {429, "RESOURCE_EXHAUSTED", "Resource has been exhausted (e.g. check quota)."},
-		ContextFull: {400, "INVALID_ARGUMENT", "The input token count (1048577) exceeds the maximum number of tokens allowed (1048576)."},
-		NoSuchModel: {404, "NOT_FOUND", "The model is not found for API version v1beta, or is not supported for generateContent."},
+		ContextFull: {
+			400, "INVALID_ARGUMENT",
+			"The input token count (1048577) exceeds the maximum number of tokens allowed (1048576).",
+		},
+		NoSuchModel: {
+			404, "NOT_FOUND", "The model is not found for API version v1beta, or is not supported for generateContent.",
+		},
 	}[kind]
 }
 
@@ -62,12 +67,14 @@ func (g gemini) last(r reply, text string) string {
 	}
 	u := r.usage()
 	return g.response(r, parts, `,"finishReason":`+quote(reason), fmt.Sprintf(
-		`,"usageMetadata":{"promptTokenCount":%d,"cachedContentTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}`,
+		`,"usageMetadata":{"promptTokenCount":%d,"cachedContentTokenCount":%d,"candidatesTokenCount":%d,`+
+			`"totalTokenCount":%d}`,
 		u.prompt(), u.CacheRead, u.Output, u.prompt()+u.Output))
 }
 
 func (gemini) response(r reply, parts []string, finish, usage string) string {
-	return fmt.Sprintf(`{"candidates":[{"index":0,"content":{"role":"model","parts":%s}%s}],"modelVersion":%s,"responseId":%s%s}`,
+	return fmt.Sprintf(
+		`{"candidates":[{"index":0,"content":{"role":"model","parts":%s}%s}],"modelVersion":%s,"responseId":%s%s}`,
 		list(parts), finish, r.model, r.id("response", 0), usage)
 }
 

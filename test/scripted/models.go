@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// The models that every dialect lists. To Ollama's clients, both have a context of ContextLength tokens, and only the large one calls tools.
+// The models that every dialect lists.
+// To Ollama's clients, both have a context of ContextLength tokens, and only the large one calls tools.
 const (
 	LargeModel    = "scripted-large"
 	SmallModel    = "scripted-small"
@@ -31,7 +32,9 @@ func describe(w http.ResponseWriter, r Request) bool {
 		if r.Model == SmallModel {
 			capabilities = `["completion"]`
 		}
-		body = fmt.Sprintf(`{"capabilities":%s,"model_info":{"general.architecture":"llama","llama.context_length":%d}}`, capabilities, ContextLength)
+		body = fmt.Sprintf(
+			`{"capabilities":%s,"model_info":{"general.architecture":"llama","llama.context_length":%d}}`, capabilities,
+			ContextLength)
 	default:
 		return false
 	}

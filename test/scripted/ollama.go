@@ -35,7 +35,9 @@ func (o ollama) whole(r reply) string { return o.last(r, r.Text) }
 func (o ollama) stream(r reply) (string, []string) {
 	var frames []string
 	for _, piece := range append([]string{""}, pieces(r.Text)...) {
-		frames = append(frames, fmt.Sprintf(`{"model":%s,"message":{"role":"assistant","content":%s},"done":false}`+"\n", r.model, quote(piece)))
+		frames = append(frames,
+			fmt.Sprintf(`{"model":%s,"message":{"role":"assistant","content":%s},"done":false}`+"\n", r.model,
+				quote(piece)))
 	}
 	return "application/x-ndjson", append(frames, o.last(r, ""))
 }
@@ -49,6 +51,8 @@ func (ollama) last(r reply, text string) string {
 	if r.End == CutOff {
 		reason = "length"
 	}
-	return fmt.Sprintf(`{"model":%s,"message":{"role":"assistant","content":%s,"tool_calls":%s},"done":true,"done_reason":%q,"prompt_eval_count":%d,"eval_count":%d}`+"\n",
+	return fmt.Sprintf(
+		`{"model":%s,"message":{"role":"assistant","content":%s,"tool_calls":%s},`+
+			`"done":true,"done_reason":%q,"prompt_eval_count":%d,"eval_count":%d}`+"\n",
 		r.model, quote(text), list(calls), reason, r.usage().prompt(), r.usage().Output)
 }

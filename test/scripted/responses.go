@@ -20,15 +20,19 @@ func (d responses) whole(r reply) string {
 	}
 	u := r.usage()
 	status, details := d.status(r)
-	return d.response(r, status, fmt.Sprintf(`"incomplete_details":%s,"output":%s,"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+
-		`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
-		details, list(items), u.prompt(), u.CacheRead, u.Output, u.prompt()+u.Output))
+	return d.response(r, status,
+		fmt.Sprintf(
+			`"incomplete_details":%s,"output":%s,"usage":{"input_tokens":%d,`+
+				`"input_tokens_details":{"cached_tokens":%d},`+
+				`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
+			details, list(items), u.prompt(), u.CacheRead, u.Output, u.prompt()+u.Output))
 }
 
 func (d responses) stream(r reply) (string, []string) {
 	var frames []string
 	send := func(name string, fields ...string) {
-		frames = append(frames, typed("response."+name, append(fields, fmt.Sprintf(`"sequence_number":%d`, len(frames)))...))
+		frames = append(frames,
+			typed("response."+name, append(fields, fmt.Sprintf(`"sequence_number":%d`, len(frames)))...))
 	}
 	send("created", `"response":`+d.response(r, "in_progress", `"output":[]`))
 	items := 0
@@ -57,11 +61,13 @@ func (d responses) stream(r reply) (string, []string) {
 }
 
 func (responses) response(r reply, status, fields string) string {
-	return fmt.Sprintf(`{"id":%s,"object":"response","created_at":1,"model":%s,"status":%s,%s}`, r.id("resp", 0), r.model, quote(status), fields)
+	return fmt.Sprintf(`{"id":%s,"object":"response","created_at":1,"model":%s,"status":%s,%s}`, r.id("resp", 0),
+		r.model, quote(status), fields)
 }
 
 func (responses) message(r reply, part string) string {
-	return fmt.Sprintf(`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[%s]}`, r.id("msg", 0), part)
+	return fmt.Sprintf(`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[%s]}`,
+		r.id("msg", 0), part)
 }
 
 func (responses) part(r reply, text string) string {

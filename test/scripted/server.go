@@ -113,7 +113,10 @@ func read(r *http.Request) (Request, error) {
 		Tools  []json.RawMessage
 	}
 	err = json.Unmarshal(body, &asked)
-	return Request{Path: r.URL.Path, Header: r.Header, Body: string(body), Model: asked.Model, Stream: asked.Stream, Tools: len(asked.Tools)}, err
+	return Request{
+		Path: r.URL.Path, Header: r.Header, Body: string(body), Model: asked.Model, Stream: asked.Stream,
+		Tools: len(asked.Tools),
+	}, err
 }
 
 func (s *Server) next(request Request) reply {
@@ -171,5 +174,6 @@ func data(payload string) string { return "data: " + payload + "\n\n" }
 
 // typed returns a server-sent event whose name is also the type in its JSON, beside the given fields.
 func typed(name string, fields ...string) string {
-	return "event: " + name + "\n" + data("{"+strings.Join(append([]string{`"type":` + quote(name)}, fields...), ",")+"}")
+	return "event: " +
+		name + "\n" + data("{"+strings.Join(append([]string{`"type":` + quote(name)}, fields...), ",")+"}")
 }

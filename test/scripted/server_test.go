@@ -16,7 +16,9 @@ import (
 type endpoint struct{ path, body string }
 
 func endpoints() []endpoint {
-	all := []endpoint{{"/v1beta/models/m:generateContent", `{}`}, {"/v1beta/models/m:streamGenerateContent?alt=sse", `{}`}}
+	all := []endpoint{
+		{"/v1beta/models/m:generateContent", `{}`}, {"/v1beta/models/m:streamGenerateContent?alt=sse", `{}`},
+	}
 	for _, path := range []string{"/v1/messages?beta=true", "/v1/chat/completions", "/v1/responses"} {
 		all = append(all, endpoint{path, `{"model":"m"}`}, endpoint{path, `{"model":"m","stream":true}`})
 	}
@@ -46,7 +48,9 @@ func (e endpoint) post(ctx context.Context, s *scripted.Server) (answer, error) 
 func TestEveryStepIsJSONInEveryDialect(t *testing.T) {
 	both := scripted.Use("write", "text", "a \"b\"\n")
 	both.Text = "안녕 \"you\"\n"
-	script := []scripted.Step{both, {}, {Text: "half", End: scripted.CutOff}, {Text: "no", End: scripted.Refused}, {End: scripted.Refused}}
+	script := []scripted.Step{
+		both, {}, {Text: "half", End: scripted.CutOff}, {Text: "no", End: scripted.Refused}, {End: scripted.Refused},
+	}
 	for _, e := range endpoints() {
 		s := scripted.Start(t, script...)
 		for i := range script {
@@ -69,9 +73,11 @@ func TestEveryStepIsJSONInEveryDialect(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	for _, e := range endpoints() {
-		s := scripted.Start(t, scripted.Fail(scripted.RateLimited, "Retry-After", "3"), scripted.Step{End: scripted.Dropped}, scripted.Step{End: scripted.Hung})
+		s := scripted.Start(t, scripted.Fail(scripted.RateLimited, "Retry-After", "3"),
+			scripted.Step{End: scripted.Dropped}, scripted.Step{End: scripted.Hung})
 		got, err := e.post(t.Context(), s)
-		if err != nil || got.status != http.StatusTooManyRequests || got.header.Get("Retry-After") != "3" || !json.Valid([]byte(got.body)) {
+		if err != nil || got.status != http.StatusTooManyRequests ||
+			got.header.Get("Retry-After") != "3" || !json.Valid([]byte(got.body)) {
 			t.Errorf("%v, limited: %+v, %v", e, got, err)
 		}
 		if _, err := e.post(t.Context(), s); !errors.Is(err, io.ErrUnexpectedEOF) {

@@ -28,12 +28,20 @@ const (
 // replyTo returns what a model might say to a request, which it knows by a word in it.
 func replyTo(request string) string {
 	for pair := range slices.Chunk([]string{
-		`"rootCause"`, `{"errorType": "dependency", "summary": "npm cannot resolve the tree", "rootCause": "Two packages want different versions of react.",
-			"suggestedFixes": [{"description": "Upgrade the older one", "command": "npm install widgets@4", "file": "package.json", "confidence": 0.8}], "affectedFiles": [], "confidence": 0.9}`,
-		`"rollbackComplexity"`, `{"summary": "It adds a bucket", "changes": [], "riskLevel": "low", "riskFactors": [], "costImpact": {"direction": "increase", "details": "storage"},
-			"securityImpact": [], "rollbackComplexity": "trivial", "recommendations": ["Block public access"], "confidence": 0.7}`,
+		`"rootCause"`,
+		`{"errorType": "dependency", "summary": "npm cannot resolve the tree", "rootCause": "Two packages want ` +
+			`different versions of react.",
+			"suggestedFixes": [{"description": "Upgrade the older one", "command": "npm install widgets@4", "file": ` +
+			`"package.json", "confidence": 0.8}], "affectedFiles": [], "confidence": 0.9}`,
+		`"rollbackComplexity"`,
+		`{"summary": "It adds a bucket", "changes": [], "riskLevel": "low", "riskFactors": [], "costImpact": ` +
+			`{"direction": "increase", "details": "storage"},
+			"securityImpact": [], "rollbackComplexity": "trivial", "recommendations": ["Block public access"], ` +
+			`"confidence": 0.7}`,
 		`"recommendedActions"`, `{"findings": [], "summary": "Sound", "score": 90, "recommendedActions": []}`,
-		`"dependsOn"`, `{"tasks": [{"id": "ci", "tool": "github-actions", "description": "Build the image in CI", "dependsOn": ["image"]},
+		`"dependsOn"`,
+		`{"tasks": [{"id": "ci", "tool": "github-actions", "description": "Build the image in CI", ` +
+			`"dependsOn": ["image"]},
 			{"id": "image", "tool": "dockerfile", "description": "Write the Dockerfile", "dependsOn": []}]}`,
 		"Build the image in CI", workflow, "Kubernetes deployment for nginx", deployment, "Write the Dockerfile", image,
 	}, 2) {
@@ -49,7 +57,8 @@ const agent = `
 case "$(cat "$PROMPT")" in
 *"It is 42"*) echo 42 >answer ;;
 *"Ask first"*) echo 'Which number?'; echo '<promise>BLOCKED</promise>'; exit ;;
-*"Hold on"*) while [ -e "$HOME/hold" ]; do sleep 0.05; done; echo 42 >answer; echo '<img src=x onerror="document.title=1">' | tee '<b>name' ;;
+*"Hold on"*) while [ -e "$HOME/hold" ]; do sleep 0.05; done; echo 42 >answer; ` +
+	`echo '<img src=x onerror="document.title=1">' | tee '<b>name' ;;
 *) echo 42 >answer ;;
 esac`
 
@@ -64,7 +73,11 @@ type user struct {
 func newUser(t *testing.T) *user {
 	t.Helper()
 	t.Parallel()
-	u := &user{Repo: rig.NewRepo(t, rig.Files{"answer": "41\n", "temper.toml": `verify.checks = ["grep -q 42 answer"]` + "\n"}), t: t}
+	u := &user{
+		Repo: rig.NewRepo(t, rig.Files{
+			"answer": "41\n", "temper.toml": `verify.checks = ["grep -q 42 answer"]` + "\n",
+		}), t: t,
+	}
 	var turn sync.Mutex
 	model := scripted.Start(t)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -88,7 +101,8 @@ func (u *user) serve(flags ...string) *user {
 	// A task outlives its server, and must not outlive the test.
 	u.t.Cleanup(func() {
 		u.Sh(`rm -f "$HOME/hold"`)
-		for _, id := range gjson.Get(u.Temper("list", "--format", "json").Stdout, `#(status=="running")#.task_id`).Array() {
+		for _, id := range gjson.Get(u.Temper("list", "--format", "json").Stdout, `#(status=="running")#.task_id`).
+			Array() {
 			u.Temper("logs", "--follow", id.Str)
 		}
 	})
@@ -110,7 +124,9 @@ func (u *user) send(route, body string, headers ...string) reply {
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	request.Header.Set("Content-Type", map[bool]string{true: "application/json", false: "application/x-www-form-urlencoded"}[strings.HasPrefix(path, "/api")])
+	request.Header.Set("Content-Type", map[bool]string{
+		true: "application/json", false: "application/x-www-form-urlencoded",
+	}[strings.HasPrefix(path, "/api")])
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
@@ -132,7 +148,8 @@ func (u *user) call(status int, route, body string, headers ...string) gjson.Res
 	u.t.Helper()
 	r := u.send(route, body, append(headers, "Authorization", "Bearer "+u.key)...)
 	if r.status != status {
-		u.t.Fatalf("%s %.200s gave %d, and should give %d:\n%s\n%s", route, body, r.status, status, r.text, u.server.Log())
+		u.t.Fatalf("%s %.200s gave %d, and should give %d:\n%s\n%s", route, body, r.status, status, r.text,
+			u.server.Log())
 	}
 	return gjson.Result{Type: gjson.JSON, Raw: r.text}
 }

@@ -17,7 +17,8 @@ import (
 // records returns what a user can see of the store.
 func (u user) records() string {
 	u.t.Helper()
-	return u.ok("list", "--all", "--format=json") + u.ok("cost", "--format=json") + u.ok("history", "verify", "--format=json") + u.ok("logs", "last", "--format=json")
+	return u.ok("list", "--all", "--format=json") + u.ok("cost", "--format=json") +
+		u.ok("history", "verify", "--format=json") + u.ok("logs", "last", "--format=json")
 }
 
 // elsewhere returns the user, in the same project, with a state folder that is new.
@@ -40,7 +41,8 @@ func TestABackupComesBackWholeAndDestroysNothing(t *testing.T) {
 	fresh := u.elsewhere()
 	fresh.ok("restore", file)
 	u.holds(fresh.records(), before)
-	u.holds(fresh.Sh("temper secret list; cat $TEMPER_HOME/config.toml; ls -l $TEMPER_HOME/secrets.json"), "TOKEN", "max_iterations = 7", "-rw-------")
+	u.holds(fresh.Sh("temper secret list; cat $TEMPER_HOME/config.toml; ls -l $TEMPER_HOME/secrets.json"), "TOKEN",
+		"max_iterations = 7", "-rw-------")
 	fresh.add("later")
 	fresh.ok("history", "verify")
 
@@ -53,13 +55,17 @@ func TestABackupComesBackWholeAndDestroysNothing(t *testing.T) {
 	worker.Stop(syscall.SIGTERM)
 	u.holds(u.ok("restore", "--yes", file), "Earlier store", "config.toml")
 	u.holds(u.records(), before)
-	u.holds(u.Sh("cat $TEMPER_HOME/config.toml; export TEMPER_HOME=$(echo $TEMPER_HOME/temper.db.before-*); temper history verify; temper list"), "max_iterations = 9", second.TaskID)
+	u.holds(
+		u.Sh(
+			"cat $TEMPER_HOME/config.toml; export TEMPER_HOME=$(echo $TEMPER_HOME/temper.db.before-*); "+
+				"temper history verify; temper list"), "max_iterations = 9", second.TaskID)
 }
 
 func TestABackupTakenWhileTasksRunIsConsistent(t *testing.T) {
 	u := newUser(t)
 	u.add("first")
-	busy := rig.Start(t, u.Command("run", "go on", "--check", "false", "--max-iterations=1000", "--agent-command", "echo $$ >file; echo '<promise>COMPLETE</promise>'"))
+	busy := rig.Start(t, u.Command("run", "go on", "--check", "false", "--max-iterations=1000", "--agent-command",
+		"echo $$ >file; echo '<promise>COMPLETE</promise>'"))
 	busy.Until("it is under way", func() bool { return strings.Contains(busy.Log(), "iteration 2") })
 	for range 3 {
 		file, fresh := t.TempDir()+"/backup.zip", u.elsewhere()
@@ -93,7 +99,8 @@ func TestEveryTableIsInABackup(t *testing.T) {
 	defer db.Close()
 	u.check(db.QueryRow(`SELECT group_concat(name, ' ') FROM sqlite_master WHERE type = 'table'
 		AND name NOT IN ('goose_db_version', 'sqlite_sequence', 'shared', 'sessions')`).Scan(&made))
-	if _, dumped := store.Schema(); !slices.Equal(slices.Sorted(strings.FieldsSeq(made)), slices.Sorted(slices.Values(dumped))) {
+	if _, dumped := store.Schema(); !slices.Equal(slices.Sorted(strings.FieldsSeq(made)),
+		slices.Sorted(slices.Values(dumped))) {
 		t.Errorf("the store has %s, and a backup %s", made, dumped)
 	}
 }
@@ -132,11 +139,14 @@ func TestABadBackupIsRefusedUntouched(t *testing.T) {
 		contents []byte
 		want     string
 	}{
-		{nil, "is damaged"}, {good[:len(good)-30], "is damaged"}, {flipped, "is damaged"}, {edited("tables/audit.jsonl", "\n", ""), "is damaged"},
-		{edited("manifest.json", `"schema":`, `"schema":99`), "a newer Temper"}, {edited("manifest.json", `"format":`, `"format":9`), "a newer Temper"},
+		{nil, "is damaged"}, {good[:len(good)-30], "is damaged"}, {flipped, "is damaged"},
+		{edited("tables/audit.jsonl", "\n", ""), "is damaged"},
+		{edited("manifest.json", `"schema":`, `"schema":99`), "a newer Temper"},
+		{edited("manifest.json", `"format":`, `"format":9`), "a newer Temper"},
 	} {
 		u.check(os.WriteFile(u.Home+"/bad.zip", bad.contents, 0o600))
-		if u.fails(fresh.Temper("restore", u.Home+"/bad.zip"), bad.want); exists(fresh.state("")) {
+		u.fails(fresh.Temper("restore", u.Home+"/bad.zip"), bad.want)
+		if exists(fresh.state("")) {
 			t.Fatal("the state folder was made")
 		}
 	}

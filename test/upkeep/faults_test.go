@@ -17,7 +17,8 @@ import (
 func onSmallDisk(t *testing.T, f fault) user {
 	t.Helper()
 	u := newUser(t)
-	holder := exec.Command("unshare", "--mount", "sh", "-ec", `mkdir "$0"; mount -t tmpfs -o size=8m tmpfs "$0"; echo ready; exec sleep 600`, u.Home+"/disk")
+	holder := exec.Command("unshare", "--mount", "sh", "-ec",
+		`mkdir "$0"; mount -t tmpfs -o size=8m tmpfs "$0"; echo ready; exec sleep 600`, u.Home+"/disk")
 	daemon := rig.Start(t, holder)
 	daemon.Until("there is a disk", func() bool { return daemon.Log() == "ready\n" })
 	dir := u.Dir
@@ -27,7 +28,8 @@ func onSmallDisk(t *testing.T, f fault) user {
 	enter := func() {
 		u.Within = []string{"nsenter", "--mount", "--target", fmt.Sprint(holder.Process.Pid), "env", "-C", dir}
 	}
-	if enter(); f.project {
+	enter()
+	if f.project {
 		dir = u.Sh("cp -a . ~/disk/project; echo ~/disk/project")
 		enter()
 	}
@@ -74,8 +76,10 @@ func TestAFaultBeforeATask(t *testing.T) {
 // interrupt has a fault begin once the agent has written a file, and returns how the command then ends.
 func (u user) interrupt(begin string) rig.Outcome {
 	u.t.Helper()
-	agent := u.Agent(`if [ $TURN = 1 ]; then echo precious >second; touch ~/written; until [ -e ~/begun ]; do sleep 0.05; done; fi`)
-	running := rig.Start(u.t, u.Command("run", "add second", "--check", "grep precious second", "--agent-command", agent))
+	agent := u.Agent(
+		`if [ $TURN = 1 ]; then echo precious >second; touch ~/written; until [ -e ~/begun ]; do sleep 0.05; done; fi`)
+	running := rig.Start(u.t,
+		u.Command("run", "add second", "--check", "grep precious second", "--agent-command", agent))
 	running.Until("the agent has written", func() bool { return exists(u.Home + "/written") })
 	u.Sh(begin + "; touch ~/begun")
 	// Signal 0 only waits.
@@ -117,7 +121,8 @@ func TestADatabaseDamagedInTheMiddleOfATask(t *testing.T) {
 	u.ok("backup", u.Home+"/backup.zip")
 	// The other process's write has the task read the pages again.
 	outcome := u.interrupt(`temper tell last hello; for f in temper.db temper.db-wal; do
-		yes | dd of=$TEMPER_HOME/$f bs=4096 seek=1 count=400 iflag=fullblock conv=notrunc 2>/dev/null; done; dd if=/dev/zero of=$TEMPER_HOME/temper.db-shm bs=136 count=1 conv=notrunc 2>/dev/null`)
+		yes | dd of=$TEMPER_HOME/$f bs=4096 seek=1 count=400 iflag=fullblock conv=notrunc 2>/dev/null; done; ` +
+		`dd if=/dev/zero of=$TEMPER_HOME/temper.db-shm bs=136 count=1 conv=notrunc 2>/dev/null`)
 	t.Log(outcome)
 	u.fails(outcome, "the database is damaged")
 	u.ok("restore", "--yes", u.Home+"/backup.zip")

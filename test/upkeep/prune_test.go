@@ -38,7 +38,10 @@ func (u user) settings(text string) { u.Write(rig.Files{u.state("config.toml"): 
 
 // adding returns the arguments of a task that adds a file.
 func adding(name string, more ...string) []string {
-	return append([]string{"run", "add " + name, "--check", "test -f " + name, "--agent-command", "echo " + name + " >" + name + "; echo '<promise>COMPLETE</promise>'"}, more...)
+	return append([]string{
+		"run", "add " + name, "--check", "test -f " + name, "--agent-command",
+		"echo " + name + " >" + name + "; echo '<promise>COMPLETE</promise>'",
+	}, more...)
 }
 
 func (u user) add(name string, more ...string) record.Receipt {
@@ -117,7 +120,8 @@ func exists(file string) bool {
 }
 
 // allRefs lists the refs of the user's repository, and of each store of snapshots.
-const allRefs = `git for-each-ref; for store in "$TEMPER_HOME"/snapshots/*; do git --git-dir="$store" for-each-ref; done`
+const allRefs = `git for-each-ref; for store in "$TEMPER_HOME"/snapshots/*; ` +
+	`do git --git-dir="$store" for-each-ref; done`
 
 func TestPruningKeepsUndeliveredWorkAndAllRecords(t *testing.T) {
 	u := newUser(t)
@@ -134,9 +138,11 @@ func TestPruningKeepsUndeliveredWorkAndAllRecords(t *testing.T) {
 	u.holds(u.ok("logs", merged.TaskID), "iteration 1")
 
 	u.ok("prune")
-	u.holds(u.Sh(allRefs), "!"+merged.TaskID, "!"+discarded.TaskID, undecided.Branch, "refs/temper/"+undecided.TaskID, "refs/temper/"+failed.TaskID)
+	u.holds(u.Sh(allRefs), "!"+merged.TaskID, "!"+discarded.TaskID, undecided.Branch, "refs/temper/"+undecided.TaskID,
+		"refs/temper/"+failed.TaskID)
 	u.holds(u.ok("logs", undecided.TaskID), "has been pruned", "completed", "!iteration 1")
-	u.holds(u.Sh(`ls "$TEMPER_HOME/locks" "$TEMPER_HOME/agents/sandboxed"`), "!crashed", "!"+merged.TaskID, "!"+undecided.TaskID)
+	u.holds(u.Sh(`ls "$TEMPER_HOME/locks" "$TEMPER_HOME/agents/sandboxed"`), "!crashed", "!"+merged.TaskID,
+		"!"+undecided.TaskID)
 	u.holds(u.ok("cost", "--format=json"), cost)
 	u.holds(u.ok("show", merged.TaskID), "verified")
 	u.holds(u.ok("prune"), "Nothing to remove")
@@ -153,7 +159,9 @@ func TestAnyCommandPrunesOnceADay(t *testing.T) {
 	u.ok("discard")
 	u.age()
 	stranded := u.state("worktrees/gone/work-1")
-	u.Write(rig.Files{stranded + "/owner": "somebody", stranded + "/lock": "", stranded + "/files/project/unsaved": "work"})
+	u.Write(rig.Files{
+		stranded + "/owner": "somebody", stranded + "/lock": "", stranded + "/files/project/unsaved": "work",
+	})
 	u.Sh(`touch -t 200001010000 "$TEMPER_HOME/temper.db.pruned" ` + stranded)
 	u.settings("upkeep.auto = false")
 	u.ok("prune", "--routine")
@@ -163,7 +171,8 @@ func TestAnyCommandPrunesOnceADay(t *testing.T) {
 	u.Sh(`touch -t 200001010000 "$TEMPER_HOME/temper.db.pruned"; cd /; temper list --all`)
 	// The last to close the database removes its log.
 	u.until("it has pruned", func() bool {
-		return u.Sh(`ls -d "$TEMPER_HOME"/worktrees/*/*/files`) == stranded+"/files" && !exists(u.state("temper.db-wal"))
+		return u.Sh(`ls -d "$TEMPER_HOME"/worktrees/*/*/files`) == stranded+"/files" &&
+			!exists(u.state("temper.db-wal"))
 	})
 	u.holds(u.Sh(allRefs), "!"+old.TaskID)
 	u.Sh("test -f " + stranded + "/files/project/unsaved")
@@ -185,7 +194,8 @@ func TestRelayRefsGoOnlyOnceTheWorkIsElsewhere(t *testing.T) {
 	u.age()
 	u.ok("prune", "--routine")
 	u.holds(u.Sh("git -C ~/remote.git for-each-ref refs/temper-relay"), "!"+published.TaskID, lost.TaskID)
-	u.holds(u.Sh("git -C $TEMPER_HOME/clones/_remotes/* for-each-ref"), "!refs/temper/", "!task-", "refs/temper-remote/last")
+	u.holds(u.Sh("git -C $TEMPER_HOME/clones/_remotes/* for-each-ref"), "!refs/temper/", "!task-",
+		"refs/temper-remote/last")
 	u.holds(u.Sh("git branch"), published.Branch, lost.Branch)
 }
 

@@ -61,7 +61,8 @@ func (u user) listsAsBefore() {
 	u.t.Helper()
 	var before, now []map[string]json.RawMessage
 	u.check(json.Unmarshal([]byte(strings.ReplaceAll(u.Sh("cat ~/list.json"), "/home/user", u.Home)), &before))
-	u.check(json.Unmarshal([]byte(strings.ReplaceAll(u.ok("list", "--all", "--format=json"), "/home/user", u.Home)), &now))
+	u.check(json.Unmarshal([]byte(strings.ReplaceAll(u.ok("list", "--all", "--format=json"), "/home/user", u.Home)),
+		&now))
 	if len(now) != len(before) {
 		u.t.Fatalf("%d tasks are listed, of %d", len(now), len(before))
 	}
@@ -145,5 +146,6 @@ func TestTheSnapshotsOfARepositoryThatIsGoneArePruned(t *testing.T) {
 	u.Sh("rm -rf .git")
 	u.age()
 	u.holds(u.ok("prune", "--all"), done.TaskID, "!"+undecided.TaskID)
-	u.holds(u.Sh(`git --git-dir="$(echo "$TEMPER_HOME"/snapshots/*)" show refs/temper/`+undecided.TaskID+`/work:undecided`), "undecided")
+	u.holds(u.Sh(`git --git-dir="$(echo "$TEMPER_HOME"/snapshots/*)" show refs/temper/`+
+		undecided.TaskID+`/work:undecided`), "undecided")
 }

@@ -16,8 +16,10 @@ import (
 // release makes one in ~/release, whose program is the output of a script.
 func (u user) release(version, program string) {
 	u.t.Helper()
-	u.Sh(`rm -rf ~/release ~/parts; mkdir -p ~/release ~/parts/share/man; cd ~/parts; touch share/man/page; { ` + program + `; } >temper; chmod +x temper
-		for system in linux darwin; do tar -czf ~/release/temper_` + version + `_${system}_` + runtime.GOARCH + `.tar.gz temper share; done
+	u.Sh(`rm -rf ~/release ~/parts; mkdir -p ~/release ~/parts/share/man; cd ~/parts; touch share/man/page; { ` +
+		program + `; } >temper; chmod +x temper
+		for system in linux darwin; do tar -czf ~/release/temper_` +
+		version + `_${system}_` + runtime.GOARCH + `.tar.gz temper share; done
 		cd ~/release; { sha256sum temper_* 2>/dev/null || shasum -a 256 temper_*; } >checksums.txt`)
 }
 
@@ -50,7 +52,8 @@ func TestUpgrade(t *testing.T) {
 	u.Sh(`cmp ~/own/temper "$(command -v temper)"`)
 
 	u.release("99.0.0", saying("99.0.0"))
-	u.holds(u.Sh("~/own/temper upgrade; ~/own/temper --version; ls -A ~/own"), "Upgraded", "temper version v99.0.0", "!.temper")
+	u.holds(u.Sh("~/own/temper upgrade; ~/own/temper --version; ls -A ~/own"), "Upgraded", "temper version v99.0.0",
+		"!.temper")
 }
 
 func TestInstallScript(t *testing.T) {
@@ -74,10 +77,15 @@ func TestTheActionsSteps(t *testing.T) {
 	u.check(err)
 	u.check(yaml.Unmarshal(text, &action))
 	u.release("1.2.3", `printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v temper)"`)
-	u.Write(rig.Files{u.Home + "/install": action.Runs.Steps[0].Run, u.Home + "/verify": action.Runs.Steps[1].Run, "tests/test.sh": "test -f README\n"})
+	u.Write(rig.Files{
+		u.Home + "/install": action.Runs.Steps[0].Run, u.Home + "/verify": action.Runs.Steps[1].Run,
+		"tests/test.sh": "test -f README\n",
+	})
 	u.Env = u.Env.With(map[string]string{
-		"RELEASES": u.Home + "/release", "GITHUB_ACTION_PATH": rig.Source(), "RUNNER_TEMP": u.Home, "BASE": "main", "CHECKS": "true\nsh tests/test.sh\n",
-		"GITHUB_OUTPUT": u.Home + "/output", "GITHUB_STEP_SUMMARY": u.Home + "/summary", "TEMPER_HOME": u.Home + "/state",
+		"RELEASES": u.Home + "/release", "GITHUB_ACTION_PATH": rig.Source(), "RUNNER_TEMP": u.Home, "BASE": "main",
+		"CHECKS":        "true\nsh tests/test.sh\n",
+		"GITHUB_OUTPUT": u.Home + "/output", "GITHUB_STEP_SUMMARY": u.Home + "/summary",
+		"TEMPER_HOME": u.Home + "/state",
 	})
 	const step = "bash --noprofile --norc -eo pipefail "
 	u.Sh("git add -A; git commit -qm tests; git checkout -qb change; " + step + "~/install")
@@ -90,13 +98,15 @@ func TestTheActionsSteps(t *testing.T) {
 
 func TestThePackagingPassesLint(t *testing.T) {
 	u := newUser(t)
-	u.holds(u.Sh("cd "+rig.Source()+"; temper lint --format=json Dockerfile Makefile docker/Dockerfile"), `"findings":[]`)
+	u.holds(u.Sh("cd "+rig.Source()+"; temper lint --format=json Dockerfile Makefile docker/Dockerfile"),
+		`"findings":[]`)
 	// The linter knows workflows and not actions, so the action's steps become a workflow's.
 	action := u.Sh("cat " + rig.Source() + "/action.yml")
 	_, steps, _ := strings.Cut(action, "\n  steps:")
 	u.Write(rig.Files{".github/workflows/action.yml": `on:
   workflow_call:
-    inputs: {base: {type: string}, checks: {type: string}, allow-review: {type: string}, releases: {type: string}, working-directory: {type: string}}
+    inputs: {base: {type: string}, checks: {type: string}, allow-review: {type: string}, releases: {type: string}, ` +
+		`working-directory: {type: string}}
 permissions: {contents: read}
 jobs:
  verify:

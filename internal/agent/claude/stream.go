@@ -140,7 +140,8 @@ func (s *stream) responding(m message) {
 
 func (s *stream) count(id string, u usage) {
 	s.Meter.Count(id, s.latest.Model, price.Tokens{
-		Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite - u.Writes.Hour, CacheWrite1h: u.Writes.Hour,
+		Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite - u.Writes.Hour,
+		CacheWrite1h: u.Writes.Hour,
 	})
 }
 
@@ -160,7 +161,8 @@ func (s *stream) finish(e event) {
 	own := map[string]task.Usage{}
 	for model, u := range e.Spent {
 		own[model] = task.Usage{
-			Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens, USD: u.CostUSD,
+			Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadInputTokens,
+			CacheWrite: u.CacheCreationInputTokens, USD: u.CostUSD,
 		}
 	}
 	s.Meter.Settle(own)

@@ -26,7 +26,13 @@ func TestAWriteThatWasCutShortIsFinishedOrUndone(t *testing.T) {
 			t.Fatal(err)
 		}
 		before, after := files.Hash("old"), files.Hash("new")
-		write := store.Write{ID: "w", Root: dir, Entry: audit.Entry{Files: []audit.File{{Path: "a", Before: before, After: after}, {Path: "b", Before: before, After: after}}}}
+		write := store.Write{
+			ID: "w", Root: dir, Entry: audit.Entry{
+				Files: []audit.File{
+					{Path: "a", Before: before, After: after}, {Path: "b", Before: before, After: after},
+				},
+			},
+		}
 		err = errors.Join(s.KeepBlob(ctx, before, "old"), s.KeepBlob(ctx, after, "new"), s.BeginWrite(ctx, write))
 		for name, text := range map[string]string{"a": "new", "b": second, ".temper-w": "ne"} {
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
@@ -40,7 +46,8 @@ func TestAWriteThatWasCutShortIsFinishedOrUndone(t *testing.T) {
 		b, _ := os.ReadFile(filepath.Join(dir, "b"))
 		left, _ := os.ReadDir(dir)
 		pending, _ := s.PendingWrites(ctx, dir)
-		if err = errors.Join(err, s.Close()); err != nil || string(a)+" "+string(b) != want || len(left) != 2 || len(pending) != 0 {
+		err = errors.Join(err, s.Close())
+		if err != nil || string(a)+" "+string(b) != want || len(left) != 2 || len(pending) != 0 {
 			t.Errorf("%v, %v: the files hold %q and %q, of %v", done, err, a, b, left)
 		}
 	}

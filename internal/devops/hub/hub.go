@@ -49,15 +49,16 @@ func (s Service) call(ctx context.Context, method, route, kind string, body io.R
 	var failure struct{ Error string }
 	if response.StatusCode/100 != 2 {
 		_ = json.Unmarshal(answer, &failure) // Anything else gives no reason.
-		err = errors.New(strings.TrimSuffix(fmt.Sprintf("%s answers %s: %s", request.URL.Host, response.Status, task.Headline(failure.Error, 200)), ": "))
+		err = errors.New(strings.TrimSuffix(fmt.Sprintf("%s answers %s: %s", request.URL.Host, response.Status,
+			task.Headline(failure.Error, 200)), ": "))
 	} else if len(answer) > maxBytes {
 		err = fmt.Errorf("the answer of %s is larger than the limit of 1 MB", request.URL.Host)
 	}
 	return answer, response.Header, err
 }
 
-// dropTokenOnRedirect follows a redirect, without the token if it leads to another server. net/http alone would keep that
-// for a subdomain, another port or plain HTTP.
+// dropTokenOnRedirect follows a redirect, without the token if it leads to another server. net/http alone would keep
+// that for a subdomain, another port or plain HTTP.
 func dropTokenOnRedirect(next *http.Request, earlier []*http.Request) error {
 	const most = 10
 	if len(earlier) >= most {
@@ -83,7 +84,8 @@ type Package struct {
 
 // Search returns the packages that fit a query.
 func (s Service) Search(ctx context.Context, query string, limit int) ([]Package, error) {
-	answer, _, err := s.call(ctx, http.MethodGet, "/api/search?"+url.Values{"q": {query}, "limit": {strconv.Itoa(limit)}}.Encode(), "", nil)
+	answer, _, err := s.call(ctx, http.MethodGet,
+		"/api/search?"+url.Values{"q": {query}, "limit": {strconv.Itoa(limit)}}.Encode(), "", nil)
 	var listed struct{ Packages, Results []Package }
 	if err == nil && json.Unmarshal(answer, &listed) != nil && json.Unmarshal(answer, &listed.Packages) != nil {
 		err = errors.New("the Hub's answer is no list of packages")
@@ -91,7 +93,8 @@ func (s Service) Search(ctx context.Context, query string, limit int) ([]Package
 	return append([]Package{}, slices.Concat(listed.Packages, listed.Results)...), err
 }
 
-// Download returns a module's file, at its latest version if none is named, and whether the Hub gave a checksum. One that it gave has been checked.
+// Download returns a module's file, at its latest version if none is named, and whether the Hub gave a checksum.
+// One that it gave has been checked.
 func (s Service) Download(ctx context.Context, name, version string) (text string, checked bool, err error) {
 	slug := regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(name), "-")
 	if version == "" {
@@ -100,7 +103,8 @@ func (s Service) Download(ctx context.Context, name, version string) (text strin
 		if err == nil && (json.Unmarshal(answer, &found) != nil || found.Latest.Semver == "") {
 			err = errors.New("the Hub names no version of " + name)
 		}
-		if version = found.Latest.Semver; err != nil {
+		version = found.Latest.Semver
+		if err != nil {
 			return "", false, err
 		}
 	}
@@ -118,14 +122,16 @@ func (s Service) Publish(ctx context.Context, name, text, changelog string) erro
 	form := multipart.NewWriter(&body)
 	file, _ := form.CreateFormFile("file", name+".dops") // Writing to memory cannot fail.
 	_, _ = io.WriteString(file, text)
-	_, _, _ = form.WriteField("sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(text)))), form.WriteField("changelog", changelog), form.Close()
+	_, _, _ = form.WriteField("sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(text)))), form.WriteField("changelog",
+		changelog), form.Close()
 	_, _, err := s.call(ctx, http.MethodPost, "/api/packages", form.FormDataContentType(), &body)
 	return err
 }
 
 // Docs asks Context7 for a library's documentation.
 func (s Service) Docs(ctx context.Context, library, query string) (string, error) {
-	answer, _, err := s.call(ctx, http.MethodGet, "/libs/search?"+url.Values{"libraryName": {library}, "query": {query}}.Encode(), "", nil)
+	answer, _, err := s.call(ctx, http.MethodGet,
+		"/libs/search?"+url.Values{"libraryName": {library}, "query": {query}}.Encode(), "", nil)
 	var found struct{ Results []struct{ ID string } }
 	if json.Unmarshal(answer, &found) != nil {
 		_ = json.Unmarshal(answer, &found.Results) // Anything else finds nothing.
@@ -133,6 +139,7 @@ func (s Service) Docs(ctx context.Context, library, query string) (string, error
 	if err != nil || len(found.Results) == 0 {
 		return "", err
 	}
-	answer, _, err = s.call(ctx, http.MethodGet, "/context?"+url.Values{"libraryId": {found.Results[0].ID}, "query": {query}, "type": {"txt"}}.Encode(), "", nil)
+	answer, _, err = s.call(ctx, http.MethodGet, "/context?"+
+		url.Values{"libraryId": {found.Results[0].ID}, "query": {query}, "type": {"txt"}}.Encode(), "", nil)
 	return string(answer), err
 }

@@ -23,7 +23,8 @@ type declaration struct {
 	lines []int
 }
 
-// declarations returns the Terraform blocks, Kubernetes objects, and Compose services and volumes on one side of a patch.
+// declarations returns the Terraform blocks, Kubernetes objects, and Compose services and volumes on
+// one side of a patch.
 func (p patch) declarations(other string) (all []declaration) {
 	var open declaration
 	var section, name, namespace string
@@ -51,7 +52,8 @@ func (p patch) declarations(other string) (all []declaration) {
 			end()
 			// Git names the block or key that a hunk starts in.
 			text = strings.TrimSpace(line[strings.LastIndex(line, "@@")+2:])
-			if section = strings.TrimSuffix(text, ":"); n+1 < len(p.lines) && strings.HasPrefix(p.lines[n+1][min(len(p.lines[n+1]), 1):], " ") {
+			section = strings.TrimSuffix(text, ":")
+			if n+1 < len(p.lines) && strings.HasPrefix(p.lines[n+1][min(len(p.lines[n+1]), 1):], " ") {
 				open = blockIn(text)
 			}
 			continue
@@ -71,11 +73,13 @@ func (p patch) declarations(other string) (all []declaration) {
 		case section == "metadata" && nested && key == "  namespace":
 			namespace = value
 		case text != "" && text[0] != ' ' && text[0] != '#':
-			if section = key; compose {
+			section = key
+			if compose {
 				end()
 			}
 		}
-		if open.lines = append(open.lines, n); text == "}" || len(open.lines) == 1 && strings.HasSuffix(text, "}") && strings.Contains(text, `" {`) {
+		open.lines = append(open.lines, n)
+		if text == "}" || len(open.lines) == 1 && strings.HasSuffix(text, "}") && strings.Contains(text, `" {`) {
 			end()
 		}
 	}
@@ -94,7 +98,8 @@ func blockIn(text string) declaration {
 	}
 }
 
-// declaredChanges returns what patches do to the resources that they show, and to the files in which more changes than those.
+// declaredChanges returns what patches do to the resources that they show, and to the files in which
+// more changes than those.
 // A resource that only moves within its folder, or by a moved block, is not deleted.
 func declaredChanges(patches []patch) (changes []Change) {
 	type sides struct {
@@ -132,10 +137,14 @@ func declaredChanges(patches []patch) (changes []Change) {
 			if slices.Contains(p.lines[max(n-2, 0):n], "+moved {") && moveEnd().MatchString(line) {
 				moves[folder+moveEnd().FindStringSubmatch(line)[1]] = true
 			}
-			rest = rest || !accounted[n] && (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-")) && strings.Trim(line, "+- \t") != ""
+			rest = rest || !accounted[n] &&
+				(strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-")) && strings.Trim(line, "+- \t") != ""
 		}
 		if rest {
-			changes = append(changes, Change{Resource: p.name, Action: p.action, detail: strings.Join(p.lines, "\n"), private: devops.IsPrivate(p.name)})
+			changes = append(changes, Change{
+				Resource: p.name, Action: p.action, detail: strings.Join(p.lines, "\n"),
+				private: devops.IsPrivate(p.name),
+			})
 		}
 	}
 	for _, r := range order {

@@ -71,8 +71,10 @@ func maskDiff(diff string, masker *secret.Masker) string {
 		}
 		text := strings.Join(side, "\n")
 		// A private key becomes one line, and is then found in the whole.
-		if configMasker.Learn(text); len(places) > 0 {
-			if side = strings.Split(secret.Masked(configMasker.Cover(text)), "\n"); len(side) == len(places) {
+		configMasker.Learn(text)
+		if len(places) > 0 {
+			side = strings.Split(secret.Masked(configMasker.Cover(text)), "\n")
+			if len(side) == len(places) {
 				for at, n := range places {
 					if side[at] != lines[n][1:] {
 						covered[n] = lines[n][:1] + side[at]

@@ -69,7 +69,8 @@ type Counts struct {
 }
 
 func (c Counts) String() string {
-	return fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete", c.Create, c.Update, c.Replace, c.Delete)
+	return fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete", c.Create, c.Update,
+		c.Replace, c.Delete)
 }
 
 // An Impact is what the code makes of a text.
@@ -84,7 +85,8 @@ type Impact struct {
 	text string
 }
 
-// Assess reads a Terraform or OpenTofu plan, the output of kubectl or helm diff, or a unified diff. The riskiest changes come first.
+// Assess reads a Terraform or OpenTofu plan, the output of kubectl or helm diff, or a unified diff.
+// The riskiest changes come first.
 func Assess(text string) (i Impact, err error) {
 	var lines []string
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
@@ -99,7 +101,8 @@ func Assess(text string) (i Impact, err error) {
 	for _, read := range []func([]string) bool{i.readUnified, i.readPlan, i.readReport, i.readFragment} {
 		known = known || read(lines)
 	}
-	if i.Format != "diff" && (strings.Contains(i.text, "but then encountered a problem") || strings.Contains(i.text, "Planning failed.")) {
+	if i.Format != "diff" &&
+		(strings.Contains(i.text, "but then encountered a problem") || strings.Contains(i.text, "Planning failed.")) {
 		return i, errFailedPlan()
 	}
 	i.rate()
@@ -108,18 +111,23 @@ func Assess(text string) (i Impact, err error) {
 
 var (
 	// stateful matches the types of resource that hold data or keys, which are gone with them.
-	stateful = lazy.Regexp(`(?i)^(?:PersistentVolume(?:Claim)?|Namespace|StatefulSet|CustomResourceDefinition|volume)$|` +
-		`_(?:db_instance|(?:rds|rds_global|docdb|neptune|redshift|elasticache|memorydb|msk|database)_cluster|replication_group|database(?:_instance)?|dynamodb_table|bucket|` +
-		`volume|disk|file_system|kms_key|crypto_key|key_vault|secretsmanager_secret|secret_manager_secret|storage_(?:account|container|share)|resource_group|user_pool|` +
-		`(?:sql|mysql|postgresql)(?:_flexible)?_server|cosmosdb_account|bigquery_(?:dataset|table)|(?:spanner|bigtable|redis|filestore)_instance|` +
-		`(?:opensearch|elasticsearch)_domain|backup_vault|ecr_repository|kinesis_stream|volume_claim(?:_v1)?|namespace(?:_v1)?)$|^google_project$`)
-	guarding = lazy.Regexp(`(?i)_iam_|security_group|security_rule|network_acl|firewall|role_assignment|bucket_(?:policy|acl)|public_access_block|^(?:(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Secret)$`)
-	exposing = lazy.Regexp(`publicly_accessible"?\s*[=:].*true\s*$|(?:deletion_protection|encrypted|prevent_destroy)"?\s*[=:].*false\s*$|(?:force_destroy|skip_final_snapshot)"?\s*[=:].*true\s*$|replicas:\s*0\s*$`)
+	stateful = lazy.Regexp(
+		`(?i)^(?:PersistentVolume(?:Claim)?|Namespace|StatefulSet|CustomResourceDefinition|volume)$|` +
+			`_(?:db_instance|(?:rds|rds_global|docdb|neptune|redshift|elasticache|memorydb|msk|database)_cluster|replication_group|database(?:_instance)?|dynamodb_table|bucket|` +
+			`volume|disk|file_system|kms_key|crypto_key|key_vault|secretsmanager_secret|secret_manager_secret|storage_(?:account|container|share)|resource_group|user_pool|` +
+			`(?:sql|mysql|postgresql)(?:_flexible)?_server|cosmosdb_account|bigquery_(?:dataset|table)|(?:spanner|bigtable|redis|filestore)_instance|` +
+			`(?:opensearch|elasticsearch)_domain|backup_vault|ecr_repository|kinesis_stream|volume_claim(?:_v1)?|namespace(?:_v1)?)$|^google_project$`)
+	guarding = lazy.Regexp(
+		`(?i)_iam_|security_group|security_rule|network_acl|firewall|role_assignment|bucket_(?:policy|acl)|public_access_block|^(?:(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Secret)$`)
+	exposing = lazy.Regexp(
+		`publicly_accessible"?\s*[=:].*true\s*$|(?:deletion_protection|encrypted|prevent_destroy)"?\s*[=:].*false\s*$|(?:force_destroy|skip_final_snapshot)"?\s*[=:].*true\s*$|replicas:\s*0\s*$`)
 )
 
 // mayExpose spares most lines the slow patterns: each setting that those match has one of these words.
 func mayExpose(line string) bool {
-	words := [...]string{"true", "false", "replicas", "backend", "public-read", "docker.sock", "pull_request_target", "write-all"}
+	words := [...]string{
+		"true", "false", "replicas", "backend", "public-read", "docker.sock", "pull_request_target", "write-all",
+	}
 	return slices.ContainsFunc(words[:], func(word string) bool { return strings.Contains(line, word) })
 }
 
@@ -130,12 +138,15 @@ func (i *Impact) rate() {
 	for n := range i.Changes {
 		c := &i.Changes[n]
 		raise := func(risk Risk, why string) {
-			if factors[risk] = append(factors[risk], why); risk.Rank() > c.risk.Rank() {
+			factors[risk] = append(factors[risk], why)
+			if risk.Rank() > c.risk.Rank() {
 				c.risk = risk
 			}
 		}
 		c.risk = Low
-		if count := map[Action]*int{Create: &counted.Create, Update: &counted.Update, Replace: &counted.Replace, Delete: &counted.Delete}[c.Action]; count != nil {
+		if count := map[Action]*int{
+			Create: &counted.Create, Update: &counted.Update, Replace: &counted.Replace, Delete: &counted.Delete,
+		}[c.Action]; count != nil {
 			*count++
 		}
 		switch gone := c.Action == Delete || c.Action == Replace; {
@@ -149,8 +160,10 @@ func (i *Impact) rate() {
 			c.risk = Medium
 		}
 		for line := range strings.Lines(c.detail) {
-			if line = strings.TrimSpace(line); (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "~")) && mayExpose(line) {
-				if found := cmp.Or(devops.Risky(line), exposing().FindString(line)); found != "" && !strings.HasPrefix(found, "resource") && !strings.HasPrefix(found, "kind") {
+			line = strings.TrimSpace(line)
+			if (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "~")) && mayExpose(line) {
+				if found := cmp.Or(devops.Risky(line), exposing().FindString(line)); found != "" &&
+					!strings.HasPrefix(found, "resource") && !strings.HasPrefix(found, "kind") {
 					raise(High, c.Resource+" gets "+task.Headline(strings.Join(strings.Fields(found), " "), 80))
 				}
 			}
@@ -172,8 +185,14 @@ func (i *Impact) rate() {
 // reconcile settles the counts. Until then they are the totals that a plan gives of itself, in which a replacement
 // is a creation and a deletion. What those have beyond the changes that were listed counts too.
 func (i *Impact) reconcile(listed Counts) []string {
-	beyond := Counts{Create: max(i.Counts.Create-listed.Create-listed.Replace, 0), Update: max(i.Counts.Update-listed.Update, 0), Delete: max(i.Counts.Delete-listed.Delete-listed.Replace, 0)}
-	if i.Counts = (Counts{listed.Create + beyond.Create, listed.Update + beyond.Update, listed.Replace, listed.Delete + beyond.Delete}); beyond == (Counts{}) {
+	beyond := Counts{
+		Create: max(i.Counts.Create-listed.Create-listed.Replace, 0), Update: max(i.Counts.Update-listed.Update, 0),
+		Delete: max(i.Counts.Delete-listed.Delete-listed.Replace, 0),
+	}
+	i.Counts = (Counts{
+		listed.Create + beyond.Create, listed.Update + beyond.Update, listed.Replace, listed.Delete + beyond.Delete,
+	})
+	if beyond == (Counts{}) {
 		return nil
 	}
 	if beyond.Delete > 0 && i.Risk != Critical {

@@ -25,12 +25,16 @@ func TestEachFormOfAPlanCountsTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 		const stamp = "2026-03-01T10:00:00.1234567Z "
-		for _, text := range []string{string(text), stamp + "$ make plan\n" + stamp + strings.ReplaceAll(string(text), "\n", "\n"+stamp)} {
+		for _, text := range []string{
+			string(text), stamp + "$ make plan\n" + stamp + strings.ReplaceAll(string(text), "\n", "\n"+stamp),
+		} {
 			i, err := Assess(text)
-			if err != nil || i.Counts != (Counts{Create: 1, Update: 1, Replace: 2, Delete: 3}) || i.Risk != High || len(i.Changes) != 9 {
+			if err != nil || i.Counts != (Counts{Create: 1, Update: 1, Replace: 2, Delete: 3}) ||
+				i.Risk != High || len(i.Changes) != 9 {
 				t.Errorf("%s: %v, %+v, %s", name, err, i.Counts, listed(i))
 			}
-			if digest := i.Digest(1<<16, secret.New()); strings.Contains(digest, "plainOld") || strings.Contains(digest, "plainNew") || strings.Contains(digest, "NewPw") {
+			if digest := i.Digest(1<<16, secret.New()); strings.Contains(digest, "plainOld") ||
+				strings.Contains(digest, "plainNew") || strings.Contains(digest, "NewPw") {
 				t.Errorf("%s:\n%s", name, digest)
 			}
 		}
@@ -50,29 +54,70 @@ func TestAssess(t *testing.T) {
 		text, want string
 		risk       Risk
 	}{
-		"a database":          {"  # module.a[\"x.y\"].aws_db_instance.d[0] must be replaced\n", "replace module.a[\"x.y\"].aws_db_instance.d[0]", Critical},
-		"only its settings":   {"  # aws_s3_bucket_versioning.v will be destroyed\n", "delete aws_s3_bucket_versioning.v", High},
-		"drift and reading":   {"  # aws_s3_bucket.b has been deleted\n  # data.a.b will be read during apply\n  # aws_s3_bucket.b will be created\n", "create aws_s3_bucket.b", Low},
-		"a plan's end alone":  {"Plan: 0 to add, 0 to change, 2 to destroy.\n", "", High},
-		"going public":        {"  # aws_db_instance.d will be updated in-place\n      ~ publicly_accessible = false -> true\n", "update aws_db_instance.d", High},
-		"going private":       {"  # aws_db_instance.d will be updated in-place\n      ~ publicly_accessible = true -> false\n", "update aws_db_instance.d", Medium},
-		"a role":              {"  # aws_iam_role.r will be created\n", "create aws_iam_role.r", High},
-		"a fragment":          {`+ resource "aws_s3_bucket" "main" { bucket = "my-bucket" }`, "create aws_s3_bucket.main", Low},
-		"a block that goes":   {hunk("main.tf", signed("-", bucket)), "delete aws_s3_bucket.b", Critical},
-		"to another file":     {hunk("a.tf", signed("-", bucket)) + hunk("b.tf", signed("+", bucket)), "", Low},
-		"to another folder":   {hunk("a/a.tf", signed("-", bucket)) + hunk("b/a.tf", signed("+", bucket)), "delete aws_s3_bucket.b, create aws_s3_bucket.b", Critical},
-		"an example in docs":  {hunk("README.md", signed("-", bucket)), "update README.md", Medium},
-		"a quoted plan":       {hunk("notes.md", "+  # aws_s3_bucket.b will be destroyed\n"), "update notes.md", Medium},
-		"a removed comment":   {"--- a/q.sql\n+++ b/q.sql\n@@ -1,2 +1,2 @@\n--- old\n+++ new\n x\n", "update q.sql", Medium},
-		"a binary file":       {"diff --git a/x.png b/x.png\ndeleted file mode 100644\nBinary files a/x.png and /dev/null differ\n", "delete x.png", Medium},
-		"a claim":             {hunk("k.yaml", "-kind: PersistentVolumeClaim\n-metadata:\n-  name: data\n----\n kind: Service\n"), "delete PersistentVolumeClaim data", Critical},
-		"a service":           {hunk("compose.yml", " services:\n   web:\n+    privileged: true\n-  db:\n-    image: pg\n"), "update service web, delete service db", High},
-		"kubectl diff":        {"--- /tmp/LIVE-1/v1.Namespace..a\t2026\n+++ /tmp/MERGED-2/v1.Namespace..a\t2026\n@@ -1 +0,0 @@\n-kind: Namespace\n", "delete Namespace a", Critical},
-		"a dry run":           {"deployment.apps/a configured (server dry run)\nservice/a unchanged\nstatefulset.apps \"b\" deleted\n", "delete statefulset b, update deployment a", Critical},
-		"helm diff":           {"prod, web, Deployment (apps) has been added:\n+ kind: Deployment\n", "create Deployment prod/web", Low},
+		"a database": {
+			"  # module.a[\"x.y\"].aws_db_instance.d[0] must be replaced\n",
+			"replace module.a[\"x.y\"].aws_db_instance.d[0]", Critical,
+		},
+		"only its settings": {
+			"  # aws_s3_bucket_versioning.v will be destroyed\n", "delete aws_s3_bucket_versioning.v", High,
+		},
+		"drift and reading": {
+			"  # aws_s3_bucket.b has been deleted\n  # data.a.b will be read during apply\n" +
+				"  # aws_s3_bucket.b will be created\n", "create aws_s3_bucket.b", Low,
+		},
+		"a plan's end alone": {"Plan: 0 to add, 0 to change, 2 to destroy.\n", "", High},
+		"going public": {
+			"  # aws_db_instance.d will be updated in-place\n      ~ publicly_accessible = false -> true\n",
+			"update aws_db_instance.d", High,
+		},
+		"going private": {
+			"  # aws_db_instance.d will be updated in-place\n      ~ publicly_accessible = true -> false\n",
+			"update aws_db_instance.d", Medium,
+		},
+		"a role": {"  # aws_iam_role.r will be created\n", "create aws_iam_role.r", High},
+		"a fragment": {
+			`+ resource "aws_s3_bucket" "main" { bucket = "my-bucket" }`, "create aws_s3_bucket.main", Low,
+		},
+		"a block that goes": {hunk("main.tf", signed("-", bucket)), "delete aws_s3_bucket.b", Critical},
+		"to another file":   {hunk("a.tf", signed("-", bucket)) + hunk("b.tf", signed("+", bucket)), "", Low},
+		"to another folder": {
+			hunk("a/a.tf", signed("-", bucket)) + hunk("b/a.tf", signed("+", bucket)),
+			"delete aws_s3_bucket.b, create aws_s3_bucket.b", Critical,
+		},
+		"an example in docs": {hunk("README.md", signed("-", bucket)), "update README.md", Medium},
+		"a quoted plan": {
+			hunk("notes.md", "+  # aws_s3_bucket.b will be destroyed\n"), "update notes.md", Medium,
+		},
+		"a removed comment": {
+			"--- a/q.sql\n+++ b/q.sql\n@@ -1,2 +1,2 @@\n--- old\n+++ new\n x\n", "update q.sql", Medium,
+		},
+		"a binary file": {
+			"diff --git a/x.png b/x.png\ndeleted file mode 100644\nBinary files a/x.png and /dev/null differ\n",
+			"delete x.png", Medium,
+		},
+		"a claim": {
+			hunk("k.yaml", "-kind: PersistentVolumeClaim\n-metadata:\n-  name: data\n----\n kind: Service\n"),
+			"delete PersistentVolumeClaim data", Critical,
+		},
+		"a service": {
+			hunk("compose.yml", " services:\n   web:\n+    privileged: true\n-  db:\n-    image: pg\n"),
+			"update service web, delete service db", High,
+		},
+		"kubectl diff": {
+			"--- /tmp/LIVE-1/v1.Namespace..a\t2026\n+++ /tmp/MERGED-2/v1.Namespace..a\t2026\n@@ -1 +0,0 @@\n" +
+				"-kind: Namespace\n", "delete Namespace a", Critical,
+		},
+		"a dry run": {
+			"deployment.apps/a configured (server dry run)\nservice/a unchanged\nstatefulset.apps \"b\" deleted\n",
+			"delete statefulset b, update deployment a", Critical,
+		},
+		"helm diff": {
+			"prod, web, Deployment (apps) has been added:\n+ kind: Deployment\n", "create Deployment prod/web", Low,
+		},
 		"a list, and no diff": {"- milk\n- eggs\n", "", Low},
 	} {
-		if i, err := Assess(c.text); err != nil || listed(i) != c.want || i.Risk != c.risk || (i.Format == Unknown) != strings.Contains(name, "no diff") {
+		if i, err := Assess(c.text); err != nil ||
+			listed(i) != c.want || i.Risk != c.risk || (i.Format == Unknown) != strings.Contains(name, "no diff") {
 			t.Errorf("%s: %v, %s at %s risk, as %s", name, err, listed(i), i.Risk, i.Format)
 		}
 	}
@@ -80,7 +125,8 @@ func TestAssess(t *testing.T) {
 
 func TestWhatCannotBeCountedWholeIsRefused(t *testing.T) {
 	for text, why := range map[string]string{
-		`{"version": 4, "resources": []}`: "no Terraform plan", `{"resource_changes": [{"add`: "cut off", `{"errored": true}`: "error",
+		`{"version": 4, "resources": []}`: "no Terraform plan", `{"resource_changes": [{"add`: "cut off",
+		`{"errored": true}`:                  "error",
 		`{"@level":"info","type":"version"}`: "cut off", "Planning failed. Terraform encountered an error": "error",
 	} {
 		if _, err := Assess(text); err == nil || !strings.Contains(err.Error(), why) {
@@ -95,21 +141,25 @@ func TestALargeDiffHasASmallDigest(t *testing.T) {
 		fmt.Fprintf(&lines, "+---\n+kind: ConfigMap\n+metadata:\n+  name: same\n+  db_password: hunter%d\n", i)
 	}
 	i, err := Assess(hunk("k.yaml", lines.String()))
-	if digest := i.Digest(4096, secret.New()); err != nil || len(digest) > 4200 || strings.Contains(digest, "hunter") || !strings.Contains(digest, "name: same") {
+	if digest := i.Digest(4096, secret.New()); err != nil ||
+		len(digest) > 4200 || strings.Contains(digest, "hunter") || !strings.Contains(digest, "name: same") {
 		t.Errorf("%v:\n%s", err, digest)
 	}
 }
 
 func TestADigestHasNoSecret(t *testing.T) {
 	for _, diff := range []string{
-		hunk("v.tf", " variable \"pw\" {\n-  default = \"hunter2\"\n+  default = \"hunter3\"\n   sensitive = true\n }\n"),
+		hunk("v.tf",
+			" variable \"pw\" {\n-  default = \"hunter2\"\n+  default = \"hunter3\"\n   sensitive = true\n }\n"),
 		hunk("db-secret.yaml", "-  conn: hunter2\n+  conn: |\n+    hunter3 and more\n"),
 		hunk("app.yaml", " - name: DB_PASSWORD\n-  value: hunter2\n+  value: hunter3\n"),
 		hunk(".env", "+DSN=hunter2\n"),
-		`{"resource_changes": [{"address": "a.b", "change": {"actions": ["create"], "after": {"x": ["hunter2"], "copy": "hunter2"}, "after_sensitive": {"x": true}}}]}`,
+		`{"resource_changes": [{"address": "a.b", "change": {"actions": ["create"], "after": {"x": ["hunter2"], ` +
+			`"copy": "hunter2"}, "after_sensitive": {"x": true}}}]}`,
 	} {
 		i, err := Assess(diff)
-		if digest := i.Digest(1<<16, secret.New()); err != nil || strings.Contains(digest, "hunter") || len(i.Changes) == 0 {
+		if digest := i.Digest(1<<16, secret.New()); err != nil ||
+			strings.Contains(digest, "hunter") || len(i.Changes) == 0 {
 			t.Errorf("%v:\n%s", err, digest)
 		}
 	}

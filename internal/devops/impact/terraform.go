@@ -19,9 +19,11 @@ import (
 const terraformJSON = "terraform-json"
 
 var (
-	planHeading = lazy.Regexp(`^[\s!+~-]*# (\S+?(?:\[".*?"\]\S*?)*)(?: \(deposed object \w+\))? ((?:will be|must be|is tainted|has moved|will no longer) ?.*)$`)
-	planTotal   = lazy.Regexp(`^\s*Plan: (?:\d+ to import, )?(\d+) to add, (\d+) to change, (\d+) to destroy`)
-	index       = lazy.Regexp(`\[(?:".*?"|\d+)\]`)
+	planHeading = lazy.Regexp(
+		`^[\s!+~-]*# (\S+?(?:\[".*?"\]\S*?)*)(?: \(deposed object \w+\))? ((?:will be|must be|is tainted|has ` +
+			`moved|will no longer) ?.*)$`)
+	planTotal = lazy.Regexp(`^\s*Plan: (?:\d+ to import, )?(\d+) to add, (\d+) to change, (\d+) to destroy`)
+	index     = lazy.Regexp(`\[(?:".*?"|\d+)\]`)
 )
 
 // typeOf returns the type in an address such as module.a["b"].aws_instance.c[0].
@@ -52,7 +54,8 @@ func (i *Impact) readPlan(lines []string) (known bool) {
 			known = true
 			end(n)
 		case from >= 0 && strings.HasSuffix(trimmed, "# forces replacement"):
-			if c, fields := &changes[len(changes)-1], strings.Fields(strings.TrimLeft(trimmed, "+-~/ ")); c.Attribute == "" {
+			if c, fields := &changes[len(changes)-1], strings.Fields(strings.TrimLeft(trimmed,
+				"+-~/ ")); c.Attribute == "" {
 				c.Attribute = strings.Trim(fields[0], `"`)
 			}
 		case strings.HasPrefix(strings.TrimLeft(trimmed, "!+~- "), "# ") && planHeading().MatchString(line):
@@ -60,12 +63,16 @@ func (i *Impact) readPlan(lines []string) (known bool) {
 			if !strings.Contains(found[1], ".") {
 				continue
 			}
-			if end(n); !strings.Contains(found[2], "read during") {
-				changes, from, known = append(changes, Change{Resource: found[1], Action: planAction(found[2]), kind: typeOf(found[1])}), n, true
+			end(n)
+			if !strings.Contains(found[2], "read during") {
+				changes, from, known = append(changes, Change{
+					Resource: found[1], Action: planAction(found[2]), kind: typeOf(found[1]),
+				}), n, true
 			}
 		}
 	}
-	if end(len(lines)); known {
+	end(len(lines))
+	if known {
 		i.Format, i.Changes = "terraform-plan", append(i.Changes, changes...)
 	}
 	return known
@@ -91,11 +98,13 @@ func planAction(words string) Action {
 // Any other JSON is refused: it may well be state, which is full of secrets.
 func (i *Impact) readJSON(lines []string) (bool, error) {
 	start := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "{") })
-	if start < 0 || !strings.HasPrefix(strings.TrimSpace(i.text), "{") && !strings.Contains(lines[start], `"format_version"`) && !strings.Contains(lines[start], `"@level"`) {
+	if start < 0 || !strings.HasPrefix(strings.TrimSpace(i.text), "{") &&
+		!strings.Contains(lines[start], `"format_version"`) && !strings.Contains(lines[start], `"@level"`) {
 		return false, nil
 	}
 	const try = "terraform plan -out plan.bin && terraform show -json plan.bin | temper analyze diff"
-	if i.Format = terraformJSON; gjson.Get(lines[start], `\@level`).Exists() {
+	i.Format = terraformJSON
+	if gjson.Get(lines[start], `\@level`).Exists() {
 		return true, i.readStream(lines[start:])
 	}
 	plan := gjson.Parse(strings.Join(lines[start:], "\n"))
@@ -117,18 +126,23 @@ func (i *Impact) readJSON(lines []string) (bool, error) {
 			continue
 		}
 		address := resource.Get("address").String()
-		i.Changes = append(i.Changes, Change{Resource: address, Action: action, Attribute: change.Get("replace_paths.0.0").String(), kind: typeOf(address), detail: describe(change)})
+		i.Changes = append(i.Changes, Change{
+			Resource: address, Action: action, Attribute: change.Get("replace_paths.0.0").String(),
+			kind: typeOf(address), detail: describe(change),
+		})
 	}
 	return true, nil
 }
 
 func errFailedPlan() error {
-	return task.Invalid("this plan ended with an error, so it is not all that would change", "mend that, and plan again")
+	return task.Invalid("this plan ended with an error, so it is not all that would change",
+		"mend that, and plan again")
 }
 
 func jsonAction(actions string) (_ Action, acts bool) {
 	action, acts := map[string]Action{
-		"create": Create, "update": Update, "delete": Delete, "replace": Replace, "delete,create": Replace, "create,delete": Replace, "forget,create": Create, "create,forget": Create,
+		"create": Create, "update": Update, "delete": Delete, "replace": Replace, "delete,create": Replace,
+		"create,delete": Replace, "forget,create": Create, "create,forget": Create,
 		"forget": NoOp, "remove": NoOp, "move": NoOp, "import": NoOp,
 	}[strings.ReplaceAll(actions, `"`, "")]
 	return cmp.Or(action, NoOp), acts
@@ -141,7 +155,10 @@ func (i *Impact) readStream(lines []string) error {
 		case "planned_change":
 			if action, acts := jsonAction(event.Get("change.action").String()); acts {
 				address := event.Get("change.resource.addr").String()
-				i.Changes = append(i.Changes, Change{Resource: address, Action: action, kind: typeOf(address), detail: event.Get("change.reason").String()})
+				i.Changes = append(i.Changes, Change{
+					Resource: address, Action: action, kind: typeOf(address),
+					detail: event.Get("change.reason").String(),
+				})
 			}
 		case "change_summary":
 			whole = true
@@ -157,7 +174,8 @@ func (i *Impact) readStream(lines []string) error {
 	return nil
 }
 
-// describe returns the attributes that differ, as a plan prints them. A plan's JSON has sensitive values in the clear, and these do not.
+// describe returns the attributes that differ, as a plan prints them.
+// A plan's JSON has sensitive values in the clear, and these do not.
 func describe(change gjson.Result) string {
 	before, after, hidden := leaves(change.Get("before")), leaves(change.Get("after")), map[string]bool{}
 	for _, side := range []string{"before_sensitive", "after_sensitive"} {

@@ -35,7 +35,10 @@ func (i *Impact) readUnified(lines []string) bool {
 	var files []patch
 	for _, p := range patches {
 		if object := liveObject().FindStringSubmatch(p.name); object != nil {
-			i.Format, i.Changes = kubernetes, append(i.Changes, Change{Resource: objectName(object[1], object[2], object[3]), Action: p.action, kind: object[1], detail: strings.Join(p.lines, "\n")})
+			i.Format, i.Changes = kubernetes, append(i.Changes, Change{
+				Resource: objectName(object[1], object[2], object[3]), Action: p.action, kind: object[1],
+				detail: strings.Join(p.lines, "\n"),
+			})
 		} else {
 			files = append(files, p)
 		}
@@ -54,7 +57,8 @@ func (i *Impact) readFragment(lines []string) bool {
 	return i.Format != Unknown
 }
 
-// split returns a diff's files. A hunk's heading says how long it is, so that a removed "-- line" is not taken for a file's name.
+// split returns a diff's files.
+// A hunk's heading says how long it is, so that a removed "-- line" is not taken for a file's name.
 func split(lines []string) (patches []patch) {
 	var oldLeft, newLeft int
 	// named is true from git's heading for a file up to its first hunk.
@@ -67,13 +71,16 @@ func split(lines []string) (patches []patch) {
 		switch sign := line[:min(len(line), 1)]; {
 		case strings.HasPrefix(line, "diff --git "):
 			_, name, _ := strings.Cut(strings.ReplaceAll(line, `"`, ""), " b/")
-			patches, named, oldLeft, newLeft = append(patches, patch{name: cmp.Or(name, path.Base(line)), action: Update}), true, 0, 0
+			patches, named, oldLeft, newLeft = append(patches, patch{
+				name: cmp.Or(name, path.Base(line)), action: Update,
+			}), true, 0, 0
 		case certain || starts && oldLeft <= 0 && newLeft <= 0:
 			from, to := fileName(line, "a/"), fileName(lines[n+1], "b/")
 			if !named {
 				patches, last = append(patches, patch{}), last+1
 			}
-			if patches[last], named, oldLeft, newLeft = (patch{name: cmp.Or(to, from), action: Update}), false, 0, 0; from == "" {
+			patches[last], named, oldLeft, newLeft = (patch{name: cmp.Or(to, from), action: Update}), false, 0, 0
+			if from == "" {
 				patches[last].action = Create
 			} else if to == "" {
 				patches[last].action = Delete
@@ -96,7 +103,8 @@ func split(lines []string) (patches []patch) {
 			}
 			patches[last].lines = append(patches[last].lines, line)
 		case !named && strings.Trim(sign, "+- ") == "":
-			if patches[last].lines = append(patches[last].lines, line); sign != "+" {
+			patches[last].lines = append(patches[last].lines, line)
+			if sign != "+" {
 				oldLeft--
 			}
 			if sign != "-" {
@@ -110,7 +118,8 @@ func split(lines []string) (patches []patch) {
 // fileName returns the name in a line that starts with --- or +++, or "" for no file.
 func fileName(line, prefix string) string {
 	name, _, _ := strings.Cut(line[len("--- "):], "\t")
-	if name = strings.Trim(name, `" `); name == "/dev/null" {
+	name = strings.Trim(name, `" `)
+	if name == "/dev/null" {
 		return ""
 	}
 	return strings.TrimPrefix(name, prefix)

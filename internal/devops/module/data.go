@@ -27,7 +27,8 @@ func find(node *yaml.Node, dotted string) []*yaml.Node {
 	var found []*yaml.Node
 	for i, inner := range node.Content {
 		isValue := node.Kind == yaml.MappingNode && i%2 == 1
-		if isValue && (key == "*" || node.Content[i-1].Value == key) || node.Kind == yaml.SequenceNode && (key == "*" || key == strconv.Itoa(i)) {
+		if isValue && (key == "*" || node.Content[i-1].Value == key) ||
+			node.Kind == yaml.SequenceNode && (key == "*" || key == strconv.Itoa(i)) {
 			found = append(found, find(inner, rest)...)
 		}
 	}
@@ -43,7 +44,9 @@ func (m Module) Violations(text string) (messages []string) {
 	if len(m.Rules) == 0 || yaml.Unmarshal([]byte(text), &document) != nil || document.Kind == 0 {
 		return nil
 	}
-	tags := map[string]string{"array": "!!seq", "object": "!!map", "string": "!!str", "boolean": "!!bool", "number": "!!int !!float"}
+	tags := map[string]string{
+		"array": "!!seq", "object": "!!map", "string": "!!str", "boolean": "!!bool", "number": "!!int !!float",
+	}
 	for _, rule := range m.Rules {
 		parent, key := "", rule.Path
 		if dot := strings.LastIndexByte(key, '.'); dot >= 0 {
@@ -52,9 +55,12 @@ func (m Module) Violations(text string) (messages []string) {
 		if slices.ContainsFunc(find(&document, parent), func(holder *yaml.Node) bool {
 			return slices.ContainsFunc(find(holder, key), func(value *yaml.Node) bool {
 				if value == nil {
-					return rule.Required && rule.RequiredUnless == "" || rule.RequiredUnless != "" && !slices.ContainsFunc(find(holder, rule.RequiredUnless), func(n *yaml.Node) bool { return n != nil })
+					return rule.Required && rule.RequiredUnless == "" ||
+						rule.RequiredUnless != "" && !slices.ContainsFunc(find(holder, rule.RequiredUnless),
+							func(n *yaml.Node) bool { return n != nil })
 				}
-				return tags[rule.Type] != "" && !strings.Contains(tags[rule.Type], value.ShortTag()) || value.Kind == yaml.SequenceNode && len(value.Content) < rule.MinItems
+				return tags[rule.Type] != "" && !strings.Contains(tags[rule.Type], value.ShortTag()) ||
+					value.Kind == yaml.SequenceNode && len(value.Content) < rule.MinItems
 			})
 		}) {
 			messages = append(messages, rule.Path+": "+cmp.Or(rule.Message, "this breaks a rule of the module"))
@@ -90,7 +96,8 @@ func (o Output) Render(data string, inputs map[string]string) (string, error) {
 	switch format := cmp.Or(o.Format, o.Serializer); format {
 	case "yaml":
 		documents, encoder := []*yaml.Node{value}, yaml.NewEncoder(&out)
-		if encoder.SetIndent(cmp.Or(o.Options.Indent, 2)); o.MultiDocument && value.Kind == yaml.SequenceNode {
+		encoder.SetIndent(cmp.Or(o.Options.Indent, 2))
+		if o.MultiDocument && value.Kind == yaml.SequenceNode {
 			documents = value.Content
 		}
 		for _, one := range documents {
@@ -113,7 +120,8 @@ func (o Output) Render(data string, inputs map[string]string) (string, error) {
 		if value.Kind == yaml.MappingNode && len(value.Content) == 2 {
 			value = value.Content[1]
 		}
-		if out.WriteString(value.Value); value.Kind != yaml.ScalarNode {
+		out.WriteString(value.Value)
+		if value.Kind != yaml.ScalarNode {
 			err = fmt.Errorf("%s takes one text, and the reply has more", o.Path)
 		}
 	}
@@ -160,7 +168,8 @@ func writeINI(out *strings.Builder, node *yaml.Node) {
 	}
 }
 
-// writeHCL writes a mapping as a body. A mapping within it is a block, with as many labels as Terraform gives one of its name.
+// writeHCL writes a mapping as a body.
+// A mapping within it is a block, with as many labels as Terraform gives one of its name.
 func (o Output) writeHCL(out *strings.Builder, node *yaml.Node, indent string) {
 	var block func(head string, labels int, body *yaml.Node)
 	block = func(head string, labels int, body *yaml.Node) {
@@ -181,9 +190,12 @@ func (o Output) writeHCL(out *strings.Builder, node *yaml.Node, indent string) {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0].Value, pair[len(pair)-1]
-		holdsBlocks := value.Kind == yaml.MappingNode || len(value.Content) > 0 && value.Content[0].Kind == yaml.MappingNode
+		holdsBlocks := value.Kind == yaml.MappingNode ||
+			len(value.Content) > 0 && value.Content[0].Kind == yaml.MappingNode
 		if holdsBlocks && !slices.Contains(append(o.Options.MapAttributes, "tags", "labels"), key) {
-			block(key, map[string]int{"resource": 2, "data": 2, "variable": 1, "output": 1, "provider": 1, "module": 1, "  backend": 1}[indent+key], value)
+			block(key, map[string]int{
+				"resource": 2, "data": 2, "variable": 1, "output": 1, "provider": 1, "module": 1, "  backend": 1,
+			}[indent+key], value)
 			continue
 		}
 		var plain any // JSON's values are HCL's too.

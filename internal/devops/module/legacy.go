@@ -41,8 +41,10 @@ func parseLegacy(file, text string, folder fs.FS) (Module, error) {
 	var f manifest
 	err := decode(text, &f)
 	m := Module{
-		Name: f.Name, Version: f.Version, Description: f.Description, Outputs: f.Files, Keywords: words(strings.Join(append([]string{f.Name}, f.Tags...), ",")),
-		Prompt: strings.TrimSpace(f.Generator.SystemPrompt + "\n\n" + f.Generator.UserPrompt), Inputs: map[string]string{}, Schema: json.RawMessage(`{"type":"object"}`),
+		Name: f.Name, Version: f.Version, Description: f.Description, Outputs: f.Files,
+		Keywords: words(strings.Join(append([]string{f.Name}, f.Tags...), ",")),
+		Prompt:   strings.TrimSpace(f.Generator.SystemPrompt + "\n\n" + f.Generator.UserPrompt),
+		Inputs:   map[string]string{}, Schema: json.RawMessage(`{"type":"object"}`),
 	}
 	if f.Detector.Path.Decode(&m.Detect) != nil {
 		m.Detect = []string{f.Detector.Path.Value}
@@ -52,7 +54,8 @@ func parseLegacy(file, text string, folder fs.FS) (Module, error) {
 	}
 	read := func(name string) json.RawMessage {
 		schema, unread := textfile.ReadFS(folder, path.Clean(name))
-		if text += schema; err == nil && (unread != nil || !json.Valid([]byte(schema))) {
+		text += schema
+		if err == nil && (unread != nil || !json.Valid([]byte(schema))) {
 			err = fmt.Errorf("%s is not a file of JSON in its folder", name)
 		}
 		return json.RawMessage(schema)

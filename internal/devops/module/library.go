@@ -73,7 +73,8 @@ func (s Library) add(files fs.FS, dir, origin string) {
 	}
 }
 
-var errNoModule = task.Invalid("this is neither a .dops file nor a folder with one or with a tool.yaml", "temper modules list")
+var errNoModule = task.Invalid("this is neither a .dops file nor a folder with one or with a tool.yaml",
+	"temper modules list")
 
 // Read reads the module in a file or a folder.
 func Read(name string) (Module, error) {
@@ -88,8 +89,11 @@ func Read(name string) (Module, error) {
 }
 
 func read(files fs.FS, dir, entry string) (Module, error) {
-	for _, name := range []string{entry, path.Join(entry, entry+".dops"), path.Join(entry, "tool.yaml"), path.Join(entry, "plugin.yaml")} {
-		if info, err := fs.Stat(files, name); err != nil || !info.Mode().IsRegular() || name == entry && path.Ext(name) != ".dops" {
+	for _, name := range []string{
+		entry, path.Join(entry, entry+".dops"), path.Join(entry, "tool.yaml"), path.Join(entry, "plugin.yaml"),
+	} {
+		if info, err := fs.Stat(files, name); err != nil ||
+			!info.Mode().IsRegular() || name == entry && path.Ext(name) != ".dops" {
 			continue
 		}
 		text, err := textfile.ReadFS(files, name)
@@ -115,7 +119,8 @@ func (s Library) Filter(file, policy string) error {
 		return task.Invalid(file+": "+goType().ReplaceAllString(err.Error(), ""), "")
 	}
 	for name, m := range s.Modules {
-		if m.Origin != BuiltIn && (slices.Contains(lists.Blocked, name) || lists.Allowed != nil && !slices.Contains(lists.Allowed, name)) {
+		if m.Origin != BuiltIn &&
+			(slices.Contains(lists.Blocked, name) || lists.Allowed != nil && !slices.Contains(lists.Allowed, name)) {
 			delete(s.Modules, name)
 			s.Broken[name] = task.Invalid(file+" does not allow the module "+name, "")
 		}
@@ -129,13 +134,17 @@ const Fix = "a fix"
 // Find returns a module. A broken file is an error, and never passed over for another module of its name.
 func (s Library) Find(name string) (Module, error) {
 	if name == Fix {
-		return Module{Name: Fix, Origin: BuiltIn, Outputs: []Output{{}}, Prompt: "You mend what scanners, linters and reviews have found in a project's files."}, nil
+		return Module{
+			Name: Fix, Origin: BuiltIn, Outputs: []Output{{}},
+			Prompt: "You mend what scanners, linters and reviews have found in a project's files.",
+		}, nil
 	}
 	m, known := s.Modules[strings.ToLower(name)]
 	if err := s.Broken[name]; err != nil || known {
 		return m, err
 	}
-	return m, task.Invalid(fmt.Sprintf("there is no module %q", name), "the nearest is "+task.Nearest(name, maps.Keys(s.Modules))+"; temper modules list shows all")
+	return m, task.Invalid(fmt.Sprintf("there is no module %q", name),
+		"the nearest is "+task.Nearest(name, maps.Keys(s.Modules))+"; temper modules list shows all")
 }
 
 // Sorted returns the modules by name.

@@ -85,7 +85,8 @@ type Rule struct {
 // A DocSource is documentation to fetch.
 type DocSource struct{ Name, Query string }
 
-// frontMatter has every key of a .dops file, so that a misspelt one is an error. A yaml.Node only describes, and changes nothing.
+// frontMatter has every key of a .dops file, so that a misspelt one is an error.
+// A yaml.Node only describes, and changes nothing.
 type frontMatter struct {
 	Dops, Kind string
 	Meta       struct {
@@ -164,11 +165,15 @@ func parse(text string) (m Module, err error) {
 		fmt.Fprintf(&practices, "%d. %s\n", i+1, practice)
 	}
 	m = Module{
-		Name: f.Meta.Name, Version: f.Meta.Version, Description: f.Meta.Description, Risk: strings.ToUpper(f.Risk.Level), Outputs: f.Files, Scope: f.Scope.Write,
-		Rules: f.Verification.Structural, Libraries: f.Context.Libraries, Deterministic: f.Execution.Deterministic, Inputs: map[string]string{},
+		Name: f.Meta.Name, Version: f.Meta.Version, Description: f.Meta.Description,
+		Risk: strings.ToUpper(f.Risk.Level), Outputs: f.Files, Scope: f.Scope.Write,
+		Rules: f.Verification.Structural, Libraries: f.Context.Libraries, Deterministic: f.Execution.Deterministic,
+		Inputs:   map[string]string{},
 		Keywords: words(sections["keywords"]), UpdatePrompt: sections["update prompt"],
-		Prompt: strings.NewReplacer("{outputGuidance}", strings.TrimSpace(f.Context.OutputGuidance), "{bestPractices}", strings.TrimSpace(practices.String())).
-			Replace(strings.TrimSpace(sections["prompt"] + "\n\n" + sections["constraints"] + "\n\n" + sections["examples"])),
+		Prompt: strings.NewReplacer("{outputGuidance}", strings.TrimSpace(f.Context.OutputGuidance), "{bestPractices}",
+			strings.TrimSpace(practices.String())).
+			Replace(strings.TrimSpace(sections["prompt"] +
+				"\n\n" + sections["constraints"] + "\n\n" + sections["examples"])),
 	}
 	if f.Detection.UpdateMode == nil || *f.Detection.UpdateMode {
 		m.Detect = f.Detection.Paths
@@ -200,7 +205,8 @@ func parse(text string) (m Module, err error) {
 func words(list string) []string {
 	var all []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(list), func(r rune) bool { return r == ',' || r == '\n' }) {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			all = append(all, word)
 		}
 	}
@@ -217,11 +223,14 @@ func schemaOf(node *yaml.Node) (json.RawMessage, error) {
 
 // verifyWith takes a verifier on, if the module may run programs and these are among those that any module may.
 func (m *Module) verifyWith(v Verifier, permission string) error {
-	const allowed = `actionlint ansible-lint ansible-playbook caddy cfn-lint checkov circleci conftest docker fluentd hadolint haproxy helm jsonlint
-		kube-score kubectl kubeval make nginx nomad npx opa packer podman polaris promtool shellcheck systemd-analyze terraform tflint trivy tsc vault yamllint`
+	const allowed = `actionlint ansible-lint ansible-playbook caddy cfn-lint checkov circleci conftest docker ` +
+		`fluentd hadolint haproxy helm jsonlint
+		kube-score kubectl kubeval make nginx nomad npx opa packer podman polaris promtool shellcheck ` +
+		`systemd-analyze terraform tflint trivy tsc vault yamllint`
 	for _, argv := range v.Steps("") {
 		if len(argv) == 0 || !slices.Contains(strings.Fields(allowed), argv[0]) {
-			return fmt.Errorf("the verifier %q is not one of the programs that a module may run", strings.Join(argv, " "))
+			return fmt.Errorf("the verifier %q is not one of the programs that a module may run",
+				strings.Join(argv, " "))
 		}
 	}
 	if permission == "required" {
@@ -262,7 +271,8 @@ func (m Module) checked(file, text string, err error) (Module, error) {
 	switch {
 	case err != nil:
 	case !moduleName().MatchString(m.Name):
-		err = fmt.Errorf("the name %q must start with a letter, and have up to 64 small letters, digits and hyphens", m.Name)
+		err = fmt.Errorf("the name %q must start with a letter, and have up to 64 small letters, digits and hyphens",
+			m.Name)
 	case m.Version == "" || len(m.Outputs) == 0:
 		err = errors.New("it needs a version, and at least one of files")
 	case !slices.Contains([]string{"", "LOW", "MEDIUM", "HIGH"}, m.Risk):

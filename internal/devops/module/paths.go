@@ -25,7 +25,8 @@ func Fill(text string, values map[string]string) string {
 // isRootOnly reports whether a path means something only from the repository's top.
 func isRootOnly(name string) bool { return strings.HasPrefix(name, ".git") }
 
-// Place returns where an output goes for a user who is in the folder from. A blank without a value is the module's name.
+// Place returns where an output goes for a user who is in the folder from.
+// A blank without a value is the module's name.
 func (m Module) Place(output Output, from string, inputs map[string]string) string {
 	name := blank().ReplaceAllString(Fill(strings.ReplaceAll(output.Path, "{outputPath}", "."), inputs), m.Name)
 	if isRootOnly(path.Clean(name)) {

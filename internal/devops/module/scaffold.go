@@ -24,7 +24,8 @@ type Sketch struct {
 }
 
 // SketchSchema is the JSON Schema of a Sketch.
-const SketchSchema = `{"type":"object","additionalProperties":false,"required":["technology","file","guidance","practices","keywords"],
+const SketchSchema = `{"type":"object","additionalProperties":false,"required":["technology","file","guidance",` +
+	`"practices","keywords"],
 "properties":{"technology":{"type":"string"},"file":{"type":"string"},"guidance":{"type":"string"},
 "practices":{"type":"array","items":{"type":"string"}},"keywords":{"type":"array","items":{"type":"string"}}}}`
 
@@ -39,12 +40,18 @@ func Scaffold(name, description string, s Sketch, legacy bool) map[string]string
 	}
 	practices, _ := json.Marshal(s.Practices)
 	fill := strings.NewReplacer(
-		"$name", name, "$description", quoted(cmp.Or(description, "Writes the configuration of "+name)), "$technology", quoted(cmp.Or(s.Technology, name)),
-		"$file", quoted(cmp.Or(s.File, "deploy/"+name+".yaml")), "$guidance", quoted(cmp.Or(s.Guidance, "Write one YAML file.")),
-		"$practices", string(practices), "$keywords", strings.Join(strings.Fields(strings.Join(append([]string{name}, s.Keywords...), ", ")), " "),
+		"$name", name, "$description", quoted(cmp.Or(description, "Writes the configuration of "+name)), "$technology",
+		quoted(cmp.Or(s.Technology, name)),
+		"$file", quoted(cmp.Or(s.File, "deploy/"+name+".yaml")), "$guidance",
+		quoted(cmp.Or(s.Guidance, "Write one YAML file.")),
+		"$practices", string(practices), "$keywords",
+		strings.Join(strings.Fields(strings.Join(append([]string{name}, s.Keywords...), ", ")), " "),
 	).Replace
 	if legacy {
-		return map[string]string{name + "/tool.yaml": fill(legacyScaffold), name + "/input.schema.json": "{\"type\": \"object\", \"properties\": {}}\n"}
+		return map[string]string{
+			name + "/tool.yaml":         fill(legacyScaffold),
+			name + "/input.schema.json": "{\"type\": \"object\", \"properties\": {}}\n",
+		}
 	}
 	return map[string]string{name + ".dops": fill(dopsScaffold)}
 }

@@ -68,7 +68,8 @@ func (r Library) Add(files fs.FS, top, folder string) {
 		name, readme := strings.ToLower(entry.Name()), path.Join(folder, entry.Name(), within[at].Name())
 		s, err := read(files, name, readme, filepath.Join(top, readme))
 		delete(r.Known, name)
-		if delete(r.Broken, name); err != nil {
+		delete(r.Broken, name)
+		if err != nil {
 			r.Broken[name] = Fault{filepath.Join(top, readme), err}
 		} else {
 			r.Known[name] = s
@@ -89,7 +90,9 @@ func read(files fs.FS, name, readme, shown string) (Specialist, error) {
 
 // Sorted returns the built-in specialists and then the custom ones, each by name.
 func (r Library) Sorted() []Specialist {
-	return slices.SortedFunc(maps.Values(r.Known), func(a, b Specialist) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name)) })
+	return slices.SortedFunc(maps.Values(r.Known), func(a, b Specialist) int {
+		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name))
+	})
 }
 
 // Find returns the specialist with a name, or the only one whose name starts so, or else has that in it.
@@ -98,16 +101,21 @@ func (r Library) Find(name string) (Specialist, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	names := slices.Concat(slices.Sorted(maps.Keys(r.Known)), slices.Sorted(maps.Keys(r.Broken)))
 	for _, fits := range []func(whole, part string) bool{strings.EqualFold, strings.HasPrefix, strings.Contains} {
-		switch found := slices.DeleteFunc(slices.Clone(names), func(whole string) bool { return name == "" || !fits(whole, name) }); len(found) {
+		switch found := slices.DeleteFunc(slices.Clone(names), func(whole string) bool {
+			return name == "" || !fits(whole, name)
+		}); len(found) {
 		case 0:
 		case 1:
 			return r.Known[found[0]], r.Broken[found[0]].Err
 		default:
-			return Specialist{}, task.Invalid(fmt.Sprintf("%q could be %s", name, task.Some(found, 6)), "more of the name")
+			return Specialist{}, task.Invalid(fmt.Sprintf("%q could be %s", name, task.Some(found, 6)),
+				"more of the name")
 		}
 	}
 	if routed := r.Route(name); routed.Confidence > 0 && len(words(name)) == 1 {
-		return Specialist{}, task.Invalid(fmt.Sprintf("there is no specialist %q", name), routed.Name+"; temper agents list shows all")
+		return Specialist{}, task.Invalid(fmt.Sprintf("there is no specialist %q", name),
+			routed.Name+"; temper agents list shows all")
 	}
-	return Specialist{}, task.Invalid(fmt.Sprintf("there is no specialist %q", name), "the nearest is "+task.Nearest(name, slices.Values(names))+"; temper agents list shows all")
+	return Specialist{}, task.Invalid(fmt.Sprintf("there is no specialist %q", name),
+		"the nearest is "+task.Nearest(name, slices.Values(names))+"; temper agents list shows all")
 }

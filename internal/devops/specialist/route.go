@@ -38,7 +38,8 @@ func (r Library) Route(prompt string) Routing {
 			if counted[phrase] || !strings.Contains(said, phrase) {
 				continue
 			}
-			if counted[phrase], m.hits, m.points = true, append(m.hits, keyword), m.points+1; i < len(s.Keywords) {
+			counted[phrase], m.hits, m.points = true, append(m.hits, keyword), m.points+1
+			if i < len(s.Keywords) {
 				m.points += keywordPoints - 1
 			}
 		}
@@ -54,7 +55,9 @@ func (r Library) Route(prompt string) Routing {
 		general.Reason = "the prompt is as much for " + second.Name + " as for " + best.Name
 	default:
 		confidence := float64(best.points) / float64(best.points+second.points+1)
-		return Routing{best.Name, best.Domain, math.Round(confidence*100) / 100, "the prompt has " + task.Some(best.hits, 5)}
+		return Routing{
+			best.Name, best.Domain, math.Round(confidence*100) / 100, "the prompt has " + task.Some(best.hits, 5),
+		}
 	}
 	return general
 }

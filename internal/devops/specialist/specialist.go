@@ -53,20 +53,24 @@ var (
 
 // Slug returns a name in the form that CheckName wants, as far as it has one.
 func Slug(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "-")
 }
 
 // CheckName fails unless a new specialist may be called so.
 func CheckName(name string) error {
 	if !validName().MatchString(name) || name == Auto {
-		return task.Invalid(fmt.Sprintf("%q cannot be a specialist's name", name), "up to 64 lower-case letters, digits and hyphens, and not "+Auto)
+		return task.Invalid(fmt.Sprintf("%q cannot be a specialist's name", name),
+			"up to 64 lower-case letters, digits and hyphens, and not "+Auto)
 	}
 	return nil
 }
 
 // Parse reads a specialist from the text of its README.
 func Parse(name, file, readme string) (Specialist, error) {
-	const form = "a specialist's file has the headings ## Domain, ## Description, ## System Prompt and ## Keywords, each with text below it"
+	const form = "a specialist's file has the headings ## Domain, ## Description, ## System Prompt and ## Keywords, " +
+		"each with text below it"
 	if len(readme) > MaxBytes {
 		return Specialist{}, task.Invalid(file+" is larger than the limit of 64 KB", "")
 	}
@@ -91,7 +95,8 @@ func Parse(name, file, readme string) (Specialist, error) {
 func sections(readme string) (map[string]string, error) {
 	source, parts := []byte(readme), map[string]string{}
 	open, level, from := "", 0, 0
-	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
+	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).
+		FirstChild(); node != nil; node = node.NextSibling() {
 		heading, is := node.(*ast.Heading)
 		if !is || heading.Lines().Len() == 0 || level > 0 && heading.Level > level {
 			continue

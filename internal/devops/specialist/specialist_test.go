@@ -9,7 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-const sre = "# sre\n\n## Domain\n\nreliability\n\n## Description\n\nRuns incidents\n\n## System Prompt\n\nStay calm.\n\n## Keywords\n\nincident, post mortem\n"
+const sre = "# sre\n\n## Domain\n\nreliability\n\n## Description\n\nRuns incidents\n\n## System Prompt\n\n" +
+	"Stay calm.\n\n## Keywords\n\nincident, post mortem\n"
 
 // The docs give these counts. After a change to the keywords, only new prompts give a figure.
 func TestRoutingOnLabelledPrompts(t *testing.T) {
@@ -51,17 +52,22 @@ func TestTheBuiltInOnesAreWhole(t *testing.T) {
 }
 
 func TestAFileAsPeopleWriteIt(t *testing.T) {
-	want := Specialist{Name: "sre", Domain: "reliability", Description: "Runs incidents", Prompt: "Stay calm.", Keywords: []string{"incident", "post mortem"}, Type: Custom, File: "agents/sre/README.md"}
+	want := Specialist{
+		Name: "sre", Domain: "reliability", Description: "Runs incidents", Prompt: "Stay calm.",
+		Keywords: []string{"incident", "post mortem"}, Type: Custom, File: "agents/sre/README.md",
+	}
 	for name, readme := range map[string]string{
 		"as it is written":    want.README(),
 		"on Windows":          "\ufeff" + strings.ReplaceAll(sre, "\n", "\r\n"),
 		"with no blank lines": strings.ReplaceAll(sre, "\n\n", "\n"),
-		"in other cases":      strings.NewReplacer("System Prompt", "**system prompt:**", "Domain", "DOMAIN ##").Replace(sre),
-		"one level down":      strings.ReplaceAll(sre, "## ", "### "),
-		"underlined":          strings.Replace(sre, "## Keywords", "Keywords\n--------", 1),
-		"with rules":          strings.ReplaceAll(sre, "\n\n## ", "\n---\n## "),
-		"with a list":         strings.Replace(sre, "incident, post mortem", "- `Incident`\n- post  mortem\n- incident", 1),
-		"with notes":          "---\nowner: ops\n---\n" + sre + "\n## Notes\n\nAsk first.\n",
+		"in other cases": strings.NewReplacer("System Prompt", "**system prompt:**", "Domain", "DOMAIN ##").
+			Replace(sre),
+		"one level down": strings.ReplaceAll(sre, "## ", "### "),
+		"underlined":     strings.Replace(sre, "## Keywords", "Keywords\n--------", 1),
+		"with rules":     strings.ReplaceAll(sre, "\n\n## ", "\n---\n## "),
+		"with a list": strings.Replace(sre, "incident, post mortem",
+			"- `Incident`\n- post  mortem\n- incident", 1),
+		"with notes": "---\nowner: ops\n---\n" + sre + "\n## Notes\n\nAsk first.\n",
 	} {
 		lib := NewLibrary()
 		lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(readme)}}, "agents", ".")
@@ -88,7 +94,8 @@ func TestABrokenFileIsNamedAndNeverPassedOver(t *testing.T) {
 	} {
 		lib := NewLibrary()
 		lib.Add(fstest.MapFS{"docker-specialist/README.md": {Data: []byte(readme)}}, "", ".")
-		if _, err := lib.Find("docker"); err == nil || !strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), "README.md") {
+		if _, err := lib.Find("docker"); err == nil ||
+			!strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), "README.md") {
 			t.Errorf("%s: %v", why, err)
 		}
 	}
@@ -96,7 +103,8 @@ func TestABrokenFileIsNamedAndNeverPassedOver(t *testing.T) {
 
 func TestRoute(t *testing.T) {
 	lib := NewLibrary()
-	lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(strings.Replace(sre, "incident,", "incident, helm, 障害,", 1))}}, "", ".")
+	lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(strings.Replace(sre, "incident,", "incident, helm, 障害,", 1))}},
+		"", ".")
 	for prompt, want := range map[string]string{
 		"two Post-Mortems are due": "sre", "helm": "sre", "昨日の障害について": "sre",
 		"terraform or kubernetes": Generalist, "an incidental bashful remark": Generalist, "": Generalist,

@@ -1,4 +1,5 @@
-// Package actions lints GitHub Actions workflows with actionlint, and sorts what GitHub refuses from what is only advice.
+// Package actions lints GitHub Actions workflows with actionlint, and sorts what GitHub refuses from
+// what is only advice.
 package actions
 
 import (
@@ -23,11 +24,13 @@ func Format() lint.Format {
 	return lint.Format{
 		Name: "github-actions",
 		Named: func(name string) bool {
-			return lint.HasSuffix(name, yml.Extensions()...) && strings.HasSuffix("/"+path.Dir(name), "/.github/workflows")
+			return lint.HasSuffix(name, yml.Extensions()...) &&
+				strings.HasSuffix("/"+path.Dir(name), "/.github/workflows")
 		},
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
-			return yml.HasKey(f.Text, "jobs") && yml.HasKey(f.Text, "on") && strings.Contains(f.Text, "runs-on:") && !yml.IsTemplate(f.Text)
+			return yml.HasKey(f.Text, "jobs") &&
+				yml.HasKey(f.Text, "on") && strings.Contains(f.Text, "runs-on:") && !yml.IsTemplate(f.Text)
 		},
 		Check: check,
 	}
@@ -41,12 +44,17 @@ func check(f *lint.File) {
 	workflow, faults := actionlint.Parse([]byte(f.Text))
 	if workflow != nil {
 		// Without a project, these caches read nothing from disk.
-		actions, workflows := actionlint.NewLocalActionsCache(nil, nil), actionlint.NewLocalReusableWorkflowCache(nil, "", nil)
+		actions, workflows := actionlint.NewLocalActionsCache(nil,
+			nil), actionlint.NewLocalReusableWorkflowCache(nil, "", nil)
 		rules := []actionlint.Rule{
-			actionlint.NewRuleMatrix(), actionlint.NewRuleCredentials(), actionlint.NewRuleShellName(), actionlint.NewRuleRunnerLabel(),
-			actionlint.NewRuleEvents(), actionlint.NewRuleJobNeeds(), actionlint.NewRuleAction(actions), actionlint.NewRuleEnvVar(),
-			actionlint.NewRuleID(), actionlint.NewRuleGlob(), actionlint.NewRulePermissions(), actionlint.NewRuleWorkflowCall(f.Path, workflows),
-			actionlint.NewRuleExpression(actions, workflows), actionlint.NewRuleDeprecatedCommands(), actionlint.NewRuleIfCond(),
+			actionlint.NewRuleMatrix(), actionlint.NewRuleCredentials(), actionlint.NewRuleShellName(),
+			actionlint.NewRuleRunnerLabel(),
+			actionlint.NewRuleEvents(), actionlint.NewRuleJobNeeds(), actionlint.NewRuleAction(actions),
+			actionlint.NewRuleEnvVar(),
+			actionlint.NewRuleID(), actionlint.NewRuleGlob(), actionlint.NewRulePermissions(),
+			actionlint.NewRuleWorkflowCall(f.Path, workflows),
+			actionlint.NewRuleExpression(actions, workflows), actionlint.NewRuleDeprecatedCommands(),
+			actionlint.NewRuleIfCond(),
 		}
 		visitor := actionlint.NewVisitor()
 		for _, rule := range rules {
@@ -83,11 +91,13 @@ func withinLimits(f *lint.File, root *yml.Node) bool {
 			expressions = append(expressions, n.Text("if"))
 		}
 		for _, expression := range expressions {
-			if expression, _, _ = strings.Cut(expression, "}}"); f.TooDeep(n.Line, expression) {
+			expression, _, _ = strings.Cut(expression, "}}")
+			if f.TooDeep(n.Line, expression) {
 				within = false
 			} else if len(expression) > longestExpression {
 				within = false
-				f.Refuse(n.Line, fmt.Sprintf("an expression is longer than the limit of %d characters", longestExpression))
+				f.Refuse(n.Line, fmt.Sprintf("an expression is longer than the limit of %d characters",
+					longestExpression))
 			}
 		}
 	})
@@ -101,7 +111,8 @@ func mentions(fault *actionlint.Error, phrases ...string) bool {
 // breaksExpression reports a fault that GitHub refuses. It parses expressions and knows its contexts and functions.
 // The rest it works out as an empty value.
 func breaksExpression(fault *actionlint.Error) bool {
-	return mentions(fault, "unexpected ", "parser did not reach", "undefined variable", "undefined function", "is not allowed here", "number of arguments")
+	return mentions(fault, "unexpected ", "parser did not reach", "undefined variable", "undefined function",
+		"is not allowed here", "number of arguments")
 }
 
 func report(f *lint.File, fault *actionlint.Error) {
@@ -116,7 +127,8 @@ func report(f *lint.File, fault *actionlint.Error) {
 		if says(" is duplicated in ") && says("previously defined") {
 			return
 		}
-		rule, fatal = "syntax", !says("anchor \"", "string should not be empty", `"needs" section should not be empty`) || says("not defined")
+		rule, fatal = "syntax", !says("anchor \"", "string should not be empty",
+			`"needs" section should not be empty`) || says("not defined")
 	case "events":
 		fatal = !says("too frequently", "is also required", "is duplicated in options")
 	case "runner-label":
@@ -130,7 +142,8 @@ func report(f *lint.File, fault *actionlint.Error) {
 	case "action":
 		fatal = says("invalid format", "URI for Docker", "tag of Docker")
 	case "expression":
-		if fatal = breaksExpression(fault); says("potentially untrusted") {
+		fatal = breaksExpression(fault)
+		if says("potentially untrusted") {
 			rule = "injection"
 		}
 	}
@@ -142,7 +155,8 @@ func report(f *lint.File, fault *actionlint.Error) {
 	if fault.Kind == "runner-label" {
 		hint = "use a label such as ubuntu-latest, unless this is one of your own runners"
 	}
-	f.Report(severity, fault.Line, rule, message, cmp.Or(hint, "see the workflow syntax at https://docs.github.com/actions/reference/workflows-and-actions/workflow-syntax"))
+	f.Report(severity, fault.Line, rule, message, cmp.Or(hint,
+		"see the workflow syntax at https://docs.github.com/actions/reference/workflows-and-actions/workflow-syntax"))
 }
 
 // checkCalls checks the jobs that call another workflow.
@@ -157,9 +171,12 @@ func checkCalls(f *lint.File, root *yml.Node) {
 
 func checkDefaults(f *lint.File, root *yml.Node) {
 	for _, input := range root.Entries("on", "workflow_dispatch", "inputs") {
-		value, want := input.Value.Get("default"), map[string]yml.Kind{"boolean": yml.Bool, "string": yml.String}[input.Value.Text("type")]
+		value, want := input.Value.Get("default"), map[string]yml.Kind{
+			"boolean": yml.Bool, "string": yml.String,
+		}[input.Value.Text("type")]
 		if want != "" && value.IsScalar() && !value.Is(want) {
-			f.Warn(value.Line, "events", fmt.Sprintf("the default of %s is not of its type", input.Key), "give it "+string(want))
+			f.Warn(value.Line, "events", fmt.Sprintf("the default of %s is not of its type", input.Key),
+				"give it "+string(want))
 		}
 	}
 }

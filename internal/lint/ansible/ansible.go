@@ -15,18 +15,27 @@ import (
 )
 
 const (
-	sharedKeywords = `name any_errors_fatal become become_exe become_flags become_method become_user check_mode collections connection debugger diff
-		environment ignore_errors ignore_unreachable module_defaults no_log port remote_user run_once tags throttle timeout vars `
+	sharedKeywords = `name any_errors_fatal become become_exe become_flags become_method become_user check_mode ` +
+		`collections connection debugger diff
+		environment ignore_errors ignore_unreachable module_defaults no_log port remote_user run_once tags ` +
+		`throttle timeout vars `
 	blockKeywords = sharedKeywords + "delegate_facts delegate_to notify when "
-	taskKeywords  = blockKeywords + "args async async_val changed_when delay failed_when listen loop loop_control loop_with poll register retries until"
-	playKeywords  = sharedKeywords + `hosts fact_path force_handlers gather_facts gather_subset gather_timeout handlers max_fail_percentage order
+	taskKeywords  = blockKeywords +
+		"args async async_val changed_when delay failed_when listen loop loop_control loop_with poll " +
+		"register retries until"
+	playKeywords = sharedKeywords +
+		`hosts fact_path force_handlers gather_facts gather_subset gather_timeout handlers max_fail_percentage order
 		post_tasks pre_tasks roles serial strategy tasks user validate_argspec vars_files vars_prompt`
 
 	// builtIn holds the modules of ansible.builtin. It also redirects to those that once were its own.
-	builtIn = `add_host apt apt_key apt_repository assemble assert async_status blockinfile command copy cron deb822_repository debconf debug dnf dnf5
-		dpkg_selections expect fail fetch file find gather_facts get_url getent git group group_by hostname import_playbook import_role import_tasks
-		include_role include_tasks include_vars iptables known_hosts lineinfile meta mount_facts package package_facts pause ping pip raw reboot
-		replace rpm_key script service service_facts set_fact set_stats setup shell slurp stat subversion systemd systemd_service sysvinit tempfile
+	builtIn = `add_host apt apt_key apt_repository assemble assert async_status blockinfile command copy cron ` +
+		`deb822_repository debconf debug dnf dnf5
+		dpkg_selections expect fail fetch file find gather_facts get_url getent git group group_by hostname ` +
+		`import_playbook import_role import_tasks
+		include_role include_tasks include_vars iptables known_hosts lineinfile meta mount_facts package ` +
+		`package_facts pause ping pip raw reboot
+		replace rpm_key script service service_facts set_fact set_stats setup shell slurp stat subversion systemd ` +
+		`systemd_service sysvinit tempfile
 		template unarchive uri user validate_argument_spec wait_for wait_for_connection yum yum_repository`
 )
 
@@ -39,7 +48,8 @@ var (
 	schema   = sync.OnceValue(func() *shape.Schema {
 		return shape.New(shape.Dialect{NullIsAbsent: true}, `
 Items = [{*: any}]
-Play = { tasks: Items  pre_tasks: Items  post_tasks: Items  handlers: Items  roles: [text | {*: any}]  vars: {*: any}  hosts: text | [text]  *: any }
+Play = { tasks: Items  pre_tasks: Items  post_tasks: Items  handlers: Items  roles: [text | {*: any}]  vars: {*: `+
+			`any}  hosts: text | [text]  *: any }
 Task = { block: Items  rescue: Items  always: Items  vars: {*: any}  loop_control: Loop  *: any }
 Loop = { loop_var: any  index_var: any  label: any  pause: any  extended: any  extended_allitems: any  break_when: any }
 `)
@@ -52,7 +62,8 @@ func Format() lint.Format {
 		Name:       "ansible",
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
-			return (isTaskFile(f) || strings.Contains(path.Base(f.Path), "playbook") || strings.Contains(f.Text, "hosts:") || strings.Contains(f.Text, "import_playbook:")) &&
+			return (isTaskFile(f) || strings.Contains(path.Base(f.Path), "playbook") ||
+				strings.Contains(f.Text, "hosts:") || strings.Contains(f.Text, "import_playbook:")) &&
 				listLine().MatchString(f.Text) && (isTaskFile(f) || isPlaybook(f))
 		},
 		Check: check,
@@ -60,14 +71,17 @@ func Format() lint.Format {
 }
 
 func isPlaybook(f *lint.File) bool {
-	return playLine().MatchString(f.Text) && (strings.Contains(f.Text, "tasks:") || strings.Contains(f.Text, "roles:") || strings.Contains(f.Text, "playbook:") ||
-		strings.Contains(f.Tail(), "playbook") || playOnly().MatchString(f.Text))
+	return playLine().MatchString(f.Text) &&
+		(strings.Contains(f.Text, "tasks:") ||
+			strings.Contains(f.Text, "roles:") || strings.Contains(f.Text, "playbook:") ||
+			strings.Contains(f.Tail(), "playbook") || playOnly().MatchString(f.Text))
 }
 
 func isTaskFile(f *lint.File) bool {
 	dir := path.Dir(f.Path)
 	return lint.Among(path.Base(dir), "tasks handlers") && !playLine().MatchString(f.Text) &&
-		(path.Base(path.Join(dir, "../..")) == "roles" || strings.Contains(f.Text, "ansible.") || f.Exists(path.Join(dir, "../meta/main.yml")) || f.Exists(path.Join(dir, "../defaults/main.yml")))
+		(path.Base(path.Join(dir, "../..")) == "roles" || strings.Contains(f.Text, "ansible.") ||
+			f.Exists(path.Join(dir, "../meta/main.yml")) || f.Exists(path.Join(dir, "../defaults/main.yml")))
 }
 
 func check(f *lint.File) {
@@ -83,7 +97,8 @@ func check(f *lint.File) {
 		return
 	}
 	for _, play := range documents[0].Items {
-		if play.Is(yml.Map) && len(play.Given("import_playbook ansible.builtin.import_playbook ansible.legacy.import_playbook")) == 0 {
+		if play.Is(yml.Map) &&
+			len(play.Given("import_playbook ansible.builtin.import_playbook ansible.legacy.import_playbook")) == 0 {
 			checkPlay(f, play)
 		}
 	}
@@ -92,7 +107,8 @@ func check(f *lint.File) {
 func checkKeywords(f *lint.File, n *yml.Node, what, keywords string) {
 	for _, pair := range n.Pairs {
 		if !lint.Among(pair.Key, keywords) {
-			f.Error(pair.Line, "unknown-field", fmt.Sprintf("%s has no keyword %q", what, pair.Key), f.Suggest(pair.Key, strings.FieldsSeq(keywords), "remove it, or check its indentation"))
+			f.Error(pair.Line, "unknown-field", fmt.Sprintf("%s has no keyword %q", what, pair.Key),
+				f.Suggest(pair.Key, strings.FieldsSeq(keywords), "remove it, or check its indentation"))
 		}
 	}
 }
@@ -100,7 +116,8 @@ func checkKeywords(f *lint.File, n *yml.Node, what, keywords string) {
 func checkVariables(f *lint.File, n *yml.Node) {
 	for _, pair := range n.Entries("vars") {
 		if !variable().MatchString(pair.Key) {
-			f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a variable's name", pair.Key), "use letters, digits and underscores")
+			f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a variable's name", pair.Key),
+				"use letters, digits and underscores")
 		}
 	}
 	shape.Matching(variable, "a variable's name", "use letters, digits and underscores")(f, n.Get("register"))
@@ -130,7 +147,8 @@ func checkHandlers(f *lint.File, play *yml.Node) {
 	for _, task := range play.List("tasks") {
 		for _, name := range task.OneOrMore("notify") {
 			if !handlers[name.Value] && !strings.Contains(name.Value, "{{") {
-				f.Warn(name.Line, "undefined", fmt.Sprintf("the play has no handler %q", name.Value), "add it to handlers")
+				f.Warn(name.Line, "undefined", fmt.Sprintf("the play has no handler %q", name.Value),
+					"add it to handlers")
 			}
 		}
 	}
@@ -155,7 +173,9 @@ func checkTasks(f *lint.File, tasks *yml.Node) {
 }
 
 func checkAction(f *lint.File, task *yml.Node) {
-	actions := slices.DeleteFunc(slices.Clone(task.Pairs), func(p yml.Pair) bool { return lint.Among(p.Key, taskKeywords) || strings.HasPrefix(p.Key, "with_") })
+	actions := slices.DeleteFunc(slices.Clone(task.Pairs), func(p yml.Pair) bool {
+		return lint.Among(p.Key, taskKeywords) || strings.HasPrefix(p.Key, "with_")
+	})
 	if len(actions) == 0 {
 		shape.Missing(f, task, "a task", "a module")
 		return
@@ -164,12 +184,14 @@ func checkAction(f *lint.File, task *yml.Node) {
 	short, qualified := strings.CutPrefix(action.Key, "ansible.builtin.")
 	switch hint := f.Suggest(short, strings.FieldsSeq(builtIn), ""); {
 	case len(actions) > 1:
-		f.Error(actions[1].Line, "conflict", fmt.Sprintf("a task runs one module, but %q and %q are both taken for one", action.Key, actions[1].Key),
+		f.Error(actions[1].Line, "conflict",
+			fmt.Sprintf("a task runs one module, but %q and %q are both taken for one", action.Key, actions[1].Key),
 			f.Suggest(actions[1].Key, strings.FieldsSeq(taskKeywords), "indent a module's arguments under it"))
 	case short == "include":
 		f.Error(action.Line, "removed", "include was removed in ansible-core 2.16", "use include_tasks or import_tasks")
 	case action.Value.Is(yml.List):
-		f.Error(action.Line, "wrong-type", "the arguments of "+action.Key+" must be a mapping, not a list", "remove the dashes")
+		f.Error(action.Line, "wrong-type", "the arguments of "+action.Key+" must be a mapping, not a list",
+			"remove the dashes")
 	case lint.Among(short, builtIn) || hint == "":
 	case qualified && !lint.Among(short, "at acl npm gem ufw apk zfs xml mail make mount"):
 		f.Error(action.Line, "undefined", fmt.Sprintf("ansible.builtin has no module %q", short), hint)

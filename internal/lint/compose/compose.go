@@ -24,9 +24,10 @@ var (
 		rules := map[string]shape.Rule{"service": checkService, "healthcheck": checkHealth}
 		return shape.New(shape.Dialect{Rules: rules, Opaque: isOpaque}, derived)
 	})
-	fileName      = lazy.Regexp(`^(docker-compose([._-].*)?|compose(\..*)?)\.ya?ml$`)
-	serviceLine   = lazy.Regexp(`(?m)^services:.*\n(\s*(#.*)?\n)* +[\w.-]+:\s*\n(\s.*\n|\n)*? +(image|build):`)
-	severalFiles  = lazy.Regexp(`(?m)"dockerComposeFile"\s*:\s*\[[^\]]*\.ya?ml"[^\]]*\.ya?ml"|^COMPOSE_FILE=.*\.ya?ml[:;]`)
+	fileName     = lazy.Regexp(`^(docker-compose([._-].*)?|compose(\..*)?)\.ya?ml$`)
+	serviceLine  = lazy.Regexp(`(?m)^services:.*\n(\s*(#.*)?\n)* +[\w.-]+:\s*\n(\s.*\n|\n)*? +(image|build):`)
+	severalFiles = lazy.Regexp(
+		`(?m)"dockerComposeFile"\s*:\s*\[[^\]]*\.ya?ml"[^\]]*\.ya?ml"|^COMPOSE_FILE=.*\.ya?ml[:;]`)
 	resourceName  = lazy.Regexp(`^[a-zA-Z0-9._-]+$`)
 	interpolation = lazy.Regexp(`\$\$|\$\{\w+(\}|:?[-?+][^}]*\})|\$\{`)
 )
@@ -41,7 +42,8 @@ func Format() lint.Format {
 		},
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
-			return yml.HasKey(f.Text, "services") && !yml.HasKey(f.Text, "apiVersion stages pipeline steps parameters") &&
+			return yml.HasKey(f.Text, "services") &&
+				!yml.HasKey(f.Text, "apiVersion stages pipeline steps parameters") &&
 				strings.Contains(f.Tail(), "compose") && serviceLine().MatchString(f.Text) && !yml.IsTemplate(f.Text)
 		},
 		Check: check,
@@ -63,7 +65,9 @@ func isWhole(f *lint.File) bool {
 func mayBeMerged(f *lint.File) bool {
 	return path.Dir(f.Tail()) == ".devcontainer" || slices.ContainsFunc(yml.Extensions(), func(extension string) bool {
 		return f.Exists(strings.TrimSuffix(f.Path, path.Ext(f.Path)) + ".override" + extension)
-	}) || slices.ContainsFunc([]string{".devcontainer.json", ".devcontainer/devcontainer.json", "../devcontainer.json", ".env"}, func(name string) bool {
+	}) || slices.ContainsFunc([]string{
+		".devcontainer.json", ".devcontainer/devcontainer.json", "../devcontainer.json", ".env",
+	}, func(name string) bool {
 		return listsSeveral(f, name)
 	})
 }
@@ -92,7 +96,8 @@ func check(f *lint.File) {
 		for _, section := range []string{"services", "volumes", "secrets", "configs"} {
 			for _, pair := range root.Entries(section) {
 				if !resourceName().MatchString(pair.Key) {
-					f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a valid name", pair.Key), "use letters, digits, dots, dashes and underscores")
+					f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a valid name", pair.Key),
+						"use letters, digits, dots, dashes and underscores")
 				}
 			}
 		}
@@ -121,9 +126,13 @@ func (p project) check() {
 	for _, pair := range p.root.Entries("services") {
 		service := pair.Value
 		if service.Is(yml.Map) && len(service.Given("image build extends provider")) == 0 {
-			p.file.Report(p.severity, pair.Line, "missing-field", "the service "+pair.Key+" needs image or build", "add one of them")
+			p.file.Report(p.severity, pair.Line, "missing-field", "the service "+pair.Key+" needs image or build",
+				"add one of them")
 		}
-		for section, field := range map[string]string{"services": "depends_on", "networks": "networks", "secrets": "secrets", "configs": "configs", "models": "models"} {
+		for section, field := range map[string]string{
+			"services": "depends_on", "networks": "networks", "secrets": "secrets", "configs": "configs",
+			"models": "models",
+		} {
 			for _, used := range names(service.Get(field)) {
 				if used.Value.Text("required") != "false" && (section != "networks" || used.Key != "default") {
 					p.need(section, used.Key, used.Line)
@@ -141,14 +150,17 @@ func (p project) check() {
 			p.need("services", service.Text("extends")+service.Text("extends", "service"), service.At("extends"))
 		}
 		for _, volume := range service.List("volumes") {
-			if source, _, ok := strings.Cut(volume.Value, ":"); ok && len(source) > 1 && !strings.ContainsAny(source[:1], `./~\`) {
+			if source, _, ok := strings.Cut(volume.Value, ":"); ok &&
+				len(source) > 1 && !strings.ContainsAny(source[:1], `./~\`) {
 				p.need("volumes", source, volume.Line)
 			} else if volume.Text("type") == "volume" {
 				p.need("volumes", volume.Text("source"), volume.Line)
 			}
 		}
 	}
-	for section, sources := range map[string]string{"secrets": "file environment", "configs": "file environment content"} {
+	for section, sources := range map[string]string{
+		"secrets": "file environment", "configs": "file environment content",
+	} {
 		for _, pair := range p.root.Entries(section) {
 			if len(pair.Value.Given("external driver")) == 0 && pair.Value.Get("content") == nil {
 				shape.ExactlyOne(p.file, pair.Value, pair.Key, sources)
@@ -162,7 +174,8 @@ func (p project) check() {
 		}
 		return needs
 	}); cycle != nil {
-		p.file.Error(services.At(cycle[0], "depends_on"), "cycle", "services depend on each other: "+strings.Join(cycle, " -> "), "remove one of the dependencies")
+		p.file.Error(services.At(cycle[0], "depends_on"), "cycle",
+			"services depend on each other: "+strings.Join(cycle, " -> "), "remove one of the dependencies")
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	ports    = lazy.Regexp(`^(?:(?:\[?[0-9a-fA-F:.]*\]?:)?(?:(\d+)(?:-(\d+))?)?:)?(\d+)(?:-(\d+))?(?:/(?i:tcp|udp|sctp))?$`)
+	ports = lazy.Regexp(
+		`^(?:(?:\[?[0-9a-fA-F:.]*\]?:)?(?:(\d+)(?:-(\d+))?)?:)?(\d+)(?:-(\d+))?(?:/(?i:tcp|udp|sctp))?$`)
 	duration = lazy.Regexp(`\$|^(0|(\d+(\.\d*)?(ns|us|µs|ms|s|m|h|d|w))+)$`)
 	size     = lazy.Regexp(`\$|^(-1|\d+(\.\d+)? ?([kKmMgGtTpP][iI]?)?[bB]?)$`)
 	restart  = lazy.Regexp(`\$|^(|no|always|unless-stopped|on-failure(:\d+)?)$`)
@@ -23,14 +24,19 @@ func checkService(f *lint.File, n *yml.Node) {
 	shape.Matching(restart, "a restart policy", `use "no", always, on-failure or unless-stopped`)(f, n.Get("restart"))
 	checkDuration(f, n.Get("stop_grace_period"))
 	resources := n.Get("deploy", "resources")
-	for _, amount := range []*yml.Node{n.Get("mem_limit"), n.Get("shm_size"), resources.Get("limits", "memory"), resources.Get("reservations", "memory")} {
+	for _, amount := range []*yml.Node{
+		n.Get("mem_limit"), n.Get("shm_size"), resources.Get("limits", "memory"),
+		resources.Get("reservations", "memory"),
+	} {
 		// Compose takes 512M and 512MiB, but not the 512Mi of Kubernetes.
-		if text := amount.Text(); text != "" && (!size().MatchString(text) || strings.HasSuffix(text, "i") && !strings.Contains(text, "$")) {
+		if text := amount.Text(); text != "" &&
+			(!size().MatchString(text) || strings.HasSuffix(text, "i") && !strings.Contains(text, "$")) {
 			shape.Invalid(f, amount, "a size", "write it like 512M or 2G")
 		}
 	}
 	if replicas, _ := n.Number("deploy", "replicas"); replicas > 1 && n.Has("container_name") {
-		f.Error(n.At("container_name"), "conflict", "several replicas cannot share one container_name", "remove container_name")
+		f.Error(n.At("container_name"), "conflict", "several replicas cannot share one container_name",
+			"remove container_name")
 	}
 	for _, port := range n.List("ports") {
 		if port.IsScalar() && !strings.Contains(port.Value, "$") && !isPort(port.Value) {

@@ -21,10 +21,12 @@ import (
 var (
 	fileName = lazy.Regexp(`^(Dockerfile|Containerfile)([.-].+)?$|\.[dD]ockerfile$|^dockerfile$`)
 	// otherKind matches the templates, documents and code that are named after a Dockerfile.
-	otherKind = lazy.Regexp(`\.(dockerignore|j2|jinja2?|tm?pl|template|erb|in|m4|md|txt|json|ya?ml|go|py|rb|[jt]s|sh|html|svg|png|patch|bak|orig|snap|vim|gz)$`)
-	image     = lazy.Regexp(`^([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@\w+:[0-9a-fA-F]{32,})?$`)
-	port      = lazy.Regexp(`^(.*:)?(\d+)(-\d+)?(/(?i:tcp|udp|sctp)?)?$`)
-	quoted    = lazy.Regexp(`^\[\s*'`)
+	otherKind = lazy.Regexp(
+		`\.(dockerignore|j2|jinja2?|tm?pl|template|erb|in|m4|md|txt|json|ya?ml|go|py|rb|[jt]s|sh|html|svg|png|patch|bak|orig|snap|vim|gz)$`)
+	image = lazy.Regexp(
+		`^([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@\w+:[0-9a-fA-F]{32,})?$`)
+	port   = lazy.Regexp(`^(.*:)?(\d+)(-\d+)?(/(?i:tcp|udp|sctp)?)?$`)
+	quoted = lazy.Regexp(`^\[\s*'`)
 )
 
 // Format returns the format of Dockerfiles.
@@ -41,7 +43,8 @@ func Format() lint.Format {
 
 func check(f *lint.File) {
 	// Another front end has a language of its own.
-	if frontEnd, _, _, ok := parser.DetectSyntax([]byte(f.Text)); ok && !strings.Contains(frontEnd, "docker/dockerfile") || f.TooDeep(1, f.Text) {
+	if frontEnd, _, _, ok := parser.DetectSyntax([]byte(f.Text)); ok &&
+		!strings.Contains(frontEnd, "docker/dockerfile") || f.TooDeep(1, f.Text) {
 		return
 	}
 	parsed, err := parser.Parse(strings.NewReader(f.Text))
@@ -112,12 +115,15 @@ func (b build) checkBase(stage instructions.Stage) {
 	case err != nil:
 		reportError(b.file, line, err)
 	case strings.Contains(stage.BaseName, "$"):
-		if (name == "" || strings.HasSuffix(name, ":")) && !strings.Contains(stage.BaseName, "TARGET") && !strings.Contains(stage.BaseName, "BUILD") {
-			b.file.Error(line, "undefined", stage.BaseName+" uses an argument that is not declared", "declare it with ARG before the first FROM")
+		if (name == "" || strings.HasSuffix(name, ":")) &&
+			!strings.Contains(stage.BaseName, "TARGET") && !strings.Contains(stage.BaseName, "BUILD") {
+			b.file.Error(line, "undefined", stage.BaseName+" uses an argument that is not declared",
+				"declare it with ARG before the first FROM")
 		}
 	case isStage, name == "scratch":
 	case !image().MatchString(name):
-		b.file.Error(line, "invalid-value", fmt.Sprintf("%q is not an image's name", name), "write it in lower case, like node:22-slim")
+		b.file.Error(line, "invalid-value", fmt.Sprintf("%q is not an image's name", name),
+			"write it in lower case, like node:22-slim")
 	case !strings.Contains(path.Base(name), ":") || strings.HasSuffix(name, ":latest"):
 		b.file.Warn(line, "latest-tag", name+" may change between one build and the next", "name a version")
 	}
@@ -131,7 +137,8 @@ func (b build) checkCommand(stage int, command instructions.Command) {
 		switch {
 		case command.From == "":
 		case known && from >= stage:
-			b.file.Error(line, "undefined", fmt.Sprintf("the stage %q does not come before this one", command.From), "move that stage up")
+			b.file.Error(line, "undefined", fmt.Sprintf("the stage %q does not come before this one", command.From),
+				"move that stage up")
 		case !known && !strings.ContainsAny(command.From, ":/@$"):
 			b.file.Warn(line, "undefined", fmt.Sprintf("%q is no stage, so it is taken for an image", command.From),
 				b.file.Suggest(command.From, maps.Keys(b.stages), "name a stage with FROM … AS "+command.From))
@@ -145,7 +152,8 @@ func (b build) checkCommand(stage int, command instructions.Command) {
 				}
 			}
 			if !strings.Contains(text, "$") {
-				b.file.Error(line, "invalid-value", fmt.Sprintf("%q is not a port", text), "give a number up to 65535, and put a comment on a line of its own")
+				b.file.Error(line, "invalid-value", fmt.Sprintf("%q is not a port", text),
+					"give a number up to 65535, and put a comment on a line of its own")
 			}
 		}
 	case *instructions.CmdCommand:
@@ -156,7 +164,9 @@ func (b build) checkCommand(stage int, command instructions.Command) {
 }
 
 func (b build) checkExec(line int, command instructions.ShellDependantCmdLine) {
-	if text := strings.Join(command.CmdLine, " "); command.PrependShell && (quoted().MatchString(text) || strings.HasPrefix(text, `["`)) {
-		b.file.Warn(line, "not-json", "this is not a JSON list, so a shell gets it as it is", "use double quotes, with commas between")
+	if text := strings.Join(command.CmdLine, " "); command.PrependShell &&
+		(quoted().MatchString(text) || strings.HasPrefix(text, `["`)) {
+		b.file.Warn(line, "not-json", "this is not a JSON list, so a shell gets it as it is",
+			"use double quotes, with commas between")
 	}
 }

@@ -21,7 +21,8 @@ import (
 // All returns every format, in the order in which they are offered a file.
 func All() []lint.Format {
 	return []lint.Format{
-		helm.Format(), kubernetes.Format(), actions.Format(), gitlab.Format(), compose.Format(), prometheus.Format(), ansible.Format(),
+		helm.Format(), kubernetes.Format(), actions.Format(), gitlab.Format(), compose.Format(), prometheus.Format(),
+		ansible.Format(),
 		terraform.Format(), dockerfile.Format(), nginx.Format(), makefile.Format(), systemd.Format(), jenkins.Format(),
 	}
 }

@@ -22,14 +22,17 @@ var keywords string
 
 var (
 	schema = sync.OnceValue(func() *shape.Schema {
-		return shape.New(shape.Dialect{NullIsAbsent: true, OldBools: true, Opaque: isOpaque, Rules: map[string]shape.Rule{
-			"Coverage": shape.Matching(slashed, "a regular expression", "put it between slashes"),
-			"Rule":     checkRule,
-		}}, keywords)
+		return shape.New(shape.Dialect{
+			NullIsAbsent: true, OldBools: true, Opaque: isOpaque, Rules: map[string]shape.Rule{
+				"Coverage": shape.Matching(slashed, "a regular expression", "put it between slashes"),
+				"Rule":     checkRule,
+			},
+		}, keywords)
 	})
 	slashed = lazy.Regexp(`(?s)^\s*/.*/\s*$`)
 	// condition matches the tokens of an if, and so finds a bare word or a single =.
-	condition = lazy.Regexp(`^(\s+|\$\{?\w+\}?|"[^"]*"|'[^']*'|/(\\.|[^/])*/[a-z]*|null|true|false|==|!=|=~|!~|&&|\|\||[()!])*$`)
+	condition = lazy.Regexp(
+		`^(\s+|\$\{?\w+\}?|"[^"]*"|'[^']*'|/(\\.|[^/])*/[a-z]*|null|true|false|==|!=|=~|!~|&&|\|\||[()!])*$`)
 )
 
 // Format returns the format of pipelines.
@@ -42,7 +45,8 @@ func Format() lint.Format {
 }
 
 func isOpaque(n *yml.Node) bool {
-	return n.Tag == "!reference" || strings.HasPrefix(n.Value, "$") && !strings.Contains(n.Value, " ") || strings.Contains(n.Value, "$[[")
+	return n.Tag == "!reference" ||
+		strings.HasPrefix(n.Value, "$") && !strings.Contains(n.Value, " ") || strings.Contains(n.Value, "$[[")
 }
 
 func checkRule(f *lint.File, n *yml.Node) {
@@ -79,7 +83,10 @@ func check(f *lint.File) {
 	}
 	root := documents[0]
 	schema().Check(f, root, "Pipeline", "the pipeline")
-	p := pipeline{f, root, isTop && !root.Has("include") && !strings.Contains(f.Text, "$[["), map[string]int{".pre": -1, ".post": 1 << 30}, map[string]*yml.Node{}}
+	p := pipeline{
+		f, root, isTop && !root.Has("include") && !strings.Contains(f.Text, "$[["),
+		map[string]int{".pre": -1, ".post": 1 << 30}, map[string]*yml.Node{},
+	}
 	stages := []string{"build", "test", "deploy"}
 	if root.Has("stages") {
 		stages = nil
@@ -90,7 +97,8 @@ func check(f *lint.File) {
 	}
 	var jobs []string
 	for _, pair := range root.Pairs {
-		if !strings.HasPrefix(pair.Key, ".") && !lint.Among(pair.Key, "stages variables include default workflow image services cache before_script after_script") {
+		if !strings.HasPrefix(pair.Key, ".") && !lint.Among(pair.Key,
+			"stages variables include default workflow image services cache before_script after_script") {
 			jobs = append(jobs, pair.Key)
 			p.checkJob(pair.Key, pair.Value)
 		}
@@ -105,7 +113,8 @@ func check(f *lint.File) {
 			}
 			return next
 		}); cycle != nil {
-			f.Error(root.At(cycle[0], field), "cycle", field+" goes round in a circle: "+strings.Join(cycle, " -> "), "remove one of the links")
+			f.Error(root.At(cycle[0], field), "cycle", field+" goes round in a circle: "+strings.Join(cycle, " -> "),
+				"remove one of the links")
 		}
 	}
 }
@@ -143,7 +152,8 @@ func (p pipeline) checkJob(name string, own *yml.Node) {
 	if !own.Is(yml.Map) {
 		job = own
 	}
-	if schema().Check(f, job, "Job", "the job "+name); !own.Is(yml.Map) && !own.Is(yml.Null) {
+	schema().Check(f, job, "Job", "the job "+name)
+	if !own.Is(yml.Map) && !own.Is(yml.Null) {
 		return
 	}
 	shape.AtMostOne(f, job, "rules only")
@@ -159,7 +169,8 @@ func (p pipeline) checkJob(name string, own *yml.Node) {
 	}
 	stage := cmp.Or(job.Text("stage"), "test")
 	if _, known := p.stages[stage]; !known && (job.Get("stage") == nil || !isOpaque(job.Get("stage"))) {
-		f.Error(job.At("stage"), "undefined", fmt.Sprintf("the stage %q is not among the stages", stage), f.Suggest(stage, maps.Keys(p.stages), "add it to stages"))
+		f.Error(job.At("stage"), "undefined", fmt.Sprintf("the stage %q is not among the stages", stage),
+			f.Suggest(stage, maps.Keys(p.stages), "add it to stages"))
 	}
 	for _, field := range []string{"extends", "needs", "dependencies"} {
 		if job.Get(field) != nil && !isOpaque(job.Get(field)) {
@@ -174,9 +185,11 @@ func (p pipeline) checkLinks(job *yml.Node, stage, field string) {
 		switch other := localJob(link); {
 		case other == "", link.True("optional"), p.root.Get(other) == nil && strings.ContainsAny(other, "[/"):
 		case p.root.Get(other) == nil, field != "extends" && strings.HasPrefix(other, "."):
-			p.file.Error(link.Line, "undefined", fmt.Sprintf("%s names %q, which is no job", field, other), p.file.Suggest(other, p.root.Keys(), "define the job"))
+			p.file.Error(link.Line, "undefined", fmt.Sprintf("%s names %q, which is no job", field, other),
+				p.file.Suggest(other, p.root.Keys(), "define the job"))
 		case field != "extends" && p.stages[cmp.Or(p.job(other, 0).Text("stage"), "test")] > p.stages[stage]:
-			p.file.Error(link.Line, "order", fmt.Sprintf("%s names %q, which is in a later stage", field, other), "reorder the stages")
+			p.file.Error(link.Line, "order", fmt.Sprintf("%s names %q, which is in a later stage", field, other),
+				"reorder the stages")
 		}
 	}
 }

@@ -16,7 +16,8 @@ type Functions map[string]any
 // With returns Go's own functions and those in a list that spaces separate.
 func With(names string) Functions {
 	all := Functions{}
-	for name := range strings.FieldsSeq("and or not call html index slice js len print printf println urlquery eq ne lt le gt ge " + names) {
+	for name := range strings.FieldsSeq(
+		"and or not call html index slice js len print printf println urlquery eq ne lt le gt ge " + names) {
 		all[name] = true
 	}
 	return all
@@ -27,7 +28,8 @@ var (
 	parseError = lazy.Regexp(`(?s)^template: [^:]*:(\d+): (.*)`)
 )
 
-// Parse returns the tree of a text that starts at a line, and adds what it defines to defined. If it cannot, it reports why and returns nil.
+// Parse returns the tree of a text that starts at a line, and adds what it defines to defined.
+// If it cannot, it reports why and returns nil.
 func Parse(f *lint.File, line int, text string, functions Functions, defined map[string]*parse.Tree) *parse.Tree {
 	if f.TooDeep(line, text) || tooDeep(f, line, text) {
 		return nil
@@ -41,7 +43,8 @@ func Parse(f *lint.File, line int, text string, functions Functions, defined map
 		offset, _ := strconv.Atoi(found[1])
 		line, message = line+offset-1, found[2]
 	}
-	f.Error(line, "template", "the template does not parse: "+message, "check its function names, and that each {{ and each if has its end")
+	f.Error(line, "template", "the template does not parse: "+message,
+		"check its function names, and that each {{ and each if has its end")
 	return nil
 }
 

@@ -14,8 +14,10 @@ import (
 
 const chartShape = `
 Chart = {
-  apiVersion!: "v1" | "v2" | "v3"  name!: string  version!: Version  appVersion: string  description: text  kubeVersion: text
-  type: "application" | "library"  keywords: [text]  sources: [text]  home: text  icon: text  deprecated: bool  annotations: {*: text}
+  apiVersion!: "v1" | "v2" | "v3"  name!: string  version!: Version  appVersion: string  description: text  ` +
+	`kubeVersion: text
+  type: "application" | "library"  keywords: [text]  sources: [text]  home: text  icon: text  deprecated: bool  ` +
+	`annotations: {*: text}
   maintainers: [{ name!: text  *: any }]  dependencies: [{ name!: text  *: any }]  *: any }
 Version = string
 Values = {*: any}
@@ -36,7 +38,8 @@ func Format() lint.Format {
 		Named:      func(name string) bool { return path.Base(name) == "Chart.yaml" },
 		Extensions: append(yml.Extensions(), ".tpl", "NOTES.txt"),
 		Recognises: func(f *lint.File) bool {
-			return templateOf(f) != "" || path.Base(f.Path) == "values.yaml" && f.Exists(path.Join(path.Dir(f.Path), "Chart.yaml"))
+			return templateOf(f) != "" ||
+				path.Base(f.Path) == "values.yaml" && f.Exists(path.Join(path.Dir(f.Path), "Chart.yaml"))
 		},
 		Check: check,
 	}

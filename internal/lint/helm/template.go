@@ -18,20 +18,35 @@ import (
 
 // functions are Helm's own and Sprig's.
 var functions = sync.OnceValue(func() gotemplate.Functions {
-	return gotemplate.With(`include tpl required lookup toYaml mustToYaml toYamlPretty fromYaml fromYamlArray toToml mustToToml fromToml toJson mustToJson
-		fromJson fromJsonArray mustFromJson toPrettyJson mustToPrettyJson toRawJson mustToRawJson hello ago date date_in_zone date_modify dateInZone
-		dateModify duration durationRound htmlDate htmlDateInZone must_date_modify mustDateModify mustToDate now toDate unixEpoch abbrev abbrevboth
-		trunc trim upper lower title untitle substr repeat trimall trimAll trimSuffix trimPrefix nospace initials randAlphaNum randAlpha randAscii
-		randNumeric swapcase shuffle snakecase camelcase kebabcase wrap wrapWith contains hasPrefix hasSuffix quote squote cat indent nindent replace
-		plural sha1sum sha256sum sha512sum adler32sum toString atoi int64 int float64 seq toDecimal split splitList splitn toStrings until untilStep
-		add1 add sub div mod mul randInt add1f addf subf divf mulf biggest max min maxf minf ceil floor round join sortAlpha default empty coalesce
-		all any compact mustCompact ternary deepCopy mustDeepCopy typeOf typeIs typeIsLike kindOf kindIs deepEqual getHostByName base dir clean ext
-		isAbs osBase osClean osDir osExt osIsAbs b64enc b64dec b32enc b32dec tuple list dict get set unset hasKey pluck keys pick omit merge
-		mergeOverwrite mustMerge mustMergeOverwrite values append push mustAppend mustPush prepend mustPrepend first mustFirst rest mustRest last
-		mustLast initial mustInitial reverse mustReverse uniq mustUniq without mustWithout has mustHas mustSlice concat dig chunk mustChunk bcrypt
-		htpasswd genPrivateKey derivePassword buildCustomCert genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert
-		genSignedCertWithKey encryptAES decryptAES randBytes uuidv4 semver semverCompare fail regexMatch mustRegexMatch regexFindAll mustRegexFindAll
-		regexFind mustRegexFind regexReplaceAll mustRegexReplaceAll regexReplaceAllLiteral mustRegexReplaceAllLiteral regexSplit mustRegexSplit
+	return gotemplate.With(
+		`include tpl required lookup toYaml mustToYaml toYamlPretty fromYaml fromYamlArray toToml mustToToml ` +
+			`fromToml toJson mustToJson
+		fromJson fromJsonArray mustFromJson toPrettyJson mustToPrettyJson toRawJson mustToRawJson hello ago date ` +
+			`date_in_zone date_modify dateInZone
+		dateModify duration durationRound htmlDate htmlDateInZone must_date_modify mustDateModify mustToDate now ` +
+			`toDate unixEpoch abbrev abbrevboth
+		trunc trim upper lower title untitle substr repeat trimall trimAll trimSuffix trimPrefix nospace initials ` +
+			`randAlphaNum randAlpha randAscii
+		randNumeric swapcase shuffle snakecase camelcase kebabcase wrap wrapWith contains hasPrefix hasSuffix quote ` +
+			`squote cat indent nindent replace
+		plural sha1sum sha256sum sha512sum adler32sum toString atoi int64 int float64 seq toDecimal split splitList ` +
+			`splitn toStrings until untilStep
+		add1 add sub div mod mul randInt add1f addf subf divf mulf biggest max min maxf minf ceil floor round join ` +
+			`sortAlpha default empty coalesce
+		all any compact mustCompact ternary deepCopy mustDeepCopy typeOf typeIs typeIsLike kindOf kindIs deepEqual ` +
+			`getHostByName base dir clean ext
+		isAbs osBase osClean osDir osExt osIsAbs b64enc b64dec b32enc b32dec tuple list dict get set unset hasKey ` +
+			`pluck keys pick omit merge
+		mergeOverwrite mustMerge mustMergeOverwrite values append push mustAppend mustPush prepend mustPrepend first ` +
+			`mustFirst rest mustRest last
+		mustLast initial mustInitial reverse mustReverse uniq mustUniq without mustWithout has mustHas mustSlice ` +
+			`concat dig chunk mustChunk bcrypt
+		htpasswd genPrivateKey derivePassword buildCustomCert genCA genCAWithKey genSelfSignedCert ` +
+			`genSelfSignedCertWithKey genSignedCert
+		genSignedCertWithKey encryptAES decryptAES randBytes uuidv4 semver semverCompare fail regexMatch ` +
+			`mustRegexMatch regexFindAll mustRegexFindAll
+		regexFind mustRegexFind regexReplaceAll mustRegexReplaceAll regexReplaceAllLiteral ` +
+			`mustRegexReplaceAllLiteral regexSplit mustRegexSplit
 		regexQuoteMeta urlParse urlJoin`)
 })
 
@@ -47,14 +62,16 @@ func loadChart(f *lint.File, dir string) chart {
 	c := chart{values: yml.Neighbour(f, path.Join(dir, "values.yaml")), defined: map[string]*parse.Tree{}}
 	metadata := yml.Neighbour(f, path.Join(dir, "Chart.yaml"))
 	subcharts, _ := fs.ReadDir(f.FS(), path.Join(dir, "charts"))
-	c.whole = dir != "" && len(metadata.List("dependencies")) == 0 && len(subcharts) == 0 && metadata.Text("type") != "library" &&
+	c.whole = dir != "" &&
+		len(metadata.List("dependencies")) == 0 && len(subcharts) == 0 && metadata.Text("type") != "library" &&
 		!f.Exists(path.Join(dir, "requirements.yaml")) && !f.Exists(path.Join(dir, "..", "..", "Chart.yaml")) &&
 		(c.values != nil || !f.Exists(path.Join(dir, "values.yaml")))
 	_ = fs.WalkDir(f.FS(), path.Join(dir, "templates"), func(name string, _ fs.DirEntry, _ error) error {
 		if other := f.Neighbour(name); other != nil {
 			defined := map[string]*parse.Tree{}
 			// Values may also be set while rendering.
-			if gotemplate.Parse(other, 1, other.Text, functions(), defined) == nil || strings.Contains(other.Text, "set .Values") || strings.Contains(other.Text, "erge .Values") {
+			if gotemplate.Parse(other, 1, other.Text, functions(), defined) == nil ||
+				strings.Contains(other.Text, "set .Values") || strings.Contains(other.Text, "erge .Values") {
 				c.whole = false
 			}
 			maps.Copy(c.defined, defined)
@@ -65,7 +82,8 @@ func loadChart(f *lint.File, dir string) chart {
 }
 
 func checkTemplate(f *lint.File, dir string) {
-	if lint.HasSuffix(f.Path, yml.Extensions()...) && !strings.Contains(f.Text, "{{") && !strings.HasPrefix(path.Base(f.Path), "_") {
+	if lint.HasSuffix(f.Path, yml.Extensions()...) &&
+		!strings.Contains(f.Text, "{{") && !strings.HasPrefix(path.Base(f.Path), "_") {
 		kubernetes.Check(f)
 		return
 	}
@@ -143,7 +161,8 @@ func (w *walk) pipe(pipe *parse.PipeNode) {
 func (w *walk) include(at parse.Node, name string, withRoot bool) {
 	tree := w.defined[name]
 	if tree == nil && !strings.Contains(name, "/") {
-		w.report(at, fmt.Sprintf("the chart defines no template %q", name), w.file.Suggest(name, maps.Keys(w.defined), "define it in templates/_helpers.tpl"))
+		w.report(at, fmt.Sprintf("the chart defines no template %q", name),
+			w.file.Suggest(name, maps.Keys(w.defined), "define it in templates/_helpers.tpl"))
 	} else if tree != nil && withRoot && !w.included[name] {
 		w.included[name] = true
 		inner := *w
@@ -157,8 +176,10 @@ func (w *walk) include(at parse.Node, name string, withRoot bool) {
 func (w *walk) field(field *parse.FieldNode) {
 	keys := field.Ident
 	if keys[0] != "Values" {
-		if objects := strings.Fields("Values Release Chart Files Capabilities Template Subcharts"); len(keys) > 1 && !slices.Contains(objects, keys[0]) {
-			w.report(field, field.String()+" is in none of Helm's objects", w.file.Suggest(keys[0], slices.Values(objects), "start it with .Values"))
+		if objects := strings.Fields("Values Release Chart Files Capabilities Template Subcharts"); len(keys) > 1 &&
+			!slices.Contains(objects, keys[0]) {
+			w.report(field, field.String()+" is in none of Helm's objects",
+				w.file.Suggest(keys[0], slices.Values(objects), "start it with .Values"))
 		}
 		return
 	}

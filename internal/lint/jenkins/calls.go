@@ -8,7 +8,8 @@ import (
 	"temper/internal/lint"
 )
 
-// signature lists the parameters of the calls that every Jenkins has. ! marks one that is required, # a number and ? true or false.
+// signature lists the parameters of the calls that every Jenkins has. ! marks one that is required, #
+// a number and ? true or false.
 func signature(name string) string {
 	switch name {
 	case "sh", "bat", "powershell", "pwsh":
@@ -32,7 +33,8 @@ func signature(name string) string {
 	case "unstash":
 		return "name!"
 	case "archiveArtifacts":
-		return "artifacts! allowEmptyArchive? caseSensitive? defaultExcludes? excludes fingerprint? followSymlinks? onlyIfSuccessful?"
+		return "artifacts! allowEmptyArchive? caseSensitive? defaultExcludes? excludes fingerprint? followSymlinks? " +
+			"onlyIfSuccessful?"
 	case "git":
 		return "url! branch credentialsId changelog? poll?"
 	case "buildDiscarder":
@@ -81,7 +83,8 @@ func (c checker) checkCall(s statement, prefix string) {
 	switch unnamed := len(s.args) - len(named); {
 	case unnamed > 1 && s.name == "logRotator" && len(named) == 0 && unnamed == 4:
 	case unnamed > 1, unnamed == 1 && (len(named) > 0 || required > 1 && s.args[0].is(text)):
-		c.Error(s.line, "arguments", "the arguments of "+s.name+" must all be named", "write "+s.name+"("+names[0]+": …)")
+		c.Error(s.line, "arguments", "the arguments of "+s.name+" must all be named",
+			"write "+s.name+"("+names[0]+": …)")
 	case unnamed == 1:
 		c.checkType(s, parameters[0], s.args[0])
 	default:
@@ -89,11 +92,13 @@ func (c checker) checkCall(s statement, prefix string) {
 			if i := slices.Index(names, arg.name); i >= 0 {
 				c.checkType(s, parameters[i], arg)
 			} else {
-				c.Error(s.line, "arguments", fmt.Sprintf("%s has no parameter %q", s.name, arg.name), c.Suggest(arg.name, slices.Values(names), "it takes "+strings.Join(names, ", ")))
+				c.Error(s.line, "arguments", fmt.Sprintf("%s has no parameter %q", s.name, arg.name),
+					c.Suggest(arg.name, slices.Values(names), "it takes "+strings.Join(names, ", ")))
 			}
 		}
 		for _, name := range names[:required] {
-			if s.named(name).value == nil && !slices.ContainsFunc(named, func(arg argument) bool { return lint.Among(arg.name, "compare glob") }) {
+			if s.named(name).value == nil &&
+				!slices.ContainsFunc(named, func(arg argument) bool { return lint.Among(arg.name, "compare glob") }) {
 				c.Error(s.line, "arguments", s.name+" needs its parameter "+name, "add "+name)
 			}
 		}
@@ -107,9 +112,11 @@ func (c checker) checkType(s statement, parameter string, arg argument) {
 	switch {
 	case strings.HasSuffix(parameter, "#") && (arg.isBool() || isText && strings.Trim(value, "0123456789") != ""):
 		want = "a number"
-	case strings.HasSuffix(parameter, "?") && isText && !lint.Among(strings.ToLower(value), "true false") && value != "":
+	case strings.HasSuffix(parameter, "?") &&
+		isText && !lint.Among(strings.ToLower(value), "true false") && value != "":
 		want = "true or false"
-	case name == "unit" && isText && !lint.Among(value, "NANOSECONDS MICROSECONDS MILLISECONDS SECONDS MINUTES HOURS DAYS"):
+	case name == "unit" &&
+		isText && !lint.Among(value, "NANOSECONDS MICROSECONDS MILLISECONDS SECONDS MINUTES HOURS DAYS"):
 		want = "SECONDS, MINUTES, HOURS or DAYS"
 	case name == "comparator" && isText && !lint.Among(strings.ToUpper(value), "GLOB REGEXP EQUALS"):
 		want = "GLOB, REGEXP or EQUALS"

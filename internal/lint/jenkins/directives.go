@@ -14,11 +14,13 @@ var identifier = lazy.Regexp(`^[\pL_][\pL\d_]*$`)
 func (c checker) checkAgent(agent statement) {
 	if agent.body == nil {
 		if arg := agent.named(""); arg.name != "" || !arg.is(word) || !lint.Among(arg.value[0].value, "any none") {
-			c.Error(agent.line, "invalid-value", "agent takes any, none or a block", "write agent any, or agent { label 'linux' }")
+			c.Error(agent.line, "invalid-value", "agent takes any, none or a block",
+				"write agent any, or agent { label 'linux' }")
 		}
 		return
 	}
-	const container = "label args registryUrl registryCredentialsId reuseNode customWorkspace containerPerStageRoot retries "
+	const container = "label args registryUrl registryCredentialsId reuseNode customWorkspace " +
+		"containerPerStageRoot retries "
 	for i, s := range c.requireStatements(agent) {
 		if i > 0 {
 			c.Error(s.line, "conflict", "an agent has only one type", "put settings within the type's own block")
@@ -28,7 +30,8 @@ func (c checker) checkAgent(agent statement) {
 		}
 		settings, known := map[string][2]string{
 			"label": {"label customWorkspace retries", "label"}, "node": {"label customWorkspace retries", "label"},
-			"docker": {container + "image alwaysPull", "image"}, "dockerfile": {container + "filename dir additionalBuildArgs", ""},
+			"docker":     {container + "image alwaysPull", "image"},
+			"dockerfile": {container + "filename dir additionalBuildArgs", ""},
 		}[s.name]
 		switch {
 		case known && s.body != nil:
@@ -38,7 +41,8 @@ func (c checker) checkAgent(agent statement) {
 		}
 		for _, setting := range statements(s.body) {
 			if name, _ := setting.named("").literal(); setting.name == "filename" && strings.ContainsAny(name, `/\`) {
-				c.Warn(setting.line, "invalid-value", "older Jenkins takes no folder in filename", "put the folder in dir")
+				c.Warn(setting.line, "invalid-value", "older Jenkins takes no folder in filename",
+					"put the folder in dir")
 			}
 		}
 	}
@@ -49,14 +53,19 @@ func (c checker) checkEnvironment(environment statement) {
 	for _, s := range c.requireStatements(environment) {
 		t := s.tokens
 		if len(t) < 3 || !t[1].is(symbol, "=") || t[0].kind != word || !identifier().MatchString(t[0].value) {
-			c.Error(s.line, "syntax", "environment takes only NAME = value", "name it with letters, digits and underscores, and move other code into a script block")
+			c.Error(s.line, "syntax", "environment takes only NAME = value",
+				"name it with letters, digits and underscores, and move other code into a script block")
 			continue
 		}
 		c.once(seen, s, t[0].value)
 		value := t[2:]
-		isVariable := !slices.ContainsFunc(value, func(t token) bool { return t.kind != word && !t.is(symbol, ".") }) && !lint.Among(value[0].value, "true false null")
-		if isVariable || hasBareDollar(value) || slices.ContainsFunc(value[1:], func(t token) bool { return t.kind == symbol && !lint.Among(t.value, "+ . ?.") }) {
-			c.Error(s.line, "invalid-value", "the value of "+t[0].value+" must be text or a call", `put it in quotes, as in "${…}"`)
+		isVariable := !slices.ContainsFunc(value, func(t token) bool { return t.kind != word && !t.is(symbol, ".") }) &&
+			!lint.Among(value[0].value, "true false null")
+		if isVariable || hasBareDollar(value) || slices.ContainsFunc(value[1:], func(t token) bool {
+			return t.kind == symbol && !lint.Among(t.value, "+ . ?.")
+		}) {
+			c.Error(s.line, "invalid-value", "the value of "+t[0].value+" must be text or a call",
+				`put it in quotes, as in "${…}"`)
 		}
 	}
 }
@@ -66,12 +75,14 @@ func hasBareDollar(tokens []token) bool {
 }
 
 func (c checker) checkTools(tools statement) {
-	const known = "maven jdk gradle ant git jgit jgitapache nodejs go dockerTool terraform msbuild dotnetsdk groovy allure sbt ansible cmake jfrog snyk"
+	const known = "maven jdk gradle ant git jgit jgitapache nodejs go dockerTool terraform msbuild dotnetsdk groovy " +
+		"allure sbt ansible cmake jfrog snyk"
 	for _, s := range c.requireStatements(tools) {
 		if s.name == "" || len(s.args) != 1 || s.body != nil {
 			c.Error(s.line, "syntax", "a tool is a type and the name of its installation", "write it like maven 'M3'")
 		} else if !lint.Among(s.name, known) {
-			c.Warn(s.line, "unknown-field", fmt.Sprintf("the tool %q needs a plugin", s.name), c.Suggest(s.name, strings.FieldsSeq(known), "check that Jenkins has it"))
+			c.Warn(s.line, "unknown-field", fmt.Sprintf("the tool %q needs a plugin", s.name),
+				c.Suggest(s.name, strings.FieldsSeq(known), "check that Jenkins has it"))
 		}
 	}
 }
@@ -81,10 +92,14 @@ func (c checker) checkDeclarations(parent statement) {
 	const (
 		parameters = "string text booleanParam choice password"
 		triggers   = "cron pollSCM upstream"
-		jobOptions = "buildDiscarder disableConcurrentBuilds disableResume overrideIndexTriggers parallelsAlwaysFailFast preserveStashes quietPeriod skipStagesAfterUnstable"
-		steps      = "echo sh bat script node stage parallel properties withEnv tool pipelineTriggers parameters"
+		jobOptions = "buildDiscarder disableConcurrentBuilds disableResume overrideIndexTriggers " +
+			"parallelsAlwaysFailFast preserveStashes quietPeriod skipStagesAfterUnstable"
+		steps = "echo sh bat script node stage parallel properties withEnv tool pipelineTriggers parameters"
 	)
-	misplaced := map[string]string{"options": parameters + " " + triggers, "parameters": jobOptions + " " + triggers, "triggers": jobOptions + " " + parameters}[parent.name]
+	misplaced := map[string]string{
+		"options": parameters + " " + triggers, "parameters": jobOptions + " " + triggers,
+		"triggers": jobOptions + " " + parameters,
+	}[parent.name]
 	if c.inStage && parent.name == "options" {
 		misplaced += " " + jobOptions
 	}
@@ -92,11 +107,13 @@ func (c checker) checkDeclarations(parent statement) {
 	for _, s := range c.requireStatements(parent) {
 		switch {
 		case s.name == "" || s.isBare() || s.body != nil:
-			c.Error(s.line, "syntax", parent.name+" takes only calls, with no block", "write it like name(key: 'value')")
+			c.Error(s.line, "syntax", parent.name+" takes only calls, with no block",
+				"write it like name(key: 'value')")
 		case lint.Among(s.name, misplaced+" "+steps):
 			c.Error(s.line, "misplaced", s.name+" does not belong in these "+parent.name, "move it to its own section")
 		default:
-			if c.checkCall(s, ""); parent.name != "parameters" && !strings.HasPrefix(s.name, "with") {
+			c.checkCall(s, "")
+			if parent.name != "parameters" && !strings.HasPrefix(s.name, "with") {
 				c.once(seen, s, s.name)
 			}
 		}
@@ -104,7 +121,9 @@ func (c checker) checkDeclarations(parent statement) {
 }
 
 func (c checker) checkWhen(when statement) {
-	conditions := slices.DeleteFunc(c.requireStatements(when), func(s statement) bool { return lint.Among(s.name, "beforeAgent beforeInput beforeOptions") })
+	conditions := slices.DeleteFunc(c.requireStatements(when), func(s statement) bool {
+		return lint.Among(s.name, "beforeAgent beforeInput beforeOptions")
+	})
 	if len(conditions) == 0 && len(statements(when.body)) > 0 {
 		c.Error(when.line, "missing-field", when.name+" has no condition", "add one, or remove it")
 	} else if when.name == "not" && len(conditions) > 1 {
@@ -112,9 +131,12 @@ func (c checker) checkWhen(when statement) {
 	}
 	for _, s := range conditions {
 		switch {
-		case !c.checkCallTo(s, when.name, "branch buildingTag changelog changeset changeRequest environment equals expression tag not allOf anyOf triggeredBy isRestartedRun"):
+		case !c.checkCallTo(s, when.name,
+			"branch buildingTag changelog changeset changeRequest environment equals expression tag not allOf anyOf "+
+				"triggeredBy isRestartedRun"):
 		case lint.Among(s.name, "not allOf anyOf"):
-			if c.checkWhen(s); len(s.args) > 0 {
+			c.checkWhen(s)
+			if len(s.args) > 0 {
 				c.Error(s.line, "arguments", s.name+" takes no arguments", "put the conditions in its block")
 			}
 		case s.name == "expression":
@@ -136,7 +158,8 @@ func (c checker) checkSteps(steps []statement, isStage bool) {
 		case s.name == "script":
 			c.needBlock(s)
 		case lint.Among(s.name, "stage properties"), s.name == "parallel" && (!isStage || len(steps) > 1):
-			c.Error(s.line, "misplaced", s.name+" cannot be a step here", "use its section, or put it within script { … }")
+			c.Error(s.line, "misplaced", s.name+" cannot be a step here",
+				"use its section, or put it within script { … }")
 		case s.name == "parallel":
 			c.checkBranches(s)
 		case s.body != nil && lint.Among(s.name, "steps post when environment agent stages"):
@@ -150,7 +173,8 @@ func (c checker) checkSteps(steps []statement, isStage bool) {
 
 func (c checker) checkBranches(parallel statement) {
 	if len(parallel.args) == 0 {
-		c.Error(parallel.line, "missing-field", "the parallel step has no branches", "for parallel stages, put parallel in the place of steps")
+		c.Error(parallel.line, "missing-field", "the parallel step has no branches",
+			"for parallel stages, put parallel in the place of steps")
 	}
 	seen := map[string]bool{}
 	for _, arg := range parallel.args {
@@ -158,9 +182,12 @@ func (c checker) checkBranches(parallel statement) {
 		case arg.name == "" || arg.name == "failFast" && arg.isBool():
 		case arg.is(group) && arg.value[0].value == "{":
 			c.once(seen, parallel, fmt.Sprintf("the branch %q", arg.name))
-			c.checkSteps(c.requireStatements(statement{name: "the branch " + arg.name, line: parallel.line, body: &arg.value[0]}), false)
+			c.checkSteps(c.requireStatements(statement{
+				name: "the branch " + arg.name, line: parallel.line, body: &arg.value[0],
+			}), false)
 		default:
-			c.Error(parallel.line, "invalid-value", fmt.Sprintf("the branch %q is not a block", arg.name), "write name: { … }")
+			c.Error(parallel.line, "invalid-value", fmt.Sprintf("the branch %q is not a block", arg.name),
+				"write name: { … }")
 		}
 	}
 }

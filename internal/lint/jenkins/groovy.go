@@ -63,7 +63,8 @@ func isWordRune(r rune) bool {
 
 // tokens reads up to the bracket that closes opener, or to the end if that is "".
 func (l *lexer) tokens(opener string) []token {
-	if l.depth++; l.depth > lint.MaxDepth {
+	l.depth++
+	if l.depth > lint.MaxDepth {
 		l.file.RefuseDepth(l.line)
 		l.failed, l.rest = true, ""
 	}
@@ -88,7 +89,8 @@ func (l *lexer) tokens(opener string) []token {
 		case c == '"' || c == '\'' || strings.HasPrefix(l.rest, "$/") || c == '/' && !endsValue(all):
 			t.kind, t.value = l.text()
 		default:
-			if t.value = l.takeWhile(isWordRune); t.value == "" {
+			t.value = l.takeWhile(isWordRune)
+			if t.value == "" {
 				t.value = l.operator()
 			} else if t.kind = word; c >= '0' && c <= '9' {
 				t.kind = number
@@ -137,7 +139,8 @@ func endsValue(tokens []token) bool {
 		return false
 	}
 	last := tokens[len(tokens)-1]
-	return last.kind != symbol && last.kind != newline && (last.kind != word || !lint.Among(last.value, "return case in")) || last.value == "++" || last.value == "--"
+	return last.kind != symbol && last.kind != newline &&
+		(last.kind != word || !lint.Among(last.value, "return case in")) || last.value == "++" || last.value == "--"
 }
 
 func (l *lexer) text() (kind, string) {
@@ -165,8 +168,11 @@ func (l *lexer) text() (kind, string) {
 			l.take(2)
 			l.tokens("{")
 		case l.rest[0] == '$' && quote[0] == '"':
-			if kind = interpolated; len(l.rest) > 1 && (!isWordRune(rune(l.rest[1])) || unicode.IsDigit(rune(l.rest[1])) || l.rest[1] == '$') {
-				l.fail(l.line, "in double quotes, $ must start a variable", `write \$ for the shell, or use single quotes`)
+			kind = interpolated
+			if len(l.rest) > 1 &&
+				(!isWordRune(rune(l.rest[1])) || unicode.IsDigit(rune(l.rest[1])) || l.rest[1] == '$') {
+				l.fail(l.line, "in double quotes, $ must start a variable",
+					`write \$ for the shell, or use single quotes`)
 			}
 			l.take(1)
 		default:

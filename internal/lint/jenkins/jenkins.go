@@ -20,7 +20,8 @@ func Format() lint.Format {
 	return lint.Format{
 		Name: "jenkinsfile",
 		Named: func(name string) bool {
-			return strings.Contains(name, "enkinsfile") && fileName().MatchString(path.Base(name)) && !lint.HasSuffix(name, ".md", ".txt", ".j2", ".tmpl", ".tpl", ".template", ".go", ".py", ".js", ".ts")
+			return strings.Contains(name, "enkinsfile") && fileName().MatchString(path.Base(name)) &&
+				!lint.HasSuffix(name, ".md", ".txt", ".j2", ".tmpl", ".tpl", ".template", ".go", ".py", ".js", ".ts")
 		},
 		Check: check,
 	}
@@ -42,8 +43,10 @@ func check(f *lint.File) {
 	for _, s := range statements(&top) {
 		switch {
 		case s.name == "pipeline" && !s.isBare():
-			if c.once(seen, s, "pipeline"); c.needBlock(s) {
-				c.checkSections(s, "agent stages environment options parameters triggers tools libraries post", "agent stages")
+			c.once(seen, s, "pipeline")
+			if c.needBlock(s) {
+				c.checkSections(s, "agent stages environment options parameters triggers tools libraries post",
+					"agent stages")
 			}
 		case s.name != "":
 			c.checkNotWithin(s)
@@ -53,8 +56,10 @@ func check(f *lint.File) {
 
 func (c checker) checkNotWithin(outer statement) {
 	for _, s := range statements(outer.body) {
-		if s.name == "pipeline" && slices.ContainsFunc(statements(s.body), func(section statement) bool { return section.name == "stages" }) {
-			c.Error(s.line, "misplaced", "pipeline cannot stand within "+outer.name, "move it to the top, and put the wrapper in options")
+		if s.name == "pipeline" &&
+			slices.ContainsFunc(statements(s.body), func(section statement) bool { return section.name == "stages" }) {
+			c.Error(s.line, "misplaced", "pipeline cannot stand within "+outer.name,
+				"move it to the top, and put the wrapper in options")
 		} else if s.name != "" {
 			c.checkNotWithin(s)
 		}
@@ -120,7 +125,8 @@ func (c checker) checkSection(s statement) {
 		if c.parallel {
 			c.Error(s.line, "misplaced", s.name+" cannot stand within another parallel or matrix", "use stages here")
 		}
-		if c.parallel = true; s.name == "parallel" {
+		c.parallel = true
+		if s.name == "parallel" {
 			c.checkStages(s)
 		} else {
 			c.checkMatrix(s)
@@ -169,11 +175,15 @@ func (c checker) checkStages(parent statement) {
 			continue
 		}
 		has := c.checkSections(s, bodies+" agent environment options tools when input post failFast", "")
-		if given := slices.DeleteFunc(strings.Fields(bodies), func(name string) bool { return !has[name] }); len(given) != 1 {
-			c.Error(s.line, "conflict", "a stage needs exactly one of "+shape.Either(strings.Fields(bodies)), "put its steps in steps { … }")
+		if given := slices.DeleteFunc(strings.Fields(bodies), func(name string) bool {
+			return !has[name]
+		}); len(given) != 1 {
+			c.Error(s.line, "conflict", "a stage needs exactly one of "+shape.Either(strings.Fields(bodies)),
+				"put its steps in steps { … }")
 		}
 		if (has["parallel"] || has["matrix"]) && (has["agent"] || has["tools"]) {
-			c.Error(s.line, "conflict", "a stage with parallel or matrix cannot have agent or tools", "move them to the stages within")
+			c.Error(s.line, "conflict", "a stage with parallel or matrix cannot have agent or tools",
+				"move them to the stages within")
 		}
 	}
 }
@@ -181,7 +191,8 @@ func (c checker) checkStages(parent statement) {
 func (c checker) checkPost(post statement) {
 	seen := map[string]bool{}
 	for _, s := range c.requireStatements(post) {
-		if c.checkCallTo(s, "post", "always changed fixed regression aborted failure success unstable unsuccessful notBuilt cleanup") {
+		if c.checkCallTo(s, "post",
+			"always changed fixed regression aborted failure success unstable unsuccessful notBuilt cleanup") {
 			c.once(seen, s, s.name)
 			c.checkSteps(c.requireStatements(s), false)
 		}
@@ -228,7 +239,8 @@ func (c checker) checkAxes(parent statement, lists string) {
 				case s.name != "name":
 					c.once(values, s, fmt.Sprintf("the value %q", arg.value[0].value))
 				case !identifier().MatchString(value):
-					c.Error(s.line, "invalid-value", fmt.Sprintf("%q is not a variable's name", value), "use letters, digits and underscores")
+					c.Error(s.line, "invalid-value", fmt.Sprintf("%q is not a variable's name", value),
+						"use letters, digits and underscores")
 				default:
 					c.once(names, s, "the axis "+value)
 				}

@@ -47,27 +47,33 @@ func continuesOnNextLine(current, next []token) bool {
 		return false
 	}
 	last := current[len(current)-1]
-	return last.kind == symbol && !lint.Among(last.value, "++ -- *") || next[0].kind == newline && !last.is(group, "{") || next[0].is(group, "{") ||
+	return last.kind == symbol && !lint.Among(last.value, "++ -- *") ||
+		next[0].kind == newline && !last.is(group, "{") || next[0].is(group, "{") ||
 		next[0].kind == symbol && lint.Among(next[0].value, ". ?. ? ?: : && || ,")
 }
 
 func parseStatement(tokens []token) statement {
-	const keywords = "def if else for while try catch finally switch return throw import package new assert final static class void"
+	const keywords = "def if else for while try catch finally switch return throw import package new assert final " +
+		"static class void"
 	s := statement{tokens: tokens, line: tokens[0].line}
 	first, rest := tokens[0], tokens[1:]
-	if first.kind != word || lint.Among(first.value, keywords) || len(rest) > 0 && rest[0].kind == symbol && !lint.Among(rest[0].value, "! - ~") {
+	if first.kind != word || lint.Among(first.value, keywords) ||
+		len(rest) > 0 && rest[0].kind == symbol && !lint.Among(rest[0].value, "! - ~") {
 		return s
 	}
-	if last := len(rest) - 1; last >= 0 && rest[last].is(group, "{") && (last == 0 || last == 1 && rest[0].is(group, "(")) {
+	if last := len(rest) - 1; last >= 0 &&
+		rest[last].is(group, "{") && (last == 0 || last == 1 && rest[0].is(group, "(")) {
 		s.body, rest = &rest[last], rest[:last]
 	}
 	if len(rest) == 1 && rest[0].is(group, "(") {
 		rest = rest[0].inner
-	} else if slices.ContainsFunc(rest, func(t token) bool { return t.is(symbol, "=") }) || len(rest) > 1 && rest[0].is(group, "(") && rest[1].is(symbol, ".") {
+	} else if slices.ContainsFunc(rest, func(t token) bool { return t.is(symbol, "=") }) ||
+		len(rest) > 1 && rest[0].is(group, "(") && rest[1].is(symbol, ".") {
 		return s
 	}
 	s.name, s.args = first.value, arguments(rest)
-	if last := len(s.args) - 1; last >= 0 && s.body == nil && s.args[last].name == "" && s.args[last].is(group) && s.args[last].value[0].value == "{" {
+	if last := len(s.args) - 1; last >= 0 &&
+		s.body == nil && s.args[last].name == "" && s.args[last].is(group) && s.args[last].value[0].value == "{" {
 		s.body, s.args = &s.args[last].value[0], s.args[:last]
 	}
 	return s

@@ -24,7 +24,8 @@ var (
 )
 
 var schema = sync.OnceValue(func() *shape.Schema {
-	return shape.New(shape.Dialect{Rules: rules(), NullIsAbsent: true, OldBools: true, Opaque: isPlaceholder}, derived, own)
+	return shape.New(shape.Dialect{Rules: rules(), NullIsAbsent: true, OldBools: true, Opaque: isPlaceholder},
+		derived, own)
 })
 
 // kinds lists the kinds of each stable API version.
@@ -39,10 +40,12 @@ var kinds = sync.OnceValue(func() map[string][]string {
 })
 
 var (
-	hasVersion  = lazy.Regexp(`(?m)^["']?apiVersion["']?:[ \t]*["']?(\S+/v\d|v1\b|apps\b)`)
-	hasKind     = lazy.Regexp(`(?m)^kind:[ \t]*(Deployment|StatefulSet|DaemonSet|Service|Pod|ConfigMap|Secret|Ingress|Job|CronJob|Namespace)\s*$`)
-	placeholder = lazy.Regexp(`\$[{(A-Z]|^\$|\{\{|[#%]\{|<%|__[A-Za-z][\w.-]*__|<[A-Za-z][\w .-]*>|%[A-Z][A-Z0-9_]+%|@[A-Za-z][\w.]*@`)
-	unstable    = lazy.Regexp(`^v\d(alpha|beta)\d$`)
+	hasVersion = lazy.Regexp(`(?m)^["']?apiVersion["']?:[ \t]*["']?(\S+/v\d|v1\b|apps\b)`)
+	hasKind    = lazy.Regexp(
+		`(?m)^kind:[ \t]*(Deployment|StatefulSet|DaemonSet|Service|Pod|ConfigMap|Secret|Ingress|Job|CronJob|Namespace)\s*$`)
+	placeholder = lazy.Regexp(
+		`\$[{(A-Z]|^\$|\{\{|[#%]\{|<%|__[A-Za-z][\w.-]*__|<[A-Za-z][\w .-]*>|%[A-Z][A-Z0-9_]+%|@[A-Za-z][\w.]*@`)
+	unstable = lazy.Regexp(`^v\d(alpha|beta)\d$`)
 )
 
 // Format returns the format of manifests.
@@ -53,8 +56,10 @@ func Format() lint.Format {
 		Recognises: func(f *lint.File) bool {
 			// One of the three keys may be missing or wrong, and that is to be reported.
 			versioned := yml.HasKey(f.Text, "apiVersion") && yml.HasKey(f.Text, "kind metadata spec") &&
-				(lint.Among(path.Dir(f.Tail()), "k8s kubernetes manifests") || hasVersion().MatchString(f.Text) && yml.HasKey(f.Text, "kind metadata"))
-			return (versioned || yml.HasKey(f.Text, "kind") && yml.HasKey(f.Text, "apiVersion metadata") && hasKind().MatchString(f.Text)) && !yml.IsTemplate(f.Text)
+				(lint.Among(path.Dir(f.Tail()), "k8s kubernetes manifests") ||
+					hasVersion().MatchString(f.Text) && yml.HasKey(f.Text, "kind metadata"))
+			return (versioned || yml.HasKey(f.Text, "kind") &&
+				yml.HasKey(f.Text, "apiVersion metadata") && hasKind().MatchString(f.Text)) && !yml.IsTemplate(f.Text)
 		},
 		Check: Check,
 	}
@@ -109,7 +114,8 @@ func checkUnknown(f *lint.File, n *yml.Node, version, kind string) {
 	var current []string
 	builtIn := !strings.Contains(group, ".")
 	for known, names := range kinds() {
-		if builtIn = builtIn || strings.HasPrefix(known, group+"/"); slices.Contains(names, kind) {
+		builtIn = builtIn || strings.HasPrefix(known, group+"/")
+		if slices.Contains(names, kind) {
 			current = append(current, known)
 		}
 	}
@@ -120,7 +126,8 @@ func checkUnknown(f *lint.File, n *yml.Node, version, kind string) {
 		if current == nil {
 			hint = "the kind has no successor; see the Kubernetes deprecation guide"
 		}
-		f.Error(n.At("apiVersion"), "removed-api", fmt.Sprintf("%s %s was removed in Kubernetes %s", version, kind, removedIn), hint)
+		f.Error(n.At("apiVersion"), "removed-api",
+			fmt.Sprintf("%s %s was removed in Kubernetes %s", version, kind, removedIn), hint)
 	case !builtIn, current == nil && kinds()[version] == nil:
 		schema().Check(f, n, "Custom", kind)
 	case unstable().MatchString(release) && strings.Contains(group, "."):
@@ -140,11 +147,22 @@ func removed(version, kind string) string {
 		{"1.16", "apps/v1beta1 apps/v1beta2", ""},
 		{"1.21", "batch/v2alpha1", ""},
 		{"1.22", "extensions/v1beta1 networking.k8s.io/v1beta1", "Ingress IngressClass"},
-		{"1.22", "rbac.authorization.k8s.io/v1beta1 rbac.authorization.k8s.io/v1alpha1 apiextensions.k8s.io/v1beta1 apiregistration.k8s.io/v1beta1", ""},
+		{
+			"1.22",
+			"rbac.authorization.k8s.io/v1beta1 rbac.authorization.k8s.io/v1alpha1 apiextensions.k8s.io/v1beta1 " +
+				"apiregistration.k8s.io/v1beta1", "",
+		},
 		{"1.22", "admissionregistration.k8s.io/v1beta1", "MutatingWebhookConfiguration ValidatingWebhookConfiguration"},
-		{"1.22", "certificates.k8s.io/v1beta1 coordination.k8s.io/v1beta1 scheduling.k8s.io/v1beta1", "CertificateSigningRequest Lease PriorityClass"},
+		{
+			"1.22", "certificates.k8s.io/v1beta1 coordination.k8s.io/v1beta1 scheduling.k8s.io/v1beta1",
+			"CertificateSigningRequest Lease PriorityClass",
+		},
 		{"1.22", "storage.k8s.io/v1beta1", "CSIDriver CSINode StorageClass VolumeAttachment"},
-		{"1.25", "batch/v1beta1 policy/v1beta1 autoscaling/v2beta1 discovery.k8s.io/v1beta1 events.k8s.io/v1beta1 node.k8s.io/v1beta1", ""},
+		{
+			"1.25",
+			"batch/v1beta1 policy/v1beta1 autoscaling/v2beta1 discovery.k8s.io/v1beta1 events.k8s.io/v1beta1 " +
+				"node.k8s.io/v1beta1", "",
+		},
 		{"1.26", "autoscaling/v2beta2 flowcontrol.apiserver.k8s.io/v1beta1", ""},
 		{"1.27", "storage.k8s.io/v1beta1", "CSIStorageCapacity"},
 		{"1.29", "flowcontrol.apiserver.k8s.io/v1beta2", ""},

@@ -45,13 +45,16 @@ func readKustomization(f *lint.File, dir string) kustomization {
 				k.templated = append(k.templated, labels.Entries("pairs")...)
 			}
 		}
-		k.changes = k.changes || root != nil && (lint.Among(path.Base(dir), "base bases") || lint.Among(path.Base(path.Dir(dir)), "base bases") ||
-			f.Exists(path.Join(dir, "../overlays")) || root.Given("patches patchesStrategicMerge patchesJson6902 transformers components replacements") != nil)
+		k.changes = k.changes || root != nil &&
+			(lint.Among(path.Base(dir), "base bases") || lint.Among(path.Base(path.Dir(dir)), "base bases") ||
+				f.Exists(path.Join(dir, "../overlays")) ||
+				root.Given("patches patchesStrategicMerge patchesJson6902 transformers components replacements") != nil)
 	}
 	return k
 }
 
-// kustomize does to a file's objects what the kustomizations in and above its folder would, and reports whether there is anything left to check.
+// kustomize does to a file's objects what the kustomizations in and above its folder would, and reports whether there
+// is anything left to check.
 func kustomize(f *lint.File, objects []*yml.Node) bool {
 	// used is the file, or the folder of the last kustomization that took it in.
 	used := f.Path
@@ -63,7 +66,8 @@ func kustomize(f *lint.File, objects []*yml.Node) bool {
 		} else if !k.resources[used] {
 			continue
 		}
-		if used = dir; k.changes {
+		used = dir
+		if k.changes {
 			f.Downgrade(incomplete)
 		}
 		for _, object := range objects {
@@ -87,7 +91,8 @@ func (k kustomization) label(object *yml.Node) {
 	put := func(labels []yml.Pair, keys ...string) {
 		for _, pair := range labels {
 			// Whether the label itself is valid is no fault of this file.
-			object.Put(&yml.Node{Kind: yml.String, Line: object.Line, Value: pair.Value.Value, Tag: "!kustomized"}, append(keys, pair.Key)...)
+			object.Put(&yml.Node{Kind: yml.String, Line: object.Line, Value: pair.Value.Value, Tag: "!kustomized"},
+				append(keys, pair.Key)...)
 		}
 	}
 	put(k.selected, selector...)

@@ -26,7 +26,9 @@ func checkName(f *lint.File, object *yml.Node, kind string) {
 		if !object.Has("metadata", "generateName") && !strings.HasSuffix(kind, "Review") {
 			shape.Missing(f, object, kind, "metadata.name")
 		}
-	case lint.Among(kind, "Role ClusterRole RoleBinding ClusterRoleBinding CertificateSigningRequest ClusterTrustBundle IPAddress CSIDriver Event PodDisruptionBudget"):
+	case lint.Among(kind,
+		"Role ClusterRole RoleBinding ClusterRoleBinding CertificateSigningRequest ClusterTrustBundle IPAddress "+
+			"CSIDriver Event PodDisruptionBudget"):
 	case lint.Among(kind, "Service Namespace StatefulSet"):
 		checkDNS(f, name, longestLabel, false)
 	case kind == "CronJob":
@@ -41,7 +43,8 @@ func checkDNS(f *lint.File, n *yml.Node, longest int, dots bool) {
 		return
 	}
 	if len(n.Value) > longest || !subdomain().MatchString(n.Value) || !dots && strings.Contains(n.Value, ".") {
-		shape.Invalid(f, n, "a valid name", fmt.Sprintf("use up to %d lower-case letters, digits and dashes, with no dash at either end", longest))
+		shape.Invalid(f, n, "a valid name",
+			fmt.Sprintf("use up to %d lower-case letters, digits and dashes, with no dash at either end", longest))
 	}
 }
 
@@ -56,15 +59,19 @@ func checkMetadata(f *lint.File, n *yml.Node) {
 func checkLabels(f *lint.File, labels *yml.Node) {
 	for _, pair := range labels.Entries() {
 		checkKey(f, pair.Line, pair.Key)
-		if value := pair.Value; value.Is(yml.String) && !isPlaceholder(value) && (len(value.Value) > longestLabel || !labelValue().MatchString(value.Value)) {
-			shape.Invalid(f, value, "a valid label value", "use up to 63 letters, digits, dashes, underscores and dots, with a letter or digit at each end")
+		if value := pair.Value; value.Is(yml.String) &&
+			!isPlaceholder(value) && (len(value.Value) > longestLabel || !labelValue().MatchString(value.Value)) {
+			shape.Invalid(f, value, "a valid label value",
+				"use up to 63 letters, digits, dashes, underscores and dots, with a letter or digit at each end")
 		}
 	}
 }
 
 func checkKey(f *lint.File, line int, key string) {
-	if name := key[strings.Index(key, "/")+1:]; (len(name) > longestLabel || !labelKey().MatchString(key)) && !strings.ContainsAny(key, "${") && !hasPlaceholder(key) {
-		f.Error(line, "invalid-value", fmt.Sprintf("%q is not a valid key", key), "use up to 63 letters, digits, dashes, underscores and dots, after an optional domain and slash")
+	if name := key[strings.Index(key, "/")+1:]; (len(name) > longestLabel || !labelKey().MatchString(key)) &&
+		!strings.ContainsAny(key, "${") && !hasPlaceholder(key) {
+		f.Error(line, "invalid-value", fmt.Sprintf("%q is not a valid key", key),
+			"use up to 63 letters, digits, dashes, underscores and dots, after an optional domain and slash")
 	}
 }
 
@@ -72,7 +79,8 @@ func checkData(f *lint.File, n *yml.Node) {
 	for _, field := range []string{"data", "stringData", "binaryData"} {
 		for _, pair := range n.Entries(field) {
 			if !dataKey().MatchString(pair.Key) && !strings.ContainsAny(pair.Key, "${") && !hasPlaceholder(pair.Key) {
-				f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a valid key", pair.Key), "use letters, digits, dashes, underscores and dots")
+				f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a valid key", pair.Key),
+					"use letters, digits, dashes, underscores and dots")
 			}
 		}
 	}

@@ -30,7 +30,8 @@ func rules() map[string]shape.Rule {
 		"Quantity": shape.Matching(quantity, "a quantity", "write it like 500m, 2, 128Mi or 10Gi"),
 		"Base64": func(f *lint.File, n *yml.Node) {
 			if _, err := base64.StdEncoding.DecodeString(n.Value); err != nil {
-				f.Error(n.Line, "invalid-value", "the value is not base64", "encode it, or put plain text under stringData")
+				f.Error(n.Line, "invalid-value", "the value is not base64",
+					"encode it, or put plain text under stringData")
 			}
 		},
 		"core.ConfigMap": checkData,
@@ -39,22 +40,28 @@ func rules() map[string]shape.Rule {
 			needsSpec(f, n)
 			checkMounts(f, n.Get("spec"), nil)
 		},
-		"core.Service":                   needsSpec,
-		"core.PersistentVolume":          needsSpec,
-		"core.PersistentVolumeClaim":     needsSpec,
-		"batch.Job":                      needsSpec,
-		"core.PodSpec":                   checkPod,
-		"core.PodTemplateSpec":           needsSpec,
-		"core.Container":                 checkContainer,
-		"core.ContainerPort":             checkContainerPort,
-		"core.ResourceRequirements":      checkResources,
-		"core.EnvVar":                    func(f *lint.File, n *yml.Node) { shape.AtMostOne(f, n, "value valueFrom") },
-		"core.EnvFromSource":             func(f *lint.File, n *yml.Node) { shape.ExactlyOne(f, n, "envFrom", "configMapRef secretRef") },
-		"core.Probe":                     func(f *lint.File, n *yml.Node) { shape.ExactlyOne(f, n, "a probe", "exec httpGet tcpSocket grpc") },
-		"core.HTTPGetAction":             func(f *lint.File, n *yml.Node) { checkPort(f, n, "port") },
-		"core.TCPSocketAction":           func(f *lint.File, n *yml.Node) { checkPort(f, n, "port") },
-		"core.ServiceSpec":               checkService,
-		"core.PersistentVolumeSpec":      func(f *lint.File, n *yml.Node) { shape.Require(f, n, "a volume", "capacity accessModes") },
+		"core.Service":               needsSpec,
+		"core.PersistentVolume":      needsSpec,
+		"core.PersistentVolumeClaim": needsSpec,
+		"batch.Job":                  needsSpec,
+		"core.PodSpec":               checkPod,
+		"core.PodTemplateSpec":       needsSpec,
+		"core.Container":             checkContainer,
+		"core.ContainerPort":         checkContainerPort,
+		"core.ResourceRequirements":  checkResources,
+		"core.EnvVar":                func(f *lint.File, n *yml.Node) { shape.AtMostOne(f, n, "value valueFrom") },
+		"core.EnvFromSource": func(f *lint.File, n *yml.Node) {
+			shape.ExactlyOne(f, n, "envFrom", "configMapRef secretRef")
+		},
+		"core.Probe": func(f *lint.File, n *yml.Node) {
+			shape.ExactlyOne(f, n, "a probe", "exec httpGet tcpSocket grpc")
+		},
+		"core.HTTPGetAction":   func(f *lint.File, n *yml.Node) { checkPort(f, n, "port") },
+		"core.TCPSocketAction": func(f *lint.File, n *yml.Node) { checkPort(f, n, "port") },
+		"core.ServiceSpec":     checkService,
+		"core.PersistentVolumeSpec": func(f *lint.File, n *yml.Node) {
+			shape.Require(f, n, "a volume", "capacity accessModes")
+		},
 		"core.PersistentVolumeClaimSpec": checkClaim,
 		"core.ReplicationControllerSpec": func(f *lint.File, n *yml.Node) { checkSelector(f, n, n.Get("selector")) },
 		"apps.DeploymentSpec":            checkWorkload,
@@ -64,11 +71,15 @@ func rules() map[string]shape.Rule {
 		"batch.JobSpec":                  checkJob,
 		"batch.CronJobSpec":              checkSchedule,
 		"networking.HTTPIngressPath":     checkIngressPath,
-		"networking.IngressBackend":      func(f *lint.File, n *yml.Node) { shape.ExactlyOne(f, n, "a backend", "service resource") },
+		"networking.IngressBackend": func(f *lint.File, n *yml.Node) {
+			shape.ExactlyOne(f, n, "a backend", "service resource")
+		},
 		"networking.IngressServiceBackend": func(f *lint.File, n *yml.Node) {
 			shape.ExactlyOne(f, cmp.Or(n.Get("port"), &yml.Node{Line: n.Line}), "a backend's port", "number name")
 		},
-		"policy.PodDisruptionBudgetSpec":                   func(f *lint.File, n *yml.Node) { shape.AtMostOne(f, n, "minAvailable maxUnavailable") },
+		"policy.PodDisruptionBudgetSpec": func(f *lint.File, n *yml.Node) {
+			shape.AtMostOne(f, n, "minAvailable maxUnavailable")
+		},
 		"autoscaling.HorizontalPodAutoscalerSpec":          checkAutoscaler,
 		"autoscaling2.HorizontalPodAutoscalerSpec":         checkAutoscaler,
 		"apiextensions.k8s.io/v1:CustomResourceDefinition": checkDefinition,
@@ -95,15 +106,19 @@ func checkWorkload(f *lint.File, n *yml.Node) {
 		shape.Invalid(f, pod.Get("restartPolicy"), "allowed in this workload", "use Always, or make it a Job")
 	}
 	if n.Text("strategy", "type") == "Recreate" && n.Has("strategy", "rollingUpdate") {
-		f.Error(n.At("strategy", "rollingUpdate"), "conflict", "rollingUpdate cannot be used with the strategy Recreate", "remove one of them")
+		f.Error(n.At("strategy", "rollingUpdate"), "conflict",
+			"rollingUpdate cannot be used with the strategy Recreate", "remove one of them")
 	}
 	checkMounts(f, pod, n.List("volumeClaimTemplates"))
 }
 
 func checkSelector(f *lint.File, spec, selector *yml.Node) {
 	for _, pair := range selector.Entries() {
-		if label := spec.Get("template", "metadata", "labels", pair.Key); spec.Has("template") && (label == nil || label.Value != pair.Value.Value && !hasPlaceholder(label.Value) && !hasPlaceholder(pair.Value.Value)) {
-			f.Error(pair.Line, "selector", fmt.Sprintf("the selector wants %s: %s, which the template's labels lack", pair.Key, pair.Value.Value),
+		if label := spec.Get("template", "metadata", "labels", pair.Key); spec.Has("template") &&
+			(label == nil || label.Value != pair.Value.Value &&
+				!hasPlaceholder(label.Value) && !hasPlaceholder(pair.Value.Value)) {
+			f.Error(pair.Line, "selector",
+				fmt.Sprintf("the selector wants %s: %s, which the template's labels lack", pair.Key, pair.Value.Value),
 				"give template.metadata.labels the same label")
 		}
 	}
@@ -112,13 +127,15 @@ func checkSelector(f *lint.File, spec, selector *yml.Node) {
 func checkJob(f *lint.File, n *yml.Node) {
 	pod := n.Get("template", "spec")
 	if policy := pod.Text("restartPolicy"); pod.Is(yml.Map) && (policy == "" || policy == "Always") {
-		f.Error(pod.At("restartPolicy"), "missing-field", "a job's pod needs restartPolicy Never or OnFailure", "add restartPolicy: Never")
+		f.Error(pod.At("restartPolicy"), "missing-field", "a job's pod needs restartPolicy Never or OnFailure",
+			"add restartPolicy: Never")
 	}
 	checkMounts(f, pod, nil)
 }
 
 func checkSchedule(f *lint.File, n *yml.Node) {
-	if schedule := n.Get("schedule"); schedule.Is(yml.String) && !isPlaceholder(schedule) && !strings.Contains(schedule.Value, "TZ=") {
+	if schedule := n.Get("schedule"); schedule.Is(yml.String) &&
+		!isPlaceholder(schedule) && !strings.Contains(schedule.Value, "TZ=") {
 		if _, err := cron.ParseStandard(schedule.Value); err != nil {
 			shape.Invalid(f, schedule, "a schedule: "+err.Error(), "give minute, hour, day, month and weekday")
 		}
@@ -145,7 +162,8 @@ func checkMounts(f *lint.File, pod *yml.Node, claims []*yml.Node) {
 	for _, container := range slices.Concat(pod.List("initContainers"), pod.List("containers")) {
 		for _, mount := range container.List("volumeMounts") {
 			if name := mount.Text("name"); name != "" && !volumes[name] && !hasPlaceholder(name) {
-				f.Error(mount.At("name"), "undefined", fmt.Sprintf("the pod has no volume %q", name), "add it to volumes")
+				f.Error(mount.At("name"), "undefined", fmt.Sprintf("the pod has no volume %q", name),
+					"add it to volumes")
 			}
 		}
 	}
@@ -187,14 +205,16 @@ func checkPort(f *lint.File, n *yml.Node, field string) {
 		shape.Between(f, n, field, 1, math.MaxUint16)
 	} else if port.Is(yml.String) && port.Value != "" && !isPlaceholder(port) &&
 		(len(port.Value) > 15 || !portName().MatchString(port.Value) || strings.Trim(port.Value, "0123456789-") == "") {
-		shape.Invalid(f, port, "a port's name", "use up to 15 lower-case letters, digits and dashes, or a number without quotes")
+		shape.Invalid(f, port, "a port's name",
+			"use up to 15 lower-case letters, digits and dashes, or a number without quotes")
 	}
 }
 
 func checkResources(f *lint.File, n *yml.Node) {
 	for _, pair := range n.Entries("requests") {
 		if limit := n.Get("limits", pair.Key); amount(pair.Value) > amount(limit)*(1+1e-9) {
-			f.Error(pair.Line, "invalid-value", fmt.Sprintf("the request for %s is above its limit of %s", pair.Key, limit.Value), "lower the request, or raise the limit")
+			f.Error(pair.Line, "invalid-value", fmt.Sprintf("the request for %s is above its limit of %s", pair.Key,
+				limit.Value), "lower the request, or raise the limit")
 		}
 	}
 }
@@ -243,7 +263,8 @@ func checkService(f *lint.File, n *yml.Node) {
 }
 
 func checkClaim(f *lint.File, n *yml.Node) {
-	if shape.Require(f, n, "a claim", "accessModes"); !n.Has("resources", "requests", "storage") {
+	shape.Require(f, n, "a claim", "accessModes")
+	if !n.Has("resources", "requests", "storage") {
 		shape.Missing(f, n, "a claim", "resources.requests.storage")
 	}
 }
@@ -263,11 +284,15 @@ func checkAutoscaler(f *lint.File, n *yml.Node) {
 
 func checkDefinition(f *lint.File, n *yml.Node) {
 	spec := n.Get("spec")
-	if want := spec.Text("names", "plural") + "." + spec.Text("group"); n.Has("metadata", "name") && n.Text("metadata", "name") != want {
+	if want := spec.Text("names", "plural") + "." + spec.Text("group"); n.Has("metadata", "name") &&
+		n.Text("metadata", "name") != want {
 		shape.Invalid(f, n.Get("metadata", "name"), "the plural and the group", "name it "+want)
 	}
-	if stored := slices.DeleteFunc(slices.Clone(spec.List("versions")), func(v *yml.Node) bool { return !v.True("storage") }); len(stored) != 1 {
-		f.Error(n.At("spec", "versions"), "invalid-value", "exactly one version must have storage: true", "mark the version that is stored")
+	if stored := slices.DeleteFunc(slices.Clone(spec.List("versions")), func(v *yml.Node) bool {
+		return !v.True("storage")
+	}); len(stored) != 1 {
+		f.Error(n.At("spec", "versions"), "invalid-value", "exactly one version must have storage: true",
+			"mark the version that is stored")
 	}
 	shape.Unique(f, spec.List("versions"), "a version", "name")
 }

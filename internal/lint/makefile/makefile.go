@@ -50,21 +50,26 @@ func check(f *lint.File) {
 	if f.TooDeep(1, f.Text) || foreign().MatchString(f.Text) {
 		return
 	}
-	r := &reader{File: f, sawElse: map[int]bool{}, colons: map[string]string{}, recipes: map[string]int{}, uses: map[string]int{}}
+	r := &reader{
+		File: f, sawElse: map[int]bool{}, colons: map[string]string{}, recipes: map[string]int{},
+		uses: map[string]int{},
+	}
 	for _, found := range reference().FindAllStringSubmatch(f.Text, -1) {
 		r.uses[found[1]]++
 	}
 	var joined strings.Builder
 	number := 0
 	for line := range strings.SplitSeq(f.Text+"\n", "\n") {
-		if number++; joined.Len() == 0 {
+		number++
+		if joined.Len() == 0 {
 			r.line = number
 		}
 		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
 			joined.WriteString(line[:len(line)-1] + " ")
 			continue
 		}
-		if r.read(joined.String() + line); len(r.conditionals)+len(r.defines) > lint.MaxDepth {
+		r.read(joined.String() + line)
+		if len(r.conditionals)+len(r.defines) > lint.MaxDepth {
 			f.RefuseDepth(r.line)
 			return
 		}
@@ -114,7 +119,8 @@ func (r *reader) read(line string) {
 	case strings.HasPrefix(line, " ") && r.inRule:
 		r.fail("missing separator: this recipe is indented with spaces", "start the line with a tab")
 	default:
-		r.fail("missing separator: this is no rule, assignment or directive", "end a target with a colon, and start a recipe with a tab")
+		r.fail("missing separator: this is no rule, assignment or directive",
+			"end a target with a colon, and start a recipe with a tab")
 	}
 }
 
@@ -125,7 +131,8 @@ func firstWord(text string) (word, rest string) {
 	return text, ""
 }
 
-// outlineOf returns a line with each reference cut down to $, the line itself, both less any comment, and whether its references are closed.
+// outlineOf returns a line with each reference cut down to $, the line itself, both less any comment, and whether its
+// references are closed.
 func outlineOf(line string, comments bool) (outline, text string, closed bool) {
 	var out strings.Builder
 	closed = true
@@ -141,7 +148,8 @@ func outlineOf(line string, comments bool) (outline, text string, closed bool) {
 			i++
 			opener, closer := line[i], map[byte]byte{'(': ')', '{': '}'}[line[i]]
 			for depth := 1; closer != 0 && depth > 0; {
-				if i++; i == len(line) {
+				i++
+				if i == len(line) {
 					closed = false
 					break
 				} else if line[i] == opener {
@@ -167,7 +175,8 @@ func (r *reader) recipe(closed bool) {
 	}
 	for _, target := range r.targets {
 		if first := r.recipes[target]; first != 0 {
-			r.Warn(r.line, "duplicate", fmt.Sprintf("this recipe for %s replaces the one at line %d", target, first), "merge the two")
+			r.Warn(r.line, "duplicate", fmt.Sprintf("this recipe for %s replaces the one at line %d", target, first),
+				"merge the two")
 		}
 		r.recipes[target] = r.line
 	}
@@ -217,7 +226,8 @@ func (r *reader) rule(outline string) {
 		return
 	}
 	if pattern, _, static := strings.Cut(right, ":"); static && !strings.ContainsAny(pattern, "%$") {
-		r.fail("a rule's second colon needs a pattern with % before it", "start a recipe with a tab, or escape the colon")
+		r.fail("a rule's second colon needs a pattern with % before it",
+			"start a recipe with a tab, or escape the colon")
 	}
 	if len(r.conditionals) > 0 || strings.Contains(left, "%") {
 		return
@@ -227,7 +237,8 @@ func (r *reader) rule(outline string) {
 		if earlier := r.colons[target]; earlier != "" && earlier != colons {
 			r.fail(target+" has both : and :: rules", "use one kind")
 		}
-		if r.colons[target] = colons; !double {
+		r.colons[target] = colons
+		if !double {
 			r.targets = append(r.targets, target)
 		}
 	}

@@ -22,13 +22,15 @@ var table string
 var (
 	directives = sync.OnceValue(func() map[string][]lint.Usage { return lint.Usages(table) })
 	luaToken   = lazy.Regexp(`[{}]|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|(--)?\[\[(?s:.*?)\]\]|--.*`)
-	ownLine    = lazy.Regexp(`(?m)^\s*((proxy_pass|fastcgi_pass|server_name|listen|worker_processes|try_files)\s+[^=\s].*;|location\s+[/=~^@].*\{)`)
+	ownLine    = lazy.Regexp(
+		`(?m)^\s*((proxy_pass|fastcgi_pass|server_name|listen|worker_processes|try_files)\s+[^=\s].*;|location\s+[/=~^@].*\{)`)
 	// placeholder matches what envsubst or sed fills in. nginx's own variables are in lower case.
 	placeholder = lazy.Regexp(`(?m)^[^#\n]*(\$\{?[A-Z][A-Z0-9_]+\b|__[A-Z][A-Z0-9_]*__)`)
 	// otherModule matches the directives of well-known modules that are not in the table.
-	otherModule = lazy.Regexp(`lua|^(brotli|zstd|more_|modsecurity|js_|perl|geoip|passenger_|pagespeed|vhost_traffic|fancyindex|echo|set_|rtmp|otel_|opentracing|` +
-		`quic_|http3_|auth_(jwt|ldap|pam|gss)|oidc_|acme_|health_check|status_zone|zone_sync|keyval|sticky|api$|match$|state$|ntlm|queue|least_time|mgmt|` +
-		`subs_filter|upload_|dav_|nchan_|push_stream|app_protect|ssl_preread|check|fair$|cookie_flag|security_headers)|_cache_purge$`)
+	otherModule = lazy.Regexp(
+		`lua|^(brotli|zstd|more_|modsecurity|js_|perl|geoip|passenger_|pagespeed|vhost_traffic|fancyindex|echo|set_|rtmp|otel_|opentracing|` +
+			`quic_|http3_|auth_(jwt|ldap|pam|gss)|oidc_|acme_|health_check|status_zone|zone_sync|keyval|sticky|api$|match$|state$|ntlm|queue|least_time|mgmt|` +
+			`subs_filter|upload_|dav_|nchan_|push_stream|app_protect|ssl_preread|check|fair$|cookie_flag|security_headers)|_cache_purge$`)
 	size = lazy.Regexp(`^\d+[kKmMgG]?$|\$`)
 	span = lazy.Regexp(`^(\d+(ms|[smhdwMy])? ?)+$|\$`)
 )
@@ -36,11 +38,14 @@ var (
 // Format returns the format of nginx's files.
 func Format() lint.Format {
 	return lint.Format{
-		Name:       "nginx",
-		Named:      func(name string) bool { return path.Base(name) == "nginx.conf" || strings.HasSuffix(name, ".nginx") },
+		Name: "nginx",
+		Named: func(name string) bool {
+			return path.Base(name) == "nginx.conf" || strings.HasSuffix(name, ".nginx")
+		},
 		Extensions: []string{".conf", "sites-available/default", "sites-enabled/default"},
 		Recognises: func(f *lint.File) bool {
-			return (strings.Contains(f.Text, ";") || strings.Contains(f.Text, "location")) && ownLine().MatchString(f.Text)
+			return (strings.Contains(f.Text, ";") || strings.Contains(f.Text, "location")) &&
+				ownLine().MatchString(f.Text)
 		},
 		Check: check,
 	}
@@ -53,7 +58,8 @@ type checker struct {
 }
 
 func check(f *lint.File) {
-	if strings.Contains(f.Text, "{{") && strings.Contains(f.Text, "}}") && !strings.Contains(f.Text, "{{{") || strings.Contains(f.Text, "{%") || strings.Contains(f.Text, "<%") {
+	if strings.Contains(f.Text, "{{") && strings.Contains(f.Text, "}}") && !strings.Contains(f.Text, "{{{") ||
+		strings.Contains(f.Text, "{%") || strings.Contains(f.Text, "<%") {
 		f.MarkTemplate()
 		return
 	}
@@ -64,13 +70,15 @@ func check(f *lint.File) {
 	p := parser{file: f, rest: f.Text, line: 1}
 	if top := p.block(0, 0); !p.failed {
 		c, context := checker{f, strings.Contains(f.Text, "load_module")}, contextOf(top)
-		if c.checkBlock(top, context); context == "main" && !unfilled {
+		c.checkBlock(top, context)
+		if context == "main" && !unfilled {
 			c.checkWhole(top)
 		}
 	}
 }
 
-// contextOf returns the block that a file is most likely included in: the first that the fewest of its directives are out of place in.
+// contextOf returns the block that a file is most likely included in: the first that the fewest of
+// its directives are out of place in.
 func contextOf(top []directive) string {
 	if slices.ContainsFunc(top, func(d directive) bool { return d.name == "http" || d.name == "events" }) {
 		return "main"
@@ -78,7 +86,8 @@ func contextOf(top []directive) string {
 	var misplaced func([]directive, string) int
 	misplaced = func(block []directive, context string) (count int) {
 		for _, d := range block {
-			if _, ok := usageOf(d, context); !ok || d.name == "proxy_pass" && context == "stream-server" && strings.HasPrefix(strings.Join(d.args, ""), "http") {
+			if _, ok := usageOf(d, context); !ok || d.name == "proxy_pass" &&
+				context == "stream-server" && strings.HasPrefix(strings.Join(d.args, ""), "http") {
 				count++
 			}
 			if d.isBlock && (d.name == "server" || d.name == "upstream") {
@@ -87,7 +96,9 @@ func contextOf(top []directive) string {
 		}
 		return count
 	}
-	return slices.MinFunc([]string{"http", "server", "location", "stream", "upstream", "main"}, func(a, b string) int { return misplaced(top, a) - misplaced(top, b) })
+	return slices.MinFunc([]string{"http", "server", "location", "stream", "upstream", "main"}, func(a, b string) int {
+		return misplaced(top, a) - misplaced(top, b)
+	})
 }
 
 func usageOf(d directive, context string) (lint.Usage, bool) {
@@ -135,7 +146,8 @@ func (c checker) checkBlock(block []directive, context string) {
 			}
 		}
 	}
-	if context == "main" && seen["http"] && !seen["events"] && !slices.ContainsFunc(block, func(d directive) bool { return d.name == "include" }) {
+	if context == "main" && seen["http"] &&
+		!seen["events"] && !slices.ContainsFunc(block, func(d directive) bool { return d.name == "include" }) {
 		c.Error(1, "missing-field", "a main configuration needs an events block", "add events {}")
 	}
 }
@@ -143,8 +155,10 @@ func (c checker) checkBlock(block []directive, context string) {
 // checkPairs checks a block that is a table.
 func (c checker) checkPairs(table directive) {
 	for _, row := range table.block {
-		if row.isBlock || len(row.args) != 1 && (len(row.args) > 0 || !lint.Among(row.name, "hostnames volatile ranges proxy_recursive")) {
-			c.Error(row.line, "arguments", "each line of "+table.name+" must be a key and a value", "end each with a semicolon, and quote one that has spaces or braces")
+		if row.isBlock || len(row.args) != 1 &&
+			(len(row.args) > 0 || !lint.Among(row.name, "hostnames volatile ranges proxy_recursive")) {
+			c.Error(row.line, "arguments", "each line of "+table.name+" must be a key and a value",
+				"end each with a semicolon, and quote one that has spaces or braces")
 		}
 	}
 }
@@ -152,9 +166,13 @@ func (c checker) checkPairs(table directive) {
 // uniqueKey returns what a block may hold only once, or "".
 func uniqueKey(d directive, usage lint.Usage) string {
 	switch {
-	case d.name == "location" && !strings.HasPrefix(d.args[0], "~") && !strings.HasPrefix(d.args[0], "@"), d.name == "upstream":
+	case d.name == "location" && !strings.HasPrefix(d.args[0], "~") && !strings.HasPrefix(d.args[0], "@"),
+		d.name == "upstream":
 		return d.name + " " + strings.Join(d.args, " ")
-	case usage.Takes == "flag", lint.Among(d.name, "http events root alias proxy_pass fastcgi_pass try_files client_max_body_size keepalive_timeout worker_processes pid user"):
+	case usage.Takes == "flag",
+		lint.Among(d.name,
+			"http events root alias proxy_pass fastcgi_pass try_files client_max_body_size keepalive_timeout "+
+				"worker_processes pid user"):
 		return d.name
 	default:
 		return ""
@@ -168,14 +186,16 @@ func (c checker) reportUnknown(d directive, context string) {
 	}
 	switch hint := c.Suggest(d.name, maps.Keys(directives()), ""); {
 	case places != nil:
-		c.Error(d.line, "misplaced", fmt.Sprintf("%s is not allowed in %s", d.name, context), "move it to "+shape.Either(places))
+		c.Error(d.line, "misplaced", fmt.Sprintf("%s is not allowed in %s", d.name, context),
+			"move it to "+shape.Either(places))
 	case d.name == "ssl":
 		c.Error(d.line, "removed", "the ssl directive was removed in nginx 1.25.1", "add ssl to listen")
 	case otherModule().MatchString(d.name):
 	case hint != "":
 		c.Error(d.line, "unknown-directive", fmt.Sprintf("there is no directive %q", d.name), hint)
 	case !c.open:
-		c.Error(d.line, "unknown-directive", fmt.Sprintf("there is no directive %q", d.name), "remove it, or load the module that has it")
+		c.Error(d.line, "unknown-directive", fmt.Sprintf("there is no directive %q", d.name),
+			"remove it, or load the module that has it")
 	}
 }
 
@@ -197,9 +217,11 @@ func (c checker) checkArguments(d directive, takes string) bool {
 	case d.isBlock && !isBlock:
 		c.Error(d.line, "syntax", d.name+" takes no block", "end it with a semicolon")
 	case !fits:
-		c.Error(d.line, "arguments", fmt.Sprintf("the number of arguments to %s must be %s, not %d", d.name, wanted, len(d.args)), "quote an argument that has spaces")
+		c.Error(d.line, "arguments", fmt.Sprintf("the number of arguments to %s must be %s, not %d", d.name, wanted,
+			len(d.args)), "quote an argument that has spaces")
 	case counts == "flag" && !lint.Among(strings.ToLower(d.args[0]), "on off") && !strings.Contains(d.args[0], "$"):
-		c.Error(d.line, "invalid-value", fmt.Sprintf("%s must be on or off, not %q", d.name, d.args[0]), "use on or off")
+		c.Error(d.line, "invalid-value", fmt.Sprintf("%s must be on or off, not %q", d.name, d.args[0]),
+			"use on or off")
 	default:
 		return true
 	}
@@ -215,26 +237,32 @@ func (c checker) checkValues(d directive, context string) {
 	}
 	switch first := d.args[0]; {
 	case d.name == "listen":
-		if port, err := strconv.Atoi(first[strings.LastIndex(first, ":")+1:]); err == nil && (port < 1 || port > 65535) {
+		if port, err := strconv.Atoi(first[strings.LastIndex(first, ":")+1:]); err == nil &&
+			(port < 1 || port > 65535) {
 			invalid(first, "use a port up to 65535")
 		}
 		for _, option := range d.args[1:] {
-			if !strings.ContainsAny(option, "=$") && !lint.Among(option, "default default_server ssl http2 quic proxy_protocol deferred bind reuseport udp multipath") {
+			if !strings.ContainsAny(option, "=$") && !lint.Among(option,
+				"default default_server ssl http2 quic proxy_protocol deferred bind reuseport udp multipath") {
 				invalid(option, "check its spelling, and that the line ends in a semicolon")
 				break
 			}
 		}
 	case d.name == "location" && len(d.args) == 2 && !lint.Among(first, "= ~ ~* ^~"):
 		invalid(first, "use =, ~, ~* or ^~")
-	case d.name == "if" && (!strings.HasPrefix(first, "(") || !strings.HasSuffix(d.args[len(d.args)-1], ")") || slices.Contains(d.args, "&&") || slices.Contains(d.args, "||")):
+	case d.name == "if" &&
+		(!strings.HasPrefix(first, "(") || !strings.HasSuffix(d.args[len(d.args)-1], ")") ||
+			slices.Contains(d.args, "&&") || slices.Contains(d.args, "||")):
 		invalid(strings.Join(d.args, " "), "put one test in brackets")
-	case d.name == "proxy_pass" && !strings.Contains(first, "$") && context != "stream-server" && !strings.HasPrefix(first, "http://") && !strings.HasPrefix(first, "https://"):
+	case d.name == "proxy_pass" && !strings.Contains(first, "$") &&
+		context != "stream-server" && !strings.HasPrefix(first, "http://") && !strings.HasPrefix(first, "https://"):
 		invalid(first, "start it with http:// or https://")
 	case d.name == "client_max_body_size" && !size().MatchString(first):
 		invalid(first, "write it like 10m")
 	case strings.HasSuffix(d.name, "_timeout") && !span().MatchString(first):
 		invalid(first, "write it like 60s")
-	case d.lastLine > d.line && lint.Among(d.name, "server_name index") && slices.ContainsFunc(d.args, func(arg string) bool { return strings.Contains(arg, "_") && directives()[arg] != nil || arg == "root" }):
+	case d.lastLine > d.line && lint.Among(d.name, "server_name index") && slices.ContainsFunc(d.args,
+		func(arg string) bool { return strings.Contains(arg, "_") && directives()[arg] != nil || arg == "root" }):
 		c.Warn(d.line, "syntax", d.name+" takes in the next line as well", "end it with a semicolon")
 	}
 }

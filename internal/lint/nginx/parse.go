@@ -56,7 +56,8 @@ func (p *parser) block(opened, depth int) []directive {
 			p.fail(p.line, "unexpected "+string(c), "remove it")
 		case c == ';' || c == '{':
 			p.take(1)
-			if d.isBlock = c == '{'; d.isBlock && strings.HasSuffix(d.name, "_by_lua_block") {
+			d.isBlock = c == '{'
+			if d.isBlock && strings.HasSuffix(d.name, "_by_lua_block") {
 				p.skipLua(d.line)
 			} else if d.isBlock {
 				d.block = p.block(d.line, depth+1)
@@ -112,7 +113,8 @@ func (p *parser) word() string {
 func (p *parser) skipLua(opened int) {
 	depth := 1
 	for at := luaToken().FindStringIndex(p.rest); at != nil; at = luaToken().FindStringIndex(p.rest) {
-		if depth += map[string]int{"{": 1, "}": -1}[p.take(at[1])[at[0]:]]; depth == 0 {
+		depth += map[string]int{"{": 1, "}": -1}[p.take(at[1])[at[0]:]]
+		if depth == 0 {
 			return
 		}
 	}

@@ -35,8 +35,10 @@ func (c checker) checkWhole(top []directive) {
 		switch zone := zoneOf(d); {
 		case lint.Among(d.name, "limit_req limit_conn") && zone != "" && !zones[d.name+" "+zone]:
 			c.Error(d.line, "undefined", fmt.Sprintf("there is no zone %q", zone), "define it with "+d.name+"_zone")
-		case d.name == "listen" && slices.Contains(d.args, "ssl") && !given["ssl_certificate"] && !given["ssl_reject_handshake"] && !c.open:
-			c.Error(d.line, "missing-field", "listening with ssl needs ssl_certificate", "add ssl_certificate and ssl_certificate_key")
+		case d.name == "listen" &&
+			slices.Contains(d.args, "ssl") && !given["ssl_certificate"] && !given["ssl_reject_handshake"] && !c.open:
+			c.Error(d.line, "missing-field", "listening with ssl needs ssl_certificate",
+				"add ssl_certificate and ssl_certificate_key")
 		}
 	}
 }
@@ -54,13 +56,17 @@ func zoneOf(d directive) string {
 
 // checkProxyPath reports a proxy_pass with a path in a block that has no prefix for the path to replace.
 func (c checker) checkProxyPath(block directive) {
-	if !lint.Among(block.name, "if limit_except") && (block.name != "location" || strings.IndexAny(block.args[0], "~@") != 0) {
+	if !lint.Among(block.name, "if limit_except") &&
+		(block.name != "location" || strings.IndexAny(block.args[0], "~@") != 0) {
 		return
 	}
 	for _, d := range block.block {
 		target := strings.Join(d.args, "")
-		if _, rest, _ := strings.Cut(target, "://"); d.name == "proxy_pass" && strings.Contains(rest, "/") && !strings.Contains(rest, "$") && !strings.HasPrefix(rest, "unix:") {
-			c.Error(d.line, "invalid-value", "proxy_pass cannot have a path in a named or regular-expression location, if or limit_except", "end it after the host, and use rewrite for the path")
+		if _, rest, _ := strings.Cut(target, "://"); d.name == "proxy_pass" &&
+			strings.Contains(rest, "/") && !strings.Contains(rest, "$") && !strings.HasPrefix(rest, "unix:") {
+			c.Error(d.line, "invalid-value",
+				"proxy_pass cannot have a path in a named or regular-expression location, if or limit_except",
+				"end it after the host, and use rewrite for the path")
 		}
 	}
 }

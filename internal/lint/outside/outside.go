@@ -70,7 +70,10 @@ func (r Runner) Run(ctx context.Context, report lint.Report) ([]Check, []lint.Fi
 	var invocations []*invocation
 	var running sync.WaitGroup
 	for _, t := range tools() {
-		inv := &invocation{Runner: r, tool: t, broken: broken, linted: map[string]lint.Linted{}, Check: Check{Tool: strings.Join(t.programs, " or "), Format: t.format}}
+		inv := &invocation{
+			Runner: r, tool: t, broken: broken, linted: map[string]lint.Linted{},
+			Check: Check{Tool: strings.Join(t.programs, " or "), Format: t.format},
+		}
 		for _, file := range report.Files {
 			if file.Format == t.format {
 				inv.files, inv.linted[file.Path] = append(inv.files, file.Path), file
@@ -105,7 +108,8 @@ type invocation struct {
 }
 
 func (inv *invocation) skip(files int, reason string) {
-	if inv.Skipped += files; inv.Reason == "" {
+	inv.Skipped += files
+	if inv.Reason == "" {
 		inv.Reason = reason
 	}
 }
@@ -141,7 +145,8 @@ func (inv *invocation) runInstalled(ctx context.Context) error {
 	var order, installed []string
 	for _, file := range inv.files {
 		unit := inv.unit(file)
-		if units[unit] = append(units[unit], file); len(units[unit]) == 1 {
+		units[unit] = append(units[unit], file)
+		if len(units[unit]) == 1 {
 			order = append(order, unit)
 		}
 		if dir := path.Join("/", unit, inv.installs); inv.installs != "" && exists(dir) {
@@ -152,7 +157,8 @@ func (inv *invocation) runInstalled(ctx context.Context) error {
 	var unconfined error
 	if inv.needs != nothing {
 		var box Shell
-		if box, unconfined = inv.Confine(filepath.Join(scratch, "box"), inv.copy, installed); unconfined == nil {
+		box, unconfined = inv.Confine(filepath.Join(scratch, "box"), inv.copy, installed)
+		if unconfined == nil {
 			shell = box
 		}
 	}
@@ -169,7 +175,8 @@ func (inv *invocation) runInstalled(ctx context.Context) error {
 		case unconfined != nil && inv.needs == sandbox:
 			inv.skip(len(files), "it runs only in the sandbox, and "+unconfined.Error())
 		case unconfined != nil && !inv.Trusted("/"+path.Dir(files[0])):
-			inv.skip(len(files), "it runs the project's code, which needs temper trust or the sandbox, and "+unconfined.Error())
+			inv.skip(len(files),
+				"it runs the project's code, which needs temper trust or the sandbox, and "+unconfined.Error())
 		default:
 			inv.record(files, inv.check(ctx, shell, unit, files))
 		}
@@ -211,10 +218,13 @@ func (inv *invocation) check(ctx context.Context, shell Shell, unit string, file
 	}
 	home := filepath.Join(inv.copy, "tmp")
 	env := inv.Env.Only("PATH").With(proc.Env{
-		"HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "NO_COLOR": "1", "KUBECONFIG": os.DevNull, "CHECKPOINT_DISABLE": "1",
+		"HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "NO_COLOR": "1", "KUBECONFIG": os.DevNull,
+		"CHECKPOINT_DISABLE": "1",
 	})
 	output := proc.Tail{Max: 2 * mostOutput}
-	exit, err := shell.Exec(ctx, proc.Command{Argv: append([]string{program}, args...), Dir: filepath.Join(inv.copy, dir), Env: env.List(), Stdout: &output})
+	exit, err := shell.Exec(ctx, proc.Command{
+		Argv: append([]string{program}, args...), Dir: filepath.Join(inv.copy, dir), Env: env.List(), Stdout: &output,
+	})
 	if err != nil {
 		return err
 	}
@@ -242,7 +252,8 @@ func (inv *invocation) check(ctx context.Context, shell Shell, unit string, file
 		switch {
 		case slices.Contains(files, file):
 			if r.severity == lint.Error && inv.linted[file].IsMarkedValid(r.line) {
-				r.severity, r.message = lint.Warning, "this is valid, but the installed version does not know it: "+r.message
+				r.severity, r.message = lint.Warning, "this is valid, but the installed version does not know it: "+
+					r.message
 			}
 		case slices.Contains(inv.files, file):
 			continue
@@ -253,7 +264,8 @@ func (inv *invocation) check(ctx context.Context, shell Shell, unit string, file
 		}
 		inv.findings = append(inv.findings, lint.Finding{
 			Path: file, Line: line, Rule: inv.format + "/" + inv.Tool, Severity: r.severity,
-			Message: task.Clip(strings.Join(strings.Fields(mask(r.message)), " "), 600), Hint: "run " + inv.Tool + " for its whole report",
+			Message: task.Clip(strings.Join(strings.Fields(mask(r.message)), " "), 600),
+			Hint:    "run " + inv.Tool + " for its whole report",
 		})
 	}
 	return err
@@ -290,7 +302,8 @@ func (inv *invocation) copyNeighbours(dir string) error {
 					_ = os.Symlink("/"+name, link)
 				}
 				fallthrough
-			case entry.IsDir() && name != dir && (inv.copied[name] || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+			case entry.IsDir() && name != dir &&
+				(inv.copied[name] || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 				if entry.IsDir() {
 					return fs.SkipDir
 				}
@@ -301,7 +314,8 @@ func (inv *invocation) copyNeighbours(dir string) error {
 		})
 	}
 	for _, name := range names {
-		if info, err := os.Stat("/" + name); inv.copied[name] || inv.isTemplate(name) || err != nil || !info.Mode().IsRegular() || info.Size() > lint.MaxMegabytes<<20 {
+		if info, err := os.Stat("/" + name); inv.copied[name] ||
+			inv.isTemplate(name) || err != nil || !info.Mode().IsRegular() || info.Size() > lint.MaxMegabytes<<20 {
 			continue
 		}
 		inv.copied[name] = true

@@ -20,23 +20,35 @@ type diagnostic struct {
 }
 
 var (
-	terraformLacks = lazy.Regexp(`(?i)missing required provider|not installed|no package for|lock file|module source has changed|no file exists|failed to load plugin|unsupported \w+ core version`)
-	ansibleLacks   = lazy.Regexp(`(?i)couldn't resolve module|role '.*' was not found|could not find or access|unable to retrieve file|vault`)
-	helmLacks      = lazy.Regexp(`missing these dependencies|chart metadata is missing these|missing in charts`)
-	nginxLacks     = lazy.Regexp(`host not found|cannot load cert|\(\) .*failed|failed \(\d+:|unknown directive|requires ngx_|unknown ".*" variable|unknown log format|zero size shared|zone ".*" is unknown|\.whole|directive is not allowed here`)
-	promtoolLacks  = lazy.Regexp(`field \w+_sd_configs not found`)
-	systemdLacks   = lazy.Regexp(`is not executable|not found|No such file|Unit .* is masked|Special user|deprecated|legacy directory|Unknown key|obsolete`)
+	terraformLacks = lazy.Regexp(
+		`(?i)missing required provider|not installed|no package for|lock file|module source has changed|no file ` +
+			`exists|failed to load plugin|unsupported \w+ core version`)
+	ansibleLacks = lazy.Regexp(
+		`(?i)couldn't resolve module|role '.*' was not found|could not find or access|unable to retrieve file|vault`)
+	helmLacks  = lazy.Regexp(`missing these dependencies|chart metadata is missing these|missing in charts`)
+	nginxLacks = lazy.Regexp(
+		`host not found|cannot load cert|\(\) .*failed|failed \(\d+:|unknown directive|requires ngx_|unknown ".*" ` +
+			`variable|unknown log format|zero size shared|zone ".*" is unknown|\.whole|directive is not allowed here`)
+	promtoolLacks = lazy.Regexp(`field \w+_sd_configs not found`)
+	systemdLacks  = lazy.Regexp(
+		`is not executable|not found|No such file|Unit .* is masked|Special user|deprecated|legacy ` +
+			`directory|Unknown key|obsolete`)
 
-	ansibleError  = lazy.Regexp(`(?s)(?:\[ERROR\]:|ERROR!) (?P<message>.*?)(?:\n\n|\nOrigin: (?P<file>\S+?):(?P<line>\d+)|$)`)
-	helmError     = lazy.Regexp(`(?m)^\[ERROR\] (?P<message>(?:.*?(?P<file>templates/[^\s:"]+|Chart\.yaml|values\.yaml)(?::(?P<line>\d+))?)?.*(?:\n\s.*)*)`)
+	ansibleError = lazy.Regexp(
+		`(?s)(?:\[ERROR\]:|ERROR!) (?P<message>.*?)(?:\n\n|\nOrigin: (?P<file>\S+?):(?P<line>\d+)|$)`)
+	helmError = lazy.Regexp(
+		`(?m)^\[ERROR\] (?P<message>(?:.*?(?P<file>templates/[^\s:"]+|Chart\.yaml|values\.yaml)(?::(?P<line>\d+))?)?.*(?:\n\s.*)*)`)
 	nginxError    = lazy.Regexp(`(?m)\[emerg\] (?:\d+#\d+: )?(?P<message>.*?)(?: in (?P<file>\S+):(?P<line>\d+))?$`)
 	promtoolError = lazy.Regexp(`(?s)FAILED:\s*(?P<message>(?:.*?(?:line |ya?ml: )(?P<line>\d+):)?.*)`)
 	kubectlError  = lazy.Regexp(`(?m)^error: (?P<message>.*)`)
 	systemdError  = lazy.Regexp(`(?m)^(?P<file>\S+?\.[a-z]+)(?::(?P<line>\d+))?: (?P<message>.*)`)
 )
 
-// parseDiagnostics returns the errors that a pattern finds in output. If one is of something that only the copy lacks, there is no verdict.
-func parseDiagnostics(output string, pattern *regexp.Regexp, lacks func() *regexp.Regexp) (all []diagnostic, err error) {
+// parseDiagnostics returns the errors that a pattern finds in output.
+// If one is of something that only the copy lacks, there is no verdict.
+func parseDiagnostics(
+	output string, pattern *regexp.Regexp, lacks func() *regexp.Regexp,
+) (all []diagnostic, err error) {
 	for _, found := range pattern.FindAllStringSubmatch(output, -1) {
 		part := func(name string) string {
 			if i := pattern.SubexpIndex(name); i >= 0 {
@@ -91,7 +103,8 @@ func readSystemd(output string) ([]diagnostic, error) {
 	var own []diagnostic
 	for _, r := range all {
 		if !strings.HasPrefix(r.file, "/lib/") && !strings.HasPrefix(r.file, "/usr/lib/") {
-			if lower := strings.ToLower(r.message); !strings.Contains(lower, "ignoring") && !strings.Contains(lower, "refusing") {
+			if lower := strings.ToLower(r.message); !strings.Contains(lower, "ignoring") &&
+				!strings.Contains(lower, "refusing") {
 				r.severity = lint.Warning
 			}
 			own = append(own, r)
@@ -111,7 +124,8 @@ func readTerraform(output string) (all []diagnostic, err error) {
 			}
 		}
 	}
-	if err := json.NewDecoder(strings.NewReader(output[max(strings.Index(output, "{"), 0):])).Decode(&report); err != nil {
+	if err := json.NewDecoder(strings.NewReader(output[max(strings.Index(output, "{"), 0):])).
+		Decode(&report); err != nil {
 		return nil, errors.New("it failed: " + strings.TrimSpace(output))
 	}
 	for _, d := range report.Diagnostics {

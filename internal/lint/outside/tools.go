@@ -46,19 +46,38 @@ type tool struct {
 func tools() []tool {
 	return []tool{
 		{
-			format: "terraform", programs: []string{"terraform", "tofu"}, needs: trust, unit: moduleOf, installs: ".terraform",
+			format: "terraform", programs: []string{"terraform", "tofu"}, needs: trust, unit: moduleOf,
+			installs:   ".terraform",
 			neighbours: named(".tf", ".tofu", ".json", ".hcl", ".tpl", ".tftpl", ".sh", ".yaml", ".yml"),
-			arguments:  func(string) ([]string, error) { return []string{"validate", "-json"}, nil }, read: readTerraform,
+			arguments: func(string) ([]string, error) {
+				return []string{"validate", "-json"}, nil
+			}, read: readTerraform,
 		},
-		{format: "dockerfile", programs: []string{"hadolint"}, unit: itself, arguments: before("--no-fail --format json"), read: readHadolint},
-		{format: "kubernetes", programs: []string{"kubectl"}, unit: itself, arguments: before("annotate --local --overwrite checked=yes --output name --filename"), read: readKubectl},
-		{format: "helm", programs: []string{"helm"}, needs: trust, renders: true, unit: chartOf, neighbours: func(string) bool { return true }, arguments: before("lint --quiet"), read: readHelm},
 		{
-			format: "ansible", programs: []string{"ansible-playbook"}, needs: trust, unit: playbook, neighbours: named(".yml", ".yaml", ".cfg", ".py", ".json"),
-			arguments: before("--syntax-check --inventory localhost,"), read: readAnsible,
+			format: "dockerfile", programs: []string{"hadolint"}, unit: itself,
+			arguments: before("--no-fail --format json"), read: readHadolint,
 		},
-		{format: "nginx", programs: []string{"nginx"}, needs: sandbox, lenient: true, unit: itself, neighbours: named(".conf", ".types", "_params"), arguments: nginxArguments, read: readNginx},
-		{format: "prometheus", programs: []string{"promtool"}, unit: itself, arguments: promtoolArguments, read: readPromtool},
+		{
+			format: "kubernetes", programs: []string{"kubectl"}, unit: itself,
+			arguments: before("annotate --local --overwrite checked=yes --output name --filename"), read: readKubectl,
+		},
+		{
+			format: "helm", programs: []string{"helm"}, needs: trust, renders: true, unit: chartOf,
+			neighbours: func(string) bool { return true }, arguments: before("lint --quiet"), read: readHelm,
+		},
+		{
+			format: "ansible", programs: []string{"ansible-playbook"}, needs: trust, unit: playbook,
+			neighbours: named(".yml", ".yaml", ".cfg", ".py", ".json"),
+			arguments:  before("--syntax-check --inventory localhost,"), read: readAnsible,
+		},
+		{
+			format: "nginx", programs: []string{"nginx"}, needs: sandbox, lenient: true, unit: itself,
+			neighbours: named(".conf", ".types", "_params"), arguments: nginxArguments, read: readNginx,
+		},
+		{
+			format: "prometheus", programs: []string{"promtool"}, unit: itself, arguments: promtoolArguments,
+			read: readPromtool,
+		},
 		{
 			format: "systemd", programs: []string{"systemd-analyze"}, unit: itself, lenient: true,
 			arguments: before("verify --man=no --generators=no"), read: readSystemd,
@@ -115,8 +134,9 @@ func nginxArguments(file string) ([]string, error) {
 	if err == nil && !nginxMain().MatchString(text) {
 		part := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file)
 		file += ".whole"
-		err = os.WriteFile(file, []byte(`pid nginx.pid; events {} http { access_log off; client_body_temp_path /tmp; proxy_temp_path /tmp; `+
-			`fastcgi_temp_path /tmp; uwsgi_temp_path /tmp; scgi_temp_path /tmp; include "`+part+`"; }`), 0o644)
+		err = os.WriteFile(file,
+			[]byte(`pid nginx.pid; events {} http { access_log off; client_body_temp_path /tmp; proxy_temp_path /tmp; `+
+				`fastcgi_temp_path /tmp; uwsgi_temp_path /tmp; scgi_temp_path /tmp; include "`+part+`"; }`), 0o644)
 	}
 	return []string{"-t", "-e", "stderr", "-p", filepath.Dir(file), "-c", file}, err
 }

@@ -10,7 +10,9 @@ import (
 
 // checkClient checks the HTTP settings that many sections take in.
 func checkClient(f *lint.File, n *yml.Node) {
-	shape.AtMostOne(f, n, "basic_auth authorization oauth2 bearer_token bearer_token_file sigv4 azuread google_iam auth_token auth_token_file")
+	shape.AtMostOne(f, n,
+		"basic_auth authorization oauth2 bearer_token bearer_token_file sigv4 azuread google_iam auth_token "+
+			"auth_token_file")
 	checkHeaders(f, n.Get("http_headers"))
 	checkProxy(f, n)
 }
@@ -24,12 +26,15 @@ func checkProxy(f *lint.File, n *yml.Node) {
 }
 
 func checkHeaders(f *lint.File, headers *yml.Node) {
-	const reserved = `authorization host content-encoding content-length content-type user-agent connection keep-alive proxy-authenticate
-		proxy-authorization www-authenticate accept-encoding x-prometheus-remote-write-version x-prometheus-remote-read-version
+	const reserved = `authorization host content-encoding content-length content-type user-agent connection ` +
+		`keep-alive proxy-authenticate
+		proxy-authorization www-authenticate accept-encoding x-prometheus-remote-write-version ` +
+		`x-prometheus-remote-read-version
 		x-amz-date x-amz-security-token x-amz-content-sha256`
 	for _, pair := range headers.Entries() {
 		if lint.Among(strings.ToLower(pair.Key), reserved) {
-			f.Error(pair.Line, "invalid-value", "the header "+pair.Key+" is reserved", "remove it; credentials go in authorization or basic_auth")
+			f.Error(pair.Line, "invalid-value", "the header "+pair.Key+" is reserved",
+				"remove it; credentials go in authorization or basic_auth")
 		}
 	}
 }

@@ -38,7 +38,8 @@ func checkConfig(f *lint.File, n *yml.Node) {
 	oneOf(f, n.Get("runtime"), "log_level", "debug info warn error")
 	scheme := global.Text("metric_name_validation_scheme")
 	if scheme == "legacy" {
-		oneOf(f, n.Get("otlp"), "translation_strategy", "UnderscoreEscapingWithSuffixes UnderscoreEscapingWithoutSuffixes")
+		oneOf(f, n.Get("otlp"), "translation_strategy",
+			"UnderscoreEscapingWithSuffixes UnderscoreEscapingWithoutSuffixes")
 		checkLegacy(f, global)
 		for _, pair := range global.Entries("external_labels") {
 			checkLegacyLabel(f, pair.Line, pair.Key)
@@ -60,7 +61,9 @@ func checkConfig(f *lint.File, n *yml.Node) {
 // checkScraping checks what both the global section and a job may set.
 func checkScraping(f *lint.File, n *yml.Node, interval model.Duration) {
 	if timeout := duration(n, "scrape_timeout", 0); timeout > interval {
-		f.Error(n.At("scrape_timeout"), "invalid-value", fmt.Sprintf("scrape_timeout %s is longer than the scrape_interval of %s", timeout, interval), "shorten the timeout")
+		f.Error(n.At("scrape_timeout"), "invalid-value",
+			fmt.Sprintf("scrape_timeout %s is longer than the scrape_interval of %s", timeout, interval),
+			"shorten the timeout")
 	}
 	if n.Get("scrape_protocols").Is(yml.List) {
 		shape.Require(f, n, "scraping", "scrape_protocols")
@@ -84,14 +87,16 @@ func checkLegacy(f *lint.File, job *yml.Node) {
 
 func checkLegacyLabel(f *lint.File, line int, name string) {
 	if !legacyLabel().MatchString(name) {
-		f.Error(line, "invalid-value", fmt.Sprintf("%q is not a label name under the legacy scheme", name), "use letters, digits and underscores")
+		f.Error(line, "invalid-value", fmt.Sprintf("%q is not a label name under the legacy scheme", name),
+			"use letters, digits and underscores")
 	}
 }
 
 func checkLabels(f *lint.File, n *yml.Node) {
 	for _, pair := range n.Pairs {
 		if !model.UTF8Validation.IsValidLabelName(pair.Key) {
-			f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a label name", pair.Key), "use UTF-8 text that is not empty")
+			f.Error(pair.Line, "invalid-value", fmt.Sprintf("%q is not a label name", pair.Key),
+				"use UTF-8 text that is not empty")
 		}
 		if !model.LabelValue(pair.Value.Value).IsValid() {
 			shape.Invalid(f, pair.Value, "a label value", "use UTF-8 text")
@@ -119,7 +124,8 @@ func checkRelabel(f *lint.File, n *yml.Node) {
 	const actions = "replace keep drop keepequal dropequal hashmod labelmap labeldrop labelkeep lowercase uppercase"
 	action := strings.ToLower(cmp.Or(n.Text("action"), "replace"))
 	if !lint.Among(action, actions) || n.Get("action") != nil && !n.Has("action") {
-		shape.Invalid(f, n.Get("action"), "a relabel action", f.Suggest(action, strings.FieldsSeq(actions), "use "+shape.Either(strings.Fields(actions))))
+		shape.Invalid(f, n.Get("action"), "a relabel action",
+			f.Suggest(action, strings.FieldsSeq(actions), "use "+shape.Either(strings.Fields(actions))))
 	}
 	if lint.Among(action, "replace hashmod lowercase uppercase keepequal dropequal") {
 		shape.Require(f, n, "the action "+action, "target_label")
@@ -135,7 +141,8 @@ func checkRelabel(f *lint.File, n *yml.Node) {
 	if target := n.Get("target_label"); n.Has("target_label") && !model.UTF8Validation.IsValidLabelName(target.Value) {
 		shape.Invalid(f, target, "a label name", "use UTF-8 text")
 	}
-	if replacement := n.Get("replacement"); action == "labelmap" && replacement != nil && !model.UTF8Validation.IsValidLabelName(replacement.Value) {
+	if replacement := n.Get("replacement"); action == "labelmap" &&
+		replacement != nil && !model.UTF8Validation.IsValidLabelName(replacement.Value) {
 		shape.Invalid(f, replacement, "a label name", "use UTF-8 text that is not empty")
 	}
 	forbidden := ""
@@ -169,13 +176,15 @@ func checkQueue(f *lint.File, n *yml.Node) {
 	}
 	most, _ := n.Number("max_shards")
 	shape.Between(f, n, "min_shards", 1, cmp.Or(most, 50))
-	if duration(n, "max_backoff", model.Duration(5*time.Second)) < duration(n, "min_backoff", model.Duration(30*time.Millisecond)) {
+	if duration(n, "max_backoff", model.Duration(5*time.Second)) < duration(n, "min_backoff",
+		model.Duration(30*time.Millisecond)) {
 		f.Error(n.At("max_backoff"), "invalid-value", "max_backoff is less than min_backoff", "raise max_backoff")
 	}
 }
 
 func checkOTLP(f *lint.File, n *yml.Node) {
-	oneOf(f, n, "translation_strategy", "UnderscoreEscapingWithSuffixes UnderscoreEscapingWithoutSuffixes NoUTF8EscapingWithSuffixes NoTranslation")
+	oneOf(f, n, "translation_strategy",
+		"UnderscoreEscapingWithSuffixes UnderscoreEscapingWithoutSuffixes NoUTF8EscapingWithSuffixes NoTranslation")
 	used, unused := "promote_resource_attributes", "ignore_resource_attributes"
 	if n.True("promote_all_resource_attributes") {
 		used, unused = unused, used
@@ -186,7 +195,8 @@ func checkOTLP(f *lint.File, n *yml.Node) {
 	seen := map[string]bool{"": true}
 	for _, attribute := range n.List(used) {
 		if name := strings.TrimSpace(attribute.Value); seen[name] {
-			f.Error(attribute.Line, "duplicate", fmt.Sprintf("the attribute %q is empty or repeated", name), "remove it")
+			f.Error(attribute.Line, "duplicate", fmt.Sprintf("the attribute %q is empty or repeated", name),
+				"remove it")
 		} else {
 			seen[name] = true
 		}

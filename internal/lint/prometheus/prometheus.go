@@ -31,15 +31,25 @@ var (
 var schema = sync.OnceValue(func() *shape.Schema {
 	rules := discoveryRules()
 	maps.Copy(rules, map[string]shape.Rule{
-		"Duration": parses("a duration", "write it like 30s, 5m or 1h30m", func(text string) error { _, err := model.ParseDuration(text); return err }),
-		"URL":      parses("a URL", "write it like https://host:9090/path", func(text string) error { _, err := url.Parse(text); return err }),
-		"Size":     parses("a size", "write it like 512KB or 10MB", checkSize),
-		"Regexp":   parses("a regular expression", "use RE2 syntax, which has no look-around", func(text string) error { _, err := regexp.Compile(text); return err }),
-		"Labels":   checkLabels, "relabel.Config": checkRelabel, "Rules": checkGroups, "Rule": checkRule,
+		"Duration": parses("a duration", "write it like 30s, 5m or 1h30m", func(text string) error {
+			_, err := model.ParseDuration(text)
+			return err
+		}),
+		"URL": parses("a URL", "write it like https://host:9090/path", func(text string) error {
+			_, err := url.Parse(text)
+			return err
+		}),
+		"Size": parses("a size", "write it like 512KB or 10MB", checkSize),
+		"Regexp": parses("a regular expression", "use RE2 syntax, which has no look-around", func(text string) error {
+			_, err := regexp.Compile(text)
+			return err
+		}),
+		"Labels": checkLabels, "relabel.Config": checkRelabel, "Rules": checkGroups, "Rule": checkRule,
 		"config.Config": checkConfig, "config.AlertmanagerConfig": checkTargets, "config.QueueConfig": checkQueue,
 		"config.RemoteWriteConfig": checkRemote, "config.RemoteReadConfig": checkRemote, "config.OTLPConfig": checkOTLP,
 		"config.TracingConfig": checkTracing, "config.TSDBConfig": checkStorage,
-		"client.BasicAuth": checkBasicAuth, "client.Authorization": checkAuthorization, "client.OAuth2": checkOAuth, "client.TLSConfig": checkTLS,
+		"client.BasicAuth": checkBasicAuth, "client.Authorization": checkAuthorization, "client.OAuth2": checkOAuth,
+		"client.TLSConfig": checkTLS,
 	})
 	// A value that starts with $ is filled in before Prometheus sees it.
 	opaque := func(n *yml.Node) bool { return n.Kind == yml.String && strings.HasPrefix(n.Value, "$") }
@@ -58,10 +68,13 @@ func Format() lint.Format {
 			// Promtail, vmagent and others share some of these keys.
 			config := yml.HasKey(f.Text, "scrape_configs rule_files scrape_config_files remote_write remote_read") &&
 				!yml.HasKey(f.Text, "clients positions server apiVersion") ||
-				name == "prometheus" && yml.HasKey(f.Text, "global alerting storage otlp tracing runtime job_name static_configs targets")
+				name == "prometheus" &&
+					yml.HasKey(f.Text, "global alerting storage otlp tracing runtime job_name static_configs targets")
 			// Loki's rules look the same, but are in another language.
-			rules := yml.HasKey(f.Text, "groups") && !yml.HasKey(f.Text, "apiVersion namespace") && !strings.Contains(f.Tail(), "loki") &&
-				(ruleLine().MatchString(f.Text) || strings.Contains(f.Tail(), "prometheus") || strings.Contains(name, "alert") && strings.Contains(name, "rule"))
+			rules := yml.HasKey(f.Text, "groups") &&
+				!yml.HasKey(f.Text, "apiVersion namespace") && !strings.Contains(f.Tail(), "loki") &&
+				(ruleLine().MatchString(f.Text) || strings.Contains(f.Tail(), "prometheus") ||
+					strings.Contains(name, "alert") && strings.Contains(name, "rule"))
 			return (config || rules) && !yml.IsTemplate(f.Text)
 		},
 		Check: check,
@@ -115,7 +128,8 @@ func noEmpty(f *lint.File, n *yml.Node, others string) {
 	for _, pair := range n.Entries() {
 		for _, item := range pair.Value.Items {
 			if item.Is(yml.Null) && (strings.HasSuffix(pair.Key, "_configs") || lint.Among(pair.Key, others)) {
-				f.Error(item.Line, "missing-field", "an item of "+pair.Key+" is empty", "fill it in, or remove its dash")
+				f.Error(item.Line, "missing-field", "an item of "+pair.Key+" is empty",
+					"fill it in, or remove its dash")
 			}
 		}
 	}

@@ -18,10 +18,14 @@ import (
 const longestExpression = 32 << 10
 
 var (
-	promQL            = sync.OnceValue(func() parser.Parser { return parser.NewParser(parser.Options{EnableExperimentalFunctions: true}) })
+	promQL = sync.OnceValue(func() parser.Parser {
+		return parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
+	})
 	templateFunctions = sync.OnceValue(func() gotemplate.Functions {
-		return gotemplate.With(`query first label value strvalue args reReplaceAll safeHtml match title toUpper toLower graphLink tableLink
-			sortByLabel stripPort stripDomain humanize humanize1024 humanizeDuration humanizePercentage humanizeTimestamp toTime toDuration
+		return gotemplate.With(
+			`query first label value strvalue args reReplaceAll safeHtml match title toUpper toLower graphLink tableLink
+			sortByLabel stripPort stripDomain humanize humanize1024 humanizeDuration humanizePercentage ` +
+				`humanizeTimestamp toTime toDuration
 			now pathPrefix externalURL parseDuration urlQueryEscape tmpl`)
 	})
 )
@@ -74,7 +78,8 @@ func checkExpression(f *lint.File, n *yml.Node) {
 		f.Refuse(n.Line, fmt.Sprintf("the expression is longer than the limit of %d KB", longestExpression>>10))
 	} else if !f.TooDeep(n.Line, n.Value) {
 		if _, err := promQL().ParseExpr(n.Value); err != nil {
-			f.Error(n.Line, "promql", "the expression is not valid PromQL: "+err.Error(), "check its brackets, function names and ranges")
+			f.Error(n.Line, "promql", "the expression is not valid PromQL: "+err.Error(),
+				"check its brackets, function names and ranges")
 		}
 	}
 }

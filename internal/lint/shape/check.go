@@ -85,7 +85,8 @@ func (s *Schema) choose(n *yml.Node, choices []*form) *form {
 		for s.Defines(resolved.name) {
 			resolved = s.all[resolved.name]()
 		}
-		if resolved.fields == nil || !slices.ContainsFunc(n.Pairs, func(p yml.Pair) bool { return resolved.field(p.Key) == nil }) {
+		if resolved.fields == nil ||
+			!slices.ContainsFunc(n.Pairs, func(p yml.Pair) bool { return resolved.field(p.Key) == nil }) {
 			return choice
 		}
 		first = cmp.Or(first, choice)
@@ -154,7 +155,8 @@ func (s *Schema) mismatch(f *lint.File, n *yml.Node, want *form, what string) {
 	expected, found := Either(slices.Concat(literals, kinds)), string(n.Kind)
 	rule, hint := "wrong-type", "give it "+expected
 	if n.IsScalar() {
-		if found = n.Value; s.kind(n) == yml.String {
+		found = n.Value
+		if s.kind(n) == yml.String {
 			found = strconv.Quote(n.Value)
 		}
 		switch {
@@ -182,7 +184,8 @@ func (s *Schema) describe(want *form) (kinds, literals []string) {
 		return s.describe(s.all[want.name]())
 	case want.choices == nil:
 		kinds = []string{map[string]string{
-			"null": "empty", "text": string(yml.String), "string": string(yml.String), "bool": string(yml.Bool), "number": "a number", "int": string(yml.Int),
+			"null": "empty", "text": string(yml.String), "string": string(yml.String), "bool": string(yml.Bool),
+			"number": "a number", "int": string(yml.Int),
 		}[want.name]}
 	}
 	for _, choice := range want.choices {

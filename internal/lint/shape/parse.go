@@ -99,7 +99,8 @@ func (p *parser) fields() *form {
 			continue
 		}
 		name, required := strings.CutSuffix(strings.TrimSuffix(token, ":"), "!")
-		if f.fields[name] = p.choices(); required {
+		f.fields[name] = p.choices()
+		if required {
 			f.required = append(f.required, name)
 		}
 	}

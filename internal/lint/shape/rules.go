@@ -40,7 +40,8 @@ func AtMostOne(f *lint.File, n *yml.Node, fields string) {
 
 // ExactlyOne reports if a mapping has none or several of the fields.
 func ExactlyOne(f *lint.File, n *yml.Node, what, fields string) {
-	if AtMostOne(f, n, fields); len(n.Given(fields)) == 0 {
+	AtMostOne(f, n, fields)
+	if len(n.Given(fields)) == 0 {
 		Missing(f, n, what, Either(strings.Fields(fields)))
 	}
 }
@@ -62,7 +63,8 @@ func Matching(pattern func() *regexp.Regexp, what, hint string) Rule {
 // Between reports a number that is out of range.
 func Between(f *lint.File, n *yml.Node, field string, least, most float64) {
 	if number, ok := n.Number(field); ok && (number < least || number > most) {
-		f.Error(n.At(field), "invalid-value", fmt.Sprintf("%s is %s, which is out of range", field, n.Text(field)), fmt.Sprintf("use a number from %.0f to %.0f", least, most))
+		f.Error(n.At(field), "invalid-value", fmt.Sprintf("%s is %s, which is out of range", field, n.Text(field)),
+			fmt.Sprintf("use a number from %.0f to %.0f", least, most))
 	}
 }
 
@@ -76,7 +78,8 @@ func Unique(f *lint.File, items []*yml.Node, what string, fields ...string) {
 		}
 		key := strings.TrimSpace(item.Text() + strings.Join(values, " "))
 		if key != "" && seen[key] {
-			f.Error(item.Line, "duplicate", fmt.Sprintf("there is already %s %q", what, key), "rename or remove one of them")
+			f.Error(item.Line, "duplicate", fmt.Sprintf("there is already %s %q", what, key),
+				"rename or remove one of them")
 		}
 		seen[key] = true
 	}

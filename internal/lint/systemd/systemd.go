@@ -21,16 +21,20 @@ var table string
 var (
 	settings    = sync.OnceValue(func() map[string][]lint.Usage { return lint.Usages(table) })
 	placeholder = lazy.Regexp(`\{\{|<%|(^|[=\s/])@\w+@|__[A-Z][A-Z0-9_]*__`)
-	sectionLine = lazy.Regexp(`(?mi)^\s*\[(Unit|Service|Socket|Timer|Mount|Automount|Swap|Path|Slice|Install)\]|^ExecStart=`)
+	sectionLine = lazy.Regexp(
+		`(?mi)^\s*\[(Unit|Service|Socket|Timer|Mount|Automount|Swap|Path|Slice|Install)\]|^ExecStart=`)
 )
 
 // Format returns the format of unit files.
 func Format() lint.Format {
 	return lint.Format{
-		Name:       "systemd",
-		Extensions: []string{".service", ".socket", ".timer", ".mount", ".automount", ".swap", ".path", ".slice", ".target"},
+		Name: "systemd",
+		Extensions: []string{
+			".service", ".socket", ".timer", ".mount", ".automount", ".swap", ".path", ".slice", ".target",
+		},
 		Recognises: func(f *lint.File) bool {
-			return sectionLine().MatchString(f.Text) && !strings.Contains(f.Text, "{%") && !strings.Contains(f.Text, "[D-BUS Service]")
+			return sectionLine().MatchString(f.Text) &&
+				!strings.Contains(f.Text, "{%") && !strings.Contains(f.Text, "[D-BUS Service]")
 		},
 		Check: check,
 	}
@@ -58,7 +62,8 @@ func check(f *lint.File) {
 	var joined strings.Builder
 	number, start := 0, 0
 	for line := range strings.SplitSeq(f.Text+"\n", "\n") {
-		if number++; joined.Len() == 0 {
+		number++
+		if joined.Len() == 0 {
 			start = number
 		}
 		line = strings.TrimSpace(line)
@@ -69,7 +74,8 @@ func check(f *lint.File) {
 			f.MarkTemplate()
 		}
 		line, goesOn := strings.CutSuffix(line, `\`)
-		if joined.WriteString(line + " "); !goesOn {
+		joined.WriteString(line + " ")
+		if !goesOn {
 			u.read(start, strings.TrimSpace(joined.String()))
 			joined.Reset()
 		}
@@ -84,11 +90,14 @@ func (u *unit) read(line int, text string) {
 	switch {
 	case text == "":
 	case text[0] == '[':
-		if u.section = strings.Trim(text, "[]"); u.section == u.own {
+		u.section = strings.Trim(text, "[]")
+		if u.section == u.own {
 			u.line = line
 		}
-		if !strings.HasSuffix(text, "]") || !slices.Contains(sections, u.section) && !strings.HasPrefix(u.section, "X-") {
-			u.Error(line, "unknown-field", fmt.Sprintf("this kind of unit has no section %s", text), u.Suggest(u.section, slices.Values(sections), "use "+shape.Either(sections)))
+		if !strings.HasSuffix(text, "]") ||
+			!slices.Contains(sections, u.section) && !strings.HasPrefix(u.section, "X-") {
+			u.Error(line, "unknown-field", fmt.Sprintf("this kind of unit has no section %s", text),
+				u.Suggest(u.section, slices.Values(sections), "use "+shape.Either(sections)))
 		}
 	case u.section == "":
 		u.Error(line, "syntax", "this stands before any section", "put it under [Unit] or ["+u.own+"]")
@@ -97,7 +106,8 @@ func (u *unit) read(line int, text string) {
 		u.Error(line, "syntax", "this line has no =", "write Key=value, and end a line that goes on with a backslash")
 	default:
 		if u.section == u.own {
-			if u.values[key] = append(u.values[key], value); value == "" {
+			u.values[key] = append(u.values[key], value)
+			if value == "" {
 				delete(u.values, key)
 			}
 		}
@@ -122,28 +132,36 @@ func (u *unit) checkSetting(line int, key, value string) {
 		}
 	}
 	if len(usages) > 0 {
-		u.Error(line, "misplaced", fmt.Sprintf("%s does not belong in [%s]", key, u.section), "move it to ["+usages[0].Places[0]+"]")
+		u.Error(line, "misplaced", fmt.Sprintf("%s does not belong in [%s]", key, u.section),
+			"move it to ["+usages[0].Places[0]+"]")
 	} else {
-		u.Error(line, "unknown-field", fmt.Sprintf("systemd has no setting %q", key), u.Suggest(key, maps.Keys(settings()), "remove it"))
+		u.Error(line, "unknown-field", fmt.Sprintf("systemd has no setting %q", key),
+			u.Suggest(key, maps.Keys(settings()), "remove it"))
 	}
 }
 
 func (u *unit) checkWhole() {
 	needs := map[string]string{
 		"Service": "ExecStart ExecStop", "Mount": "What", "Swap": "What",
-		"Timer":  "OnCalendar OnActiveSec OnBootSec OnStartupSec OnUnitActiveSec OnUnitInactiveSec OnClockChange OnTimezoneChange",
-		"Socket": "ListenStream ListenDatagram ListenSequentialPacket ListenFIFO ListenSpecial ListenNetlink ListenMessageQueue ListenUSBFunction",
-		"Path":   "PathExists PathExistsGlob PathChanged PathModified DirectoryNotEmpty",
+		"Timer": "OnCalendar OnActiveSec OnBootSec OnStartupSec OnUnitActiveSec OnUnitInactiveSec OnClockChange " +
+			"OnTimezoneChange",
+		"Socket": "ListenStream ListenDatagram ListenSequentialPacket ListenFIFO ListenSpecial ListenNetlink " +
+			"ListenMessageQueue ListenUSBFunction",
+		"Path": "PathExists PathExistsGlob PathChanged PathModified DirectoryNotEmpty",
 	}[u.own]
 	keys := strings.Fields(needs)
-	if len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return u.values[key] != nil }) && !strings.Contains(u.Text, "SuccessAction=") {
+	if len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return u.values[key] != nil }) &&
+		!strings.Contains(u.Text, "SuccessAction=") {
 		u.Error(u.line, "missing-field", fmt.Sprintf("[%s] needs %s", u.own, keys[0]), "add "+keys[0]+"=")
 	}
 	oneshot := slices.Contains(u.values["Type"], "oneshot")
 	if len(u.values["ExecStart"]) > 1 && !oneshot {
-		u.Error(u.line, "conflict", "only a service of Type=oneshot can have several ExecStart lines", "use ExecStartPre for the first ones")
+		u.Error(u.line, "conflict", "only a service of Type=oneshot can have several ExecStart lines",
+			"use ExecStartPre for the first ones")
 	}
-	if oneshot && (slices.Contains(u.values["Restart"], "always") || slices.Contains(u.values["Restart"], "on-success")) {
-		u.Error(u.line, "conflict", "a service of Type=oneshot cannot restart after it succeeds", "use Restart=on-failure, or a timer")
+	if oneshot &&
+		(slices.Contains(u.values["Restart"], "always") || slices.Contains(u.values["Restart"], "on-success")) {
+		u.Error(u.line, "conflict", "a service of Type=oneshot cannot restart after it succeeds",
+			"use Restart=on-failure, or a timer")
 	}
 }

@@ -11,10 +11,12 @@ import (
 const truths = "yes no true false on off 1 0 y n t f"
 
 var (
-	span     = lazy.Regexp(`^(infinity|(\s*[\d.]+\s*(us|usec|µs|ms|msec|s|secs?|seconds?|m|min|minutes?|h|hr|hours?|d|days?|w|weeks?|M|months?|y|years?)?)+)$`)
+	span = lazy.Regexp(
+		`^(infinity|(\s*[\d.]+\s*(us|usec|µs|ms|msec|s|secs?|seconds?|m|min|minutes?|h|hr|hours?|d|days?|w|weeks?|M|months?|y|years?)?)+)$`)
 	mode     = lazy.Regexp(`^[0-7]{1,5}$`)
 	size     = lazy.Regexp(`^(infinity|[\d.]+%|(\s*[\d.]+\s*[BKMGTPE]?)+)$`)
-	unitList = lazy.Regexp(`^(\s*\S*(\.(service|socket|target|device|mount|automount|swap|timer|path|slice|scope)|%\w|/\S*))+$`)
+	unitList = lazy.Regexp(
+		`^(\s*\S*(\.(service|socket|target|device|mount|automount|swap|timer|path|slice|scope)|%\w|/\S*))+$`)
 	// program matches an absolute path, a bare name or a specifier, after any prefixes.
 	program  = lazy.Regexp(`^["']?[-@:+!|]*(["']?[/%]|[^/\s]+(\s|$))`)
 	calendar = lazy.Regexp(`(?i)^(minutely|hourly|daily|weekly|monthly|yearly|annually|quarterly|semi-?annually|@\d+|` +
@@ -41,13 +43,15 @@ func choicesOf(key, kind string) string {
 // expected says what a setting takes, or "" if the value is fine.
 func expected(key, kind, value string) string {
 	switch choices := choicesOf(key, kind); {
-	case choices != "" && !lint.Among(value, choices) && (!strings.HasSuffix(choices, truths) || !lint.Among(strings.ToLower(value), truths)):
+	case choices != "" && !lint.Among(value, choices) &&
+		(!strings.HasSuffix(choices, truths) || !lint.Among(strings.ToLower(value), truths)):
 		return shape.Either(strings.Fields(strings.Replace(choices, truths, "yes no", 1)))
 	case choices != "":
 		return ""
 	case kind == "bool" && !lint.Among(strings.ToLower(value), truths):
 		return "yes or no"
-	case (kind == "span" || strings.HasSuffix(key, "Sec") && !strings.Contains(key, "Device") && !strings.HasSuffix(key, "NSec") && key != "PassSec") && !span().MatchString(value):
+	case (kind == "span" || strings.HasSuffix(key, "Sec") && !strings.Contains(key, "Device") &&
+		!strings.HasSuffix(key, "NSec") && key != "PassSec") && !span().MatchString(value):
 		return "a time such as 30s or 5min, with no comment after it"
 	case kind == "mode" && !mode().MatchString(value):
 		return "an octal mode such as 0750"
@@ -61,7 +65,8 @@ func expected(key, kind, value string) string {
 		return "a calendar event such as daily or Mon *-*-* 02:00:00; cron's syntax does not work"
 	case lint.Among(key, "MemoryMax MemoryHigh MemoryLow MemoryMin MemoryLimit") && !size().MatchString(value):
 		return "a size such as 512M"
-	case lint.Among(key, "WorkingDirectory EnvironmentFile") && strings.IndexAny(strings.TrimPrefix(value, "-"), "/~%") != 0:
+	case lint.Among(key, "WorkingDirectory EnvironmentFile") &&
+		strings.IndexAny(strings.TrimPrefix(value, "-"), "/~%") != 0:
 		return "an absolute path"
 	default:
 		return ""

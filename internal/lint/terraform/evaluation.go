@@ -16,10 +16,14 @@ import (
 // arities lists functions by the number of arguments that they take. Those that take a varying number are left out.
 func arities() []string {
 	return []string{
-		1: `abs abspath alltrue anytrue base64decode base64encode base64gzip base64sha256 base64sha512 basename ceil chomp cidrnetmask compact csvdecode
-			dirname distinct file filebase64 fileexists filemd5 filesha256 flatten floor jsondecode jsonencode keys length lower md5 one pathexpand reverse
-			sha1 sha256 sha512 signum sort strrev sum title tobool tolist tomap tonumber toset tostring transpose trimspace upper urlencode values yamldecode yamlencode`,
-		2: `chunklist cidrhost contains element endswith fileset formatdate indent index log parseint pow regex regexall split startswith strcontains
+		1: `abs abspath alltrue anytrue base64decode base64encode base64gzip base64sha256 base64sha512 basename ceil ` +
+			`chomp cidrnetmask compact csvdecode
+			dirname distinct file filebase64 fileexists filemd5 filesha256 flatten floor jsondecode jsonencode keys ` +
+			`length lower md5 one pathexpand reverse
+			sha1 sha256 sha512 signum sort strrev sum title tobool tolist tomap tonumber toset tostring transpose ` +
+			`trimspace upper urlencode values yamldecode yamlencode`,
+		2: `chunklist cidrhost contains element endswith fileset formatdate indent index log parseint pow regex ` +
+			`regexall split startswith strcontains
 			templatefile timeadd timecmp trim trimprefix trimsuffix zipmap`,
 		3: "cidrsubnet matchkeys replace slice substr",
 	}
@@ -33,8 +37,11 @@ func (c checker) checkArities(expression hclsyntax.Expression) {
 		if !lint.Among(e.Name, "try can") {
 			inner = e.Args
 		}
-		if want := slices.IndexFunc(arities(), func(names string) bool { return lint.Among(e.Name, names) }); want > 0 && want != len(e.Args) && !e.ExpandFinal {
-			c.Error(e.NameRange.Start.Line, "arguments", fmt.Sprintf("the number of arguments to %s must be %d, not %d", e.Name, want, len(e.Args)), "see the language's list of functions")
+		if want := slices.IndexFunc(arities(),
+			func(names string) bool { return lint.Among(e.Name, names) }); want > 0 &&
+			want != len(e.Args) && !e.ExpandFinal {
+			c.Error(e.NameRange.Start.Line, "arguments", fmt.Sprintf("the number of arguments to %s must be %d, not %d",
+				e.Name, want, len(e.Args)), "see the language's list of functions")
 		}
 	case *hclsyntax.TupleConsExpr:
 		inner = e.Exprs
@@ -63,7 +70,8 @@ func (c checker) checkInstance(reference hcl.Traversal) {
 	}
 	address := strings.Join(namesOf(reference[:length]), ".")
 	if attribute, ok := reference[length].(hcl.TraverseAttr); ok && c.module.counted[address] {
-		c.Error(attribute.SrcRange.Start.Line, "missing-field", address+" has count, so it needs an index", fmt.Sprintf("write %s[0].%s, or [*] for all", address, attribute.Name))
+		c.Error(attribute.SrcRange.Start.Line, "missing-field", address+" has count, so it needs an index",
+			fmt.Sprintf("write %s[0].%s, or [*] for all", address, attribute.Name))
 	}
 }
 
@@ -82,6 +90,7 @@ func (c checker) checkLocals() {
 		})
 	})
 	if len(cycle) > 0 && c.module.declared[cycle[0]].Filename == c.Path {
-		c.Error(c.module.declared[cycle[0]].Start.Line, "cycle", "locals depend on each other: "+strings.Join(cycle, " -> "), "work one of them out from something else")
+		c.Error(c.module.declared[cycle[0]].Start.Line, "cycle",
+			"locals depend on each other: "+strings.Join(cycle, " -> "), "work one of them out from something else")
 	}
 }

@@ -15,14 +15,23 @@ import (
 )
 
 var functions = sync.OnceValue(func() []string {
-	return strings.Fields(`abs abspath alltrue anytrue base64decode base64encode base64gunzip base64gzip base64sha256 base64sha512 basename bcrypt
-		can ceil chomp chunklist cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets coalesce coalescelist compact concat contains convert csvdecode
-		dirname distinct element endswith ephemeralasnull file filebase64 filebase64sha256 filebase64sha512 fileexists filemd5 fileset filesha1
-		filesha256 filesha512 flatten floor format formatdate formatlist indent index issensitive join jsondecode jsonencode keys length log lookup
-		lower matchkeys max md5 merge min nonsensitive one parseint pathexpand plantimestamp pow range regex regexall replace reverse rsadecrypt
-		sensitive setintersection setproduct setsubtract setunion sha1 sha256 sha512 signum slice sort split startswith strcontains strrev substr sum
-		templatefile templatestring textdecodebase64 textencodebase64 timeadd timecmp timestamp title tobool tolist tomap tonumber toset tostring
-		transpose trim trimprefix trimspace trimsuffix try upper urldecode urlencode uuid uuidv5 values yamldecode yamlencode zipmap`)
+	return strings.Fields(
+		`abs abspath alltrue anytrue base64decode base64encode base64gunzip base64gzip base64sha256 base64sha512 ` +
+			`basename bcrypt
+		can ceil chomp chunklist cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets coalesce coalescelist ` +
+			`compact concat contains convert csvdecode
+		dirname distinct element endswith ephemeralasnull file filebase64 filebase64sha256 filebase64sha512 ` +
+			`fileexists filemd5 fileset filesha1
+		filesha256 filesha512 flatten floor format formatdate formatlist indent index issensitive join jsondecode ` +
+			`jsonencode keys length log lookup
+		lower matchkeys max md5 merge min nonsensitive one parseint pathexpand plantimestamp pow range regex ` +
+			`regexall replace reverse rsadecrypt
+		sensitive setintersection setproduct setsubtract setunion sha1 sha256 sha512 signum slice sort split ` +
+			`startswith strcontains strrev substr sum
+		templatefile templatestring textdecodebase64 textencodebase64 timeadd timecmp timestamp title tobool tolist ` +
+			`tomap tonumber toset tostring
+		transpose trim trimprefix trimspace trimsuffix try upper urldecode urlencode uuid uuidv5 values yamldecode ` +
+			`yamlencode zipmap`)
 })
 
 // namesOf returns the names along a reference, less its indexes.
@@ -69,8 +78,10 @@ func (c checker) checkReferences(block *hclsyntax.Block) {
 // walk checks the expressions within a block. The scope holds the names that iteration gives.
 func (c checker) walk(block *hclsyntax.Block, kind string, scope []string) {
 	keywords := map[string]string{
-		"resource": "provider", "data": "provider", "ephemeral": "provider", "module": "providers", "variable": "type default", "output": "type",
-		"lifecycle": "ignore_changes", "provisioner": "when on_failure", "dynamic": "iterator", "action_trigger": "events actions",
+		"resource": "provider", "data": "provider", "ephemeral": "provider", "module": "providers",
+		"variable": "type default", "output": "type",
+		"lifecycle": "ignore_changes", "provisioner": "when on_failure", "dynamic": "iterator",
+		"action_trigger": "events actions",
 	}[kind]
 	if kind == "dynamic" && len(block.Labels) > 0 {
 		iterator := block.Labels[0]
@@ -96,8 +107,10 @@ func (c checker) walk(block *hclsyntax.Block, kind string, scope []string) {
 			}
 		}
 		_ = hclsyntax.VisitAll(attribute.Expr, func(node hclsyntax.Node) hcl.Diagnostics {
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && !strings.Contains(call.Name, "__") && !slices.Contains(functions(), call.Name) {
-				c.Error(call.NameRange.Start.Line, "undefined", fmt.Sprintf("there is no function %q", call.Name), c.Suggest(call.Name, slices.Values(functions()), "see the language's list of functions"))
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok &&
+				!strings.Contains(call.Name, "__") && !slices.Contains(functions(), call.Name) {
+				c.Error(call.NameRange.Start.Line, "undefined", fmt.Sprintf("there is no function %q", call.Name),
+					c.Suggest(call.Name, slices.Values(functions()), "see the language's list of functions"))
 			}
 			return nil
 		})
@@ -113,7 +126,8 @@ func (c checker) checkReference(line int, names []string) {
 	case "self", "path", "terraform", "tofu", "action":
 		return
 	case "count", "each":
-		c.Error(line, "undefined", strings.Join(names, ".")+" is used in a block that is not repeated", "add count or for_each, or remove it")
+		c.Error(line, "undefined", strings.Join(names, ".")+" is used in a block that is not repeated",
+			"add count or for_each, or remove it")
 		return
 	case "resource":
 		names = names[1:]
@@ -121,15 +135,19 @@ func (c checker) checkReference(line int, names []string) {
 		length = 3
 	}
 	if len(names) < length {
-		c.Error(line, "undefined", fmt.Sprintf("%q is not a whole reference", strings.Join(names, ".")), "put text in quotes, or write it like var.name")
+		c.Error(line, "undefined", fmt.Sprintf("%q is not a whole reference", strings.Join(names, ".")),
+			"put text in quotes, or write it like var.name")
 		return
 	}
 	address := strings.Join(names[:length], ".")
 	if _, declared := c.module.declared[address]; !declared && c.module.whole && c.module.bodies[c.Path] != nil {
-		c.Error(line, "undefined", address+" is not declared in this module", c.Suggest(address, maps.Keys(c.module.declared), "declare it"))
+		c.Error(line, "undefined", address+" is not declared in this module",
+			c.Suggest(address, maps.Keys(c.module.declared), "declare it"))
 	} else if names[0] == "module" && len(names) > 2 {
-		if called := c.called(names[1]); called != nil && called.declared["output."+names[2]].Empty() && !c.module.repeated[names[1]] {
-			c.Error(line, "undefined", fmt.Sprintf("%s has no output %q", address, names[2]), "declare the output in that module")
+		if called := c.called(names[1]); called != nil &&
+			called.declared["output."+names[2]].Empty() && !c.module.repeated[names[1]] {
+			c.Error(line, "undefined", fmt.Sprintf("%s has no output %q", address, names[2]),
+				"declare the output in that module")
 		}
 	}
 }

@@ -40,7 +40,8 @@ func text(expression hcl.Expression) string {
 	return ""
 }
 
-// constant works out an expression that refers to nothing. One with a loop stays unknown, since nested loops can take any time.
+// constant works out an expression that refers to nothing.
+// One with a loop stays unknown, since nested loops can take any time.
 func constant(expression hcl.Expression) (cty.Value, hcl.Diagnostics) {
 	loops := false
 	_ = hclsyntax.VisitAll(expression.(hclsyntax.Expression), func(node hclsyntax.Node) hcl.Diagnostics {
@@ -63,19 +64,22 @@ func (c checker) constants(block *hclsyntax.Block, names string, want cty.Type) 
 	for name := range strings.FieldsSeq(names) {
 		attribute := block.Body.Attributes[name]
 		// OpenTofu lets variables decide these.
-		if attribute == nil || lint.Among(name, "prevent_destroy source version") && len(attribute.Expr.Variables()) > 0 {
+		if attribute == nil ||
+			lint.Among(name, "prevent_destroy source version") && len(attribute.Expr.Variables()) > 0 {
 			continue
 		}
 		value, problems := constant(attribute.Expr)
 		if _, err := convert.Convert(value, want); problems.HasErrors() || err != nil {
-			c.invalid(attribute.Expr, fmt.Sprintf("%s must be a literal %s", name, want.FriendlyName()), "write the value out, with no variable or function")
+			c.invalid(attribute.Expr, fmt.Sprintf("%s must be a literal %s", name, want.FriendlyName()),
+				"write the value out, with no variable or function")
 		}
 	}
 }
 
 func (c checker) checkConstraint(expression hcl.Expression) {
 	if written := text(expression); !constraint().MatchString(written) {
-		c.invalid(expression, fmt.Sprintf("%q is not a version constraint", written), `write it like ">= 1.5, < 2.0" or "~> 5.0"`)
+		c.invalid(expression, fmt.Sprintf("%q is not a version constraint", written),
+			`write it like ">= 1.5, < 2.0" or "~> 5.0"`)
 	}
 }
 
@@ -88,7 +92,8 @@ func (c checker) checkSettings(block *hclsyntax.Block) {
 
 func (c checker) checkProviderName(line int, name string) {
 	if !providerName().MatchString(name) {
-		c.Error(line, "invalid-value", fmt.Sprintf("%q is not a provider's name", name), "use lower-case letters, digits and dashes")
+		c.Error(line, "invalid-value", fmt.Sprintf("%q is not a provider's name", name),
+			"use lower-case letters, digits and dashes")
 	}
 }
 
@@ -104,13 +109,15 @@ func (c checker) checkRequirements(block *hclsyntax.Block) {
 			switch key := hcl.ExprAsKeyword(pair.Key) + text(hcl.UnwrapExpression(pair.Key)); {
 			case key == "configuration_aliases", key == "":
 			case key != "source" && key != "version":
-				c.invalid(pair.Key, fmt.Sprintf("a provider's requirement has no %q", key), "use source, version and configuration_aliases; settings go in a provider block")
+				c.invalid(pair.Key, fmt.Sprintf("a provider's requirement has no %q", key),
+					"use source, version and configuration_aliases; settings go in a provider block")
 			case text(pair.Value) == "":
 				c.invalid(pair.Value, key+" must be literal text", "write the value out, with no variable or function")
 			case key == "version":
 				c.checkConstraint(pair.Value)
 			case !providerPath().MatchString(text(pair.Value)):
-				c.invalid(pair.Value, fmt.Sprintf("%q is not a provider's source", text(pair.Value)), "write it like hashicorp/aws")
+				c.invalid(pair.Value, fmt.Sprintf("%q is not a provider's source", text(pair.Value)),
+					"write it like hashicorp/aws")
 			}
 		}
 	}
@@ -120,13 +127,15 @@ func (c checker) checkProvider(block *hclsyntax.Block) {
 	c.checkProviderName(block.TypeRange.Start.Line, block.Labels[0])
 	c.constants(block, "alias", cty.String)
 	if alias := block.Body.Attributes["alias"]; literal(alias) != "" && !hclsyntax.ValidIdentifier(literal(alias)) {
-		c.invalid(alias.Expr, "the alias is not a valid name", "start with a letter, and use letters, digits, underscores and dashes")
+		c.invalid(alias.Expr, "the alias is not a valid name",
+			"start with a letter, and use letters, digits, underscores and dashes")
 	} else if each := block.Body.Attributes["for_each"]; each != nil && alias == nil {
 		c.invalid(each.Expr, "a provider with for_each needs an alias", "add alias")
 	}
 	if version := block.Body.Attributes["version"]; version != nil {
 		c.constants(block, "version", cty.String)
-		if c.checkConstraint(version.Expr); len(version.Expr.Variables()) > 0 {
+		c.checkConstraint(version.Expr)
+		if len(version.Expr.Variables()) > 0 {
 			c.invalid(version.Expr, "version must be literal text", "move it to required_providers")
 		}
 	}
@@ -136,8 +145,10 @@ func (c checker) checkOutput(block *hclsyntax.Block) {
 	c.constants(block, "description deprecated", cty.String)
 	c.constants(block, "sensitive nullable ephemeral", cty.Bool)
 	c.checkDependsOn(block)
-	if deprecated := block.Body.Attributes["deprecated"]; deprecated != nil && strings.TrimSpace(literal(deprecated)) == "" {
-		if value, _ := constant(deprecated.Expr); value.IsKnown() && !value.IsNull() && value.Type() == cty.String && strings.TrimSpace(value.AsString()) == "" {
+	if deprecated := block.Body.Attributes["deprecated"]; deprecated != nil &&
+		strings.TrimSpace(literal(deprecated)) == "" {
+		if value, _ := constant(deprecated.Expr); value.IsKnown() &&
+			!value.IsNull() && value.Type() == cty.String && strings.TrimSpace(value.AsString()) == "" {
 			c.invalid(deprecated.Expr, "deprecated is empty", "say what to use instead")
 		}
 	}
@@ -147,29 +158,35 @@ func (c checker) checkVariable(block *hclsyntax.Block) {
 	c.checkOutput(block)
 	name, attributes := block.Labels[0], block.Body.Attributes
 	if lint.Among(name, metaArguments+" lifecycle locals _") {
-		c.Error(block.TypeRange.Start.Line, "invalid-value", fmt.Sprintf("the name %q is reserved", name), "rename the variable")
+		c.Error(block.TypeRange.Start.Line, "invalid-value", fmt.Sprintf("the name %q is reserved", name),
+			"rename the variable")
 	}
 	want, defaults := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
 	if kind := attributes["type"]; kind != nil && !lint.Among(hcl.ExprAsKeyword(kind.Expr), "list map") {
 		var problems hcl.Diagnostics
-		if want, defaults, problems = typeexpr.TypeConstraintWithDefaults(kind.Expr); problems.HasErrors() {
+		want, defaults, problems = typeexpr.TypeConstraintWithDefaults(kind.Expr)
+		if problems.HasErrors() {
 			report(c.File, "invalid-value", problems)
 			return
 		}
 	}
 	if fallback := attributes["default"]; fallback != nil {
 		value, problems := constant(fallback.Expr)
-		if report(c.File, "invalid-value", problems); defaults != nil && !value.IsNull() && !problems.HasErrors() {
+		report(c.File, "invalid-value", problems)
+		if defaults != nil && !value.IsNull() && !problems.HasErrors() {
 			value = defaults.Apply(value)
 		}
 		if _, err := convert.Convert(value, want); err != nil {
-			c.invalid(fallback.Expr, "the default is not of the variable's type: "+err.Error(), "change the default or the type")
-		} else if nullable := attributes["nullable"]; nullable != nil && value.IsNull() && hcl.ExprAsKeyword(nullable.Expr) == "false" {
+			c.invalid(fallback.Expr, "the default is not of the variable's type: "+err.Error(),
+				"change the default or the type")
+		} else if nullable := attributes["nullable"]; nullable != nil &&
+			value.IsNull() && hcl.ExprAsKeyword(nullable.Expr) == "false" {
 			c.invalid(fallback.Expr, "the default is null, but nullable is false", "remove one of them")
 		}
 	}
 	for _, validation := range block.Body.Blocks {
-		if condition := validation.Body.Attributes["condition"]; condition != nil && !mentions(condition.Expr, "var."+name) {
+		if condition := validation.Body.Attributes["condition"]; condition != nil &&
+			!mentions(condition.Expr, "var."+name) {
 			c.invalid(condition.Expr, "the condition does not use var."+name, "test the variable's own value")
 		}
 	}
@@ -186,7 +203,8 @@ func mentions(expression hcl.Expression, address string) bool {
 
 func (c checker) checkCondition(block *hclsyntax.Block) {
 	if condition := block.Body.Attributes["condition"]; condition != nil && len(condition.Expr.Variables()) == 0 {
-		c.invalid(condition.Expr, "the condition refers to nothing, so it checks nothing", "test a variable, a resource or self")
+		c.invalid(condition.Expr, "the condition refers to nothing, so it checks nothing",
+			"test a variable, a resource or self")
 	}
 }
 
@@ -201,7 +219,8 @@ func (c checker) checkResource(block *hclsyntax.Block) {
 	first := ""
 	for _, repeater := range repeaters {
 		if repeater != nil && first != "" {
-			c.Error(repeater.NameRange.Start.Line, "conflict", first+" and "+repeater.Name+" cannot be used together", "keep one of them")
+			c.Error(repeater.NameRange.Start.Line, "conflict", first+" and "+repeater.Name+" cannot be used together",
+				"keep one of them")
 		} else if repeater != nil {
 			first = repeater.Name
 		}
@@ -243,16 +262,20 @@ func (c checker) checkLifecycle(block *hclsyntax.Block) {
 	c.constants(block, "create_before_destroy prevent_destroy", cty.Bool)
 	if ignored := block.Body.Attributes["ignore_changes"]; ignored != nil && hcl.ExprAsKeyword(ignored.Expr) != "all" {
 		c.eachItem(ignored, func(item hcl.Expression) {
-			if _, problems := hcl.RelTraversalForExpr(item); problems.HasErrors() && (text(item) == "" || text(item) == "*") {
-				c.invalid(item, "ignore_changes takes the names of attributes", "list them without quotes, or write ignore_changes = all")
+			if _, problems := hcl.RelTraversalForExpr(item); problems.HasErrors() &&
+				(text(item) == "" || text(item) == "*") {
+				c.invalid(item, "ignore_changes takes the names of attributes",
+					"list them without quotes, or write ignore_changes = all")
 			}
 		})
 	}
 	c.eachItem(block.Body.Attributes["replace_triggered_by"], func(item hcl.Expression) {
 		for _, reference := range item.Variables() {
 			names := namesOf(reference)
-			if len(names) < 2 || lint.Among(names[0], "var local data module path terraform self") || names[0] == "each" && names[1] != "key" {
-				c.invalid(item, "replace_triggered_by takes only resources, count.index and each.key", "put other values in a terraform_data resource")
+			if len(names) < 2 || lint.Among(names[0], "var local data module path terraform self") ||
+				names[0] == "each" && names[1] != "key" {
+				c.invalid(item, "replace_triggered_by takes only resources, count.index and each.key",
+					"put other values in a terraform_data resource")
 			}
 		}
 		if len(item.Variables()) == 0 {
@@ -263,7 +286,8 @@ func (c checker) checkLifecycle(block *hclsyntax.Block) {
 
 func (c checker) checkProvisioner(block *hclsyntax.Block) {
 	for name, keywords := range map[string]string{"when": "create destroy", "on_failure": "continue fail"} {
-		if attribute := block.Body.Attributes[name]; attribute != nil && !lint.Among(hcl.ExprAsKeyword(attribute.Expr)+literal(attribute), keywords) {
+		if attribute := block.Body.Attributes[name]; attribute != nil &&
+			!lint.Among(hcl.ExprAsKeyword(attribute.Expr)+literal(attribute), keywords) {
 			c.invalid(attribute.Expr, name+" must be "+strings.Replace(keywords, " ", " or ", 1), "use one of those")
 		}
 	}
@@ -272,7 +296,8 @@ func (c checker) checkProvisioner(block *hclsyntax.Block) {
 func (c checker) checkAddresses(block *hclsyntax.Block) {
 	for _, name := range []string{"from", "to"} {
 		if attribute := block.Body.Attributes[name]; attribute != nil && len(staticNames(attribute.Expr)) < 2 {
-			c.invalid(attribute.Expr, name+" must be the address of a resource or a module", "write it like aws_instance.web, without quotes")
+			c.invalid(attribute.Expr, name+" must be the address of a resource or a module",
+				"write it like aws_instance.web, without quotes")
 		}
 	}
 }
@@ -281,7 +306,8 @@ func (c checker) checkRemoved(block *hclsyntax.Block) {
 	c.checkAddresses(block)
 	if from := block.Body.Attributes["from"]; from != nil {
 		address, _ := hcl.AbsTraversalForExpr(from.Expr)
-		if names := namesOf(address); len(names) != len(address) || len(names) > 0 && lint.Among(names[0], "data ephemeral") {
+		if names := namesOf(address); len(names) != len(address) ||
+			len(names) > 0 && lint.Among(names[0], "data ephemeral") {
 			c.invalid(from.Expr, "only a whole managed resource or module can be removed", "name it without an index")
 		}
 	}
@@ -290,7 +316,8 @@ func (c checker) checkRemoved(block *hclsyntax.Block) {
 func (c checker) checkImport(block *hclsyntax.Block) {
 	c.checkAddresses(block)
 	if attributes := block.Body.Attributes; (attributes["id"] == nil) == (attributes["identity"] == nil) {
-		c.Error(block.TypeRange.Start.Line, "missing-field", "an import needs either id or identity", "give one of them")
+		c.Error(block.TypeRange.Start.Line, "missing-field", "an import needs either id or identity",
+			"give one of them")
 	} else if to := attributes["to"]; to != nil {
 		if names := staticNames(to.Expr); len(names) > 0 && lint.Among(names[0], "data ephemeral") {
 			c.invalid(to.Expr, "only a managed resource can be imported", "name a resource")
@@ -303,7 +330,8 @@ func (c checker) checkCall(block *hclsyntax.Block) {
 	c.constants(block, "source version", cty.String)
 	attributes := block.Body.Attributes
 	if version := attributes["version"]; version != nil {
-		if c.checkConstraint(version.Expr); isLocal(literal(attributes["source"])) {
+		c.checkConstraint(version.Expr)
+		if isLocal(literal(attributes["source"])) {
 			c.invalid(version.Expr, "a local module has no version", "remove version")
 		}
 	}
@@ -313,12 +341,14 @@ func (c checker) checkCall(block *hclsyntax.Block) {
 	}
 	for name, attribute := range attributes {
 		if _, known := called.variables[name]; !known && !lint.Among(name, metaArguments) {
-			c.Error(attribute.NameRange.Start.Line, "unknown-field", fmt.Sprintf("the module has no variable %q", name), c.Suggest(name, maps.Keys(called.variables), "declare it in the module"))
+			c.Error(attribute.NameRange.Start.Line, "unknown-field", fmt.Sprintf("the module has no variable %q", name),
+				c.Suggest(name, maps.Keys(called.variables), "declare it in the module"))
 		}
 	}
 	for name, required := range called.variables {
 		if required && attributes[name] == nil && !c.override && blockOf(block, "_") == nil {
-			c.Error(block.TypeRange.Start.Line, "missing-field", fmt.Sprintf("the module needs its variable %q", name), "add "+name)
+			c.Error(block.TypeRange.Start.Line, "missing-field", fmt.Sprintf("the module needs its variable %q", name),
+				"add "+name)
 		}
 	}
 }

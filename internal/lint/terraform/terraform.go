@@ -50,7 +50,8 @@ func check(f *lint.File) {
 	c := checker{f, loadModule(f, path.Dir(f.Path)), isOverride(f.Path)}
 	body := c.module.bodies[f.Path]
 	if body == nil {
-		if body = Parse(f); body == nil {
+		body = Parse(f)
+		if body == nil {
 			return
 		}
 	}
@@ -78,7 +79,8 @@ func (c checker) isFinal() bool {
 
 func (c checker) checkUnique(address string, at hcl.Range) {
 	if first, ok := c.module.declared[address]; ok && first != at && !c.override && c.module.bodies[c.Path] != nil {
-		c.Error(at.Start.Line, "duplicate", fmt.Sprintf("%s is already declared at %s:%d", address, path.Base(first.Filename), first.Start.Line), "rename or remove one of them")
+		c.Error(at.Start.Line, "duplicate", fmt.Sprintf("%s is already declared at %s:%d", address,
+			path.Base(first.Filename), first.Start.Line), "rename or remove one of them")
 	}
 }
 
@@ -126,7 +128,8 @@ func tooDeep(f *lint.File) bool {
 		top := levels[len(levels)-1]
 		switch token.Type {
 		case hclsyntax.TokenTemplateControl:
-			directives = max(0, directives+map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}[string(tokens[i+1].Bytes)])
+			directives = max(0,
+				directives+map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}[string(tokens[i+1].Bytes)])
 			fallthrough
 		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
 			if token.Type == hclsyntax.TokenOBrack {
@@ -146,7 +149,8 @@ func tooDeep(f *lint.File) bool {
 				f.Refuse(token.Range.Start.Line, "a number is larger than the limit of 1e308")
 				return true
 			}
-		case hclsyntax.TokenIdent, hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenOQuote, hclsyntax.TokenCQuote:
+		case hclsyntax.TokenIdent, hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenOQuote,
+			hclsyntax.TokenCQuote:
 		default:
 			operators++
 		}
@@ -154,7 +158,8 @@ func tooDeep(f *lint.File) bool {
 			f.RefuseDepth(token.Range.Start.Line)
 			return true
 		} else if operators > mostOperators {
-			f.Refuse(token.Range.Start.Line, fmt.Sprintf("an expression has more than the limit of %d operators", mostOperators))
+			f.Refuse(token.Range.Start.Line,
+				fmt.Sprintf("an expression has more than the limit of %d operators", mostOperators))
 			return true
 		}
 	}
@@ -199,14 +204,17 @@ type module struct {
 func loadModule(f *lint.File, dir string) *module {
 	return lint.Shared(f, "module "+dir, func() *module {
 		m := &module{
-			bodies: map[string]*hclsyntax.Body{}, declared: map[string]hcl.Range{}, variables: map[string]bool{}, sources: map[string]string{},
-			repeated: map[string]bool{}, counted: map[string]bool{}, locals: map[string]hclsyntax.Expression{}, dir: dir, whole: true,
+			bodies: map[string]*hclsyntax.Body{}, declared: map[string]hcl.Range{}, variables: map[string]bool{},
+			sources:  map[string]string{},
+			repeated: map[string]bool{}, counted: map[string]bool{}, locals: map[string]hclsyntax.Expression{},
+			dir: dir, whole: true,
 		}
 		entries, _ := fs.ReadDir(f.FS(), dir)
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
 			switch {
-			case strings.HasPrefix(entry.Name(), "."), strings.HasSuffix(name, ".tf") && f.Exists(strings.TrimSuffix(name, ".tf")+".tofu"):
+			case strings.HasPrefix(entry.Name(), "."),
+				strings.HasSuffix(name, ".tf") && f.Exists(strings.TrimSuffix(name, ".tf")+".tofu"):
 			case lint.HasSuffix(name, ".tf.json", ".tofu.json", "terragrunt.hcl"):
 				m.whole = false
 			case lint.HasSuffix(name, ".tf", ".tofu"):

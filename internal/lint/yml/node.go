@@ -134,14 +134,16 @@ func (n *Node) True(keys ...string) bool {
 
 // IsOldBool reports whether YAML 1.1, unlike 1.2, reads the value as true or false.
 func (n *Node) IsOldBool() bool {
-	return n.Is(String) && n.Plain && len(n.Value) <= 3 && lint.Among(n.Value, "y Y yes Yes YES n N no No NO on On ON off Off OFF")
+	return n.Is(String) &&
+		n.Plain && len(n.Value) <= 3 && lint.Among(n.Value, "y Y yes Yes YES n N no No NO on On ON off Off OFF")
 }
 
 // At returns the line of the last value along the keys that is present.
 func (n *Node) At(keys ...string) int {
 	line := 1
 	for i := 0; n != nil; i++ {
-		if line = n.Line; i == len(keys) {
+		line = n.Line
+		if i == len(keys) {
 			break
 		}
 		n = n.child(keys[i])

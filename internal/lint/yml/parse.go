@@ -33,7 +33,8 @@ func IsTemplate(text string) bool {
 	// Placeholders within scalars are the file's own business.
 	var templated func(*yaml.Node) bool
 	templated = func(n *yaml.Node) bool {
-		return n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode || slices.ContainsFunc(n.Content, templated)
+		return n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode ||
+			slices.ContainsFunc(n.Content, templated)
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
@@ -99,7 +100,8 @@ func reportSyntax(f *lint.File, err error) {
 		before, _, _ := strings.Cut(f.Text, "*"+strings.TrimSuffix(name, "' referenced"))
 		line, found[2] = 1+strings.Count(before, "\n"), "an alias, which starts with *, names no anchor"
 	}
-	f.Error(line, "syntax", "this is not valid YAML: "+found[2], `indent with spaces, and quote text that holds ": " or starts with a symbol`)
+	f.Error(line, "syntax", "this is not valid YAML: "+found[2],
+		`indent with spaces, and quote text that holds ": " or starts with a symbol`)
 }
 
 type reader struct {
@@ -130,7 +132,8 @@ func (r *reader) read(from *yaml.Node, level int) *Node {
 		markSecrets(r.file, n)
 	default:
 		n.Kind, n.Value, n.Plain = kindOf(from), from.Value, from.Style == 0
-		if n.size += len(n.Value) / 64; from.Tag == "!!binary" && from.Decode(&n.Value) != nil {
+		n.size += len(n.Value) / 64
+		if from.Tag == "!!binary" && from.Decode(&n.Value) != nil {
 			r.file.Error(n.Line, "syntax", "this binary value is not base64", "encode it, or remove the tag")
 		}
 	}
@@ -170,7 +173,8 @@ func (r *reader) alias(from *yaml.Node, level int) *Node {
 	}
 	switch {
 	case target == nil:
-		r.file.Error(from.Line, "syntax", "the alias *"+from.Value+" stands within its own anchor", "refer to another anchor")
+		r.file.Error(from.Line, "syntax", "the alias *"+from.Value+" stands within its own anchor",
+			"refer to another anchor")
 	case level+target.depth > lint.MaxDepth:
 		r.file.RefuseDepth(from.Line)
 	case r.aliased > maxAliased:
@@ -187,7 +191,8 @@ func (r *reader) mapping(n *Node, from *yaml.Node, level int) {
 	const worthIndexing = 32
 	n.Kind = Map
 	add := func(pair Pair) {
-		if n.Pairs = append(n.Pairs, pair); n.index != nil {
+		n.Pairs = append(n.Pairs, pair)
+		if n.index != nil {
 			n.index[pair.Key] = pair.Value
 		} else if len(n.Pairs) == worthIndexing {
 			n.index = map[string]*Node{}
@@ -209,7 +214,8 @@ func (r *reader) mapping(n *Node, from *yaml.Node, level int) {
 		case pair[0].ShortTag() == "!!merge":
 			merged = append(merged, value.OneOrMore()...)
 		case earlier != nil:
-			r.file.Report(r.repeated, pair[0].Line, "duplicate-key", fmt.Sprintf("%q is given twice", key.Value), "keep one, or merge the two")
+			r.file.Report(r.repeated, pair[0].Line, "duplicate-key", fmt.Sprintf("%q is given twice", key.Value),
+				"keep one, or merge the two")
 			*earlier = *value
 		default:
 			add(Pair{key.Value, pair[0].Line, value})

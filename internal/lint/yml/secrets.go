@@ -6,7 +6,8 @@ import (
 	"temper/internal/lint"
 )
 
-// markSecrets keeps a mapping's secrets out of messages: a Kubernetes Secret's values, and those of keys and variables such as password.
+// markSecrets keeps a mapping's secrets out of messages: a Kubernetes Secret's values, and those of
+// keys and variables such as password.
 func markSecrets(f *lint.File, n *Node) {
 	hide := func(value *Node) {
 		if value.IsScalar() {
@@ -18,7 +19,8 @@ func markSecrets(f *lint.File, n *Node) {
 		switch {
 		case isSecret && strings.HasSuffix(strings.ToLower(pair.Key), "data") && pair.Key != "metadata":
 			pair.Value.Walk(hide)
-		case pair.Value.IsScalar() && (lint.IsSecretKey(pair.Key) || pair.Key == "value" && lint.IsSecretKey(n.Text("name"))):
+		case pair.Value.IsScalar() &&
+			(lint.IsSecretKey(pair.Key) || pair.Key == "value" && lint.IsSecretKey(n.Text("name"))):
 			hide(pair.Value)
 		}
 	}

@@ -21,19 +21,22 @@ const maxTokens = 32_000
 // Service describes Anthropic, whose API no longer has a temperature.
 func Service() llm.Service {
 	return llm.Service{
-		Name: "anthropic", Keys: []string{"ANTHROPIC_API_KEY"}, AddressVariable: "ANTHROPIC_BASE_URL", Model: sdk.ModelClaudeSonnet5_6,
+		Name: "anthropic", Keys: []string{"ANTHROPIC_API_KEY"}, AddressVariable: "ANTHROPIC_BASE_URL",
+		Model:   sdk.ModelClaudeSonnet5_6,
 		Aliases: map[string]string{"haiku": sdk.ModelClaudeHaiku5_5, "opus": sdk.ModelClaudeOpus5_6},
 		Open:    open,
 	}
 }
 
-// provider has the options for the SDK's services. Its whole client would read the environment, and link every other service.
+// provider has the options for the SDK's services.
+// Its whole client would read the environment, and link every other service.
 type provider []option.RequestOption
 
 func open(access llm.Access) (llm.Provider, error) {
 	address, err := access.BaseURL("https://api.anthropic.com")
 	return provider{
-		option.WithBaseURL(address), option.WithAPIKey(access.Key), option.WithHTTPClient(llm.HTTP()), option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
+		option.WithBaseURL(address), option.WithAPIKey(access.Key), option.WithHTTPClient(llm.HTTP()),
+		option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
 	}, err
 }
 
@@ -74,11 +77,13 @@ func params(request llm.Request) sdk.MessageNewParams {
 	}
 	for _, tool := range request.Tools {
 		p.Tools = append(p.Tools, sdk.ToolUnionParam{OfTool: &sdk.ToolParam{
-			Name: tool.Name, Description: sdk.String(tool.Description), InputSchema: param.Override[sdk.ToolInputSchemaParam](tool.Input),
+			Name: tool.Name, Description: sdk.String(tool.Description),
+			InputSchema: param.Override[sdk.ToolInputSchemaParam](tool.Input),
 		}})
 	}
 	if request.Schema != nil {
-		p.OutputConfig.Format = param.Override[sdk.JSONOutputFormatParam](json.RawMessage(fmt.Sprintf(`{"type":"json_schema","schema":%s}`, request.Schema)))
+		p.OutputConfig.Format = param.Override[sdk.JSONOutputFormatParam](
+			json.RawMessage(fmt.Sprintf(`{"type":"json_schema","schema":%s}`, request.Schema)))
 	}
 	for _, m := range request.Messages {
 		p.Messages = append(p.Messages, message(m))
@@ -108,7 +113,12 @@ func message(m llm.Message) sdk.MessageParam {
 
 func read(reply sdk.Message) llm.Response {
 	u := reply.Usage
-	r := llm.Response{Tokens: price.Tokens{Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens}}
+	r := llm.Response{
+		Tokens: price.Tokens{
+			Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadInputTokens,
+			CacheWrite: u.CacheCreationInputTokens,
+		},
+	}
 	thought := false
 	for _, block := range reply.Content {
 		r.Streamed += len(block.Text) + len(block.Input) + len(block.Thinking)

@@ -44,13 +44,17 @@ func open(access llm.Access) (llm.Provider, error) {
 }
 
 // run gives Claude Code one line, and hands read each of its events until that is done.
-func (p provider) run(ctx context.Context, args []string, line string, read func(gjson.Result) (done bool, err error)) error {
-	args = append(args, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages",
+func (p provider) run(
+	ctx context.Context, args []string, line string, read func(gjson.Result) (done bool, err error),
+) error {
+	args = append(args, "--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
+		"--include-partial-messages",
 		"--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 	return p.Talk(ctx, args, func(in io.Writer, out *bufio.Reader) error {
 		_, err := fmt.Fprintln(in, line)
 		for done := false; !done && err == nil; {
-			if line, err = out.ReadString('\n'); err == nil {
+			line, err = out.ReadString('\n')
+			if err == nil {
 				done, err = read(gjson.Parse(line))
 			}
 		}
@@ -59,12 +63,13 @@ func (p provider) run(ctx context.Context, args []string, line string, read func
 }
 
 func (p provider) Models(ctx context.Context) (models []string, err error) {
-	err = p.run(ctx, nil, `{"type":"control_request","request_id":"1","request":{"subtype":"initialize"}}`, func(event gjson.Result) (bool, error) {
-		for _, model := range event.Get("response.response.models.#.value").Array() {
-			models = append(models, model.Str)
-		}
-		return event.Get("type").Str == "control_response", nil
-	})
+	err = p.run(ctx, nil, `{"type":"control_request","request_id":"1","request":{"subtype":"initialize"}}`,
+		func(event gjson.Result) (bool, error) {
+			for _, model := range event.Get("response.response.models.#.value").Array() {
+				models = append(models, model.Str)
+			}
+			return event.Get("type").Str == "control_response", nil
+		})
 	return models, err
 }
 
@@ -82,7 +87,8 @@ func (p provider) send(ctx context.Context, request llm.Request) (llm.Response, 
 		blocks = append(blocks, `{"type":"text","text":`+string(llm.Quoted(part))+`}`)
 	}
 	r := reply{request: request}
-	err := p.run(ctx, args, `{"type":"user","message":{"role":"user","content":[`+strings.Join(blocks, ",")+`]}}`, r.read)
+	err := p.run(ctx, args,
+		`{"type":"user","message":{"role":"user","content":[`+strings.Join(blocks, ",")+`]}}`, r.read)
 	return r.Response, err
 }
 
@@ -96,7 +102,9 @@ type reply struct {
 func (r *reply) read(e gjson.Result) (done bool, err error) {
 	switch kind := e.Get("type").Str; {
 	case kind == "system" && e.Get("subtype").Str == "init" && e.Get("apiKeySource").Str != "none":
-		return true, &llm.Error{Kind: llm.BadCredentials, Cause: "Claude Code is signed in with an API key, and not with a subscription"}
+		return true, &llm.Error{
+			Kind: llm.BadCredentials, Cause: "Claude Code is signed in with an API key, and not with a subscription",
+		}
 	case kind == "rate_limit_event" && e.Get("rate_limit_info.status").Str == "rejected":
 		r.resetsAt = time.Unix(e.Get("rate_limit_info.resetsAt").Int(), 0)
 	case kind == "stream_event":
@@ -138,7 +146,8 @@ func (r *reply) finish(e gjson.Result) error {
 		r.Text = cmp.Or(e.Get("structured_output").Raw, text)
 		return nil
 	}
-	failure := llm.Failed(int(e.Get("api_error_status").Int()), cmp.Or(text, e.Get("errors.0").Str, e.Get("subtype").Str))
+	failure := llm.Failed(int(e.Get("api_error_status").Int()),
+		cmp.Or(text, e.Get("errors.0").Str, e.Get("subtype").Str))
 	if !r.resetsAt.IsZero() {
 		failure.Kind, failure.RetryAfter = llm.RateLimited, max(time.Until(r.resetsAt), 0)
 	}
@@ -148,7 +157,8 @@ func (r *reply) finish(e gjson.Result) error {
 func tokens(usage gjson.Result) price.Tokens {
 	hour := usage.Get("cache_creation.ephemeral_1h_input_tokens").Int()
 	return price.Tokens{
-		Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(), CacheRead: usage.Get("cache_read_input_tokens").Int(),
+		Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
+		CacheRead:  usage.Get("cache_read_input_tokens").Int(),
 		CacheWrite: usage.Get("cache_creation_input_tokens").Int() - hour, CacheWrite1h: hour,
 	}
 }

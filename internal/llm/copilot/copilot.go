@@ -38,7 +38,8 @@ type provider struct {
 func open(access llm.Access) (llm.Provider, error) {
 	env := access.Env.Only("COPILOT_HOME", "COPILOT_GH_HOST", "GH_HOST", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 	if access.Address != "" {
-		env["COPILOT_OFFLINE"], env["COPILOT_PROVIDER_BASE_URL"], env["COPILOT_MODEL"] = "true", access.Address, Service().Model
+		env["COPILOT_OFFLINE"], env["COPILOT_PROVIDER_BASE_URL"], env["COPILOT_MODEL"] = "true", access.Address,
+			Service().Model
 	} else if access.Key != "" {
 		env[tokenVariable] = access.Key
 	}
@@ -99,7 +100,8 @@ func (p provider) send(ctx context.Context, request llm.Request) (response llm.R
 	}
 	ask := prompt{Text: strings.Join(prose.Transcript(request.Messages), "\n\n")}
 	if request.Schema != nil {
-		ask.Format = fmt.Appendf(nil, `{"type":"json_schema","jsonSchema":{"name":"reply","strict":true,"schema":%s}}`, request.Schema)
+		ask.Format = fmt.Appendf(nil, `{"type":"json_schema","jsonSchema":{"name":"reply","strict":true,"schema":%s}}`,
+			request.Schema)
 	}
 	err = p.connect(ctx, func(c *conn) error {
 		created, err := call(c, "session.create", s)
@@ -112,7 +114,8 @@ func (p provider) send(ctx context.Context, request llm.Request) (response llm.R
 		_, err = call(c, "session.send", ask)
 		for done := false; !done && err == nil; {
 			var event gjson.Result
-			if event, err = c.event(); err == nil {
+			event, err = c.event()
+			if err == nil {
 				request.OnText(event.Get("data.deltaContent").Str)
 				done, err = read(event.Get("type").Str, event.Get("data"), &response)
 			}
@@ -128,7 +131,8 @@ func read(kind string, data gjson.Result, response *llm.Response) (done bool, er
 	case "assistant.usage":
 		t, read, written := &response.Tokens, data.Get("cacheReadTokens").Int(), data.Get("cacheWriteTokens").Int()
 		t.Input += data.Get("inputTokens").Int() - read - written
-		t.Output, t.CacheRead, t.CacheWrite = t.Output+data.Get("outputTokens").Int(), t.CacheRead+read, t.CacheWrite+written
+		t.Output, t.CacheRead, t.CacheWrite = t.Output+data.Get("outputTokens").Int(), t.CacheRead+
+			read, t.CacheWrite+written
 		switch reason := data.Get("finishReason").Str; {
 		case reason == "content_filter" || data.Get("contentFilterTriggered").Bool():
 			return true, llm.Unfinished(llm.Refused)

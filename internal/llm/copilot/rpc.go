@@ -24,7 +24,10 @@ type conn struct {
 }
 
 func (p provider) connect(ctx context.Context, use func(*conn) error) error {
-	args := []string{"--headless", "--stdio", "--no-auto-update", "--disable-client-telemetry", "--disable-builtin-mcps", "--log-level", "none"}
+	args := []string{
+		"--headless", "--stdio", "--no-auto-update", "--disable-client-telemetry", "--disable-builtin-mcps",
+		"--log-level", "none",
+	}
 	return p.Talk(ctx, args, func(in io.Writer, out *bufio.Reader) error { return use(&conn{in: in, out: out}) })
 }
 
@@ -38,7 +41,8 @@ func call[Params any](c *conn, method string, params Params) (gjson.Result, erro
 	_, err = fmt.Fprintf(c.in, "Content-Length: %d\r\n\r\n%s", len(body), body)
 	for err == nil {
 		var message gjson.Result
-		if message, err = c.receive(); message.Get("method").Exists() || message.Get("id").Int() != c.calls {
+		message, err = c.receive()
+		if message.Get("method").Exists() || message.Get("id").Int() != c.calls {
 			continue
 		}
 		if failure := message.Get("error.message"); failure.Exists() {

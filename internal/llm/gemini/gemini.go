@@ -18,11 +18,15 @@ import (
 // Service describes Gemini.
 func Service() llm.Service {
 	return llm.Service{
-		Name: "gemini", Keys: []string{"GEMINI_API_KEY"}, AddressVariable: "GOOGLE_GEMINI_BASE_URL", Model: "gemini-4-hydrogen",
-		Aliases: map[string]string{"haiku": "gemini-3.5-flash-lite", "opus": "gemini-4-carbon"}, TakesTemperature: llm.Always,
+		Name: "gemini", Keys: []string{"GEMINI_API_KEY"}, AddressVariable: "GOOGLE_GEMINI_BASE_URL",
+		Model:            "gemini-4-hydrogen",
+		Aliases:          map[string]string{"haiku": "gemini-3.5-flash-lite", "opus": "gemini-4-carbon"},
+		TakesTemperature: llm.Always,
 		Open: func(access llm.Access) (llm.Provider, error) {
 			address, err := access.BaseURL("https://generativelanguage.googleapis.com")
-			return provider{llm.Endpoint{Address: address + "/v1beta", KeyHeader: "X-Goog-Api-Key", Key: access.Key}}, err
+			return provider{
+				llm.Endpoint{Address: address + "/v1beta", KeyHeader: "X-Goog-Api-Key", Key: access.Key},
+			}, err
 		},
 	}
 }
@@ -38,7 +42,8 @@ func (p provider) Models(ctx context.Context) (models []string, err error) {
 			}
 		}
 		next := page.Get("nextPageToken").Str
-		if query = "?pageToken=" + url.QueryEscape(next); err != nil || next == "" {
+		query = "?pageToken=" + url.QueryEscape(next)
+		if err != nil || next == "" {
 			return models, err
 		}
 	}
@@ -55,7 +60,8 @@ func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, 
 		request.OnText(reply.add(chunk))
 		return false
 	})
-	if reply.Text = reply.text.String(); reply.Calls != nil {
+	reply.Text = reply.text.String()
+	if reply.Calls != nil {
 		reply.Native = json.RawMessage("[" + strings.Join(reply.parts, ",") + "]")
 	}
 	if err != nil {
@@ -78,10 +84,12 @@ func (r *reply) add(chunk gjson.Result) (text string) {
 	if u := chunk.Get("usageMetadata"); u.IsObject() {
 		cached := u.Get("cachedContentTokenCount").Int()
 		r.Tokens = price.Tokens{
-			Input: u.Get("promptTokenCount").Int() - cached, CacheRead: cached, Output: u.Get("candidatesTokenCount").Int() + u.Get("thoughtsTokenCount").Int(),
+			Input: u.Get("promptTokenCount").Int() - cached, CacheRead: cached,
+			Output: u.Get("candidatesTokenCount").Int() + u.Get("thoughtsTokenCount").Int(),
 		}
 	}
-	if r.finish = cmp.Or(chunk.Get("candidates.0.finishReason").Str, r.finish); chunk.Get("promptFeedback.blockReason").Str != "" {
+	r.finish = cmp.Or(chunk.Get("candidates.0.finishReason").Str, r.finish)
+	if chunk.Get("promptFeedback.blockReason").Str != "" {
 		r.finish = "SAFETY"
 	}
 	for _, part := range chunk.Get("candidates.0.content.parts").Array() {
@@ -90,8 +98,12 @@ func (r *reply) add(chunk gjson.Result) (text string) {
 		if part.Get("thought").Bool() || part.Get("text").Str == "" && !call.IsObject() {
 			continue
 		}
-		if r.parts, text = append(r.parts, part.Raw), text+part.Get("text").Str; call.IsObject() {
-			r.Calls = append(r.Calls, llm.Call{ID: call.Get("id").Str, Name: call.Get("name").Str, Input: json.RawMessage(cmp.Or(call.Get("args").Raw, "{}"))})
+		r.parts, text = append(r.parts, part.Raw), text+part.Get("text").Str
+		if call.IsObject() {
+			r.Calls = append(r.Calls, llm.Call{
+				ID: call.Get("id").Str, Name: call.Get("name").Str,
+				Input: json.RawMessage(cmp.Or(call.Get("args").Raw, "{}")),
+			})
 		}
 	}
 	r.text.WriteString(text)

@@ -72,7 +72,8 @@ func contents(messages []llm.Message) (all []content) {
 		}
 		for _, result := range m.Results {
 			const part = `{"functionResponse":{%s"name":%s,"response":{"output":%s}}}`
-			c.Parts = append(c.Parts, fmt.Appendf(nil, part, idFields[result.ID], llm.Quoted(result.Name), llm.Quoted(result.Text)))
+			c.Parts = append(c.Parts,
+				fmt.Appendf(nil, part, idFields[result.ID], llm.Quoted(result.Name), llm.Quoted(result.Text)))
 		}
 		if m.Text != "" && m.Native == nil {
 			c.Parts = append(c.Parts, textPart(m.Text))

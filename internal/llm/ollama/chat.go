@@ -54,9 +54,12 @@ type function struct {
 
 func encode(request llm.Request, size int) ([]byte, error) {
 	r := chatRequest{Model: request.Model, Format: request.Schema}
-	r.Options.Context, r.Options.MaxTokens, r.Options.Temperature = size, cmp.Or(request.MaxTokens, min(maxTokens, size/2)), request.Temperature
+	r.Options.Context, r.Options.MaxTokens, r.Options.Temperature = size, cmp.Or(request.MaxTokens,
+		min(maxTokens, size/2)), request.Temperature
 	for _, t := range request.Tools {
-		r.Tools = append(r.Tools, tool{"function", function{Name: t.Name, Description: t.Description, Parameters: t.Input}})
+		r.Tools = append(r.Tools, tool{
+			"function", function{Name: t.Name, Description: t.Description, Parameters: t.Input},
+		})
 	}
 	// The format binds what the model may write, but the model is not shown it.
 	if system := request.SystemWithSchema(); system != "" {

@@ -20,7 +20,9 @@ import (
 
 // Service describes Ollama.
 func Service() llm.Service {
-	return llm.Service{Name: "ollama", AddressVariable: "OLLAMA_HOST", Billing: llm.Free, TakesTemperature: llm.Always, Open: open}
+	return llm.Service{
+		Name: "ollama", AddressVariable: "OLLAMA_HOST", Billing: llm.Free, TakesTemperature: llm.Always, Open: open,
+	}
 }
 
 type provider struct {
@@ -67,15 +69,18 @@ func (p *provider) Models(ctx context.Context) ([]string, error) {
 func (p *provider) describe(ctx context.Context, name string) (model, error) {
 	p.mu.Lock()
 	known, asked := p.models[name]
-	if p.mu.Unlock(); asked {
+	p.mu.Unlock()
+	if asked {
 		return known, nil
 	}
 	body, _ := json.Marshal(map[string]string{"model": name}) // Strings always encode.
 	shown, err := p.endpoint.Fetch(ctx, "/api/show", body)
 	info := shown.Get("model_info").Map()
 	return model{
-		limit:      cmp.Or(int(info[info["general.architecture"].Str+".context_length"].Int()), assumedLimit),
-		callsTools: slices.ContainsFunc(shown.Get("capabilities").Array(), func(c gjson.Result) bool { return c.Str == "tools" }),
+		limit: cmp.Or(int(info[info["general.architecture"].Str+".context_length"].Int()), assumedLimit),
+		callsTools: slices.ContainsFunc(shown.Get("capabilities").Array(), func(c gjson.Result) bool {
+			return c.Str == "tools"
+		}),
 	}, err
 }
 
@@ -106,7 +111,8 @@ func (p *provider) Send(ctx context.Context, request llm.Request) (llm.Response,
 				continue
 			}
 			response, err := p.chat(ctx, request, min(m.size, m.limit))
-			if failure, known := errors.AsType[*llm.Error](err); !known || failure.Kind != llm.TooLong || m.size >= m.limit {
+			if failure, known := errors.AsType[*llm.Error](err); !known ||
+				failure.Kind != llm.TooLong || m.size >= m.limit {
 				return response, err
 			}
 		}

@@ -62,7 +62,8 @@ func (p Provider) complete(ctx context.Context, request llm.Request) (llm.Respon
 		request.OnText(reply.add(chunk))
 		return false
 	})
-	if reply.Text = reply.text.String(); reply.reasoning.Len() > 0 {
+	reply.Text = reply.text.String()
+	if reply.reasoning.Len() > 0 {
 		reply.Native = llm.Quoted(reply.reasoning.String())
 	}
 	reply.Streamed += len(reply.Text) + reply.reasoning.Len()
@@ -78,10 +79,15 @@ func (p Provider) chatRequest(request llm.Request) chatRequest {
 	if request.Schema != nil && p.JSONMode {
 		request.System, r.Format = request.SystemWithSchema(), json.RawMessage(`{"type":"json_object"}`)
 	} else if request.Schema != nil {
-		r.Format = fmt.Appendf(nil, `{"type":"json_schema","json_schema":{"name":"reply","strict":true,"schema":%s}}`, request.Schema)
+		r.Format = fmt.Appendf(nil, `{"type":"json_schema","json_schema":{"name":"reply","strict":true,"schema":%s}}`,
+			request.Schema)
 	}
 	for _, tool := range request.Tools {
-		r.Tools = append(r.Tools, chatTool{Type: "function", Function: function{Name: tool.Name, Description: tool.Description, Parameters: tool.Input}})
+		r.Tools = append(r.Tools, chatTool{
+			Type: "function", Function: function{
+				Name: tool.Name, Description: tool.Description, Parameters: tool.Input,
+			},
+		})
 	}
 	if request.System != "" {
 		r.Messages = append(r.Messages, chatMessage{Role: "system", Content: request.System})
@@ -92,7 +98,9 @@ func (p Provider) chatRequest(request llm.Request) chatRequest {
 		}
 		message := chatMessage{Role: role(m), Content: m.Text, Reasoning: m.Native}
 		for _, call := range m.Calls {
-			message.Calls = append(message.Calls, chatTool{call.ID, "function", function{Name: call.Name, Arguments: new(string(call.Input))}})
+			message.Calls = append(message.Calls, chatTool{
+				call.ID, "function", function{Name: call.Name, Arguments: new(string(call.Input))},
+			})
 		}
 		if m.FromModel || m.Text != "" {
 			r.Messages = append(r.Messages, message)
@@ -122,10 +130,13 @@ type completion struct {
 func (c *completion) add(chunk gjson.Result) string {
 	if u := chunk.Get("usage"); u.Get("prompt_tokens").Int() > 0 {
 		cached := u.Get("prompt_tokens_details.cached_tokens").Int()
-		c.Tokens = price.Tokens{Input: u.Get("prompt_tokens").Int() - cached, CacheRead: cached, Output: u.Get("completion_tokens").Int()}
+		c.Tokens = price.Tokens{
+			Input: u.Get("prompt_tokens").Int() - cached, CacheRead: cached, Output: u.Get("completion_tokens").Int(),
+		}
 	}
 	delta := chunk.Get("choices.0.delta")
-	c.finish, c.refused = cmp.Or(chunk.Get("choices.0.finish_reason").Str, c.finish), c.refused || delta.Get("refusal").Str != ""
+	c.finish, c.refused = cmp.Or(chunk.Get("choices.0.finish_reason").Str, c.finish), c.refused ||
+		delta.Get("refusal").Str != ""
 	c.reasoning.WriteString(delta.Get("reasoning_content").Str)
 	for _, part := range delta.Get("tool_calls").Array() {
 		id, index := part.Get("id").Str, part.Get("index").Int()

@@ -19,7 +19,9 @@ func Service() llm.Service {
 		Name: "openai", Keys: []string{"OPENAI_API_KEY"}, AddressVariable: "OPENAI_BASE_URL", Model: "gpt-6.2-sol",
 		Aliases:          map[string]string{"haiku": "gpt-6-luna", "opus": "gpt-6.2-astra"},
 		TakesTemperature: func(model string) bool { return !reasoningModel().MatchString(model) },
-		Open:             func(access llm.Access) (llm.Provider, error) { return Open(access, "https://api.openai.com/v1") },
+		Open: func(access llm.Access) (llm.Provider, error) {
+			return Open(access, "https://api.openai.com/v1")
+		},
 	}
 }
 
@@ -33,7 +35,9 @@ type Provider struct {
 // Open returns the provider at the user's address, or else at the usual one.
 func Open(access llm.Access, usual string) (Provider, error) {
 	address, err := access.BaseURL(usual)
-	return Provider{endpoint: llm.Endpoint{Address: address, KeyHeader: "Authorization", Key: "Bearer " + access.Key}}, err
+	return Provider{
+		endpoint: llm.Endpoint{Address: address, KeyHeader: "Authorization", Key: "Bearer " + access.Key},
+	}, err
 }
 
 // Models lists the server's models.

@@ -70,15 +70,20 @@ func failed(failure gjson.Result) error {
 
 func newResponseRequest(request llm.Request) responseRequest {
 	r := responseRequest{
-		Model: request.Model, Stream: true, Include: []string{"reasoning.encrypted_content"}, Instructions: request.System, MaxTokens: request.MaxTokens,
+		Model: request.Model, Stream: true, Include: []string{"reasoning.encrypted_content"},
+		Instructions: request.System, MaxTokens: request.MaxTokens,
 		// Requests with one key go to one cache.
 		CacheKey: fmt.Sprintf("%.8x", sha256.Sum256([]byte(request.System+request.Messages[0].Text))),
 	}
 	if request.Schema != nil {
-		r.Text = fmt.Appendf(nil, `{"format":{"type":"json_schema","name":"reply","strict":true,"schema":%s}}`, request.Schema)
+		r.Text = fmt.Appendf(nil, `{"format":{"type":"json_schema","name":"reply","strict":true,"schema":%s}}`,
+			request.Schema)
 	}
 	for _, tool := range request.Tools {
-		r.Tools = append(r.Tools, function{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.Input, Strict: new(false)})
+		r.Tools = append(r.Tools, function{
+			Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.Input,
+			Strict: new(false),
+		})
 	}
 	for _, m := range request.Messages {
 		r.Input = append(r.Input, items(m)...)
@@ -94,29 +99,38 @@ func items(m llm.Message) (all []json.RawMessage) {
 		return all
 	}
 	for _, result := range m.Results {
-		all = append(all, fmt.Appendf(nil, `{"type":"function_call_output","call_id":%s,"output":%s}`, llm.Quoted(result.ID), llm.Quoted(result.Text)))
+		all = append(all, fmt.Appendf(nil, `{"type":"function_call_output","call_id":%s,"output":%s}`,
+			llm.Quoted(result.ID), llm.Quoted(result.Text)))
 	}
 	if m.Text != "" {
 		all = append(all, fmt.Appendf(nil, `{"role":%q,"content":%s}`, role(m), llm.Quoted(m.Text)))
 	}
 	for _, call := range m.Calls {
-		all = append(all, fmt.Appendf(nil, `{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`, llm.Quoted(call.ID), llm.Quoted(call.Name), llm.Quoted(string(call.Input))))
+		all = append(all, fmt.Appendf(nil, `{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`,
+			llm.Quoted(call.ID), llm.Quoted(call.Name), llm.Quoted(string(call.Input))))
 	}
 	return all
 }
 
 func readResponse(reply gjson.Result) (llm.Response, error) {
 	u, output := reply.Get("usage"), reply.Get("output")
-	read, written := u.Get("input_tokens_details.cached_tokens").Int(), u.Get("input_tokens_details.cache_write_tokens").Int()
+	read, written := u.Get("input_tokens_details.cached_tokens").
+		Int(), u.Get("input_tokens_details.cache_write_tokens").Int()
 	r := llm.Response{
 		// Nothing is stored at OpenAI, so the encrypted reasoning has to go back with the items that it led to.
 		Message: llm.Message{Native: json.RawMessage(output.Raw)},
-		Tokens:  price.Tokens{Input: u.Get("input_tokens").Int() - read - written, Output: u.Get("output_tokens").Int(), CacheRead: read, CacheWrite: written},
+		Tokens: price.Tokens{
+			Input: u.Get("input_tokens").Int() - read - written, Output: u.Get("output_tokens").Int(), CacheRead: read,
+			CacheWrite: written,
+		},
 	}
 	refused := reply.Get("incomplete_details.reason").Str == "content_filter"
 	for _, item := range output.Array() {
 		if item.Get("type").Str == "function_call" {
-			r.Calls = append(r.Calls, llm.Call{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Input: json.RawMessage(item.Get("arguments").Str)})
+			r.Calls = append(r.Calls, llm.Call{
+				ID: item.Get("call_id").Str, Name: item.Get("name").Str,
+				Input: json.RawMessage(item.Get("arguments").Str),
+			})
 		}
 		r.Text += strings.Join(llm.Strings(item.Get(`content.#(type=="output_text")#.text`)), "")
 		refused = refused || item.Get(`content.#(type=="refusal")`).Exists()

@@ -1,4 +1,5 @@
-// Package prose gives tools to a model that can only be sent text: one behind a program, or a local one without tool calls.
+// Package prose gives tools to a model that can only be sent text: one behind a program, or a local
+// one without tool calls.
 // The tools are described in the system prompt, and the model writes its calls into its reply.
 package prose
 
@@ -19,7 +20,9 @@ var toolsPrompt string
 const callTag, resultTag = "<tool_call>", "<tool_result"
 
 // Send passes the request on with its tools, calls and results as text, and reads the calls out of the reply.
-func Send(ctx context.Context, request llm.Request, send func(context.Context, llm.Request) (llm.Response, error)) (llm.Response, error) {
+func Send(
+	ctx context.Context, request llm.Request, send func(context.Context, llm.Request) (llm.Response, error),
+) (llm.Response, error) {
 	if len(request.Tools) == 0 {
 		return send(ctx, request)
 	}
@@ -44,7 +47,8 @@ func write(m llm.Message) string {
 	}
 	text.WriteString(m.Text)
 	for _, call := range m.Calls {
-		fmt.Fprintf(&text, "\n"+`%s{"name": %s, "arguments": %s}</tool_call>`, callTag, llm.Quoted(call.Name), call.Input)
+		fmt.Fprintf(&text, "\n"+`%s{"name": %s, "arguments": %s}</tool_call>`, callTag, llm.Quoted(call.Name),
+			call.Input)
 	}
 	return strings.TrimSpace(text.String())
 }
@@ -75,7 +79,8 @@ func Transcript(messages []llm.Message) []string {
 	parts := make([]string, len(messages))
 	for i, m := range messages {
 		// The tags also keep a message that starts with a slash from being taken for a command.
-		if parts[i] = "<message>\n" + m.Text + "\n</message>"; m.FromModel {
+		parts[i] = "<message>\n" + m.Text + "\n</message>"
+		if m.FromModel {
 			parts[i] = "<you_replied>\n" + m.Text + "\n</you_replied>"
 		}
 	}

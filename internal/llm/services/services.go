@@ -15,6 +15,7 @@ import (
 // All returns the providers, in the order in which one that has a key is preferred.
 func All() []llm.Service {
 	return []llm.Service{
-		anthropic.Service(), openai.Service(), gemini.Service(), deepseek.Service(), ollama.Service(), copilot.Service(), claudecode.Service(),
+		anthropic.Service(), openai.Service(), gemini.Service(), deepseek.Service(), ollama.Service(),
+		copilot.Service(), claudecode.Service(),
 	}
 }

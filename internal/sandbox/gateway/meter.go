@@ -48,7 +48,8 @@ func (a *account) tokens() price.Tokens {
 	// All but Anthropic count what the cache held as input too.
 	included := max(u.OfInput.Tokens, u.OfPrompt.Tokens, u.CacheHit, g.CachedContentTokenCount)
 	return price.Tokens{
-		Input: u.Input + u.Prompt + g.PromptTokenCount - included, Output: u.Output + u.Completion + g.CandidatesTokenCount + g.ThoughtsTokenCount,
+		Input:     u.Input + u.Prompt + g.PromptTokenCount - included,
+		Output:    u.Output + u.Completion + g.CandidatesTokenCount + g.ThoughtsTokenCount,
 		CacheRead: u.CacheRead + included, CacheWrite: u.CacheWrite, CacheWrite1h: u.Writes.Hour,
 	}
 }
@@ -102,14 +103,18 @@ func (m *meter) read(text []byte) {
 	a := cmp.Or(outer.Message, outer.Response, outer)
 	t, most := a.tokens(), &m.most
 	m.model, *most = cmp.Or(a.Model, a.ModelVersion, m.model), price.Tokens{
-		Input: max(most.Input, t.Input), Output: max(most.Output, t.Output), CacheRead: max(most.CacheRead, t.CacheRead),
+		Input: max(most.Input, t.Input), Output: max(most.Output, t.Output),
+		CacheRead:  max(most.CacheRead, t.CacheRead),
 		CacheWrite: max(most.CacheWrite, t.CacheWrite), CacheWrite1h: max(most.CacheWrite1h, t.CacheWrite1h),
 	}
 	t = *most
 	t.CacheWrite -= t.CacheWrite1h
 
 	g := m.gateway
-	now := task.Usage{Model: m.model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: most.CacheWrite, USD: g.budget.Prices.Cost(m.model, t), Reported: true}
+	now := task.Usage{
+		Model: m.model, Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: most.CacheWrite,
+		USD: g.budget.Prices.Cost(m.model, t), Reported: true,
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.spent, m.charged = g.spent.Plus(now.Minus(m.charged)), now

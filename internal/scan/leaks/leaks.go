@@ -22,7 +22,9 @@ import (
 
 // Scanner returns the scanner.
 func Scanner() scan.Scanner {
-	return scan.Scanner{Name: "temper-secrets", Covers: []scan.Category{scan.Secrets}, Select: scan.All, Scan: scanFiles}
+	return scan.Scanner{
+		Name: "temper-secrets", Covers: []scan.Category{scan.Secrets}, Select: scan.All, Scan: scanFiles,
+	}
 }
 
 func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result, error) {
@@ -93,8 +95,9 @@ func scanFile(ctx context.Context, t *scan.Target, name string, buffer *bytes.Bu
 func finding(name string, line int, match secret.Match) scan.Finding {
 	f := scan.Finding{
 		Severity: severity(match), Rule: match.Rule, File: name, Line: line, Offset: match.Start, CWE: "CWE-798",
-		Message:        words(match),
-		Recommendation: "revoke it, as it stays in the history, and read the new one from the environment or a secret store",
+		Message: words(match),
+		Recommendation: "revoke it, as it stays in the history, " +
+			"and read the new one from the environment or a secret store",
 	}
 	// Neither the message nor the id may let a short password be guessed.
 	if len(match.Value) >= 20 && !match.Loose {

@@ -74,7 +74,8 @@ func TestSecretsAreFoundAndNeverShown(t *testing.T) {
 		{"slack-token", strings.Repeat("é\xff", 400) + " xoxb-1234-", noise(24), ""},
 	} {
 		found := find(t, "first line\n"+c.before+c.secret+c.after+"\nlast line")
-		if len(found) != 1 || found[0].Rule != c.rule || found[0].Line != 2 || strings.Contains(fmt.Sprint(found), c.secret[:6]) {
+		if len(found) != 1 ||
+			found[0].Rule != c.rule || found[0].Line != 2 || strings.Contains(fmt.Sprint(found), c.secret[:6]) {
 			t.Errorf("%s: %+v", c.rule, found)
 		}
 	}
@@ -89,12 +90,18 @@ func TestAValueOnTheLineAfterItsName(t *testing.T) {
 
 func TestOrdinaryCodeHasNone(t *testing.T) {
 	for _, line := range []string{
-		"password = os.environ['DB_PASSWORD']", "token: ${{ secrets.GITHUB_TOKEN }}", "secret = config.auth.secret2", "api_key: your-api-key-123",
-		"AKIA" + "IOSFODNN7EXAMPLE", "postgres://postgres:postgres@db.local/app", "https://user:${PASSWORD}@example.com", "secret: tls-cert-2024",
-		`if strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") {`, "password := hashPassword2(input)", "token = /var/run/secrets/token1",
-		`secret: "projects/123/secrets/db1/versions/2"`, "password: secret/data/App1/db#pw2", "token = prod/eu-west-1/payments/API_KEY2",
-		"secret: arn:aws:secretsmanager:us-east-1:123456789012:secret:prodDb-Ab12Cd", "ENV TOKEN_FILE /run/token1", "ENV API_TOKEN $BUILD_TOKEN_2",
-		"- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {name: db, key: password}}\n- name: BUILD\n  value: " + noise(16),
+		"password = os.environ['DB_PASSWORD']", "token: ${{ secrets.GITHUB_TOKEN }}", "secret = config.auth.secret2",
+		"api_key: your-api-key-123",
+		"AKIA" + "IOSFODNN7EXAMPLE", "postgres://postgres:postgres@db.local/app",
+		"https://user:${PASSWORD}@example.com", "secret: tls-cert-2024",
+		`if strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") {`, "password := hashPassword2(input)",
+		"token = /var/run/secrets/token1",
+		`secret: "projects/123/secrets/db1/versions/2"`, "password: secret/data/App1/db#pw2",
+		"token = prod/eu-west-1/payments/API_KEY2",
+		"secret: arn:aws:secretsmanager:us-east-1:123456789012:secret:prodDb-Ab12Cd", "ENV TOKEN_FILE /run/token1",
+		"ENV API_TOKEN $BUILD_TOKEN_2",
+		"- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {name: db, key: password}}\n- name: BUILD\n  value: " +
+			noise(16),
 		"task-management-dashboard-component-library-v2-styles", "password = \"" + noise(14) + "\" // gitleaks:allow",
 	} {
 		if found := find(t, line); len(found) > 0 {

@@ -24,7 +24,8 @@ func (r resource) flag(line int, severity scan.Severity, rule, what, hint string
 }
 
 func (r resource) publicBucket(line int) {
-	r.flag(line, scan.Critical, "public-bucket", "opens a bucket to everyone", "keep it private, and serve it through a CDN or signed links")
+	r.flag(line, scan.Critical, "public-bucket", "opens a bucket to everyone",
+		"keep it private, and serve it through a CDN or signed links")
 }
 
 func (r resource) unblocked(line int) {
@@ -32,17 +33,20 @@ func (r resource) unblocked(line int) {
 }
 
 func (r resource) publicDatabase(line int) {
-	r.flag(line, scan.High, "public-database", "gives a database a public address", "do not make it publicly accessible")
+	r.flag(line, scan.High, "public-database", "gives a database a public address",
+		"do not make it publicly accessible")
 }
 
 // ingress reports a rule of Amazon's that lets everyone in. What is not known of it is empty.
 func (r resource) ingress(line int, protocol, from, to string) {
-	switch protocol = strings.ToLower(protocol); {
+	protocol = strings.ToLower(protocol)
+	switch {
 	case lint.Among(protocol, "icmp icmpv6 1 58"):
 	case lint.Among(protocol, "-1 all"):
 		r.open(line, []string{"*"})
 	case from == "":
-		r.flag(line, scan.Medium, "open-security-group", "opens ports that are named elsewhere to the whole internet", "see that they are only 80 and 443")
+		r.flag(line, scan.Medium, "open-security-group", "opens ports that are named elsewhere to the whole internet",
+			"see that they are only 80 and 443")
 	default:
 		r.open(line, []string{from + "-" + to})
 	}
@@ -58,12 +62,14 @@ func (r resource) open(line int, ports []string) {
 			continue
 		}
 		severity, what := scan.High, fmt.Sprintf("ports %d to %d", from, to)
-		if slices.ContainsFunc([]int{22, 23, 445, 1433, 2375, 2379, 3306, 3389, 5432, 6379, 9200, 27017}, func(port int) bool { return from <= port && port <= to }) {
+		if slices.ContainsFunc([]int{22, 23, 445, 1433, 2375, 2379, 3306, 3389, 5432, 6379, 9200, 27017},
+			func(port int) bool { return from <= port && port <= to }) {
 			severity = scan.Critical
 		}
 		if from == to {
 			what = fmt.Sprint("port ", from)
 		}
-		r.flag(line, severity, "open-security-group", "opens "+what+" to the whole internet", "allow only the addresses that need it")
+		r.flag(line, severity, "open-security-group", "opens "+what+" to the whole internet",
+			"allow only the addresses that need it")
 	}
 }

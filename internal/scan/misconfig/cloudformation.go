@@ -10,7 +10,8 @@ import (
 )
 
 func isCloudFormation(f *lint.File) bool {
-	return strings.Contains(f.Text, "AWS::") && (yml.HasKey(f.Text, "Resources") || strings.Contains(f.Text, `"Resources"`))
+	return strings.Contains(f.Text, "AWS::") &&
+		(yml.HasKey(f.Text, "Resources") || strings.Contains(f.Text, `"Resources"`))
 }
 
 // A stack is a CloudFormation template.
@@ -47,16 +48,19 @@ func cloudFormation(f *lint.File) {
 
 func (s stack) judge(r resource, kind string, properties *yml.Node) {
 	ingress := func(rule *yml.Node) {
-		r.ingress(s.having(rule, "CidrIp CidrIpv6", "0.0.0.0/0 ::/0"), s.value(rule.Get("IpProtocol")), s.value(rule.Get("FromPort")), s.value(rule.Get("ToPort")))
+		r.ingress(s.having(rule, "CidrIp CidrIpv6", "0.0.0.0/0 ::/0"), s.value(rule.Get("IpProtocol")),
+			s.value(rule.Get("FromPort")), s.value(rule.Get("ToPort")))
 	}
 	switch kind {
 	case "AWS::S3::Bucket":
 		r.publicBucket(s.having(properties, "AccessControl", "publicread publicreadwrite authenticatedread"))
-		r.unblocked(s.having(properties.Get("PublicAccessBlockConfiguration"), "BlockPublicAcls BlockPublicPolicy IgnorePublicAcls RestrictPublicBuckets", "false"))
+		r.unblocked(s.having(properties.Get("PublicAccessBlockConfiguration"),
+			"BlockPublicAcls BlockPublicPolicy IgnorePublicAcls RestrictPublicBuckets", "false"))
 	case "AWS::S3::BucketPolicy":
 		for _, statement := range properties.OneOrMore("PolicyDocument", "Statement") {
 			principals := slices.Concat(statement.OneOrMore("Principal"), statement.OneOrMore("Principal", "AWS"))
-			if statement.Text("Effect") == "Allow" && !statement.Has("Condition") && slices.ContainsFunc(principals, func(n *yml.Node) bool { return n.Text() == "*" }) {
+			if statement.Text("Effect") == "Allow" && !statement.Has("Condition") &&
+				slices.ContainsFunc(principals, func(n *yml.Node) bool { return n.Text() == "*" }) {
 				r.publicBucket(statement.At("Principal"))
 			}
 		}

@@ -25,19 +25,23 @@ func isRoot(user string) bool {
 }
 
 func privileged(f *lint.File, line int, who string) {
-	report(f, scan.High, line, "privileged-container", who+" is privileged, and so can take over its host", "remove that, and add only the capabilities that it needs")
+	report(f, scan.High, line, "privileged-container", who+" is privileged, and so can take over its host",
+		"remove that, and add only the capabilities that it needs")
 }
 
 func capabilities(f *lint.File, who string, added []*yml.Node) {
 	for _, capability := range added {
 		if lint.Among(strings.TrimPrefix(strings.ToUpper(capability.Text()), "CAP_"), "ALL SYS_ADMIN SYS_MODULE") {
-			report(f, scan.High, capability.Line, "dangerous-capability", who+" has the capability "+capability.Text()+", which is as good as being privileged", "add only what it needs")
+			report(f, scan.High, capability.Line, "dangerous-capability", who+" has the capability "+
+				capability.Text()+", which is as good as being privileged", "add only what it needs")
 		}
 	}
 }
 
 func mount(f *lint.File, line int, who, source string) {
-	if source != "" && (lint.Among(path.Clean(source), "/ /etc /root /proc /var/run /run") || lint.HasSuffix(source, "/docker.sock", "/containerd.sock")) {
+	if source != "" &&
+		(lint.Among(path.Clean(source), "/ /etc /root /proc /var/run /run") ||
+			lint.HasSuffix(source, "/docker.sock", "/containerd.sock")) {
 		report(f, scan.High, line, "host-mount", who+" mounts the host's "+source, "mount only the files that it needs")
 	}
 }
@@ -68,7 +72,8 @@ func pod(f *lint.File, name string, spec *yml.Node) {
 		mount(f, volume.At("hostPath", "path"), name, volume.Text("hostPath", "path"))
 	}
 	for _, container := range slices.Concat(spec.List("containers"), spec.List("initContainers")) {
-		who, own := fmt.Sprintf("the container %s of %s", container.Text("name"), name), container.Get("securityContext")
+		who, own := fmt.Sprintf("the container %s of %s", container.Text("name"),
+			name), container.Get("securityContext")
 		setting := func(key string) *yml.Node { return cmp.Or(own.Get(key), spec.Get("securityContext", key)) }
 		if own.True("privileged") {
 			privileged(f, own.At("privileged"), who)
@@ -78,7 +83,8 @@ func pod(f *lint.File, name string, spec *yml.Node) {
 		if user := setting("runAsUser"); user.Text() == "0" {
 			report(f, scan.High, user.Line, "root-container", who+" runs as root", hint)
 		} else if user == nil && !setting("runAsNonRoot").True() {
-			report(f, scan.Medium, container.Line, "root-container", who+" runs as root unless its image says otherwise", hint)
+			report(f, scan.Medium, container.Line, "root-container",
+				who+" runs as root unless its image says otherwise", hint)
 		}
 	}
 }
@@ -127,7 +133,8 @@ func dockerfile(f *lint.File) {
 			last = &stage{line: instruction.StartLine}
 			if base, known := stages[strings.ToLower(argument.Value)]; known {
 				*last = *base
-			} else if lint.HasSuffix(argument.Value, "nonroot", "rootless") || strings.Contains(argument.Value, "unprivileged") {
+			} else if lint.HasSuffix(argument.Value, "nonroot", "rootless") ||
+				strings.Contains(argument.Value, "unprivileged") {
 				last.user = "the image's own"
 			}
 			if as := argument.Next; as != nil && as.Next != nil {
@@ -141,6 +148,7 @@ func dockerfile(f *lint.File) {
 	if isRoot(last.user) {
 		report(f, scan.High, last.line, "root-container", "the image runs as root", hint)
 	} else if last.user == "" && last.line > 0 {
-		report(f, scan.Medium, last.line, "root-container", "the image runs as root unless its base says otherwise", hint)
+		report(f, scan.Medium, last.line, "root-container",
+			"the image runs as root unless its base says otherwise", hint)
 	}
 }

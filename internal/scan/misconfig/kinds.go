@@ -17,13 +17,23 @@ func unlinted() []lint.Format {
 		return func(name string) bool { return lint.HasSuffix("/"+name, suffixes...) }
 	}
 	return []lint.Format{
-		{Name: "action", Extensions: []string{"action.yml", "action.yaml"}, Recognises: func(f *lint.File) bool { return yml.HasKey(f.Text, "runs") }},
-		{Name: "template", Extensions: append(yml.Extensions(), ".j2", ".tpl", ".tmpl", ".gotmpl"), Recognises: func(f *lint.File) bool {
-			return yml.HasKey(f.Text, "apiVersion") && yml.HasKey(f.Text, "kind") && yml.IsTemplate(f.Text) ||
-				strings.Contains(path.Base(f.Path), "values") && f.Exists(path.Join(path.Dir(f.Path), "Chart.yaml"))
+		{Name: "action", Extensions: []string{"action.yml", "action.yaml"}, Recognises: func(f *lint.File) bool {
+			return yml.HasKey(f.Text, "runs")
 		}},
-		{Name: "cloudformation", Extensions: append(yml.Extensions(), ".json", ".template"), Recognises: isCloudFormation},
-		{Name: "arm", Extensions: []string{".json"}, Recognises: func(f *lint.File) bool { return strings.Contains(f.Text, "eploymentTemplate.json#") }},
+		{
+			Name: "template", Extensions: append(yml.Extensions(), ".j2", ".tpl", ".tmpl", ".gotmpl"),
+			Recognises: func(f *lint.File) bool {
+				return yml.HasKey(f.Text, "apiVersion") && yml.HasKey(f.Text, "kind") && yml.IsTemplate(f.Text) ||
+					strings.Contains(path.Base(f.Path), "values") && f.Exists(path.Join(path.Dir(f.Path), "Chart.yaml"))
+			},
+		},
+		{
+			Name: "cloudformation", Extensions: append(yml.Extensions(), ".json", ".template"),
+			Recognises: isCloudFormation,
+		},
+		{Name: "arm", Extensions: []string{".json"}, Recognises: func(f *lint.File) bool {
+			return strings.Contains(f.Text, "eploymentTemplate.json#")
+		}},
 		{Name: "terraform-json", Named: ending(".tf.json", ".tfvars.json")},
 		{Name: "terragrunt", Named: ending("/terragrunt.hcl")},
 		{Name: "bicep", Named: ending(".bicep")},
@@ -35,9 +45,13 @@ func unlinted() []lint.Format {
 // passedOver counts the files that have no rules here, or are read only in part, by their kind.
 func passedOver(files []lint.Linted) []string {
 	kinds := map[string]string{
-		"helm": "Helm charts, but for settings that are written out", "template": "Kubernetes templates, but for settings that are written out",
-		"arm": "ARM templates", "terraform-json": "Terraform in JSON", "terragrunt": "Terragrunt", "bicep": "Bicep", "program": "Pulumi and CDK programs",
-		"serverless": "Serverless", "ansible": "Ansible", "gitlab-ci": "GitLab CI", "jenkinsfile": "Jenkinsfiles", "nginx": "nginx", "systemd": "systemd units",
+		"helm":     "Helm charts, but for settings that are written out",
+		"template": "Kubernetes templates, but for settings that are written out",
+		"arm":      "ARM templates", "terraform-json": "Terraform in JSON", "terragrunt": "Terragrunt",
+		"bicep":      "Bicep",
+		"program":    "Pulumi and CDK programs",
+		"serverless": "Serverless", "ansible": "Ansible", "gitlab-ci": "GitLab CI", "jenkinsfile": "Jenkinsfiles",
+		"nginx": "nginx", "systemd": "systemd units",
 		"prometheus": "Prometheus",
 	}
 	counts := map[string]int{}

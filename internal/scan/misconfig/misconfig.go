@@ -21,12 +21,14 @@ func Scanner() scan.Scanner {
 
 func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result, error) {
 	checks := map[string]func(*lint.File){
-		"terraform": terraform, "kubernetes": kubernetes, "docker-compose": compose, "dockerfile": dockerfile, "github-actions": workflow,
-		"action": workflow, "cloudformation": cloudFormation, "helm": template, "template": template,
+		"terraform": terraform, "kubernetes": kubernetes, "docker-compose": compose, "dockerfile": dockerfile,
+		"github-actions": workflow,
+		"action":         workflow, "cloudformation": cloudFormation, "helm": template, "template": template,
 	}
 	formats := slices.Concat(t.Formats, unlinted())
 	for i, format := range formats {
-		if formats[i].Check = checks[format.Name]; formats[i].Check == nil {
+		formats[i].Check = checks[format.Name]
+		if formats[i].Check == nil {
 			formats[i].Check = func(*lint.File) {}
 		}
 	}
@@ -46,13 +48,15 @@ func scanFiles(ctx context.Context, t *scan.Target, paths []string) (scan.Result
 		}
 		if f.Severity == lint.Error || f.Severity == lint.Warning {
 			if !unread[f.Path] {
-				unread[f.Path], result.Gaps = true, append(result.Gaps, fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message))
+				unread[f.Path], result.Gaps = true, append(result.Gaps,
+					fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message))
 			}
 			continue
 		}
 		_, rule, _ := strings.Cut(f.Rule, "/")
 		result.Findings = append(result.Findings, scan.Finding{
-			Severity: scan.Severity(f.Severity), Rule: rule, Aliases: ruleAliases()[rule], File: f.Path, Line: f.Line, Message: f.Message, Recommendation: f.Hint,
+			Severity: scan.Severity(f.Severity), Rule: rule, Aliases: ruleAliases()[rule], File: f.Path, Line: f.Line,
+			Message: f.Message, Recommendation: f.Hint,
 		})
 	}
 	result.Idle = len(result.Findings) == 0 && !slices.ContainsFunc(report.Files, func(f lint.Linted) bool {
@@ -68,8 +72,11 @@ func report(f *lint.File, severity scan.Severity, line int, rule, message, hint 
 // ruleAliases has the names under which Checkov, Trivy and Hadolint know these rules.
 func ruleAliases() map[string][]string {
 	return map[string][]string{
-		"public-bucket":        {"CKV_AWS_20", "CKV_AWS_57", "CKV_AWS_70", "CKV_GCP_28", "CKV_AZURE_34", "AWS-0092"},
-		"open-security-group":  {"CKV_AWS_24", "CKV_AWS_25", "CKV_AWS_277", "CKV_GCP_2", "CKV_GCP_3", "CKV_AZURE_9", "CKV_AZURE_10", "AWS-0107"},
+		"public-bucket": {"CKV_AWS_20", "CKV_AWS_57", "CKV_AWS_70", "CKV_GCP_28", "CKV_AZURE_34", "AWS-0092"},
+		"open-security-group": {
+			"CKV_AWS_24", "CKV_AWS_25", "CKV_AWS_277", "CKV_GCP_2", "CKV_GCP_3", "CKV_AZURE_9", "CKV_AZURE_10",
+			"AWS-0107",
+		},
 		"public-database":      {"CKV_AWS_17", "AWS-0180"},
 		"privileged-container": {"CKV_K8S_16", "KSV-0017"},
 		"root-container":       {"CKV_K8S_23", "CKV_DOCKER_3", "CKV_DOCKER_8", "KSV-0012", "DS-0002", "DL3002"},

@@ -10,13 +10,16 @@ import (
 
 var (
 	remark  = lazy.Regexp(`(?s:\{\{-?\s*/\*.*?\*/\s*-?\}\})|(?m:(?:^|[ \t])#.*)`)
-	written = lazy.Regexp(`(?:^|[\s{,])["']?(privileged|hostPID|hostIPC|hostNetwork|runAsUser|path|hostPath)["']?:\s*["']?([\w/.-]+)`)
+	written = lazy.Regexp(
+		`(?:^|[\s{,])["']?(privileged|hostPID|hostIPC|hostNetwork|runAsUser|path|hostPath)["']?:\s*["']?([\w/.-]+)`)
 )
 
 // template finds the settings of a pod that are written out in a template or its values. Nothing is rendered.
 func template(f *lint.File) {
 	const who = "a pod that is made from this"
-	text := remark().ReplaceAllStringFunc(f.Text, func(remark string) string { return strings.Repeat("\n", strings.Count(remark, "\n")) })
+	text := remark().ReplaceAllStringFunc(f.Text, func(remark string) string {
+		return strings.Repeat("\n", strings.Count(remark, "\n"))
+	})
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

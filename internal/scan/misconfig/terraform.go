@@ -56,7 +56,8 @@ func defaults(f *lint.File) *hcl.EvalContext {
 				blocks = append(blocks, parseHCL(f.Neighbour(path.Join(dir, entry.Name()))).Blocks...)
 			}
 		}
-		values, variables, locals := &hcl.EvalContext{Variables: map[string]cty.Value{}}, map[string]cty.Value{}, map[string]cty.Value{}
+		values, variables, locals := &hcl.EvalContext{Variables: map[string]cty.Value{}}, map[string]cty.Value{},
+			map[string]cty.Value{}
 		for _, b := range blocks {
 			if b.Type == "variable" && len(b.Labels) == 1 && b.Body.Attributes["default"] != nil {
 				variables[b.Labels[0]] = valueOf(b.Body.Attributes["default"].Expr, nil)
@@ -82,7 +83,8 @@ func defaults(f *lint.File) *hcl.EvalContext {
 
 // valueOf evaluates what is written out or named. A loop or a template could take any time, and counts as unknown.
 func valueOf(expression hclsyntax.Expression, values *hcl.EvalContext) cty.Value {
-	if call, isCall := expression.(*hclsyntax.FunctionCallExpr); isCall && len(call.Args) == 1 && lint.Among(call.Name, "toset tolist tomap tonumber tostring") {
+	if call, isCall := expression.(*hclsyntax.FunctionCallExpr); isCall &&
+		len(call.Args) == 1 && lint.Among(call.Name, "toset tolist tomap tonumber tostring") {
 		return valueOf(call.Args[0], values)
 	}
 	loops := hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -120,7 +122,9 @@ func (b block) texts(name string) []string {
 // having returns the line of the first of the attributes that has one of the values, or 0. Spaces separate both.
 func (b block) having(names, values string) int {
 	for name := range strings.FieldsSeq(names) {
-		if slices.ContainsFunc(b.texts(name), func(text string) bool { return lint.Among(strings.ToLower(text), values) }) {
+		if slices.ContainsFunc(b.texts(name), func(text string) bool {
+			return lint.Among(strings.ToLower(text), values)
+		}) {
 			return b.Attributes[name].SrcRange.Start.Line
 		}
 	}
@@ -130,7 +134,8 @@ func (b block) having(names, values string) int {
 func (b block) within(kind string) []block {
 	var found []block
 	for _, inner := range b.Blocks {
-		if b.Body = inner.Body; inner.Type == kind {
+		b.Body = inner.Body
+		if inner.Type == kind {
 			found = append(found, b)
 		} else if inner.Type == "dynamic" && slices.Equal(inner.Labels, []string{kind}) {
 			iterator := kind
@@ -170,7 +175,9 @@ func (b block) each(iterator string) []block {
 		}
 		one := b
 		one.values = b.values.NewChild()
-		one.values.Variables = map[string]cty.Value{iterator: cty.ObjectVal(map[string]cty.Value{"key": key, "value": value})}
+		one.values.Variables = map[string]cty.Value{
+			iterator: cty.ObjectVal(map[string]cty.Value{"key": key, "value": value}),
+		}
 		all = append(all, one)
 	}
 	return all
@@ -199,18 +206,22 @@ func terraform(f *lint.File) {
 func (b block) judge(kind string) {
 	switch kind {
 	case "aws_s3_bucket", "aws_s3_bucket_acl", "aws_s3_bucket_policy":
-		if b.publicBucket(b.having("acl", "public-read public-read-write authenticated-read")); b.Attributes["policy"] != nil {
+		b.publicBucket(b.having("acl", "public-read public-read-write authenticated-read"))
+		if b.Attributes["policy"] != nil {
 			at := b.Attributes["policy"].SrcRange
-			if policy := b.file.Text[at.Start.Byte:at.End.Byte]; anyone().MatchString(policy) && strings.Contains(policy, `"Allow"`) && !strings.Contains(policy, "Condition") {
+			if policy := b.file.Text[at.Start.Byte:at.End.Byte]; anyone().MatchString(policy) &&
+				strings.Contains(policy, `"Allow"`) && !strings.Contains(policy, "Condition") {
 				b.publicBucket(at.Start.Line)
 			}
 		}
-	case "google_storage_bucket_iam_member", "google_storage_bucket_iam_binding", "google_storage_bucket_access_control":
+	case "google_storage_bucket_iam_member", "google_storage_bucket_iam_binding",
+		"google_storage_bucket_access_control":
 		b.publicBucket(b.having("member members entity", "allusers allauthenticatedusers"))
 	case "azurerm_storage_container":
 		b.publicBucket(b.having("container_access_type", "blob container"))
 	case "aws_s3_bucket_public_access_block", "aws_s3_account_public_access_block":
-		b.unblocked(b.having("block_public_acls block_public_policy ignore_public_acls restrict_public_buckets", "false"))
+		b.unblocked(b.having("block_public_acls block_public_policy ignore_public_acls restrict_public_buckets",
+			"false"))
 	case "aws_db_instance", "aws_rds_cluster_instance", "aws_redshift_cluster":
 		b.publicDatabase(b.having("publicly_accessible", "true"))
 	default:
@@ -219,19 +230,23 @@ func (b block) judge(kind string) {
 }
 
 func (b block) firewall(kind string) {
-	const sources = "cidr_blocks ipv6_cidr_blocks cidr_ipv4 cidr_ipv6 source_ranges source_address_prefix source_address_prefixes"
+	const sources = "cidr_blocks ipv6_cidr_blocks cidr_ipv4 cidr_ipv6 source_ranges source_address_prefix " +
+		"source_address_prefixes"
 	const everyone = "0.0.0.0/0 ::/0 * internet"
 	amazon := func(rule block) {
 		protocol := cmp.Or(slices.Concat(rule.texts("protocol"), rule.texts("ip_protocol"))...)
-		rule.ingress(rule.having(sources, everyone), protocol, cmp.Or(rule.texts("from_port")...), cmp.Or(rule.texts("to_port")...))
+		rule.ingress(rule.having(sources, everyone), protocol, cmp.Or(rule.texts("from_port")...),
+			cmp.Or(rule.texts("to_port")...))
 	}
 	azure := func(rule block) {
 		if rule.having("direction", "inbound") > 0 && rule.having("access", "allow") > 0 {
-			rule.open(rule.having(sources, everyone), slices.Concat(rule.texts("destination_port_range"), rule.texts("destination_port_ranges")))
+			rule.open(rule.having(sources, everyone),
+				slices.Concat(rule.texts("destination_port_range"), rule.texts("destination_port_ranges")))
 		}
 	}
 	switch {
-	case kind == "aws_vpc_security_group_ingress_rule", kind == "aws_security_group_rule" && b.having("type", "ingress") > 0:
+	case kind == "aws_vpc_security_group_ingress_rule",
+		kind == "aws_security_group_rule" && b.having("type", "ingress") > 0:
 		amazon(b)
 	case kind == "aws_security_group", kind == "aws_default_security_group":
 		for _, rule := range b.within("ingress") {

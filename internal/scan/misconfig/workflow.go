@@ -13,12 +13,15 @@ import (
 
 var (
 	expression = lazy.Regexp(`(?s)\$\{\{(.*?)\}\}`)
-	// untrustedFields matches the parts of an event that whoever opens an issue or a pull request can fill with any text.
-	untrustedFields = lazy.Regexp(`(?i)\bgithub\.(?:head_ref|event\.[\w.*\[\]]*?\b(?:title|body|message|page_name|head_branch|display_title|head\.(?:ref|label)|(?:author|committer)\.(?:name|email)|head\.repo\.default_branch))\b`)
+	// untrustedFields matches the parts of an event that whoever opens an issue or a pull request can
+	// fill with any text.
+	untrustedFields = lazy.Regexp(
+		`(?i)\bgithub\.(?:head_ref|event\.[\w.*\[\]]*?\b(?:title|body|message|page_name|head_branch|display_title|head\.(?:ref|label)|(?:author|committer)\.(?:name|email)|head\.repo\.default_branch))\b`)
 	// test matches what turns such text into true or false before it is used.
 	test     = lazy.Regexp(`(?i)(?:contains|startsWith|endsWith)\([^()]*\)|[\w.]+\s*[!=]=\s*(?:'[^']*'|[\w.]+)`)
 	variable = lazy.Regexp(`(?i)(?:^|[^\w.])env(?:\.|\[\s*')([\w-]+)`)
-	pullHead = lazy.Regexp(`(?i)pull_request\.(?:head\.(?:sha|ref)|merge_commit_sha)|github\.head_ref|refs/pull/|workflow_run\.head_(?:sha|branch)`)
+	pullHead = lazy.Regexp(
+		`(?i)pull_request\.(?:head\.(?:sha|ref)|merge_commit_sha)|github\.head_ref|refs/pull/|workflow_run\.head_(?:sha|branch)`)
 )
 
 func workflow(f *lint.File) {
@@ -26,12 +29,15 @@ func workflow(f *lint.File) {
 		// These events run with the repository's secrets, whoever caused them.
 		trusted := false
 		for _, on := range document.OneOrMore("on") {
-			trusted = trusted || slices.ContainsFunc(append(slices.Collect(on.Keys()), on.Text()), func(event string) bool {
-				return lint.Among(event, "pull_request_target workflow_run issues issue_comment discussion discussion_comment")
-			})
+			trusted = trusted ||
+				slices.ContainsFunc(append(slices.Collect(on.Keys()), on.Text()), func(event string) bool {
+					return lint.Among(event,
+						"pull_request_target workflow_run issues issue_comment discussion discussion_comment")
+				})
 		}
 		if document.Text("permissions") == "write-all" {
-			report(f, scan.Medium, document.At("permissions"), "write-all", "every job may write to all of the repository", "grant each job what it needs")
+			report(f, scan.Medium, document.At("permissions"), "write-all",
+				"every job may write to all of the repository", "grant each job what it needs")
 		}
 		everywhere := (&scope{}).with(document)
 		steps(f, document.List("runs", "steps"), everywhere, trusted)
@@ -48,9 +54,11 @@ func steps(f *lint.File, all []*yml.Node, job *scope, trusted bool) {
 		if strings.HasPrefix(step.Text("uses"), "actions/github-script@") {
 			env.injections(f, step.Get("with", "script"), trusted)
 		}
-		if trusted && strings.HasPrefix(step.Text("uses"), "actions/checkout@") && pullHead().MatchString(step.Text("with", "ref")) && i+1 < len(all) {
+		if trusted && strings.HasPrefix(step.Text("uses"), "actions/checkout@") &&
+			pullHead().MatchString(step.Text("with", "ref")) && i+1 < len(all) {
 			report(f, scan.Critical, step.At("with", "ref"), "untrusted-checkout",
-				"a stranger's code is checked out where the repository's secrets are at hand", "build it on pull_request, which has none")
+				"a stranger's code is checked out where the repository's secrets are at hand",
+				"build it on pull_request, which has none")
 		}
 	}
 }
@@ -96,7 +104,9 @@ func (s *scope) untrustedIn(text string) []string {
 
 func (s *scope) injections(f *lint.File, script *yml.Node, trusted bool) {
 	for _, name := range s.untrustedIn(script.Text()) {
-		report(f, map[bool]scan.Severity{true: scan.Critical, false: scan.High}[trusted], script.Line, "script-injection",
-			name+" is a stranger's text, and becomes part of a script", `pass it in an environment variable, and read that as "$NAME"`)
+		report(f, map[bool]scan.Severity{true: scan.Critical, false: scan.High}[trusted], script.Line,
+			"script-injection",
+			name+" is a stranger's text, and becomes part of a script",
+			`pass it in an environment variable, and read that as "$NAME"`)
 	}
 }

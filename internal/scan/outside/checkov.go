@@ -40,9 +40,12 @@ func checkov() scan.Scanner {
 	const command = "checkov --directory . --output json --compact --soft-fail --skip-download --framework " +
 		"terraform cloudformation kubernetes dockerfile github_actions gitlab_ci ansible arm bicep"
 	return scan.Scanner{
-		Name: "checkov", Program: "checkov", Covers: []scan.Category{scan.IaC}, Select: scan.Matching("*.tf", "*.y*ml", "*Dockerfile*", "*.bicep", "*.template"),
+		Name: "checkov", Program: "checkov", Covers: []scan.Category{scan.IaC},
+		Select: scan.Matching("*.tf", "*.y*ml", "*Dockerfile*", "*.bicep", "*.template"),
 		Scan: func(ctx context.Context, t *scan.Target, _ []string) (scan.Result, error) {
-			reports, err := scan.Report[checkovReports](ctx, t, scan.Call{Argv: strings.Fields(command), Env: proc.Env{"CKV_SKIP_PACKAGE_UPDATE_CHECK": "true"}})
+			reports, err := scan.Report[checkovReports](ctx, t, scan.Call{
+				Argv: strings.Fields(command), Env: proc.Env{"CKV_SKIP_PACKAGE_UPDATE_CHECK": "true"},
+			})
 			result := scan.Result{Idle: true}
 			for _, report := range reports {
 				result.Idle = result.Idle && report.Summary.Passed+report.Summary.Failed == 0
@@ -51,7 +54,8 @@ func checkov() scan.Scanner {
 				}
 				for _, c := range report.Results.Failed {
 					result.Findings = append(result.Findings, scan.Finding{
-						Severity: severity(c.Severity), Rule: c.ID, File: local(c.File), Line: c.Lines[0], EndLine: c.Lines[1],
+						Severity: severity(c.Severity), Rule: c.ID, File: local(c.File), Line: c.Lines[0],
+						EndLine: c.Lines[1],
 						Message: c.Resource + ": " + c.Name, Recommendation: c.Guideline,
 					})
 				}

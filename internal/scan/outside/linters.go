@@ -19,7 +19,8 @@ type diagnostic struct {
 }
 
 func hadolint() scan.Scanner {
-	return linter("hadolint", "", scan.Matching("Dockerfile", "Dockerfile.*", "*.[Dd]ockerfile", "Containerfile"), "--no-fail")
+	return linter("hadolint", "", scan.Matching("Dockerfile", "Dockerfile.*", "*.[Dd]ockerfile", "Containerfile"),
+		"--no-fail")
 }
 
 func shellcheck() scan.Scanner {
@@ -37,14 +38,17 @@ func linter(program, prefix string, selects func([]string) []string, option stri
 				return err != nil || !info.Mode().IsRegular()
 			})
 			for batch := range slices.Chunk(arguments(paths), 200) {
-				remarks, err := scan.Report[[]diagnostic](ctx, t, scan.Call{Argv: append([]string{program, "--format", "json", option}, batch...), Found: []int{1}})
+				remarks, err := scan.Report[[]diagnostic](ctx, t, scan.Call{
+					Argv: append([]string{program, "--format", "json", option}, batch...), Found: []int{1},
+				})
 				if err != nil {
 					return result, err
 				}
 				for _, r := range remarks {
 					result.Findings = append(result.Findings, scan.Finding{
 						Severity: cmp.Or(map[string]scan.Severity{"error": scan.Medium}[r.Level], scan.Low),
-						Rule:     prefix + strings.Trim(string(r.Code), `"`), File: local(r.File), Line: r.Line, Message: r.Message,
+						Rule:     prefix + strings.Trim(string(r.Code), `"`), File: local(r.File), Line: r.Line,
+						Message: r.Message,
 					})
 				}
 			}

@@ -29,11 +29,13 @@ type npmAdvisory struct {
 
 func npmAudit() scan.Scanner {
 	return scan.Scanner{
-		Name: "npm-audit", Program: "npm", Online: true, Covers: []scan.Category{scan.Dependency}, Select: scan.Matching("package-lock.json", "npm-shrinkwrap.json"),
+		Name: "npm-audit", Program: "npm", Online: true, Covers: []scan.Category{scan.Dependency},
+		Select: scan.Matching("package-lock.json", "npm-shrinkwrap.json"),
 		Scan: func(ctx context.Context, t *scan.Target, locks []string) (result scan.Result, _ error) {
 			for _, lock := range locks {
 				report, err := scan.Report[npmReport](ctx, t, scan.Call{
-					Argv: strings.Fields("npm audit --json --package-lock-only --ignore-scripts --no-update-notifier"), Dir: path.Dir(lock), Found: []int{1},
+					Argv: strings.Fields("npm audit --json --package-lock-only --ignore-scripts --no-update-notifier"),
+					Dir:  path.Dir(lock), Found: []int{1},
 				})
 				if err == nil && report.Version == 0 {
 					err = errors.New(cmp.Or(report.Message, "npm gave no audit"))
@@ -62,7 +64,8 @@ func (a npmAdvisory) finding(lock string) scan.Finding {
 		fixed = ""
 	}
 	return scan.Finding{
-		Severity: severity(a.Severity), Rule: path.Base(a.URL), File: lock, Package: a.Name, Message: a.Name + ": " + a.Title,
-		CVSS: a.CVSS.Score, CWE: first(a.CWE), FixVersion: fixed, Recommendation: upgrade(a.Name, fixed),
+		Severity: severity(a.Severity), Rule: path.Base(a.URL), File: lock, Package: a.Name,
+		Message: a.Name + ": " + a.Title,
+		CVSS:    a.CVSS.Score, CWE: first(a.CWE), FixVersion: fixed, Recommendation: upgrade(a.Name, fixed),
 	}
 }

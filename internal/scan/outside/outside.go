@@ -10,7 +10,10 @@ import (
 
 // Scanners returns them all.
 func Scanners() []scan.Scanner {
-	return []scan.Scanner{gitleaks(), npmAudit(), pipAudit(), hadolint(), shellcheck(), checkov(), semgrep(), trivy(), trivyDeps(), trivyLicense(), trivySBOM()}
+	return []scan.Scanner{
+		gitleaks(), npmAudit(), pipAudit(), hadolint(), shellcheck(), checkov(), semgrep(), trivy(), trivyDeps(),
+		trivyLicense(), trivySBOM(),
+	}
 }
 
 // severity reads any scanner's word for one. Where a scanner has none, it is medium.

@@ -29,7 +29,8 @@ var requirement = lazy.Regexp(`(?m)^([A-Za-z0-9][\w.-]*)(?:\[.*?\])?[ \t]*(?:==[
 // pipAudit is given only pinned requirements. To resolve others it would install them, which runs their code.
 func pipAudit() scan.Scanner {
 	return scan.Scanner{
-		Name: "pip-audit", Program: "pip-audit", Online: true, Covers: []scan.Category{scan.Dependency}, Select: scan.Matching("*requirements*.txt"),
+		Name: "pip-audit", Program: "pip-audit", Online: true, Covers: []scan.Category{scan.Dependency},
+		Select: scan.Matching("*requirements*.txt"),
 		Scan: func(ctx context.Context, t *scan.Target, files []string) (scan.Result, error) {
 			result := scan.Result{Idle: true}
 			for _, file := range files {
@@ -62,18 +63,24 @@ func auditRequirements(ctx context.Context, t *scan.Target, file string, result 
 		return nil
 	}
 	report, err := scan.Report[pipReport](ctx, t, scan.Call{
-		Argv: strings.Fields("pip-audit --requirement /dev/stdin --no-deps --disable-pip --format json --progress-spinner off"), Stdin: strings.Join(pins, "\n"), Found: []int{1},
+		Argv: strings.Fields(
+			"pip-audit --requirement /dev/stdin --no-deps --disable-pip --format json --progress-spinner off"),
+		Stdin: strings.Join(pins, "\n"), Found: []int{1},
 	})
 	for _, d := range report.Dependencies {
-		if result.Idle = result.Idle && d.SkipReason != ""; d.SkipReason != "" {
+		result.Idle = result.Idle && d.SkipReason != ""
+		if d.SkipReason != "" {
 			result.Gaps = append(result.Gaps, file+": "+d.SkipReason)
 		}
 		for _, v := range d.Vulns {
 			names := append([]string{v.ID}, v.Aliases...)
 			result.Findings = append(result.Findings, scan.Finding{
 				// The advisories that pip-audit reads carry no severity.
-				Severity: scan.High, Rule: v.ID, Aliases: v.Aliases, File: file, Package: d.Name, Message: d.Name + " " + d.Version + ": " + task.Headline(v.Description, 200),
-				CVE:        first(slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "CVE-") })),
+				Severity: scan.High, Rule: v.ID, Aliases: v.Aliases, File: file, Package: d.Name,
+				Message: d.Name + " " + d.Version + ": " + task.Headline(v.Description, 200),
+				CVE: first(slices.DeleteFunc(names, func(name string) bool {
+					return !strings.HasPrefix(name, "CVE-")
+				})),
 				FixVersion: first(v.FixVersions), Recommendation: upgrade(d.Name, first(v.FixVersions)),
 			})
 		}

@@ -48,7 +48,8 @@ func semgrep() scan.Scanner {
 		Scan: func(ctx context.Context, t *scan.Target, paths []string) (result scan.Result, _ error) {
 			rules := "p/default"
 			for _, name := range paths {
-				if top, _, _ := strings.Cut(name, "/"); top == ".semgrep.yml" || top == ".semgrep.yaml" || top == ".semgrep" {
+				if top, _, _ := strings.Cut(name, "/"); top == ".semgrep.yml" ||
+					top == ".semgrep.yaml" || top == ".semgrep" {
 					rules = top
 				}
 			}
@@ -57,7 +58,8 @@ func semgrep() scan.Scanner {
 			})
 			for _, r := range report.Results {
 				result.Findings = append(result.Findings, scan.Finding{
-					Severity: severity(r.Extra.Severity), Rule: r.Rule, File: local(r.Path), Line: r.Start.Line, EndLine: r.End.Line,
+					Severity: severity(r.Extra.Severity), Rule: r.Rule, File: local(r.Path), Line: r.Start.Line,
+					EndLine: r.End.Line,
 					Message: task.Headline(r.Extra.Message, 300), CWE: string(weakness().Find(r.Extra.Metadata.CWE)),
 				})
 			}

@@ -33,17 +33,23 @@ type trivyReport struct {
 
 // trivyCall keeps Trivy from reporting home, and from sharing a locked cache with its other runs.
 func trivyCall(options string) scan.Call {
-	return scan.Call{Argv: strings.Fields("trivy fs --quiet --disable-telemetry --skip-version-check --cache-backend memory --offline-scan " + options + " .")}
+	return scan.Call{
+		Argv: strings.Fields(
+			"trivy fs --quiet --disable-telemetry --skip-version-check --cache-backend memory --offline-scan " +
+				options + " ."),
+	}
 }
 
 func manifests() func([]string) []string {
-	return scan.Matching("go.mod", "*.lock", "*-lock.json", "*-lock.yaml", "*requirements*.txt", "pom.xml", "*.lockfile", "packages.lock.json", "Package.resolved")
+	return scan.Matching("go.mod", "*.lock", "*-lock.json", "*-lock.yaml", "*requirements*.txt", "pom.xml",
+		"*.lockfile", "packages.lock.json", "Package.resolved")
 }
 
 // trivy needs no database, so it works also where that of trivyDeps cannot be fetched.
 // It is not shown Terraform, whose modules it would fetch from wherever the project says.
 func trivy() scan.Scanner {
-	const options = "--scanners secret,misconfig --skip-check-update --misconfig-scanners dockerfile,kubernetes,helm,cloudformation,azure-arm"
+	const options = "--scanners secret,misconfig --skip-check-update --misconfig-scanners " +
+		"dockerfile,kubernetes,helm,cloudformation,azure-arm"
 	return trivyScanner("trivy", scan.All, options, scan.Secrets, scan.IaC)
 }
 
@@ -75,14 +81,18 @@ func (report trivyReport) findings() []scan.Finding {
 		}
 		for _, m := range r.Misconfigurations {
 			all = append(all, scan.Finding{
-				Category: scan.IaC, Severity: severity(m.Severity), Rule: strings.TrimPrefix(m.ID, "AVD-"), File: local(r.Target),
-				Line: m.CauseMetadata.StartLine, EndLine: m.CauseMetadata.EndLine, Message: m.Message, Subject: m.CauseMetadata.Resource + m.Message, Recommendation: m.Resolution,
+				Category: scan.IaC, Severity: severity(m.Severity), Rule: strings.TrimPrefix(m.ID, "AVD-"),
+				File: local(r.Target),
+				Line: m.CauseMetadata.StartLine, EndLine: m.CauseMetadata.EndLine, Message: m.Message,
+				Subject: m.CauseMetadata.Resource + m.Message, Recommendation: m.Resolution,
 			})
 		}
 		for _, v := range r.Vulnerabilities {
 			f := scan.Finding{
-				Severity: severity(v.Severity), Rule: v.VulnerabilityID, Aliases: v.VendorIDs, File: local(r.Target), Package: v.PkgName, CWE: first(v.CweIDs),
-				Message: v.PkgName + " " + v.InstalledVersion + ": " + v.Title, FixVersion: v.FixedVersion, Recommendation: upgrade(v.PkgName, v.FixedVersion),
+				Severity: severity(v.Severity), Rule: v.VulnerabilityID, Aliases: v.VendorIDs, File: local(r.Target),
+				Package: v.PkgName, CWE: first(v.CweIDs),
+				Message: v.PkgName + " " + v.InstalledVersion + ": " + v.Title, FixVersion: v.FixedVersion,
+				Recommendation: upgrade(v.PkgName, v.FixedVersion),
 			}
 			for _, rating := range v.CVSS {
 				f.CVSS = max(f.CVSS, rating.V3Score)
@@ -96,8 +106,10 @@ func (report trivyReport) findings() []scan.Finding {
 			// A licence that asks only for a notice is no finding.
 			if severity(l.Severity) != scan.Low {
 				all = append(all, scan.Finding{
-					Severity: severity(l.Severity), Rule: l.Name, File: local(cmp.Or(l.FilePath, r.Target)), Package: l.PkgName,
-					Message: cmp.Or(l.PkgName, l.FilePath) + " is under " + l.Name + ", which is " + l.Category, Recommendation: "see that its terms suit how you ship",
+					Severity: severity(l.Severity), Rule: l.Name, File: local(cmp.Or(l.FilePath, r.Target)),
+					Package:        l.PkgName,
+					Message:        cmp.Or(l.PkgName, l.FilePath) + " is under " + l.Name + ", which is " + l.Category,
+					Recommendation: "see that its terms suit how you ship",
 				})
 			}
 		}

@@ -107,5 +107,6 @@ func (v Vault) update(change func(map[string]Entry) error) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(v.File, text, 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(v.File)))
+	return renameio.WriteFile(v.File, text, 0o600, renameio.WithStaticPermissions(0o600),
+		renameio.WithTempDir(filepath.Dir(v.File)))
 }

@@ -21,7 +21,8 @@ func TestASecretIsInTheFileOnlyWithoutAKeychain(t *testing.T) {
 		}
 		entries, _ := v.Entries()
 		text, _ := os.ReadFile(v.File)
-		if value, err := v.Value("KEY", entries["KEY"]); err != nil || value != "hunter2" || strings.Contains(string(text), "hunter2") != (broken != nil) {
+		if value, err := v.Value("KEY", entries["KEY"]); err != nil ||
+			value != "hunter2" || strings.Contains(string(text), "hunter2") != (broken != nil) {
 			t.Errorf("with the keychain failing %v: %q, %v, and the file has %s", broken, value, err, text)
 		}
 		err := v.Delete("KEY")

@@ -1,4 +1,5 @@
-// Corpus scores the built-in linters on a folder of FORMAT/valid|invalid/CASE folders. Run it with make corpus CORPUS=….
+// Corpus scores the built-in linters on a folder of FORMAT/valid|invalid/CASE folders.
+// Run it with make corpus CORPUS=….
 package main
 
 import (
@@ -46,7 +47,8 @@ func main() {
 		}
 		for _, row := range []string{format, "all"} {
 			t := tallies[[2]string{row, label}]
-			if t.all++; miss == "" {
+			t.all++
+			if miss == "" {
 				t.right++
 			}
 			tallies[[2]string{row, label}] = t

@@ -124,7 +124,8 @@ func (s *structs) named(pkg, name string) string {
 	if !known {
 		return "any"
 	}
-	if values := s.load(pkg).constants[name]; strings.Contains(t.comments, "+enum\n") && len(values) > 0 && !slices.Contains(values, "?") {
+	if values := s.load(pkg).constants[name]; strings.Contains(t.comments, "+enum\n") &&
+		len(values) > 0 && !slices.Contains(values, "?") {
 		s.out[full] = strings.Join(slices.Compact(slices.Sorted(slices.Values(append(values, `""`)))), " | ")
 		return full
 	}
@@ -158,7 +159,8 @@ func (s *structs) fields(in goType, of *ast.StructType) string {
 			}
 			// This is the rule by which Kubernetes writes its OpenAPI schema.
 			comments := field.Doc.Text()
-			required := strings.Contains(comments, "+required\n") || s.tag == "json" && options == "" && !strings.Contains(comments, "+optional")
+			required := strings.Contains(comments, "+required\n") ||
+				s.tag == "json" && options == "" && !strings.Contains(comments, "+optional")
 			if required && !mayBeZero(field.Type) {
 				name += "!"
 			}
@@ -190,7 +192,9 @@ func (s *structs) expression(in goType, of ast.Expr) string {
 	case *ast.StructType:
 		return "{ " + s.fields(in, of) + "}"
 	case *ast.Ident:
-		if basic := map[string]string{"string": s.text, "bool": "bool", "int": "int", "uint": "int", "float": "number"}[strings.TrimRight(of.Name, "0123456789")]; basic != "" {
+		if basic := map[string]string{
+			"string": s.text, "bool": "bool", "int": "int", "uint": "int", "float": "number",
+		}[strings.TrimRight(of.Name, "0123456789")]; basic != "" {
 			return basic
 		}
 		return s.named(in.pkg, of.Name)

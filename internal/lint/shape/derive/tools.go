@@ -25,8 +25,9 @@ func kubernetes() definitions {
 			return path.Base(pkg)
 		},
 		own: map[string]string{
-			"resource.Quantity": "Quantity", "intstr.IntOrString": "int | string", "meta.Time": "string", "meta.MicroTime": "string",
-			"meta.Duration": "string", "meta.FieldsV1": "any", "runtime.RawExtension": "any",
+			"resource.Quantity": "Quantity", "intstr.IntOrString": "int | string", "meta.Time": "string",
+			"meta.MicroTime": "string",
+			"meta.Duration":  "string", "meta.FieldsV1": "any", "runtime.RawExtension": "any",
 		},
 	}).from(kubernetesAPI, kubernetesMachinery)
 	root := s.roots["k8s.io/api"]
@@ -74,8 +75,10 @@ func prometheus() definitions {
 			return strings.Replace(path.Base(strings.Replace(pkg, "common/config", "client", 1)), "-", "", 1)
 		},
 		own: map[string]string{
-			"model.Duration": "Duration", "time.Duration": "text", "units.Base2Bytes": "Size", "client.URL": "URL", "relabel.Regexp": "Regexp",
-			"labels.Labels": "Labels", "model.ValidationScheme": "Validation", "config.ScrapeProtocol": "Protocol", "client.TLSVersion": "TLSVersion",
+			"model.Duration": "Duration", "time.Duration": "text", "units.Base2Bytes": "Size", "client.URL": "URL",
+			"relabel.Regexp": "Regexp",
+			"labels.Labels":  "Labels", "model.ValidationScheme": "Validation", "config.ScrapeProtocol": "Protocol",
+			"client.TLSVersion":             "TLSVersion",
 			"config.AlertmanagerAPIVersion": "AlertmanagerAPI", "config.TracingClientType": "TracingClient",
 		},
 	}).from(prometheusServer, prometheusCommon, prometheusSigV4)
@@ -85,8 +88,10 @@ func prometheus() definitions {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		check(err)
-		for _, found := range regexp.MustCompile(`func \(\w* ?\*?(\w*SDConfig)\) Name\(\) string \{\s*return "(\w+)"`).FindAllStringSubmatch(string(text), -1) {
-			discovery = append(discovery, found[2]+"_sd_configs: ["+s.named(module+"/discovery/"+filepath.Base(filepath.Dir(file)), found[1])+"]")
+		for _, found := range regexp.MustCompile(`func \(\w* ?\*?(\w*SDConfig)\) Name\(\) string \{\s*return "(\w+)"`).
+			FindAllStringSubmatch(string(text), -1) {
+			discovery = append(discovery, found[2]+
+				"_sd_configs: ["+s.named(module+"/discovery/"+filepath.Base(filepath.Dir(file)), found[1])+"]")
 		}
 	}
 	s.out["Discovery"] = strings.Join(append(discovery, "}"), "  ")
@@ -153,7 +158,8 @@ func (s schema) text() string {
 		default:
 			name = strings.NewReplacer("array", "[any]", "integer", "int", "boolean", "bool").Replace(name)
 		}
-		if choices = append(choices, name); name == "" {
+		choices = append(choices, name)
+		if name == "" {
 			return "any"
 		}
 	}
