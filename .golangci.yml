@@ -185,10 +185,6 @@ linters:
             - {pkg: temper/internal/engine, desc: the engine is wired up by app alone}
   exclusions:
     rules:
-      # These packages still chain errors with cmp.Or.
-      - linters: [gocritic]
-        text: "cmp.Or runs"
-        path: ^internal/(secret|scan)/
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

@@ -68,7 +68,11 @@ func condensing(ctx context.Context, l *lab) (table, error) {
 			cmd := d.command(ctx, append(d.program, "debug", "ci", "--file", log)...)
 			cmd.Env = append(cmd.Env, "ANTHROPIC_API_KEY=dummy-key", "ANTHROPIC_BASE_URL="+server.URL)
 			var held peak
-			watch, start := map[bool]func(int){true: held.sample}[round%2 == 0], time.Now()
+			var watch func(int)
+			if round%2 == 0 {
+				watch = held.sample
+			}
+			start := time.Now()
 			if err := finish(cmd, watch); err != nil {
 				return nil, err
 			} else if watch != nil {

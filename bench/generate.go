@@ -46,7 +46,11 @@ func generating(ctx context.Context, l *lab) (table, error) {
 		cmd.Env = append(cmd.Env, "ANTHROPIC_API_KEY=dummy-key", "ANTHROPIC_BASE_URL="+server.URL)
 		// Watching memory takes time, so the runs take turns. The first makes the store.
 		var held peak
-		watch, start := map[bool]func(int){true: held.sample}[round%2 == 1], time.Now()
+		var watch func(int)
+		if round%2 == 1 {
+			watch = held.sample
+		}
+		start := time.Now()
 		if err := finish(cmd, watch); err != nil {
 			return nil, err
 		} else if watch != nil {

@@ -18,7 +18,8 @@ func TestEditTouchesNothingElse(t *testing.T) {
 			"[git]\nenabled = true": "default_model = 'opus'\n# Mine.\n[provider] # Why.\nname = 'ollama' # Cheap.\n" +
 			"[git]\nenabled = true",
 		"default_model=\"a\"\nprovider.name = \"b\"\n": "default_model= 'opus'\nprovider.name = 'ollama'\n",
-		"[provider]\ntemperature = 0":                  "default_model = 'opus'\n[provider]\nname = 'ollama'\ntemperature = 0\n",
+		"[provider]\ntemperature = 0": "default_model = 'opus'\n" +
+			"[provider]\nname = 'ollama'\ntemperature = 0\n",
 	} {
 		file := filepath.Join(t.TempDir(), "config.toml")
 		changes := Changes{"default_model": Literal("opus")}

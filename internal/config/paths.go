@@ -67,9 +67,11 @@ func (p *Paths) CreateState() (err error) {
 	has, _ := os.ReadFile(ignore)
 	lines := strings.Fields(string(has))
 	missing := slices.DeleteFunc(
-		strings.Fields(`/.gitignore /temper.db* /temper-backup-* /secrets.json* /server.* /audit.* /fetched-prices.toml
-		/agents /apps /cache /checkouts /clones /ignored /locks /repositories /sboms /toolchain /worktrees
-		/aside /replaced /snapshots /writes`), func(name string) bool { return slices.Contains(lines, name) })
+		[]string{
+			"/.gitignore", "/temper.db*", "/temper-backup-*", "/secrets.json*", "/server.*", "/audit.*",
+			"/fetched-prices.toml", "/agents", "/apps", "/cache", "/checkouts", "/clones", "/ignored", "/locks",
+			"/repositories", "/sboms", "/toolchain", "/worktrees", "/aside", "/replaced", "/snapshots", "/writes",
+		}, func(name string) bool { return slices.Contains(lines, name) })
 	if len(missing) == 0 {
 		return nil
 	}

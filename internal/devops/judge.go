@@ -62,8 +62,11 @@ func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, err
 	var wrong []string
 	if j.Skip {
 		v.Reason = "the checks were skipped"
-	} else if wrong, err = j.check(ctx, &v, changed, before.Over(j.Root.FS()), after.Over(j.Root.FS())); err != nil {
-		return v, err
+	} else {
+		wrong, err = j.check(ctx, &v, changed, before.Over(j.Root.FS()), after.Over(j.Root.FS()))
+		if err != nil {
+			return v, err
+		}
 	}
 	if j.Fixing {
 		wrong = append(wrong, silenced(updates)...)
@@ -139,7 +142,10 @@ func (j Judge) check(
 	}
 	checked := slices.ContainsFunc(now.Files, func(f lint.Linted) bool { return changed[f.Path].Hash != "" })
 	if checked {
-		base := map[bool]string{true: "passed", false: "failed"}[len(old.Errors()) == 0]
+		base := "passed"
+		if len(old.Errors()) > 0 {
+			base = "failed"
+		}
 		v.Checks = append(v.Checks, task.CheckResult{
 			Command: "temper lint", Report: "lint", Passed: len(wrong) == 0, Base: base,
 			DurationMS: time.Since(began).Milliseconds(),
@@ -166,7 +172,9 @@ func (j Judge) check(
 		fault, unable, err := j.Verify(ctx, m, after, paths)
 		if err != nil {
 			return nil, err
-		} else if v.Reason = cmp.Or(v.Reason, unable); unable == "" {
+		}
+		v.Reason = cmp.Or(v.Reason, unable)
+		if unable == "" {
 			checked, v.Checks = true, append(v.Checks, task.CheckResult{
 				Command: m.Verifier.Command, Report: "lint", Passed: fault == "", Base: "not run",
 			})

@@ -63,7 +63,10 @@ func ordered(module, name, text string) string {
 		reorder(node.Content[0], "", lines, len(lines), keyOrders(module))
 		body = strings.Join(lines, "")
 		if yaml.Unmarshal([]byte(body), &after) == nil && reflect.DeepEqual(before, after) {
-			documents[i] = body + map[bool]string{true: "---\n"}[separated]
+			documents[i] = body
+			if separated {
+				documents[i] += "---\n"
+			}
 		}
 	}
 	return strings.Join(documents, "")
@@ -78,7 +81,10 @@ func reorder(node *yaml.Node, at string, lines []string, end int, orders map[str
 		key   string
 		lines []string
 	}
-	stride := map[bool]int{true: 2, false: 1}[node.Kind == yaml.MappingNode]
+	stride := 1
+	if node.Kind == yaml.MappingNode {
+		stride = 2
+	}
 	var entries []entry
 	var gaps [][]string
 	first := end

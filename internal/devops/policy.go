@@ -24,14 +24,17 @@ type Policy struct {
 
 // devopsFiles are the patterns of what a model may write unasked.
 func devopsFiles() []string {
-	const folders, endings = "helm,chart,charts,k8s,kubernetes,manifests,deploy,terraform,ansible,playbooks,roles,inventory,group_vars,host_vars,nginx,prometheus,alertmanager,systemd",
-		"yml,yaml,json,tpl,txt,j2,conf,cfg,ini,types,helmignore"
+	const folders = "helm,chart,charts,k8s,kubernetes,manifests,deploy,terraform,ansible,playbooks," +
+		"roles,inventory,group_vars,host_vars,nginx,prometheus,alertmanager,systemd"
+	const endings = "yml,yaml,json,tpl,txt,j2,conf,cfg,ini,types,helmignore"
 	return []string{
 		".github/{workflows,actions}/**/*.{yml,yaml}", ".gitlab/**/*.{yml,yaml}", "{vars,jenkins}/**/*.{groovy,txt}",
 		"**/{" + folders + "}/**/*.{" + endings + "}", "**/inventory/hosts", "**/nginx/sites-*/*",
 		"**/templates/{*.yaml,*.tpl,NOTES.txt}",
-		"**/{.gitlab-ci.yml,Jenkinsfile,Jenkinsfile.*,Dockerfile,Dockerfile.*,.dockerignore,.helmignore,nginx*.conf,Makefile,makefile,GNUmakefile,Chart.yaml}",
-		"**/{docker-compose*,compose*,playbook*,site,inventory*,manifests,values*,prometheus*,alertmanager*,*rules}.{yml,yaml}",
+		"**/{.gitlab-ci.yml,Jenkinsfile,Jenkinsfile.*,Dockerfile,Dockerfile.*,.dockerignore,.helmignore}",
+		"**/{nginx*.conf,Makefile,makefile,GNUmakefile,Chart.yaml}",
+		"**/{docker-compose*,compose*,playbook*,site,inventory*,manifests,values*}.{yml,yaml}",
+		"**/{prometheus*,alertmanager*,*rules}.{yml,yaml}",
 		"**/{*deployment,*service,*ingress,*configmap,*statefulset,*cronjob,*hpa,kustomization}.{yml,yaml}",
 		"**/*.{tf,tfvars,service,timer,socket}",
 	}
@@ -42,7 +45,9 @@ func IsUnlinted(name string) bool {
 	return module.MatchAny([]string{
 		"{.circleci,.buildkite,.tekton,.woodpecker,.concourse}/**/*.{yml,yaml}",
 		".github/{actions/**/action,dependabot}.{yml,yaml}",
-		"**/{azure-pipelines,buildspec,bitbucket-pipelines,.drone,.travis,.woodpecker,cloudbuild,serverless,skaffold}.{yml,yaml}", "**/{.dockerignore,terragrunt.hcl,*.pkr.hcl,*.bicep}",
+		"**/{azure-pipelines,buildspec,bitbucket-pipelines,.drone,.travis,.woodpecker}.{yml,yaml}",
+		"**/{cloudbuild,serverless,skaffold}.{yml,yaml}",
+		"**/{.dockerignore,terragrunt.hcl,*.pkr.hcl,*.bicep}",
 	}, ".", name)
 }
 

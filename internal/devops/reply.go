@@ -11,7 +11,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"temper/internal/lazy"
-	"temper/internal/lint"
 	"temper/internal/task"
 )
 
@@ -96,7 +95,7 @@ func unfence(text string) (string, error) {
 	case blocks == nil:
 		return strings.Trim(text, "\n"), nil
 	case slices.ContainsFunc(languages[1:], func(language string) bool {
-		return !lint.Among(language, "bash sh shell console")
+		return !slices.Contains([]string{"bash", "sh", "shell", "console"}, language)
 	}):
 		return "", errors.New("it has several code blocks; give one for each file, after its FILE: line")
 	}

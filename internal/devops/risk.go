@@ -29,12 +29,15 @@ var (
 		`(?i)\b(iam|polic(?:y|ies)|security groups?|network acls?|state ` +
 			`backend|prod|production|rbac|roles?|permissions?|secrets?|credentials?|passwords?|tokens?|key rotation)\b`)
 	riskyLines = lazy.Regexp(
-		`(?m)resource\s+"(?:\w+_iam_\w+|\w*security_group\w*|\w*network_acl\w*|\w*firewall\w*|\w+_role_assignment|\w+_bucket_policy)"|backend\s+"\w+"|force_destroy\s*=\s*true|` +
-			`public-read|kind:\s*(?:(?:Cluster)?Role(?:Binding)?|Secret)\b|privileged:\s*true|host(?:PID|Network):\s*true|docker\.sock|pull_request_target|write-all`)
+		`(?m)resource\s+"(?:\w+_iam_\w+|\w*security_group\w*|\w*network_acl\w*|\w*firewall\w*|` +
+			`\w+_role_assignment|\w+_bucket_policy)"|backend\s+"\w+"|force_destroy\s*=\s*true|` +
+			`public-read|kind:\s*(?:(?:Cluster)?Role(?:Binding)?|Secret)\b|privileged:\s*true|` +
+			`host(?:PID|Network):\s*true|docker\.sock|pull_request_target|write-all`)
 	wantsRemoval = lazy.Regexp(`(?i)\b(remov|delet|drop|destroy|replac|renam|get rid|take out)`)
 	// silencers match the comments by which scanners and linters are told to look away.
 	silencers = lazy.Regexp(
-		`(?i)gitleaks:allow|(?:checkov|bridgecrew):\s*skip|checkov\.io/skip|(?:trivy|tfsec):ignore|\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip`)
+		`(?i)gitleaks:allow|(?:checkov|bridgecrew):\s*skip|checkov\.io/skip|(?:trivy|tfsec):ignore|` +
+			`\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip`)
 	// declarations match what a file of text declares: a Terraform block, a Make target, a stage, or an nginx block.
 	declarations = lazy.Regexp(
 		`(?m)^\s*((?:resource|module)(?: +"[^"]+")+|stage\s*\(.*?\)|(?:location|upstream) ` +
@@ -81,7 +84,7 @@ func declared(name, text string) (names []string, whole bool) {
 		}
 		for key, value := range document.Others {
 			if slices.ContainsFunc(value.Content, func(n *yaml.Node) bool {
-				return lint.Among(n.Value, "script trigger extends")
+				return slices.Contains([]string{"script", "trigger", "extends"}, n.Value)
 			}) {
 				names = append(names, "job "+key)
 			}

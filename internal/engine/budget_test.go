@@ -56,7 +56,7 @@ func TestAgentIsToldWhatIsLeft(t *testing.T) {
 }
 
 func TestOnlyAChosenBudgetCapsASubscription(t *testing.T) {
-	for chosen, want := range map[bool]task.Status{false: task.MaxIterations, true: task.BudgetExceeded} {
+	for want, chosen := range map[task.Status]bool{task.MaxIterations: false, task.BudgetExceeded: true} {
 		job := newTask()
 		job.Payer.Subscription, job.Spec.Limits.BudgetSet = true, chosen
 		if got := newWorld(spends(1, func() float64 { return 5 })).run(t, job); got.Status != want {

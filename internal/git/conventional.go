@@ -20,7 +20,7 @@ type Conventional struct {
 }
 
 func commitTypes() []string {
-	return strings.Fields("feat fix refactor docs test chore style perf ci build revert")
+	return []string{"feat", "fix", "refactor", "docs", "test", "chore", "style", "perf", "ci", "build", "revert"}
 }
 
 var header = lazy.Regexp(`^(\w+)(?:\(([^()\n]+)\))?(!)?: +`)

@@ -76,13 +76,13 @@ func (h Hook) Run(ctx context.Context) (string, error) {
 func Scripts(command string) []string {
 	paths := []string{command}
 	calls, _ := proc.Calls(command) // What the shell cannot read either is a path, or runs nothing.
+	interpreters := []string{".", "source", "sh", "bash", "dash", "zsh", "python", "python3", "node", "ruby", "perl"}
 	for _, call := range calls {
 		if len(call.Words) == 0 {
 			continue
 		}
 		paths = append(paths, call.Words[0])
-		if slices.Contains(strings.Fields(". source sh bash dash zsh python python3 node ruby perl"),
-			path.Base(call.Words[0])) {
+		if slices.Contains(interpreters, path.Base(call.Words[0])) {
 			if at := slices.IndexFunc(call.Words[1:], func(word string) bool {
 				return !strings.HasPrefix(word, "-")
 			}); at >= 0 {

@@ -249,13 +249,3 @@ func (f *File) TooDeep(line int, text string) bool {
 func HasSuffix(text string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
 }
-
-// Among reports whether a word is one of those in a list that spaces separate.
-func Among(word, list string) bool {
-	for known := range strings.FieldsSeq(list) {
-		if known == word {
-			return true
-		}
-	}
-	return false
-}

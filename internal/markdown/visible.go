@@ -57,7 +57,10 @@ func Visible(text string) string {
 		case (tag == atom.Td || tag == atom.Th) && !opens:
 			out.WriteString(" |")
 		case tag == atom.Pre:
-			out.WriteString(map[bool]string{true: "\n```\n", false: "```\n"}[opens])
+			if opens {
+				out.WriteString("\n")
+			}
+			out.WriteString("```\n")
 			inBlock = opens
 		case tag == atom.Code && !inBlock:
 			out.WriteString("`")

@@ -81,7 +81,7 @@ var notSecretName = lazy.Regexp(`(?i)cache|gpg|host|idempotency|publi|` +
 // in go.sum for secrets, and any id after the word api.
 func narrow(r *rule) {
 	theirs := r.isFalsePositive
-	r.keywords, r.prefilter = strings.Split("secret|passw|token|cred|auth|_key|-key", "|"), givesRandom
+	r.keywords, r.prefilter = []string{"secret", "passw", "token", "cred", "auth", "_key", "-key"}, givesRandom
 	r.isFalsePositive = func(text string, h hit) bool {
 		name := text[startOfName(text, h.match.start):h.secret.start]
 		return !secretName().MatchString(name) || notSecretName().MatchString(name) || theirs(text, h)

@@ -59,9 +59,11 @@ func (s *Store) Dump(ctx context.Context, into func(table string) (io.Writer, er
 	if err != nil {
 		return c, err
 	}
-	tx, err := s.beginLong(ctx, &sql.TxOptions{
-		Isolation: map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead}[s.db.shared], ReadOnly: true,
-	})
+	options := sql.TxOptions{ReadOnly: true}
+	if s.db.shared {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	tx, err := s.beginLong(ctx, &options)
 	if err != nil {
 		return c, err
 	}

@@ -67,8 +67,11 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 	}
 	heed(cancelled, nil)
 	renewing.Go(func() {
-		// SQLite closes a connection whose statement is cancelled.
-		asking := map[bool]context.Context{true: holding, false: context.WithoutCancel(holding)}[l.store.db.shared]
+		asking := holding
+		if !l.store.db.shared {
+			// SQLite closes a connection whose statement is cancelled.
+			asking = context.WithoutCancel(holding)
+		}
 		for {
 			select {
 			case <-holding.Done():

@@ -56,7 +56,11 @@ func TestEachWriteIsStoredOnceAcrossCrashes(t *testing.T) {
 
 func TestACommitWithoutAnAnswerIsLookedUp(t *testing.T) {
 	s := open(t, place{t.TempDir(), must(server().NewDatabase())})
-	for want, end := range map[bool]func(*sql.Tx) error{true: (*sql.Tx).Commit, false: (*sql.Tx).Rollback} {
+	for _, want := range []bool{true, false} {
+		end := (*sql.Tx).Rollback
+		if want {
+			end = (*sql.Tx).Commit
+		}
 		tx, id := must(s.db.Begin()), ""
 		check(tx.QueryRow(`SELECT pg_current_xact_id()::text`).Scan(&id))
 		if _, err := s.committed(t.Context(), id); !errors.Is(err, errUndecided) {

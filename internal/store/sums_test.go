@@ -168,7 +168,10 @@ func TestAnOlderStoreIsSummedUpWhenItIsOpened(t *testing.T) {
 		for _, table := range slices.Backward(append(tables, goose.DefaultTablename)) {
 			must(s.db.Exec(`DROP TABLE ` + table))
 		}
-		dialect := map[bool]goose.Dialect{true: goose.DialectPostgres, false: goose.DialectSQLite3}[s.db.shared]
+		dialect := goose.DialectSQLite3
+		if s.db.shared {
+			dialect = goose.DialectPostgres
+		}
 		must(must(goose.NewProvider(dialect, s.db.DB, files)).UpTo(ctx, 5))
 		must(
 			s.db.Exec(

@@ -122,10 +122,10 @@ func (s *Store) RequestCancel(ctx context.Context, id string) error {
 func (s *Store) Add(ctx context.Context, tasks []*task.Task) error { return s.add(ctx, tasks, 0) }
 
 // add is Add, with the first task held until a time.
-func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
+func (s *Store) add(ctx context.Context, tasks []*task.Task, until int64) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		counts := tallyDeltas{}
-		for i, t := range tasks {
+		counts, held := tallyDeltas{}, until
+		for _, t := range tasks {
 			class := ClassOf(t, false).stored()
 			body, err := json.Marshal(t)
 			if err == nil {
@@ -133,9 +133,10 @@ func (s *Store) add(ctx context.Context, tasks []*task.Task, held int64) error {
 					`INSERT INTO tasks (id, project, status, created, updated, epoch, lease_until, cancelled, `+
 						`last_event, body, run, stage, class)
 					VALUES ($1, $2, $3, $4, $4, 1, $5, FALSE, 0, $6, $7, $8, $9)`,
-					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), map[bool]int64{true: held}[i == 0],
+					t.ID, t.Origin.Project, t.Status, t.Created.UnixMilli(), held,
 					string(body), cmp.Or(t.Step, &task.Step{}).Run, t.Stage(), class)
 			}
+			held = 0
 			counts[[2]string{t.Origin.Project, class}]++
 			if err != nil {
 				return err

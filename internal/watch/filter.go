@@ -41,8 +41,10 @@ func NewFilter(patterns, ignore []string, flat bool) (Filter, error) {
 
 // usuallyIgnored returns what builds leave behind, and what editors keep beside a file while it is open or being saved.
 func usuallyIgnored() []string {
-	return strings.Fields(
-		`.git ./target .doodoori node_modules *.log .DS_Store *~ .*.sw[a-p] .#* #*# 4913 *___jb_{tmp,old}___ *.crswap`)
+	return []string{
+		".git", "./target", ".doodoori", "node_modules", "*.log", ".DS_Store", "*~", ".*.sw[a-p]", ".#*", "#*#", "4913",
+		"*___jb_{tmp,old}___", "*.crswap",
+	}
 }
 
 func matches(patterns []string, name string) bool {

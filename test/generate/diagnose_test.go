@@ -33,8 +33,14 @@ const (
 	unsafe     = "services:\n  web:\n    image: nginx:1.27\n" + privileged
 )
 
+// answer is what a command prints with --json.
+type answer interface {
+	advise.Diagnosis | advise.Analysis | advise.ConfigReview | advise.ConfigCheck | advise.FixedScan |
+		report.Costs | advise.ChatReply | advise.ChatSession
+}
+
 // data runs a command that must exit so, and returns its JSON.
-func data[D advise.Diagnosis | advise.Analysis | advise.ConfigReview | advise.ConfigCheck | advise.FixedScan | report.Costs | advise.ChatReply | advise.ChatSession](u *user, exit int, args ...string) (d D) {
+func data[D answer](u *user, exit int, args ...string) (d D) {
 	u.t.Helper()
 	if outcome := u.says(exit, append(args, "--output", "json")); json.Unmarshal([]byte(outcome.Stdout), &d) != nil {
 		u.t.Fatal(outcome)

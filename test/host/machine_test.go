@@ -39,7 +39,8 @@ func boot(t *testing.T) *machine {
 		filepath.Join(rig.Source(), "test/host/testdata/boot.sh"))
 	pid1.Dir, pid1.Env = m.Home, []string{"PATH=/usr/bin"}
 	pid1.SysProcAttr = &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(group.Fd()), Pdeathsig: syscall.SIGKILL,
-		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
+		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET |
+			syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
 	// The signal comes when the thread that started it ends.
 	runtime.LockOSThread()
 	if err := pid1.Start(); err != nil {

@@ -223,7 +223,10 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 func TestNoMangledFileCrashesALinter(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := strings.Split("|{|}|[|]|(|)|\"|'|\\|$|:|#|=|*|,|;|\n|\t|- |null|{{|${|\x00|\xff", "|")
+	pieces := []string{
+		"", "{", "}", "[", "]", "(", ")", "\"", "'", "\\", "$", ":", "#", "=", "*", ",", ";", "\n", "\t", "- ", "null",
+		"{{", "${", "\x00", "\xff",
+	}
 	files := valid(t)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		whole := files[name]

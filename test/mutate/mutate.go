@@ -65,9 +65,12 @@ func pick(m mutator, from []string) string { return from[m.IntN(len(from))] }
 
 // awkward are values of the wrong kind or size, and marks that open what is never closed.
 func awkward() []string {
-	return append(strings.Fields(
-		`null ~ [] {} [null] {a:} true -1 0 1e999 NaN 99999999999999999999 "" '' &a *a <<: !!binary --- ... ../.. / . *
-		" ' \ ( ) [ ] { } < > , : ; = # $ ${ ${{ }} {{ {% $( """ ''' /* <<EOF <!-- @ @@ % | - ? é İ 😀`),
+	return append([]string{
+		"null", "~", "[]", "{}", "[null]", "{a:}", "true", "-1", "0", "1e999", "NaN", "99999999999999999999", "\"\"",
+		"''", "&a", "*a", "<<:", "!!binary", "---", "...", "../..", "/", ".", "*", "\"", "'", "\\", "(", ")", "[", "]",
+		"{", "}", "<", ">", ",", ":", ";", "=", "#", "$", "${", "${{", "}}", "{{", "{%", "$(", "\"\"\"", "'''", "/*",
+		"<<EOF", "<!--", "@", "@@", "%", "|", "-", "?", "é", "İ", "😀",
+	},
 		"", " ", "\t", "\n", "\r\n", "\r", "\x00", "\xff", "\xef\xbb\xbf", "\x1b[", "\\\n", "`", "```", "\n- ",
 		"&a [*a]", "\u2028")
 }

@@ -55,7 +55,10 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 	}
 	program, _ = filepath.Abs(filepath.Join(file, "..", "..", "..", ".tools", "postgres", "bin", program))
 	// PostgreSQL refuses to be root. In a user namespace it is nobody, and can still read what root can.
-	unrooted := map[bool][]string{true: {"unshare", "--map-user=65534", "--map-group=65534"}}[os.Getuid() == 0]
+	var unrooted []string
+	if os.Getuid() == 0 {
+		unrooted = []string{"unshare", "--map-user=65534", "--map-group=65534"}
+	}
 	argv := slices.Concat(s.within, unrooted, []string{program}, args)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = []string{"PATH=/usr/bin:/bin", "PGHOST=" + s.dir, "PGUSER=temper", "PGDATABASE=postgres"}

@@ -39,9 +39,10 @@ func TestEachNamedModelHasAPrice(t *testing.T) {
 }
 
 func TestNoSDKTakesSettingsFromTheProcess(t *testing.T) {
-	for name := range strings.FieldsSeq(
-		`ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN OPENAI_API_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID
-		GOOGLE_API_KEY GEMINI_API_KEY GOOGLE_GENAI_API_VERSION GOOGLE_CLOUD_PROJECT`) {
+	for _, name := range []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID",
+		"GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENAI_API_VERSION", "GOOGLE_CLOUD_PROJECT",
+	} {
 		t.Setenv(name, "from-the-process")
 	}
 	t.Setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")

@@ -124,9 +124,10 @@ func (u *user) send(route, body string, headers ...string) reply {
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	request.Header.Set("Content-Type", map[bool]string{
-		true: "application/json", false: "application/x-www-form-urlencoded",
-	}[strings.HasPrefix(path, "/api")])
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if strings.HasPrefix(path, "/api") {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}

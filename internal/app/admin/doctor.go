@@ -18,7 +18,6 @@ import (
 	"temper/internal/app/report"
 	"temper/internal/app/scope"
 	"temper/internal/git"
-	"temper/internal/lint"
 	"temper/internal/proc"
 	"temper/internal/sandbox"
 	"temper/internal/scan"
@@ -171,8 +170,10 @@ func findInterpreters(u *scope.User, checks []string) []stack.Interpreter {
 
 // lackingProgram returns the first program that a check calls by name and that a task would not have, or "".
 func lackingProgram(u *scope.User, check string, interpreters []stack.Interpreter) string {
-	const builtIn = ": [ cd pushd popd echo printf test true false exit set unset export exec read wait trap umask " +
-		"ulimit shift pwd kill break continue return"
+	builtIn := []string{
+		":", "[", "cd", "pushd", "popd", "echo", "printf", "test", "true", "false", "exit", "set", "unset", "export",
+		"exec", "read", "wait", "trap", "umask", "ulimit", "shift", "pwd", "kill", "break", "continue", "return",
+	}
 	calls, _ := proc.Calls(check)
 	if strings.Contains(check, "PATH=") {
 		return ""
@@ -188,11 +189,11 @@ func lackingProgram(u *scope.User, check string, interpreters []stack.Interprete
 		})
 		switch {
 		// What comes after one of these may be anything that it has defined, or asked about.
-		case lint.Among(program, ". source eval command type which"):
+		case slices.Contains([]string{".", "source", "eval", "command", "type", "which"}, program):
 			return ""
 		case inOverlay:
 		case program == "", strings.Contains(program, "/"), strings.Contains(check, program+"()"),
-			lint.Among(program, builtIn):
+			slices.Contains(builtIn, program):
 		case !u.HasProgram(program):
 			return program
 		}

@@ -20,9 +20,12 @@ func examineGitHubApp(ctx context.Context, u *scope.User, h *Health) {
 	}
 	described, err := describeGitHubApp(ctx, u)
 	if err != nil {
-		// Other programs have an APP_ID too.
-		h.add(name, "", err,
-			map[bool]string{true: "missing", false: "broken"}[u.Env["PRIVATE_KEY_PATH"]+u.Env["WEBHOOK_SECRET"] == ""])
+		status := "broken"
+		if u.Env["PRIVATE_KEY_PATH"]+u.Env["WEBHOOK_SECRET"] == "" {
+			// Other programs have an APP_ID too.
+			status = "missing"
+		}
+		h.add(name, "", err, status)
 		return
 	}
 	lacks := func(what, status string) {
@@ -33,8 +36,11 @@ func examineGitHubApp(ctx context.Context, u *scope.User, h *Health) {
 	before, needed := len(h.Items), github.Permissions()
 	for _, permission := range slices.Sorted(maps.Keys(needed)) {
 		if has := described.Permissions[permission]; has != needed[permission] && has != "write" {
-			lacks("the permission "+permission+": "+needed[permission],
-				map[bool]string{true: "missing", false: "broken"}[permission == "actions_variables"])
+			status := "broken"
+			if permission == "actions_variables" {
+				status = "missing"
+			}
+			lacks("the permission "+permission+": "+needed[permission], status)
 		}
 	}
 	for _, event := range github.Events() {

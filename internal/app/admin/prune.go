@@ -106,8 +106,11 @@ func Prune(ctx context.Context, u *scope.User, asked PruneOptions) (Pruned, erro
 		if err != nil {
 			return p.Pruned, err
 		}
-	} else if p.project = u.Checkout.ID(); p.project == "" {
-		return p.Pruned, nil
+	} else {
+		p.project = u.Checkout.ID()
+		if p.project == "" {
+			return p.Pruned, nil
+		}
 	}
 	// These go first: retiring a task writes to it, which makes it young again.
 	p.Logs, err = u.Store.PruneLogs(ctx, p.project, p.old, asked.DryRun)
@@ -121,7 +124,10 @@ func Prune(ctx context.Context, u *scope.User, asked PruneOptions) (Pruned, erro
 		errs = append(errs, p.pruneOrphan(ctx, orphan))
 	}
 	if p.project == "" {
-		since := map[bool]time.Time{true: now.Add(-min(age, worktreeLife)), false: time.Now()}[asked.Routine]
+		since := time.Now()
+		if asked.Routine {
+			since = now.Add(-min(age, worktreeLife))
+		}
 		swept, err := workspace.Sweep(ctx, u.Paths.State, since, asked.DryRun)
 		p.Worktrees, errs = append([]string{}, task.Union(p.Worktrees, swept)...), append(errs, err)
 	}

@@ -169,8 +169,11 @@ func InstallModule(ctx context.Context, u *scope.User, name, version string, glo
 	if err != nil {
 		return m, err
 	}
-	return writeModule(u, map[bool]string{true: downloads(u), false: projectModules(u)}[global], m.Name,
-		map[string]string{m.Name + ".dops": text}, global)
+	dir := projectModules(u)
+	if global {
+		dir = downloads(u)
+	}
+	return writeModule(u, dir, m.Name, map[string]string{m.Name + ".dops": text}, global)
 }
 
 // PublishModule uploads a valid module to the Hub.

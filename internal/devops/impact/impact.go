@@ -113,14 +113,21 @@ var (
 	// stateful matches the types of resource that hold data or keys, which are gone with them.
 	stateful = lazy.Regexp(
 		`(?i)^(?:PersistentVolume(?:Claim)?|Namespace|StatefulSet|CustomResourceDefinition|volume)$|` +
-			`_(?:db_instance|(?:rds|rds_global|docdb|neptune|redshift|elasticache|memorydb|msk|database)_cluster|replication_group|database(?:_instance)?|dynamodb_table|bucket|` +
-			`volume|disk|file_system|kms_key|crypto_key|key_vault|secretsmanager_secret|secret_manager_secret|storage_(?:account|container|share)|resource_group|user_pool|` +
-			`(?:sql|mysql|postgresql)(?:_flexible)?_server|cosmosdb_account|bigquery_(?:dataset|table)|(?:spanner|bigtable|redis|filestore)_instance|` +
-			`(?:opensearch|elasticsearch)_domain|backup_vault|ecr_repository|kinesis_stream|volume_claim(?:_v1)?|namespace(?:_v1)?)$|^google_project$`)
+			`_(?:db_instance|(?:rds|rds_global|docdb|neptune|redshift|elasticache|memorydb|msk|database)_cluster|` +
+			`replication_group|database(?:_instance)?|dynamodb_table|bucket|` +
+			`volume|disk|file_system|kms_key|crypto_key|key_vault|secretsmanager_secret|` +
+			`secret_manager_secret|storage_(?:account|container|share)|resource_group|user_pool|` +
+			`(?:sql|mysql|postgresql)(?:_flexible)?_server|cosmosdb_account|` +
+			`bigquery_(?:dataset|table)|(?:spanner|bigtable|redis|filestore)_instance|` +
+			`(?:opensearch|elasticsearch)_domain|backup_vault|ecr_repository|kinesis_stream|` +
+			`volume_claim(?:_v1)?|namespace(?:_v1)?)$|^google_project$`)
 	guarding = lazy.Regexp(
-		`(?i)_iam_|security_group|security_rule|network_acl|firewall|role_assignment|bucket_(?:policy|acl)|public_access_block|^(?:(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Secret)$`)
+		`(?i)_iam_|security_group|security_rule|network_acl|firewall|role_assignment|bucket_(?:policy|acl)|` +
+			`public_access_block|^(?:(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Secret)$`)
 	exposing = lazy.Regexp(
-		`publicly_accessible"?\s*[=:].*true\s*$|(?:deletion_protection|encrypted|prevent_destroy)"?\s*[=:].*false\s*$|(?:force_destroy|skip_final_snapshot)"?\s*[=:].*true\s*$|replicas:\s*0\s*$`)
+		`publicly_accessible"?\s*[=:].*true\s*$|(?:deletion_protection|encrypted|` +
+			`prevent_destroy)"?\s*[=:].*false\s*$|(?:force_destroy|` +
+			`skip_final_snapshot)"?\s*[=:].*true\s*$|replicas:\s*0\s*$`)
 )
 
 // mayExpose spares most lines the slow patterns: each setting that those match has one of these words.

@@ -14,30 +14,43 @@ import (
 	"temper/internal/lint/yml"
 )
 
-const (
-	sharedKeywords = `name any_errors_fatal become become_exe become_flags become_method become_user check_mode ` +
-		`collections connection debugger diff
-		environment ignore_errors ignore_unreachable module_defaults no_log port remote_user run_once tags ` +
-		`throttle timeout vars `
-	blockKeywords = sharedKeywords + "delegate_facts delegate_to notify when "
-	taskKeywords  = blockKeywords +
-		"args async async_val changed_when delay failed_when listen loop loop_control loop_with poll " +
-		"register retries until"
-	playKeywords = sharedKeywords +
-		`hosts fact_path force_handlers gather_facts gather_subset gather_timeout handlers max_fail_percentage order
-		post_tasks pre_tasks roles serial strategy tasks user validate_argspec vars_files vars_prompt`
+func sharedKeywords() []string {
+	return []string{
+		"name", "any_errors_fatal", "become", "become_exe", "become_flags", "become_method", "become_user",
+		"check_mode", "collections", "connection", "debugger", "diff", "environment", "ignore_errors",
+		"ignore_unreachable", "module_defaults", "no_log", "port", "remote_user", "run_once", "tags", "throttle",
+		"timeout", "vars",
+	}
+}
 
-	// builtIn holds the modules of ansible.builtin. It also redirects to those that once were its own.
-	builtIn = `add_host apt apt_key apt_repository assemble assert async_status blockinfile command copy cron ` +
-		`deb822_repository debconf debug dnf dnf5
-		dpkg_selections expect fail fetch file find gather_facts get_url getent git group group_by hostname ` +
-		`import_playbook import_role import_tasks
-		include_role include_tasks include_vars iptables known_hosts lineinfile meta mount_facts package ` +
-		`package_facts pause ping pip raw reboot
-		replace rpm_key script service service_facts set_fact set_stats setup shell slurp stat subversion systemd ` +
-		`systemd_service sysvinit tempfile
-		template unarchive uri user validate_argument_spec wait_for wait_for_connection yum yum_repository`
-)
+func blockKeywords() []string {
+	return append(sharedKeywords(), "delegate_facts", "delegate_to", "notify", "when")
+}
+
+func taskKeywords() []string {
+	return append(blockKeywords(), "args", "async", "async_val", "changed_when", "delay", "failed_when", "listen",
+		"loop", "loop_control", "loop_with", "poll", "register", "retries", "until")
+}
+
+func playKeywords() []string {
+	return append(sharedKeywords(), "hosts", "fact_path", "force_handlers", "gather_facts", "gather_subset",
+		"gather_timeout", "handlers", "max_fail_percentage", "order", "post_tasks", "pre_tasks", "roles", "serial",
+		"strategy", "tasks", "user", "validate_argspec", "vars_files", "vars_prompt")
+}
+
+// builtIn returns the modules of ansible.builtin. It also redirects to those that once were its own.
+func builtIn() []string {
+	return []string{
+		"add_host", "apt", "apt_key", "apt_repository", "assemble", "assert", "async_status", "blockinfile", "command",
+		"copy", "cron", "deb822_repository", "debconf", "debug", "dnf", "dnf5", "dpkg_selections", "expect", "fail",
+		"fetch", "file", "find", "gather_facts", "get_url", "getent", "git", "group", "group_by", "hostname",
+		"import_playbook", "import_role", "import_tasks", "include_role", "include_tasks", "include_vars", "iptables",
+		"known_hosts", "lineinfile", "meta", "mount_facts", "package", "package_facts", "pause", "ping", "pip", "raw",
+		"reboot", "replace", "rpm_key", "script", "service", "service_facts", "set_fact", "set_stats", "setup", "shell",
+		"slurp", "stat", "subversion", "systemd", "systemd_service", "sysvinit", "tempfile", "template", "unarchive",
+		"uri", "user", "validate_argument_spec", "wait_for", "wait_for_connection", "yum", "yum_repository",
+	}
+}
 
 var (
 	playLine = lazy.Regexp(`(?m)^(-|\s)\s{1,3}(hosts:|(ansible\.builtin\.)?import_playbook:|(pre_|post_)?tasks:\s*$)`)
@@ -79,7 +92,7 @@ func isPlaybook(f *lint.File) bool {
 
 func isTaskFile(f *lint.File) bool {
 	dir := path.Dir(f.Path)
-	return lint.Among(path.Base(dir), "tasks handlers") && !playLine().MatchString(f.Text) &&
+	return slices.Contains([]string{"tasks", "handlers"}, path.Base(dir)) && !playLine().MatchString(f.Text) &&
 		(path.Base(path.Join(dir, "../..")) == "roles" || strings.Contains(f.Text, "ansible.") ||
 			f.Exists(path.Join(dir, "../meta/main.yml")) || f.Exists(path.Join(dir, "../defaults/main.yml")))
 }
@@ -104,11 +117,11 @@ func check(f *lint.File) {
 	}
 }
 
-func checkKeywords(f *lint.File, n *yml.Node, what, keywords string) {
+func checkKeywords(f *lint.File, n *yml.Node, what string, keywords []string) {
 	for _, pair := range n.Pairs {
-		if !lint.Among(pair.Key, keywords) {
+		if !slices.Contains(keywords, pair.Key) {
 			f.Error(pair.Line, "unknown-field", fmt.Sprintf("%s has no keyword %q", what, pair.Key),
-				f.Suggest(pair.Key, strings.FieldsSeq(keywords), "remove it, or check its indentation"))
+				f.Suggest(pair.Key, slices.Values(keywords), "remove it, or check its indentation"))
 		}
 	}
 }
@@ -125,7 +138,7 @@ func checkVariables(f *lint.File, n *yml.Node) {
 
 func checkPlay(f *lint.File, play *yml.Node) {
 	schema().Check(f, play, "Play", "a play")
-	checkKeywords(f, play, "a play", playKeywords)
+	checkKeywords(f, play, "a play", playKeywords())
 	shape.Require(f, play, "a play", "hosts")
 	checkVariables(f, play)
 	for _, section := range []string{"pre_tasks", "tasks", "post_tasks", "handlers"} {
@@ -165,7 +178,7 @@ func checkTasks(f *lint.File, tasks *yml.Node) {
 			checkAction(f, task)
 			continue
 		}
-		checkKeywords(f, task, "a block", blockKeywords+"block rescue always")
+		checkKeywords(f, task, "a block", append(blockKeywords(), "block", "rescue", "always"))
 		for _, section := range []string{"block", "rescue", "always"} {
 			checkTasks(f, task.Get(section))
 		}
@@ -173,8 +186,9 @@ func checkTasks(f *lint.File, tasks *yml.Node) {
 }
 
 func checkAction(f *lint.File, task *yml.Node) {
+	keywords := taskKeywords()
 	actions := slices.DeleteFunc(slices.Clone(task.Pairs), func(p yml.Pair) bool {
-		return lint.Among(p.Key, taskKeywords) || strings.HasPrefix(p.Key, "with_")
+		return slices.Contains(keywords, p.Key) || strings.HasPrefix(p.Key, "with_")
 	})
 	if len(actions) == 0 {
 		shape.Missing(f, task, "a task", "a module")
@@ -182,18 +196,19 @@ func checkAction(f *lint.File, task *yml.Node) {
 	}
 	action := actions[0]
 	short, qualified := strings.CutPrefix(action.Key, "ansible.builtin.")
-	switch hint := f.Suggest(short, strings.FieldsSeq(builtIn), ""); {
+	redirected := []string{"at", "acl", "npm", "gem", "ufw", "apk", "zfs", "xml", "mail", "make", "mount"}
+	switch hint := f.Suggest(short, slices.Values(builtIn()), ""); {
 	case len(actions) > 1:
 		f.Error(actions[1].Line, "conflict",
 			fmt.Sprintf("a task runs one module, but %q and %q are both taken for one", action.Key, actions[1].Key),
-			f.Suggest(actions[1].Key, strings.FieldsSeq(taskKeywords), "indent a module's arguments under it"))
+			f.Suggest(actions[1].Key, slices.Values(keywords), "indent a module's arguments under it"))
 	case short == "include":
 		f.Error(action.Line, "removed", "include was removed in ansible-core 2.16", "use include_tasks or import_tasks")
 	case action.Value.Is(yml.List):
 		f.Error(action.Line, "wrong-type", "the arguments of "+action.Key+" must be a mapping, not a list",
 			"remove the dashes")
-	case lint.Among(short, builtIn) || hint == "":
-	case qualified && !lint.Among(short, "at acl npm gem ufw apk zfs xml mail make mount"):
+	case slices.Contains(builtIn(), short) || hint == "":
+	case qualified && !slices.Contains(redirected, short):
 		f.Error(action.Line, "undefined", fmt.Sprintf("ansible.builtin has no module %q", short), hint)
 	case len(short) > len("mount"):
 		f.Warn(action.Line, "undefined", fmt.Sprintf("%q is not one of Ansible's own modules", short), hint)

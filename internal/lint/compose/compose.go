@@ -38,12 +38,12 @@ func Format() lint.Format {
 		Name: "docker-compose",
 		Named: func(name string) bool {
 			return strings.Contains(name, "compose") && fileName().MatchString(path.Base(name)) &&
-				!lint.Among(path.Base(path.Dir(name)), "tasks templates handlers")
+				!slices.Contains([]string{"tasks", "templates", "handlers"}, path.Base(path.Dir(name)))
 		},
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
 			return yml.HasKey(f.Text, "services") &&
-				!yml.HasKey(f.Text, "apiVersion stages pipeline steps parameters") &&
+				!yml.HasKey(f.Text, "apiVersion", "stages", "pipeline", "steps", "parameters") &&
 				strings.Contains(f.Tail(), "compose") && serviceLine().MatchString(f.Text) && !yml.IsTemplate(f.Text)
 		},
 		Check: check,
@@ -57,7 +57,8 @@ func isOpaque(n *yml.Node) bool {
 
 // isWhole reports whether the file is one that Compose reads by itself. Any other may be laid over that one.
 func isWhole(f *lint.File) bool {
-	return lint.Among(strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path)), "compose docker-compose") &&
+	return slices.Contains([]string{"compose", "docker-compose"},
+		strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))) &&
 		!listsSeveral(f, "devcontainer.json")
 }
 

@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,7 +64,7 @@ func checkHealth(f *lint.File, n *yml.Node) {
 	for _, field := range []string{"interval", "timeout", "start_period", "start_interval"} {
 		checkDuration(f, n.Get(field))
 	}
-	if test := n.List("test"); len(test) > 0 && !lint.Among(test[0].Value, "CMD CMD-SHELL NONE") {
+	if test := n.List("test"); len(test) > 0 && !slices.Contains([]string{"CMD", "CMD-SHELL", "NONE"}, test[0].Value) {
 		shape.Invalid(f, test[0], "a way to run a test", "start the list with CMD, CMD-SHELL or NONE")
 	}
 }

@@ -22,7 +22,8 @@ var (
 	fileName = lazy.Regexp(`^(Dockerfile|Containerfile)([.-].+)?$|\.[dD]ockerfile$|^dockerfile$`)
 	// otherKind matches the templates, documents and code that are named after a Dockerfile.
 	otherKind = lazy.Regexp(
-		`\.(dockerignore|j2|jinja2?|tm?pl|template|erb|in|m4|md|txt|json|ya?ml|go|py|rb|[jt]s|sh|html|svg|png|patch|bak|orig|snap|vim|gz)$`)
+		`\.(dockerignore|j2|jinja2?|tm?pl|template|erb|in|m4|md|txt|json|ya?ml|go|py|` +
+			`rb|[jt]s|sh|html|svg|png|patch|bak|orig|snap|vim|gz)$`)
 	image = lazy.Regexp(
 		`^([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@\w+:[0-9a-fA-F]{32,})?$`)
 	port   = lazy.Regexp(`^(.*:)?(\d+)(-\d+)?(/(?i:tcp|udp|sctp)?)?$`)

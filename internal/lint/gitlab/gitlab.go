@@ -74,7 +74,7 @@ func check(f *lint.File) {
 	if len(documents) > 1 && documents[0].Get("spec") != nil {
 		documents = documents[1:]
 	}
-	isTop := lint.Among(path.Base(f.Path), ".gitlab-ci.yml .gitlab-ci.yaml")
+	isTop := slices.Contains([]string{".gitlab-ci.yml", ".gitlab-ci.yaml"}, path.Base(f.Path))
 	if len(documents) == 0 {
 		if ok && isTop {
 			shape.Missing(f, nil, "a pipeline", "a job")
@@ -95,10 +95,14 @@ func check(f *lint.File) {
 	for i, stage := range stages {
 		p.stages[stage] = i
 	}
+	globals := []string{
+		"stages", "variables", "include", "default", "workflow", "image", "services", "cache", "before_script",
+		"after_script",
+	}
 	var jobs []string
 	for _, pair := range root.Pairs {
-		if !strings.HasPrefix(pair.Key, ".") && !lint.Among(pair.Key,
-			"stages variables include default workflow image services cache before_script after_script") {
+		if !strings.HasPrefix(pair.Key, ".") &&
+			!slices.Contains(globals, pair.Key) {
 			jobs = append(jobs, pair.Key)
 			p.checkJob(pair.Key, pair.Value)
 		}

@@ -176,7 +176,9 @@ func (w *walk) include(at parse.Node, name string, withRoot bool) {
 func (w *walk) field(field *parse.FieldNode) {
 	keys := field.Ident
 	if keys[0] != "Values" {
-		if objects := strings.Fields("Values Release Chart Files Capabilities Template Subcharts"); len(keys) > 1 &&
+		if objects := []string{
+			"Values", "Release", "Chart", "Files", "Capabilities", "Template", "Subcharts",
+		}; len(keys) > 1 &&
 			!slices.Contains(objects, keys[0]) {
 			w.report(field, field.String()+" is in none of Helm's objects",
 				w.file.Suggest(keys[0], slices.Values(objects), "start it with .Values"))

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"temper/internal/lint"
 )
 
 // signature lists the parameters of the calls that every Jenkins has. ! marks one that is required, #
@@ -98,7 +96,9 @@ func (c checker) checkCall(s statement, prefix string) {
 		}
 		for _, name := range names[:required] {
 			if s.named(name).value == nil &&
-				!slices.ContainsFunc(named, func(arg argument) bool { return lint.Among(arg.name, "compare glob") }) {
+				!slices.ContainsFunc(named, func(arg argument) bool {
+					return slices.Contains([]string{"compare", "glob"}, arg.name)
+				}) {
 				c.Error(s.line, "arguments", s.name+" needs its parameter "+name, "add "+name)
 			}
 		}
@@ -109,18 +109,21 @@ func (c checker) checkType(s statement, parameter string, arg argument) {
 	name := strings.TrimRight(parameter, "!#?")
 	value, isText := arg.literal()
 	want := ""
+	units := []string{"NANOSECONDS", "MICROSECONDS", "MILLISECONDS", "SECONDS", "MINUTES", "HOURS", "DAYS"}
 	switch {
 	case strings.HasSuffix(parameter, "#") && (arg.isBool() || isText && strings.Trim(value, "0123456789") != ""):
 		want = "a number"
 	case strings.HasSuffix(parameter, "?") &&
-		isText && !lint.Among(strings.ToLower(value), "true false") && value != "":
+		isText && !slices.Contains([]string{"true", "false"}, strings.ToLower(value)) && value != "":
 		want = "true or false"
 	case name == "unit" &&
-		isText && !lint.Among(value, "NANOSECONDS MICROSECONDS MILLISECONDS SECONDS MINUTES HOURS DAYS"):
+		isText && !slices.Contains(units, value):
 		want = "SECONDS, MINUTES, HOURS or DAYS"
-	case name == "comparator" && isText && !lint.Among(strings.ToUpper(value), "GLOB REGEXP EQUALS"):
+	case name == "comparator" &&
+		isText && !slices.Contains([]string{"GLOB", "REGEXP", "EQUALS"}, strings.ToUpper(value)):
 		want = "GLOB, REGEXP or EQUALS"
-	case (strings.HasSuffix(name, "Str") || lint.Among(name, "pattern spec")) && (arg.is(number) || arg.isBool()):
+	case (strings.HasSuffix(name, "Str") || slices.Contains([]string{"pattern", "spec"}, name)) &&
+		(arg.is(number) || arg.isBool()):
 		want = "text in quotes"
 	}
 	if want != "" {

@@ -6,37 +6,45 @@ import (
 	"strings"
 
 	"temper/internal/lazy"
-	"temper/internal/lint"
 )
 
 var identifier = lazy.Regexp(`^[\pL_][\pL\d_]*$`)
 
 func (c checker) checkAgent(agent statement) {
 	if agent.body == nil {
-		if arg := agent.named(""); arg.name != "" || !arg.is(word) || !lint.Among(arg.value[0].value, "any none") {
+		if arg := agent.named(""); arg.name != "" ||
+			!arg.is(word) || !slices.Contains([]string{"any", "none"}, arg.value[0].value) {
 			c.Error(agent.line, "invalid-value", "agent takes any, none or a block",
 				"write agent any, or agent { label 'linux' }")
 		}
 		return
 	}
-	const container = "label args registryUrl registryCredentialsId reuseNode customWorkspace " +
-		"containerPerStageRoot retries "
+	container := []string{
+		"label", "args", "registryUrl", "registryCredentialsId", "reuseNode", "customWorkspace",
+		"containerPerStageRoot", "retries",
+	}
 	for i, s := range c.requireStatements(agent) {
 		if i > 0 {
 			c.Error(s.line, "conflict", "an agent has only one type", "put settings within the type's own block")
 		}
-		if !c.checkCallTo(s, "agent", "label node docker dockerfile dockerContainer kubernetes ecs any none") {
+		if !c.checkCallTo(s, "agent", "label", "node", "docker", "dockerfile", "dockerContainer", "kubernetes", "ecs",
+			"any", "none") {
 			continue
 		}
-		settings, known := map[string][2]string{
-			"label": {"label customWorkspace retries", "label"}, "node": {"label customWorkspace retries", "label"},
-			"docker":     {container + "image alwaysPull", "image"},
-			"dockerfile": {container + "filename dir additionalBuildArgs", ""},
-		}[s.name]
+		var allowed, required []string
+		switch s.name {
+		case "label", "node":
+			allowed, required = []string{"label", "customWorkspace", "retries"}, []string{"label"}
+		case "docker":
+			allowed, required = append(container, "image", "alwaysPull"), []string{"image"}
+		case "dockerfile":
+			allowed = append(container, "filename", "dir", "additionalBuildArgs")
+		}
 		switch {
-		case known && s.body != nil:
-			c.checkSections(s, settings[0], settings[1])
-		case known && len(s.args) == 0 && s.name != "dockerfile":
+		case allowed == nil:
+		case s.body != nil:
+			c.checkSections(s, allowed, required...)
+		case len(s.args) == 0 && s.name != "dockerfile":
 			c.Error(s.line, "missing-field", s.name+" needs a value", "give one in quotes")
 		}
 		for _, setting := range statements(s.body) {
@@ -60,9 +68,9 @@ func (c checker) checkEnvironment(environment statement) {
 		c.once(seen, s, t[0].value)
 		value := t[2:]
 		isVariable := !slices.ContainsFunc(value, func(t token) bool { return t.kind != word && !t.is(symbol, ".") }) &&
-			!lint.Among(value[0].value, "true false null")
+			!slices.Contains([]string{"true", "false", "null"}, value[0].value)
 		if isVariable || hasBareDollar(value) || slices.ContainsFunc(value[1:], func(t token) bool {
-			return t.kind == symbol && !lint.Among(t.value, "+ . ?.")
+			return t.kind == symbol && !slices.Contains([]string{"+", ".", "?."}, t.value)
 		}) {
 			c.Error(s.line, "invalid-value", "the value of "+t[0].value+" must be text or a call",
 				`put it in quotes, as in "${…}"`)
@@ -75,33 +83,38 @@ func hasBareDollar(tokens []token) bool {
 }
 
 func (c checker) checkTools(tools statement) {
-	const known = "maven jdk gradle ant git jgit jgitapache nodejs go dockerTool terraform msbuild dotnetsdk groovy " +
-		"allure sbt ansible cmake jfrog snyk"
+	known := []string{
+		"maven", "jdk", "gradle", "ant", "git", "jgit", "jgitapache", "nodejs", "go", "dockerTool", "terraform",
+		"msbuild", "dotnetsdk", "groovy", "allure", "sbt", "ansible", "cmake", "jfrog", "snyk",
+	}
 	for _, s := range c.requireStatements(tools) {
 		if s.name == "" || len(s.args) != 1 || s.body != nil {
 			c.Error(s.line, "syntax", "a tool is a type and the name of its installation", "write it like maven 'M3'")
-		} else if !lint.Among(s.name, known) {
+		} else if !slices.Contains(known, s.name) {
 			c.Warn(s.line, "unknown-field", fmt.Sprintf("the tool %q needs a plugin", s.name),
-				c.Suggest(s.name, strings.FieldsSeq(known), "check that Jenkins has it"))
+				c.Suggest(s.name, slices.Values(known), "check that Jenkins has it"))
 		}
 	}
 }
 
 // checkDeclarations checks options, parameters and triggers.
 func (c checker) checkDeclarations(parent statement) {
-	const (
-		parameters = "string text booleanParam choice password"
-		triggers   = "cron pollSCM upstream"
-		jobOptions = "buildDiscarder disableConcurrentBuilds disableResume overrideIndexTriggers " +
-			"parallelsAlwaysFailFast preserveStashes quietPeriod skipStagesAfterUnstable"
-		steps = "echo sh bat script node stage parallel properties withEnv tool pipelineTriggers parameters"
-	)
-	misplaced := map[string]string{
-		"options": parameters + " " + triggers, "parameters": jobOptions + " " + triggers,
-		"triggers": jobOptions + " " + parameters,
+	parameters := []string{"string", "text", "booleanParam", "choice", "password"}
+	triggers := []string{"cron", "pollSCM", "upstream"}
+	jobOptions := []string{
+		"buildDiscarder", "disableConcurrentBuilds", "disableResume", "overrideIndexTriggers",
+		"parallelsAlwaysFailFast", "preserveStashes", "quietPeriod", "skipStagesAfterUnstable",
+	}
+	steps := []string{
+		"echo", "sh", "bat", "script", "node", "stage", "parallel", "properties", "withEnv", "tool", "pipelineTriggers",
+		"parameters",
+	}
+	misplaced := map[string][]string{
+		"options": slices.Concat(parameters, triggers), "parameters": slices.Concat(jobOptions, triggers),
+		"triggers": slices.Concat(jobOptions, parameters),
 	}[parent.name]
 	if c.inStage && parent.name == "options" {
-		misplaced += " " + jobOptions
+		misplaced = append(misplaced, jobOptions...)
 	}
 	seen := map[string]bool{}
 	for _, s := range c.requireStatements(parent) {
@@ -109,7 +122,7 @@ func (c checker) checkDeclarations(parent statement) {
 		case s.name == "" || s.isBare() || s.body != nil:
 			c.Error(s.line, "syntax", parent.name+" takes only calls, with no block",
 				"write it like name(key: 'value')")
-		case lint.Among(s.name, misplaced+" "+steps):
+		case slices.Contains(misplaced, s.name), slices.Contains(steps, s.name):
 			c.Error(s.line, "misplaced", s.name+" does not belong in these "+parent.name, "move it to its own section")
 		default:
 			c.checkCall(s, "")
@@ -122,7 +135,7 @@ func (c checker) checkDeclarations(parent statement) {
 
 func (c checker) checkWhen(when statement) {
 	conditions := slices.DeleteFunc(c.requireStatements(when), func(s statement) bool {
-		return lint.Among(s.name, "beforeAgent beforeInput beforeOptions")
+		return slices.Contains([]string{"beforeAgent", "beforeInput", "beforeOptions"}, s.name)
 	})
 	if len(conditions) == 0 && len(statements(when.body)) > 0 {
 		c.Error(when.line, "missing-field", when.name+" has no condition", "add one, or remove it")
@@ -131,10 +144,9 @@ func (c checker) checkWhen(when statement) {
 	}
 	for _, s := range conditions {
 		switch {
-		case !c.checkCallTo(s, when.name,
-			"branch buildingTag changelog changeset changeRequest environment equals expression tag not allOf anyOf "+
-				"triggeredBy isRestartedRun"):
-		case lint.Among(s.name, "not allOf anyOf"):
+		case !c.checkCallTo(s, when.name, "branch", "buildingTag", "changelog", "changeset", "changeRequest",
+			"environment", "equals", "expression", "tag", "not", "allOf", "anyOf", "triggeredBy", "isRestartedRun"):
+		case slices.Contains([]string{"not", "allOf", "anyOf"}, s.name):
 			c.checkWhen(s)
 			if len(s.args) > 0 {
 				c.Error(s.line, "arguments", s.name+" takes no arguments", "put the conditions in its block")
@@ -157,12 +169,14 @@ func (c checker) checkSteps(steps []statement, isStage bool) {
 			c.Error(s.line, "syntax", "this is Groovy, and not a step", "put it within script { … }")
 		case s.name == "script":
 			c.needBlock(s)
-		case lint.Among(s.name, "stage properties"), s.name == "parallel" && (!isStage || len(steps) > 1):
+		case slices.Contains([]string{"stage", "properties"}, s.name),
+			s.name == "parallel" && (!isStage || len(steps) > 1):
 			c.Error(s.line, "misplaced", s.name+" cannot be a step here",
 				"use its section, or put it within script { … }")
 		case s.name == "parallel":
 			c.checkBranches(s)
-		case s.body != nil && lint.Among(s.name, "steps post when environment agent stages"):
+		case s.body != nil &&
+			slices.Contains([]string{"steps", "post", "when", "environment", "agent", "stages"}, s.name):
 			c.Error(s.line, "misplaced", s.name+" is a section, and not a step", "move it out of steps")
 		default:
 			c.checkCall(s, "")

@@ -1,6 +1,7 @@
 package jenkins
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -82,7 +83,7 @@ func (l *lexer) tokens(opener string) []token {
 			t.kind, t.value = group, l.take(1)
 			t.inner = l.tokens(t.value)
 		case c == ')' || c == ']' || c == '}':
-			if closer := l.take(1); !lint.Among(opener+closer, "() [] {}") {
+			if closer := l.take(1); !slices.Contains([]string{"()", "[]", "{}"}, opener+closer) {
 				l.fail(t.line, "unexpected "+closer, "check that the brackets before it match")
 			}
 			return all
@@ -90,10 +91,13 @@ func (l *lexer) tokens(opener string) []token {
 			t.kind, t.value = l.text()
 		default:
 			t.value = l.takeWhile(isWordRune)
-			if t.value == "" {
+			switch {
+			case t.value == "":
 				t.value = l.operator()
-			} else if t.kind = word; c >= '0' && c <= '9' {
+			case c >= '0' && c <= '9':
 				t.kind = number
+			default:
+				t.kind = word
 			}
 		}
 		all = append(all, t)
@@ -140,7 +144,8 @@ func endsValue(tokens []token) bool {
 	}
 	last := tokens[len(tokens)-1]
 	return last.kind != symbol && last.kind != newline &&
-		(last.kind != word || !lint.Among(last.value, "return case in")) || last.value == "++" || last.value == "--"
+		(last.kind != word || !slices.Contains([]string{"return", "case", "in"}, last.value)) ||
+		last.value == "++" || last.value == "--"
 }
 
 func (l *lexer) text() (kind, string) {

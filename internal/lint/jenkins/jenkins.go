@@ -45,8 +45,9 @@ func check(f *lint.File) {
 		case s.name == "pipeline" && !s.isBare():
 			c.once(seen, s, "pipeline")
 			if c.needBlock(s) {
-				c.checkSections(s, "agent stages environment options parameters triggers tools libraries post",
-					"agent stages")
+				c.checkSections(s, []string{
+					"agent", "stages", "environment", "options", "parameters", "triggers", "tools", "libraries", "post",
+				}, "agent", "stages")
 			}
 		case s.name != "":
 			c.checkNotWithin(s)
@@ -90,24 +91,24 @@ func (c checker) requireStatements(s statement) []statement {
 }
 
 // checkCallTo reports a statement that is not a call to one of the names.
-func (c checker) checkCallTo(s statement, parent, names string) bool {
-	if !lint.Among(s.name, names) {
+func (c checker) checkCallTo(s statement, parent string, names ...string) bool {
+	if !slices.Contains(names, s.name) {
 		c.Error(s.line, "unknown-field", fmt.Sprintf("%s cannot hold %q", parent, s.tokens[0].value),
-			c.Suggest(s.tokens[0].value, strings.FieldsSeq(names), "it takes "+shape.Either(strings.Fields(names))))
+			c.Suggest(s.tokens[0].value, slices.Values(names), "it takes "+shape.Either(names)))
 	}
-	return lint.Among(s.name, names)
+	return slices.Contains(names, s.name)
 }
 
 // checkSections checks a block that takes each of some sections at most once, and returns those that it has.
-func (c checker) checkSections(parent statement, allowed, required string) map[string]bool {
+func (c checker) checkSections(parent statement, allowed []string, required ...string) map[string]bool {
 	seen := map[string]bool{}
 	for _, s := range statements(parent.body) {
-		if c.checkCallTo(s, parent.name, allowed) {
+		if c.checkCallTo(s, parent.name, allowed...) {
 			c.once(seen, s, s.name)
 			c.checkSection(s)
 		}
 	}
-	for name := range strings.FieldsSeq(required) {
+	for _, name := range required {
 		if !seen[name] {
 			c.Error(parent.line, "missing-field", parent.name+" needs "+name, "add "+name)
 		}
@@ -149,7 +150,8 @@ func (c checker) checkSection(s statement) {
 		c.checkWhen(s)
 	case "input":
 		if c.needBlock(s) {
-			c.checkSections(s, "message id ok cancel submitter submitterParameter parameters", "message")
+			c.checkSections(s,
+				[]string{"message", "id", "ok", "cancel", "submitter", "submitterParameter", "parameters"}, "message")
 		}
 	case "failFast":
 		if !s.named("").isBool() {
@@ -159,7 +161,7 @@ func (c checker) checkSection(s statement) {
 }
 
 func (c checker) checkStages(parent statement) {
-	const bodies = "steps stages parallel matrix"
+	bodies := []string{"steps", "stages", "parallel", "matrix"}
 	c.inStage = true
 	names := map[string]bool{}
 	for _, s := range c.requireStatements(parent) {
@@ -174,11 +176,12 @@ func (c checker) checkStages(parent statement) {
 		if !c.needBlock(s) {
 			continue
 		}
-		has := c.checkSections(s, bodies+" agent environment options tools when input post failFast", "")
-		if given := slices.DeleteFunc(strings.Fields(bodies), func(name string) bool {
+		has := c.checkSections(s,
+			append(bodies, "agent", "environment", "options", "tools", "when", "input", "post", "failFast"))
+		if given := slices.DeleteFunc(slices.Clone(bodies), func(name string) bool {
 			return !has[name]
 		}); len(given) != 1 {
-			c.Error(s.line, "conflict", "a stage needs exactly one of "+shape.Either(strings.Fields(bodies)),
+			c.Error(s.line, "conflict", "a stage needs exactly one of "+shape.Either(bodies),
 				"put its steps in steps { … }")
 		}
 		if (has["parallel"] || has["matrix"]) && (has["agent"] || has["tools"]) {
@@ -191,8 +194,8 @@ func (c checker) checkStages(parent statement) {
 func (c checker) checkPost(post statement) {
 	seen := map[string]bool{}
 	for _, s := range c.requireStatements(post) {
-		if c.checkCallTo(s, "post",
-			"always changed fixed regression aborted failure success unstable unsuccessful notBuilt cleanup") {
+		if c.checkCallTo(s, "post", "always", "changed", "fixed", "regression", "aborted", "failure", "success",
+			"unstable", "unsuccessful", "notBuilt", "cleanup") {
 			c.once(seen, s, s.name)
 			c.checkSteps(c.requireStatements(s), false)
 		}
@@ -203,7 +206,9 @@ func (c checker) checkMatrix(matrix statement) {
 	if !c.needBlock(matrix) {
 		return
 	}
-	c.checkSections(matrix, "axes excludes stages agent environment options tools when input post", "axes stages")
+	c.checkSections(matrix, []string{
+		"axes", "excludes", "stages", "agent", "environment", "options", "tools", "when", "input", "post",
+	}, "axes", "stages")
 	for _, s := range statements(matrix.body) {
 		switch s.name {
 		case "axes":
@@ -211,20 +216,20 @@ func (c checker) checkMatrix(matrix statement) {
 		case "excludes":
 			for _, exclude := range c.requireStatements(s) {
 				if c.checkCallTo(exclude, s.name, "exclude") {
-					c.checkAxes(exclude, "values notValues")
+					c.checkAxes(exclude, "values", "notValues")
 				}
 			}
 		}
 	}
 }
 
-func (c checker) checkAxes(parent statement, lists string) {
+func (c checker) checkAxes(parent statement, lists ...string) {
 	names := map[string]bool{}
 	for _, axis := range c.requireStatements(parent) {
 		if !c.checkCallTo(axis, parent.name, "axis") || !c.needBlock(axis) {
 			continue
 		}
-		if has := c.checkSections(axis, "name "+lists, "name"); has["values"] == has["notValues"] {
+		if has := c.checkSections(axis, append([]string{"name"}, lists...), "name"); has["values"] == has["notValues"] {
 			c.Error(axis.line, "missing-field", "an axis needs one list of values", "add values 'a', 'b'")
 		}
 		for _, s := range statements(axis.body) {

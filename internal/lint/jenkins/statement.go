@@ -2,8 +2,6 @@ package jenkins
 
 import (
 	"slices"
-
-	"temper/internal/lint"
 )
 
 // A statement is a line of Groovy. If it is a plain call, as in name(args) { body }, it has a name.
@@ -47,18 +45,20 @@ func continuesOnNextLine(current, next []token) bool {
 		return false
 	}
 	last := current[len(current)-1]
-	return last.kind == symbol && !lint.Among(last.value, "++ -- *") ||
+	return last.kind == symbol && !slices.Contains([]string{"++", "--", "*"}, last.value) ||
 		next[0].kind == newline && !last.is(group, "{") || next[0].is(group, "{") ||
-		next[0].kind == symbol && lint.Among(next[0].value, ". ?. ? ?: : && || ,")
+		next[0].kind == symbol && slices.Contains([]string{".", "?.", "?", "?:", ":", "&&", "||", ","}, next[0].value)
 }
 
 func parseStatement(tokens []token) statement {
-	const keywords = "def if else for while try catch finally switch return throw import package new assert final " +
-		"static class void"
+	keywords := []string{
+		"def", "if", "else", "for", "while", "try", "catch", "finally", "switch", "return", "throw", "import",
+		"package", "new", "assert", "final", "static", "class", "void",
+	}
 	s := statement{tokens: tokens, line: tokens[0].line}
 	first, rest := tokens[0], tokens[1:]
-	if first.kind != word || lint.Among(first.value, keywords) ||
-		len(rest) > 0 && rest[0].kind == symbol && !lint.Among(rest[0].value, "! - ~") {
+	if first.kind != word || slices.Contains(keywords, first.value) ||
+		len(rest) > 0 && rest[0].kind == symbol && !slices.Contains([]string{"!", "-", "~"}, rest[0].value) {
 		return s
 	}
 	if last := len(rest) - 1; last >= 0 &&
@@ -110,7 +110,9 @@ func (a argument) literal() (string, bool) {
 	return a.value[0].value, true
 }
 
-func (a argument) isBool() bool { return a.is(word) && lint.Among(a.value[0].value, "true false") }
+func (a argument) isBool() bool {
+	return a.is(word) && slices.Contains([]string{"true", "false"}, a.value[0].value)
+}
 
 // isBare reports whether the statement is one word, which calls nothing.
 func (s statement) isBare() bool { return len(s.tokens) == 1 }

@@ -42,7 +42,8 @@ var kinds = sync.OnceValue(func() map[string][]string {
 var (
 	hasVersion = lazy.Regexp(`(?m)^["']?apiVersion["']?:[ \t]*["']?(\S+/v\d|v1\b|apps\b)`)
 	hasKind    = lazy.Regexp(
-		`(?m)^kind:[ \t]*(Deployment|StatefulSet|DaemonSet|Service|Pod|ConfigMap|Secret|Ingress|Job|CronJob|Namespace)\s*$`)
+		`(?m)^kind:[ \t]*` +
+			`(Deployment|StatefulSet|DaemonSet|Service|Pod|ConfigMap|Secret|Ingress|Job|CronJob|Namespace)\s*$`)
 	placeholder = lazy.Regexp(
 		`\$[{(A-Z]|^\$|\{\{|[#%]\{|<%|__[A-Za-z][\w.-]*__|<[A-Za-z][\w .-]*>|%[A-Z][A-Z0-9_]+%|@[A-Za-z][\w.]*@`)
 	unstable = lazy.Regexp(`^v\d(alpha|beta)\d$`)
@@ -55,11 +56,12 @@ func Format() lint.Format {
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
 			// One of the three keys may be missing or wrong, and that is to be reported.
-			versioned := yml.HasKey(f.Text, "apiVersion") && yml.HasKey(f.Text, "kind metadata spec") &&
-				(lint.Among(path.Dir(f.Tail()), "k8s kubernetes manifests") ||
-					hasVersion().MatchString(f.Text) && yml.HasKey(f.Text, "kind metadata"))
+			versioned := yml.HasKey(f.Text, "apiVersion") && yml.HasKey(f.Text, "kind", "metadata", "spec") &&
+				(slices.Contains([]string{"k8s", "kubernetes", "manifests"}, path.Dir(f.Tail())) ||
+					hasVersion().MatchString(f.Text) && yml.HasKey(f.Text, "kind", "metadata"))
 			return (versioned || yml.HasKey(f.Text, "kind") &&
-				yml.HasKey(f.Text, "apiVersion metadata") && hasKind().MatchString(f.Text)) && !yml.IsTemplate(f.Text)
+				yml.HasKey(f.Text, "apiVersion", "metadata") && hasKind().MatchString(f.Text)) &&
+				!yml.IsTemplate(f.Text)
 		},
 		Check: Check,
 	}
@@ -101,7 +103,7 @@ func checkObject(f *lint.File, n *yml.Node) {
 	case schema().Defines(version + ":" + kind):
 		schema().Check(f, n, version+":"+kind, kind)
 		checkName(f, n, kind)
-	case version == "v1" && lint.Among(kind, "Config Binding Template Status"):
+	case version == "v1" && slices.Contains([]string{"Config", "Binding", "Template", "Status"}, kind):
 		// A kubeconfig, and others that are no stored objects.
 	default:
 		checkUnknown(f, n, version, kind)
@@ -142,33 +144,47 @@ func checkUnknown(f *lint.File, n *yml.Node, version, kind string) {
 
 // removed returns the release that stopped serving an API version, or "".
 func removed(version, kind string) string {
-	for _, gone := range []struct{ release, versions, kinds string }{
-		{"1.16", "extensions/v1beta1", "Deployment DaemonSet ReplicaSet NetworkPolicy PodSecurityPolicy"},
-		{"1.16", "apps/v1beta1 apps/v1beta2", ""},
-		{"1.21", "batch/v2alpha1", ""},
-		{"1.22", "extensions/v1beta1 networking.k8s.io/v1beta1", "Ingress IngressClass"},
+	for _, gone := range []struct {
+		release         string
+		versions, kinds []string
+	}{
 		{
-			"1.22",
-			"rbac.authorization.k8s.io/v1beta1 rbac.authorization.k8s.io/v1alpha1 apiextensions.k8s.io/v1beta1 " +
-				"apiregistration.k8s.io/v1beta1", "",
+			"1.16", []string{"extensions/v1beta1"},
+			[]string{"Deployment", "DaemonSet", "ReplicaSet", "NetworkPolicy", "PodSecurityPolicy"},
 		},
-		{"1.22", "admissionregistration.k8s.io/v1beta1", "MutatingWebhookConfiguration ValidatingWebhookConfiguration"},
+		{"1.16", []string{"apps/v1beta1", "apps/v1beta2"}, nil},
+		{"1.21", []string{"batch/v2alpha1"}, nil},
+		{"1.22", []string{"extensions/v1beta1", "networking.k8s.io/v1beta1"}, []string{"Ingress", "IngressClass"}},
 		{
-			"1.22", "certificates.k8s.io/v1beta1 coordination.k8s.io/v1beta1 scheduling.k8s.io/v1beta1",
-			"CertificateSigningRequest Lease PriorityClass",
+			"1.22", []string{
+				"rbac.authorization.k8s.io/v1beta1", "rbac.authorization.k8s.io/v1alpha1",
+				"apiextensions.k8s.io/v1beta1", "apiregistration.k8s.io/v1beta1",
+			}, nil,
 		},
-		{"1.22", "storage.k8s.io/v1beta1", "CSIDriver CSINode StorageClass VolumeAttachment"},
 		{
-			"1.25",
-			"batch/v1beta1 policy/v1beta1 autoscaling/v2beta1 discovery.k8s.io/v1beta1 events.k8s.io/v1beta1 " +
-				"node.k8s.io/v1beta1", "",
+			"1.22", []string{"admissionregistration.k8s.io/v1beta1"},
+			[]string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"},
 		},
-		{"1.26", "autoscaling/v2beta2 flowcontrol.apiserver.k8s.io/v1beta1", ""},
-		{"1.27", "storage.k8s.io/v1beta1", "CSIStorageCapacity"},
-		{"1.29", "flowcontrol.apiserver.k8s.io/v1beta2", ""},
-		{"1.32", "flowcontrol.apiserver.k8s.io/v1beta3", ""},
+		{
+			"1.22", []string{"certificates.k8s.io/v1beta1", "coordination.k8s.io/v1beta1", "scheduling.k8s.io/v1beta1"},
+			[]string{"CertificateSigningRequest", "Lease", "PriorityClass"},
+		},
+		{
+			"1.22", []string{"storage.k8s.io/v1beta1"},
+			[]string{"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"},
+		},
+		{
+			"1.25", []string{
+				"batch/v1beta1", "policy/v1beta1", "autoscaling/v2beta1", "discovery.k8s.io/v1beta1",
+				"events.k8s.io/v1beta1", "node.k8s.io/v1beta1",
+			}, nil,
+		},
+		{"1.26", []string{"autoscaling/v2beta2", "flowcontrol.apiserver.k8s.io/v1beta1"}, nil},
+		{"1.27", []string{"storage.k8s.io/v1beta1"}, []string{"CSIStorageCapacity"}},
+		{"1.29", []string{"flowcontrol.apiserver.k8s.io/v1beta2"}, nil},
+		{"1.32", []string{"flowcontrol.apiserver.k8s.io/v1beta3"}, nil},
 	} {
-		if lint.Among(version, gone.versions) && (gone.kinds == "" || lint.Among(kind, gone.kinds)) {
+		if slices.Contains(gone.versions, version) && (gone.kinds == nil || slices.Contains(gone.kinds, kind)) {
 			return gone.release
 		}
 	}

@@ -46,7 +46,8 @@ func readKustomization(f *lint.File, dir string) kustomization {
 			}
 		}
 		k.changes = k.changes || root != nil &&
-			(lint.Among(path.Base(dir), "base bases") || lint.Among(path.Base(path.Dir(dir)), "base bases") ||
+			(slices.Contains([]string{"base", "bases"}, path.Base(dir)) ||
+				slices.Contains([]string{"base", "bases"}, path.Base(path.Dir(dir))) ||
 				f.Exists(path.Join(dir, "../overlays")) ||
 				root.Given("patches patchesStrategicMerge patchesJson6902 transformers components replacements") != nil)
 	}
@@ -85,7 +86,7 @@ func (k kustomization) label(object *yml.Node) {
 	switch kind := object.Text("kind"); {
 	case kind == "ReplicationController":
 		selector = selector[:2]
-	case !lint.Among(kind, "Deployment StatefulSet DaemonSet ReplicaSet"):
+	case !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, kind):
 		return
 	}
 	put := func(labels []yml.Pair, keys ...string) {

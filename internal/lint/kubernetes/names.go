@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"temper/internal/lazy"
@@ -21,15 +22,17 @@ const longestLabel = 63
 
 func checkName(f *lint.File, object *yml.Node, kind string) {
 	name := object.Get("metadata", "name")
+	freelyNamed := []string{
+		"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "CertificateSigningRequest", "ClusterTrustBundle",
+		"IPAddress", "CSIDriver", "Event", "PodDisruptionBudget",
+	}
 	switch {
 	case !object.Has("metadata", "name"):
 		if !object.Has("metadata", "generateName") && !strings.HasSuffix(kind, "Review") {
 			shape.Missing(f, object, kind, "metadata.name")
 		}
-	case lint.Among(kind,
-		"Role ClusterRole RoleBinding ClusterRoleBinding CertificateSigningRequest ClusterTrustBundle IPAddress "+
-			"CSIDriver Event PodDisruptionBudget"):
-	case lint.Among(kind, "Service Namespace StatefulSet"):
+	case slices.Contains(freelyNamed, kind):
+	case slices.Contains([]string{"Service", "Namespace", "StatefulSet"}, kind):
 		checkDNS(f, name, longestLabel, false)
 	case kind == "CronJob":
 		checkDNS(f, name, 52, true)

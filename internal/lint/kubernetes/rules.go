@@ -21,9 +21,9 @@ func rules() map[string]shape.Rule {
 		"meta.ObjectMeta":    checkMetadata,
 		"meta.LabelSelector": func(f *lint.File, n *yml.Node) { checkLabels(f, n.Get("matchLabels")) },
 		"meta.LabelSelectorRequirement": func(f *lint.File, n *yml.Node) {
-			if operator := n.Text("operator"); lint.Among(operator, "In NotIn") {
+			if operator := n.Text("operator"); slices.Contains([]string{"In", "NotIn"}, operator) {
 				shape.Require(f, n, "the operator "+operator, "values")
-			} else if operator != "" && !lint.Among(operator, "Exists DoesNotExist") {
+			} else if operator != "" && !slices.Contains([]string{"Exists", "DoesNotExist"}, operator) {
 				shape.Invalid(f, n.Get("operator"), "an operator", "use In, NotIn, Exists or DoesNotExist")
 			}
 		},
@@ -102,7 +102,7 @@ func checkWorkload(f *lint.File, n *yml.Node) {
 		shape.Missing(f, selector, "selector", "matchLabels")
 	}
 	pod := n.Get("template", "spec")
-	if policy := pod.Text("restartPolicy"); lint.Among(policy, "Never OnFailure") {
+	if policy := pod.Text("restartPolicy"); slices.Contains([]string{"Never", "OnFailure"}, policy) {
 		shape.Invalid(f, pod.Get("restartPolicy"), "allowed in this workload", "use Always, or make it a Job")
 	}
 	if n.Text("strategy", "type") == "Recreate" && n.Has("strategy", "rollingUpdate") {

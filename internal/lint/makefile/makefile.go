@@ -4,6 +4,7 @@ package makefile
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"temper/internal/lazy"
@@ -24,7 +25,8 @@ func Format() lint.Format {
 	return lint.Format{
 		Name: "makefile",
 		Named: func(name string) bool {
-			return lint.Among(path.Base(name), "Makefile makefile GNUmakefile") || strings.HasSuffix(name, ".mk")
+			return slices.Contains([]string{"Makefile", "makefile", "GNUmakefile"}, path.Base(name)) ||
+				strings.HasSuffix(name, ".mk")
 		},
 		Check: check,
 	}
@@ -89,6 +91,9 @@ func (r *reader) read(line string) {
 	indented := strings.HasPrefix(line, "\t")
 	outline, text, closed := outlineOf(line, !indented || !r.inRule)
 	word, rest := firstWord(text)
+	directives := []string{
+		"include", "-include", "sinclude", "export", "unexport", "override", "undefine", "vpath", "load", "-load",
+	}
 	switch {
 	case len(r.defines) > 0:
 		if word == "endef" && !indented {
@@ -103,9 +108,9 @@ func (r *reader) read(line string) {
 		r.assign(outline, text, closed)
 	case definition().MatchString(outline):
 		r.defines, r.inRule = append(r.defines, r.line), false
-	case lint.Among(word, "ifeq ifneq ifdef ifndef else endif"):
+	case slices.Contains([]string{"ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"}, word):
 		r.conditional(word, rest)
-	case lint.Among(word, "include -include sinclude export unexport override undefine vpath load -load"):
+	case slices.Contains(directives, word):
 		r.inRule = false
 	case indented:
 		r.fail("a recipe starts before any target", "put it under a rule, or indent it with spaces")
@@ -232,8 +237,11 @@ func (r *reader) rule(outline string) {
 	if len(r.conditionals) > 0 || strings.Contains(left, "%") {
 		return
 	}
+	colons := ":"
+	if double {
+		colons = "::"
+	}
 	for target := range strings.FieldsSeq(left) {
-		colons := map[bool]string{false: ":", true: "::"}[double]
 		if earlier := r.colons[target]; earlier != "" && earlier != colons {
 			r.fail(target+" has both : and :: rules", "use one kind")
 		}

@@ -23,14 +23,18 @@ var (
 	directives = sync.OnceValue(func() map[string][]lint.Usage { return lint.Usages(table) })
 	luaToken   = lazy.Regexp(`[{}]|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|(--)?\[\[(?s:.*?)\]\]|--.*`)
 	ownLine    = lazy.Regexp(
-		`(?m)^\s*((proxy_pass|fastcgi_pass|server_name|listen|worker_processes|try_files)\s+[^=\s].*;|location\s+[/=~^@].*\{)`)
+		`(?m)^\s*((proxy_pass|fastcgi_pass|server_name|listen|` +
+			`worker_processes|try_files)\s+[^=\s].*;|location\s+[/=~^@].*\{)`)
 	// placeholder matches what envsubst or sed fills in. nginx's own variables are in lower case.
 	placeholder = lazy.Regexp(`(?m)^[^#\n]*(\$\{?[A-Z][A-Z0-9_]+\b|__[A-Z][A-Z0-9_]*__)`)
 	// otherModule matches the directives of well-known modules that are not in the table.
 	otherModule = lazy.Regexp(
-		`lua|^(brotli|zstd|more_|modsecurity|js_|perl|geoip|passenger_|pagespeed|vhost_traffic|fancyindex|echo|set_|rtmp|otel_|opentracing|` +
-			`quic_|http3_|auth_(jwt|ldap|pam|gss)|oidc_|acme_|health_check|status_zone|zone_sync|keyval|sticky|api$|match$|state$|ntlm|queue|least_time|mgmt|` +
-			`subs_filter|upload_|dav_|nchan_|push_stream|app_protect|ssl_preread|check|fair$|cookie_flag|security_headers)|_cache_purge$`)
+		`lua|^(brotli|zstd|more_|modsecurity|js_|perl|geoip|passenger_|pagespeed|` +
+			`vhost_traffic|fancyindex|echo|set_|rtmp|otel_|opentracing|` +
+			`quic_|http3_|auth_(jwt|ldap|pam|gss)|oidc_|acme_|health_check|status_zone|zone_sync|` +
+			`keyval|sticky|api$|match$|state$|ntlm|queue|least_time|mgmt|` +
+			`subs_filter|upload_|dav_|nchan_|push_stream|app_protect|ssl_preread|` +
+			`check|fair$|cookie_flag|security_headers)|_cache_purge$`)
 	size = lazy.Regexp(`^\d+[kKmMgG]?$|\$`)
 	span = lazy.Regexp(`^(\d+(ms|[smhdwMy])? ?)+$|\$`)
 )
@@ -115,7 +119,7 @@ func within(context, name string) string {
 	switch {
 	case name == "if" || context == "stream" && (name == "server" || name == "upstream"):
 		return context + "-" + name
-	case lint.Among(name, "http events stream server location upstream limit_except"):
+	case slices.Contains([]string{"http", "events", "stream", "server", "location", "upstream", "limit_except"}, name):
 		return name
 	default:
 		return ""
@@ -141,7 +145,7 @@ func (c checker) checkBlock(block []directive, context string) {
 			if inner := within(context, d.name); inner != "" && d.isBlock {
 				c.checkBlock(d.block, inner)
 				c.checkProxyPath(d)
-			} else if lint.Among(d.name, "map geo split_clients charset_map") {
+			} else if slices.Contains([]string{"map", "geo", "split_clients", "charset_map"}, d.name) {
 				c.checkPairs(d)
 			}
 		}
@@ -156,7 +160,8 @@ func (c checker) checkBlock(block []directive, context string) {
 func (c checker) checkPairs(table directive) {
 	for _, row := range table.block {
 		if row.isBlock || len(row.args) != 1 &&
-			(len(row.args) > 0 || !lint.Among(row.name, "hostnames volatile ranges proxy_recursive")) {
+			(len(row.args) > 0 ||
+				!slices.Contains([]string{"hostnames", "volatile", "ranges", "proxy_recursive"}, row.name)) {
 			c.Error(row.line, "arguments", "each line of "+table.name+" must be a key and a value",
 				"end each with a semicolon, and quote one that has spaces or braces")
 		}
@@ -165,14 +170,16 @@ func (c checker) checkPairs(table directive) {
 
 // uniqueKey returns what a block may hold only once, or "".
 func uniqueKey(d directive, usage lint.Usage) string {
+	givenOnce := []string{
+		"http", "events", "root", "alias", "proxy_pass", "fastcgi_pass", "try_files", "client_max_body_size",
+		"keepalive_timeout", "worker_processes", "pid", "user",
+	}
 	switch {
 	case d.name == "location" && !strings.HasPrefix(d.args[0], "~") && !strings.HasPrefix(d.args[0], "@"),
 		d.name == "upstream":
 		return d.name + " " + strings.Join(d.args, " ")
 	case usage.Takes == "flag",
-		lint.Among(d.name,
-			"http events root alias proxy_pass fastcgi_pass try_files client_max_body_size keepalive_timeout "+
-				"worker_processes pid user"):
+		slices.Contains(givenOnce, d.name):
 		return d.name
 	default:
 		return ""
@@ -219,7 +226,8 @@ func (c checker) checkArguments(d directive, takes string) bool {
 	case !fits:
 		c.Error(d.line, "arguments", fmt.Sprintf("the number of arguments to %s must be %s, not %d", d.name, wanted,
 			len(d.args)), "quote an argument that has spaces")
-	case counts == "flag" && !lint.Among(strings.ToLower(d.args[0]), "on off") && !strings.Contains(d.args[0], "$"):
+	case counts == "flag" &&
+		!slices.Contains([]string{"on", "off"}, strings.ToLower(d.args[0])) && !strings.Contains(d.args[0], "$"):
 		c.Error(d.line, "invalid-value", fmt.Sprintf("%s must be on or off, not %q", d.name, d.args[0]),
 			"use on or off")
 	default:
@@ -241,14 +249,18 @@ func (c checker) checkValues(d directive, context string) {
 			(port < 1 || port > 65535) {
 			invalid(first, "use a port up to 65535")
 		}
+		options := []string{
+			"default", "default_server", "ssl", "http2", "quic", "proxy_protocol", "deferred", "bind", "reuseport",
+			"udp", "multipath",
+		}
 		for _, option := range d.args[1:] {
-			if !strings.ContainsAny(option, "=$") && !lint.Among(option,
-				"default default_server ssl http2 quic proxy_protocol deferred bind reuseport udp multipath") {
+			if !strings.ContainsAny(option, "=$") &&
+				!slices.Contains(options, option) {
 				invalid(option, "check its spelling, and that the line ends in a semicolon")
 				break
 			}
 		}
-	case d.name == "location" && len(d.args) == 2 && !lint.Among(first, "= ~ ~* ^~"):
+	case d.name == "location" && len(d.args) == 2 && !slices.Contains([]string{"=", "~", "~*", "^~"}, first):
 		invalid(first, "use =, ~, ~* or ^~")
 	case d.name == "if" &&
 		(!strings.HasPrefix(first, "(") || !strings.HasSuffix(d.args[len(d.args)-1], ")") ||
@@ -261,7 +273,7 @@ func (c checker) checkValues(d directive, context string) {
 		invalid(first, "write it like 10m")
 	case strings.HasSuffix(d.name, "_timeout") && !span().MatchString(first):
 		invalid(first, "write it like 60s")
-	case d.lastLine > d.line && lint.Among(d.name, "server_name index") && slices.ContainsFunc(d.args,
+	case d.lastLine > d.line && slices.Contains([]string{"server_name", "index"}, d.name) && slices.ContainsFunc(d.args,
 		func(arg string) bool { return strings.Contains(arg, "_") && directives()[arg] != nil || arg == "root" }):
 		c.Warn(d.line, "syntax", d.name+" takes in the next line as well", "end it with a semicolon")
 	}

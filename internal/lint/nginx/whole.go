@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"temper/internal/lint"
 )
 
 // all yields the directives of a block, however deep.
@@ -33,7 +31,7 @@ func (c checker) checkWhole(top []directive) {
 	}
 	for d := range all(top) {
 		switch zone := zoneOf(d); {
-		case lint.Among(d.name, "limit_req limit_conn") && zone != "" && !zones[d.name+" "+zone]:
+		case slices.Contains([]string{"limit_req", "limit_conn"}, d.name) && zone != "" && !zones[d.name+" "+zone]:
 			c.Error(d.line, "undefined", fmt.Sprintf("there is no zone %q", zone), "define it with "+d.name+"_zone")
 		case d.name == "listen" &&
 			slices.Contains(d.args, "ssl") && !given["ssl_certificate"] && !given["ssl_reject_handshake"] && !c.open:
@@ -56,7 +54,7 @@ func zoneOf(d directive) string {
 
 // checkProxyPath reports a proxy_pass with a path in a block that has no prefix for the path to replace.
 func (c checker) checkProxyPath(block directive) {
-	if !lint.Among(block.name, "if limit_except") &&
+	if !slices.Contains([]string{"if", "limit_except"}, block.name) &&
 		(block.name != "location" || strings.IndexAny(block.args[0], "~@") != 0) {
 		return
 	}

@@ -37,7 +37,8 @@ var (
 	ansibleError = lazy.Regexp(
 		`(?s)(?:\[ERROR\]:|ERROR!) (?P<message>.*?)(?:\n\n|\nOrigin: (?P<file>\S+?):(?P<line>\d+)|$)`)
 	helmError = lazy.Regexp(
-		`(?m)^\[ERROR\] (?P<message>(?:.*?(?P<file>templates/[^\s:"]+|Chart\.yaml|values\.yaml)(?::(?P<line>\d+))?)?.*(?:\n\s.*)*)`)
+		`(?m)^\[ERROR\] (?P<message>(?:.*?(?P<file>templates/[^\s:"]+|` +
+			`Chart\.yaml|values\.yaml)(?::(?P<line>\d+))?)?.*(?:\n\s.*)*)`)
 	nginxError    = lazy.Regexp(`(?m)\[emerg\] (?:\d+#\d+: )?(?P<message>.*?)(?: in (?P<file>\S+):(?P<line>\d+))?$`)
 	promtoolError = lazy.Regexp(`(?s)FAILED:\s*(?P<message>(?:.*?(?:line |ya?ml: )(?P<line>\d+):)?.*)`)
 	kubectlError  = lazy.Regexp(`(?m)^error: (?P<message>.*)`)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"temper/internal/lazy"
@@ -104,7 +105,7 @@ func chartOf(file string) string {
 }
 
 func playbook(file string) string {
-	if lint.Among(path.Base(path.Dir(file)), "tasks handlers") {
+	if slices.Contains([]string{"tasks", "handlers"}, path.Base(path.Dir(file))) {
 		return ""
 	}
 	return file

@@ -1,6 +1,7 @@
 package prometheus
 
 import (
+	"slices"
 	"strings"
 
 	"temper/internal/lint"
@@ -26,13 +27,14 @@ func checkProxy(f *lint.File, n *yml.Node) {
 }
 
 func checkHeaders(f *lint.File, headers *yml.Node) {
-	const reserved = `authorization host content-encoding content-length content-type user-agent connection ` +
-		`keep-alive proxy-authenticate
-		proxy-authorization www-authenticate accept-encoding x-prometheus-remote-write-version ` +
-		`x-prometheus-remote-read-version
-		x-amz-date x-amz-security-token x-amz-content-sha256`
+	reserved := []string{
+		"authorization", "host", "content-encoding", "content-length", "content-type", "user-agent", "connection",
+		"keep-alive", "proxy-authenticate", "proxy-authorization", "www-authenticate", "accept-encoding",
+		"x-prometheus-remote-write-version", "x-prometheus-remote-read-version", "x-amz-date", "x-amz-security-token",
+		"x-amz-content-sha256",
+	}
 	for _, pair := range headers.Entries() {
-		if lint.Among(strings.ToLower(pair.Key), reserved) {
+		if slices.Contains(reserved, strings.ToLower(pair.Key)) {
 			f.Error(pair.Line, "invalid-value", "the header "+pair.Key+" is reserved",
 				"remove it; credentials go in authorization or basic_auth")
 		}

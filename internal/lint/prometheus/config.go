@@ -16,8 +16,6 @@ import (
 	"temper/internal/lint/yml"
 )
 
-const escapings = "allow-utf-8 underscores dots values"
-
 var (
 	filePattern = lazy.Regexp(`^[^*]*(\*[^/]*)?$`)
 	legacyLabel = lazy.Regexp(`^(?:(?:[a-zA-Z_]|\$(?:\{\w+\}|\w+))+\w*)+$`)
@@ -30,16 +28,16 @@ func checkConfig(f *lint.File, n *yml.Node) {
 	for _, pattern := range slices.Concat(n.List("rule_files"), n.List("scrape_config_files")) {
 		shape.Matching(filePattern, "a valid path", "use * in the file's name alone")(f, pattern)
 	}
-	noEmpty(f, n, "remote_write remote_read")
-	noEmpty(f, n.Get("alerting"), "")
+	noEmpty(f, n, "remote_write", "remote_read")
+	noEmpty(f, n.Get("alerting"))
 	shape.Unique(f, n.List("scrape_configs"), "a job", "job_name")
 	shape.Unique(f, n.List("remote_write"), "a remote_write", "name")
 	shape.Unique(f, n.List("remote_read"), "a remote_read", "name")
-	oneOf(f, n.Get("runtime"), "log_level", "debug info warn error")
+	oneOf(f, n.Get("runtime"), "log_level", "debug", "info", "warn", "error")
 	scheme := global.Text("metric_name_validation_scheme")
 	if scheme == "legacy" {
-		oneOf(f, n.Get("otlp"), "translation_strategy",
-			"UnderscoreEscapingWithSuffixes UnderscoreEscapingWithoutSuffixes")
+		oneOf(f, n.Get("otlp"), "translation_strategy", "UnderscoreEscapingWithSuffixes",
+			"UnderscoreEscapingWithoutSuffixes")
 		checkLegacy(f, global)
 		for _, pair := range global.Entries("external_labels") {
 			checkLegacyLabel(f, pair.Line, pair.Key)
@@ -69,11 +67,11 @@ func checkScraping(f *lint.File, n *yml.Node, interval model.Duration) {
 		shape.Require(f, n, "scraping", "scrape_protocols")
 	}
 	shape.Unique(f, n.List("scrape_protocols"), "a protocol")
-	oneOf(f, n, "metric_name_escaping_scheme", escapings)
+	oneOf(f, n, "metric_name_escaping_scheme", "allow-utf-8", "underscores", "dots", "values")
 }
 
 func checkLegacy(f *lint.File, job *yml.Node) {
-	oneOf(f, job, "metric_name_escaping_scheme", strings.TrimPrefix(escapings, "allow-utf-8"))
+	oneOf(f, job, "metric_name_escaping_scheme", "underscores", "dots", "values")
 	for _, relabel := range slices.Concat(job.List("relabel_configs"), job.List("metric_relabel_configs")) {
 		field := "target_label"
 		if strings.EqualFold(relabel.Text("action"), "labelmap") {
@@ -107,7 +105,7 @@ func checkLabels(f *lint.File, n *yml.Node) {
 // checkTargets checks what jobs and Alertmanagers share.
 func checkTargets(f *lint.File, n *yml.Node) {
 	checkClient(f, n)
-	noEmpty(f, n, "")
+	noEmpty(f, n)
 	if len(n.List("relabel_configs")) > 0 {
 		return
 	}
@@ -121,13 +119,16 @@ func checkTargets(f *lint.File, n *yml.Node) {
 }
 
 func checkRelabel(f *lint.File, n *yml.Node) {
-	const actions = "replace keep drop keepequal dropequal hashmod labelmap labeldrop labelkeep lowercase uppercase"
-	action := strings.ToLower(cmp.Or(n.Text("action"), "replace"))
-	if !lint.Among(action, actions) || n.Get("action") != nil && !n.Has("action") {
-		shape.Invalid(f, n.Get("action"), "a relabel action",
-			f.Suggest(action, strings.FieldsSeq(actions), "use "+shape.Either(strings.Fields(actions))))
+	actions := []string{
+		"replace", "keep", "drop", "keepequal", "dropequal", "hashmod", "labelmap", "labeldrop", "labelkeep",
+		"lowercase", "uppercase",
 	}
-	if lint.Among(action, "replace hashmod lowercase uppercase keepequal dropequal") {
+	action := strings.ToLower(cmp.Or(n.Text("action"), "replace"))
+	if !slices.Contains(actions, action) || n.Get("action") != nil && !n.Has("action") {
+		shape.Invalid(f, n.Get("action"), "a relabel action",
+			f.Suggest(action, slices.Values(actions), "use "+shape.Either(actions)))
+	}
+	if slices.Contains([]string{"replace", "hashmod", "lowercase", "uppercase", "keepequal", "dropequal"}, action) {
 		shape.Require(f, n, "the action "+action, "target_label")
 	}
 	if modulus, _ := n.Number("modulus"); action == "hashmod" && modulus == 0 {
@@ -165,9 +166,9 @@ func checkRelabel(f *lint.File, n *yml.Node) {
 func checkRemote(f *lint.File, n *yml.Node) {
 	shape.Require(f, n, "a remote endpoint", "url")
 	checkClient(f, n)
-	noEmpty(f, n, "")
+	noEmpty(f, n)
 	checkHeaders(f, n.Get("headers"))
-	oneOf(f, n, "protobuf_message", "prometheus.WriteRequest io.prometheus.write.v2.Request")
+	oneOf(f, n, "protobuf_message", "prometheus.WriteRequest", "io.prometheus.write.v2.Request")
 }
 
 func checkQueue(f *lint.File, n *yml.Node) {
@@ -183,8 +184,8 @@ func checkQueue(f *lint.File, n *yml.Node) {
 }
 
 func checkOTLP(f *lint.File, n *yml.Node) {
-	oneOf(f, n, "translation_strategy",
-		"UnderscoreEscapingWithSuffixes UnderscoreEscapingWithoutSuffixes NoUTF8EscapingWithSuffixes NoTranslation")
+	oneOf(f, n, "translation_strategy", "UnderscoreEscapingWithSuffixes", "UnderscoreEscapingWithoutSuffixes",
+		"NoUTF8EscapingWithSuffixes", "NoTranslation")
 	used, unused := "promote_resource_attributes", "ignore_resource_attributes"
 	if n.True("promote_all_resource_attributes") {
 		used, unused = unused, used
@@ -211,5 +212,5 @@ func checkTracing(f *lint.File, n *yml.Node) {
 
 func checkStorage(f *lint.File, n *yml.Node) {
 	shape.Between(f, n.Get("retention"), "percentage", 0, 100)
-	oneOf(f, n.Get("chunk_encoding"), "floats", "xor xor2")
+	oneOf(f, n.Get("chunk_encoding"), "floats", "xor", "xor2")
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,13 +67,15 @@ func Format() lint.Format {
 		Recognises: func(f *lint.File) bool {
 			name := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
 			// Promtail, vmagent and others share some of these keys.
-			config := yml.HasKey(f.Text, "scrape_configs rule_files scrape_config_files remote_write remote_read") &&
-				!yml.HasKey(f.Text, "clients positions server apiVersion") ||
+			config := yml.HasKey(f.Text, "scrape_configs", "rule_files", "scrape_config_files", "remote_write",
+				"remote_read") &&
+				!yml.HasKey(f.Text, "clients", "positions", "server", "apiVersion") ||
 				name == "prometheus" &&
-					yml.HasKey(f.Text, "global alerting storage otlp tracing runtime job_name static_configs targets")
+					yml.HasKey(f.Text, "global", "alerting", "storage", "otlp", "tracing", "runtime", "job_name",
+						"static_configs", "targets")
 			// Loki's rules look the same, but are in another language.
 			rules := yml.HasKey(f.Text, "groups") &&
-				!yml.HasKey(f.Text, "apiVersion namespace") && !strings.Contains(f.Tail(), "loki") &&
+				!yml.HasKey(f.Text, "apiVersion", "namespace") && !strings.Contains(f.Tail(), "loki") &&
 				(ruleLine().MatchString(f.Text) || strings.Contains(f.Tail(), "prometheus") ||
 					strings.Contains(name, "alert") && strings.Contains(name, "rule"))
 			return (config || rules) && !yml.IsTemplate(f.Text)
@@ -117,17 +120,17 @@ func duration(n *yml.Node, field string, fallback model.Duration) model.Duration
 }
 
 // oneOf reports a field that is set to none of the values.
-func oneOf(f *lint.File, n *yml.Node, field, values string) {
-	if value := n.Text(field); value != "" && !strings.HasPrefix(value, "$") && !lint.Among(value, values) {
-		shape.Invalid(f, n.Get(field), "a valid "+field, "use "+shape.Either(strings.Fields(values)))
+func oneOf(f *lint.File, n *yml.Node, field string, values ...string) {
+	if value := n.Text(field); value != "" && !strings.HasPrefix(value, "$") && !slices.Contains(values, value) {
+		shape.Invalid(f, n.Get(field), "a valid "+field, "use "+shape.Either(values))
 	}
 }
 
 // noEmpty reports empty items in the lists of a mapping whose names end in _configs, and in the others named.
-func noEmpty(f *lint.File, n *yml.Node, others string) {
+func noEmpty(f *lint.File, n *yml.Node, others ...string) {
 	for _, pair := range n.Entries() {
 		for _, item := range pair.Value.Items {
-			if item.Is(yml.Null) && (strings.HasSuffix(pair.Key, "_configs") || lint.Among(pair.Key, others)) {
+			if item.Is(yml.Null) && (strings.HasSuffix(pair.Key, "_configs") || slices.Contains(others, pair.Key)) {
 				f.Error(item.Line, "missing-field", "an item of "+pair.Key+" is empty",
 					"fill it in, or remove its dash")
 			}

@@ -125,7 +125,7 @@ func (u *unit) checkSetting(line int, key, value string) {
 		if slices.Contains(usage.Places, u.section) {
 			if want := expected(key, usage.Takes, value); want != "" && value != "" && !isPlaceholder(value) {
 				u.Error(line, "invalid-value", fmt.Sprintf("%q is not valid for %s", value, key), "give "+want)
-			} else if lint.Among(value, choicesOf(key, usage.Takes)) {
+			} else if choicesOf(key, usage.Takes).allow(value) {
 				u.MarkValid(line)
 			}
 			return

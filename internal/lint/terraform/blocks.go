@@ -6,103 +6,137 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-
-	"temper/internal/lint"
 )
 
 // A layout says what a kind of block holds.
 type layout struct {
 	labels int
 	// attributes end in ! if they are required. With *, a provider or a module decides the rest.
-	attributes string
+	attributes []string
 	// blocks are name=kind where the two differ. With *, a provider decides the rest.
-	blocks string
+	blocks []string
 	// reserved are the attributes and blocks that * leaves out.
-	reserved string
+	reserved []string
 	check    func(checker, *hclsyntax.Block)
 }
 
 func layoutOf(kind string) layout {
-	const conditions = "precondition=condition postcondition=condition"
+	conditions := []string{"precondition=condition", "postcondition=condition"}
 	switch kind {
 	case "file":
 		return layout{
-			blocks: "terraform provider variable locals output module resource data ephemeral moved import removed " +
-				"check action language=open",
+			blocks: []string{
+				"terraform", "provider", "variable", "locals", "output", "module", "resource", "data", "ephemeral",
+				"moved", "import", "removed", "check", "action", "language=open",
+			},
 		}
 	case "terraform":
 		return layout{
-			attributes: "required_version experiments language", check: checker.checkSettings,
-			blocks: "required_providers backend=named cloud=open provider_meta=named encryption=open state_store=named",
+			attributes: []string{"required_version", "experiments", "language"}, check: checker.checkSettings,
+			blocks: []string{
+				"required_providers", "backend=named", "cloud=open", "provider_meta=named", "encryption=open",
+				"state_store=named",
+			},
 		}
 	case "required_providers":
-		return layout{attributes: "*", check: checker.checkRequirements}
+		return layout{attributes: []string{"*"}, check: checker.checkRequirements}
 	case "provider":
-		return layout{1, "*", "*", "count depends_on source lifecycle locals", checker.checkProvider}
+		return layout{
+			labels: 1, attributes: []string{"*"}, blocks: []string{"*"}, reserved: []string{
+				"count", "depends_on", "source", "lifecycle", "locals",
+			}, check: checker.checkProvider,
+		}
 	case "variable":
 		return layout{
-			1, "type default description sensitive nullable ephemeral deprecated const", "validation=condition", "",
-			checker.checkVariable,
+			labels: 1,
+			attributes: []string{
+				"type", "default", "description", "sensitive", "nullable", "ephemeral", "deprecated", "const",
+			}, blocks: []string{"validation=condition"}, check: checker.checkVariable,
 		}
 	case "locals":
-		return layout{attributes: "*"}
+		return layout{attributes: []string{"*"}}
 	case "output":
 		return layout{
-			1, "value! type description sensitive ephemeral deprecated depends_on", "precondition=condition", "",
-			checker.checkOutput,
+			labels:     1,
+			attributes: []string{"value!", "type", "description", "sensitive", "ephemeral", "deprecated", "depends_on"},
+			blocks:     []string{"precondition=condition"}, check: checker.checkOutput,
 		}
 	case "module":
-		return layout{1, "source! *", "lifecycle=switch _=open", "", checker.checkCall}
+		return layout{
+			labels: 1, attributes: []string{"source!", "*"}, blocks: []string{"lifecycle=switch", "_=open"},
+			check: checker.checkCall,
+		}
 	case "resource":
-		return layout{2, "*", "lifecycle provisioner connection=open *", "locals lifecycle", checker.checkResource}
+		return layout{
+			labels: 2, attributes: []string{"*"}, blocks: []string{"lifecycle", "provisioner", "connection=open", "*"},
+			reserved: []string{"locals", "lifecycle"}, check: checker.checkResource,
+		}
 	case "ephemeral":
 		return layout{
-			2, "*", "lifecycle=conditions *", "locals lifecycle provisioner connection", checker.checkResource,
+			labels: 2, attributes: []string{"*"}, blocks: []string{"lifecycle=conditions", "*"},
+			reserved: []string{"locals", "lifecycle", "provisioner", "connection"}, check: checker.checkResource,
 		}
 	case "data":
-		return layout{2, "*", "lifecycle=conditions *", "locals lifecycle", checker.checkResource}
+		return layout{
+			labels: 2, attributes: []string{"*"}, blocks: []string{"lifecycle=conditions", "*"},
+			reserved: []string{"locals", "lifecycle"}, check: checker.checkResource,
+		}
 	case "action":
-		return layout{2, "count for_each provider", "config=open", "", checker.checkResource}
+		return layout{
+			labels: 2, attributes: []string{"count", "for_each", "provider"}, blocks: []string{"config=open"},
+			check: checker.checkResource,
+		}
 	case "lifecycle":
 		return layout{
-			0, "create_before_destroy prevent_destroy ignore_changes replace_triggered_by enabled destroy",
-			conditions + " action_trigger=open", "", checker.checkLifecycle,
+			attributes: []string{
+				"create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by",
+				"enabled", "destroy",
+			}, blocks: append(conditions, "action_trigger=open"), check: checker.checkLifecycle,
 		}
 	case "conditions":
-		return layout{attributes: "enabled", blocks: conditions}
+		return layout{attributes: []string{"enabled"}, blocks: conditions}
 	case "switch":
-		return layout{attributes: "enabled"}
+		return layout{attributes: []string{"enabled"}}
 	case "condition":
-		return layout{attributes: "condition! error_message!", check: checker.checkCondition}
+		return layout{attributes: []string{"condition!", "error_message!"}, check: checker.checkCondition}
 	case "provisioner":
-		return layout{1, "*", "*", "lifecycle", checker.checkProvisioner}
+		return layout{
+			labels: 1, attributes: []string{"*"}, blocks: []string{"*"}, reserved: []string{"lifecycle"},
+			check: checker.checkProvisioner,
+		}
 	case "moved":
-		return layout{attributes: "from! to!", check: checker.checkAddresses}
+		return layout{attributes: []string{"from!", "to!"}, check: checker.checkAddresses}
 	case "removed":
 		return layout{
-			attributes: "from!", blocks: "lifecycle=open provisioner connection=open", check: checker.checkRemoved,
-		}
+			attributes: []string{"from!"}, blocks: []string{"lifecycle=open", "provisioner", "connection=open"},
+			check: checker.checkRemoved}
 	case "import":
-		return layout{attributes: "to! id identity provider for_each", check: checker.checkImport}
+		return layout{attributes: []string{"to!", "id", "identity", "provider", "for_each"}, check: checker.checkImport}
 	case "check":
-		return layout{1, "", "data assert=condition", "", checker.checkCheck}
+		return layout{labels: 1, blocks: []string{"data", "assert=condition"}, check: checker.checkCheck}
 	case "dynamic":
-		return layout{1, "for_each! iterator labels", "content=open", "", func(c checker, b *hclsyntax.Block) {
-			c.needBlock(b, "content")
-		}}
+		return layout{
+			labels: 1, attributes: []string{"for_each!", "iterator", "labels"}, blocks: []string{"content=open"},
+			check: func(c checker, b *hclsyntax.Block) {
+				c.needBlock(b, "content")
+			},
+		}
 	case "named":
-		return layout{labels: 1, attributes: "*", blocks: "*"}
+		return layout{labels: 1, attributes: []string{"*"}, blocks: []string{"*"}}
 	default:
-		return layout{attributes: "*", blocks: "*"}
+		return layout{attributes: []string{"*"}, blocks: []string{"*"}}
 	}
 }
 
 func (c checker) checkBody(body *hclsyntax.Body, kind string, line int) {
 	want := layoutOf(kind)
-	attributes := strings.Fields(strings.ReplaceAll(want.attributes, "!", ""))
+	var attributes []string
+	for _, name := range want.attributes {
+		attributes = append(attributes, strings.TrimSuffix(name, "!"))
+	}
 	kinds := map[string]string{}
 	var blocks []string
-	for entry := range strings.FieldsSeq(want.blocks) {
+	for _, entry := range want.blocks {
 		name, inner, differs := strings.Cut(entry, "=")
 		blocks = append(blocks, name)
 		if !differs {
@@ -111,21 +145,23 @@ func (c checker) checkBody(body *hclsyntax.Body, kind string, line int) {
 		kinds[name] = inner
 	}
 	for name, attribute := range body.Attributes {
-		if !slices.Contains(attributes, name) && !slices.Contains(attributes, "*") || lint.Among(name, want.reserved) {
+		if !slices.Contains(attributes, name) && !slices.Contains(attributes, "*") ||
+			slices.Contains(want.reserved, name) {
 			c.Error(attribute.NameRange.Start.Line, "unknown-field",
 				fmt.Sprintf("the argument %q is not allowed here", name),
 				c.Suggest(name, slices.Values(attributes), "remove it, or move it into the block that it belongs to"))
 		}
 	}
-	for name := range strings.FieldsSeq(want.attributes) {
+	for _, name := range want.attributes {
 		if name, required := strings.CutSuffix(name, "!"); required && body.Attributes[name] == nil && !c.override {
 			c.Error(line, "missing-field", "the block needs the argument "+name, "add "+name)
 		}
 	}
+	givenOnce := []string{"lifecycle", "connection", "backend", "content", "required_providers", "_"}
 	seen := map[string]bool{}
 	for _, block := range body.Blocks {
 		line, inner := block.TypeRange.Start.Line, kinds[block.Type]
-		if inner == "" && kinds["*"] != "" && !lint.Among(block.Type, want.reserved) {
+		if inner == "" && kinds["*"] != "" && !slices.Contains(want.reserved, block.Type) {
 			inner = "*"
 			if block.Type == "dynamic" {
 				inner = "dynamic"
@@ -140,7 +176,7 @@ func (c checker) checkBody(body *hclsyntax.Body, kind string, line int) {
 			c.Error(line, "syntax", fmt.Sprintf("a %s block takes %d labels, not %d", block.Type, layout.labels,
 				len(block.Labels)), `write it like resource "type" "name" {`)
 		case seen[single] &&
-			inner != "*" && lint.Among(single, "lifecycle connection backend content required_providers _"):
+			inner != "*" && slices.Contains(givenOnce, single):
 			c.Error(line, "duplicate", "there is already a "+single+" block", "merge the two")
 		default:
 			c.checkBody(block.Body, inner, line)

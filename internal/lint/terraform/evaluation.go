@@ -14,18 +14,22 @@ import (
 )
 
 // arities lists functions by the number of arguments that they take. Those that take a varying number are left out.
-func arities() []string {
-	return []string{
-		1: `abs abspath alltrue anytrue base64decode base64encode base64gzip base64sha256 base64sha512 basename ceil ` +
-			`chomp cidrnetmask compact csvdecode
-			dirname distinct file filebase64 fileexists filemd5 filesha256 flatten floor jsondecode jsonencode keys ` +
-			`length lower md5 one pathexpand reverse
-			sha1 sha256 sha512 signum sort strrev sum title tobool tolist tomap tonumber toset tostring transpose ` +
-			`trimspace upper urlencode values yamldecode yamlencode`,
-		2: `chunklist cidrhost contains element endswith fileset formatdate indent index log parseint pow regex ` +
-			`regexall split startswith strcontains
-			templatefile timeadd timecmp trim trimprefix trimsuffix zipmap`,
-		3: "cidrsubnet matchkeys replace slice substr",
+func arities() [][]string {
+	return [][]string{
+		1: {
+			"abs", "abspath", "alltrue", "anytrue", "base64decode", "base64encode", "base64gzip", "base64sha256",
+			"base64sha512", "basename", "ceil", "chomp", "cidrnetmask", "compact", "csvdecode", "dirname", "distinct",
+			"file", "filebase64", "fileexists", "filemd5", "filesha256", "flatten", "floor", "jsondecode", "jsonencode",
+			"keys", "length", "lower", "md5", "one", "pathexpand", "reverse", "sha1", "sha256", "sha512", "signum",
+			"sort", "strrev", "sum", "title", "tobool", "tolist", "tomap", "tonumber", "toset", "tostring", "transpose",
+			"trimspace", "upper", "urlencode", "values", "yamldecode", "yamlencode",
+		},
+		2: {
+			"chunklist", "cidrhost", "contains", "element", "endswith", "fileset", "formatdate", "indent", "index",
+			"log", "parseint", "pow", "regex", "regexall", "split", "startswith", "strcontains", "templatefile",
+			"timeadd", "timecmp", "trim", "trimprefix", "trimsuffix", "zipmap",
+		},
+		3: {"cidrsubnet", "matchkeys", "replace", "slice", "substr"},
 	}
 }
 
@@ -34,11 +38,11 @@ func (c checker) checkArities(expression hclsyntax.Expression) {
 	var inner []hclsyntax.Expression
 	switch e := expression.(type) {
 	case *hclsyntax.FunctionCallExpr:
-		if !lint.Among(e.Name, "try can") {
+		if !slices.Contains([]string{"try", "can"}, e.Name) {
 			inner = e.Args
 		}
 		if want := slices.IndexFunc(arities(),
-			func(names string) bool { return lint.Among(e.Name, names) }); want > 0 &&
+			func(names []string) bool { return slices.Contains(names, e.Name) }); want > 0 &&
 			want != len(e.Args) && !e.ExpandFinal {
 			c.Error(e.NameRange.Start.Line, "arguments", fmt.Sprintf("the number of arguments to %s must be %d, not %d",
 				e.Name, want, len(e.Args)), "see the language's list of functions")

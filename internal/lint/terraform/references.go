@@ -10,28 +10,25 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-
-	"temper/internal/lint"
 )
 
 var functions = sync.OnceValue(func() []string {
-	return strings.Fields(
-		`abs abspath alltrue anytrue base64decode base64encode base64gunzip base64gzip base64sha256 base64sha512 ` +
-			`basename bcrypt
-		can ceil chomp chunklist cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets coalesce coalescelist ` +
-			`compact concat contains convert csvdecode
-		dirname distinct element endswith ephemeralasnull file filebase64 filebase64sha256 filebase64sha512 ` +
-			`fileexists filemd5 fileset filesha1
-		filesha256 filesha512 flatten floor format formatdate formatlist indent index issensitive join jsondecode ` +
-			`jsonencode keys length log lookup
-		lower matchkeys max md5 merge min nonsensitive one parseint pathexpand plantimestamp pow range regex ` +
-			`regexall replace reverse rsadecrypt
-		sensitive setintersection setproduct setsubtract setunion sha1 sha256 sha512 signum slice sort split ` +
-			`startswith strcontains strrev substr sum
-		templatefile templatestring textdecodebase64 textencodebase64 timeadd timecmp timestamp title tobool tolist ` +
-			`tomap tonumber toset tostring
-		transpose trim trimprefix trimspace trimsuffix try upper urldecode urlencode uuid uuidv5 values yamldecode ` +
-			`yamlencode zipmap`)
+	return []string{
+		"abs", "abspath", "alltrue", "anytrue", "base64decode", "base64encode", "base64gunzip", "base64gzip",
+		"base64sha256", "base64sha512", "basename", "bcrypt", "can", "ceil", "chomp", "chunklist", "cidrcontains",
+		"cidrhost", "cidrnetmask", "cidrsubnet", "cidrsubnets", "coalesce", "coalescelist", "compact", "concat",
+		"contains", "convert", "csvdecode", "dirname", "distinct", "element", "endswith", "ephemeralasnull", "file",
+		"filebase64", "filebase64sha256", "filebase64sha512", "fileexists", "filemd5", "fileset", "filesha1",
+		"filesha256", "filesha512", "flatten", "floor", "format", "formatdate", "formatlist", "indent", "index",
+		"issensitive", "join", "jsondecode", "jsonencode", "keys", "length", "log", "lookup", "lower", "matchkeys",
+		"max", "md5", "merge", "min", "nonsensitive", "one", "parseint", "pathexpand", "plantimestamp", "pow", "range",
+		"regex", "regexall", "replace", "reverse", "rsadecrypt", "sensitive", "setintersection", "setproduct",
+		"setsubtract", "setunion", "sha1", "sha256", "sha512", "signum", "slice", "sort", "split", "startswith",
+		"strcontains", "strrev", "substr", "sum", "templatefile", "templatestring", "textdecodebase64",
+		"textencodebase64", "timeadd", "timecmp", "timestamp", "title", "tobool", "tolist", "tomap", "tonumber",
+		"toset", "tostring", "transpose", "trim", "trimprefix", "trimspace", "trimsuffix", "try", "upper", "urldecode",
+		"urlencode", "uuid", "uuidv5", "values", "yamldecode", "yamlencode", "zipmap",
+	}
 })
 
 // namesOf returns the names along a reference, less its indexes.
@@ -63,7 +60,10 @@ func staticNames(expression hcl.Expression) []string {
 }
 
 func (c checker) checkReferences(block *hclsyntax.Block) {
-	if !lint.Among(block.Type, "provider variable locals output module resource data ephemeral check") {
+	evaluated := []string{
+		"provider", "variable", "locals", "output", "module", "resource", "data", "ephemeral", "check",
+	}
+	if !slices.Contains(evaluated, block.Type) {
 		return
 	}
 	var scope []string
@@ -77,11 +77,11 @@ func (c checker) checkReferences(block *hclsyntax.Block) {
 
 // walk checks the expressions within a block. The scope holds the names that iteration gives.
 func (c checker) walk(block *hclsyntax.Block, kind string, scope []string) {
-	keywords := map[string]string{
-		"resource": "provider", "data": "provider", "ephemeral": "provider", "module": "providers",
-		"variable": "type default", "output": "type",
-		"lifecycle": "ignore_changes", "provisioner": "when on_failure", "dynamic": "iterator",
-		"action_trigger": "events actions",
+	keywords := map[string][]string{
+		"resource": {"provider"}, "data": {"provider"}, "ephemeral": {"provider"}, "module": {"providers"},
+		"variable": {"type", "default"}, "output": {"type"},
+		"lifecycle": {"ignore_changes"}, "provisioner": {"when", "on_failure"}, "dynamic": {"iterator"},
+		"action_trigger": {"events", "actions"},
 	}[kind]
 	if kind == "dynamic" && len(block.Labels) > 0 {
 		iterator := block.Labels[0]
@@ -91,10 +91,11 @@ func (c checker) walk(block *hclsyntax.Block, kind string, scope []string) {
 		scope = append(slices.Clip(scope), iterator)
 	}
 	for name, attribute := range block.Body.Attributes {
-		if lint.Among(name, keywords) {
+		if slices.Contains(keywords, name) {
 			continue
 		}
-		evaluated := c.isFinal() && lint.Among(kind, "locals output resource data module") && name != "depends_on"
+		evaluated := c.isFinal() &&
+			slices.Contains([]string{"locals", "output", "resource", "data", "module"}, kind) && name != "depends_on"
 		if evaluated {
 			c.checkArities(attribute.Expr)
 		}

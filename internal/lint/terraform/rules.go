@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -13,10 +14,11 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"temper/internal/lazy"
-	"temper/internal/lint"
 )
 
-const metaArguments = "source version providers count for_each depends_on"
+func metaArguments() []string {
+	return []string{"source", "version", "providers", "count", "for_each", "depends_on"}
+}
 
 var (
 	constraint   = lazy.Regexp(`^(\s*(=|!=|>=?|<=?|~>)?\s*v?\d+(\.\d+)*(-?[\w.~-]+)?(\+[\w.-]+)?\s*(,|$))*$`)
@@ -65,7 +67,8 @@ func (c checker) constants(block *hclsyntax.Block, names string, want cty.Type) 
 		attribute := block.Body.Attributes[name]
 		// OpenTofu lets variables decide these.
 		if attribute == nil ||
-			lint.Among(name, "prevent_destroy source version") && len(attribute.Expr.Variables()) > 0 {
+			slices.Contains([]string{"prevent_destroy", "source", "version"}, name) &&
+				len(attribute.Expr.Variables()) > 0 {
 			continue
 		}
 		value, problems := constant(attribute.Expr)
@@ -157,12 +160,13 @@ func (c checker) checkOutput(block *hclsyntax.Block) {
 func (c checker) checkVariable(block *hclsyntax.Block) {
 	c.checkOutput(block)
 	name, attributes := block.Labels[0], block.Body.Attributes
-	if lint.Among(name, metaArguments+" lifecycle locals _") {
+	if slices.Contains(append(metaArguments(), "lifecycle", "locals", "_"), name) {
 		c.Error(block.TypeRange.Start.Line, "invalid-value", fmt.Sprintf("the name %q is reserved", name),
 			"rename the variable")
 	}
 	want, defaults := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
-	if kind := attributes["type"]; kind != nil && !lint.Among(hcl.ExprAsKeyword(kind.Expr), "list map") {
+	if kind := attributes["type"]; kind != nil &&
+		!slices.Contains([]string{"list", "map"}, hcl.ExprAsKeyword(kind.Expr)) {
 		var problems hcl.Diagnostics
 		want, defaults, problems = typeexpr.TypeConstraintWithDefaults(kind.Expr)
 		if problems.HasErrors() {
@@ -272,7 +276,8 @@ func (c checker) checkLifecycle(block *hclsyntax.Block) {
 	c.eachItem(block.Body.Attributes["replace_triggered_by"], func(item hcl.Expression) {
 		for _, reference := range item.Variables() {
 			names := namesOf(reference)
-			if len(names) < 2 || lint.Among(names[0], "var local data module path terraform self") ||
+			if len(names) < 2 ||
+				slices.Contains([]string{"var", "local", "data", "module", "path", "terraform", "self"}, names[0]) ||
 				names[0] == "each" && names[1] != "key" {
 				c.invalid(item, "replace_triggered_by takes only resources, count.index and each.key",
 					"put other values in a terraform_data resource")
@@ -285,10 +290,10 @@ func (c checker) checkLifecycle(block *hclsyntax.Block) {
 }
 
 func (c checker) checkProvisioner(block *hclsyntax.Block) {
-	for name, keywords := range map[string]string{"when": "create destroy", "on_failure": "continue fail"} {
+	for name, keywords := range map[string][]string{"when": {"create", "destroy"}, "on_failure": {"continue", "fail"}} {
 		if attribute := block.Body.Attributes[name]; attribute != nil &&
-			!lint.Among(hcl.ExprAsKeyword(attribute.Expr)+literal(attribute), keywords) {
-			c.invalid(attribute.Expr, name+" must be "+strings.Replace(keywords, " ", " or ", 1), "use one of those")
+			!slices.Contains(keywords, hcl.ExprAsKeyword(attribute.Expr)+literal(attribute)) {
+			c.invalid(attribute.Expr, name+" must be "+strings.Join(keywords, " or "), "use one of those")
 		}
 	}
 }
@@ -307,7 +312,7 @@ func (c checker) checkRemoved(block *hclsyntax.Block) {
 	if from := block.Body.Attributes["from"]; from != nil {
 		address, _ := hcl.AbsTraversalForExpr(from.Expr)
 		if names := namesOf(address); len(names) != len(address) ||
-			len(names) > 0 && lint.Among(names[0], "data ephemeral") {
+			len(names) > 0 && slices.Contains([]string{"data", "ephemeral"}, names[0]) {
 			c.invalid(from.Expr, "only a whole managed resource or module can be removed", "name it without an index")
 		}
 	}
@@ -319,7 +324,7 @@ func (c checker) checkImport(block *hclsyntax.Block) {
 		c.Error(block.TypeRange.Start.Line, "missing-field", "an import needs either id or identity",
 			"give one of them")
 	} else if to := attributes["to"]; to != nil {
-		if names := staticNames(to.Expr); len(names) > 0 && lint.Among(names[0], "data ephemeral") {
+		if names := staticNames(to.Expr); len(names) > 0 && slices.Contains([]string{"data", "ephemeral"}, names[0]) {
 			c.invalid(to.Expr, "only a managed resource can be imported", "name a resource")
 		}
 	}
@@ -340,7 +345,7 @@ func (c checker) checkCall(block *hclsyntax.Block) {
 		return
 	}
 	for name, attribute := range attributes {
-		if _, known := called.variables[name]; !known && !lint.Among(name, metaArguments) {
+		if _, known := called.variables[name]; !known && !slices.Contains(metaArguments(), name) {
 			c.Error(attribute.NameRange.Start.Line, "unknown-field", fmt.Sprintf("the module has no variable %q", name),
 				c.Suggest(name, maps.Keys(called.variables), "declare it in the module"))
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -279,7 +280,7 @@ func addressOf(block *hclsyntax.Block) string {
 		return "var." + name
 	case block.Type == "provider":
 		return strings.TrimSuffix("provider."+name+"."+literal(block.Body.Attributes["alias"]), ".")
-	case lint.Among(block.Type, "data ephemeral module output check action"):
+	case slices.Contains([]string{"data", "ephemeral", "module", "output", "check", "action"}, block.Type):
 		return block.Type + "." + name
 	default:
 		return ""

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"temper/internal/lint"
 )
 
 // Kind is the type of a value.
@@ -129,13 +127,17 @@ func (n *Node) Number(keys ...string) (float64, bool) {
 
 // True reports whether the keys lead to a word for true.
 func (n *Node) True(keys ...string) bool {
-	return lint.Among(strings.ToLower(n.Text(keys...)), "true yes on y")
+	return slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(n.Text(keys...)))
 }
 
 // IsOldBool reports whether YAML 1.1, unlike 1.2, reads the value as true or false.
 func (n *Node) IsOldBool() bool {
+	spellings := []string{
+		"y", "Y", "yes", "Yes", "YES", "n", "N", "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF",
+	}
 	return n.Is(String) &&
-		n.Plain && len(n.Value) <= 3 && lint.Among(n.Value, "y Y yes Yes YES n N no No NO on On ON off Off OFF")
+		n.Plain && len(n.Value) <= 3 &&
+		slices.Contains(spellings, n.Value)
 }
 
 // At returns the line of the last value along the keys that is present.

@@ -46,12 +46,12 @@ func IsTemplate(text string) bool {
 	}
 }
 
-// HasKey reports whether a line of a text starts with one of the keys, which spaces separate.
+// HasKey reports whether a line of a text starts with one of the keys.
 // It serves to recognise a file that may not parse.
-func HasKey(text, keys string) bool {
+func HasKey(text string, keys ...string) bool {
 	for line := range strings.Lines(text) {
 		if line[0] > ' ' {
-			if key, _, ok := strings.Cut(line, ":"); ok && lint.Among(strings.Trim(key, `"' `), keys) {
+			if key, _, ok := strings.Cut(line, ":"); ok && slices.Contains(keys, strings.Trim(key, `"' `)) {
 				return true
 			}
 		}

@@ -41,8 +41,8 @@ func (r resource) publicDatabase(line int) {
 func (r resource) ingress(line int, protocol, from, to string) {
 	protocol = strings.ToLower(protocol)
 	switch {
-	case lint.Among(protocol, "icmp icmpv6 1 58"):
-	case lint.Among(protocol, "-1 all"):
+	case slices.Contains([]string{"icmp", "icmpv6", "1", "58"}, protocol):
+	case slices.Contains([]string{"-1", "all"}, protocol):
 		r.open(line, []string{"*"})
 	case from == "":
 		r.flag(line, scan.Medium, "open-security-group", "opens ports that are named elsewhere to the whole internet",

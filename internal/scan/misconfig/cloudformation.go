@@ -28,10 +28,10 @@ func (s stack) value(n *yml.Node) string {
 	return n.Text()
 }
 
-// having returns the line of the first of the keys that has one of the values, or 0. Spaces separate both.
-func (s stack) having(n *yml.Node, keys, values string) int {
-	for key := range strings.FieldsSeq(keys) {
-		if lint.Among(strings.ToLower(s.value(n.Get(key))), values) {
+// having returns the line of the first of the keys that has one of the values, or 0.
+func (s stack) having(n *yml.Node, keys []string, values ...string) int {
+	for _, key := range keys {
+		if slices.Contains(values, strings.ToLower(s.value(n.Get(key)))) {
 			return n.At(key)
 		}
 	}
@@ -48,14 +48,15 @@ func cloudFormation(f *lint.File) {
 
 func (s stack) judge(r resource, kind string, properties *yml.Node) {
 	ingress := func(rule *yml.Node) {
-		r.ingress(s.having(rule, "CidrIp CidrIpv6", "0.0.0.0/0 ::/0"), s.value(rule.Get("IpProtocol")),
+		r.ingress(s.having(rule, []string{"CidrIp", "CidrIpv6"}, "0.0.0.0/0", "::/0"), s.value(rule.Get("IpProtocol")),
 			s.value(rule.Get("FromPort")), s.value(rule.Get("ToPort")))
 	}
 	switch kind {
 	case "AWS::S3::Bucket":
-		r.publicBucket(s.having(properties, "AccessControl", "publicread publicreadwrite authenticatedread"))
+		r.publicBucket(s.having(properties, []string{"AccessControl"}, "publicread", "publicreadwrite",
+			"authenticatedread"))
 		r.unblocked(s.having(properties.Get("PublicAccessBlockConfiguration"),
-			"BlockPublicAcls BlockPublicPolicy IgnorePublicAcls RestrictPublicBuckets", "false"))
+			[]string{"BlockPublicAcls", "BlockPublicPolicy", "IgnorePublicAcls", "RestrictPublicBuckets"}, "false"))
 	case "AWS::S3::BucketPolicy":
 		for _, statement := range properties.OneOrMore("PolicyDocument", "Statement") {
 			principals := slices.Concat(statement.OneOrMore("Principal"), statement.OneOrMore("Principal", "AWS"))
@@ -65,7 +66,7 @@ func (s stack) judge(r resource, kind string, properties *yml.Node) {
 			}
 		}
 	case "AWS::RDS::DBInstance", "AWS::RDS::DBCluster", "AWS::Redshift::Cluster":
-		r.publicDatabase(s.having(properties, "PubliclyAccessible", "true"))
+		r.publicDatabase(s.having(properties, []string{"PubliclyAccessible"}, "true"))
 	case "AWS::EC2::SecurityGroupIngress":
 		ingress(properties)
 	case "AWS::EC2::SecurityGroup":

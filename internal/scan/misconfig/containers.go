@@ -31,7 +31,8 @@ func privileged(f *lint.File, line int, who string) {
 
 func capabilities(f *lint.File, who string, added []*yml.Node) {
 	for _, capability := range added {
-		if lint.Among(strings.TrimPrefix(strings.ToUpper(capability.Text()), "CAP_"), "ALL SYS_ADMIN SYS_MODULE") {
+		if slices.Contains([]string{"ALL", "SYS_ADMIN", "SYS_MODULE"},
+			strings.TrimPrefix(strings.ToUpper(capability.Text()), "CAP_")) {
 			report(f, scan.High, capability.Line, "dangerous-capability", who+" has the capability "+
 				capability.Text()+", which is as good as being privileged", "add only what it needs")
 		}
@@ -40,7 +41,7 @@ func capabilities(f *lint.File, who string, added []*yml.Node) {
 
 func mount(f *lint.File, line int, who, source string) {
 	if source != "" &&
-		(lint.Among(path.Clean(source), "/ /etc /root /proc /var/run /run") ||
+		(slices.Contains([]string{"/", "/etc", "/root", "/proc", "/var/run", "/run"}, path.Clean(source)) ||
 			lint.HasSuffix(source, "/docker.sock", "/containerd.sock")) {
 		report(f, scan.High, line, "host-mount", who+" mounts the host's "+source, "mount only the files that it needs")
 	}

@@ -84,7 +84,8 @@ func defaults(f *lint.File) *hcl.EvalContext {
 // valueOf evaluates what is written out or named. A loop or a template could take any time, and counts as unknown.
 func valueOf(expression hclsyntax.Expression, values *hcl.EvalContext) cty.Value {
 	if call, isCall := expression.(*hclsyntax.FunctionCallExpr); isCall &&
-		len(call.Args) == 1 && lint.Among(call.Name, "toset tolist tomap tonumber tostring") {
+		len(call.Args) == 1 &&
+		slices.Contains([]string{"toset", "tolist", "tomap", "tonumber", "tostring"}, call.Name) {
 		return valueOf(call.Args[0], values)
 	}
 	loops := hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -119,11 +120,11 @@ func (b block) texts(name string) []string {
 	return texts
 }
 
-// having returns the line of the first of the attributes that has one of the values, or 0. Spaces separate both.
-func (b block) having(names, values string) int {
-	for name := range strings.FieldsSeq(names) {
+// having returns the line of the first of the attributes that has one of the values, or 0.
+func (b block) having(names []string, values ...string) int {
+	for _, name := range names {
 		if slices.ContainsFunc(b.texts(name), func(text string) bool {
-			return lint.Among(strings.ToLower(text), values)
+			return slices.Contains(values, strings.ToLower(text))
 		}) {
 			return b.Attributes[name].SrcRange.Start.Line
 		}
@@ -206,7 +207,7 @@ func terraform(f *lint.File) {
 func (b block) judge(kind string) {
 	switch kind {
 	case "aws_s3_bucket", "aws_s3_bucket_acl", "aws_s3_bucket_policy":
-		b.publicBucket(b.having("acl", "public-read public-read-write authenticated-read"))
+		b.publicBucket(b.having([]string{"acl"}, "public-read", "public-read-write", "authenticated-read"))
 		if b.Attributes["policy"] != nil {
 			at := b.Attributes["policy"].SrcRange
 			if policy := b.file.Text[at.Start.Byte:at.End.Byte]; anyone().MatchString(policy) &&
@@ -216,37 +217,40 @@ func (b block) judge(kind string) {
 		}
 	case "google_storage_bucket_iam_member", "google_storage_bucket_iam_binding",
 		"google_storage_bucket_access_control":
-		b.publicBucket(b.having("member members entity", "allusers allauthenticatedusers"))
+		b.publicBucket(b.having([]string{"member", "members", "entity"}, "allusers", "allauthenticatedusers"))
 	case "azurerm_storage_container":
-		b.publicBucket(b.having("container_access_type", "blob container"))
+		b.publicBucket(b.having([]string{"container_access_type"}, "blob", "container"))
 	case "aws_s3_bucket_public_access_block", "aws_s3_account_public_access_block":
-		b.unblocked(b.having("block_public_acls block_public_policy ignore_public_acls restrict_public_buckets",
-			"false"))
+		b.unblocked(b.having([]string{
+			"block_public_acls", "block_public_policy", "ignore_public_acls", "restrict_public_buckets",
+		}, "false"))
 	case "aws_db_instance", "aws_rds_cluster_instance", "aws_redshift_cluster":
-		b.publicDatabase(b.having("publicly_accessible", "true"))
+		b.publicDatabase(b.having([]string{"publicly_accessible"}, "true"))
 	default:
 		b.firewall(kind)
 	}
 }
 
 func (b block) firewall(kind string) {
-	const sources = "cidr_blocks ipv6_cidr_blocks cidr_ipv4 cidr_ipv6 source_ranges source_address_prefix " +
-		"source_address_prefixes"
-	const everyone = "0.0.0.0/0 ::/0 * internet"
+	sources := []string{
+		"cidr_blocks", "ipv6_cidr_blocks", "cidr_ipv4", "cidr_ipv6", "source_ranges", "source_address_prefix",
+		"source_address_prefixes",
+	}
+	everyone := []string{"0.0.0.0/0", "::/0", "*", "internet"}
 	amazon := func(rule block) {
 		protocol := cmp.Or(slices.Concat(rule.texts("protocol"), rule.texts("ip_protocol"))...)
-		rule.ingress(rule.having(sources, everyone), protocol, cmp.Or(rule.texts("from_port")...),
+		rule.ingress(rule.having(sources, everyone...), protocol, cmp.Or(rule.texts("from_port")...),
 			cmp.Or(rule.texts("to_port")...))
 	}
 	azure := func(rule block) {
-		if rule.having("direction", "inbound") > 0 && rule.having("access", "allow") > 0 {
-			rule.open(rule.having(sources, everyone),
+		if rule.having([]string{"direction"}, "inbound") > 0 && rule.having([]string{"access"}, "allow") > 0 {
+			rule.open(rule.having(sources, everyone...),
 				slices.Concat(rule.texts("destination_port_range"), rule.texts("destination_port_ranges")))
 		}
 	}
 	switch {
 	case kind == "aws_vpc_security_group_ingress_rule",
-		kind == "aws_security_group_rule" && b.having("type", "ingress") > 0:
+		kind == "aws_security_group_rule" && b.having([]string{"type"}, "ingress") > 0:
 		amazon(b)
 	case kind == "aws_security_group", kind == "aws_default_security_group":
 		for _, rule := range b.within("ingress") {
@@ -261,9 +265,9 @@ func (b block) firewall(kind string) {
 	case kind == "google_compute_firewall":
 		for _, allow := range b.within("allow") {
 			if ports := allow.texts("ports"); allow.Attributes["ports"] != nil {
-				b.open(b.having(sources, everyone), ports)
-			} else if allow.having("protocol", "icmp") == 0 {
-				b.open(b.having(sources, everyone), []string{"*"})
+				b.open(b.having(sources, everyone...), ports)
+			} else if allow.having([]string{"protocol"}, "icmp") == 0 {
+				b.open(b.having(sources, everyone...), []string{"*"})
 			}
 		}
 	}

@@ -16,23 +16,27 @@ var (
 	// untrustedFields matches the parts of an event that whoever opens an issue or a pull request can
 	// fill with any text.
 	untrustedFields = lazy.Regexp(
-		`(?i)\bgithub\.(?:head_ref|event\.[\w.*\[\]]*?\b(?:title|body|message|page_name|head_branch|display_title|head\.(?:ref|label)|(?:author|committer)\.(?:name|email)|head\.repo\.default_branch))\b`)
+		`(?i)\bgithub\.(?:head_ref|event\.[\w.*\[\]]*?\b(?:title|body|message|page_name|head_branch|` +
+			`display_title|head\.(?:ref|label)|(?:author|committer)\.(?:name|email)|head\.repo\.default_branch))\b`)
 	// test matches what turns such text into true or false before it is used.
 	test     = lazy.Regexp(`(?i)(?:contains|startsWith|endsWith)\([^()]*\)|[\w.]+\s*[!=]=\s*(?:'[^']*'|[\w.]+)`)
 	variable = lazy.Regexp(`(?i)(?:^|[^\w.])env(?:\.|\[\s*')([\w-]+)`)
 	pullHead = lazy.Regexp(
-		`(?i)pull_request\.(?:head\.(?:sha|ref)|merge_commit_sha)|github\.head_ref|refs/pull/|workflow_run\.head_(?:sha|branch)`)
+		`(?i)pull_request\.(?:head\.(?:sha|ref)|merge_commit_sha)|` +
+			`github\.head_ref|refs/pull/|workflow_run\.head_(?:sha|branch)`)
 )
 
 func workflow(f *lint.File) {
 	for _, document := range documents(f) {
 		// These events run with the repository's secrets, whoever caused them.
+		privileged := []string{
+			"pull_request_target", "workflow_run", "issues", "issue_comment", "discussion", "discussion_comment",
+		}
 		trusted := false
 		for _, on := range document.OneOrMore("on") {
 			trusted = trusted ||
 				slices.ContainsFunc(append(slices.Collect(on.Keys()), on.Text()), func(event string) bool {
-					return lint.Among(event,
-						"pull_request_target workflow_run issues issue_comment discussion discussion_comment")
+					return slices.Contains(privileged, event)
 				})
 		}
 		if document.Text("permissions") == "write-all" {
@@ -103,9 +107,12 @@ func (s *scope) untrustedIn(text string) []string {
 }
 
 func (s *scope) injections(f *lint.File, script *yml.Node, trusted bool) {
+	severity := scan.High
+	if trusted {
+		severity = scan.Critical
+	}
 	for _, name := range s.untrustedIn(script.Text()) {
-		report(f, map[bool]scan.Severity{true: scan.Critical, false: scan.High}[trusted], script.Line,
-			"script-injection",
+		report(f, severity, script.Line, "script-injection",
 			name+" is a stranger's text, and becomes part of a script",
 			`pass it in an environment variable, and read that as "$NAME"`)
 	}

@@ -2,7 +2,6 @@ package outside
 
 import (
 	"context"
-	"strings"
 
 	"temper/internal/scan"
 )
@@ -16,8 +15,10 @@ func gitleaks() scan.Scanner {
 		Name: "gitleaks", Program: "gitleaks", Covers: []scan.Category{scan.Secrets}, Select: scan.All,
 		Scan: func(ctx context.Context, t *scan.Target, _ []string) (result scan.Result, err error) {
 			leaks, err := scan.Report[[]leak](ctx, t, scan.Call{
-				Argv: strings.Fields(
-					"gitleaks dir . --no-banner --redact --exit-code 0 --report-format json --report-path -"),
+				Argv: []string{
+					"gitleaks", "dir", ".", "--no-banner", "--redact", "--exit-code", "0", "--report-format", "json",
+					"--report-path", "-",
+				},
 			})
 			for _, l := range leaks {
 				result.Findings = append(result.Findings, secret(l.RuleID, l.File, l.StartLine, scan.High))

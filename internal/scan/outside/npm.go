@@ -34,8 +34,10 @@ func npmAudit() scan.Scanner {
 		Scan: func(ctx context.Context, t *scan.Target, locks []string) (result scan.Result, _ error) {
 			for _, lock := range locks {
 				report, err := scan.Report[npmReport](ctx, t, scan.Call{
-					Argv: strings.Fields("npm audit --json --package-lock-only --ignore-scripts --no-update-notifier"),
-					Dir:  path.Dir(lock), Found: []int{1},
+					Argv: []string{
+						"npm", "audit", "--json", "--package-lock-only", "--ignore-scripts", "--no-update-notifier",
+					},
+					Dir: path.Dir(lock), Found: []int{1},
 				})
 				if err == nil && report.Version == 0 {
 					err = errors.New(cmp.Or(report.Message, "npm gave no audit"))

@@ -63,8 +63,10 @@ func auditRequirements(ctx context.Context, t *scan.Target, file string, result 
 		return nil
 	}
 	report, err := scan.Report[pipReport](ctx, t, scan.Call{
-		Argv: strings.Fields(
-			"pip-audit --requirement /dev/stdin --no-deps --disable-pip --format json --progress-spinner off"),
+		Argv: []string{
+			"pip-audit", "--requirement", "/dev/stdin", "--no-deps", "--disable-pip", "--format", "json",
+			"--progress-spinner", "off",
+		},
 		Stdin: strings.Join(pins, "\n"), Found: []int{1},
 	})
 	for _, d := range report.Dependencies {

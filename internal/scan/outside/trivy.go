@@ -14,7 +14,8 @@ type trivyReport struct {
 		Vulnerabilities []struct {
 			VulnerabilityID, PkgName, InstalledVersion, FixedVersion, Title, Severity string
 			VendorIDs, CweIDs                                                         []string
-			CVSS                                                                      map[string]struct{ V3Score float64 }
+
+			CVSS map[string]struct{ V3Score float64 }
 		}
 		Misconfigurations []struct {
 			ID, Message, Resolution, Severity string
