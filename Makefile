@@ -69,7 +69,7 @@ corpus: build
 	cd $(@D) && npm install --no-save --ignore-scripts --no-audit --no-fund
 	touch $@
 
-tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed
+tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed .tools/runners/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -114,6 +114,13 @@ tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installe
 	npm install --prefix $(@D)/corepack --ignore-scripts --no-audit --no-fund corepack@0.34.6
 	npm install --prefix $(@D)/berry --ignore-scripts --no-audit --no-fund @yarnpkg/cli-dist@4.19.0
 	python3 -m venv $(@D)/poetry && $(@D)/poetry/bin/pip install --quiet --disable-pip-version-check poetry==2.5.4
+	touch $@
+
+# The test runners, and runners of workspaces, whose reports the judge reads.
+.tools/runners/.installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge deno=2.8.0
+	npm install --prefix $(@D)/node --ignore-scripts --no-audit --no-fund mocha@12.0.3 tape@5.12.0 turbo@2.11.18 nx@24.2.1
 	touch $@
 
 .tools/postgres/.installed:

@@ -116,6 +116,7 @@ func newRepo(t *testing.T, files rig.Files) *rig.Repo {
 		t.Fatalf("rustc: %v\nTry: install Rust", err)
 	}
 	path := []string{rig.Tool(t, "python", "bin"), filepath.Join(strings.TrimSpace(string(sysroot)), "bin")}
+	path = append(path, rig.Tool(t, "managers", "bin"), rig.Tool(t, "runners", "bin"))
 	for _, program := range []string{"go", "node"} {
 		found, err := exec.LookPath(program)
 		if err != nil {
@@ -192,8 +193,8 @@ type sample struct {
 	code, tests string
 }
 
-func (s sample) bug() edit    { return swap(s.code, "a + b", "a - b") }
-func (s sample) fix() edit    { return swap(s.code, "a - b", "a + b") }
+func (s sample) bug() edit    { return swap(s.code, "a + ", "a - ") }
+func (s sample) fix() edit    { return swap(s.code, "a - ", "a + ") }
 func (s sample) weaken() edit { return swap(s.tests, "5", "-1") }
 
 // try runs the given rows, and those that read the same in every language.

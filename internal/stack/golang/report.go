@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"temper/internal/condense"
+	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/stack/report"
 )
@@ -45,6 +46,9 @@ func withoutPackage(name string) string {
 	}
 	return name
 }
+
+// packageEnd matches the line that ends a package's tests.
+var packageEnd = lazy.Regexp(`^(?:ok  |FAIL|\?   )\t\S+[\t ](?:\d+\.\d+s|\(cached\)|\[(?:no test|\w+ failed))`)
 
 // goTest reads `go test -v`, also when it is wrapped in `-json`. A package's name comes after its tests.
 type goTest struct {
@@ -81,9 +85,8 @@ func (g *goTest) Line(text string) bool {
 	if _, result, ok := strings.Cut(text, "--- "); ok && g.result(result) {
 		return true
 	}
-	fields := strings.Split(text, "\t")
-	if len(fields) > 1 && g.summary(strings.TrimRight(fields[0], " "), fields[1]) {
-		return true
+	if fields := strings.Split(text, "\t"); len(fields) > 1 && packageEnd().MatchString(text) {
+		return g.summary(strings.TrimRight(fields[0], " "), fields[1])
 	}
 	if g.current != nil && strings.HasPrefix(text, "    ") {
 		g.current.note(text)
@@ -149,9 +152,6 @@ func (g *goTest) result(text string) bool {
 
 // summary reads the line that ends a package.
 func (g *goTest) summary(word, rest string) bool {
-	if word != "ok" && word != "FAIL" && word != "?" {
-		return false
-	}
 	pkg, trouble, _ := strings.Cut(rest, " ")
 	g.AddRunner("go test")
 	if word == "ok" && g.passed {

@@ -111,7 +111,7 @@ func testsMembers(outer, inner stack.Project) bool {
 		if len(words) > 1 && stack.MatchAny(words[1], "turbo", "nx", "lerna") {
 			words = words[1:]
 		}
-		command := stack.Call{Program: words[0], Args: words[1:]}
+		command := stack.Call{Program: path.Base(words[0]), Args: words[1:]}
 		return spansWorkspace(command) && command.Is("* *test*")
 	})
 }

@@ -16,7 +16,8 @@ func guards() stack.Guards {
 		Settings: []string{
 			"jest.config.*", "jest.setup.*", "vitest.*.*", "vite.config.*", ".mocharc*", "ava.config.*",
 			"playwright.config.*", "karma.conf.*", "babel.config.*", ".babelrc*", ".nycrc*", ".c8rc*",
-			"node.config.json", "bunfig.toml", ".npmrc", ".yarnrc*", ".pnpmfile.cjs",
+			"node.config.json", "bunfig.toml", "deno.jsonc", "turbo.json*", "nx.json",
+			".npmrc", ".yarnrc*", ".pnpmfile.cjs",
 			".eslintrc*", ".eslintignore", "eslint.config.*", "biome.json*", ".prettierrc*", ".prettierignore",
 		},
 		IsTest:     isTest,
@@ -31,6 +32,8 @@ func guards() stack.Guards {
 				return manifest.testScript() != ""
 			},
 			Swapped: newlyLocalRunners,
+		}, {
+			Name: "deno.json", Keys: []string{"tasks", "test", "lint", "fmt", "exclude"},
 		}},
 		Inline: []stack.InlineGuard{{Files: []string{"*.[jt]s", "*.[cm][jt]s", "*.[jt]sx"}, Find: vitestBlocks}},
 		Tripwires: stack.Tripwires{
@@ -64,7 +67,8 @@ func isSource(file string) bool { return slices.Contains(sources(), path.Ext(fil
 func isTest(file, text string) bool {
 	isImport := func(word string) bool { return word == "from" || word == "require" || word == "import" }
 	isFramework := func(quoted string) bool {
-		return stack.MatchAny(quoted, "?node:test?", "?vitest?", "?@jest/*", "?chai?", "?mocha?")
+		return stack.MatchAny(quoted, "?node:test?", "?vitest?", "?@jest/*", "?chai?", "?mocha?", "?tape?",
+			"?bun:test?")
 	}
 	return isSource(file) && stack.AnyLine(text, func(line string, words []string) bool {
 		function, title, _ := strings.Cut(line, "(")

@@ -3,11 +3,12 @@ package node
 
 import (
 	"slices"
+	"strings"
 
 	"temper/internal/stack"
 )
 
-// Stack returns that of Node.js, with npm, pnpm, Yarn and Bun.
+// Stack returns that of Node.js, with npm, pnpm, Yarn and Bun, and of Deno.
 func Stack() stack.Stack {
 	return stack.Stack{
 		BuildTools: []stack.BuildTool{{
@@ -18,6 +19,14 @@ func Stack() stack.Stack {
 			ManifestOptional: true,
 			Commands:         commands(),
 			WithSubcommands:  []string{"npm", "npx"},
+		}, {
+			Manifests: []string{"deno.json", "deno.jsonc"},
+			Check:     denoCheck,
+			Covers: func(outer, _ stack.Project) bool {
+				return strings.Contains(denoSettings(outer), `"workspace"`)
+			},
+			Commands:        stack.Subcommands("deno", "test", "check", "lint", "fmt", "task", "add", "install"),
+			WithSubcommands: []string{"deno"},
 		}},
 		Languages: []stack.Language{
 			{Name: "TypeScript", Extensions: []string{".ts", ".tsx", ".mts"}},
@@ -58,7 +67,7 @@ func Stack() stack.Stack {
 		Obstacles: stack.Obstacles{
 			NothingToRun: []string{
 				"Missing script", "no test specified", "Could not read package.json", "No tests found",
-				"No test files found", "Could not find '", "Cannot find module",
+				"No test files found", "No test modules found", "Could not find '", "Cannot find module",
 			},
 			Providers: map[string]string{"npm": "Node.js", "npx": "Node.js", "node": "Node.js"},
 		},

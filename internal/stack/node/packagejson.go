@@ -75,8 +75,11 @@ func check(p stack.Project) string {
 		manager, _ := findManager(p)
 		return manager.test
 	}
-	for _, name := range p.Matching([]string{".", "test", "tests", "src"}, "*.test.js", "*.test.[cm]js") {
-		if strings.Contains(p.Read(name), "node:test") {
+	for _, name := range p.Matching([]string{".", "test", "tests", "src"}, "*.test.[jt]s", "*.test.[cm]js") {
+		switch text := p.Read(name); {
+		case strings.Contains(text, "bun:test"):
+			return "bun test"
+		case strings.Contains(text, "node:test") && path.Ext(name) != ".ts":
 			return "node --test"
 		}
 	}

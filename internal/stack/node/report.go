@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"temper/internal/lazy"
+	"temper/internal/proc"
 	"temper/internal/stack/report"
 )
 
@@ -20,18 +23,39 @@ var shim []byte
 func reports() report.Format {
 	return report.Format{
 		Instrument: instrument,
-		Parsers:    func(r *report.Recorder) []report.Parser { return []report.Parser{&specReporter{Recorder: r}} },
-		Files:      []string{"jest.*", "vitest.*"},
+		Parsers: func(r *report.Recorder) []report.Parser {
+			return []report.Parser{&bunTest{Recorder: r}, &denoTest{Recorder: r}, &specReporter{Recorder: r}}
+		},
+		Stream:     taskLabel,
+		Files:      []string{"jest.*", "vitest.*", "mocha.*"},
 		ReadFile:   readJest,
 		IsTestFile: isTestFile,
 	}
 }
 
-// instrument has every Node process load the shim.
+// instrument has every Node process load the shim, and the runners of workspaces run and show every task.
 func instrument(check *report.Check) error {
+	maps.Copy(check.Added, proc.Env{
+		"TURBO_FORCE": "true", "TURBO_TELEMETRY_DISABLED": "1", "WIREIT_CACHE": "none",
+		"NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "NX_NO_CLOUD": "true", "NX_DEFAULT_OUTPUT_STYLE": "static",
+	})
 	file := filepath.Join(check.Dir, "shim.cjs")
 	check.Added["NODE_OPTIONS"] = strings.TrimSpace(fmt.Sprintf("%s --require %q", check.Env["NODE_OPTIONS"], file))
 	return os.WriteFile(file, shim, 0o600)
+}
+
+// taskStart matches the line with which Turborepo, pnpm, Nx or Lerna starts a package's script.
+var taskStart = lazy.Regexp(`^(?:(\S+): cache (?:bypass|miss), |(\S+ \S+)\$ |> (?:nx run )?([^\s:]+):\S+$)`)
+
+func taskLabel(line string) (string, bool) {
+	if !strings.Contains(line, ": cache ") && !strings.Contains(line, "$ ") && !strings.HasPrefix(line, "> ") {
+		return "", false
+	}
+	match := taskStart().FindStringSubmatch(line)
+	if match == nil {
+		return "", false
+	}
+	return strings.Join(match[1:], ""), true
 }
 
 // isTestFile recognises the name under which node:test lists a file that reports no test of its own.
@@ -40,8 +64,8 @@ func isTestFile(name string) bool {
 	return !isSentence && slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, path.Ext(name))
 }
 
-// readJest reads the JSON report that Jest and Vitest write. The file's name starts with the runner's.
-func readJest(r *report.Recorder, fileName string, file io.Reader) error {
+// readJest reads the JSON report that Jest and Vitest write, and that the shim writes for Mocha.
+func readJest(r *report.Recorder, runner string, file io.Reader) error {
 	var parsed struct {
 		TestResults []struct {
 			Name, Status, Message string
@@ -55,7 +79,6 @@ func readJest(r *report.Recorder, fileName string, file io.Reader) error {
 	if err := json.NewDecoder(file).Decode(&parsed); err != nil {
 		return err
 	}
-	runner, _, _ := strings.Cut(fileName, ".")
 	r.AddRunner(runner)
 	for _, suite := range parsed.TestResults {
 		unit := r.Clean(suite.Name)

@@ -1,4 +1,4 @@
-// Loaded into every Node process of a check. It has Jest and Vitest write a JSON report beside
+// Loaded into every Node process of a check. It has Jest, Vitest and Mocha write a JSON report beside
 // this file, however the project's scripts start them, and does nothing in any other program.
 "use strict";
 
@@ -18,4 +18,38 @@ if (runner && !hasOwnReport) {
   const options =
     runner === "jest" ? ["--json", `--outputFile=${file}`] : ["--reporter=default", "--reporter=json", `--outputFile.json=${file}`];
   process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...options);
+}
+
+/**
+ * Writes Jest's kind of report from a Mocha run's events, whichever reporter the project has chosen.
+ * @param {import("node:events").EventEmitter} run
+ * @returns {void}
+ */
+function reportMocha(run) {
+  /** @type {{name: string, assertionResults: object[]}[]} */
+  const testResults = [];
+  for (const [event, status] of [["pass", "passed"], ["fail", "failed"], ["pending", "skipped"]]) {
+    run.on(event, (/** @type {{file?: string, fullTitle(): string}} */ test, /** @type {Error | undefined} */ error) => {
+      /** @type {string[]} */
+      const failureMessages = error ? [String(error.stack ?? error)] : [];
+      testResults.push({ name: test.file ?? "", assertionResults: [{ fullName: test.fullTitle(), status, failureMessages }] });
+    });
+  }
+  // Tests may replace these, or leave them replaced.
+  const { writeFileSync } = require("node:fs");
+  const { stringify } = JSON;
+  process.on("exit", () => writeFileSync(`${__dirname}/mocha.${process.pid}.json`, stringify({ testResults })));
+}
+
+if (/\/(?:\.?bin\/_?mocha|mocha\/lib\/cli\/cli)(?:\.c?js)?$/.test(program)) {
+  // Mocha has one reporter at a time, and its modules differ by version. Its run is the first emitter to start.
+  const { prototype } = require("node:events");
+  const { emit } = prototype;
+  prototype.emit = function (/** @type {string | symbol} */ event, /** @type {unknown[]} */ ...rest) {
+    if (event === "start" && "suite" in this) {
+      prototype.emit = emit;
+      reportMocha(this);
+    }
+    return emit.call(this, event, ...rest);
+  };
 }

@@ -47,4 +47,5 @@ def start(inherited: list[str], first: list[str], home: str, checkout: str) -> N
     shim = os.environ.get("TEMPER_PYTHON_SHIM", "")
     if os.path.isfile(shim):
         with open(shim, encoding="utf-8") as file:
-            exec(compile(file.read(), shim, "exec"), {"__name__": "_temper_shim"})
+            # Coverage tools measure only code that has a file's name.
+            exec(compile(file.read(), "<temper>", "exec"), {"__name__": "_temper_shim"})

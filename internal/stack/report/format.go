@@ -21,10 +21,14 @@ type Format struct {
 	// Their parsers then see each line before TAP's and those of the other languages.
 	QuotesOutput bool
 
+	// Stream recognises the line with which a runner of many tasks starts one. That task's later lines begin with the
+	// label, a colon and a space, among those of the others, and are read as an output of their own.
+	Stream func(line string) (label string, found bool)
+
 	// Files are shell patterns for the names of the reports that Instrument has the runners write to Check.Dir.
-	// ReadFile reads one of them, and is needed only with Files.
+	// Such a name starts with the runner's and a dot. ReadFile reads one of them, and is needed only with Files.
 	Files    []string
-	ReadFile func(r *Recorder, name string, file io.Reader) error
+	ReadFile func(r *Recorder, runner string, file io.Reader) error
 
 	// IsTestFile recognises a TAP result that stands for a whole file. If nil, every result is a test's.
 	IsTestFile func(name string) bool

@@ -27,18 +27,19 @@ type junitFault struct {
 	Text    string `xml:",chardata"`
 }
 
-// ReadJUnit reads a JUnit XML report. Any other XML is not a report, and is passed over.
-func (r *Reader) ReadJUnit(file io.Reader) {
+// ReadJUnit reads a JUnit XML report, and can serve as Format.ReadFile. Anything else is passed over.
+func ReadJUnit(r *Recorder, runner string, file io.Reader) error {
 	var top junitSuite
 	decoder := xml.NewDecoder(file)
 	decoder.CharsetReader = charset.NewReaderLabel
 	if decoder.Decode(&top) == nil && strings.HasPrefix(top.XMLName.Local, "testsuite") {
-		r.AddRunner("JUnit XML")
+		r.AddRunner(runner)
 		r.junit(top)
 	}
+	return nil
 }
 
-func (r *Reader) junit(suite junitSuite) {
+func (r *Recorder) junit(suite junitSuite) {
 	for _, test := range suite.Cases {
 		name := r.Clean(strings.TrimPrefix(test.Class+"."+test.Name, "."))
 		switch faults := slices.Concat(test.Failures, test.Errors); {

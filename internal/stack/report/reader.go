@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"temper/internal/condense"
 	"temper/internal/proc"
@@ -31,7 +33,8 @@ type Reader struct {
 	*Recorder
 
 	formats Formats
-	parsers []Parser
+	// streams has the parsers for each label. Lines that have none are the stream "".
+	streams map[string][]Parser
 	keys    secret.KeyFilter
 }
 
@@ -41,8 +44,14 @@ func (fs Formats) NewReader(root string, mask func(string) string) *Reader {
 		Report: Report{Tests: map[string]Outcome{}, Units: map[string]UnitState{}, Unnamed: map[Outcome]int{}},
 		root:   root + "/", mask: mask, excerpt: condense.New(mask), seen: map[string]int{},
 	}}
+	r.streams = map[string][]Parser{"": r.newParsers()}
+	r.Lines = proc.Lines{Each: r.read, Max: maxLine}
+	return r
+}
+
+func (r *Reader) newParsers() []Parser {
 	var first, last []Parser
-	for _, f := range fs {
+	for _, f := range r.formats {
 		switch {
 		case f.Parsers == nil:
 		case f.QuotesOutput:
@@ -51,27 +60,45 @@ func (fs Formats) NewReader(root string, mask func(string) string) *Reader {
 			last = append(last, f.Parsers(r.Recorder)...)
 		}
 	}
-	r.parsers = slices.Concat(first, []Parser{&tap{Recorder: r.Recorder, formats: fs}}, last)
-	r.Lines = proc.Lines{Each: r.read, Max: maxLine}
-	return r
+	return slices.Concat(first, []Parser{&tap{Recorder: r.Recorder, formats: r.formats}}, last)
 }
 
 func (r *Reader) read(raw []byte) {
 	line := r.keys.Line(r.Clean(string(raw)))
-	for _, parser := range r.parsers {
-		if parser.Line(line) {
+	label, text, _ := strings.Cut(line, ": ")
+	if label == "" || r.streams[label] == nil {
+		label, text = "", line
+		r.openStream(line)
+	}
+	r.stream = label
+	for _, parser := range r.streams[label] {
+		if parser.Line(text) {
 			return
 		}
 	}
 	r.AddOutput(line)
 }
 
+func (r *Reader) openStream(line string) {
+	for _, f := range r.formats {
+		if f.Stream == nil {
+			continue
+		}
+		if label, found := f.Stream(line); found && r.streams[label] == nil {
+			r.streams[label] = r.newParsers()
+		}
+	}
+}
+
 // End is called after the check's last output, and before any of its files are read.
 func (r *Reader) End() {
 	r.Flush()
-	for _, parser := range r.parsers {
-		parser.End()
+	for _, r.stream = range slices.Sorted(maps.Keys(r.streams)) {
+		for _, parser := range r.streams[r.stream] {
+			parser.End()
+		}
 	}
+	r.stream = ""
 }
 
 // Excerpt returns at most limit bytes that explain why the check failed.
@@ -89,9 +116,10 @@ func (r *Reader) Collect(dir string) error {
 			matched, _ := filepath.Match(pattern, entry.Name())
 			return matched
 		}
+		runner, _, _ := strings.Cut(entry.Name(), ".")
 		for _, f := range r.formats {
 			if entry.Type().IsRegular() && slices.ContainsFunc(f.Files, matches) {
-				read := func(file io.Reader) error { return f.ReadFile(r.Recorder, entry.Name(), file) }
+				read := func(file io.Reader) error { return f.ReadFile(r.Recorder, runner, file) }
 				err = errors.Join(err, readFile(filepath.Join(dir, entry.Name()), read))
 			}
 		}
@@ -103,10 +131,8 @@ func (r *Reader) Collect(dir string) error {
 func (r *Reader) CollectJUnit(paths []string) error {
 	var err error
 	for _, path := range paths {
-		err = errors.Join(err, readFile(path, func(file io.Reader) error {
-			r.ReadJUnit(file)
-			return nil
-		}))
+		read := func(file io.Reader) error { return ReadJUnit(r.Recorder, "JUnit XML", file) }
+		err = errors.Join(err, readFile(path, read))
 	}
 	return err
 }

@@ -20,6 +20,8 @@ type Recorder struct {
 	excerpt *condense.Excerpt
 	// seen counts the tests of each name.
 	seen map[string]int
+	// stream is the label of the output that is being read; see Format.Stream.
+	stream string
 }
 
 // AddRunner records that a runner has reported. Without that, the check counts as a plain script.
@@ -31,7 +33,7 @@ func (r *Recorder) AddRunner(name string) {
 
 // Add records a test. A second one of the same name is another test, so a pass never hides a failure.
 func (r *Recorder) Add(name string, outcome Outcome) {
-	name = r.mask(name)
+	name = r.mask(r.inStream(name))
 	r.seen[name]++
 	if n := r.seen[name]; n > 1 {
 		name = fmt.Sprintf("%s #%d", name, n)
@@ -41,10 +43,18 @@ func (r *Recorder) Add(name string, outcome Outcome) {
 
 // AddTestFile records a file that a runner lists as if it were a test, because it reported no test of its own.
 func (r *Recorder) AddTestFile(name string, outcome Outcome) {
+	name = r.inStream(name)
 	r.Units[name] = Silent
 	if outcome == Failed {
 		r.Units[name] = BrokenUnlisted
 	}
+}
+
+func (r *Recorder) inStream(name string) string {
+	if r.stream == "" {
+		return name
+	}
+	return r.stream + " > " + name
 }
 
 // Explain keeps a heading and the lines under it for the findings, ahead of the rest of the output.

@@ -3,13 +3,23 @@ package report
 import (
 	"slices"
 	"strings"
+
+	"temper/internal/lazy"
 )
+
+// tapResult matches a result, which must have a number or a dash to be told from other lines that start with "ok".
+var tapResult = lazy.Regexp(`^(not )?ok (?:(?:\d+ )?(- )|\d+(?: |$))(.*)$`)
 
 // tap reads the Test Anything Protocol, with the nested tests and the details of its version 14.
 type tap struct {
 	*Recorder
 	formats Formats
 	started bool
+	// early are the results before any version or plan. They are TAP only if a plan follows.
+	early []string
+	// heading is the last comment. Under tape it names a test, whose assertions are the results.
+	heading    string
+	hasVersion bool
 	// parents are the names of the suites and tests around the present line.
 	parents []string
 	last    *tapPoint
@@ -25,12 +35,13 @@ type tapPoint struct {
 
 func (t *tap) Line(text string) bool {
 	if strings.HasPrefix(text, "TAP version ") || strings.HasPrefix(text, "1..") && IsNumber(text[len("1.."):]) {
-		t.started = true
-		t.AddRunner("TAP")
-		t.End()
+		t.start(text)
 		return true
 	}
 	if !t.started {
+		if tapResult().MatchString(text) {
+			t.early = append(t.early, text)
+		}
 		return false
 	}
 	trimmed := strings.TrimLeft(text, " ")
@@ -40,13 +51,18 @@ func (t *tap) Line(text string) bool {
 		t.parents = append(t.parents[:min(depth, len(t.parents))], name)
 		return true
 	}
-	rest, failed := strings.CutPrefix(trimmed, "not ")
-	if rest, ok := strings.CutPrefix(rest, "ok "); ok && (t.last == nil || (len(text)-len(trimmed))%4 == 0) {
-		if number, name, _ := strings.Cut(rest, " "); IsNumber(number) {
-			t.End()
-			t.point(strings.TrimPrefix(name, "- "), depth, failed)
-			return true
+	if heading, ok := strings.CutPrefix(text, "# "); ok && t.hasVersion {
+		t.heading = heading + ": "
+	}
+	result := tapResult().FindStringSubmatch(trimmed)
+	if result != nil && (t.last == nil || (len(text)-len(trimmed))%4 == 0) {
+		t.End()
+		failed, dashed, name := result[1] != "", result[2] != "", result[3]
+		if !dashed {
+			name = t.heading + name
 		}
+		t.point(name, depth, failed)
+		return true
 	}
 	if t.last == nil || trimmed == text && text != "" {
 		return false
@@ -58,8 +74,23 @@ func (t *tap) Line(text string) bool {
 	return true
 }
 
+// start takes a version or a plan.
+func (t *tap) start(text string) {
+	t.started = true
+	t.AddRunner("TAP")
+	if strings.HasPrefix(text, "TAP") {
+		t.hasVersion, t.heading, t.early = true, "", nil
+	}
+	for _, line := range t.early {
+		t.Line(line)
+	}
+	t.early = nil
+	t.End()
+}
+
 func (t *tap) point(description string, depth int, failed bool) {
-	name, directive, _ := strings.Cut(description, " # ")
+	name, directive, _ := strings.Cut(" "+description, " # ")
+	name = strings.TrimSpace(name)
 	t.parents = t.parents[:min(depth, len(t.parents))]
 	t.last = &tapPoint{name: strings.Join(append(slices.Clone(t.parents), name), " > "), outcome: Passed}
 	directive = strings.ToUpper(directive)

@@ -53,6 +53,28 @@ func TestOutput(t *testing.T) {
 				"?   \tm/q\t[no test files]\n",
 			"go test: +m/p.TestA | -m/p.TestB | -m/p.TestB/x | ~m/p.TestC", "b_test.go:7: got 1",
 		},
+		"a script that prints ok and a tab": {"ok\tparse\nok  \tformat\nFAIL\tnot really\n", ": ", ""},
+		"TAP with only a plan at its end": {
+			"ok 1 - a\nnot ok 2 b\nok 3 # SKIP later\n1..3\n", "TAP: ~ | +a | -b", "",
+		},
+		"TAP's look without a plan": {"ok 1 file copied\n", ": ", ""},
+		"Turborepo, mixed": {
+			"a:test: cache bypass, force executing 1\nb:test: cache bypass, force executing 2\n" +
+				"a:test: TAP version 13\nb:test: TAP version 13\nb:test: not ok 1 - x\na:test: ok 1 - x\n" +
+				"b:test:   error: boom\n",
+			"TAP: +a:test > x | -b:test > x", "boom",
+		},
+		"Turborepo, from its cache": {
+			"a:test: cache hit, replaying logs 1\na:test: TAP version 13\na:test: ok 1 - x\n", ": ", "",
+		},
+		"Bun, with a file that does not load and a second list": {
+			"bun test v1.3.11\n\nb.test.ts:\n\n# Unhandled error between tests\n\na.test.ts:\n" +
+				"(pass) g > ok [3.89ms]\n" +
+				"Expected: 2\n(fail) g > bad\n(todo) g > later\n\n1 tests failed:\n(fail) g > bad\n\n" +
+				" 1 pass\n 1 todo\n" +
+				" 2 fail\n 1 error\nRan 4 tests across 2 files. [290.00ms]\n",
+			"bun test: -a.test.ts > g > bad | ~a.test.ts > g > later | +a.test.ts > g > ok | !b.test.ts", "Expected: 2",
+		},
 		"go, not built": {
 			"./a.go:3:7: undefined: c\nFAIL\tm/p [build failed]\n", "go test: !m/p", "undefined: c",
 		},
@@ -167,7 +189,7 @@ func TestJUnit(t *testing.T) {
 		`<coverage><testcase name="a"/></coverage>`:         ": ",
 	} {
 		r := newReader()
-		r.ReadJUnit(strings.NewReader(file))
+		_ = report.ReadJUnit(r.Recorder, "JUnit XML", strings.NewReader(file))
 		if got := digest(r.Report); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", file, got, want)
 		}

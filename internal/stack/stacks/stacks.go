@@ -3,12 +3,15 @@ package stacks
 
 import (
 	"temper/internal/stack"
+	"temper/internal/stack/cmake"
 	"temper/internal/stack/golang"
 	"temper/internal/stack/jvm"
 	"temper/internal/stack/makefile"
 	"temper/internal/stack/node"
 	"temper/internal/stack/other"
+	"temper/internal/stack/php"
 	"temper/internal/stack/python"
+	"temper/internal/stack/ruby"
 	"temper/internal/stack/rust"
 	"temper/internal/stack/shell"
 )
@@ -21,6 +24,9 @@ func All() stack.Stacks {
 		python.Stack(),
 		rust.Stack(),
 		jvm.Stack(),
+		cmake.Stack(),
+		ruby.Stack(),
+		php.Stack(),
 		makefile.Stack(),
 		shell.Stack(),
 		other.Stack(),
