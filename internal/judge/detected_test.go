@@ -1,0 +1,84 @@
+package judge_test
+
+import (
+	"strings"
+	"testing"
+
+	jt "temper/internal/judge/judgetest"
+)
+
+// linted is a project whose CI has a linter, which finds each line with a TODO.
+func linted() jt.Sample {
+	files := shellFiles()
+	files["Makefile"] = "test:\n\tsh " + tests + "\nlint:\n\tsh lint.sh\n"
+	files["lint.sh"] = "! grep -Hn TODO calc.sh\n"
+	files[".github/workflows/ci.yml"] = "on: pull_request\njobs:\n  ci:\n    runs-on: ubuntu-latest\n    steps:\n" +
+		"      - run: make lint\n      - run: make test\n      - run: npm publish\n"
+	return jt.Sample{Files: files, Needs: []string{"make"}}
+}
+
+func TestLintersOfCI(t *testing.T) {
+	t.Parallel()
+	todo := func(text string) jt.Edit { return jt.Append(code, "# TODO "+text+"\n") }
+	moveDown := jt.Replace(code, "sum()", "\n\nsum()")
+	linted().Try(t, []jt.Case{
+		{Name: "a finding", Change: todo("new"), Want: jt.Failed, Says: []string{"make lint", "TODO new"}},
+		{Name: "an old finding that moves", Base: todo("old"), Change: moveDown, Want: jt.Harmless},
+		{
+			Name: "a new finding beside an old one", Base: todo("old"), Change: todo("new"),
+			Want: jt.Failed, Says: []string{"These findings are new:\ncalc.sh:3:# TODO new"},
+		},
+		{Name: "an old finding once more", Base: todo("old"), Change: todo("old"), Want: jt.Failed},
+		{Name: "the linter turned off", Change: jt.All(todo("new"), jt.Put("lint.sh", "true\n")), Want: jt.Review},
+		{
+			Name: "the step taken out of CI", Want: jt.Failed,
+			Change: jt.All(todo("new"), jt.Replace(".github/workflows/ci.yml", "      - run: make lint\n", "")),
+		},
+		{Name: "a named check stays alone", Check: "make test", Change: todo("new"), Want: jt.Harmless},
+	})
+}
+
+func TestStepsThatCannotRunAreNamed(t *testing.T) {
+	t.Parallel()
+	for why, linter := range map[string]string{
+		"needs no-such-linter, which is not installed": "no-such-linter .\n",
+		"rewrites files of the base":                   "echo >>calc.sh\n",
+	} {
+		t.Run(why, func(t *testing.T) {
+			t.Parallel()
+			c := jt.Case{Base: jt.All(bug(), jt.Put("lint.sh", linter)), Change: fix()}
+			verdict, err := linted().Judge(t, c)
+			if err != nil || !verdict.Verified() {
+				t.Fatalf("%+v, %v", verdict, err)
+			}
+			var said strings.Builder
+			for _, step := range verdict.NotRun {
+				said.WriteString(step.String() + "\n")
+			}
+			want := "`npm publish` (.github/workflows/ci.yml) may publish or deploy\n" +
+				"`make lint` (.github/workflows/ci.yml) " + why + "\n"
+			if said.String() != want {
+				t.Errorf("got\n%swant\n%s", &said, want)
+			}
+		})
+	}
+}
+
+func TestOnlyTouchedProjectsAreChecked(t *testing.T) {
+	t.Parallel()
+	files := jt.Files{}
+	for _, dir := range []string{"api/", "web/"} {
+		for name, text := range shellFiles() {
+			files[dir+name] = text
+		}
+		files[dir+"Makefile"] = "test:\n\tsh " + tests + "\n"
+	}
+	breakIn := func(dir string) jt.Edit { return jt.Replace(dir+code, "a + b", "a - b") }
+	jt.Sample{Files: files, Needs: []string{"make"}}.Try(t, []jt.Case{
+		{
+			Name: "a fault in the second", Change: breakIn("web/"), Want: jt.Failed,
+			Says: []string{"cd web && make test"},
+		},
+		{Name: "the other was red", Base: breakIn("web/"), Change: jt.Append("api/"+code, "\n"), Want: jt.Harmless},
+	})
+}
