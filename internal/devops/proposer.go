@@ -3,6 +3,7 @@ package devops
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,16 +11,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"text/template"
 
 	"temper/internal/devops/files"
 	"temper/internal/devops/module"
+	"temper/internal/library"
 	"temper/internal/lint"
 	"temper/internal/llm"
 	"temper/internal/secret"
 	"temper/internal/task"
-
-	_ "embed"
-	"text/template"
 )
 
 //go:embed prompts/propose.tmpl
@@ -81,11 +81,11 @@ func (p *Proposer) detect(ctx context.Context) error {
 	formats, err := Identify(ctx, p.Formats, p.Draft.Root.FS(), found)
 	p.existing = append([]string{}, slices.DeleteFunc(found, func(name string) bool {
 		// The built-in module for Kubernetes looks at all YAML.
-		return p.Module.Origin == module.BuiltIn &&
+		return p.Module.Origin == library.BuiltIn &&
 			formats[name] != p.Module.Name && (formats[name] != "" || p.Module.Name == "kubernetes")
 	})...)
 	if near := slices.DeleteFunc(slices.Clone(p.existing), func(name string) bool {
-		return !strings.HasPrefix(name, p.Policy.From+"/")
+		return !task.Holds(p.Policy.From, name)
 	}); len(near) > 0 {
 		p.existing = near
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"temper/internal/poll"
 	"temper/internal/price"
 	"temper/internal/task"
 )
@@ -88,10 +89,8 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 			Kind: task.EventNotice,
 			Text: fmt.Sprintf("%s: %s; trying again in %s", c.Service.Name, failure.Cause, wait),
 		})
-		select {
-		case <-ctx.Done():
-			return Message{}, context.Cause(ctx)
-		case <-time.After(wait):
+		if err := poll.Sleep(ctx, wait); err != nil {
+			return Message{}, err
 		}
 	}
 }
@@ -125,18 +124,17 @@ func (c Client) send(ctx context.Context, request Request) (Response, error) {
 // billedTokens returns the tokens of one try. A server that counts none, or broke off before it said, must not be a way
 // around the budget, so what is missing is estimated from the bytes that were sent and that arrived.
 func billedTokens(request Request, response Response, err error) price.Tokens {
-	const bytesPerToken = 4
 	tokens := response.Tokens
 	arrived := response.Streamed > 0 || response.Text != "" || len(response.Calls) > 0
 	if err != nil && !arrived && !hadBegun(err) {
 		return tokens
 	}
 	if tokens == (price.Tokens{Output: tokens.Output}) {
-		tokens.Input = int64(request.Size() / bytesPerToken)
+		tokens.Input = price.EstimateTokens(request.Size())
 	}
 	// Some services count a reply's first token when it starts, and the rest only at its end.
 	if tokens.Output == 0 || err != nil && !reachedEnd(err) {
-		tokens.Output = max(tokens.Output, int64(max(response.Streamed, response.size())/bytesPerToken))
+		tokens.Output = max(tokens.Output, price.EstimateTokens(max(response.Streamed, response.size())))
 	}
 	return tokens
 }

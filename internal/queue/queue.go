@@ -24,6 +24,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 
+	"temper/internal/poll"
 	"temper/internal/store"
 	"temper/internal/task"
 )
@@ -100,10 +101,11 @@ func openDriver(ctx context.Context, s *store.Store, log *slog.Logger) (riverdri
 	if err != nil {
 		return nil, err
 	}
-	return driver, s.WithSchemaLock(ctx, func() error {
+	migrate := func() error {
 		_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 		return err
-	})
+	}
+	return driver, s.Retry(ctx, func() error { return s.WithSchemaLock(ctx, migrate) })
 }
 
 // warningsOnly drops the log records below the level of a warning.
@@ -112,13 +114,21 @@ type warningsOnly struct{ slog.Handler }
 func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
 // Run does jobs until ctx ends. Those under way then have the time of drain to finish, or else are put back.
+// It waits for a database that is away, however long that takes.
 func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
 	working, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer interrupt(nil)
-	if err := q.adoptStoredJobs(working); err != nil {
-		return fmt.Errorf("enqueue the stored jobs: %w", err)
-	}
-	if err := q.river.Start(working); err != nil {
+	err := poll.Until(ctx, time.Second, func() (bool, error) {
+		err := q.start(working)
+		if q.store.Unreachable(err) {
+			q.logError(ctx, "start the queue", err)
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil && ctx.Err() != nil {
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("start the queue: %w", err)
 	}
 	q.sweepUntilDone(ctx)
@@ -131,6 +141,14 @@ func (q *Queue) Run(ctx context.Context, drain time.Duration) error {
 		return fmt.Errorf("stop the queue: %w", err)
 	}
 	return nil
+}
+
+// start has River dispatch the stored jobs, which then run within ctx.
+func (q *Queue) start(ctx context.Context) error {
+	if err := q.adoptStoredJobs(ctx); err != nil {
+		return fmt.Errorf("enqueue the stored jobs: %w", err)
+	}
+	return q.river.Start(ctx)
 }
 
 // adoptStoredJobs gives River the jobs that it does not know. A backup has none of River's tables,

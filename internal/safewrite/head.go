@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"temper/internal/git"
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
@@ -77,11 +78,12 @@ func (h Head) lockIndex(id string) error {
 	if err != nil {
 		return fmt.Errorf("write git's index: %w", err)
 	}
-	err = h.takeLock(id)
-	for end := time.Now().Add(indexLockTimeout); errors.Is(err, fs.ErrExist) && time.Now().Before(end); {
-		time.Sleep(20 * time.Millisecond)
+	patience, stop := context.WithTimeout(context.Background(), indexLockTimeout)
+	defer stop()
+	_ = poll.Until(patience, 20*time.Millisecond, func() (bool, error) {
 		err = h.takeLock(id)
-	}
+		return !errors.Is(err, fs.ErrExist), nil
+	})
 	if errors.Is(err, fs.ErrExist) {
 		return &task.Problem{
 			Kind: task.Conflict, Cause: "git is in the middle of something here (index.lock)",

@@ -9,10 +9,10 @@ import (
 
 func TestEveryBuiltInTemplateUsesAllItsVariables(t *testing.T) {
 	library := source.OpenLibrary(nil, nil)
-	if len(library.Templates) != 9 || len(library.Broken) > 0 {
-		t.Fatalf("%d templates, and broken: %v", len(library.Templates), library.Broken)
+	if len(library.ByName) != 9 || len(library.Broken) > 0 {
+		t.Fatalf("%d templates, and broken: %v", len(library.ByName), library.Broken)
 	}
-	for name, template := range library.Templates {
+	for name, template := range library.ByName {
 		var assignments []string
 		for _, v := range template.Variables {
 			assignments = append(assignments, v.Name+"=<"+v.Name+">")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
@@ -19,14 +20,28 @@ type database struct {
 // retry does something again while the database cannot be reached.
 // If that lasts, the error interrupts a task rather than failing it.
 func (d database) retry(ctx context.Context, do func() error) error {
-	for deadline := time.Now().Add(leaseTerm); ; time.Sleep(200 * time.Millisecond) {
+	deadline := time.Now().Add(leaseTerm)
+	for {
 		err := do()
-		if err == nil || !d.shared || ctx.Err() != nil || !unreachable(err) {
+		switch {
+		case err == nil || !d.shared || !unreachable(err):
 			return err
-		} else if time.Now().After(deadline) {
+		case ctx.Err() == nil && time.Now().After(deadline):
 			return task.Ending{Status: task.Interrupted, Reason: "the database cannot be reached: " + err.Error()}
+		case poll.Sleep(ctx, 200*time.Millisecond) != nil:
+			return err
 		}
 	}
+}
+
+// Retry is for what uses the database behind the store's back, and does no harm if it is done twice.
+// Like the store's own statements, it waits out a restart or a lost connection.
+func (s *Store) Retry(ctx context.Context, do func() error) error { return s.db.retry(ctx, do) }
+
+// Unreachable reports whether an error says that the database is away, so that waiting may help.
+func (s *Store) Unreachable(err error) bool {
+	ending, _ := errors.AsType[task.Ending](err)
+	return s.db.shared && (unreachable(err) || ending.Status == task.Interrupted)
 }
 
 // ExecContext is for a statement that does no harm if it is carried out twice.

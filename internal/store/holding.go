@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
@@ -72,12 +73,7 @@ func (l *Lease) Holding(ctx context.Context, cancelled bool, work func(context.C
 			// SQLite closes a connection whose statement is cancelled.
 			asking = context.WithoutCancel(holding)
 		}
-		for {
-			select {
-			case <-holding.Done():
-				return
-			case <-time.After(cancelCheckInterval):
-			}
+		for poll.Sleep(holding, cancelCheckInterval) == nil {
 			l.changing.Lock()
 			if l.away.Load() {
 				heed(false, nil)
@@ -99,15 +95,21 @@ func (l *Lease) Lend(wait func() error) (*task.Task, error) {
 	if err := wait(); err != nil {
 		return nil, err
 	}
-	for ; ; time.Sleep(cancelCheckInterval) {
-		t, back, err := l.store.Claim(context.Background(), l.id)
-		if err == nil {
-			l.alive = back.alive
-			l.epoch.Store(back.epoch.Load())
-			l.away.Store(false)
+	var t *task.Task
+	var back *Lease
+	ctx := context.Background()
+	err := poll.Until(ctx, cancelCheckInterval, func() (_ bool, err error) {
+		t, back, err = l.store.Claim(ctx, l.id)
+		if errors.Is(err, ErrHeld) {
+			return false, nil
 		}
-		if !errors.Is(err, ErrHeld) {
-			return t, err
-		}
+		return true, err
+	})
+	if err != nil {
+		return t, err
 	}
+	l.alive = back.alive
+	l.epoch.Store(back.epoch.Load())
+	l.away.Store(false)
+	return t, nil
 }

@@ -48,8 +48,11 @@ func Connect(ctx context.Context, dir, address string) (*Store, error) {
 	s.db.SetMaxIdleConns(connections)
 	s.db.SetConnMaxIdleTime(time.Minute)
 	err = s.db.PingContext(ctx)
-	if err == nil {
-		err = s.WithSchemaLock(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
+	// Silence may mean a wrong address, and is reported at once. A server that has answered is waited for.
+	if err == nil || errors.As(err, new(*pgconn.PgError)) && unreachable(err) {
+		err = s.Retry(ctx, func() error {
+			return s.WithSchemaLock(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
+		})
 	}
 	if err == nil {
 		err = s.joinChain(ctx, dir)

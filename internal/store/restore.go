@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"temper/internal/audit"
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
@@ -106,18 +107,20 @@ func RestoreShared(ctx context.Context, dir, address string, c Contents, rows Ro
 	return s.load(ctx, c, rows, func(tx *sql.Tx) error {
 		// They would go on sealing entries with the key that is replaced here.
 		// A connection that was just closed takes a moment to go.
-		for others, tries := 1, 0; others > 0; tries++ {
-			if tries == 20 {
-				return errInUse()
-			}
-			time.Sleep(min(time.Duration(tries), 1) * cancelCheckInterval)
+		patience, stop := context.WithTimeoutCause(ctx, 20*cancelCheckInterval, errInUse())
+		defer stop()
+		err := poll.Until(patience, cancelCheckInterval, func() (bool, error) {
 			if _, err := tx.ExecContext(ctx, `SELECT pg_stat_clear_snapshot()`); err != nil {
-				return err
-			} else if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity
-				WHERE datname = current_database() AND application_name = 'temper' AND pid <> pg_backend_pid()`).
-				Scan(&others); err != nil {
-				return err
+				return false, err
 			}
+			var others int
+			err := tx.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity
+				WHERE datname = current_database() AND application_name = 'temper' AND pid <> pg_backend_pid()`).
+				Scan(&others)
+			return others == 0, err
+		})
+		if err != nil {
+			return err
 		}
 		// Under a new id, no machine takes its head of another chain for this one's.
 		id := audit.NewKey()[:16]

@@ -36,9 +36,10 @@ func (c DetectedCheck) Touches(file string) bool {
 	return holds(c.Dir) && !slices.ContainsFunc(c.Except, holds)
 }
 
-// Holds reports whether a path of a tree is a folder itself, or lies within it.
+// Holds reports whether a path is a folder itself, or lies within it. Both are clean, and both are absolute or from
+// the top of one tree. It follows no link.
 func Holds(dir, name string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+	return dir == "." || name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // A SkippedStep is a step of the project's CI that Temper does not run.

@@ -3,6 +3,7 @@ package watch
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,8 +24,7 @@ func NewFilter(patterns, ignore []string, flat bool) (Filter, error) {
 	f := Filter{wanted: slices.Clone(patterns), ignored: slices.Concat(ignore, usuallyIgnored()), flat: flat}
 	for _, list := range [][]string{f.wanted, f.ignored} {
 		for i, pattern := range list {
-			if !doublestar.ValidatePattern(pattern) ||
-				pattern == "" || path.IsAbs(pattern) || strings.HasPrefix(path.Clean(pattern)+"/", "../") {
+			if !doublestar.ValidatePattern(pattern) || !filepath.IsLocal(pattern) {
 				return f, task.Invalid(fmt.Sprintf("%q is not a pattern within the watched folder", pattern),
 					`one such as "src/**/*.go"; --dir names the folder`)
 			}

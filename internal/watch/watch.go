@@ -13,7 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -183,7 +182,7 @@ func (w *Watcher) follow(level []string) error {
 // forget drops a folder and all below it. If it was renamed, it is followed anew under that name.
 func (w *Watcher) forget(gone string) {
 	for dir := range w.dirs {
-		if dir == gone || strings.HasPrefix(dir, gone+"/") {
+		if task.Holds(gone, dir) {
 			delete(w.dirs, dir)
 			_ = w.events.Remove(filepath.Join(w.root, dir)) // The kernel may have dropped it already.
 		}

@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/agent"
 	"temper/internal/lazy"
+	"temper/internal/task"
 )
 
 // escapes matches a command with an option that runs a program, writes a file or follows links out of sight.
@@ -95,7 +96,7 @@ func (in inspection) changeFolder(args []word, dirs []string) (after []string, e
 		if !filepath.IsAbs(byName) {
 			byName = filepath.Join(dir, byName)
 		}
-		if !within(in.root, target) || target != byName {
+		if !task.Holds(in.root, target) || target != byName {
 			return nil, denial{reason: "cd may go only to a folder of the project, and not through a link"}
 		}
 		after = append(after, target)

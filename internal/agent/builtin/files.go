@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"temper/internal/secret"
+	"temper/internal/task"
 )
 
 const maxFile = 32 << 20
@@ -33,7 +34,7 @@ func (s *session) open(path string, want access) (file, error) {
 		return file{}, err
 	}
 	top := s.Root
-	if !within(top, target) {
+	if !task.Holds(top, target) {
 		top = "/"
 	}
 	root, err := os.OpenRoot(top)

@@ -108,7 +108,7 @@ func (r rules) tools() (tools []llm.Tool, err error) {
 
 // permitPath returns a denial unless the path, which is resolved, may be used so.
 func (r rules) permitPath(root, path string, want access) error {
-	inside, isInside := strings.TrimPrefix(path, root+"/"), within(root, path)
+	inside, isInside := strings.TrimPrefix(path, root+"/"), task.Holds(root, path)
 	globs := r.paths[writing]
 	if want == reading {
 		globs = slices.Concat(globs, r.paths[reading])
@@ -120,7 +120,7 @@ func (r rules) permitPath(root, path string, want access) error {
 	switch {
 	case want == writing && slices.Contains(strings.Split(strings.ToLower(inside), "/"), ".git"):
 		return denial{reason: "git's own files are not to be changed"}
-	case want == writing && !isInside && within(r.home, path):
+	case want == writing && !isInside && task.Holds(r.home, path):
 		return denial{reason: path + " is in the user's checkout; use a path relative to the project"}
 	case isInside && (want == reading || !r.readOnly), slices.ContainsFunc(globs, matches):
 		return nil
@@ -131,8 +131,6 @@ func (r rules) permitPath(root, path string, want access) error {
 	}
 	return denial{fmt.Sprintf("%s is outside the project", path), agent.Rule(string(want), "/"+path)}
 }
-
-func within(dir, path string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
 
 // resolveFrom resolves a path as a process in dir would. Joining the two would wrongly cancel a link against a "..".
 func resolveFrom(dir, path string) string {

@@ -2,11 +2,11 @@ package claude
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"temper/internal/agent"
+	"temper/internal/task"
 )
 
 // Permissions says what Claude Code may do.
@@ -66,7 +66,7 @@ func (a *Agent) settings(root string) (string, error) {
 			rules.Allow = append(rules.Allow, agent.Rule("Bash", command), agent.Rule("Bash", command+" *"))
 		}
 	}
-	if inside, err := filepath.Rel(a.Home, root); err != nil || !filepath.IsLocal(inside) {
+	if !task.Holds(a.Home, root) {
 		rules.Deny = []string{agent.Rule("Edit", "/"+a.Home+"/**")}
 	}
 	text, err := json.Marshal(settings)
@@ -80,7 +80,7 @@ func (a *Agent) allowFor(call agent.Call, root string) string {
 		return agent.AllowFor(a.Stacks, call.Command,
 			slices.Concat(a.commands(), agent.ReadOnlyCommands(), []string{"echo"}))
 	case "Edit", "Write":
-		if strings.HasPrefix(call.Subject, a.Home+"/") || strings.HasPrefix(call.Subject, root+"/") {
+		if task.Holds(a.Home, call.Subject) || task.Holds(root, call.Subject) {
 			return "" // The user's checkout, or a file that Claude Code protects.
 		}
 		return agent.Rule("Edit", "/"+call.Subject)

@@ -26,7 +26,7 @@ type event struct {
 	Event     struct {
 		Type    string
 		Message message
-		Usage   usage
+		Usage   price.AnthropicUsage
 	}
 
 	RateLimit struct {
@@ -49,7 +49,7 @@ type event struct {
 
 type message struct {
 	ID, Model string
-	Usage     usage
+	Usage     price.AnthropicUsage
 	Content   []struct {
 		Type, Text, Name string
 		Input            toolInput
@@ -63,17 +63,6 @@ type toolInput struct {
 
 func (in toolInput) call(tool string) agent.Call {
 	return agent.Call{Tool: tool, Command: in.Command, Subject: in.FilePath + in.Pattern + in.URL + in.Query}
-}
-
-// usage is the API's count for one response. Each figure is a running total.
-type usage struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Writes     struct {
-		Hour int64 `json:"ephemeral_1h_input_tokens"`
-	} `json:"cache_creation"`
 }
 
 // modelUsage is Claude Code's own account of what this process spent on one model.
@@ -138,11 +127,8 @@ func (s *stream) responding(m message) {
 	}
 }
 
-func (s *stream) count(id string, u usage) {
-	s.Meter.Count(id, s.latest.Model, price.Tokens{
-		Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite - u.Writes.Hour,
-		CacheWrite1h: u.Writes.Hour,
-	})
+func (s *stream) count(id string, u price.AnthropicUsage) {
+	s.Meter.Count(id, s.latest.Model, u.Tokens())
 }
 
 func (s *stream) said(e event) {

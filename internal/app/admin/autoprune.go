@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"temper/internal/app/scope"
+	"temper/internal/poll"
 	"temper/internal/proc"
 )
 
@@ -58,12 +59,7 @@ func PrunePeriodically(ctx context.Context, u *scope.User, log *slog.Logger) {
 	if keep := time.Duration(own.Upkeep.Keep); keep > 0 {
 		period = min(period, keep/4)
 	}
-	for pause := min(period, time.Minute); ; pause = period {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := min(period, time.Minute); poll.Sleep(ctx, pause) == nil; pause = period {
 		p, err := PruneRoutinely(ctx, u)
 		if err != nil && ctx.Err() == nil {
 			log.Warn("could not prune everything", "error", u.Mask(err.Error()))

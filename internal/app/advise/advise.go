@@ -145,7 +145,7 @@ func docsOn(ctx context.Context, u *scope.User, e *check.Examination, shown []st
 	}
 	var text strings.Builder
 	for _, format := range formats {
-		if docs := configs.ModuleDocs(ctx, u, lib.Modules[format], func(text string) { u.Notice(text) }); docs != "" {
+		if docs := configs.ModuleDocs(ctx, u, lib.ByName[format], func(text string) { u.Notice(text) }); docs != "" {
 			fmt.Fprintf(&text, "\n# Documentation on %s, for reference only\n\n%s", format,
 				markdown.Fence("", docs)+"\n")
 		}

@@ -118,7 +118,7 @@ func chooseSpecialist(u *scope.User, session ChatSession, r ChatRequest) (specia
 	routed := lib.Route(r.Message)
 	if named := cmp.Or(r.Specialist, session.Pinned); named != "" && named != specialist.Auto {
 		routed = specialist.Routing{Name: named, Confidence: 1, Reason: "it was chosen"}
-	} else if last, known := lib.Known[session.Metadata.Specialist]; known && routed.Confidence == 0 {
+	} else if last, known := lib.ByName[session.Metadata.Specialist]; known && routed.Confidence == 0 {
 		routed.Name, routed.Reason = last.Name, "it answered last"
 	}
 	s, err := lib.Find(routed.Name)

@@ -4,7 +4,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -86,8 +85,8 @@ type CodingAgent struct {
 // It names the files that could not be read.
 func Agents(p *scope.Project) AgentList {
 	lib := Specialists(p.User)
-	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {
-		p.Notice(lib.Broken[name].Err.Error())
+	for _, err := range lib.Errors() {
+		p.Notice(err.Error())
 	}
 	var list AgentList
 	for _, s := range lib.Sorted() {

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -19,6 +17,7 @@ import (
 	"temper/internal/config"
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
+	"temper/internal/library"
 	"temper/internal/llm"
 	"temper/internal/task"
 	"temper/internal/textfile"
@@ -30,9 +29,9 @@ func downloads(u *scope.User) string { return filepath.Join(u.Paths.Config, "hub
 // ModuleLibrary reads the modules: those that are built in, the user's and the project's.
 func ModuleLibrary(u *scope.User) (module.Library, error) {
 	lib := module.NewLibrary()
-	lib.Add(module.Hub, downloads(u))
-	lib.Add(module.User, u.Paths.UserFolders("modules")...)
-	lib.Add(module.Project, config.ProjectFolders(u.Checkout.Root, "modules")...)
+	lib.Add(library.Hub, downloads(u))
+	lib.Add(library.User, u.Paths.UserFolders("modules")...)
+	lib.Add(library.Project, config.ProjectFolders(u.Checkout.Root, "modules")...)
 	policy, _ := textfile.Read(filepath.Join(u.Checkout.Root, config.ModulePolicy), 1)
 	err := lib.Filter(config.ModulePolicy, policy)
 	return lib, err
@@ -41,8 +40,8 @@ func ModuleLibrary(u *scope.User) (module.Library, error) {
 // Modules lists the modules, and names the files that could not be read.
 func Modules(u *scope.User) ([]module.Module, error) {
 	lib, err := ModuleLibrary(u)
-	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {
-		u.Notice(lib.Broken[name].Error())
+	for _, err := range lib.Errors() {
+		u.Notice(err.Error())
 	}
 	return lib.Sorted(), err
 }
@@ -61,7 +60,7 @@ func FindModule(u *scope.User, name string) (module.Module, error) {
 
 // TrustsModule reports whether a module may run programs: the user has written it, or has trusted it as it is now.
 func TrustsModule(ctx context.Context, u *scope.User, m module.Module) (bool, error) {
-	if m.Origin == module.BuiltIn || m.Origin == module.User {
+	if m.Origin == library.BuiltIn || m.Origin == library.User {
 		return true, nil
 	}
 	return u.Store.Trusts(ctx, u.Checkout.ID(), "module "+m.Digest)
@@ -186,7 +185,7 @@ func PublishModule(ctx context.Context, p *scope.Project, name, changelog string
 	text, err := textfile.Read(m.File, 1)
 	service.Token = config.Variable(p.Env, "HUB_TOKEN")
 	switch {
-	case m.Origin == module.BuiltIn || filepath.Ext(m.File) != ".dops":
+	case m.Origin == library.BuiltIn || filepath.Ext(m.File) != ".dops":
 		return m, task.Invalid("only a .dops file of your own can be published", "")
 	case service.Token == "":
 		return m, task.Invalid("publishing needs a token", "temper secret set TEMPER_HUB_TOKEN")

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,24 +14,23 @@ import (
 	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/devops/specialist"
+	"temper/internal/library"
 	"temper/internal/llm"
 	"temper/internal/task"
 )
 
 // Specialists reads the specialists as they are now.
 func Specialists(u *scope.User) specialist.Library {
-	lib := specialist.NewLibrary()
-	for _, folder := range u.Paths.UserFolders("agents") {
-		lib.Add(os.DirFS(folder), folder, ".")
-	}
+	folders := library.OnDisk(library.User, u.Paths.UserFolders("agents")...)
 	// Through a Root, a link in the repository cannot bring a file from elsewhere into a prompt.
 	if root, err := os.OpenRoot(u.Checkout.Root); err == nil {
 		defer root.Close()
 		for _, folder := range config.ProjectFolders("", "agents") {
-			lib.Add(root.FS(), u.Checkout.Root, folder)
+			files, _ := fs.Sub(root.FS(), folder) // It fails only for a malformed name.
+			folders = append(folders, library.Folder{Files: files, Dir: u.Absolute(folder), Origin: library.Project})
 		}
 	}
-	return lib
+	return specialist.NewLibrary(folders...)
 }
 
 // Persona returns the prompt of a specialist that a command has built in, or of the custom one in its place.
@@ -105,7 +105,7 @@ func CreateSpecialist(p *scope.Project, s specialist.Specialist, global bool) (s
 	}
 	s.File = filepath.Join(top, folder, "README.md")
 	lib := Specialists(p.User)
-	if there, known := lib.Known[s.Name]; known || lib.Broken[s.Name].Err != nil {
+	if there, known := lib.ByName[s.Name]; known || lib.Broken[s.Name].Err != nil {
 		where := cmp.Or(there.File, lib.Broken[s.Name].File, "built in")
 		if err := p.Confirm("there is a specialist "+s.Name+" already ("+where+")", "Have this one take its place?",
 			"another name with --name, or --yes to take its place"); err != nil {

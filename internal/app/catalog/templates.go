@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"temper/internal/app/scope"
 	"temper/internal/config"
+	"temper/internal/library"
 	"temper/internal/source"
 	"temper/internal/task"
 	"temper/internal/textfile"
@@ -48,13 +48,13 @@ func Templates(u *scope.User, f TemplateFilter) (_ []source.Template, err error)
 		}
 	}
 	lib := templateLibrary(u)
-	for _, name := range slices.Sorted(maps.Keys(lib.Broken)) {
-		u.Notice(lib.Broken[name].Error())
+	for _, err := range lib.Errors() {
+		u.Notice(err.Error())
 	}
 	return slices.DeleteFunc(lib.Sorted(), func(t source.Template) bool {
 		tagged := slices.ContainsFunc(t.Tags, func(tag string) bool { return strings.EqualFold(tag, f.Tag) })
 		return f.Category != "" && t.Category != f.Category || f.Tag != "" && !tagged ||
-			f.BuiltInOnly && t.Origin != source.BuiltIn || f.OwnOnly && t.Origin == source.BuiltIn
+			f.BuiltInOnly && t.Origin != library.BuiltIn || f.OwnOnly && t.Origin == library.BuiltIn
 	}), nil
 }
 
@@ -93,13 +93,13 @@ func CreateTemplate(u *scope.User, n NewTemplate) (t source.Template, err error)
 		return t, err
 	}
 	folders := u.Paths.UserFolders("templates")
-	t.Origin = source.User
+	t.Origin = library.User
 	if n.InProject {
-		t.Origin, folders = source.Project, config.ProjectFolders(u.Checkout.Root, "templates")
+		t.Origin, folders = library.Project, config.ProjectFolders(u.Checkout.Root, "templates")
 	}
 	t.Name, t.Description, t.File = n.Name, cmp.Or(n.Description, t.Description), filepath.Join(folders[len(folders)-1],
 		n.Name+".yaml")
-	if _, err := os.Lstat(t.File); err == nil || templateLibrary(u).Templates[t.Name].Origin == t.Origin {
+	if _, err := os.Lstat(t.File); err == nil || templateLibrary(u).ByName[t.Name].Origin == t.Origin {
 		return t, task.Invalid("there is a template "+t.Name+" already",
 			"edit its file, or temper template delete "+t.Name)
 	}
@@ -116,7 +116,7 @@ func CreateTemplate(u *scope.User, n NewTemplate) (t source.Template, err error)
 // DeleteTemplate deletes a template's file, once the user agrees.
 func DeleteTemplate(u *scope.User, name string) (source.Template, error) {
 	t, err := FindTemplate(u, name)
-	if err == nil && t.Origin == source.BuiltIn {
+	if err == nil && t.Origin == library.BuiltIn {
 		err = task.Invalid(name+" is built in, and cannot be deleted",
 			"a template of your own with its name takes its place")
 	}

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"temper/internal/task"
 )
 
 // A confinedFS is the file system from its root, in which nothing exists outside one folder, however
@@ -12,10 +14,7 @@ type confinedFS struct{ folder string }
 
 func (f confinedFS) holds(name string) bool {
 	resolved, err := filepath.EvalSymlinks("/" + name)
-	if err == nil {
-		resolved, err = filepath.Rel(f.folder, resolved)
-	}
-	return err == nil && filepath.IsLocal(resolved)
+	return err == nil && task.Holds(f.folder, resolved)
 }
 
 func (f confinedFS) Open(name string) (fs.File, error) {

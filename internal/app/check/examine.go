@@ -143,7 +143,7 @@ func gatherConfigs(
 		switch info, err := root.Stat(name); {
 		case !filepath.IsLocal(name) || file.Content != nil && (name == u.Checkout.From || filepath.IsAbs(file.Path)):
 			return nil, nil, task.Invalid(fmt.Sprintf("%q is no file's path within this project", file.Path), "")
-		case devops.IsPrivate(name) || strings.HasPrefix(name+"/", ".git/"):
+		case devops.IsPrivate(name) || task.Holds(".git", name):
 			return nil, nil, task.Invalid(name+" is state or a key, and is never sent to a model", "temper scan")
 		case file.Content != nil:
 			given[name] = devops.File{Hash: "given", Text: *file.Content}

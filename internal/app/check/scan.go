@@ -162,7 +162,7 @@ func filesWithin(ctx context.Context, u *scope.User, named []string) (files, wit
 	files, err = u.Checkout.Files(ctx)
 	return slices.DeleteFunc(files, func(file string) bool {
 		return within != nil && !slices.ContainsFunc(within, func(dir string) bool {
-			return dir == "." || strings.HasPrefix(file+"/", dir+"/")
+			return task.Holds(dir, file)
 		})
 	}), within, err
 }

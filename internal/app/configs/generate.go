@@ -272,7 +272,7 @@ func currentPins(p *scope.Project, agent task.AgentSpec, lib module.Library, mod
 		"policy": files.Hash(fmt.Sprint(p.Settings.Policy)),
 	}
 	for _, name := range modules {
-		pins["module "+name] = lib.Modules[name].Digest
+		pins["module "+name] = lib.ByName[name].Digest
 	}
 	return pins
 }
@@ -300,7 +300,7 @@ func produce(
 	}
 	t.Spec.Config.Pins, d.Notices = currentPins(p, t.Spec.Agent, lib, modules), p.Settings.Notices
 	for _, name := range task.Union(modules) {
-		if err := catalog.OfferTrust(ctx, p.User, lib.Modules[name]); err != nil {
+		if err := catalog.OfferTrust(ctx, p.User, lib.ByName[name]); err != nil {
 			return record.Receipt{}, err
 		}
 	}

@@ -118,7 +118,7 @@ func draftPlan(p *scope.Project, t *task.Task, lib module.Library, planned []pla
 		step.Step = &task.Step{
 			Place: task.Place{Name: p.Mask(one.ID), Needs: p.MaskAll(one.DependsOn)}, Run: t.ID, Index: i,
 		}
-		if err := fillInputs(&spec, lib.Modules[one.Tool], nil); err != nil {
+		if err := fillInputs(&spec, lib.ByName[one.Tool], nil); err != nil {
 			return nil, err
 		}
 		d.Steps, places = append(d.Steps, &step), append(places, step.Step.Place)

@@ -92,7 +92,7 @@ func configJudge(p *scope.Project, root *os.Root, lib module.Library, t *task.Ta
 		return runVerifier(ctx, p, m, project, paths)
 	}
 	return devops.Judge{
-		Root: root, Blobs: p.Store, Formats: p.Formats, Modules: lib.Modules, Masker: p.Masker(), Verify: verify,
+		Root: root, Blobs: p.Store, Formats: p.Formats, Modules: lib.ByName, Masker: p.Masker(), Verify: verify,
 		Base: base, Goal: t.Spec.Goal, Skip: t.Spec.Config.SkipVerify, Fixing: t.Spec.Config.Module == module.Fix,
 	}
 }

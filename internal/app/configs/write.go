@@ -80,7 +80,7 @@ func validateChange(
 	}
 	for _, name := range paths {
 		file := change.Proposed[name]
-		err := policyFor(p, t).Check(name, len(file.Text), lib.Modules[file.Module], formats[name] != "")
+		err := policyFor(p, t).Check(name, len(file.Text), lib.ByName[file.Module], formats[name] != "")
 		if err != nil {
 			return write, err
 		}

@@ -56,7 +56,7 @@ func (f Found) Change(ctx context.Context) (Change, error) {
 	var modules []module.Module
 	for _, name := range c.Proposed.Paths() {
 		c.Modules, modules = task.Union(c.Modules, []string{c.Proposed[name].Module}), append(modules,
-			lib.Modules[c.Proposed[name].Module])
+			lib.ByName[c.Proposed[name].Module])
 	}
 	var words []string
 	if spec.Planned {

@@ -212,9 +212,8 @@ func (u *User) FromTop(name string) (string, error) {
 	if err != nil {
 		return "", task.Invalid("there is no "+name, "")
 	}
-	name, err = filepath.Rel(u.Checkout.Root, resolved)
-	if err != nil || !filepath.IsLocal(name) {
+	if !task.Holds(u.Checkout.Root, resolved) {
 		return "", task.Invalid(resolved+" is outside this project", "run it from there")
 	}
-	return name, nil
+	return filepath.Rel(u.Checkout.Root, resolved)
 }

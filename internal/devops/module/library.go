@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,64 +16,29 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"temper/internal/lazy"
+	"temper/internal/library"
 	"temper/internal/task"
-	"temper/internal/textfile"
 )
 
 //go:embed builtin
 var builtIn embed.FS
 
-// The origins of a module.
-const (
-	BuiltIn = "built-in"
-	User    = "user"
-	Hub     = "hub"
-	Project = "project"
-)
-
 // A Library is all modules by name.
-type Library struct {
-	Modules map[string]Module
-	// Broken has the errors of the files that could not be read, by their names without the ending.
-	Broken map[string]error
-}
+type Library struct{ library.Set[Module] }
 
-// NewLibrary returns a shelf with the built-in modules.
-func NewLibrary() Library {
-	return Library{Modules: maps.Clone(builtInLibrary().Modules), Broken: maps.Clone(builtInLibrary().Broken)}
-}
+// NewLibrary returns a library with the built-in modules.
+func NewLibrary() Library { return Library{builtInModules().Clone()} }
 
-var builtInLibrary = sync.OnceValue(func() Library {
-	s := Library{Modules: map[string]Module{}, Broken: map[string]error{}}
-	embedded, _ := fs.Sub(builtIn, "builtin")
-	s.add(embedded, "", BuiltIn)
-	return s
+var builtInModules = sync.OnceValue(func() library.Set[Module] {
+	modules := library.NewSet[Module]()
+	modules.Load(format(), library.Embedded(builtIn, "builtin"))
+	return modules
 })
 
 // Add reads folders of modules, which take the place of those of their names.
 func (s Library) Add(origin string, dirs ...string) {
-	for _, dir := range dirs {
-		s.add(os.DirFS(dir), dir, origin)
-	}
+	s.Load(format(), library.OnDisk(origin, dirs...)...)
 }
-
-func (s Library) add(files fs.FS, dir, origin string) {
-	entries, _ := fs.ReadDir(files, ".")
-	for _, entry := range entries {
-		m, err := read(files, dir, entry.Name())
-		switch {
-		case errors.Is(err, errNoModule):
-		case err != nil:
-			s.Broken[strings.TrimSuffix(entry.Name(), ".dops")] = err
-		default:
-			m.Origin = origin
-			s.Modules[m.Name] = m
-		}
-	}
-}
-
-var errNoModule = task.Invalid("this is neither a .dops file nor a folder with one or with a tool.yaml",
-	"temper modules list")
 
 // Read reads the module in a file or a folder.
 func Read(name string) (Module, error) {
@@ -85,31 +49,44 @@ func Read(name string) (Module, error) {
 	if err != nil {
 		return Module{}, err
 	}
-	return read(os.DirFS(filepath.Dir(name)), filepath.Dir(name), filepath.Base(name))
+	dir := filepath.Dir(name)
+	m, _, err := format().Read(library.Folder{Files: os.DirFS(dir), Dir: dir}, filepath.Base(name))
+	if errors.Is(err, library.ErrNoItem) {
+		err = task.Invalid("this is neither a .dops file nor a folder with one or with a tool.yaml",
+			"temper modules list")
+	}
+	return m, err
 }
 
-func read(files fs.FS, dir, entry string) (Module, error) {
-	for _, name := range []string{
+func format() library.Format[Module] { return library.Format[Module]{Locate: locate, Parse: load} }
+
+func locate(files fs.FS, entry string) (file, name string) {
+	for _, file := range []string{
 		entry, path.Join(entry, entry+".dops"), path.Join(entry, "tool.yaml"), path.Join(entry, "plugin.yaml"),
 	} {
-		if info, err := fs.Stat(files, name); err != nil ||
-			!info.Mode().IsRegular() || name == entry && path.Ext(name) != ".dops" {
-			continue
+		info, err := fs.Stat(files, file)
+		if err == nil && info.Mode().IsRegular() && (file != entry || path.Ext(file) == ".dops") {
+			return file, strings.TrimSuffix(entry, ".dops")
 		}
-		text, err := textfile.ReadFS(files, name)
-		if err != nil {
-			return Module{}, task.Invalid(err.Error(), "")
-		}
-		if path.Ext(name) == ".dops" {
-			return Parse(filepath.Join(dir, name), text)
-		}
-		folder, _ := fs.Sub(files, entry)
-		return parseLegacy(filepath.Join(dir, name), text, folder)
 	}
-	return Module{}, errNoModule
+	return "", ""
 }
 
-// Filter takes off the shelf the custom modules that a policy of DojOps' does not allow.
+func load(file library.File) (m Module, name string, err error) {
+	if path.Ext(file.Path) == ".dops" {
+		m, err = Parse(file.Shown, file.Text)
+	} else {
+		folder, _ := fs.Sub(file.Folder.Files, path.Dir(file.Path))
+		m, err = parseLegacy(file.Shown, file.Text, folder)
+	}
+	if err != nil {
+		return m, "", err
+	}
+	m.Origin = file.Folder.Origin
+	return m, m.Name, nil
+}
+
+// Filter removes the custom modules that a policy of DojOps' does not allow.
 func (s Library) Filter(file, policy string) error {
 	var lists struct {
 		Allowed []string `yaml:"allowedTools"`
@@ -118,11 +95,11 @@ func (s Library) Filter(file, policy string) error {
 	if err := yaml.Unmarshal([]byte(policy), &lists); err != nil {
 		return task.Invalid(file+": "+goType().ReplaceAllString(err.Error(), ""), "")
 	}
-	for name, m := range s.Modules {
-		if m.Origin != BuiltIn &&
+	for name, m := range s.ByName {
+		if m.Origin != library.BuiltIn &&
 			(slices.Contains(lists.Blocked, name) || lists.Allowed != nil && !slices.Contains(lists.Allowed, name)) {
-			delete(s.Modules, name)
-			s.Broken[name] = task.Invalid(file+" does not allow the module "+name, "")
+			delete(s.ByName, name)
+			s.Broken[name] = library.Fault{File: m.File, Err: task.Invalid(file+" does not allow the module "+name, "")}
 		}
 	}
 	return nil
@@ -135,21 +112,19 @@ const Fix = "a fix"
 func (s Library) Find(name string) (Module, error) {
 	if name == Fix {
 		return Module{
-			Name: Fix, Origin: BuiltIn, Outputs: []Output{{}},
+			Name: Fix, Origin: library.BuiltIn, Outputs: []Output{{}},
 			Prompt: "You mend what scanners, linters and reviews have found in a project's files.",
 		}, nil
 	}
-	m, known := s.Modules[strings.ToLower(name)]
-	if err := s.Broken[name]; err != nil || known {
-		return m, err
+	if fault, broken := s.Broken[name]; broken {
+		return Module{}, fault.Err
 	}
-	return m, task.Invalid(fmt.Sprintf("there is no module %q", name),
-		"the nearest is "+task.Nearest(name, maps.Keys(s.Modules))+"; temper modules list shows all")
+	return s.Get(strings.ToLower(name), "module", "temper modules list")
 }
 
 // Sorted returns the modules by name.
 func (s Library) Sorted() []Module {
-	return slices.SortedFunc(maps.Values(s.Modules), func(a, b Module) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.SortedFunc(maps.Values(s.ByName), func(a, b Module) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 var (

@@ -47,7 +47,7 @@ func (r Library) Route(prompt string) Routing {
 	}
 	slices.SortStableFunc(matches, func(a, b match) int { return b.points - a.points })
 	best, second := matches[0], matches[1]
-	general := Routing{Name: Generalist, Domain: r.Known[Generalist].Domain}
+	general := Routing{Name: Generalist, Domain: r.ByName[Generalist].Domain}
 	switch {
 	case best.points < 2:
 		general.Reason = "no specialist's keywords are in the prompt"

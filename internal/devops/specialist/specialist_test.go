@@ -7,6 +7,8 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+
+	"temper/internal/library"
 )
 
 const sre = "# sre\n\n## Domain\n\nreliability\n\n## Description\n\nRuns incidents\n\n## System Prompt\n\n" +
@@ -69,8 +71,7 @@ func TestAFileAsPeopleWriteIt(t *testing.T) {
 			"- `Incident`\n- post  mortem\n- incident", 1),
 		"with notes": "---\nowner: ops\n---\n" + sre + "\n## Notes\n\nAsk first.\n",
 	} {
-		lib := NewLibrary()
-		lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(readme)}}, "agents", ".")
+		lib := NewLibrary(library.Folder{Files: fstest.MapFS{"sre/README.md": {Data: []byte(readme)}}, Dir: "agents"})
 		if got, err := lib.Find("sre"); err != nil || !cmp.Equal(want, got) {
 			t.Errorf("%s: %v\n%s", name, err, cmp.Diff(want, got))
 		}
@@ -92,8 +93,7 @@ func TestABrokenFileIsNamedAndNeverPassedOver(t *testing.T) {
 		"Domain twice":             sre + sre[len("# sre"):],
 		"64 KB":                    sre + strings.Repeat("x", MaxBytes),
 	} {
-		lib := NewLibrary()
-		lib.Add(fstest.MapFS{"docker-specialist/README.md": {Data: []byte(readme)}}, "", ".")
+		lib := NewLibrary(library.Folder{Files: fstest.MapFS{"docker-specialist/README.md": {Data: []byte(readme)}}})
 		if _, err := lib.Find("docker"); err == nil ||
 			!strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), "README.md") {
 			t.Errorf("%s: %v", why, err)
@@ -102,9 +102,11 @@ func TestABrokenFileIsNamedAndNeverPassedOver(t *testing.T) {
 }
 
 func TestRoute(t *testing.T) {
-	lib := NewLibrary()
-	lib.Add(fstest.MapFS{"sre/README.md": {Data: []byte(strings.Replace(sre, "incident,", "incident, helm, 障害,", 1))}},
-		"", ".")
+	lib := NewLibrary(library.Folder{
+		Files: fstest.MapFS{
+			"sre/README.md": {Data: []byte(strings.Replace(sre, "incident,", "incident, helm, 障害,", 1))},
+		},
+	})
 	for prompt, want := range map[string]string{
 		"two Post-Mortems are due": "sre", "helm": "sre", "昨日の障害について": "sre",
 		"terraform or kubernetes": Generalist, "an incidental bashful remark": Generalist, "": Generalist,

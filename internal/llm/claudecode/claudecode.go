@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -155,10 +156,7 @@ func (r *reply) finish(e gjson.Result) error {
 }
 
 func tokens(usage gjson.Result) price.Tokens {
-	hour := usage.Get("cache_creation.ephemeral_1h_input_tokens").Int()
-	return price.Tokens{
-		Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
-		CacheRead:  usage.Get("cache_read_input_tokens").Int(),
-		CacheWrite: usage.Get("cache_creation_input_tokens").Int() - hour, CacheWrite1h: hour,
-	}
+	var u price.AnthropicUsage
+	_ = json.Unmarshal([]byte(usage.Raw), &u) // The client estimates what is missing.
+	return u.Tokens()
 }

@@ -127,8 +127,8 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, keyed []string
 		deny(w, http.StatusUnauthorized, err.Error())
 		return
 	}
-	meter := newMeter(g)
-	defer meter.Flush()
+	meter := newMeter(g, r)
+	defer meter.finish()
 	(&httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.SetURL(g.upstream)

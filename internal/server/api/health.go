@@ -12,7 +12,7 @@ import (
 	"temper/internal/app/admin"
 	"temper/internal/app/catalog"
 	"temper/internal/app/scope"
-	"temper/internal/devops/module"
+	"temper/internal/library"
 	"temper/internal/version"
 )
 
@@ -79,7 +79,7 @@ func (s *Service) setup(ctx context.Context, u *scope.User) (*Setup, error) {
 	modules, err := catalog.Modules(u)
 	for _, m := range modules {
 		setup.Tools = append(setup.Tools, m.Name)
-		if m.Origin != module.BuiltIn {
+		if m.Origin != library.BuiltIn {
 			setup.CustomTools++
 		}
 	}
