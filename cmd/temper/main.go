@@ -6,6 +6,7 @@ import (
 
 	"temper/internal/app/scope"
 	"temper/internal/cli"
+	"temper/internal/cli/console"
 	"temper/internal/forge/github"
 	"temper/internal/hideenv"
 	"temper/internal/lint/formats"
@@ -26,5 +27,5 @@ func main() {
 		Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Stacks: stacks.All(),
 		Forge: github.Forge{},
 	}
-	os.Exit(cli.Main(os.Args[1:], os.Environ(), cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
+	os.Exit(cli.Main(os.Args[1:], os.Environ(), console.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
 }

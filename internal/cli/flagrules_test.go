@@ -15,7 +15,7 @@ func TestRulesNameFlagsThatExist(t *testing.T) {
 	visit = func(cmd *cobra.Command) {
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			known = append(known, flag.Name)
-			named = slices.Concat(named, flag.Annotations[needsAnnotation], flag.Annotations[excludesAnnotation])
+			named = slices.Concat(named, flag.Annotations["needs"], flag.Annotations["excludes"])
 		})
 		for _, inner := range cmd.Commands() {
 			visit(inner)

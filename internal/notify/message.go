@@ -101,7 +101,10 @@ func (m Message) colour() int {
 	if m.Event == Completed && !m.Verified {
 		return grey
 	}
-	return map[Event]int{Started: blue, Completed: green, Error: red, BudgetExceeded: orange, MaxIterations: yellow, NeedsReview: yellow, Cancelled: grey}[m.Event]
+	return map[Event]int{
+		Started: blue, Completed: green, Error: red, BudgetExceeded: orange, MaxIterations: yellow, NeedsReview: yellow,
+		Cancelled: grey,
+	}[m.Event]
 }
 
 type field struct {
@@ -115,14 +118,16 @@ func (m Message) fields() []field {
 	const long, short = 500, 150
 	var fields []field
 	add := func(name, value string, limit int) {
-		if value = strings.TrimSpace(task.Printable(value)); value != "" {
+		value = strings.TrimSpace(task.Printable(value))
+		if value != "" {
 			fields = append(fields, field{name, task.Clip(value, limit), limit == short})
 		}
 	}
 	add("Task", m.Prompt, long)
 	add("Project", m.Metadata.Project, short)
 	add("Task ID", m.TaskID, short)
-	if add("Model", m.Model, short); m.Event == Started {
+	add("Model", m.Model, short)
+	if m.Event == Started {
 		return fields
 	}
 	add("Iterations", strconv.Itoa(m.Iterations), short)
@@ -130,7 +135,11 @@ func (m Message) fields() []field {
 	add("Duration", task.Span((time.Duration(m.DurationMS) * time.Millisecond).Round(time.Second)), short)
 	add("Branch", m.Branch, short)
 	add("Pull request", m.PullRequest, long)
-	add(map[bool]string{true: "Error", false: "Why"}[m.Error != nil], m.Reason, long)
+	if m.Error != nil {
+		add("Error", m.Reason, long)
+	} else {
+		add("Why", m.Reason, long)
+	}
 	return fields
 }
 
@@ -161,7 +170,9 @@ func (m Message) slack() slackMessage {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	attachment := slackAttachment{Color: fmt.Sprintf("#%06x", m.colour()), Time: m.Timestamp.Unix()}
 	for _, f := range m.fields() {
-		attachment.Fields = append(attachment.Fields, slackField{f.name, escape.Replace(defuseMentions(f.value)), f.short})
+		attachment.Fields = append(attachment.Fields, slackField{
+			f.name, escape.Replace(defuseMentions(f.value)), f.short,
+		})
 	}
 	return slackMessage{Text: m.title(), Attachments: []slackAttachment{attachment}}
 }
@@ -187,8 +198,8 @@ type discordMessage struct {
 
 func (m Message) discord() discordMessage {
 	var pairs []string
-	for mark := range strings.SplitSeq("\\*_~`|[]<>#", "") {
-		pairs = append(pairs, mark, `\`+mark)
+	for _, mark := range "\\*_~`|[]<>#" {
+		pairs = append(pairs, string(mark), `\`+string(mark))
 	}
 	escape := strings.NewReplacer(pairs...)
 	embed := discordEmbed{Title: m.title(), Color: m.colour(), Timestamp: m.Timestamp}

@@ -52,7 +52,8 @@ func KindOf(address string) Kind {
 		return Webhook
 	case (u.Host == "hooks.slack.com" || u.Host == "hooks.slack-gov.com") && strings.HasPrefix(u.Path, "/services/"):
 		return Slack
-	case (strings.HasSuffix("."+u.Host, ".discord.com") || u.Host == "discordapp.com") && strings.Contains(u.Path, "/webhooks/"):
+	case (strings.HasSuffix("."+u.Host, ".discord.com") || u.Host == "discordapp.com") &&
+		strings.Contains(u.Path, "/webhooks/"):
 		return Discord
 	}
 	return Webhook
@@ -112,7 +113,8 @@ func (t Target) deliver(ctx context.Context, m Message) error {
 	body, header := m.body(t.Kind), http.Header{"Content-Type": {"application/json"}, "User-Agent": {"Temper"}}
 	if t.Kind == Webhook {
 		header.Set("X-Temper-Event", m.Event)
-		if header.Set("X-Temper-Delivery", rand.Text()); t.Secret != "" {
+		header.Set("X-Temper-Delivery", rand.Text())
+		if t.Secret != "" {
 			signature := hmac.New(sha256.New, []byte(t.Secret))
 			signature.Write(body)
 			header.Set("X-Temper-Signature-256", fmt.Sprintf("sha256=%x", signature.Sum(nil)))
@@ -135,14 +137,18 @@ func (t Target) deliver(ctx context.Context, m Message) error {
 }
 
 // attempt posts once. It says whether trying again could help, and how long the service has asked to be left alone.
-func (t Target) attempt(ctx context.Context, header http.Header, body []byte) (asked time.Duration, again bool, err error) {
+func (t Target) attempt(
+	ctx context.Context, header http.Header, body []byte,
+) (asked time.Duration, again bool, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.Address, bytes.NewReader(body))
 	if err != nil {
 		return 0, false, errors.New("its address is not a URL")
 	}
 	request.Header, request.Close = header.Clone(), true
 	// A redirect would take the message to an address that nobody named.
-	client := http.Client{Timeout: attemptTime, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{Timeout: attemptTime, CheckRedirect: func(*http.Request, []*http.Request) error {
+		return http.ErrUseLastResponse
+	}}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, true, errors.Unwrap(err) // Without the URL.
@@ -153,6 +159,8 @@ func (t Target) attempt(ctx context.Context, header http.Header, body []byte) (a
 		return 0, false, nil
 	}
 	seconds, _ := strconv.ParseFloat(response.Header.Get("Retry-After"), 64)
-	again = code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
-	return time.Duration(seconds * float64(time.Second)), again, fmt.Errorf("it answered %d %s", code, http.StatusText(code))
+	again = code >= http.StatusInternalServerError ||
+		code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
+	return time.Duration(seconds * float64(time.Second)), again, fmt.Errorf("it answered %d %s", code,
+		http.StatusText(code))
 }

@@ -27,8 +27,10 @@ func TestMessagesAreRetriedSignedAndInOrder(t *testing.T) {
 		if got := r.Header.Get("X-Temper-Signature-256"); got != fmt.Sprintf("sha256=%x", signature.Sum(nil)) {
 			t.Errorf("the signature is %q", got)
 		}
-		events, deliveries = append(events, r.Header.Get("X-Temper-Event")), append(deliveries, r.Header.Get("X-Temper-Delivery"))
-		w.WriteHeader(append([]int{http.StatusTooManyRequests, http.StatusBadGateway}, http.StatusOK, http.StatusNoContent)[len(events)-1])
+		events, deliveries = append(events, r.Header.Get("X-Temper-Event")), append(deliveries,
+			r.Header.Get("X-Temper-Delivery"))
+		w.WriteHeader(append([]int{http.StatusTooManyRequests, http.StatusBadGateway}, http.StatusOK,
+			http.StatusNoContent)[len(events)-1])
 	}))
 	defer server.Close()
 	var outbox Outbox
@@ -43,7 +45,8 @@ func TestMessagesAreRetriedSignedAndInOrder(t *testing.T) {
 
 func TestAFailureIsBoundedAndHidesTheAddress(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch _, _ = io.ReadAll(r.Body); r.URL.Path {
+		_, _ = io.ReadAll(r.Body)
+		switch r.URL.Path {
 		case "/secret/hangs":
 			<-r.Context().Done()
 		case "/secret/moved":
@@ -53,11 +56,14 @@ func TestAFailureIsBoundedAndHidesTheAddress(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	for path, patience := range map[string]time.Duration{"/secret/hangs": 50 * time.Millisecond, "/secret/moved": time.Minute} {
+	for path, patience := range map[string]time.Duration{
+		"/secret/hangs": 50 * time.Millisecond, "/secret/moved": time.Minute,
+	} {
 		var outbox Outbox
 		var failure error
 		outbox.Post(Target{Address: server.URL + path}, Message{Event: Completed}, func(err error) { failure = err })
-		if outbox.Close(patience); failure == nil || strings.Contains(failure.Error(), "secret") {
+		outbox.Close(patience)
+		if failure == nil || strings.Contains(failure.Error(), "secret") {
 			t.Errorf("%s: %v", path, failure)
 		}
 	}
@@ -66,11 +72,16 @@ func TestAFailureIsBoundedAndHidesTheAddress(t *testing.T) {
 func TestChatMessagesFitAndMentionNobody(t *testing.T) {
 	for _, unit := range []string{"*", "@", "<", "한", "<!channel> @everyone <@U1> [a](https://b) "} {
 		long := strings.Repeat(unit, 100_000)
-		m := Message{Event: Error, Status: task.Errored, Prompt: long, Reason: long, Error: &long, Model: long, Branch: long, Metadata: Metadata{long}}
+		m := Message{
+			Event: Error, Status: task.Errored, Prompt: long, Reason: long, Error: &long, Model: long, Branch: long,
+			Metadata: Metadata{long},
+		}
 		discord, total := gjson.ParseBytes(m.body(Discord)), 0
 		for _, f := range discord.Get("embeds.0.fields").Array() {
 			value := f.Get("value").Str
-			if total += utf8.RuneCountInString(value + f.Get("name").Str); utf8.RuneCountInString(value) > 1024 || strings.Contains(value, "@everyone") || strings.Contains(value, " [a]") {
+			total += utf8.RuneCountInString(value + f.Get("name").Str)
+			if utf8.RuneCountInString(value) > 1024 ||
+				strings.Contains(value, "@everyone") || strings.Contains(value, " [a]") {
 				t.Errorf("Discord gets %q", value)
 			}
 		}
@@ -87,7 +98,8 @@ func TestChatMessagesFitAndMentionNobody(t *testing.T) {
 
 func TestAServiceIsKnownByItsHost(t *testing.T) {
 	for address, want := range map[string]Kind{
-		"https://hooks.slack.com/services/T/B/x": Slack, "https://discord.com/api/webhooks/1/x": Discord, "https://ptb.discord.com/api/v10/webhooks/1/x": Discord,
+		"https://hooks.slack.com/services/T/B/x": Slack, "https://discord.com/api/webhooks/1/x": Discord,
+		"https://ptb.discord.com/api/v10/webhooks/1/x":  Discord,
 		"https://example.com/hooks.slack.com/services/": Webhook, "https://notdiscord.com/api/webhooks/1": Webhook,
 	} {
 		if got := KindOf(address); got != want {

@@ -32,6 +32,13 @@ const (
 	Cyan
 )
 
+// The styles of a headline that tells how something went.
+const (
+	Good    = Bold | Green
+	Warning = Bold | Yellow
+	Bad     = Bold | Red
+)
+
 // OfTone returns the colour of a tone.
 func OfTone(tone task.Tone) Style {
 	switch tone {

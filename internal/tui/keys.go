@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"temper/internal/app/record"
+	"temper/internal/lineedit"
 	"temper/internal/style"
 )
 
@@ -30,7 +31,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "p":
 		m.question = pruning()
 	case chosen && key == "t":
-		m.input = newInput(r.TaskID, m.width)
+		m.input = &input{r.TaskID, lineedit.New("Tell "+r.TaskID+": ", style.Bold, m.width)}
 	case chosen:
 		m.question = m.actionFor(key, r)
 	}
@@ -53,13 +54,13 @@ func (m *model) edit(key tea.KeyPressMsg) tea.Cmd {
 	switch key.String() {
 	case "enter":
 		m.input = nil
-		if strings.TrimSpace(typed.text()) != "" {
-			return m.start(guidance(typed.id, typed.text()))
+		if strings.TrimSpace(typed.Text()) != "" {
+			return m.start(guidance(typed.id, typed.Text()))
 		}
 	case "esc":
 		m.input = nil
 	default:
-		typed.press(key)
+		typed.Press(key)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"temper/internal/app/record"
 	"temper/internal/app/report"
 	"temper/internal/app/scope"
+	"temper/internal/lineedit"
 	"temper/internal/task"
 )
 
@@ -95,6 +96,12 @@ type model struct {
 	message, trouble string
 }
 
+// An input is guidance for the task with this id, as it is typed.
+type input struct {
+	id string
+	*lineedit.Field
+}
+
 type tick struct{}
 
 func (m *model) Init() tea.Cmd { return tickIn(min(m.Refresh, 100*time.Millisecond)) }
@@ -106,13 +113,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 		if m.input != nil {
-			m.input.resize(m.width)
+			m.input.Resize(m.width)
 		}
 	case tea.KeyPressMsg:
 		return m, m.press(msg)
 	case tea.PasteMsg:
 		if m.input != nil {
-			m.input.paste(msg.Content)
+			m.input.Paste(msg.Content)
 		}
 	case tick:
 		if m.reading {

@@ -20,7 +20,8 @@ func (m *model) View() tea.View {
 	}
 	head, foot := m.header(), m.footer()
 	if m.input != nil {
-		foot, view.Cursor = []string{m.input.field.View()}, m.input.field.Cursor()
+		typed, cursor := m.input.View()
+		foot, view.Cursor = []string{typed}, cursor
 		view.Cursor.Y = m.height - 1
 	}
 	height := m.height - len(head) - len(foot)

@@ -30,9 +30,13 @@ type client struct {
 func connect(t *testing.T) client {
 	t.Helper()
 	t.Parallel()
-	r := rig.NewRepo(t, rig.Files{"answer": "wrong\n", "test.sh": "echo noise; grep -q right answer\n", "Dockerfile": "FROM alpine:3.20\nRUNN true\n"})
+	r := rig.NewRepo(t, rig.Files{
+		"answer": "wrong\n", "test.sh": "echo noise; grep -q right answer\n",
+		"Dockerfile": "FROM alpine:3.20\nRUNN true\n",
+	})
 	agent := r.Agent(`echo noise; if grep -q linger "$PROMPT"; then sleep 60; fi
-		if ! grep -q "say right" "$PROMPT"; then printf 'what?\n<promise>BLOCKED</promise>\n'; exit; fi; echo right >answer`)
+		if ! grep -q "say right" "$PROMPT"; then printf 'what?\n<promise>BLOCKED</promise>\n'; exit; fi; ` +
+		`echo right >answer`)
 	transport := &sdk.CommandTransport{Command: r.Command("mcp", "--check", "sh test.sh", "--agent-command", agent)}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	if err != nil {
@@ -54,7 +58,9 @@ func (c client) try(tool, arguments string) (text string, failed bool) {
 	return result.Content[0].(*sdk.TextContent).Text, result.IsError
 }
 
-func call[Out record.Receipt | coding.Verification | record.Diff | mcp.RunState | mcp.Runs](c client, tool, arguments string) (out Out) {
+func call[Out record.Receipt | coding.Verification | record.Diff | mcp.RunState | mcp.Runs](
+	c client, tool, arguments string,
+) (out Out) {
 	c.t.Helper()
 	if text, failed := c.try(tool, arguments); failed || json.Unmarshal([]byte(text), &out) != nil {
 		c.t.Fatalf("%s: %s", tool, text)
@@ -79,7 +85,8 @@ func TestTheJudgeAndTheLinters(t *testing.T) {
 	c.repo.Write(rig.Files{"answer": "still wrong\n", "deploy.sh": "TOKEN=" + token + "\n"})
 	var calls sync.WaitGroup
 	for _, one := range [][3]string{
-		{"lint", `{"paths": ["Dockerfile"]}`, "RUNN"}, {"scan", `{"security": true, "offline": true}`, "deploy.sh"}, {"verify", `{}`, `"status":"failed"`},
+		{"lint", `{"paths": ["Dockerfile"]}`, "RUNN"}, {"scan", `{"security": true, "offline": true}`, "deploy.sh"},
+		{"verify", `{}`, `"status":"failed"`},
 	} {
 		calls.Go(func() {
 			text, failed := c.try(one[0], one[1])

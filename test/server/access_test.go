@@ -36,7 +36,10 @@ func TestAllButHealthNeedsTheKey(t *testing.T) {
 		}
 		return true
 	})
-	for _, route := range []string{"GET /", "GET /metrics", "GET /pulse", "GET /tasks/last/log", "POST /new/run", "GET /api/openapi.json", "POST /webhook"} {
+	for _, route := range []string{
+		"GET /", "GET /metrics", "GET /pulse", "GET /tasks/last/log", "POST /new/run", "GET /api/openapi.json",
+		"POST /webhook",
+	} {
 		u.gets(401, route, "")
 	}
 	u.gets(400, "GET /assets/..%2fpages%2fnow.html", "")
@@ -152,8 +155,10 @@ func TestWithoutAKeyNoOtherSiteGetsIn(t *testing.T) {
 func TestServeSaysWhatIsWrong(t *testing.T) {
 	u := newUser(t)
 	for flags, want := range map[string]string{
-		"--no-auth --host=192.0.2.1": "loopback only", "--workers=2": "GitHub App", "--drain=1s": "GitHub App", "--no-sandbox": "GitHub App",
-		"--port=http": "must be a number", "--tls-cert=answer": "go together", "--tls-cert=answer --tls-key=answer": "cannot be read",
+		"--no-auth --host=192.0.2.1": "loopback only", "--workers=2": "GitHub App", "--drain=1s": "GitHub App",
+		"--no-sandbox": "GitHub App",
+		"--port=http":  "must be a number", "--tls-cert=answer": "go together",
+		"--tls-cert=answer --tls-key=answer": "cannot be read",
 	} {
 		u.Holds(u.Temper(append([]string{"serve"}, strings.Fields(flags)...)...).String(), "exit 2", want)
 	}
@@ -172,7 +177,10 @@ func TestHTTPS(t *testing.T) {
 		t.Fatal(err)
 	}
 	file := filepath.Join(u.Home, "both.pem")
-	u.Write(rig.Files{file: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})) + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))})
+	u.Write(rig.Files{
+		file: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})) +
+			string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	})
 	u.serve("--tls-cert", file, "--tls-key", file)
 	client := lender.Client()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

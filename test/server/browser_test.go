@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
+	"temper/internal/poll"
 	"temper/test/chromium"
 	"temper/test/rig"
 )
@@ -43,14 +44,17 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // until waits for an expression to be true, on whichever page is there by then.
 func (b browser) until(expression string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(25 * time.Millisecond) {
-		so, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("document.readyState == 'complete' && Boolean("+expression+")"))
-		if so {
-			return
-		} else if time.Now().After(deadline) {
-			text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
-			b.t.Fatalf("%s never became true on %s", expression, text)
-		}
+	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	defer cancel()
+	err := poll.Until(ctx, 25*time.Millisecond, func() (bool, error) {
+		// The evaluation fails while one page gives way to the next.
+		so, _ := chromedp.Run(b.ctx,
+			chromedp.Evaluate[bool]("document.readyState == 'complete' && Boolean("+expression+")"))
+		return so, nil
+	})
+	if err != nil {
+		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.href + '\n' + document.body.innerText"))
+		b.t.Fatalf("%s never became true on %s", expression, text)
 	}
 }
 
@@ -111,7 +115,9 @@ func (b browser) watchesARun() {
 	b.sees("#receipt", "check failed on the base")
 	b.sees("#diff", "<b>name")
 	b.sees("#log", "<img src=x")
-	b.until("window.same && document.title.startsWith('Verified') && !document.querySelector('main img, main script') && document.querySelectorAll('#log .iteration').length == 1")
+	b.until(
+		"window.same && document.title.startsWith('Verified') && !document.querySelector('main img, main script') && " +
+			"document.querySelectorAll('#log .iteration').length == 1")
 	b.click("#merge")
 	b.sees("#standing", "merged")
 	b.Holds(b.Sh("cat answer"), "42")
@@ -170,10 +176,16 @@ func (b browser) asksAModel() {
 // fitsAPhone also sees that each page is styled, which its own policy could forbid, and loads nothing from elsewhere.
 func (b browser) fitsAPhone() {
 	b.do(chromedp.EmulateViewport(360, 740))
-	for path := range strings.FieldsSeq("/ /tasks/last /new/run /overview /security /audit /agents /history /history?calls /cost") {
+	for _, path := range []string{
+		"/", "/tasks/last", "/new/run", "/overview", "/security", "/audit", "/agents",
+		"/history", "/history?calls", "/cost",
+	} {
 		b.open(path)
-		b.until(`document.querySelector("h1") && !document.querySelector("[role=alert], [style]") && document.documentElement.scrollWidth <= 360 &&
-			getComputedStyle(document.body).margin == "0px" && performance.getEntriesByType("resource").every(r => r.name.startsWith(location.origin))`)
+		b.until(
+			`document.querySelector("h1") && !document.querySelector("[role=alert], [style]") && ` +
+				`document.documentElement.scrollWidth <= 360 &&
+			getComputedStyle(document.body).margin == "0px" && performance.getEntriesByType("resource").every(r => ` +
+				`r.name.startsWith(location.origin))`)
 	}
 	b.click("#theme")
 	b.open("/")

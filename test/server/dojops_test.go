@@ -14,8 +14,10 @@ func TestDojOpsExamples(t *testing.T) {
 	u := newUser(t).serve("--no-auth")
 	u.key = ""
 	before := u.State()
-	u.has(u.call(200, "POST /api/generate", `{"prompt": "Create a Kubernetes deployment for nginx", "temperature": 0.7}`),
-		"content", deployment, "agent.name", "kubernetes-specialist", "agent.domain", "", "agent.confidence", "", "agent.reason", "", "historyId", "", "receipt.status", "awaiting_approval")
+	u.has(u.call(200, "POST /api/generate",
+		`{"prompt": "Create a Kubernetes deployment for nginx", "temperature": 0.7}`),
+		"content", deployment, "agent.name", "kubernetes-specialist", "agent.domain", "", "agent.confidence", "",
+		"agent.reason", "", "historyId", "", "receipt.status", "awaiting_approval")
 	plan := u.call(200, "POST /api/plan", `{"goal": "Set up CI/CD for a Node.js app", "execute": false}`)
 	u.has(plan,
 		"graph.goal", "CI/CD", "graph.tasks.0.id", "ci", "graph.tasks.0.tool", "github-actions",
@@ -50,7 +52,9 @@ func TestDojOpsWaysToStart(t *testing.T) {
 	}
 	u.server, u.key = rig.Start(t, u.Command("serve")), u.Env["DOJOPS_API_KEY"]
 	u.server.URL = "http://127.0.0.1:" + port
-	u.server.Until("it listens on loopback", func() bool { return strings.Contains(u.server.Log(), "address="+u.server.URL) })
+	u.server.Until("it listens on loopback", func() bool {
+		return strings.Contains(u.server.Log(), "address="+u.server.URL)
+	})
 	u.call(200, "GET /api/agents", "")
 	u.Holds(u.Temper("serve", "credentials").Stdout, u.key, u.server.URL+"/signin?ticket=")
 }

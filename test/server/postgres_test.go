@@ -28,7 +28,7 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 	u.call(404, "GET /api/history/%00", "")
 	u.has(u.call(200, "GET /api/metrics", ""),
 		"overview.verifiedTasks", "1", "security.bySeverity.high", "1", "audit.chainIntegrity.valid", "true")
-	for path := range strings.FieldsSeq("/health /metrics / /tasks/last /audit /cost") {
+	for _, path := range []string{"/health", "/metrics", "/", "/tasks/last", "/audit", "/cost"} {
 		u.call(200, "GET "+path, "")
 	}
 	u.Holds(u.call(200, "GET /overview", "").Raw, ": 1 verified</title>")

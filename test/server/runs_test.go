@@ -15,7 +15,8 @@ func TestARunIsStartedFollowedAndMerged(t *testing.T) {
 	run := u.start(`{"goal": "Fix it", "budget_usd": 3}`)
 	u.has(u.finish(run),
 		"status", "completed", "verified", "true", "proof", "fixed", "max_iterations", "7", "budget_usd", "3")
-	all, rest := u.call(200, "GET "+run+"/events", "").Raw, u.call(200, "GET "+run+"/events", "", "Last-Event-ID", "2").Raw
+	all, rest := u.call(200, "GET "+run+"/events", "").Raw, u.call(200, "GET "+run+"/events", "",
+		"Last-Event-ID", "2").Raw
 	u.Holds(all, "id: 2\n", `"kind":"verdict"`)
 	if strings.Contains(rest, "id: 2\n") || !strings.Contains(rest, "id: 3\n") {
 		t.Errorf("after event 2:\n%s", rest)
@@ -52,7 +53,8 @@ func TestRunsAreSteered(t *testing.T) {
 
 func TestAHighRiskIsApprovedByItsDigest(t *testing.T) {
 	u := newUser(t).serve()
-	plan := u.call(200, "POST /api/plan", `{"goal": "Set up CI/CD for production", "execute": true, "autoApprove": true}`)
+	plan := u.call(200, "POST /api/plan",
+		`{"goal": "Set up CI/CD for production", "execute": true, "autoApprove": true}`)
 	u.has(plan, "receipt.risk", "HIGH", "result.success", "false")
 	run := "/api/runs/" + plan.Get("receipt.task_id").Str
 	u.has(u.call(409, "POST "+run+"/approve", ""), "error", "digest")
@@ -126,7 +128,8 @@ func TestBadRequestsAreExplained(t *testing.T) {
 func TestTheHistoryKeepsNoSecret(t *testing.T) {
 	u := newUser(t)
 	u.Env["DEPLOY_TOKEN"] = "s3cr3t-value-of-ours"
-	u.serve().call(200, "POST /api/debug-ci", `{"log": "error: s3cr3t-value-of-ours was refused\npassword=hunter2-x9-long\n`+u.key+`"}`)
+	u.serve().call(200, "POST /api/debug-ci",
+		`{"log": "error: s3cr3t-value-of-ours was refused\npassword=hunter2-x9-long\n`+u.key+`"}`)
 	kept := u.call(200, "GET /api/history", "").Raw
 	u.Holds(kept, "was refused")
 	if strings.Contains(kept, "s3cr3t") || strings.Contains(kept, "hunter2") || strings.Contains(kept, u.key) {

@@ -179,8 +179,11 @@ func commitOf(ctx context.Context, u *scope.User, named string, usual ...string)
 
 // Markdown returns the verification as a pull request's comment has it.
 func (v Verification) Markdown() string {
-	line := record.VerdictLine(v.Verified, v.Proof, v.Status == VerifyAccepted || v.Status == VerifyUnverified,
-		string(v.Status), v.Reason)
+	standing := task.Standing{Status: task.Status(v.Status), Verified: v.Verified}
+	if v.Status == VerifyAccepted || v.Status == VerifyUnverified {
+		standing.Status = task.Completed
+	}
+	line := record.VerdictLine(standing, v.Proof, v.Reason)
 	return strings.Join(slices.Concat([]string{line}, v.EvidenceParts(), []string{
 		fmt.Sprintf("<sub>Tree `%.12s` against `%.12s`</sub>", v.Tree, v.Base),
 	}), "\n\n")

@@ -9,36 +9,42 @@ import (
 	"temper/internal/task"
 )
 
-// Markdown returns the receipt for a pull request. No text in it can notify anyone or close an issue, and it is under 50 KB.
+// Markdown returns the receipt for a pull request.
+// No text in it can notify anyone or close an issue, and it is under 50 KB.
 func (r Receipt) Markdown() string {
-	parts := []string{VerdictLine(r.Verified, r.Proof, r.Status.Done(), string(r.Status), r.Reason)}
+	parts := []string{VerdictLine(r.Standing(), r.Proof, r.Reason)}
 	if r.Output != "" {
-		parts = append(parts, markdown.Folded("What the agent says, unchecked", markdown.Prose(task.Clip(r.Output, 4000))))
+		parts = append(parts,
+			markdown.Folded("What the agent says, unchecked", markdown.Prose(task.Clip(r.Output, 4000))))
 	}
 	worker := strings.TrimSpace(r.Agent + " " + r.Model)
 	if r.RunReceipt != nil {
 		const most = 100
 		steps, rows := slices.Concat(r.Tasks, r.Steps), []string{"| Task | Result |", "|---|---|"}
 		for _, step := range steps[:min(len(steps), most)] {
-			rows = append(rows, fmt.Sprintf("| %s | %s |", cell(task.Headline(step.Name, 60)), cell(strings.TrimSuffix(step.Words()+": "+task.Headline(step.Reason, 80), ": "))))
+			rows = append(rows, fmt.Sprintf("| %s | %s |", cell(task.Headline(step.Name, 60)),
+				cell(strings.TrimSuffix(step.Words()+": "+task.Headline(step.Reason, 80), ": "))))
 		}
 		parts, worker = append(parts, strings.Join(rows, "\n")), task.Count(len(steps), "task")
 	}
 	facts := fmt.Sprintf("Task `%s` · tree `%.12s` · %s · %s in %s · %s",
-		r.TaskID, r.Tree, markdown.Line(worker), task.Count(r.Iterations, "iteration"), task.Lasting(r.DurationMS), "cost "+r.Cost().Short())
+		r.TaskID, r.Tree, markdown.Line(worker), task.Count(r.Iterations, "iteration"), task.Lasting(r.DurationMS),
+		"cost "+r.Cost().Short())
 	return strings.Join(append(append(parts, r.EvidenceParts()...), "<sub>"+facts+"</sub>"), "\n\n")
 }
 
 // VerdictLine returns the line of Markdown that says whether work is verified, and if not, why.
-func VerdictLine(verified bool, proof task.Proof, done bool, status, reason string) string {
-	if verified {
+func VerdictLine(s task.Standing, proof task.Proof, reason string) string {
+	if s.Verified {
 		return "**Verified by Temper.** Proof: " + proof.Words() + "."
 	}
-	if done {
-		status = "not verified"
+	// The line is about the checks alone, whatever was done with the work afterwards.
+	s = task.Standing{Status: s.Status}
+	if s.Status.Done() {
+		s.Status = task.Completed
 	}
-	status = task.Spaced(status)
-	return "**" + strings.ToUpper(status[:1]) + status[1:] + ":** " + markdown.Prose(task.Clip(reason, 1000))
+	label := s.Label()
+	return "**" + strings.ToUpper(label[:1]) + label[1:] + ":** " + markdown.Prose(task.Clip(reason, 1000))
 }
 
 // EvidenceParts returns the paragraphs of Markdown on the checks and what the judge has found.
@@ -46,7 +52,8 @@ func (e Evidence) EvidenceParts() (parts []string) {
 	const most = 20
 	rows := []string{"| Check | Result |", "|---|---|"}
 	for _, check := range e.Checks[:min(len(e.Checks), most)] {
-		rows = append(rows, fmt.Sprintf("| %s | %s |", strings.ReplaceAll(markdown.Code(task.Headline(check.Command, 80)), "|", `\|`), check.Words()))
+		rows = append(rows, fmt.Sprintf("| %s | %s |",
+			strings.ReplaceAll(markdown.Code(task.Headline(check.Command, 80)), "|", `\|`), check.Words()))
 	}
 	if len(e.Checks) > 0 {
 		parts = append(parts, strings.Join(rows, "\n"))

@@ -93,10 +93,12 @@ func EvidenceOf(v *task.Verdict) Evidence {
 	e.Notes = slices.Clone(v.Notes)
 	for _, check := range v.Checks {
 		if check.Report == "" && check.Passed && (check.Kind == "" || check.Kind == task.TestCheck) {
-			e.Notes = append(e.Notes, "no test report could be read from `"+task.Headline(check.Command, 60)+"`, so only its exit code counts")
+			e.Notes = append(e.Notes, "no test report could be read from `"+
+				task.Headline(check.Command, 60)+"`, so only its exit code counts")
 		}
 		if len(check.Flaky) > 0 {
-			e.Notes = append(e.Notes, "flaky, having failed and then passed on the same code: "+task.Some(check.Flaky, 5))
+			e.Notes = append(e.Notes,
+				"flaky, having failed and then passed on the same code: "+task.Some(check.Flaky, 5))
 		}
 	}
 	if len(v.NotRun) > 0 {
@@ -109,13 +111,15 @@ func EvidenceOf(v *task.Verdict) Evidence {
 func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	spec, spend, verdict := t.Spec, t.Spend, t.Verdict()
 	r := Receipt{
-		TaskID: t.ID, Status: t.Status, Verified: t.Verified(), Proof: task.ProofNone, Reason: u.Mask(t.Reason), Try: t.Try, Disposition: t.Disposition,
+		TaskID: t.ID, Status: t.Status, Verified: t.Verified(), Proof: task.ProofNone, Reason: u.Mask(t.Reason),
+		Try: t.Try, Disposition: t.Disposition,
 		Prompt: u.Mask(spec.Goal), ReadOnly: spec.WantsAnswer(),
 		Agent: spec.Agent.Name, Model: cmp.Or(t.Model(), spend.Model), PaidBy: t.Payer.Label,
 		Iterations: len(t.Iterations), MaxIterations: spec.Limits.Iterations,
 		CostUSD: task.RoundUSD(spend.USD), CostBasis: task.CostBilled,
-		InputTokens: spend.Input, OutputTokens: spend.Output, CacheReadTokens: spend.CacheRead, CacheWriteTokens: spend.CacheWrite,
-		DurationMS: t.Elapsed.Milliseconds(), Timestamp: t.Created.UTC().Truncate(time.Second),
+		InputTokens: spend.Input, OutputTokens: spend.Output, CacheReadTokens: spend.CacheRead,
+		CacheWriteTokens: spend.CacheWrite,
+		DurationMS:       t.Elapsed.Milliseconds(), Timestamp: t.Created.UTC().Truncate(time.Second),
 		Base: t.Origin.Head, BaseTree: string(t.Origin.Base), Tree: string(t.Work),
 		Branch: t.Delivered.Branch, Commit: t.Delivered.Commit, InPlace: spec.Workspace.InPlace, Changed: t.Changed(),
 		PullRequest: t.Proposed.Address, Evidence: EvidenceOf(verdict),
@@ -127,7 +131,9 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 		r.Name, r.RunID = t.Step.Name, t.Step.Run
 	}
 	if t.Run != nil {
-		r.Name, r.RunReceipt = task.Headline(r.Prompt, 200), &RunReceipt{Kind: t.Run.Kind, TotalCostUSD: r.CostUSD, TotalDurationMS: r.DurationMS}
+		r.Name, r.RunReceipt = task.Headline(r.Prompt, 200), &RunReceipt{
+			Kind: t.Run.Kind, TotalCostUSD: r.CostUSD, TotalDurationMS: r.DurationMS,
+		}
 	}
 	if budget, capped := t.Budget(); capped && (t.Run == nil || spec.Limits.RunBudgetUSD > 0) {
 		r.BudgetUSD = budget
@@ -179,7 +185,8 @@ func (f Found) Receipt(ctx context.Context) Receipt {
 	return r
 }
 
-// Raised returns twice the limit at which a task has stopped, and says what that is. Without such a limit both are empty.
+// Raised returns twice the limit at which a task has stopped, and says what that is.
+// Without such a limit both are empty.
 func (r Receipt) Raised() (task.Caps, string) {
 	switch {
 	case r.Status == task.MaxIterations:

@@ -1,0 +1,113 @@
+package checkcmd
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"temper/internal/app/check"
+	"temper/internal/cli/console"
+	"temper/internal/cli/view"
+	"temper/internal/lint"
+	"temper/internal/scan"
+	"temper/internal/task"
+	"temper/internal/version"
+)
+
+// These are the parts of SARIF 2.1.0, which code scanning services read.
+type (
+	sarifRun struct {
+		Tool        map[string]map[string]string `json:"tool"`
+		Invocations []sarifInvocation            `json:"invocations,omitempty"`
+		Results     []sarifResult                `json:"results"`
+	}
+	sarifInvocation struct {
+		Successful bool          `json:"executionSuccessful"`
+		Notices    []sarifNotice `json:"toolExecutionNotifications,omitempty"`
+	}
+	sarifNotice struct {
+		Message map[string]string `json:"message"`
+	}
+	sarifResult struct {
+		Rule  string `json:"ruleId"`
+		Level string `json:"level"`
+		sarifNotice
+		Locations []sarifLocation `json:"locations,omitempty"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact map[string]string `json:"artifactLocation"`
+			Region   map[string]int    `json:"region"`
+		} `json:"physicalLocation"`
+	}
+)
+
+func sarifText(text string) sarifNotice { return sarifNotice{map[string]string{"text": text}} }
+
+func (run *sarifRun) add(rule, level, path string, line int, message, hint string) {
+	result := sarifResult{Rule: rule, Level: level, sarifNotice: sarifText(strings.TrimSpace(message + "\n" + hint))}
+	if path != "" {
+		var at sarifLocation
+		at.Physical.Artifact = map[string]string{"uri": (&url.URL{Path: path}).String()}
+		at.Physical.Region = map[string]int{"startLine": max(line, 1)}
+		result.Locations = []sarifLocation{at}
+	}
+	run.Results = append(run.Results, result)
+}
+
+func (run *sarifRun) encode() (string, error) {
+	run.Tool = map[string]map[string]string{"driver": {"name": "temper", "version": version.Current()}}
+	// Results that are null would say that the run never began.
+	run.Results = append([]sarifResult{}, run.Results...)
+	encoded, err := json.MarshalIndent(struct {
+		Schema  string      `json:"$schema"`
+		Version string      `json:"version"`
+		Runs    []*sarifRun `json:"runs"`
+	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []*sarifRun{run}}, "", "  ")
+	return console.EscapeControls(string(encoded)) + "\n", err
+}
+
+// sarif returns a linter's findings in SARIF.
+func sarif(findings []lint.Finding) (string, error) {
+	var run sarifRun
+	for _, f := range findings {
+		run.add(f.Rule, string(f.Severity), f.Path, f.Line, f.Message, f.Hint)
+	}
+	return run.encode()
+}
+
+// scanSARIF returns a scan's findings in SARIF, with what it did not cover as notifications.
+func scanSARIF(r check.ScanReport) (string, error) {
+	invocation := sarifInvocation{Successful: len(r.Scanned) > 0 && len(r.Unfinished) == 0}
+	for _, gap := range r.NotScanned {
+		invocation.Notices = append(invocation.Notices,
+			sarifText("Not scanned: "+view.CategoryWords(gap.Category)+" ("+gap.Reason+")"))
+	}
+	for _, kinds := range r.PassedOver {
+		invocation.Notices = append(invocation.Notices, sarifText("Passed over by "+kinds))
+	}
+	for _, trouble := range r.Errors {
+		invocation.Notices = append(invocation.Notices, sarifText(trouble))
+	}
+	run := sarifRun{Invocations: []sarifInvocation{invocation}}
+	levels := map[scan.Severity]string{
+		scan.Critical: "error", scan.High: "error", scan.Medium: "warning", scan.Low: "note",
+	}
+	for _, f := range r.Findings {
+		run.add(f.Rule, levels[f.Severity], f.File, f.Line, string(f.Severity)+": "+f.Message, f.Recommendation)
+	}
+	return run.encode()
+}
+
+// annotations returns findings as the workflow commands by which GitHub Actions marks lines.
+func annotations(findings []lint.Finding) (string, error) {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	var out strings.Builder
+	for _, f := range findings {
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", f.Severity, property.Replace(f.Path), f.Line,
+			property.Replace(f.Rule), data.Replace(f.Message+"\n"+f.Hint))
+	}
+	return task.Printable(out.String()), nil
+}

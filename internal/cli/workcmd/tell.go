@@ -1,0 +1,70 @@
+package workcmd
+
+import (
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"temper/internal/app/record"
+	"temper/internal/app/tasks"
+	"temper/internal/cli/cmdflag"
+	"temper/internal/cli/console"
+	"temper/internal/cli/exit"
+	"temper/internal/cli/layout"
+	"temper/internal/cli/session"
+	"temper/internal/cli/view"
+	"temper/internal/style"
+)
+
+// Tell returns the command temper tell.
+func Tell(con *console.Console, sess *session.Session) *cobra.Command {
+	var detach bool
+	cmd := &cobra.Command{
+		Use:   "tell ID TEXT",
+		Short: "Guide a running task, or answer a blocked one and resume it",
+		Long: `Guide a running task, or answer a blocked one and resume it.
+
+The agent gets the text at its next iteration, and the task is not done before then. For a run,
+each step that has not finished gets it. With - as the text, it is read from standard input.`,
+		Example: "  temper tell 1a2b \"keep the old flag working\"\n" +
+			"  temper tell last \"use the staging database\" --detach",
+		Args: cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text := strings.Join(args[1:], " ")
+			if text == "-" {
+				given, err := io.ReadAll(io.LimitReader(con.In, 2*tasks.MaxGuidance))
+				text = string(given)
+				if err != nil {
+					return err
+				}
+			}
+			u, err := sess.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if detach {
+				return console.Show(con, toldDocument)(tasks.Tell(cmd.Context(), u, args[0], text))
+			}
+			exit.IgnoreBrokenPipe()
+			r, resumed, err := tasks.TellAndStay(cmd.Context(), u, args[0], text)
+			if resumed && err == nil {
+				return view.Conclude(con, r)
+			}
+			return console.Show(con, toldDocument)(r, err)
+		},
+	}
+	cmdflag.AddNotify(cmd.Flags(), &sess.Caller.Notify)
+	addDetach(cmd.Flags(), &detach)
+	cmd.Flags().Lookup("detach").Usage = "resume a blocked task in the background"
+	return cmd
+}
+
+func toldDocument(r record.Receipt) layout.Document {
+	d := layout.Document{Title: r.TaskID + " has been told", Style: style.Bold}
+	d.Add("Note", r.Notes[max(len(r.Notes)-1, 0):]...)
+	if r.Status.Held() {
+		d.Add("Follow", view.NextStep(r))
+	}
+	return d
+}
