@@ -100,6 +100,18 @@ func (s Standing) Tone() Tone {
 	return ToneCalm
 }
 
+// VerdictTone returns how the text of an EventVerdict is to be coloured.
+func VerdictTone(text string) Tone {
+	switch {
+	case text == "verified":
+		return ToneGood
+	case strings.HasPrefix(text, "the checks pass"), strings.HasPrefix(text, "not verified"),
+		strings.HasPrefix(text, "needs review"):
+		return ToneWait
+	}
+	return ToneBad
+}
+
 // The bases of a cost.
 const (
 	CostBilled = "billed"

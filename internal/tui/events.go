@@ -36,10 +36,11 @@ func classify(e task.Event) (filter, style.Style) {
 	case task.EventNotice, task.EventDenied:
 		return errorEvents, style.Yellow
 	case task.EventVerdict:
+		colour := style.OfTone(task.VerdictTone(e.Text))
 		if e.Text == "verified" || strings.HasPrefix(e.Text, "the checks pass") {
-			return infoEvents, style.Green
+			return infoEvents, colour
 		}
-		return errorEvents, style.Red
+		return errorEvents, colour
 	case task.EventStatus:
 		word, _, _ := strings.Cut(e.Text, ":")
 		after := task.Standing{Status: task.Status(word)}

@@ -33,10 +33,7 @@ func EventLine(event task.Event, d Detail, p style.Painter) (string, bool) {
 	case task.EventNotice, task.EventDenied:
 		tint, needs = style.Warning, Silent
 	case task.EventVerdict:
-		tint = style.Warning
-		if text == "verified" {
-			tint = style.Good
-		}
+		tint = style.Bold | style.OfTone(task.VerdictTone(text))
 	case task.EventStatus:
 		if !strings.HasPrefix(text, string(task.Waiting)) {
 			needs = Verbose

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"strings"
 
 	"temper/internal/app/record"
 	"temper/internal/cli/layout"
