@@ -3,7 +3,6 @@
 package server
 
 import (
-	"strings"
 	"testing"
 
 	"temper/test/postgres"
