@@ -59,7 +59,7 @@ func Serve(ctx context.Context, u *scope.User, work coding.Request, in io.ReadCl
 type tool struct {
 	name, description string
 	// readOnly is false for a tool that starts programs or steers an agent, so that the client can ask its user.
-	// No tool loses work.
+	// No tool is destructive.
 	readOnly bool
 }
 
@@ -95,7 +95,7 @@ func progressOf(ctx context.Context, call *sdk.CallToolRequest) func(task.Event)
 		if token == nil {
 			return
 		}
-		// A client that has gone needs no progress.
+		// This fails only if the client has left.
 		_ = call.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
 			ProgressToken: token, Progress: float64(sent.Add(1)), Message: event.Text,
 		})

@@ -75,7 +75,7 @@ type Metadata struct {
 func (m Message) body(kind Kind) []byte {
 	const longestPrompt = 16 << 10
 	var body []byte
-	// Strings and numbers can always be written.
+	// Encoding cannot fail, as these types have only strings and numbers.
 	switch kind {
 	case Slack:
 		body, _ = json.Marshal(m.slack())

@@ -139,7 +139,7 @@ func (s *Server) screened(next http.Handler) http.Handler {
 			api.Fail(w, err)
 			return
 		}
-		// huma has a limit of its own, which it must be the first to meet.
+		// This limit is above huma's, so that the API's own error is the one reported.
 		r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody+1)
 		next.ServeHTTP(w, r)
 		s.Log.Debug("answered", "method", r.Method, "path", r.URL.Path, "request", id, "took", time.Since(began))

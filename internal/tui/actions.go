@@ -100,7 +100,7 @@ func (m *model) actionFor(key string, r record.Receipt) *action {
 		return m.approval(r)
 	case "m":
 		act := decision(r, "Merge "+about(r)+"? It is "+r.Words()+".", "merging", tasks.Merge)
-		// The question names the status, so its yes is to merging work that is not completed.
+		// The question names the status, so a yes also agrees to merge work that is not completed.
 		act.yes = r.Status != task.Completed && r.Status != task.AwaitingApproval
 		act.via = "in the dashboard"
 		return act

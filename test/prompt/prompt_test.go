@@ -2,6 +2,7 @@
 package prompt
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -94,4 +95,20 @@ func TestChatHasAHistoryAndOutlivesAFailure(t *testing.T) {
 	u.answer("/draft" + up + down + "\r")
 	u.answer("\x03")
 	u.endsWith(0, "> /onemore\ntemper: there is no command /onemore", "there is no command /draft")
+}
+
+// Lip Gloss runs tmux when it is loaded, unless package hideenv has been loaded before it.
+func TestAStartRunsNoOtherProgram(t *testing.T) {
+	r := rig.NewRepo(t, rig.Files{})
+	r.Write(rig.Files{filepath.Join(r.Home, "bin", "tmux"): "#!/bin/sh\n: >\"$HOME/ran\"\n"})
+	cmd := r.Command("--version")
+	cmd.Env = append(cmd.Env, "TMUX=1")
+	screen, err := terminal.Start(cmd, 80, 24)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if code := screen.Wait(); code != 0 {
+		t.Errorf("exit %d:\n%s", code, screen.Screen())
+	}
+	r.Sh(`test ! -e "$HOME/ran"`)
 }

@@ -66,7 +66,7 @@ func AddProvider(flags *pflag.FlagSet, choice *config.Provider) {
 	}
 }
 
-// ProviderFlags are those that addProvider adds.
+// ProviderFlags returns the names of the flags that AddProvider adds.
 func ProviderFlags() []string { return []string{"provider", "model", "temperature"} }
 
 // AddWork adds the flags of every command that has agents work, but for those that the command has no use for.

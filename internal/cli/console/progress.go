@@ -86,7 +86,7 @@ func (p *Progress) Show(event task.Event) {
 	}
 }
 
-// draw writes the board and the line of totals, and sees to it that they are written again soon.
+// draw writes the board and the line of totals, and schedules the next redraw.
 func (p *Progress) draw() {
 	if !bool(p.painter) || p.closed || p.detail == Silent {
 		return
@@ -103,7 +103,7 @@ func (p *Progress) draw() {
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, cmp.Or(width, 80)-1, "…")
 	}
-	fmt.Fprint(p.out, p.erasure()+strings.Join(lines, "\n"))
+	fmt.Fprint(p.out, p.stopDrawing()+strings.Join(lines, "\n"))
 	p.drawn, p.ticker = len(lines), time.AfterFunc(250*time.Millisecond, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -113,8 +113,8 @@ func (p *Progress) draw() {
 	})
 }
 
-// erasure stops the redrawing, and returns what takes the drawn lines off the screen.
-func (p *Progress) erasure() string {
+// stopDrawing stops the redrawing, and returns the escape sequence that takes the drawn lines off the screen.
+func (p *Progress) stopDrawing() string {
 	if p.ticker == nil {
 		return ""
 	}
@@ -123,7 +123,7 @@ func (p *Progress) erasure() string {
 	return "\r" + strings.Repeat(ansi.CursorUp(1), p.drawn-1) + ansi.EraseScreenBelow
 }
 
-func (p *Progress) clear() { fmt.Fprint(p.out, p.erasure()) }
+func (p *Progress) clear() { fmt.Fprint(p.out, p.stopDrawing()) }
 
 // Pause takes the totals away until the next event, so that a question can be asked.
 func (p *Progress) Pause() {

@@ -1,5 +1,5 @@
 // Package layout turns a result into text for people: a Document as plain text or Markdown, and a model's Markdown as
-// styled text. Nothing that it returns for a terminal has a control character of the text that it was given.
+// styled text. It removes control characters from all that goes to a terminal.
 package layout
 
 import (

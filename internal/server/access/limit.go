@@ -30,14 +30,14 @@ func newLimit(count int, period time.Duration) *limit {
 
 func (l *limit) bucket(remote string) *rate.Limiter {
 	from, _ := netip.ParseAddrPort(remote)
-	// One IPv6 customer has a whole network.
+	// An IPv6 client can use any address of its network, so the network counts as one.
 	address := from.Addr().Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.buckets[network] == nil {
 		if len(l.buckets) >= maxAddresses {
-			// Half of the addresses are forgotten, at random.
+			// To bound memory, about half of the addresses are forgotten, at random.
 			overHalf := func(netip.Prefix, *rate.Limiter) bool { return len(l.buckets) > maxAddresses/2 }
 			maps.DeleteFunc(l.buckets, overHalf)
 		}
@@ -46,7 +46,7 @@ func (l *limit) bucket(remote string) *rate.Limiter {
 	return l.buckets[network]
 }
 
-// take counts one more, unless that is one too many.
+// take counts a request, unless the address has reached its limit.
 func (l *limit) take(remote, what string) error {
 	if l.bucket(remote).Allow() {
 		return nil
@@ -54,7 +54,7 @@ func (l *limit) take(remote, what string) error {
 	return l.refusal(what)
 }
 
-// peek is take, and counts nothing.
+// peek is like take, but does not count the request.
 func (l *limit) peek(remote, what string) error {
 	if l.bucket(remote).Tokens() >= 1 {
 		return nil

@@ -32,7 +32,7 @@ func checkTicket(key, ticket string) (expires time.Time, valid bool) {
 	return expires, genuine && err == nil && time.Now().Before(expires)
 }
 
-// digest returns an HMAC of a text. One that was made for a purpose is good for no other.
+// digest returns an HMAC of a text and a purpose, so that it cannot be reused for another purpose.
 func digest(key, purpose, text string) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	fmt.Fprint(mac, purpose, " ", text)

@@ -72,7 +72,7 @@ func (g *Gate) SignOut(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// startSession gives the browser a new session. The one that it had ends, as it could not sign out of that any more.
+// startSession gives the browser a new session. It ends the old one, which could no longer be signed out of.
 func (g *Gate) startSession(w http.ResponseWriter, r *http.Request, key string) error {
 	if err := g.endSessions(r, key); err != nil {
 		return err

@@ -49,7 +49,7 @@ func (s *Service) RecentAudit(ctx context.Context) (report.AuditFigures, error) 
 		go func() {
 			defer s.audit.renewing.Store(false)
 			if _, err := s.Audit(s.Lifetime); err != nil {
-				// The next request checks it, and says what is wrong.
+				// On an error, the next request checks the chain again and reports it.
 				s.audit.last.Store(nil)
 			}
 		}()

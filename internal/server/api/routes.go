@@ -19,7 +19,7 @@ const MaxBody = 8 << 20
 
 // Handler serves all paths under /api/.
 func (s *Service) Handler() http.Handler {
-	// huma has no other place for the form of its errors.
+	// huma takes the format of its errors only from this package variable.
 	huma.NewError = invalidRequest
 	config := huma.DefaultConfig("Temper", version.Current())
 	// Its page of documentation would load scripts from outside, and its hook would add a field to each reply.

@@ -92,7 +92,7 @@ func (s site) sendRun(ctx context.Context, f *fields) (string, error) {
 
 func (s site) sendGenerate(ctx context.Context, f *fields) (string, error) {
 	g, err := s.Generate(ctx, api.GenerateRequest{Prompt: f.text(), Module: f.Get("module")})
-	// The page of a task that has failed says more than its error.
+	// If a task was created, its page explains the failure better than the error does.
 	if g.Receipt.TaskID != "" {
 		return "/tasks/" + g.Receipt.TaskID, nil
 	}

@@ -30,7 +30,7 @@ func (s site) signIn(w http.ResponseWriter, r *http.Request) {
 	switch ticket := r.URL.Query().Get("ticket"); {
 	case !s.Gate.NeedsKey():
 	case ticket != "" && r.Method != http.MethodPost:
-		// A link is used up also in a browser that does not need it, in whose history it stays.
+		// The link is used up even if the browser is signed in already, because it stays in the history.
 		err = s.Gate.SignInByLink(w, r, ticket)
 		if err != nil && s.Gate.Identify(r) == nil {
 			err = nil
