@@ -1,6 +1,7 @@
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: bench build build-guest corpus dist fuzz lint reference soak test test-cluster test-dist test-model tools
+.PHONY: bench build build-guest corpus dist fuzz lint reference soak tools
+.PHONY: test test-all test-binary test-cluster test-dist test-model test-tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/temper ./cmd/temper
@@ -9,12 +10,34 @@ build:
 build-guest:
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -o bin/temper-linux ./cmd/temper
 
-# Every test, with the real agents and test runners that `make tools` installs. Go's cache cannot see into the binary that they run.
-test: tools
-	go build -o bin/test/ ./cmd/temper
-	TEMPER_TEST_BIN=$(abspath bin/test) go test -tags tools -count 1 -timeout 18m ./...
+# Go's cache of results cannot see into the programs that tests run, and `make lint` does the vetting.
+# A package that hangs fails after the timeout, with the stacks of its goroutines.
+TEST_FLAGS := -count 1 -vet off -timeout 10m
+WITH_BINARY := TEMPER_TEST_BIN='$(abspath bin/test)'
 
-# 500 tasks on three workers, while those are killed and cut off and PostgreSQL restarts. `make test` does the same with 24.
+# With RACE=1, these packages are tested under the race detector, which needs a C compiler.
+CONCURRENT := engine notify poll proc queue sandbox/gateway store watch
+RACED := $(if $(RACE),$(addprefix temper/internal/,$(CONCURRENT)))
+
+# The tests that need only Go and git.
+test: test-binary
+	@$(WITH_BINARY) go test $(TEST_FLAGS) $(filter-out $(RACED),$(shell go list ./...))
+	$(if $(RACED),go test -race $(TEST_FLAGS) $(RACED))
+
+# Every test that this machine can run, once it has installed what it can. It ends by naming what it has left out.
+test-all:
+	-test/tools/debian.sh
+	-$(MAKE) -k tools
+	$(MAKE) -k -j1 test test-tools
+
+# Only the tests behind the `tools` tag, which run the real agents, test runners, sandboxes and PostgreSQL.
+test-tools: test-binary
+	$(WITH_BINARY) test/tools/run.sh $(TEST_FLAGS)
+
+test-binary:
+	go build -o bin/test/ ./cmd/temper
+
+# 500 tasks on three workers, while those are killed and cut off and PostgreSQL restarts. `make test-all` does the same with 24.
 test-cluster: .tools/postgres/.installed
 	go test -tags tools -count 1 -v -timeout 30m ./test/cluster -run Faults -tasks 500
 

@@ -23,9 +23,9 @@ func (m withDatabases) Run() int {
 	return m.M.Run()
 }
 
-// databases returns the address of an empty one of each kind. SQLite needs none.
+// databases returns the address of an empty one. The same tests run on SQLite without the tag.
 func databases(*testing.T) map[string]string {
-	return map[string]string{"SQLite": "", "PostgreSQL": must(server().NewDatabase())}
+	return map[string]string{"PostgreSQL": must(server().NewDatabase())}
 }
 
 func TestEachWriteIsStoredOnceAcrossCrashes(t *testing.T) {

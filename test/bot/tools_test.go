@@ -22,12 +22,6 @@ import (
 	"temper/test/scripted"
 )
 
-// description is GitHub's own of its API, which every request and reply is then compared with.
-func description(t *testing.T) string {
-	t.Helper()
-	return rig.Tool(t, "node", "node_modules", "@octokit", "openapi", "generated", "api.github.com.json")
-}
-
 func TestClaudeCodeSolvesAnIssueInTheSandbox(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "", nil)

@@ -2,9 +2,13 @@
 package crash
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -82,10 +86,25 @@ func summary(r *rig.Repo, receipt record.Receipt) string {
 	return fmt.Sprintf("%s %t %s: %s", receipt.Status, receipt.Verified, receipt.Proof, files)
 }
 
+// commandLines returns those of all processes. A small Linux system has no ps.
+func commandLines() ([]byte, error) {
+	if runtime.GOOS != "linux" {
+		return exec.Command("ps", "-Aww", "-o", "args").Output()
+	}
+	files, err := filepath.Glob("/proc/[0-9]*/cmdline")
+	var all []byte
+	for _, file := range files {
+		line, _ := os.ReadFile(file) // The process may have ended.
+		all = append(all, bytes.ReplaceAll(line, []byte{0}, []byte{' '})...)
+		all = append(all, '\n')
+	}
+	return all, err
+}
+
 func awaitNoStrays(t *testing.T, r *rig.Repo) {
 	t.Helper()
 	for patience := time.Now().Add(20 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		all, err := exec.Command("ps", "-Aww", "-o", "args").Output()
+		all, err := commandLines()
 		if err == nil && !strings.Contains(string(all), r.Home) {
 			return
 		}

@@ -9,9 +9,6 @@ import (
 	"testing"
 )
 
-// With the tag, every test of the package is checked against the description.
-const openAPI = "../../.tools/node/node_modules/@octokit/openapi/generated/api.github.com.json"
-
 func TestRequestsThatDifferFromTheDescriptionAreFaults(t *testing.T) {
 	w := newWorld(t, Options{})
 	w.ask(w.bot, 200, "GET /repos/acme/shop/pulls?state=merged", "")

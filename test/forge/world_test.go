@@ -30,7 +30,7 @@ type world struct {
 func newWorld(t *testing.T, options Options) *world {
 	t.Helper()
 	t.Parallel()
-	options.OpenAPI = openAPI
+	options.OpenAPI = Description()
 	w := &world{Server: New(options), t: t}
 	t.Cleanup(func() {
 		w.Close()

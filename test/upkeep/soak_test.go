@@ -19,7 +19,7 @@ import (
 var soakTasks = flag.Int("tasks", 8, "how many tasks the soak has one worker do")
 
 // TestSoak compares a worker in the last third of its tasks with itself in the middle third, by when it has warmed up.
-// With the few tasks of `make test`, it shows only that nothing is left behind for each.
+// With the few tasks of `make test-all`, it shows only that nothing is left behind for each.
 func TestSoak(t *testing.T) {
 	sender := newUser(t)
 	sender.Sh("git init -q --bare ~/remote.git; git remote add origin ~/remote.git")

@@ -67,8 +67,10 @@ type Case struct {
 func (s Sample) Try(t *testing.T, cases []Case) {
 	t.Helper()
 	for _, program := range s.Needs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("%s is not installed; .ci/run installs it", program)
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("TEMPER_TEST_STRICT") != "" {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skipf("%s is not installed; make test-all installs it", program)
 		}
 	}
 	for _, c := range cases {
@@ -127,7 +129,8 @@ func (s Sample) Judge(t *testing.T, c Case) (task.Verdict, error) {
 	}
 	spec.Timeout = time.Minute
 	unheard := func(task.Event) {}
-	site, err := project.JudgeCheckout(ctx, workspace.Config{Origin: origin, Checks: spec.Checks, Env: env, Report: unheard}, s.Caches)
+	site, err := project.JudgeCheckout(ctx,
+		workspace.Config{Origin: origin, Checks: spec.Checks, Env: env, Report: unheard}, s.Caches)
 	must(t, err)
 	defer site.Close()
 	j := &judge.Judge{

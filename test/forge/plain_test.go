@@ -1,5 +1,0 @@
-//go:build !tools
-
-package forge
-
-const openAPI = ""
