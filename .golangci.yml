@@ -174,7 +174,7 @@ linters:
             - {pkg: temper/internal/workspace, desc: a stack describes a language and the workspace reads it}
         rules-know-no-particular-language:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/stack/**", "!**/agenttest/**", "!**/judgetest/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/stack/**", "!**/agenttest/**", "!**/judgetest/**", "!**/apptest/**", "!$test"]
           allow: [temper/internal/stack/registry, temper/internal/stack/report]
           deny:
             - {pkg: temper/internal/stack/, desc: the main package hands the stacks in}
