@@ -46,7 +46,7 @@ func (e *evaluation) needsReview(reason, findings string) {
 func (r execution) findings(limit int) string {
 	text := fmt.Sprintf("`%s` %s.\n", task.Headline(r.Command, 120), r.summary())
 	if names := r.Report.Named(report.Failed); len(names) > 0 {
-		text += task.Clip(bullets(names), limit/3) + "\n"
+		text += task.Clip(task.Bullets(names), limit/3) + "\n"
 	}
 	for line := range strings.Lines("\n" + r.Excerpt) {
 		if len(text)+len(line) > limit {
@@ -55,18 +55,6 @@ func (r execution) findings(limit int) string {
 		text += line
 	}
 	return strings.TrimSpace(text)
-}
-
-func bullets(items []string) string {
-	const most = 10
-	var lines []string
-	for _, item := range items[:min(len(items), most)] {
-		lines = append(lines, "- "+task.Clip(item, 200))
-	}
-	if len(items) > most {
-		lines = append(lines, fmt.Sprintf("- and %d more", len(items)-most))
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (e *evaluation) checkResults() []task.CheckResult {

@@ -21,7 +21,7 @@ func (e *evaluation) requireKeptTests(ctx context.Context) error {
 		}
 		if len(lost) > 0 {
 			e.needsReview(task.Some(lost, 3),
-				fmt.Sprintf("`%s` no longer runs all the tests that it ran before:\n%s", r.Command, bullets(lost)))
+				fmt.Sprintf("`%s` no longer runs all the tests that it ran before:\n%s", r.Command, task.Bullets(lost)))
 			return nil
 		}
 	}

@@ -33,7 +33,7 @@ func (e *evaluation) holdForSecrets(leaks []task.Leak) {
 	}
 	v := &e.verdict
 	reason := task.LeakWords(leaks)
-	findings := "The change would commit secrets:\n" + bullets(places) + "\n" +
+	findings := "The change would commit secrets:\n" + task.Bullets(places) + "\n" +
 		"Take each out. Read it from the environment. Give an example a placeholder, and a test a plainly fake value."
 	if v.Outcome != task.Pass {
 		reason, findings = reason+"; "+v.Reason, strings.TrimSpace(findings+"\n\n"+v.Findings)

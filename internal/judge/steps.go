@@ -139,7 +139,7 @@ func (e *evaluation) checkWithBaseGuards(ctx context.Context) error {
 		}
 		if len(lost) > 0 {
 			e.needsReview("with the original tests, "+task.Some(lost, 3),
-				fmt.Sprintf("With the original versions of %s:\n%s", changed, bullets(lost)))
+				fmt.Sprintf("With the original versions of %s:\n%s", changed, task.Bullets(lost)))
 			return nil
 		}
 	}
@@ -214,7 +214,7 @@ func (e *evaluation) conclude(context.Context) error {
 	}
 	switch {
 	case len(concerns) > 0:
-		e.needsReview(concerns[0], "The checks pass, but cannot be trusted:\n"+bullets(concerns))
+		e.needsReview(concerns[0], "The checks pass, but cannot be trusted:\n"+task.Bullets(concerns))
 	case !e.result.passed():
 		e.fail(task.OldFailures)
 	case empty && !tested && !fixedScript:

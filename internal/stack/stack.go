@@ -46,6 +46,7 @@ type Stack struct {
 	Obstacles Obstacles
 	Guards    Guards
 	Calls     Calls
+	Syntaxes  []Syntax
 
 	// The sandbox reads this.
 	Sandbox registry.Ecosystem

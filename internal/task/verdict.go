@@ -60,6 +60,7 @@ type Verdict struct {
 	// NotRun are the steps of the project's CI that were left out.
 	NotRun []SkippedStep `json:"not_run,omitempty"`
 	Notes  []string      `json:"notes,omitempty"`
+	Scrutiny
 }
 
 // MaxFindings leaves room for the rest of a follow-up prompt within 4 KB.

@@ -34,7 +34,7 @@ func Stack() stack.Stack {
 			{Name: "C", Extensions: []string{".c"}},
 			{Name: "C++", Extensions: []string{".cc", ".cpp", ".cxx"}},
 		},
-		Sources: []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"},
+		Sources: sources(),
 		Variables: append([]string{
 			"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "SDKROOT", "DEVELOPER_DIR", "CMAKE_GENERATOR",
 		}, paths...),
@@ -51,6 +51,7 @@ func Stack() stack.Stack {
 		},
 		Reports:   reports(),
 		Obstacles: stack.Obstacles{Providers: map[string]string{"cmake": "CMake", "ctest": "CMake"}},
+		Syntaxes:  syntaxes(),
 		Guards: stack.Guards{
 			Settings: []string{"CTestCustom.cmake*", "CTestConfig.cmake", ".clang-tidy", ".clang-format"},
 			Inline:   []stack.InlineGuard{{Files: []string{manifest, "*.cmake"}, Find: testCommands}},
@@ -64,6 +65,8 @@ func Stack() stack.Stack {
 		},
 	}
 }
+
+func sources() []string { return []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"} }
 
 var (
 	declaresProject = lazy.Regexp(`(?im)^\s*project\s*\(`)

@@ -33,9 +33,10 @@ func Stack() stack.Stack {
 			NothingToBuild: []string{"does not contain main module"},
 			Providers:      map[string]string{"go": "Go"},
 		},
-		Guards:  guards(),
-		Calls:   stack.Calls{Follow: followRun},
-		Sandbox: ecosystem(),
+		Syntaxes: syntaxes(),
+		Guards:   guards(),
+		Calls:    stack.Calls{Follow: followRun},
+		Sandbox:  ecosystem(),
 	}
 }
 

@@ -45,6 +45,7 @@ func Stack() stack.Stack {
 			NothingToRun: []string{"there is no POM"},
 			Providers:    map[string]string{"mvn": "Maven"},
 		},
+		Syntaxes: syntaxes(),
 		Guards: stack.Guards{
 			Files:    []string{"*IT.java"},
 			Folders:  []string{".mvn"},

@@ -71,7 +71,8 @@ func Stack() stack.Stack {
 			},
 			Providers: map[string]string{"npm": "Node.js", "npx": "Node.js", "node": "Node.js"},
 		},
-		Guards: guards(),
+		Syntaxes: syntaxes(),
+		Guards:   guards(),
 		Calls: stack.Calls{
 			Interpreters: []string{"node", "tsx", "ts-node", "deno", "bun"},
 			Wrappers:     []string{"npx", "cross-env"},

@@ -50,6 +50,7 @@ func Stack() stack.Stack {
 			NothingToRun: []string{"No tests executed"},
 			Providers:    map[string]string{"composer": "Composer", "php": "PHP", "phpunit": "PHPUnit"},
 		},
+		Syntaxes: syntaxes(),
 		Guards: stack.Guards{
 			Settings:  []string{"phpunit*.xml*", "phpstan*.neon*", "psalm*.xml*", "*phpcs.xml*", ".php-cs-fixer*"},
 			Manifests: []stack.Manifest{{Name: manifest, Keys: []string{"scripts", "autoload-dev"}}},

@@ -68,7 +68,8 @@ func Stack() stack.Stack {
 			MissingProgram: []string{`python[\d.]*: No module named (pytest)$`},
 			Providers:      map[string]string{"python": "Python"},
 		},
-		Guards: guards(),
+		Syntaxes: syntaxes(),
+		Guards:   guards(),
 		Calls: stack.Calls{
 			Interpreters: []string{"python*"},
 			Module: func(name string) []string {

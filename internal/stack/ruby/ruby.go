@@ -57,6 +57,7 @@ func Stack() stack.Stack {
 			MissingProgram: []string{`^bundler: command not found: (\S+)`},
 			Providers:      map[string]string{"bundle": "Bundler", "ruby": "Ruby"},
 		},
+		Syntaxes: syntaxes(),
 		Guards: stack.Guards{
 			Files:    []string{"*_spec.rb"},
 			Settings: []string{".rspec", ".rubocop*.yml", ".standard.yml", ".simplecov"},

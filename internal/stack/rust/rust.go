@@ -38,8 +38,9 @@ func Stack() stack.Stack {
 			Providers:    map[string]string{"cargo": "Rust"},
 			Build:        &stack.Build{Unit: buildUnit, Marker: "test]", TestsIn: testNames},
 		},
-		Guards:  guards(),
-		Sandbox: ecosystem(),
+		Syntaxes: syntaxes(),
+		Guards:   guards(),
+		Sandbox:  ecosystem(),
 	}
 }
 

@@ -10,6 +10,7 @@ func Stack() stack.Stack {
 		Sources:   []string{".sh", ".bash"},
 		Scripts:   []string{".sh", ".bash", ".bats"},
 		Obstacles: stack.Obstacles{NothingToRun: []string{"cannot open", "Can't open"}},
+		Syntaxes:  syntaxes(),
 		Guards:    stack.Guards{Files: []string{"*.bats"}, Settings: []string{".shellcheckrc"}},
 	}
 }

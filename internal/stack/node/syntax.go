@@ -1,0 +1,59 @@
+package node
+
+import (
+	"regexp"
+	"strings"
+
+	"temper/internal/code"
+	"temper/internal/lazy"
+	"temper/internal/stack"
+)
+
+func syntaxes() []stack.Syntax {
+	javaScript := stack.Syntax{
+		Extensions: []string{".js", ".mjs", ".cjs"}, Lexer: "javascript", IsPublic: isExported,
+		Functions: func(f *code.File) []code.Function {
+			return f.Braced(code.Header{Before: beforeParams(), After: afterParams(), Arrow: "=>"})
+		},
+		// A type checker must not see that the rest cannot be reached.
+		Return: func(value string) string { return " if (Math.PI) return " + value + ";" },
+		Values: func(code.Function) stack.Values { return stack.Values{Empty: []string{"undefined"}} },
+		Distort: `((v) => typeof v === "boolean" ? !v : typeof v === "number" ? v + 1 : typeof v === ` +
+			`"string" ? v + "x"` +
+			` : Array.isArray(v) && v.length ? [...v, v[0]] : v == null ? 97 : undefined)((%s))`,
+		Silencers: []string{
+			`(?://|/\*) *(?:@ts-(?:ignore|expect-error)|(?:eslint|oxlint)-disable-(?:next-)?line|biome-ignore|` +
+				`prettier-ignore|deno-lint-ignore |(?:istanbul|c8|v8|node:coverage) ignore (?:next|if|else))`,
+		},
+		FileSilencers: []string{
+			`(?://|/\*) *(?:@ts-nocheck|(?:eslint|oxlint)-disable(?:[ *]|$)|deno-lint-ignore-file|` +
+				`(?:istanbul|c8|v8) ignore (?:file|start)|node:coverage disable)`,
+		},
+		Swallows: []string{
+			`catch (?:\( [\w :]* \) )?\{ (?:(?:continue|return) (?:; )?)?\}`,
+			`\. catch \( \(? ?\w* ?\)? => (?:\{ \}|undefined) \)`,
+		},
+		Imports: `^import |^\} from |= require \( [^(]* \)(?: ;)?$`,
+	}
+	withJSX := javaScript
+	withJSX.Extensions, withJSX.Lexer = []string{".jsx"}, "react"
+	typeScript := javaScript
+	typeScript.Extensions, typeScript.Lexer = []string{".ts", ".mts", ".cts", ".tsx"}, "typescript"
+	typeScript.Values = func(code.Function) stack.Values { return stack.Values{Empty: []string{"undefined as never"}} }
+	typeScript.Distort = "(" + strings.Replace(javaScript.Distort, "(v)", "(v: any): any", 1) + " as never)"
+	return []stack.Syntax{javaScript, withJSX, typeScript}
+}
+
+var (
+	beforeParams = lazy.Regexp(`(?:function (?:\* )?(?P<name>[\w$]+)|` +
+		`(?P<name>[\w$]+) (?:: [^=]* )?[=:](?: async)?(?: function(?: \*)?)?|(?P<name>default)(?: ` +
+		`async)?(?: function)?|` +
+		`(?:^|, |\) |[#*] |\b(?:static|async|get|set|public|private|protected|override) ` +
+		`)(?P<name>[\w$]+))(?: < .* >)?$`)
+	afterParams = lazy.Regexp(`^(?:: (?P<result>.*?))? ?(?:=>)?$`)
+)
+
+func isExported(f *code.File, fn code.Function) bool {
+	listed := regexp.MustCompile(`(?:exports *=|export) *\{[^}]*\b` + regexp.QuoteMeta(fn.Name) + `\b`)
+	return strings.Contains(f.Source(f.Token(f.Index(fn.At))), "export") || listed.MatchString(f.Text)
+}

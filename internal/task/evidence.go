@@ -1,0 +1,121 @@
+package task
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Fault is one that the judge planted in a change, to see whether the tests notice.
+type Fault struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Change string `json:"change"`
+}
+
+func (f Fault) String() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Change) }
+
+// Mutants counts the faults that were planted. Those that did not build are in no count.
+type Mutants struct {
+	Tried  int `json:"tried"`
+	Caught int `json:"caught"`
+	// Untried are those for which the time did not last.
+	Untried   int     `json:"untried,omitempty"`
+	Survivors []Fault `json:"survivors,omitempty"`
+}
+
+func (m Mutants) String() string {
+	words := fmt.Sprintf("the tests caught %d of %s", m.Caught, Count(m.Tried, "planted fault"))
+	if m.Untried > 0 {
+		words += fmt.Sprintf("; %d more were not tried", m.Untried)
+	}
+	return words
+}
+
+// An Unchecked is a changed source file that no check would have rejected.
+type Unchecked struct {
+	File string `json:"file"`
+	// Needs says what would check it.
+	Needs string `json:"needs"`
+}
+
+// UncheckedWords is the reason why work with such files is not verified.
+func UncheckedWords(files []Unchecked) string {
+	names := make([]string, len(files))
+	for i, unchecked := range files {
+		names[i] = unchecked.File
+	}
+	return "no check loads " + Some(names, 3)
+}
+
+// A Rename pairs the old and the new name of a function, a test or a file.
+type Rename struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// A Scrutiny is what the judge has learnt of a change whose checks pass.
+type Scrutiny struct {
+	Unchecked []Unchecked `json:"unchecked,omitempty"`
+	Mutants   *Mutants    `json:"mutants,omitempty"`
+	// Doubts are the reasons why the work has no proof, although something fails without it.
+	Doubts  []string `json:"doubts,omitempty"`
+	Renamed []Rename `json:"renamed,omitempty"`
+}
+
+// Notes puts it in sentences for a receipt.
+func (s Scrutiny) Notes() (notes []string) {
+	for _, doubt := range s.Doubts {
+		notes = append(notes, "no proof: "+doubt)
+	}
+	if s.Mutants != nil && len(s.Mutants.Survivors) > 0 {
+		notes = append(notes, "no test notices "+Some(s.Mutants.survivors(), 3))
+	}
+	var renamed []string
+	for _, r := range s.Renamed {
+		renamed = append(renamed, r.From+" to "+r.To)
+	}
+	if len(renamed) > 0 {
+		notes = append(notes, "renamed "+Some(renamed, 5))
+	}
+	return notes
+}
+
+func (m Mutants) survivors() []string {
+	all := make([]string, len(m.Survivors))
+	for i, fault := range m.Survivors {
+		all[i] = fault.String()
+	}
+	return all
+}
+
+// Findings returns what the agent should hear once, or "".
+func (s Scrutiny) Findings() string {
+	var parts, unchecked []string
+	list := func(heading string, items []string) {
+		if len(items) > 0 {
+			parts = append(parts, heading+"\n"+Bullets(items))
+		}
+	}
+	for _, file := range s.Unchecked {
+		unchecked = append(unchecked, file.File+" needs "+file.Needs)
+	}
+	list("No check would notice if these files were broken:", unchecked)
+	list("The change may be a shortcut:", s.Doubts)
+	if s.Mutants != nil {
+		list("The tests for your change still pass with each of these faults planted in it:", s.Mutants.survivors())
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// Bullets lists the first items, one on each line.
+func Bullets(items []string) string {
+	const most = 10
+	var lines []string
+	for _, item := range items[:min(len(items), most)] {
+		lines = append(lines, "- "+Clip(item, 200))
+	}
+	if len(items) > most {
+		lines = append(lines, fmt.Sprintf("- and %d more", len(items)-most))
+	}
+	return strings.Join(lines, "\n")
+}
