@@ -18,6 +18,7 @@ linters:
     - gochecknoglobals
     - gochecknoinits
     - gocritic
+    - lll
     - modernize
     - nolintlint
     - revive
@@ -33,6 +34,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    lll:
+      line-length: 120
+      tab-width: 4
     gocritic:
       enabled-checks: [ruleguard]
       settings:
@@ -185,6 +189,10 @@ linters:
             - {pkg: temper/internal/engine, desc: the engine is wired up by app alone}
   exclusions:
     rules:
+      # The scenarios show that nothing has changed for users, so a change of style leaves them alone.
+      - linters: [lll, gocritic]
+        text: "The line is|the first clause"
+        path: ^test/scenario/
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

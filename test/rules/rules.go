@@ -19,3 +19,19 @@ func scopeOpenedWithoutRecovery(m dsl.Matcher) {
 		Where(!m.File().Name.Matches(`_test\.go$`) && !m.File().PkgPath.Matches(`/app/check$`)).
 		Report("use app.Open or app.Peek, which finish a write that a crash cut short")
 }
+
+// The first clause of an if or a switch only declares. A call or an assignment there hides a step in a condition.
+// No pattern stands for any else, so chains of up to three conditions are spelt out.
+func sideEffectInFirstClause(m dsl.Matcher) {
+	m.Match(
+		`if $first; $_ { $*_ }`, `if $first; $_ { $*_ } else { $*_ }`,
+		`if $first; $_ { $*_ } else if $*_ { $*_ }`, `if $first; $_ { $*_ } else if $*_ { $*_ } else { $*_ }`,
+		`if $first; $_ { $*_ } else if $*_ { $*_ } else if $*_ { $*_ }`,
+		`if $first; $_ { $*_ } else if $*_ { $*_ } else if $*_ { $*_ } else { $*_ }`,
+		`switch $first; { $*_ }`, `switch $first; $_ { $*_ }`,
+		`switch $first; $_.(type) { $*_ }`, `switch $first; $_ := $_.(type) { $*_ }`,
+	).
+		Where(!m["first"].Text.Matches(`^[\w\s,]+:=`)).
+		At(m["first"]).
+		Report("the first clause of an if or a switch only declares: make this a statement of its own")
+}
