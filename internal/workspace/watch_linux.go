@@ -22,7 +22,8 @@ type changeLog struct {
 // logChanges returns nil where the kernel cannot follow the whole folder.
 // It adds to touched the places that it does not follow.
 func logChanges(root string, stacks stack.Stacks, touched pathSet) *changeLog {
-	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_MOVE | unix.IN_MOVE_SELF
+	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
+		unix.IN_MOVE | unix.IN_MOVE_SELF
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err != nil {
 		return nil

@@ -48,7 +48,8 @@ type world struct {
 // newWorld has the project with more files, and an agent that runs the script. The server is not started.
 func newWorld(t *testing.T, script string, more forge.Files) *world {
 	t.Helper()
-	w := &world{t: t, Repo: rig.NewRepo(t, nil), hub: forge.New(forge.Options{OpenAPI: forge.Description(), PageSize: 2})}
+	hub := forge.New(forge.Options{OpenAPI: forge.Description(), PageSize: 2})
+	w := &world{t: t, Repo: rig.NewRepo(t, nil), hub: hub}
 	t.Cleanup(func() {
 		for _, push := range w.shop.Pushes() {
 			if push.Forced && push.By == forge.BotLogin {

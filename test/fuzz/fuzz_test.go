@@ -30,6 +30,7 @@ import (
 	"temper/internal/lint/formats"
 	"temper/internal/markdown"
 	"temper/internal/source"
+	"temper/internal/stack/report"
 	"temper/internal/stack/stacks"
 	"temper/internal/task"
 	"temper/test/mutate"
@@ -108,7 +109,7 @@ func TestMutatedInputs(t *testing.T) {
 			r := languages.Formats().NewReader("/project", unmasked)
 			_, _ = io.WriteString(r, text)
 			r.End()
-			r.ReadJUnit(strings.NewReader(text))
+			_ = report.ReadJUnit(r.Recorder, "JUnit XML", strings.NewReader(text))
 			for _, format := range languages.Formats() {
 				if format.ReadFile != nil {
 					_ = format.ReadFile(r.Recorder, "runner", strings.NewReader(text))

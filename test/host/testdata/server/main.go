@@ -24,7 +24,8 @@ func main() {
 	if has("migrates") {
 		db, err := sql.Open("sqlite", os.Getenv("TEMPER_HOME")+"/temper.db")
 		if err == nil {
-			_, err = db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true); DELETE FROM jobs`)
+			_, err = db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true);
+				DELETE FROM jobs`)
 		}
 		if err != nil {
 			log.Fatal(err)
