@@ -37,15 +37,15 @@ const starterText = `# Temper's settings for this project. temper config show li
 
 // Detected is what a new temper.toml is to say of the checks.
 type Detected struct {
-	Checks, Setup []string
+	Checks []string
 	// AsComment has the checks only shown. A linter that is named must pass, and is never left out.
 	AsComment bool
 }
 
-// Start returns a temper.toml for the project's top, with the checks and set-up that were detected.
+// Start returns a temper.toml for the project's top, with the checks that were detected.
 // What the project has told Doodoori, Doobee or DojOps comes first.
 func Start(project fs.FS, found Detected) (Starter, error) {
-	s, checks, setup := Starter{Text: starterText}, found.Checks, found.Setup
+	s, checks := Starter{Text: starterText}, found.Checks
 	if found.AsComment {
 		const heading = "detects it each time.\n"
 		var comment strings.Builder
@@ -53,7 +53,7 @@ func Start(project fs.FS, found Detected) (Starter, error) {
 		for _, check := range checks {
 			comment.WriteString("#   " + literalOf(reflect.ValueOf(check)) + ",\n")
 		}
-		s.Text, checks, setup = strings.Replace(s.Text, heading, heading+comment.String()+"# ]\n", 1), nil, nil
+		s.Text, checks = strings.Replace(s.Text, heading, heading+comment.String()+"# ]\n", 1), nil
 	}
 	var l Loaded
 	l.Settings = Defaults()
@@ -66,10 +66,8 @@ func Start(project fs.FS, found Detected) (Starter, error) {
 		return s, err
 	}
 	changes := Changes{}
-	for key, commands := range map[string][]string{"verify.checks": checks, "workspace.setup": setup} {
-		if len(commands) > 0 && l.format(key) == "" {
-			changes[key] = literalOf(reflect.ValueOf(commands))
-		}
+	if key := "verify.checks"; len(checks) > 0 && l.format(key) == "" {
+		changes[key] = literalOf(reflect.ValueOf(checks))
 	}
 	for _, from := range l.layers {
 		s.Carried = append(s.Carried, from.name)

@@ -44,6 +44,8 @@ type Plan struct {
 	Mounts []Mount
 	// Dir is a folder for the box's own use, which keeps its caches.
 	Dir string
+	// EmptyCaches keeps the user's caches out, which hold what they have built of other projects.
+	EmptyCaches bool
 	// Own, if set, is a folder that the task keeps from box to box, for its agent's conversation.
 	Own string
 	// Hold stays open while anything runs inside.

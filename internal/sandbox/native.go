@@ -72,6 +72,8 @@ func (n *native) command(v *view) (*exec.Cmd, error) {
 			args = append(args, "--symlink", m.link, m.At)
 		case m.Path == "":
 			args = append(args, tmpfs(m.At)...)
+		case m.layers != "":
+			args = append(args, m.overlayArguments()...)
 		case m.Writable:
 			args = append(args, "--bind", m.Path, m.At)
 		default:
@@ -141,10 +143,7 @@ func CheckNative(ctx context.Context, env proc.Env, state string) error {
 	if !found {
 		return errNoBubblewrap
 	}
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	// A home folder may be shared with a container, in which less is allowed.
-	namespace, _ := os.Readlink("/proc/self/ns/mnt")
-	note, conditions := filepath.Join(state, "locks", "bubblewrap"), fmt.Sprintln(program, namespace, string(boot))
+	note, conditions := filepath.Join(state, "locks", "bubblewrap"), thisBoot(program)
 	if known, _ := os.ReadFile(note); string(known) == conditions {
 		return nil
 	}
@@ -157,4 +156,12 @@ func CheckNative(ctx context.Context, env proc.Env, state string) error {
 	_ = os.Mkdir(filepath.Dir(note), 0o700)
 	_ = os.WriteFile(note, []byte(conditions), 0o600) // Without the note, the next start is only slower.
 	return nil
+}
+
+// thisBoot sums up what decides which of bubblewrap's options work.
+func thisBoot(program string) string {
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	// A home folder may be shared with a container, in which less is allowed.
+	namespace, _ := os.Readlink("/proc/self/ns/mnt")
+	return fmt.Sprintln(program, namespace, string(boot))
 }

@@ -133,6 +133,10 @@ func (v *view) installation(path string) string {
 		prefix := filepath.Dir(bin)
 		// These hold much else besides, and so does a project that happens to have a bin and a lib.
 		shared := slices.Contains([]string{"/", home, filepath.Join(home, ".local"), v.plan.Project}, prefix)
+		// A version manager's stand-ins start the manager itself, which is often a clone.
+		if filepath.Base(bin) == "shims" && !shared && (exists(prefix, "versions") || exists(prefix, "installs")) {
+			return prefix
+		}
 		if filepath.Base(bin) != "bin" || shared || exists(prefix, ".git") {
 			continue
 		}

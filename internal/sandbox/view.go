@@ -33,6 +33,8 @@ type view struct {
 type mount struct {
 	Mount
 	link string
+	// layers, if set, is the folder of those that lie over Path; see caches.go.
+	layers string
 }
 
 // prepare works out a plan's view, and readies the box's folder for it. guest is Temper's binary for inside.
@@ -69,6 +71,9 @@ func prepare(plan Plan, guest string) (*view, error) {
 	}
 	for inside, folder := range v.settings.Downloads {
 		v.add(Mount{Path: folder, At: inside})
+	}
+	if plan.Backend == task.SandboxNative {
+		v.borrowCaches()
 	}
 	v.mask()
 	if err := v.coverSettings(); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"temper/internal/lazy"
 	"temper/internal/proc"
+	"temper/internal/task"
 )
 
 // Setup is how a fresh checkout gets what its checks need, and when that must be done again.
@@ -17,19 +18,24 @@ type Setup struct {
 	// Install returns the steps that fetch a project's dependencies. It is asked about every project, of any language,
 	// unless the user gives commands of their own. Leave it nil if the check fetches them itself.
 	Install func(Project) []Step
-	// Overlay is for a language that installs packages outside the project's folder. If nil, checks use the user's.
+	// Overlay is for a language that needs packages or programs outside the project's folder. If nil, checks use the
+	// user's.
 	Overlay *Overlay
 
 	// Inputs are the files that set-up reads, and InputFolders the folders that hold only such files. Set-up is done
-	// again when one changes. Files named like *.lock always count. If empty, a new dependency is not installed.
+	// again when one changes. A file named like *.lock counts unless another stack names it. If empty, a new
+	// dependency is not installed.
 	Inputs, InputFolders []string
 	// Compiles reports whether the user's set-up commands, or the paths that they made, show that source code is
 	// built, so that any change calls for set-up again. If nil, only general words such as "build" show it.
 	Compiles func(commands, products []string) bool
-	// DependencyLists are the files that may name a folder of the tree as a dependency, and PackageFiles the exact
-	// names of those that make a folder one. A change in such a folder calls for set-up again, since installing it
-	// makes a copy. Leave them empty if the tools use it where it is.
-	DependencyLists, PackageFiles []string
+	// Copies returns the folders of the tree that a project has as dependencies. A change in one calls for set-up
+	// again, since installing it makes a copy. Leave it nil if the tools use them where they are.
+	Copies func(Project) []string
+	// Prebuilt returns the project's folder that Output.IsBuildCache knows, or "", and a function
+	// that lists those paths in the user's own copy of it that come from dependencies alone. A
+	// checkout that lacks the folder starts with them.
+	Prebuilt func(Project) (folder string, paths func() []string)
 	// Toolchain names the programs whose update voids set-up and every remembered pass. If empty, no update does.
 	Toolchain []string
 
@@ -52,31 +58,65 @@ type Step struct {
 	Stdin  string
 	// Dir is a folder of the tree.
 	Dir string
+
+	// Rebuild, if set, builds the project's own code again, where its dependencies are still installed.
+	Rebuild string
+	// Portable is true if the step leaves all that it installs in the checkout or its overlay. Other checkouts then
+	// get a copy of that.
+	Portable bool
+	// Needs names what the user must install if the step exits with 127.
+	Needs string
+	// Inputs is filled in by Stacks.
+	Inputs Inputs
 }
 
-// An Overlay is a checkout's own environment for packages, laid over the user's. It has all that the user has
-// installed, takes the project's code from the checkout, and keeps whatever a task installs. All fields must be set.
+// Inputs says which files of a tree a step reads.
+type Inputs struct {
+	// Names and Folders are its stack's Inputs and InputFolders. They count within Dir, and in the folders above it.
+	Names, Folders []string
+	Dir            string
+	// Copies are folders of which every file counts.
+	Copies []string
+}
+
+// An Overlay is a folder beside a checkout, with packages or programs that take the place of the user's for one
+// project. It takes the project's code from the checkout, and keeps whatever a task installs.
 type Overlay struct {
-	// Name is what the user is shown.
-	Name string
-	// Dir is where it is kept, beside the checkout. It has two parts, since the second is removed while a sandbox
-	// holds the first. Its bin folder goes first on the PATH, and Variable is set to it.
-	Dir, Variable string
+	// Kind is a name for its folders.
+	Kind string
+	// Prefix is the folder within it whose bin goes first on the PATH. Variable, if any, is set to that folder.
+	Prefix, Variable string
 	// Programs are in its bin folder, whatever the user's are called. Tools are those that set-up usually adds.
 	Programs, Tools []string
+	// HoldsPackages is true if the user's own set-up commands install into it. Any other is not made beside those.
+	HoldsPackages bool
 
-	// Find returns the user's interpreter, if the project or one of the commands uses the language.
+	// Find returns what the overlay is made with, if the project or one of its commands needs one.
 	Find func(p Project, commands []string) (_ Interpreter, found bool)
-	// Create returns the step that makes the overlay at dir for a checkout, and installs the dependencies if asked.
-	Create func(p Project, user Interpreter, dir, checkout string, install bool) Step
+	// Create returns the step that makes it. The project is that in the Interpreter's Dir.
+	Create func(Project, Interpreter, Target) Step
 }
 
-// An Interpreter is the program that the user runs a project with.
+// A Target says where an overlay is made, and with what in it.
+type Target struct {
+	// Folder is the overlay's, and Checkout the top of the files that it is for.
+	Folder, Checkout string
+	// Install is false where the user's own commands install the dependencies.
+	Install bool
+	// Tools are packages that the checks need, and that the project may not list.
+	Tools []string
+}
+
+// An Interpreter is the program that a project is run with.
 type Interpreter struct {
+	// Name is what the user is shown of its overlay.
+	Name    string
 	Program string
+	// Dir is the folder of the tree that its overlay serves: the project's, or that of its workspace.
+	Dir string
 	// Environment is the folder of the user's own environment for the project, if they have one.
 	Environment string
-	// PackageDirs are the folders that change when the user installs or removes a package.
+	// PackageDirs are the folders that change when the user installs or removes a package that the overlay shows.
 	PackageDirs []string
 	// Overlay is the one that found it. Stacks.Interpreters fills it in.
 	Overlay *Overlay
@@ -100,21 +140,66 @@ func (ss Stacks) Interpreters(p Project, commands []string) []Interpreter {
 	return all
 }
 
+// CreateOverlay returns the step that makes an interpreter's overlay.
+func (ss Stacks) CreateOverlay(p Project, user Interpreter, target Target) Step {
+	p.Dir = user.Dir
+	step := user.Overlay.Create(p, user, target)
+	if user.Overlay.HoldsPackages {
+		owner := slices.IndexFunc(ss, func(s Stack) bool { return s.Setup.Overlay == user.Overlay })
+		step.Inputs = ss[owner].Setup.inputs(p, step.Dir)
+	}
+	return step
+}
+
 // Install returns the steps that fetch the project's dependencies, apart from those that go into an overlay.
 func (ss Stacks) Install(p Project) []Step {
 	return collect(ss, func(s Stack) []Step {
 		if s.Setup.Install == nil {
 			return nil
 		}
-		return s.Setup.Install(p)
+		steps := s.Setup.Install(p)
+		for i, step := range steps {
+			steps[i].Inputs = s.Setup.inputs(p, step.Dir)
+		}
+		return steps
 	})
+}
+
+// inputs returns those of a step that runs in dir, which is the project's folder or that of its workspace.
+func (s Setup) inputs(p Project, dir string) Inputs {
+	inputs := Inputs{Names: s.Inputs, Folders: s.InputFolders, Dir: dir}
+	if s.Copies != nil {
+		inputs.Copies = s.Copies(p)
+	}
+	if s.Copies != nil && dir != p.Dir {
+		p.Dir = dir
+		inputs.Copies = task.Union(inputs.Copies, s.Copies(p))
+	}
+	return inputs
+}
+
+// Reads reports whether a step with these inputs must be done again when the file changes.
+func (ss Stacks) Reads(inputs Inputs, file string) bool {
+	if slices.ContainsFunc(inputs.Copies, func(dir string) bool { return task.Holds(dir, file) }) {
+		return true
+	}
+	name, dir := path.Base(file), path.Dir(file)
+	if len(inputs.Names) == 0 || !task.Holds(inputs.Dir, file) && !task.Holds(dir, inputs.Dir) {
+		return false
+	}
+	return MatchAny(name, inputs.Names...) || MatchAny(path.Base(dir), inputs.Folders...) ||
+		pinsVersions(name) && !ss.match(name, func(s Stack) []string { return s.Setup.Inputs })
+}
+
+func pinsVersions(name string) bool {
+	return MatchAny(name, "*.lock", "*-lock.*", "*.patch", "*.tgz", ".tool-versions")
 }
 
 // SetupNames says in words how the project is set up where the user gives no commands.
 func (ss Stacks) SetupNames(p Project, checks []string) []string {
 	var names []string
 	for _, interpreter := range ss.Interpreters(p, checks) {
-		names = append(names, interpreter.Overlay.Name)
+		names = append(names, interpreter.Name)
 	}
 	for _, step := range ss.Install(p) {
 		names = append(names, step.Name)
@@ -122,17 +207,18 @@ func (ss Stacks) SetupNames(p Project, checks []string) []string {
 	return names
 }
 
-// AffectsSetup reports whether set-up must be redone when the file changes: set-up reads it, the
-// user's commands name it, or they build something that may come from any source file.
+// AffectsSetup reports whether the user's own set-up commands must be run again when the file changes: a tool reads
+// it, they name it, or they build something that may come from any source file.
 func (ss Stacks) AffectsSetup(file string, commands, products []string) bool {
 	name := path.Base(file)
-	return MatchAny(name, "*.lock", "*-lock.*", "*.patch", "*.tgz", ".tool-versions") ||
+	return pinsVersions(name) ||
 		ss.match(name, func(s Stack) []string { return s.Setup.Inputs }) ||
 		ss.match(path.Base(path.Dir(file)), func(s Stack) []string { return s.Setup.InputFolders }) ||
-		slices.Contains(words(commands), name) || ss.compiles(commands, products)
+		slices.Contains(words(commands), name) || ss.Compiles(commands, products)
 }
 
-func (ss Stacks) compiles(commands, products []string) bool {
+// Compiles reports whether set-up commands, or the paths that they made, show that they build source code.
+func (ss Stacks) Compiles(commands, products []string) bool {
 	return AnyWord(commands, "build*", "compile", "gen", "gen.*", "generate*", "codegen", "protoc", "cp") ||
 		AnyFile(products, "dist", "build", "out", "gen*", "*.so", "*.o") ||
 		slices.ContainsFunc(ss, func(s Stack) bool {
@@ -159,18 +245,25 @@ var dependency = lazy.Regexp(`(?:file:)?([\w./-]+)`)
 
 // LocalDependencies returns the folders of the tree that the project installs copies of.
 func (ss Stacks) LocalDependencies(p Project) []string {
-	lists := collect(ss, func(s Stack) []string { return s.Setup.DependencyLists })
-	packageFiles := collect(ss, func(s Stack) []string { return s.Setup.PackageFiles })
+	return collect(ss, func(s Stack) []string { return s.Setup.inputs(p, p.Dir).Copies })
+}
+
+// PackagesNamedIn returns the folders of the tree that a list of dependencies names by their paths, and that have one
+// of the manifests.
+func (p Project) PackagesNamedIn(list string, manifests ...string) []string {
 	var folders []string
-	for _, list := range p.Matching([]string{"."}, lists...) {
-		for _, match := range dependency().FindAllStringSubmatch(p.Read(list), -1) {
-			inner := Project{Files: p.Files, Dir: path.Join(p.Dir, match[1])}
-			if inner.Dir != p.Dir && strings.ContainsAny(match[0], "/:") && inner.Has(packageFiles...) {
-				folders = append(folders, inner.Dir)
-			}
+	for _, match := range dependency().FindAllStringSubmatch(list, -1) {
+		inner := Project{Files: p.Files, Dir: path.Join(p.Dir, match[1])}
+		if inner.Dir != p.Dir && strings.ContainsAny(match[0], "/:") && inner.Has(manifests...) {
+			folders = append(folders, inner.Dir)
 		}
 	}
 	return folders
+}
+
+// IsDependencyFolder reports whether a path names a folder that holds other people's code.
+func (ss Stacks) IsDependencyFolder(name string) bool {
+	return ss.match(path.Base(name), func(s Stack) []string { return s.Output.Dependencies })
 }
 
 // BuildEnv returns the variables that keep a checkout's build output inside it.

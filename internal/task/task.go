@@ -68,6 +68,8 @@ type Origin struct {
 	From string `json:"from"`
 	// Head is the user's commit, or empty where there was none.
 	Head string `json:"head,omitempty"`
+	// Tip is the commit that is judged, for a change that has commits of its own on top of Head. No task has one.
+	Tip string `json:"-"`
 	// Base is what the user saw, uncommitted edits included.
 	Base  Snapshot `json:"base"`
 	Dirty bool     `json:"dirty,omitempty"`

@@ -9,17 +9,24 @@ import (
 	"strings"
 
 	"temper/internal/sandbox"
+	"temper/internal/workspace/setup"
 )
 
 // confine puts all that the slot runs from now on into the config's sandbox, if it has one.
-// dir is the project's folder within the user's checkout, and mounts is what the slot works on.
-func (s *slot) confine(plan sandbox.Plan, dir string, mounts ...sandbox.Mount) (err error) {
+// mounts is what the slot works on.
+func (s *slot) confine(config Config, mounts ...sandbox.Mount) (err error) {
+	plan := config.Sandbox
 	if !plan.Confines() {
 		return nil
 	}
 	root := s.project.Root
 	plan.Project, plan.Dir, plan.Hold, plan.Mounts = root, s.path("sandbox"), s.lock, slices.Concat(plan.Mounts, mounts)
-	plan.Read = slices.Concat(plan.Read, sandbox.Environments(s.project.Stacks, root, filepath.Join(root, dir)))
+	dirs := []string{root, filepath.Join(root, config.Origin.Dir)}
+	for _, check := range config.Detection.Detected {
+		dirs = append(dirs, filepath.Join(root, check.Dir))
+	}
+	slices.Sort(dirs)
+	plan.Read = slices.Concat(plan.Read, sandbox.Environments(s.project.Stacks, dirs...))
 	s.box, err = sandbox.Open(plan)
 	return err
 }
@@ -33,17 +40,14 @@ func (r *preparedSlot) confine(writable ...string) error {
 		return r.shell.Open()
 	}
 	mounts := append(r.project.objectStores(), sandbox.Mount{Path: r.lentObjects()})
-	writable = append(writable, r.Root())
-	for _, overlay := range r.project.Stacks.Overlays() {
-		writable = append(writable, filepath.Dir(r.path(overlay.Dir)))
-	}
+	writable = append(writable, r.Root(), setup.OverlaysDir(r.dir))
 	for _, dir := range writable {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
 		mounts = append(mounts, sandbox.Mount{Path: dir, Writable: true})
 	}
-	return r.slot.confine(r.Sandbox, r.Origin.Dir, mounts...)
+	return r.slot.confine(r.Config, mounts...)
 }
 
 // objectStores returns the folders of git objects that a privateGitDir borrows.
@@ -85,7 +89,7 @@ func (w *InPlace) confine(ctx context.Context, config Config) error {
 		}
 		mounts = append(mounts, sandbox.Mount{Path: path})
 	}
-	return w.slot.confine(config.Sandbox, config.Origin.Dir, mounts...)
+	return w.slot.confine(config, mounts...)
 }
 
 // gitFiles returns the .git of each submodule in the user's checkout, or the whole folder of one that has none.

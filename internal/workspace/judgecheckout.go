@@ -18,6 +18,7 @@ import (
 	"temper/internal/proc"
 	"temper/internal/sandbox"
 	"temper/internal/stack"
+	"temper/internal/workspace/setup"
 )
 
 // A JudgeCheckout is the judge's own checkout. Before each use it holds exactly one tree, the files of the
@@ -25,6 +26,11 @@ import (
 type JudgeCheckout struct {
 	*preparedSlot
 	temp string
+	// history is the commit of the user's that the checkout is on, if that is not where the task started.
+	history string
+	// trees has those of the user's commits.
+	trees       map[string]string
+	baseFailure error
 }
 
 // JudgeCheckout returns a checkout for the task. cache is where the judge keeps its build caches.
@@ -51,7 +57,8 @@ func (p *Project) judgeCheckout(ctx context.Context, kind string, config Config,
 	if left, err := os.Readlink(r.path("temp")); err == nil {
 		_ = errors.Join(sandbox.RemoveAll(left), os.Remove(r.path("temp")))
 	}
-	s := &JudgeCheckout{preparedSlot: r, temp: temp}
+	s := &JudgeCheckout{preparedSlot: r, temp: temp, trees: map[string]string{}}
+	r.givesInstallations = kind == judgeSlot
 	if err := os.Symlink(temp, r.path("temp")); err != nil {
 		s.Close()
 		return nil, err
@@ -63,27 +70,19 @@ func (p *Project) judgeCheckout(ctx context.Context, kind string, config Config,
 // Temp returns a folder that is emptied at each Checkout.
 func (s *JudgeCheckout) Temp() string { return s.temp }
 
-// Checkout readies the checkout to run the checks of some projects on a tree. A *SetupFailure is the tree's fault.
+// Checkout gets ready to run the checks of some projects on a tree. A *SetupFailure is the tree's fault.
 func (s *JudgeCheckout) Checkout(ctx context.Context, tree string, checks, projects []string) error {
-	s.Checks, s.Projects = checks, projects
-	record := s.readSetup()
-	var plan setupPlan
+	kept := setup.ReadRecord(s.dir).Kept()
 	var commit string
 	group, preparing := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.planSetup(preparing, tree, checks, projects) })
 	group.Go(func() (err error) {
-		plan, err = s.planSetup(preparing, tree, record)
+		commit, err = s.commitFor(preparing, tree)
 		return err
-	})
-	group.Go(func() (err error) {
-		commit, err = s.files.Wrap(preparing, tree, s.gitDir.head)
-		if err != nil {
-			return err
-		}
-		return s.gitDir.lend(preparing, commit, tree)
 	})
 	group.Go(func() error {
 		return s.watch.settle(s.files, func(c checkout) error {
-			return c.set(preparing, tree, c.strays(slices.Concat(record.Products, record.Copied)))
+			return c.set(preparing, tree, c.strays(kept))
 		})
 	})
 	if err := group.Wait(); err != nil {
@@ -98,7 +97,48 @@ func (s *JudgeCheckout) Checkout(ctx context.Context, tree string, checks, proje
 		return err
 	}
 	defer s.watch.begin(s.files)
-	return s.furnish(ctx, tree, plan, record)
+	failures, err := s.setUp(ctx, tree)
+	if err != nil || len(failures) == 0 {
+		return err
+	}
+	failure := *failures[0]
+	if tree == string(s.Origin.Base) {
+		if s.isNeeded(&failure) {
+			s.baseFailure = failure.Problem()
+		}
+		failure.Output = strings.TrimSpace(failure.Output) + "\nTry: " + failure.Try
+	}
+	return &failure
+}
+
+// BaseFailure returns the error for a set-up that has failed on the base, and that the task cannot do without.
+func (s *JudgeCheckout) BaseFailure() error { return s.baseFailure }
+
+// commitFor returns the commit to check a tree out at: the real one if it has one, or else a new one on top of that.
+func (s *JudgeCheckout) commitFor(ctx context.Context, tree string) (string, error) {
+	parent := s.gitDir.head
+	if tree != string(s.Origin.Base) {
+		parent = cmp.Or(s.Origin.Tip, parent)
+	}
+	s.history = ""
+	if parent != s.gitDir.head {
+		s.history = parent
+	}
+	if _, known := s.trees[parent]; !known && parent != "" {
+		own, err := s.project.Repo.TreeOf(ctx, parent)
+		if err != nil {
+			return "", err
+		}
+		s.trees[parent] = own
+	}
+	if s.trees[parent] == tree {
+		return parent, nil
+	}
+	commit, err := s.files.Wrap(ctx, tree, parent)
+	if err != nil {
+		return "", err
+	}
+	return commit, s.gitDir.lend(ctx, commit, tree)
 }
 
 // Produced returns the untracked files with the given ending that were written at or after a time.
@@ -142,7 +182,7 @@ func isDir(path string) bool { return exists(path + "/.") }
 // files that a check names count with all else in their folders, as a script may read its neighbours.
 func (s *JudgeCheckout) Conditions(checks []string) string {
 	env := s.Env.With(proc.Env{"TMPDIR": ""})
-	parts := append(env.List(), s.Origin.Dir, s.Toolchain(), fmt.Sprintf("%#v", s.Spec.Setup),
+	parts := append(env.List(), s.Origin.Dir, s.history, s.plan.Toolchain(), fmt.Sprintf("%#v", s.Spec.Setup),
 		fmt.Sprint(s.Spec.Services), s.box.Identity())
 	sources, _ := s.project.CopySources(s.Origin.Dir, s.Spec.Copy)
 	for i, source := range sources {
@@ -172,7 +212,7 @@ func (s *JudgeCheckout) Conditions(checks []string) string {
 	return digest(parts...)
 }
 
-// Withheld returns the ignored paths of the user's checkout that the checkout lacks.
+// Withheld returns the ignored paths of the user's checkout that this one lacks.
 func (s *JudgeCheckout) Withheld(ctx context.Context) ([]string, error) {
 	ignored, err := allIgnored(ctx, s.project.Repo)
 	return slices.DeleteFunc(ignored, func(name string) bool {

@@ -2,18 +2,18 @@ package workspace
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/proc"
 	"temper/internal/sandbox"
-	"temper/internal/stack"
 	"temper/internal/task"
+	"temper/internal/workspace/setup"
 )
 
 // A Config is what a workspace needs to know of a task.
@@ -21,10 +21,8 @@ type Config struct {
 	Origin task.Origin
 	Spec   task.WorkspaceSpec
 	Checks []string
-	// Projects are the folders of those to set up. With none, that is the origin's.
-	Projects []string
-	// Tools are packages that the checks need, and that the projects do not list.
-	Tools []string
+	// Detection is what is known of those of the checks that were detected.
+	Detection task.Detection
 	// Env is what the task's processes may see.
 	Env proc.Env
 	// Report is told of set-up.
@@ -41,13 +39,16 @@ type preparedSlot struct {
 	files  checkout
 	gitDir privateGitDir
 	watch  watch
-	// interpreters are those of the user's that the project uses. Each gets an overlay here.
-	interpreters []stack.Interpreter
+	plan   setup.Plan
+	// givesInstallations is true while other checkouts may take a copy of what is installed here.
+	givesInstallations bool
+	// token is this use of the slot's alone.
+	token string
 }
 
 // enter takes a slot. If the config has a sandbox, that can write to the given folders too.
 func (p *Project) enter(ctx context.Context, kind string, config Config, writable ...string) (*preparedSlot, error) {
-	r := &preparedSlot{Config: config}
+	r := &preparedSlot{Config: config, token: rand.Text()}
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
 		r.gitDir, err = p.privateGitDir(ctx, config.Origin.Head)
@@ -106,7 +107,10 @@ func (r *preparedSlot) Root() string { return r.files.WorkTree }
 func (r *preparedSlot) Dir() string { return filepath.Join(r.Root(), r.Origin.Dir) }
 
 // Environment returns the task's variables, with whatever led into the user's checkout leading here.
-func (r *preparedSlot) Environment() proc.Env {
+func (r *preparedSlot) Environment() proc.Env { return r.plan.Activate(r.ownEnvironment()) }
+
+// ownEnvironment is Environment without the overlays.
+func (r *preparedSlot) ownEnvironment() proc.Env {
 	env := r.Env.With(r.project.Stacks.BuildEnv(r.Root(), r.Dir()))
 	for _, name := range append(r.project.Stacks.SearchPaths(), "PATH", "LD_LIBRARY_PATH") {
 		dirs := filepath.SplitList(env[name])
@@ -118,12 +122,6 @@ func (r *preparedSlot) Environment() proc.Env {
 		}
 		if len(dirs) > 0 {
 			env[name] = strings.Join(dirs, string(os.PathListSeparator))
-		}
-	}
-	for _, interpreter := range r.interpreters {
-		if dir := r.path(interpreter.Overlay.Dir); exists(dir) {
-			env[interpreter.Overlay.Variable] = dir
-			env["PATH"] = filepath.Join(dir, "bin") + string(os.PathListSeparator) + env["PATH"]
 		}
 	}
 	return env
@@ -150,16 +148,4 @@ func (s *slot) exec(ctx context.Context, root string, env proc.Env, cmd proc.Com
 }
 
 // Localise rewrites a script so that what it names in the user's checkout or environments is taken from here.
-func (r *preparedSlot) Localise(script string) string {
-	var moves [][2]string
-	for _, interpreter := range r.interpreters {
-		moves = append(moves, [2]string{interpreter.Environment, r.path(interpreter.Overlay.Dir)})
-	}
-	for _, move := range append(moves, [2]string{r.project.Root, r.Root()}) {
-		if from, to := move[0], move[1]; from != "" && strings.Contains(script, from) {
-			whole := regexp.MustCompile(regexp.QuoteMeta(from) + `([/\s"';&|):]|$)`)
-			script = whole.ReplaceAllString(script, strings.ReplaceAll(to, "$", "$$")+"$1")
-		}
-	}
-	return script
-}
+func (r *preparedSlot) Localise(script string) string { return r.plan.Localise(script) }

@@ -54,7 +54,7 @@ func (s *slot) startServices(ctx context.Context) (err error) {
 	if err := r.files.set(ctx, string(spec.Tree), r.files.everythingUntracked); err != nil {
 		return err
 	}
-	if err := r.furnish(ctx, string(spec.Tree), setupPlan{fresh: true}, setupRecord{}); err != nil {
+	if _, err := (setupFiles{r}).CopyIn(ctx); err != nil {
 		return err
 	}
 	v.set, err = services.Start(ctx, spec, &r.shell, filepath.Join(r.Root(), r.Origin.Dir), r.path("log"), env)

@@ -13,6 +13,7 @@ import (
 	"temper/internal/proc"
 	"temper/internal/sandbox"
 	"temper/internal/task"
+	"temper/internal/workspace/setup"
 )
 
 // A slot is a folder that tasks take turns in, so that what was installed and built there stays warm.
@@ -24,6 +25,7 @@ import (
 //	setup    what set-up last did here
 //	name     a link that holds the name of the user's folder
 //	objects/ the git objects of what is checked out, as far as the user's repository lacks them
+//	overlays/ the packages and programs that set-up has put beside the checkout
 //	sandbox/ the sandbox's own home, with its caches
 //	files/   the checkout, in a folder of that name
 type slot struct {
@@ -106,7 +108,7 @@ func (s *slot) checkout() checkout {
 		_ = os.Symlink(name, s.path("name"))
 	}
 	c := s.project.users(s.path("index"))
-	c.WorkTree, c.Hold, c.foreign = filepath.Join(s.path("files"), name), s.lock, s.readSetup().foreign()
+	c.WorkTree, c.Hold, c.foreign = filepath.Join(s.path("files"), name), s.lock, setup.ReadRecord(s.dir).Foreign()
 	return c
 }
 

@@ -2,13 +2,13 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/snapshot"
 	"temper/internal/task"
+	"temper/internal/workspace/setup"
 )
 
 // A Worktree is a folder of the agent's own. Ignored files in it outlast the task, as warm caches.
@@ -35,6 +35,8 @@ func (p *Project) Worktree(ctx context.Context, id string, config Config) (*Work
 		r.release()
 		return nil, chainErr
 	}
+	// In a slot that has been used, an agent has had its hands on the caches.
+	r.givesInstallations = !exists(r.files.Index) && !exists(r.path("setup"))
 	r.files = r.files.forTask(p.state, id, once(config.Report))
 	return &Worktree{preparedSlot: r, id: id, Chain: chain}, nil
 }
@@ -55,15 +57,11 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	if err := w.own(""); err != nil {
 		return err
 	}
-	record, head := w.readSetup(), w.gitDir.head
-	var plan setupPlan
+	copied, head := setup.ReadRecord(w.dir).Copied, w.gitDir.head
 	group, preparing := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.files.setTracked(preparing, tree) })
 	group.Go(func() error { return w.Keep(preparing, snapshot) })
-	group.Go(func() (err error) {
-		plan, err = w.planSetup(preparing, tree, record)
-		return err
-	})
+	group.Go(func() error { return w.planSetup(preparing, tree, w.likelyChecks(), nil) })
 	// Git in the folder is to show the task's work, and only that, as uncommitted changes.
 	group.Go(func() (err error) {
 		if head == "" || w.Origin.Dirty {
@@ -79,14 +77,23 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := w.files.remove(w.stillUntracked(ctx, tree, record.Copied)); err != nil {
+	if err := w.files.remove(w.stillUntracked(ctx, tree, copied)); err != nil {
 		return err
 	}
 	if err := w.gitDir.install(w.files, head); err != nil {
 		return err
 	}
-	if err := w.excuse(w.furnish(ctx, tree, plan, record), snapshot); err != nil {
+	failures, err := w.setUp(ctx, tree)
+	w.givesInstallations = false
+	if err != nil {
 		return err
+	}
+	for _, failure := range failures {
+		// On any other tree, mending it is the agent's job.
+		if snapshot == w.Origin.Base && w.isNeeded(failure) {
+			return failure.Problem()
+		}
+		w.Report(task.Event{Kind: task.EventNotice, Text: failure.Error()})
 	}
 	w.watch.begin(w.files)
 	return w.own(w.id)
@@ -98,21 +105,17 @@ func (w *Worktree) stillUntracked(ctx context.Context, tree string, paths []stri
 	return slices.DeleteFunc(slices.Clone(paths), files.Has)
 }
 
-// excuse lets the agent start despite a failed set-up where mending it may be the agent's job.
-// The user's own set-up commands must work on the user's own files.
-func (w *Worktree) excuse(err error, snapshot task.Snapshot) error {
-	failure, ok := errors.AsType[*SetupFailure](err)
-	if !ok {
-		return err
+// likelyChecks returns the checks whose projects are set up for the agent: all, unless there are many projects.
+func (w *Worktree) likelyChecks() []string {
+	const fewProjects = 4
+	projects := map[string]bool{}
+	for _, check := range w.Detection.Detected {
+		projects[check.Dir] = true
 	}
-	if w.Spec.Setup != nil && snapshot == w.Origin.Base {
-		return &task.Problem{
-			Cause: failure.Error(),
-			Try:   "fix [workspace] setup in temper.toml, or list the ignored files that it needs under copy",
-		}
-	}
-	w.Report(task.Event{Kind: task.EventNotice, Text: failure.Error()})
-	return nil
+	return slices.DeleteFunc(slices.Clone(w.Checks), func(command string) bool {
+		check, detected := w.Detection.Detected[command]
+		return detected && check.Dir != w.Origin.Dir && len(projects) > fewProjects
+	})
 }
 
 // Snapshot keeps what the folder holds.

@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/google/renameio/v2"
 
@@ -45,17 +43,6 @@ func SurveyProject(ctx context.Context, u *scope.User, root fs.FS) (Survey, erro
 	return s, err
 }
 
-// setup returns that of all parts, unless Temper would detect it at the top by itself.
-func (s Survey) setup() (commands []string) {
-	for _, part := range s.Parts {
-		commands = task.Union(commands, part.Setup)
-	}
-	if !slices.ContainsFunc(commands, func(command string) bool { return strings.HasPrefix(command, "cd ") }) {
-		return nil
-	}
-	return commands
-}
-
 // Init surveys the project and writes its temper.toml. One that is there already stays, unless it is to be replaced.
 func Init(ctx context.Context, u *scope.User, replace bool) (Survey, error) {
 	root, err := os.OpenRoot(u.Checkout.Root)
@@ -68,7 +55,7 @@ func Init(ctx context.Context, u *scope.User, replace bool) (Survey, error) {
 	if _, missing := os.Lstat(s.File); err != nil || missing == nil && !replace {
 		return s, err
 	}
-	starter, err := config.Start(root.FS(), config.Detected{Checks: s.Checks, Setup: s.setup(), AsComment: s.lints})
+	starter, err := config.Start(root.FS(), config.Detected{Checks: s.Checks, AsComment: s.lints})
 	if err != nil {
 		return s, err
 	}

@@ -31,7 +31,10 @@ func (j *judges) Prepare(ctx context.Context) error {
 	if err := j.takeFolders(ctx); err != nil {
 		return err
 	}
-	if err := j.open.Prepare(ctx); err != nil || j.hidden == nil {
+	if err := j.open.Prepare(ctx); err != nil {
+		return err
+	}
+	if err := j.open.Site.BaseFailure(); err != nil || j.hidden == nil {
 		return err
 	}
 	return j.hidden.Prepare(ctx)

@@ -55,7 +55,7 @@ func judgeCommit(ctx context.Context, h *runner.Held) (*task.Verdict, error) {
 	}
 	h.Log(task.Event{Kind: task.EventMerge, Text: "judging the commit without your uncommitted edits"})
 	o, tree := t.Origin, task.Snapshot(trees[1])
-	o.Base, o.Dirty = task.Snapshot(trees[0]), false
+	o.Base, o.Dirty, o.Tip = task.Snapshot(trees[0]), false, t.Delivered.Commit
 	verdict, err := judgeTree(ctx, h.Scope, o, t.Spec, tree, h.Log)
 	verdict = asItStands(verdict, tree)
 	withEdits := cmp.Or(t.Verdict(), &task.Verdict{})

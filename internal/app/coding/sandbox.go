@@ -184,7 +184,7 @@ func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(t
 	plan := sandbox.Plan{
 		SandboxSpec: spec.Sandbox, Env: p.Env,
 		Hide:   append([]string{p.Paths.State, p.Paths.Config, p.Paths.Cache}, p.Hide...),
-		Stacks: p.Stacks,
+		Stacks: p.Stacks, EmptyCaches: p.Server,
 		Notice: func(text string) { report(task.Event{Kind: task.EventNotice, Text: text}) },
 	}
 	for _, path := range p.Settings.Confinement.Read {
@@ -196,8 +196,8 @@ func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(t
 		}
 	}
 	return workspace.Config{
-		Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Tools: spec.Verify.Tools, Env: p.TaskEnv(spec),
-		Report: report, Sandbox: plan,
+		Origin: o, Spec: spec.Workspace, Checks: spec.Verify.Checks, Detection: spec.Verify.Detection,
+		Env: p.TaskEnv(spec), Report: report, Sandbox: plan,
 	}
 }
 

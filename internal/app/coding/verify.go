@@ -146,7 +146,7 @@ func baseAndTree(ctx context.Context, u *scope.User, r VerifyRequest) (task.Orig
 			return o, "", err
 		}
 	}
-	o.Head = cmp.Or(o.Head, base)
+	o.Head, o.Tip = cmp.Or(o.Head, base), tip
 	baseTree, err := repo.TreeOf(ctx, o.Head)
 	o.Base = task.Snapshot(baseTree)
 	if err != nil {

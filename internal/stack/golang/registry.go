@@ -61,14 +61,17 @@ func translate(s *registry.Settings) {
 	for name, dir := range map[string]string{"GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "GOCACHE": ".cache/go-build"} {
 		s.Variables[name] = filepath.Join(s.Home, dir)
 	}
-	lendModules(s, stored.With(s.Env), proxies)
+	env := stored.With(s.Env)
+	gopath, _, _ := strings.Cut(cmp.Or(env["GOPATH"], s.InHome("go")), ":")
+	modules := cmp.Or(env["GOMODCACHE"], filepath.Join(gopath, "pkg", "mod"))
+	s.Borrow("go/pkg/mod", modules, "*.*", "cache/download")
+	s.Borrow(".cache/go-build", cmp.Or(env["GOCACHE"], s.InCache("go-build")))
+	lendModules(s, modules, env, proxies)
 }
 
 // lendModules has Go take modules from the user's downloads where it could not get them itself.
 // It does not do so always, as they would also answer which version is the latest.
-func lendModules(s *registry.Settings, env proc.Env, proxies registry.Rule) {
-	gopath, _, _ := strings.Cut(cmp.Or(env["GOPATH"], s.InHome("go")), ":")
-	cache := cmp.Or(env["GOMODCACHE"], filepath.Join(gopath, "pkg", "mod"))
+func lendModules(s *registry.Settings, cache string, env proc.Env, proxies registry.Rule) {
 	if !s.Lend(filepath.Join(cache, "cache", "download"), downloads) {
 		return
 	}

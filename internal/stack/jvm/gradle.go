@@ -29,6 +29,8 @@ func gradle(s *registry.Settings) systemProperties {
 	home := cmp.Or(s.Env["GRADLE_USER_HOME"], s.InHome(".gradle"))
 	g := &gradleFiles{Settings: s, own: map[string]string{}}
 	s.Variables["GRADLE_USER_HOME"] = filepath.Join(s.Home, ".gradle")
+	s.Borrow(".gradle/caches", filepath.Join(home, "caches"), "modules-2/files-*", "modules-2/metadata-*")
+	s.Borrow(".gradle/wrapper", filepath.Join(home, "wrapper"), "dists/gradle-*")
 	s.Cover(g.properties, s.Installed("gradle", "gradle.properties")...)
 	s.File(name, g.properties, filepath.Join(home, "gradle.properties"))
 	if s.Files[name] == nil {

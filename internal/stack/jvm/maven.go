@@ -129,6 +129,8 @@ func maven(s *registry.Settings) {
 	s.Withhold("/etc/mavenrc", "/usr/local/etc/mavenrc")
 	s.Pass(s.Mirror, "MVNW_REPOURL")
 	s.Login(s.Env["MVNW_REPOURL"], registry.Basic(s.Env["MVNW_USERNAME"], s.Env["MVNW_PASSWORD"]))
+	s.Borrow(".m2/repository", s.InHome(".m2/repository"))
+	s.Borrow(".m2/wrapper", s.InHome(".m2/wrapper"))
 	if s.Offline {
 		// Nothing can be downloaded, so nothing is lost by this being read-only.
 		s.Lend(s.InHome(".m2/repository"), filepath.Join(s.Home, ".m2", "repository"))

@@ -46,16 +46,15 @@ func Stack() stack.Stack {
 		},
 		Setup: stack.Setup{
 			Install: install,
-			Inputs: []string{
-				"package.json", "*.lockb", "npm-shrinkwrap.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc*", ".nvmrc",
-			},
+			Overlay: overlay(),
+			Inputs: append(lockFiles(),
+				"package.json", "pnpm-workspace.yaml", ".pnpmfile.*", ".npmrc", ".yarnrc*", "bunfig.toml", ".nvmrc"),
 			Compiles: func(commands, products []string) bool {
 				return stack.AnyWord(commands, "tsc") || stack.AnyFile(products, "*.node")
 			},
-			DependencyLists: []string{"package.json"},
-			PackageFiles:    []string{"package.json"},
-			Toolchain:       []string{"node", "npm"},
-			SearchPaths:     []string{"NODE_PATH"},
+			Copies:      localDependencies,
+			Toolchain:   []string{"node", "npm", "pnpm", "yarn", "bun"},
+			SearchPaths: []string{"NODE_PATH"},
 		},
 		Output: stack.Output{
 			Litter:       []string{"node_modules"},

@@ -34,35 +34,6 @@ func (m packageJSON) testScript() string {
 	return m.Scripts["test"]
 }
 
-// A packageManager is known by its lock file.
-type packageManager struct {
-	lock, test, install string
-}
-
-// findManager returns the package manager whose lock file is nearest, and that file's folder.
-func findManager(p stack.Project) (packageManager, string) {
-	const quietly = " --no-audit --no-fund --no-update-notifier"
-	managers := []packageManager{
-		{"pnpm-lock.yaml", "pnpm test", "pnpm install --frozen-lockfile"},
-		{"yarn.lock", "yarn test", "yarn install --frozen-lockfile"},
-		{"bun.lock", "bun run test", "bun install --frozen-lockfile"},
-		{"bun.lockb", "bun run test", "bun install --frozen-lockfile"},
-		{"package-lock.json", "npm test", "npm ci" + quietly},
-		{"npm-shrinkwrap.json", "npm test", "npm ci" + quietly},
-	}
-	for up := p; ; up.Dir = path.Dir(up.Dir) {
-		// A lock file further up is this project's only if a workspace there may include it.
-		if up.Dir == p.Dir || isWorkspace(up) {
-			if i := slices.IndexFunc(managers, func(m packageManager) bool { return up.Has(m.lock) }); i >= 0 {
-				return managers[i], up.Dir
-			}
-		}
-		if up.Dir == "." {
-			return packageManager{test: "npm test", install: "npm install --no-package-lock" + quietly}, p.Dir
-		}
-	}
-}
-
 func isWorkspace(p stack.Project) bool {
 	return p.Has("pnpm-workspace.yaml") || strings.Contains(p.Read("package.json"), `"workspaces"`)
 }
@@ -72,8 +43,7 @@ func check(p stack.Project) string {
 	manifest, err := parsePackageJSON(text)
 	// A manifest that does not parse may well have a test script once it does.
 	if manifest.testScript() != "" || err != nil && strings.Contains(text, `"test"`) {
-		manager, _ := findManager(p)
-		return manager.test
+		return findManager(p).test()
 	}
 	for _, name := range p.Matching([]string{".", "test", "tests", "src"}, "*.test.[jt]s", "*.test.[cm]js") {
 		switch text := p.Read(name); {
@@ -84,17 +54,6 @@ func check(p stack.Project) string {
 		}
 	}
 	return ""
-}
-
-func install(p stack.Project) []stack.Step {
-	m, _ := parsePackageJSON(p.Read("package.json"))
-	needs := len(m.Dependencies) + len(m.DevDependencies) + len(m.OptionalDependencies) + len(m.Workspaces)
-	if needs == 0 && !p.Has("pnpm-workspace.yaml") {
-		return nil
-	}
-	manager, dir := findManager(p)
-	name, _, _ := strings.Cut(manager.install, " --")
-	return []stack.Step{{Name: name, Script: manager.install, Dir: dir}}
 }
 
 // followScripts returns the scripts of package.json that a package manager is told to run.

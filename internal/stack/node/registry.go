@@ -20,8 +20,11 @@ import (
 // ecosystem returns what a sandbox must know of npm, pnpm, Yarn, Bun and Corepack.
 func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
-		Hosts:  []string{"registry.npmjs.org", "registry.yarnpkg.com"},
-		Caches: []string{".npm", ".yarn/berry", ".bun/install", ".local/share/pnpm"},
+		Hosts: []string{"registry.npmjs.org", "registry.yarnpkg.com"},
+		Caches: []string{
+			".npm", ".yarn/berry", ".bun/install", ".local/share/pnpm", ".cache/node", ".cache/node-gyp",
+			".cache/pnpm", ".cache/yarn", ".cache/deno",
+		},
 		Toolchains: []string{
 			".nvm", ".volta", ".fnm", ".local/share/fnm", ".bun/bin", ".bun/install/global", ".deno/bin",
 		},
@@ -41,6 +44,7 @@ func ecosystem() registry.Ecosystem {
 			berry(s)
 			bun(s)
 			corepack(s)
+			borrowCaches(s)
 		},
 	}
 }
@@ -285,4 +289,18 @@ func corepack(s *registry.Settings) {
 	address := cmp.Or(s.Env["COREPACK_NPM_REGISTRY"], npmRegistry)
 	s.Login(address, registry.Basic(s.Env["COREPACK_NPM_USERNAME"], s.Env["COREPACK_NPM_PASSWORD"]))
 	s.Login(address, registry.Authorization("Bearer", s.Env["COREPACK_NPM_TOKEN"]))
+}
+
+// borrowCaches leaves out the lists of versions, which are kept with the requests that fetched them.
+func borrowCaches(s *registry.Settings) {
+	npm := cmp.Or(s.Env["npm_config_cache"], s.Env["NPM_CONFIG_CACHE"], s.InHome(".npm"))
+	s.Borrow(".npm/_cacache", filepath.Join(npm, "_cacache"), "content-v*")
+	s.Borrow(".yarn/berry/cache", s.InHome(".yarn/berry/cache"))
+	s.Borrow(".bun/install/cache", s.InHome(".bun/install/cache"), "*@@@*", "@*")
+
+	// Left to itself, pnpm would put its store on the checkout's own mount, which is inside the checkout.
+	const store = ".cache/pnpm-store"
+	s.Borrow(store, filepath.Join(cmp.Or(s.Env["PNPM_HOME"], s.InData("pnpm")), "store"))
+	s.Files[".config/pnpm/rc"] = fmt.Appendf(s.Files[".config/pnpm/rc"], "store-dir=%s\n", filepath.Join(s.Home, store))
+	s.Variables["pnpm_config_store_dir"] = filepath.Join(s.Home, store)
 }

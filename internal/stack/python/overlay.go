@@ -24,13 +24,16 @@ const venvFile = "pyvenv.cfg"
 
 func overlay() *stack.Overlay {
 	return &stack.Overlay{
-		Name:     overlayName,
-		Dir:      "python/venv",
-		Variable: "VIRTUAL_ENV",
-		Programs: []string{"python", "python3"},
-		Tools:    []string{"pytest", "ruff", "mypy", "black", "flake8", "pylint", "pyright", "coverage", "tox", "nox"},
-		Find:     findInterpreter,
-		Create:   createOverlay,
+		Kind:          "python",
+		Prefix:        "venv",
+		HoldsPackages: true,
+		Variable:      "VIRTUAL_ENV",
+		Programs:      []string{"python", "python3"},
+		Tools: []string{
+			"pytest", "ruff", "mypy", "black", "flake8", "pylint", "pyright", "coverage", "tox", "nox",
+		},
+		Find:   findInterpreter,
+		Create: createOverlay,
 	}
 }
 
@@ -44,23 +47,38 @@ func findInterpreter(p stack.Project, commands []string) (stack.Interpreter, boo
 		}
 	}
 	used := p.Has(manifests()...) || len(p.Matching([]string{"."}, "*.py")) > 0 ||
-		stack.AnyFile(words, "python*", "pytest", "pip", "pip3")
+		stack.AnyFile(words, append(linters(), "python*", "pytest", "pip", "pip3")...)
 	if !used {
 		return stack.Interpreter{}, false
 	}
-	venv := findVenv(p, words)
-	program, found := filepath.Join(venv, "bin", "python"), venv != ""
+	p = owner(p)
+	user := stack.Interpreter{Name: overlayName, Dir: p.Dir, Environment: findVenv(p, words)}
+	program, found := filepath.Join(user.Environment, "bin", "python"), user.Environment != ""
 	for _, name := range []string{"python3", "python"} {
 		if !found {
 			program, found = p.Env.LookPath(name)
 		}
 	}
-	if p.InContainer {
-		return stack.Interpreter{Program: "python3", Environment: venv}, found
+	if p.InContainer || !found {
+		user.Program = "python3"
+	} else {
+		user.Program, user.PackageDirs = program, packageDirs(program)
 	}
+	if manager, managed := findManager(p); managed {
+		user.Name, found = manager.name, true
+	}
+	return user, found
+}
+
+func packageDirs(program string) []string {
 	bin := filepath.Dir(program)
+	if filepath.Base(bin) == "shims" {
+		// A version manager touches that folder whenever a shell starts, and keeps the packages elsewhere.
+		packages, _ := filepath.Glob(filepath.Join(bin, "..", "versions", "*", "lib", "python*", "*-packages"))
+		return packages
+	}
 	packages, _ := filepath.Glob(filepath.Join(bin, "..", "lib", "python*", "*-packages"))
-	return stack.Interpreter{Program: program, Environment: venv, PackageDirs: append(packages, bin)}, found
+	return append(packages, bin)
 }
 
 // findVenv returns the virtualenv that a word of a command names, else the project's, else the active one, else "".
@@ -84,16 +102,30 @@ func findVenv(p stack.Project, words []string) string {
 	return ""
 }
 
-func createOverlay(p stack.Project, user stack.Interpreter, dir, checkout string, install bool) stack.Step {
-	mode := "bare"
-	if install {
-		mode = "install"
+func createOverlay(p stack.Project, user stack.Interpreter, target stack.Target) stack.Step {
+	venv := filepath.Join(target.Folder, "venv")
+	finish := func(python, mode string) string {
+		words := append([]string{python, "-", venv, p.Home, target.Checkout, mode, overlayHook}, target.Tools...)
+		// PYTHONSAFEPATH keeps a module of the project from standing in for one that the script imports.
+		return "PYTHONSAFEPATH=1 " + quoted(words...)
 	}
-	words := []string{user.Program, "-", dir, p.Home, checkout, mode, overlayHook}
+	step := stack.Step{Name: overlayName, Stdin: overlayScript, Dir: p.Dir, Portable: true, Needs: "Python"}
+	switch manager, managed := findManager(p); {
+	case !target.Install:
+		step.Script = finish(user.Program, "bare")
+	case managed:
+		step.Name, step.Needs = manager.name, manager.program
+		step.Script = manager.script(p, user, target.Folder) + finish(filepath.Join(venv, "bin", "python"), "locked")
+	default:
+		step.Script = finish(user.Program, "install")
+	}
+	return step
+}
+
+func quoted(words ...string) string {
+	all := make([]string, len(words))
 	for i, word := range words {
-		words[i] = proc.Quote(word)
+		all[i] = proc.Quote(word)
 	}
-	// PYTHONSAFEPATH keeps a module of the project from standing in for one that the script imports.
-	script := "PYTHONSAFEPATH=1 " + strings.Join(words, " ")
-	return stack.Step{Name: overlayName, Script: script, Stdin: overlayScript, Dir: p.Dir}
+	return strings.Join(all, " ")
 }

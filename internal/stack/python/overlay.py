@@ -1,7 +1,10 @@
 """Make a virtualenv for one checkout, on top of the interpreter that runs this script.
 
-Arguments: the virtualenv to make, the user's checkout, this checkout, "install" or "bare", and
-the text of the start-up hook. The working directory is the project's folder in this checkout.
+Arguments: the virtualenv to make, the user's checkout, this checkout, a mode, the text of the start-up hook, and the
+tools that the checks need. The working directory is the project's folder in this checkout.
+
+The mode "install" installs what the project declares, and "bare" nothing. With "locked", a package manager has made
+the virtualenv and it runs this script, which adds only the hook and the tools that are missing.
 """
 from __future__ import annotations
 
@@ -17,10 +20,11 @@ import shlex
 import shutil
 import site
 import subprocess
+import tempfile
 import venv
 from importlib import metadata
 
-VENV, HOME, CHECKOUT, MODE, HOOK = sys.argv[1:]
+VENV, HOME, CHECKOUT, MODE, HOOK, *TOOLS = sys.argv[1:]
 PYTHON: str = os.path.join(VENV, "bin", "python")
 SITE: str = os.path.join(VENV, "lib", "python%d.%d" % sys.version_info[:2], "site-packages")
 TEST_GROUPS: tuple[str, ...] = ("test", "tests", "testing", "dev")
@@ -32,6 +36,12 @@ def write(path: str, text: str, mode: int = 0o644) -> None:
     os.chmod(path, mode)
 
 
+def add_hook(inherited: list[str], first: list[str]) -> None:
+    write(os.path.join(SITE, "_temper_overlay.py"), HOOK)
+    arguments = ", ".join(ascii(value) for value in (inherited, first, HOME, CHECKOUT))
+    write(os.path.join(SITE, "_temper_overlay.pth"), f"import _temper_overlay; _temper_overlay.start({arguments})\n")
+
+
 def inherit() -> None:
     """Let the new virtualenv see this interpreter's packages and run their programs."""
     inherited = site.getsitepackages() + ([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])
@@ -41,9 +51,7 @@ def inherit() -> None:
         first.append(os.path.abspath("src"))
     elif any(os.path.exists(name) for name in ("pyproject.toml", "setup.py")):
         first.append(os.getcwd())
-    write(os.path.join(SITE, "_temper_overlay.py"), HOOK)
-    arguments = ", ".join(ascii(value) for value in (inherited, first, HOME, CHECKOUT))
-    write(os.path.join(SITE, "_temper_overlay.pth"), f"import _temper_overlay; _temper_overlay.start({arguments})\n")
+    add_hook(inherited, first)
 
     for distribution in metadata.distributions():
         for entry in distribution.entry_points:
@@ -59,8 +67,12 @@ def inherit() -> None:
 def mirror() -> None:
     """Put the virtualenv where the user's is, for commands such as .venv/bin/pytest."""
     inside = os.path.relpath(sys.prefix, HOME)
-    link = os.path.join(CHECKOUT, inside)
-    if sys.prefix != sys.base_prefix and not inside.startswith("..") and not os.path.lexists(link):
+    if sys.prefix != sys.base_prefix and not inside.startswith(".."):
+        link_at(os.path.join(CHECKOUT, inside))
+
+
+def link_at(link: str) -> None:
+    if not os.path.lexists(link):
         os.makedirs(os.path.dirname(link), exist_ok=True)
         os.symlink(VENV, link)
 
@@ -94,11 +106,33 @@ def pip_install(arguments: list[str]) -> bool:
         return True
     command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--retries", "1"]
     if subprocess.call([PYTHON, "-c", "import pip"], stderr=subprocess.DEVNULL) != 0:
-        if shutil.which("uv"):
-            command = ["uv", "pip", "install", "--quiet", "--python", PYTHON]
+        uv = shutil.which("uv") or shutil.which("uv", path=os.path.dirname(PYTHON))
+        if uv:
+            command = [uv, "pip", "install", "--quiet", "--link-mode", "copy", "--python", PYTHON]
         else:
             subprocess.call([PYTHON, "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL)
     return subprocess.call(command + arguments) == 0
+
+
+def plain_name(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement, maxsplit=1)[0]).lower()
+
+
+def install_tools(tools: list[str], options: list[str]) -> None:
+    """Install as many as can be had. A check whose tool is missing is left out, and says so."""
+    tools = [tool for tool in tools if not tool.startswith("-")]
+    if tools and not pip_install(options + tools) and len(tools) > 1:
+        for tool in tools:
+            pip_install(options + [tool])
+
+
+def add_to_locked() -> None:
+    """Install the tools that the lock file lacks, without changing a version that it has chosen."""
+    locked = {plain_name(found.metadata["Name"] or ""): found.version for found in metadata.distributions(path=[SITE])}
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
+        constraints.writelines(f"{name}=={version}\n" for name, version in locked.items() if name)
+        constraints.flush()
+        install_tools([tool for tool in TOOLS if plain_name(tool) not in locked], ["--constraint", constraints.name])
 
 
 def installed_from_home() -> bool:
@@ -112,6 +146,11 @@ def installed_from_home() -> bool:
 
 
 def main() -> int:
+    if MODE == "locked":
+        add_hook([], [])
+        link_at(os.path.abspath(".venv"))
+        add_to_locked()
+        return 0
     venv.EnvBuilder(symlinks=True).create(VENV)
     inherit()
     mirror()
@@ -122,6 +161,7 @@ def main() -> int:
         return 1
     # The tests may well run without these, and will say so if they do not.
     pip_install(wanted)
+    install_tools(TOOLS, [])
     if installable and not installed_from_home():
         pip_install(["--editable", "."])
     return 0

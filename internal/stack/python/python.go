@@ -41,13 +41,13 @@ func Stack() stack.Stack {
 			Overlay: overlay(),
 			Inputs: []string{
 				"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "Pipfile", ".python-version", "*.whl",
+				"uv.toml", "poetry.toml", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock",
 			},
-			InputFolders:    []string{"requirements"},
-			Compiles:        installsProject,
-			DependencyLists: []string{"pyproject.toml", "*requirements*.txt"},
-			PackageFiles:    []string{"pyproject.toml", "setup.py"},
-			Toolchain:       []string{"python3"},
-			SearchPaths:     []string{"PYTHONPATH"},
+			InputFolders: []string{"requirements"},
+			Compiles:     installsProject,
+			Copies:       localDependencies,
+			Toolchain:    []string{"python3"},
+			SearchPaths:  []string{"PYTHONPATH"},
 		},
 		Output: stack.Output{
 			Litter: []string{
@@ -83,7 +83,7 @@ func Stack() stack.Stack {
 }
 
 func manifests() []string {
-	return []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"}
+	return []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini", "Pipfile"}
 }
 
 // installsProject recognises set-up that installs a copy of the project's own code.

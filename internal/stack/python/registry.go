@@ -19,6 +19,10 @@ import (
 func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
 		Hosts: []string{"pypi.org", "files.pythonhosted.org"},
+		Caches: []string{
+			".cache/pip", ".cache/pip-tools", ".cache/pipenv", ".cache/pdm", ".cache/pypoetry", ".cache/virtualenv",
+			".local/share/uv/python",
+		},
 		Toolchains: []string{
 			".pyenv", ".local/pipx", ".local/share/pipx", ".local/share/uv/python", ".local/share/uv/tools",
 		},
@@ -37,6 +41,9 @@ func ecosystem() registry.Ecosystem {
 				s.Insecure(host)
 			}
 			conda(s)
+			// The other tools keep what came from PyPI among the requests to mirrors.
+			s.Borrow(".cache/uv", cmp.Or(s.Env["UV_CACHE_DIR"], s.InCache("uv")),
+				"archive-v*", "wheels-v*/pypi", "simple-v*/pypi", "sdists-v*/pypi")
 		},
 	}
 }
@@ -161,8 +168,7 @@ func uv(s *registry.Settings) (insecure []string) {
 	s.Pass(hostNoter(&insecure), "UV_INSECURE_HOST")
 	s.Pass(registry.Plain, "UV_INDEX_STRATEGY")
 
-	data := cmp.Or(s.Env["XDG_DATA_HOME"], s.InHome(".local/share"))
-	store := cmp.Or(s.Env["UV_CREDENTIALS_DIR"], filepath.Join(data, "uv", "credentials"))
+	store := cmp.Or(s.Env["UV_CREDENTIALS_DIR"], s.InData("uv/credentials"))
 	for _, entry := range registry.Tables(s.ReadTOML(filepath.Join(store, "credentials.toml")), "credential") {
 		s.Login(registry.Text(entry, "service"), basic(entry))
 	}

@@ -22,6 +22,7 @@ type Ecosystem struct {
 	// Hosts are its public registries, with the hosts that those redirect to. They are what "registries" allows.
 	Hosts []string
 	// Caches are the folders of a sandbox's home that outlast a task. Any other is emptied, except .cache.
+	// Name those within .cache too: they hold nothing that an installed package needs.
 	Caches []string
 	// Toolchains are the folders of the user's home in which version managers install tools. They are shown.
 	Toolchains []string
@@ -82,6 +83,8 @@ type Settings struct {
 	Options proc.Env
 	// Downloads has folders of the user's to show read-only, by their paths inside.
 	Downloads map[string]string
+	// Caches has those of the user's that the sandbox may start from, by their names in its home folder.
+	Caches map[string]Cache
 	// Unreadable lists the files that could not be parsed.
 	Unreadable []string
 
@@ -99,7 +102,7 @@ func Translate(ecosystems []Ecosystem, user User, route Route) *Settings {
 	s := &Settings{
 		User: user, Route: route, Variables: proc.Env{}, Options: proc.Env{},
 		Files: map[string][]byte{}, Covers: map[string][]byte{}, Extras: map[string][]byte{},
-		Downloads: map[string]string{},
+		Downloads: map[string]string{}, Caches: map[string]Cache{},
 	}
 	s.Trust("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
 	for _, ecosystem := range ecosystems {
@@ -223,6 +226,30 @@ func (s *Settings) Lend(folder, inside string) bool {
 		s.Downloads[inside] = folder
 	}
 	return err == nil
+}
+
+// A Cache is a folder of the user's with what their tools have downloaded or built. A sandbox can change only its own
+// view of it.
+type Cache struct {
+	Folder string
+	// Only has patterns for the paths in it that are shown. If nil, all are.
+	Only []string
+}
+
+// Borrow has the folder of a name in the sandbox's home start as one of the user's caches. The patterns must leave out
+// whatever records requests to a mirror, as that may hold a login.
+func (s *Settings) Borrow(name, folder string, only ...string) {
+	s.Caches[name] = Cache{Folder: folder, Only: only}
+}
+
+// InCache returns a path in the user's folder of caches.
+func (s *Settings) InCache(name string) string {
+	return filepath.Join(cmp.Or(s.Env["XDG_CACHE_HOME"], s.InHome(".cache")), name)
+}
+
+// InData returns a path in the user's folder of data.
+func (s *Settings) InData(name string) string {
+	return filepath.Join(cmp.Or(s.Env["XDG_DATA_HOME"], s.InHome(".local/share")), name)
 }
 
 // InHome returns a path in the user's home folder.

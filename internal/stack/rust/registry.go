@@ -43,6 +43,7 @@ func translate(s *registry.Settings) {
 		s.ReadTOML(filepath.Join(home, "credentials.toml")), s.ReadTOML(filepath.Join(home, "credentials")))
 
 	s.Variables["CARGO_HOME"] = filepath.Join(s.Home, ".cargo")
+	s.Borrow(".cargo/registry", filepath.Join(home, "registry"))
 	if s.Offline {
 		// Nothing can be downloaded, so nothing is lost by this being read-only.
 		s.Lend(filepath.Join(home, "registry"), filepath.Join(s.Home, ".cargo", "registry"))

@@ -29,7 +29,10 @@ func Stack() stack.Stack {
 		Variables: []string{
 			"CARGO_HOME", "CARGO_HTTP_CAINFO", "CARGO_NET_OFFLINE", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS",
 		},
-		Setup:   stack.Setup{Inputs: []string{manifest}, Toolchain: []string{"cargo", "rustc"}, Env: targetDir},
+		Setup: stack.Setup{
+			Inputs: []string{manifest, "Cargo.lock"}, Toolchain: []string{"cargo", "rustc"}, Env: targetDir,
+			Prebuilt: prebuilt,
+		},
 		Output:  stack.Output{IsBuildCache: isTargetDir},
 		CI:      ci(),
 		Reports: reports(),

@@ -1,0 +1,24 @@
+# The start of a script that installs from a lock file. $folder is the overlay's, $program the package manager, and
+# $requirement what the registry calls it. If PATH lacks the program, it gets a virtualenv of its own.
+# $python is the interpreter to use, if one is known.
+unset VIRTUAL_ENV CONDA_PREFIX
+mkdir -p "$folder" || exit
+[ -x "$python" ] || python=
+manager=$program
+if ! "$program" --version >/dev/null 2>&1; then
+	manager=$folder/manager/bin/$program
+	# Away from the project, a version manager's python3 is the user's usual one.
+	if ! (cd "$folder" && python3 -m venv manager &&
+		manager/bin/pip install --quiet --disable-pip-version-check --no-compile "$requirement"); then
+		echo "$program is not installed, and could not be fetched"
+		exit 127
+	fi
+fi
+
+# adopt takes the virtualenv that the package manager has made for the overlay's, with a fetched manager in it.
+adopt() {
+	for made in "$folder"/made/*/pyvenv.cfg; do
+		[ ! -e "$made" ] || ln -s "${made%/*}" "$folder/venv" || return
+	done
+	[ "$manager" = "$program" ] || [ -e "$folder/venv/bin/$program" ] || ln -s "$manager" "$folder/venv/bin/$program"
+}
