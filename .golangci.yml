@@ -57,6 +57,7 @@ linters:
         only-ways-in-import-app:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/tui/**", "!**/internal/mcp/**", "!**/internal/bot/**", "!**/internal/server/**", "!**/internal/demo/**"]
+          allow: [temper/internal/app/apptest]
           deny:
             - {pkg: temper/internal/app, desc: nothing below app imports it}
             - {pkg: temper/internal/cli, desc: nothing imports a way in}

@@ -171,7 +171,7 @@ func TestAnyCommandPrunesOnceADay(t *testing.T) {
 	u.Sh(`touch -t 200001010000 "$TEMPER_HOME/temper.db.pruned"; cd /; temper list --all`)
 	// The last to close the database removes its log.
 	u.until("it has pruned", func() bool {
-		return u.Sh(`ls -d "$TEMPER_HOME"/worktrees/*/*/files`) == stranded+"/files" &&
+		return u.Sh(`echo "$TEMPER_HOME"/worktrees/*/*/files`) == stranded+"/files" &&
 			!exists(u.state("temper.db-wal"))
 	})
 	u.holds(u.Sh(allRefs), "!"+old.TaskID)

@@ -20,8 +20,8 @@ import (
 	"temper/test/scripted"
 )
 
-var seeds = flag.Uint64("seeds", 2,
-	"how many random checkouts each command is tried on") //nolint:gochecknoglobals // It is a flag.
+//nolint:gochecknoglobals // It is a flag.
+var seeds = flag.Uint64("seeds", 2, "how many random checkouts each command is tried on")
 
 // A command writes into a checkout. prepare returns its arguments.
 type command struct {

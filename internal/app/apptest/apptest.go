@@ -167,11 +167,11 @@ func (m *Model) Prompts() []string {
 func (m *Model) Send(_ context.Context, request llm.Request) (llm.Response, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	prompt := request.System
+	texts := []string{request.System}
 	for _, message := range request.Messages {
-		prompt += "\n" + message.Text
+		texts = append(texts, message.Text)
 	}
-	m.prompts = append(m.prompts, prompt)
+	m.prompts = append(m.prompts, strings.Join(texts, "\n"))
 	if len(m.replies) == 0 {
 		return llm.Response{}, llm.Failed(400, "the script has no more replies")
 	}

@@ -30,7 +30,7 @@ func TestATaskThatNobodyHoldsIsNotShownAsRunning(t *testing.T) {
 	found := w.Find(w.Run(at.Claim).TaskID)
 	lease := at.Must(found.Take(t.Context()))
 	found.Ending = task.Ending{Status: task.Running}
-	if err := lease.Save(found.Task, found.Ending.Event()); err != nil {
+	if err := lease.Save(found.Task, found.Event()); err != nil {
 		t.Fatal(err)
 	}
 	at.Same(t, task.Running, w.Find("last").Status)

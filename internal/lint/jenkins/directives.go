@@ -36,9 +36,9 @@ func (c checker) checkAgent(agent statement) {
 		case "label", "node":
 			allowed, required = []string{"label", "customWorkspace", "retries"}, []string{"label"}
 		case "docker":
-			allowed, required = append(container, "image", "alwaysPull"), []string{"image"}
+			allowed, required = slices.Concat(container, []string{"image", "alwaysPull"}), []string{"image"}
 		case "dockerfile":
-			allowed = append(container, "filename", "dir", "additionalBuildArgs")
+			allowed = slices.Concat(container, []string{"filename", "dir", "additionalBuildArgs"})
 		}
 		switch {
 		case allowed == nil:

@@ -157,9 +157,11 @@ func outlineOf(line string, comments bool) (outline, text string, closed bool) {
 				if i == len(line) {
 					closed = false
 					break
-				} else if line[i] == opener {
+				}
+				switch line[i] {
+				case opener:
 					depth++
-				} else if line[i] == closer {
+				case closer:
 					depth--
 				}
 			}
