@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/git"
+	"temper/internal/safewrite"
 	"temper/internal/sandbox"
 	"temper/internal/snapshot"
 	"temper/internal/stack"
@@ -252,7 +253,7 @@ func (c checkout) write(ctx context.Context, entries []git.Entry) error {
 
 func (c checkout) remove(paths []string) error {
 	for _, name := range paths {
-		if !direct(c.WorkTree, path.Dir(path.Clean(name))) {
+		if !safewrite.Direct(c.WorkTree, path.Dir(path.Clean(name))) {
 			continue
 		}
 		if err := sandbox.RemoveAll(filepath.Join(c.WorkTree, name)); err != nil {

@@ -115,14 +115,3 @@ func (c checkout) gitFiles(ctx context.Context) ([]string, error) {
 	}
 	return files, err
 }
-
-// direct reports whether the way to a path within a folder leads through no link.
-// Links that a task has left are never followed: outside its sandbox, they lead where it could not go.
-func direct(root, name string) bool {
-	for dir := filepath.Clean(name); dir != "."; dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(root, dir)); err == nil && info.Mode()&os.ModeSymlink != 0 {
-			return false
-		}
-	}
-	return true
-}

@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/git"
 	"temper/internal/proc"
+	"temper/internal/safewrite"
 	"temper/internal/sandbox"
 )
 
@@ -57,7 +58,7 @@ func (p *Project) filterScripts(ctx context.Context) []string {
 			for _, word := range call.Words {
 				file := filepath.Join(p.Root, strings.TrimPrefix(word, p.Root))
 				if file != p.Root &&
-					sandbox.Within(p.Root, file) && exists(file) && direct(p.Root, file[len(p.Root)+1:]) {
+					sandbox.Within(p.Root, file) && exists(file) && safewrite.Direct(p.Root, file[len(p.Root)+1:]) {
 					scripts = append(scripts, file)
 				}
 			}

@@ -36,10 +36,7 @@ func (p *Project) InPlace(ctx context.Context, id string, config Config) (*InPla
 	s.services.config = config
 	w.Chain, err = p.Snapshots.Chain(ctx, id)
 	if err == nil {
-		err = p.Spares(id).take(ctx, p.users(""), w.notify)
-	}
-	if err == nil {
-		err = p.Spares(id).takeOriginals(ctx, p.users(""), config.Origin.Base)
+		err = p.takeSpares(ctx, id, config.Origin.Base, w.notify)
 	}
 	if err == nil {
 		err = w.confine(ctx, config)
@@ -84,7 +81,7 @@ func (p *Project) snapshotInPlace(
 	ctx context.Context, id string, last task.Snapshot, notify func(string),
 ) (task.Snapshot, error) {
 	return p.scanUsers(ctx, func(c *checkout) error {
-		c.foreign = p.Spares(id).ignoredAtStart()
+		c.foreign = p.Spares(id).IgnoredAtStart()
 		c.omit = func(why omission, paths []string) error {
 			notify(why.sentence(paths))
 			return nil
@@ -116,11 +113,11 @@ func (w *InPlace) Close() {
 	}
 	defer w.release()
 	spares := w.project.Spares(w.id)
-	if changed := spares.settle(); len(changed) > 0 {
+	if changed := spares.Settle(); len(changed) > 0 {
 		w.notify("ignored files were changed too (" +
-			task.Some(changed, 3) + "); their earlier contents are in " + spares.before)
+			task.Some(changed, 3) + "); their earlier contents are in " + spares.Before())
 	}
-	if deleted := spares.deletedOutput(); len(deleted) > 0 {
+	if deleted := spares.DeletedOutput(); len(deleted) > 0 {
 		w.notify("ignored folders that a build fills were deleted, and have no copy: " + task.Some(deleted, 3))
 	}
 }

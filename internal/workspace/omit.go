@@ -100,7 +100,7 @@ func (c checkout) addedInOpenFolders(ctx context.Context) (added, closed []strin
 func (c checkout) open(name string, permissions os.FileMode) bool {
 	file := filepath.Join(c.WorkTree, name)
 	info, err := os.Lstat(file)
-	return err == nil && !c.isUsers() && direct(c.WorkTree, name) && info.Mode()&permissions != permissions &&
+	return err == nil && !c.isUsers() && safewrite.Direct(c.WorkTree, name) && info.Mode()&permissions != permissions &&
 		os.Chmod(file, info.Mode()|permissions) == nil
 }
 
@@ -211,15 +211,16 @@ func Aside(state, task string) string { return filepath.Join(state, "aside", tas
 // setAside moves or copies paths out of a worktree, so that the next task does not remove them.
 func (c checkout) setAside(dir string, paths []string, put func(from, to string) error) error {
 	for _, name := range paths {
-		if !direct(c.WorkTree, path.Dir(name)) {
+		if !safewrite.Direct(c.WorkTree, path.Dir(name)) {
 			continue
 		}
-		if stateIn(dir, name).IsFile() && stateIn(dir, name) == stateIn(c.WorkTree, name) {
+		if safewrite.StateIn(dir, name).IsFile() &&
+			safewrite.StateIn(dir, name) == safewrite.StateIn(c.WorkTree, name) {
 			continue
 		}
 		// What was set aside before may hold a link of the agent's, or an earlier version.
 		target := filepath.Join(dir, name)
-		for n := 2; exists(target) || !direct(dir, strings.TrimPrefix(target, dir+"/")); n++ {
+		for n := 2; exists(target) || !safewrite.Direct(dir, strings.TrimPrefix(target, dir+"/")); n++ {
 			target = filepath.Join(dir, fmt.Sprintf("again-%d", n), name)
 		}
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {

@@ -142,7 +142,7 @@ func (s *slot) rescue(ctx context.Context) error {
 // Recover returns the newest work of a task whose process is gone, saving first what it left behind.
 func (p *Project) Recover(ctx context.Context, t *task.Task) (task.Snapshot, error) {
 	if t.Spec.Workspace.InPlace && t.Status.Held() {
-		p.Spares(t.ID).settle()
+		p.Spares(t.ID).Settle()
 	}
 	if t.Spec.Workspace.InPlace && t.MidTurn && t.Status.Held() {
 		work, err := p.snapshotInPlace(ctx, t.ID, t.Work, func(string) {})

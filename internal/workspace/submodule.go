@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"temper/internal/git"
+	"temper/internal/safewrite"
 )
 
 // A submodule is a checkout within a checkout. Its objects live in the repository that the user
@@ -77,7 +78,7 @@ func (c checkout) submodule(ctx context.Context, link git.Entry) (submodule, boo
 	if c.confined {
 		sub.checkout = sub.guarded(filtersFrom(ctx, sub.Repo, sub.home))
 	}
-	return sub, link.Mode == git.ModeSubmodule && direct(c.WorkTree, link.Path)
+	return sub, link.Mode == git.ModeSubmodule && safewrite.Direct(c.WorkTree, link.Path)
 }
 
 // scanSubmodules points the index at a commit of each submodule's files as they are.

@@ -16,6 +16,7 @@ import (
 	"temper/internal/git"
 	"temper/internal/safewrite"
 	"temper/internal/task"
+	"temper/internal/workspace/spare"
 )
 
 // An Edit is a change to the user's checkout. It is made around whatever else the user has changed there.
@@ -91,7 +92,7 @@ func (p *Project) write(ctx context.Context, w *safewrite.Writer, id string, edi
 		return err
 	}
 	for _, dir := range plan.submodules {
-		if direct(p.Root, dir) {
+		if safewrite.Direct(p.Root, dir) {
 			// Without it, git would only show the submodule as deleted.
 			_ = os.MkdirAll(filepath.Join(p.Root, dir), 0o777)
 		}
@@ -111,7 +112,7 @@ type writePlan struct {
 	made int
 	// here is the folder that the user is in, which is never removed.
 	here   string
-	spares Spares
+	spares spare.Files
 	change safewrite.Change
 	// submodules are those that the edit adds.
 	submodules []string
@@ -209,18 +210,13 @@ func (pl *writePlan) observe(dir string, changes []git.Change, seen map[string]s
 		}
 		// On a disk that ignores case, a file that is being renamed answers to its new name already.
 		if old := removed[strings.ToLower(change.Path)]; old != "" && !change.Old.Exists() &&
-			sameFile(filepath.Join(pl.writer.Root, dir, old), filepath.Join(pl.writer.Root, dir, change.Path)) {
+			safewrite.SameFile(filepath.Join(pl.writer.Root, dir, old),
+				filepath.Join(pl.writer.Root, dir, change.Path)) {
 			state = safewrite.State{}
 		}
 		seen[change.Path], unseen = state, true
 	}
 	return unseen, nil
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Lstat(a)
-	second, secondErr := os.Lstat(b)
-	return err == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // asOnDisk returns the user's side of a merge: a tree in which the paths that have been seen are as on the disk.
@@ -288,7 +284,7 @@ func (pl *writePlan) addFiles(
 		file := safewrite.File{Path: path.Join(dir, change.Path), Was: seen[change.Path]}
 		switch {
 		case isFile(change.New):
-			original := pl.spares.original(change.New, file.Path)
+			original := pl.spares.Original(change.New, file.Path)
 			file, err = safewrite.CopyOf(cmp.Or(original, filepath.Join(drafts, change.Path)), file.Path, file.Was)
 			if err != nil {
 				return err

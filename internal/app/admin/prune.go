@@ -21,6 +21,7 @@ import (
 	"temper/internal/store"
 	"temper/internal/task"
 	"temper/internal/workspace"
+	"temper/internal/workspace/spare"
 )
 
 // PruneOptions is what is asked of Prune.
@@ -261,7 +262,7 @@ func (p *pruner) forget(ctx context.Context, snapshots *snapshot.Store, id strin
 	if err := snapshots.Forget(ctx, id); err != nil {
 		return err
 	}
-	return os.RemoveAll(workspace.SparesDir(p.user.Paths.State, id))
+	return os.RemoveAll(spare.Dir(p.user.Paths.State, id))
 }
 
 func (p *pruner) pruneRepository(ctx context.Context, project *workspace.Project) error {
