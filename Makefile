@@ -78,7 +78,7 @@ lint: .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	$< run
 
 # Temper beside its peers; see docs/performance.md. BENCH takes flags, such as BENCH='-only peers'.
-bench: build .tools/postgres/.installed .tools/peers/.installed .tools/validators/.installed
+bench: build .tools/postgres/.installed .tools/peers/.installed .tools/validators/.installed .tools/managers/.installed
 	CGO_ENABLED=0 go build -trimpath -o bin/bench ./bench
 	bin/bench $(BENCH)
 

@@ -27,6 +27,7 @@ func sections() []section {
 		{"graphs", graphs},
 		{"planning", planning},
 		{"sandbox", inSandbox},
+		{"first", firstTask},
 		{"watch", watching},
 		{"init", surveying},
 		{"lint", linting},

@@ -61,6 +61,10 @@ type Step struct {
 
 	// Rebuild, if set, builds the project's own code again, where its dependencies are still installed.
 	Rebuild string
+	// Adopt, if set, returns what the user has installed in their own checkout, by its paths within
+	// Dir, if that will do.
+	// A checkout of the user's tree gets a copy, and runs the returned script in place of Script.
+	Adopt func() (paths []string, script string)
 	// Portable is true if the step leaves all that it installs in the checkout or its overlay. Other checkouts then
 	// get a copy of that.
 	Portable bool

@@ -75,7 +75,7 @@ func (s *JudgeCheckout) Checkout(ctx context.Context, tree string, checks, proje
 	kept := setup.ReadRecord(s.dir).Kept()
 	var commit string
 	group, preparing := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.planSetup(preparing, tree, checks, projects) })
+	group.Go(func() error { return s.planSetup(ctx, tree, checks, projects) })
 	group.Go(func() (err error) {
 		commit, err = s.commitFor(preparing, tree)
 		return err

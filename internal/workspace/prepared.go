@@ -54,7 +54,11 @@ func (p *Project) enter(ctx context.Context, kind string, config Config, writabl
 		r.gitDir, err = p.privateGitDir(ctx, config.Origin.Head)
 		return err
 	})
-	var filters []string
+	var filters, lineEnds []string
+	listing.Go(func() error {
+		lineEnds = p.lineEnds(ctx)
+		return nil
+	})
 	if config.Sandbox.Confines() {
 		// What a sandbox has left in a slot must never be run without one.
 		kind += "-" + config.Sandbox.Backend
@@ -72,6 +76,9 @@ func (p *Project) enter(ctx context.Context, kind string, config Config, writabl
 		err = r.confine(writable...)
 	}
 	err = errors.Join(err, listing.Wait())
+	if err == nil {
+		err = r.useLineEnds(lineEnds)
+	}
 	if err != nil {
 		if s != nil {
 			s.release()

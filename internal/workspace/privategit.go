@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"temper/internal/git"
 	"temper/internal/sandbox"
@@ -22,6 +23,8 @@ type privateGitDir struct {
 	project *Project
 	// refs is the user's refs in the form of a packed-refs file.
 	refs string
+	// settings are those under core that it needs, as name=value.
+	settings []string
 	// head is the commit that the task started on, or "" if the user's repository does not have it.
 	head string
 	// objects is the folder for the copies, and lent is what that has been given.
@@ -71,6 +74,9 @@ func (f *privateGitDir) install(c checkout, commit string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.addSettings(filepath.Join(dir, "config")); err != nil {
+		return err
+	}
 	err = copyFile(filepath.Join(f.project.common, "shallow"), filepath.Join(dir, "shallow"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -81,4 +87,18 @@ func (f *privateGitDir) install(c checkout, commit string) error {
 	}
 	// Git replaces an index rather than writing into it, so the two can share a file.
 	return os.Link(c.Index, filepath.Join(dir, "index"))
+}
+
+func (f *privateGitDir) addSettings(file string) error {
+	if len(f.settings) == 0 {
+		return nil
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	for _, setting := range f.settings {
+		text = fmt.Appendf(text, "[core]\n\t%s\n", strings.TrimPrefix(setting, "core."))
+	}
+	return os.WriteFile(file, text, 0o644)
 }

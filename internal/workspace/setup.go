@@ -16,6 +16,7 @@ import (
 type SetupFailure = setup.Failure
 
 // planSetup works out how to make a tree usable for some checks, and for the projects in some folders.
+// The plan goes on reading the tree, so ctx must last until it has been carried out.
 func (r *preparedSlot) planSetup(ctx context.Context, tree string, checks, projects []string) (err error) {
 	r.plan, err = setup.NewPlan(setup.Request{
 		Stacks: r.project.Stacks, Projects: projects, Checks: checks, Detection: r.Detection, Commands: r.Spec.Setup,

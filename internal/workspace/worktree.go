@@ -61,7 +61,7 @@ func (w *Worktree) Restore(ctx context.Context, snapshot task.Snapshot) error {
 	group, preparing := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.files.setTracked(preparing, tree) })
 	group.Go(func() error { return w.Keep(preparing, snapshot) })
-	group.Go(func() error { return w.planSetup(preparing, tree, w.likelyChecks(), nil) })
+	group.Go(func() error { return w.planSetup(ctx, tree, w.likelyChecks(), nil) })
 	// Git in the folder is to show the task's work, and only that, as uncommitted changes.
 	group.Go(func() (err error) {
 		if head == "" || w.Origin.Dirty {

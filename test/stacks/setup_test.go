@@ -195,11 +195,21 @@ func TestOneInstallationServesAllCheckoutsAndNoAgentChangesIt(t *testing.T) {
 	t.Parallel()
 	repo := nodeUser(t, `"scripts": {"test": "node --test", "prepare": "mkdir -p dist; cp calc.js dist"}`, "npm")
 	repo.Sh(`npm install; sed -i s,./calc,./dist/calc, calc.test.js`)
+	// The user's own copy will not do, as they have edited it.
+	repo.Sh(`touch -d '1 minute ago' node_modules/.package-lock.json; sed -i s/1.0.0/5.5.5/ node_modules/lib/*.json`)
 	const work = `sed -i s/1.0.0/6.6.6/ node_modules/lib/package.json; sed -i s/41/42/ calc.js`
 	said := verifies(t, repo, work) + verifies(t, repo, work)
 	if installs := strings.Count(said, "setup    npm ci\n"); installs != 1 {
 		t.Errorf("installed %d times:\n%s", installs, said)
 	}
+}
+
+func TestWhatTheUserHasInstalledNeedsNoRegistry(t *testing.T) {
+	t.Parallel()
+	repo := nodeUser(t, `"scripts": {"test": "node --test"}`, "npm")
+	repo.Sh("npm install; rm -r ~/registry/* ~/.npm")
+	verifies(t, repo, "sed -i s/1.0.0/6.6.6/ node_modules/lib/package.json; sed -i s/41/42/ calc.js")
+	repo.Sh("grep 1.0.0 node_modules/lib/package.json")
 }
 
 // Each user has fetched what the check needs from a mirror that has since gone. The agent ruins all of it.

@@ -213,6 +213,10 @@ func install(p stack.Project) []stack.Step {
 		step.Rebuild, step.Needs = "npm install --prefer-offline "+
 			lock("--no-save", "--no-package-lock")+quietly, "Node.js"
 	}
+	if m.name == "npm" && m.lock != "" && !p.InContainer {
+		p.Dir = m.dir
+		step.Adopt = func() ([]string, string) { return usersModules(p, m.lock, step.Rebuild) }
+	}
 	step.Name, _, _ = strings.Cut(step.Script, " --")
 	return []stack.Step{step}
 }

@@ -11,6 +11,7 @@ import (
 	"temper/internal/git"
 	"temper/internal/proc"
 	"temper/internal/sandbox"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -201,7 +202,10 @@ func (r *run) do(ctx context.Context, j job) error {
 	if rebuilding || !r.Sharing.Gives {
 		store.close()
 	}
-	failure := r.runSteps(ctx, j)
+	var failure error
+	if rebuilding || !r.adopt(ctx, j.steps[0]) {
+		failure = r.runSteps(ctx, j)
+	}
 	if err := r.takeStock(ctx, j, failure == nil); err != nil {
 		return err
 	}
@@ -209,6 +213,20 @@ func (r *run) do(ctx context.Context, j job) error {
 		store.keep(ctx, r.record.Installations[len(r.record.Installations)-1])
 	}
 	return failure
+}
+
+// adopt does a step by copying what the user has installed, and reports whether it has. If not, the step is to be run.
+func (r *run) adopt(ctx context.Context, step stack.Step) bool {
+	if step.Adopt == nil || !r.Sharing.TakesUsers || r.Sharing.Private != "" {
+		return false
+	}
+	paths, script := step.Adopt()
+	from, to := filepath.Join(r.request.Origin.Home, step.Dir), filepath.Join(r.request.Root, step.Dir)
+	if len(paths) == 0 || r.makeFolder(step.Dir) != nil || (copier{}).copy(ctx, from, to, paths) != nil {
+		return false
+	}
+	step.Name, step.Script = step.Name+", from a copy of yours", script
+	return r.runSteps(ctx, job{steps: []stack.Step{step}}) == nil
 }
 
 func (r *run) runSteps(ctx context.Context, j job) error {
