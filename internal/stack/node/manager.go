@@ -258,8 +258,11 @@ func fetchManager(p stack.Project, user stack.Interpreter, target stack.Target) 
 	}
 	script := fmt.Sprintf("folder=%s program=%s package=%s\naccepts() { case $1 in %s) ;; *) return 1 ;; esac; }\n",
 		proc.Quote(target.Folder), m.name, published+"@"+version, accepted)
+	needs := strings.TrimSuffix(m.name+" "+version, " latest")
+	if m.name != "bun" {
+		needs += ", and a version of Node.js that runs it"
+	}
 	return stack.Step{
-		Name: user.Name, Script: script + managerScript, Dir: p.Dir, Portable: true,
-		Needs: strings.TrimSuffix(m.name+" "+version, " latest"),
+		Name: user.Name, Script: script + managerScript, Dir: p.Dir, Portable: true, Needs: needs,
 	}
 }

@@ -206,11 +206,12 @@ func uvSync(p stack.Project) string {
 	if !conflicts && testsWithAllExtras(p) {
 		wanted = each("--group", forChecks(groups...)) + " --all-extras"
 	}
+	const venv = `"$manager" venv --quiet ${python:+--python "$python"} "$folder/venv" </dev/null || exit 127` + "\n"
 	if wanted == "" {
-		return command
+		return venv + command
 	}
 	// It exits with 2 if those exclude each other, need a later Python, or are missing from the lock file.
-	return "{ " + command + wanted + " || { [ $? = 2 ] && " + command + "; }; }"
+	return venv + "{ " + command + wanted + " || { [ $? = 2 ] && " + command + "; }; }"
 }
 
 func poetryInstall(p stack.Project) string {
@@ -228,8 +229,9 @@ func pdmSync(p stack.Project) string {
 	var lock struct{ Metadata struct{ Groups []string } }
 	head, _, _ := strings.Cut(p.Read("pdm.lock"), "[[package]]")
 	_ = toml.Unmarshal([]byte(head), &lock) // PDM says what is wrong with it.
-	return `PDM_CHECK_UPDATE=false PDM_USE_VENV=true PDM_VENV_IN_PROJECT=false PDM_VENV_LOCATION=$folder/made ` +
-		`"$manager" sync` + cmp.Or(each("--group", lock.Metadata.Groups), " --dev")
+	// No variable moves its virtualenvs elsewhere.
+	return `{ PDM_CHECK_UPDATE=false PDM_USE_VENV=true PDM_VENV_IN_PROJECT=true "$manager" sync` +
+		cmp.Or(each("--group", lock.Metadata.Groups), " --dev") + ` && ln -s "$PWD/.venv" "$folder/venv"; }`
 }
 
 func pipenvSync(stack.Project) string {

@@ -114,7 +114,7 @@ func createOverlay(p stack.Project, user stack.Interpreter, target stack.Target)
 	case !target.Install:
 		step.Script = finish(user.Program, "bare")
 	case managed:
-		step.Name, step.Needs = manager.name, manager.program
+		step.Name, step.Needs = manager.name, manager.program+", and the version of Python that the project asks for"
 		step.Script = manager.script(p, user, target.Folder) + finish(filepath.Join(venv, "bin", "python"), "locked")
 	default:
 		step.Script = finish(user.Program, "install")

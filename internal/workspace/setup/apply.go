@@ -80,22 +80,24 @@ func (r *run) apply(ctx context.Context) (failures []*Failure, _ error) {
 		}
 	}
 	r.copyPrebuilt(ctx)
+	// A project is never installed with another package manager than its own.
+	var lackManager []string
 	for _, j := range due {
-		// A project is never installed with another package manager than its own.
-		if slices.ContainsFunc(failures, func(f *Failure) bool { return r.blocks(f, j) }) {
+		if slices.Contains(lackManager, j.steps[0].Dir) && len(j.overlays) == 0 {
 			continue
 		}
 		err := r.do(ctx, j)
 		if failure, ok := errors.AsType[*Failure](err); ok {
 			failures = append(failures, failure)
+			if j.fetchesManager {
+				lackManager = append(lackManager, failure.Dir)
+			}
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return failures, r.writeChoosers()
 }
-
-func (r *run) blocks(f *Failure, j job) bool { return len(j.overlays) == 0 && j.steps[0].Dir == f.Dir }
 
 // dropOutdated removes the installations that do not serve for the tree, and returns the jobs that are to be done.
 // One that the plan does not need stays while it serves, as the next checks may be that project's.

@@ -51,6 +51,8 @@ type job struct {
 	steps   []stack.Step
 	// overlays are the folders that its first steps make, by their names within OverlaysDir.
 	overlays []string
+	// fetchesManager is true if the jobs that follow in its folder are done with its overlay's program.
+	fetchesManager bool
 }
 
 // OverlaysDir returns the folder of a slot that holds its overlays.
@@ -127,7 +129,10 @@ func (p *Plan) create(user stack.Interpreter) stack.Step {
 func (p *Plan) addDetected() {
 	for _, user := range p.overlays {
 		name := overlayName(user)
-		p.add(job{id: name, steps: []stack.Step{p.create(user)}, overlays: []string{name}}, user)
+		p.add(job{
+			id: name, steps: []stack.Step{p.create(user)}, overlays: []string{name},
+			fetchesManager: !user.Overlay.HoldsPackages,
+		}, user)
 	}
 	for _, dir := range p.projects {
 		for _, step := range p.request.Stacks.Install(p.project(dir)) {
