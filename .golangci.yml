@@ -110,6 +110,12 @@ linters:
           allow:
             - temper/internal/app/scope
             - temper/internal/app/record
+        app-exam:
+          list-mode: lax
+          files: ["**/internal/app/exam/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
         app-coding:
           list-mode: lax
           files: ["**/internal/app/coding/*.go", "!$test"]
@@ -120,6 +126,7 @@ linters:
             - temper/internal/app/catalog
             - temper/internal/app/record
             - temper/internal/app/runner
+            - temper/internal/app/exam
         app-configs:
           list-mode: lax
           files: ["**/internal/app/configs/*.go", "!$test"]

@@ -123,7 +123,7 @@ func TestWhatLoosensWaitsForTrust(t *testing.T) {
 		"sandbox.write = ['/etc']", "sandbox.image = 'other'", "sandbox.volume = 'other'", "sandbox.memory = '64g'",
 		"sandbox.processes = 99999",
 		"services.start = ['up']", "services.stop = ['down']", "services.ports = ['PATH']",
-		"git.auto_pr = true", "git.auto_merge = true", "logging.file = 'log'",
+		"git.auto_pr = true", "git.auto_merge = true", "verify.exam = false", "logging.file = 'log'",
 		"hooks.enabled = false", "hooks.pre_run = ''", "hooks.on_error = 'a'", "hooks.env = ['AWS_*']",
 		"hooks.timeout_secs = 61",
 		"notifications.enabled = false", "notifications.events = []", "notifications.webhook_url = ''",

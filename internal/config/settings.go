@@ -60,6 +60,8 @@ type Settings struct {
 		IgnoreFailingBase bool     `toml:"ignore_failing_base"`
 		// Review is nil where that depends on whether a task lists requirements.
 		Review *bool `toml:"review"`
+		// Exam is nil where that depends on whether work is merged without a person.
+		Exam *bool `toml:"exam"`
 	} `toml:"verify"`
 
 	Parallel struct {
@@ -218,8 +220,10 @@ func (s Settings) clone() Settings {
 		}
 	}
 	s.Addresses = maps.Clone(s.Addresses)
-	if s.Verify.Review != nil {
-		s.Verify.Review = new(*s.Verify.Review)
+	for _, choice := range []**bool{&s.Verify.Review, &s.Verify.Exam} {
+		if *choice != nil {
+			*choice = new(**choice)
+		}
 	}
 	for _, list := range []*[]string{
 		&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env, &s.Hooks.Env, &s.Notifications.Events,

@@ -83,6 +83,9 @@ func withholdUntrusted(user Settings, s *Settings, fingerprint func(command stri
 	flag("git.auto_commit", &s.Git.AutoCommit, user.Git.AutoCommit, true)
 	flag("git.auto_pr", &s.Git.AutoPR, user.Git.AutoPR, true)
 	flag("git.auto_merge", &s.Git.AutoMerge, user.Git.AutoMerge, true)
+	isOff := func(choice *bool) bool { return choice != nil && !*choice }
+	hold("verify.exam", "false", isOff(s.Verify.Exam) && !isOff(user.Verify.Exam),
+		func() { s.Verify.Exam = user.Verify.Exam })
 	text("logging.file", &s.Logging.File, user.Logging.File, true)
 	// Turning the user's own hooks off loosens too, since pre_run may be a guard.
 	hooks, usersHooks := s.Hooks.byPoint(), user.Hooks.byPoint()

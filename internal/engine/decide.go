@@ -110,6 +110,8 @@ func standing(t *task.Task) string {
 		return ": the agent has yet to read your guidance"
 	case last.Verdict == nil:
 		return ""
+	case last.Verdict.Exam.Failed():
+		return ": " + last.Verdict.Exam.String()
 	case last.Review != nil:
 		return ": " + last.Review.String()
 	case last.Verdict.Outcome == task.Pass:
@@ -131,6 +133,8 @@ func outOfTime(id string, limits task.Limits) task.Ending {
 func describe(it *task.Iteration) string {
 	v := it.Verdict
 	switch {
+	case v.Exam.Failed():
+		return v.Exam.String()
 	case it.Review != nil && !it.Review.Met:
 		return it.Review.String()
 	case v.Verified() && it.Claim == task.ClaimComplete:

@@ -76,6 +76,8 @@ type Loop struct {
 	Ledger    Ledger
 	// Reviewer is needed only for a task that asks for a review.
 	Reviewer Reviewer
+	// Examiner is needed only for a task that asks for an exam.
+	Examiner Examiner
 	// Mask hides secrets in text that is stored or sent to the agent.
 	Mask func(string) string
 	// Iterated, if set, is called after each iteration, once the judge has spoken on it.
@@ -157,6 +159,8 @@ func (r *run) work(parent context.Context) error {
 			r.Iterated(ctx)
 		}
 		switch ending, ended := decide(t); {
+		case awaitsExam(t, ending):
+			err = r.examine(ctx)
 		case awaitsReview(t, ending):
 			err = r.review(ctx)
 		case ended:
@@ -197,7 +201,7 @@ func (r *run) judge(ctx context.Context) error {
 		t.Conversation = ""
 	}
 	text := describe(last)
-	if ending, _ := decide(t); awaitsReview(t, ending) {
+	if ending, _ := decide(t); awaitsExam(t, ending) || awaitsReview(t, ending) {
 		text = "the checks pass"
 	}
 	return r.save(task.Event{Kind: task.EventVerdict, Text: text})

@@ -24,6 +24,8 @@ type promptData struct {
 	*task.Task
 	Attempts []attempt
 	Patch    string
+	// Signatures is what an examiner is shown in place of the patch.
+	Signatures string
 	// Told is the guidance that the reader has not had.
 	Told []string
 }

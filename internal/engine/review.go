@@ -61,8 +61,11 @@ func readReview(reply task.Reply, mask func(string) string) task.Opinion {
 	return review
 }
 
-// afterReview says what the last review makes of an ending that the judge agrees with.
+// afterReview says what the last exam and review make of an ending that the judge agrees with.
 func afterReview(t *task.Task, ending task.Ending, lastChance bool) (task.Ending, bool) {
+	if t.Last().Verdict.Exam.Failed() {
+		return afterFailedExam(t, lastChance)
+	}
 	review := t.Last().Review
 	if review == nil || review.Met {
 		return ending, true

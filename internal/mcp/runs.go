@@ -94,7 +94,7 @@ func (s server) startRun(ctx context.Context, u *scope.User, in startInput) (rec
 	if in.ReadOnly {
 		// The flags about writing and judging do not apply to a task that only answers.
 		r.ReadOnly, r.Yolo = true, false
-		r.Allow, r.Checks, r.Hidden, r.Review = nil, nil, nil, nil
+		r.Allow, r.Checks, r.Hidden, r.Review, r.Exam = nil, nil, nil, nil, nil
 	}
 	return tasks.Detach(ctx, u, r)
 }

@@ -37,6 +37,7 @@ const (
 	EventCheck        EventKind = "check"
 	EventVerdict      EventKind = "verdict"
 	EventReview       EventKind = "review"
+	EventExam         EventKind = "exam"
 	EventMerge        EventKind = "merge"
 	EventHook         EventKind = "hook"
 	EventWatch        EventKind = "watch"

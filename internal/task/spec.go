@@ -11,6 +11,7 @@ type Spec struct {
 	// Requirements are those that the goal lists, for a review to take one by one.
 	Requirements []string `json:"requirements,omitempty"`
 	Review       bool     `json:"review,omitempty"`
+	Exam         bool     `json:"exam,omitempty"`
 	// Promise is a word that the agent may claim completion with, besides COMPLETE.
 	Promise      Claim         `json:"promise,omitempty"`
 	Config       *ConfigSpec   `json:"config,omitempty"`

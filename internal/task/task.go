@@ -38,6 +38,8 @@ type Task struct {
 	Reopened int `json:"reopened,omitempty"`
 	// Guidance is all that the task has taken in of what a person has told it, oldest first.
 	Guidance []Guidance `json:"guidance,omitempty"`
+	// Exam is nil until one has been written.
+	Exam *Exam `json:"exam,omitempty"`
 	// Work is the newest snapshot. After an interrupted turn it is ahead of the last iteration.
 	Work Snapshot `json:"work"`
 	// Conversation lets the agent continue with what it already knows. Empty starts afresh.

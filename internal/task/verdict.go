@@ -61,6 +61,8 @@ type Verdict struct {
 	NotRun []SkippedStep `json:"not_run,omitempty"`
 	Notes  []string      `json:"notes,omitempty"`
 	Scrutiny
+	// Exam is set once the tree has taken one. It can hold work back, and changes no outcome.
+	Exam *ExamResult `json:"exam,omitempty"`
 }
 
 // MaxFindings leaves room for the rest of a follow-up prompt within 4 KB.

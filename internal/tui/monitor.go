@@ -72,7 +72,7 @@ func doingAfter(e task.Event, isRun bool) string {
 		return truncate(line(e.Text), 48)
 	case task.EventSnapshot:
 		return "the judge is checking"
-	case task.EventReview:
+	case task.EventReview, task.EventExam:
 		return "a model is reviewing"
 	case task.EventMerge:
 		return "running its tasks"

@@ -39,7 +39,10 @@ func (r *preparedSlot) confine(writable ...string) error {
 	if !r.Sandbox.Confines() {
 		return r.shell.Open()
 	}
-	mounts := append(r.project.objectStores(), sandbox.Mount{Path: r.lentObjects()})
+	mounts := []sandbox.Mount{{Path: r.lentObjects()}}
+	if !r.sealed {
+		mounts = append(r.project.objectStores(), mounts...)
+	}
 	writable = append(writable, r.Root(), setup.OverlaysDir(r.dir))
 	for _, dir := range writable {
 		if err := os.MkdirAll(dir, 0o755); err != nil {

@@ -29,6 +29,9 @@ type Config struct {
 	Report func(task.Event)
 	// Sandbox says what confines the task's processes. The workspace adds its own folders.
 	Sandbox sandbox.Plan
+
+	// sealed keeps the user's repository from the folder; see Project.Sealed.
+	sealed bool
 }
 
 // A preparedSlot is a slot made ready for one task: the part that the agent's worktree and the
@@ -51,6 +54,10 @@ func (p *Project) enter(ctx context.Context, kind string, config Config, writabl
 	r := &preparedSlot{Config: config, token: rand.Text()}
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
+		if config.sealed {
+			r.gitDir = privateGitDir{project: p, sealed: true}
+			return nil
+		}
 		r.gitDir, err = p.privateGitDir(ctx, config.Origin.Head)
 		return err
 	})

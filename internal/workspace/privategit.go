@@ -30,6 +30,8 @@ type privateGitDir struct {
 	// objects is the folder for the copies, and lent is what that has been given.
 	objects string
 	lent    []string
+	// sealed is true if it borrows nothing, and has only the copies.
+	sealed bool
 }
 
 func (p *Project) privateGitDir(ctx context.Context, head string) (f privateGitDir, err error) {
@@ -66,10 +68,14 @@ func (f *privateGitDir) install(c checkout, commit string) error {
 	if err := sandbox.RemoveAll(dir); err != nil {
 		return err
 	}
+	alternates := f.objects + "\n"
+	if !f.sealed {
+		alternates = filepath.Join(f.project.common, "objects") + "\n" + alternates
+	}
 	err := git.Skeleton(dir, f.project.sha256, map[string]string{
 		"HEAD":                    commit + "\n",
 		"packed-refs":             f.refs,
-		"objects/info/alternates": filepath.Join(f.project.common, "objects") + "\n" + f.objects + "\n",
+		"objects/info/alternates": alternates,
 	})
 	if err != nil {
 		return err

@@ -39,6 +39,17 @@ func withProvider(flags config.Provider, r Request) (Request, error) {
 	return r, nil
 }
 
+// refuseUntrustedAgent fails if the choice of agent is left to a project that is not trusted with it.
+func refuseUntrustedAgent(p *scope.Project, r Request) error {
+	if p.Server || !p.Settings.WantsOtherAgent() || r.Agent != "" || r.Command != "" {
+		return nil
+	}
+	return &task.Problem{
+		Kind: task.ApprovalNeeded, Cause: scope.Untrusted(p.Settings),
+		Try: "temper trust, or choose an agent with --agent",
+	}
+}
+
 // resolveAgents finds the agents that the tasks want, once for all that want the same.
 func (k *kind) resolveAgents(ctx context.Context, tasks ...*task.Task) error {
 	type wish struct {

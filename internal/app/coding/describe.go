@@ -47,6 +47,9 @@ func describeChecks(spec task.Spec, steps []*task.Task) (lines []string) {
 	case !slices.ContainsFunc(steps, func(step *task.Task) bool { return len(step.Spec.Verify.Checks) > 0 }):
 		lines = append(lines, "no check found: the work is verified only if it brings tests")
 	}
+	if spec.Exam {
+		lines = append(lines, "once the checks pass, the work takes an exam that a fresh model writes from the goal")
+	}
 	if spec.Review {
 		lines = append(lines, "once the checks pass, a fresh model reviews the work against the goal")
 	} else if len(spec.Requirements) > 0 && !spec.WantsAnswer() {

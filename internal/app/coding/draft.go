@@ -72,11 +72,8 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	if err != nil {
 		return nil, err
 	}
-	if !p.Server && p.Settings.WantsOtherAgent() && r.Agent == "" && r.Command == "" {
-		return nil, &task.Problem{
-			Kind: task.ApprovalNeeded, Cause: scope.Untrusted(p.Settings),
-			Try: "temper trust, or choose an agent with --agent",
-		}
+	if err := refuseUntrustedAgent(p, r); err != nil {
+		return nil, err
 	}
 	t := &task.Task{ID: cmp.Or(r.ID, task.NewID()), Created: time.Now(), Spec: spec}
 	t.Status = task.Queued

@@ -35,6 +35,7 @@ type Preview struct {
 	IdleIterations int      `json:"idle_iterations"`
 	SilenceTimeout string   `json:"silence_timeout"`
 	Review         bool     `json:"review"`
+	Exam           bool     `json:"exam"`
 	// Notifies has hosts, and Afterwards what becomes of finished work besides its branch.
 	Hooks      []string `json:"hooks,omitempty"`
 	Notifies   []string `json:"notifies,omitempty"`
@@ -123,7 +124,7 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 		MaxIterations: spec.Limits.Iterations, Timeout: task.Span(spec.Limits.Timeout),
 		IdleIterations: spec.Limits.Idle, SilenceTimeout: task.Span(spec.Limits.Silence),
 		Review: spec.Review, Sandbox: DescribeSandbox(spec.Sandbox), HiddenChecks: p.MaskAll(spec.Verify.Hidden),
-		Services: p.MaskAll(spec.Workspace.Services.Start),
+		Services: p.MaskAll(spec.Workspace.Services.Start), Exam: spec.Exam,
 	}
 	preview.Sources = map[string]string{}
 	for command, check := range spec.Verify.Detected {

@@ -125,19 +125,19 @@ func writeBack(ctx context.Context, h *runner.Held) (string, error) {
 }
 
 // needProof fails unless work may be merged without a person.
-func needProof(t *task.Task, v *task.Verdict) error {
+func needProof(ctx context.Context, h *runner.Held, v *task.Verdict) error {
 	switch {
-	case !t.Verified() || !v.Verified():
+	case !h.Task.Verified() || !v.Verified():
 		return errors.New("not merged automatically, because it is not verified")
 	case v.Proof == task.ProofNone:
 		return errors.New("not merged automatically, because no test fails without the change")
 	}
-	return nil
+	return needExam(ctx, h, v)
 }
 
 func mergeUnasked(ctx context.Context, h *runner.Held) (string, error) {
 	t := h.Task
-	if err := needProof(t, t.Verdict()); err != nil {
+	if err := needProof(ctx, h, t.Verdict()); err != nil {
 		return "", err
 	}
 	now, err := h.Scope.Git().CurrentBranch(ctx)

@@ -62,6 +62,9 @@ func judgeCommit(ctx context.Context, h *runner.Held) (*task.Verdict, error) {
 	if err == nil && !verdict.Verified() && (t.Verified() || verdict.Outcome != withEdits.Outcome) {
 		err = errors.New("without your uncommitted edits, " + verdict.Reason)
 	}
+	if err == nil {
+		err = regrade(ctx, h, o, &verdict)
+	}
 	return &verdict, err
 }
 
@@ -94,7 +97,7 @@ func propose(ctx context.Context, h *runner.Held, verdict *task.Verdict) (string
 
 func mergePullRequest(ctx context.Context, h *runner.Held, verdict *task.Verdict) (string, error) {
 	t, checkout := h.Task, h.Scope.Git()
-	if err := needProof(t, verdict); err != nil {
+	if err := needProof(ctx, h, verdict); err != nil {
 		return "", err
 	}
 	if !checkout.Pushed(ctx, t.Origin.Head, t.Spec.Workspace.Target) {

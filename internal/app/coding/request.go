@@ -28,8 +28,8 @@ type Request struct {
 	Agent, Command string
 	ReadOnly, Yolo bool
 	Allow          []string
-	// Review is nil to leave that to the settings.
-	Review         *bool
+	// Review and Exam are nil to leave them to the settings.
+	Review, Exam   *bool
 	Instructions   string
 	NoInstructions bool
 	// Specialist names one that is to guide the agent, or is auto.
@@ -169,8 +169,9 @@ func (r Request) particular(spec task.Spec, job source.Item, s config.Settings) 
 	if r.ReadOnly {
 		return spec, nil
 	}
-	// A command is not known to be a model, so it reviews only where someone has asked for that.
+	// A command is not known to be a model, so it reviews or examines only where someone has asked for that.
 	spec.Review = *cmp.Or(r.Review, s.Verify.Review, new(len(job.Requirements) > 0 && agent.Name != task.CommandAgent))
+	spec.Exam = *cmp.Or(r.Exam, s.Verify.Exam, new(spec.Workspace.AutoMerge && agent.Name != task.CommandAgent))
 	spec.Verify.Checks = task.Union(spec.Verify.Checks, job.Checks)
 	return spec, validateChecks(job.Checks)
 }
@@ -187,6 +188,8 @@ func (r Request) validate() error {
 	case r.ReadOnly && (len(r.Checks)+len(r.Hidden) > 0 || r.BestOf > 1 || r.Review != nil && *r.Review):
 		return task.Invalid("--readonly delivers an answer, which --check, --review and --best-of cannot judge",
 			"leave one of them out")
+	case r.ReadOnly && r.Exam != nil && *r.Exam:
+		return task.Invalid("--readonly delivers an answer, which --exam cannot test", "leave one of them out")
 	case r.Command != "" && r.Agent != "" && r.Agent != task.CommandAgent:
 		return task.Invalid("--agent-command is for the command agent, not "+r.Agent, "leave --agent out")
 	case r.Instructions != "" && r.NoInstructions:

@@ -34,8 +34,8 @@ type session struct {
 	relay *workspace.Relay
 
 	// The folder may be opened before the task is stored. early keeps its events until there is a log for them.
-	early []task.Event
-	held  *runner.Held
+	early  []task.Event
+	report func(task.Event)
 }
 
 // openSession takes the task's folder.
@@ -70,11 +70,11 @@ func openWithAgents(ctx context.Context, p *scope.Project, t *task.Task, files s
 func (s *session) close() { s.folder.Close() }
 
 func (s *session) log(event task.Event) {
-	if s.held == nil {
+	if s.report == nil {
 		s.early = append(s.early, event)
 		return
 	}
-	s.held.Log(event)
+	s.report(event)
 }
 
 // configFor returns what a folder needs to know of the task, with what the agents need in a sandbox.
@@ -97,7 +97,7 @@ func (s *session) configFor(agents map[string]agent.Agent) workspace.Config {
 
 // loop has the agent work until the task ends.
 func (s *session) loop(ctx context.Context, h *runner.Held) error {
-	s.held = h
+	s.report = h.Log
 	for _, event := range s.early {
 		h.Log(event)
 	}
@@ -109,6 +109,9 @@ func (s *session) loop(ctx context.Context, h *runner.Held) error {
 	loop := h.Loop()
 	loop.Workspace, loop.Agent, loop.Judge = s.folder, s, conflictJudge{judges, t}
 	loop.Reviewer, loop.Delivery = reviewer, h.Deliverer()
+	if t.Spec.Exam {
+		loop.Examiner = s.examiner()
+	}
 	if s.relay != nil {
 		both := relayed{loop.Workspace, loop.Delivery, s.relay, t.Origin.Head}
 		loop.Workspace, loop.Delivery = both, both

@@ -21,6 +21,8 @@ type VerifyRequest struct {
 	Ref string
 	// Base is what the change is measured from. Empty means the default branch.
 	Base string
+	// Exam, if set, has a change whose checks pass take one.
+	Exam *ExamRequest
 }
 
 // VerifyStatus is the judge's answer to a VerifyRequest.
@@ -81,14 +83,29 @@ func Verify(ctx context.Context, u *scope.User, r VerifyRequest) (Verification, 
 	}
 	p = p.With(p.Masking(o.Dir, spec.Workspace.Copy))
 	p.ReportNotices()
-	verdict, err := judgeTree(ctx, p, o, spec, tree, func(event task.Event) {
+	report := func(event task.Event) {
 		event.Text = p.Mask(event.Text)
 		p.Event(event)
-	})
+	}
+	var examining *session
+	if r.Exam != nil {
+		// An agent that cannot start is found out before the checks have run.
+		examining, err = r.Exam.session(ctx, p, o, spec, files)
+		if err != nil {
+			return Verification{}, err
+		}
+		examining.report, spec.Goal = report, examining.task.Spec.Goal
+	}
+	verdict, err := judgeTree(ctx, p, o, spec, tree, report)
 	if err != nil {
 		return Verification{}, err
 	}
 	verdict = asItStands(verdict, tree)
+	if examining != nil {
+		if err := examining.examineAlone(ctx, &verdict); err != nil {
+			return Verification{}, err
+		}
+	}
 	v := Verification{
 		Status: verifyStatus(verdict, spec.Verify), Verified: verdict.Verified(), Proof: verdict.Proof,
 		Reason: verdict.Reason,
@@ -112,6 +129,8 @@ func asItStands(v task.Verdict, tree task.Snapshot) task.Verdict {
 
 func verifyStatus(v task.Verdict, rules task.VerifySpec) VerifyStatus {
 	switch {
+	case v.Exam.Failed():
+		return VerifyNeedsReview
 	case v.Verified():
 		return VerifyVerified
 	case v.Outcome == task.Pass:

@@ -58,6 +58,7 @@ func (e Evidence) EvidenceParts() (parts []string) {
 	if len(e.Checks) > 0 {
 		parts = append(parts, strings.Join(rows, "\n"))
 	}
+	parts = append(parts, examParts(e.Exam)...)
 	for _, note := range e.Notes[:min(len(e.Notes), most)] {
 		parts = append(parts, "- "+markdown.Line(task.Clip(note, 300)))
 	}
@@ -66,6 +67,22 @@ func (e Evidence) EvidenceParts() (parts []string) {
 	}
 	if e.TestDiff != "" {
 		parts = append(parts, markdown.Folded("Changes to tests", markdown.Fence("diff", e.TestDiff)))
+	}
+	return parts
+}
+
+// examParts returns the paragraphs on an exam. There may be none.
+func examParts(exam *task.ExamResult) []string {
+	if exam == nil {
+		return nil
+	}
+	parts := []string{"**Exam:** " + markdown.Line(exam.String())}
+	if len(exam.Met) > 0 {
+		parts = append(parts, markdown.Folded("Requirements that are met", markdown.Fence("", task.Bullets(exam.Met))))
+	}
+	if exam.Source != "" {
+		parts = append(parts, markdown.Folded("The exam's failing tests, which may be wrong",
+			markdown.Fence("", exam.Source)+"\n\n"+markdown.Fence("", exam.Output)))
 	}
 	return parts
 }

@@ -79,6 +79,8 @@ type Evidence struct {
 	NotRun []task.SkippedStep `json:"not_run,omitempty"`
 	// Secrets are those that the change brings in.
 	Secrets []task.Leak `json:"secrets,omitempty"`
+	// Exam is how the work did in its exam, if it has taken one.
+	Exam *task.ExamResult `json:"exam,omitempty"`
 	// TestDiff is the change to the guards, where a person must look at it.
 	TestDiff string   `json:"test_diff,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -91,6 +93,7 @@ func EvidenceOf(v *task.Verdict) Evidence {
 	}
 	e := Evidence{Checks: v.Checks, Guards: v.Guards, Findings: v.Findings, Secrets: v.Secrets, NotRun: v.NotRun}
 	e.Notes = slices.Clone(v.Notes)
+	e.Exam = v.Exam
 	for _, check := range v.Checks {
 		if check.Report == "" && check.Passed && (check.Kind == "" || check.Kind == task.TestCheck) {
 			e.Notes = append(e.Notes, "no test report could be read from `"+

@@ -88,11 +88,10 @@ func addAllWork(flags *pflag.FlagSet, caller *scope.Caller, request *coding.Requ
 	AddChecks(flags, &request.CheckOptions)
 	flags.BoolFunc("review",
 		"have a fresh model compare passing work with the goal (default where requirements are listed)",
-		func(text string) error {
-			review, err := strconv.ParseBool(text)
-			request.Review = &review
-			return err
-		})
+		choiceInto(&request.Review))
+	flags.BoolFunc("exam",
+		"have passing work take hidden tests that a fresh model writes from the goal (default under auto_merge)",
+		choiceInto(&request.Exam))
 	flags.StringVar(&request.Agent, "agent", "",
 		"the agent's `name`: claude, builtin, codex, gemini, opencode or command (default the first that you have)")
 	flags.StringVar(&request.Specialist, "specialist", "",
@@ -107,15 +106,21 @@ func addAllWork(flags *pflag.FlagSet, caller *scope.Caller, request *coding.Requ
 	flags.StringVar(&request.Instructions, "instructions", "",
 		"give the agent this `file` instead of CLAUDE.md, AGENTS.md and doodoori.md")
 	flags.BoolVar(&request.NoInstructions, "no-instructions", false, "give the agent none of those files")
-	flags.BoolFunc("auto-pr", "push finished work, and open a pull request with its receipt", func(text string) error {
-		open, err := strconv.ParseBool(text)
-		request.AutoPR = &open
-		return err
-	})
+	flags.BoolFunc("auto-pr", "push finished work, and open a pull request with its receipt",
+		choiceInto(&request.AutoPR))
 	flags.BoolVar(&request.NoAutoMerge, "no-auto-merge", false,
 		"merge nothing, whatever auto_merge in the settings says")
 	AddNotify(flags, &caller.Notify)
 	Excludes(flags, "readonly", "allow-test-changes", "in-place", "no-git", "branch-prefix")
+}
+
+// choiceInto returns the parser of a flag that is nil until it is turned on or off.
+func choiceInto(choice **bool) func(string) error {
+	return func(text string) error {
+		on, err := strconv.ParseBool(text)
+		*choice = &on
+		return err
+	}
 }
 
 // AddSpecialist adds the flag under both of its names, for a command that has no coding agent.

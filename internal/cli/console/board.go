@@ -37,7 +37,8 @@ func (b *board) note(event task.Event) {
 		r.status, r.action = task.Status(status), reason
 	case task.EventIteration:
 		r.iteration, _, _ = strings.Cut(event.Text, " of ")
-	case task.EventSaid, task.EventTool, task.EventSetup, task.EventCheck, task.EventReview, task.EventMerge:
+	case task.EventSaid, task.EventTool, task.EventSetup, task.EventCheck, task.EventReview, task.EventExam,
+		task.EventMerge:
 		r.action = event.Text
 	}
 }

@@ -74,7 +74,7 @@ func (p *Progress) Show(event task.Event) {
 	// Where the board shows what each step is doing, only what a user may want to scroll back to is kept.
 	if event.Step != "" && bool(p.painter) && level == normal {
 		shown = shown && slices.Contains([]task.EventKind{
-			task.EventVerdict, task.EventNotice, task.EventDenied, task.EventReview,
+			task.EventVerdict, task.EventNotice, task.EventDenied, task.EventReview, task.EventExam,
 		}, event.Kind)
 	}
 	if shown {

@@ -42,7 +42,7 @@ func PR(con *console.Console, sess *session.Session) *cobra.Command {
 			Long: `Post what is wrong with a pull request, each finding confirmed by a second look.
 
 It never approves. To review config files here, see temper review.`,
-		}, "check", "hidden-check", "allow-test-changes", "env", "review", "yolo", "allow", "specialist"),
+		}, "check", "hidden-check", "allow-test-changes", "env", "review", "exam", "yolo", "allow", "specialist"),
 		forgeCommand(con, sess, bot.Revise, &cobra.Command{
 			Use:   "revise NUMBER [INSTRUCTIONS]",
 			Short: "Address a pull request's unresolved threads and requested changes, and answer each",

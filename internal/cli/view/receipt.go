@@ -87,7 +87,7 @@ func addSteps(d *layout.Document, steps []record.Receipt) {
 // ProofWords names a proof, and says what it shows.
 func ProofWords(proof task.Proof) string { return string(proof) + ": " + proof.Words() }
 
-// AddChecks adds a field for the result of each check.
+// AddChecks adds a field for the result of each check, and of the exam.
 func AddChecks(d *layout.Document, e record.Evidence) {
 	for _, check := range e.Checks {
 		d.Add("Check", task.Headline(check.Command, 80)+": "+check.Words())
@@ -95,11 +95,19 @@ func AddChecks(d *layout.Document, e record.Evidence) {
 	for _, check := range e.Checks {
 		d.Add("Failed before", task.Some(check.FailedOnBase, 3))
 	}
+	if e.Exam != nil {
+		d.Add("Exam", e.Exam.String())
+		d.Add("Met", e.Exam.Met...)
+	}
 }
 
 // AddFindings adds the judge's findings, and the changes to tests.
 func AddFindings(d *layout.Document, e record.Evidence) {
 	d.Quote("Findings", "", e.Findings)
+	if e.Exam != nil {
+		d.Quote("The exam's failing tests, which may be wrong", "", e.Exam.Source)
+		d.Quote("How they failed", "", e.Exam.Output)
+	}
 	d.Quote("Changes to tests", "diff", e.TestDiff)
 }
 

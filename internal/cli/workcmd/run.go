@@ -149,6 +149,9 @@ func previewDocument(p coding.Preview) layout.Document {
 	d.Add("Hooks", p.Hooks...)
 	d.Add("Notifies", p.Notifies...)
 	d.Add("Afterwards", p.Afterwards...)
+	if p.Exam {
+		d.Add("Exam", "passing work takes hidden tests that a fresh model writes from the goal")
+	}
 	if p.Review {
 		d.Add("Review", "a fresh model compares passing work with the goal")
 	}
