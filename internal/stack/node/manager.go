@@ -236,8 +236,7 @@ var managerScript string
 
 // overlay holds the project's package manager, where the user's is missing or of another version.
 func overlay() *stack.Overlay {
-	return &stack.Overlay{Kind: "node", Prefix: ".", Tools: []string{"pnpm", "yarn", "bun"}, Find: findPinned,
-		Create: fetchManager}
+	return &stack.Overlay{Kind: "node", Prefix: ".", Find: findPinned, Create: fetchManager}
 }
 
 func findPinned(p stack.Project, _ []string) (stack.Interpreter, bool) {
