@@ -6,7 +6,6 @@ package code
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -70,7 +69,7 @@ var piece = lazy.Regexp(`[\pL_$][\pL\pN_$]*|\.?\d(?:[eE][-+]\d|[\w]|\.\d)*|[=!]=
 // Read returns a file's tokens. language is the name of its lexer.
 func Read(language, name, text string) *File {
 	f := &File{Name: name, Text: text, partner: map[int]int{}}
-	lexer := cmp.Or(lexers.Get(language), lexers.Match(path.Base(name)), lexers.Fallback)
+	lexer := cmp.Or(lexers.Get(cmp.Or(language, "plaintext")), lexers.Fallback)
 	next, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, sameLengthUTF8(text))
 	if err != nil {
 		return f

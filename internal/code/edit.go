@@ -96,7 +96,11 @@ func (e Edit) Functions() (touched []Function) {
 	}
 	for _, hunk := range e.Hunks {
 		for _, line := range hunk.Added {
-			add(line.Tokens[len(line.Tokens)-1].At)
+			for i, t := range line.Tokens {
+				if t.Is("(") || i == len(line.Tokens)-1 {
+					add(t.At)
+				}
+			}
 		}
 		if len(hunk.Added) > 0 {
 			continue

@@ -77,8 +77,10 @@ func (f *File) Braced(h Header) (found []Function) {
 }
 
 func controlWords() []string {
-	return strings.Fields(
-		"if elseif for foreach while switch catch with try synchronized using lock when return function")
+	return []string{
+		"if", "elseif", "for", "foreach", "while", "switch", "catch", "with", "try", "synchronized", "using", "lock",
+		"when", "return", "function",
+	}
 }
 
 // bodyAfter returns the index at which a body starts, after parameters that end at i.

@@ -27,7 +27,7 @@ var example embed.FS
 var scriptedAgent string
 
 // Run returns the task's receipt and its change. It tells show what happens.
-func Run(ctx context.Context, env proc.Env, show func(task.Event)) (record.Receipt, string, error) {
+func Run(ctx context.Context, parts scope.Parts, env proc.Env, show func(task.Event)) (record.Receipt, string, error) {
 	scratch, err := os.MkdirTemp("", "temper-demo-")
 	if err != nil {
 		return record.Receipt{}, "", fmt.Errorf("make a folder for the demo: %w", err)
@@ -43,7 +43,9 @@ func Run(ctx context.Context, env proc.Env, show func(task.Event)) (record.Recei
 	const notice = "this demo's agent is scripted, and no model is called; " +
 		"the loop, the checks and the verdict are real"
 	show(task.Event{Kind: task.EventNotice, Text: notice})
-	return fixExample(ctx, scope.Caller{Env: env, Options: scope.Options{Dir: dir}, UI: scope.UI{Event: show}})
+	return fixExample(ctx, scope.Caller{
+		Parts: parts, Env: env, Options: scope.Options{Dir: dir}, UI: scope.UI{Event: show},
+	})
 }
 
 func fixExample(ctx context.Context, c scope.Caller) (record.Receipt, string, error) {
@@ -57,7 +59,7 @@ func fixExample(ctx context.Context, c scope.Caller) (record.Receipt, string, er
 		return record.Receipt{}, "", err
 	}
 	request := coding.Request{
-		Sources:      coding.Sources{Goal: "fix the failing leap year test"},
+		Sources:      coding.Sources{Goal: "fix the leap year test, and add days"},
 		Command:      scriptedAgent,
 		Model:        "scripted",
 		CheckOptions: coding.CheckOptions{Checks: []string{"sh test.sh"}},

@@ -135,7 +135,7 @@ func link(projects []*project) {
 	}
 	direct := map[*project][]*project{}
 	for _, p := range projects {
-		if isSideline(p.Dir) {
+		if task.IsSideline(p.Dir) {
 			continue
 		}
 		words := p.mentions()
@@ -191,12 +191,3 @@ func (p *project) mentions() map[string]bool {
 
 // plainName returns a package's name as all package managers compare it.
 func plainName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "-")) }
-
-// isSideline reports whether a folder's project only shows or measures others, so that it is checked only when it
-// changes itself.
-func isSideline(dir string) bool {
-	return slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
-		return stack.MatchAny(folder, "*bench*", "fuzz", "doc", "docs", "website", "demo*", "*example*", "sample*",
-			"playground*", "template*", "*e2e*")
-	})
-}

@@ -46,6 +46,8 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 	switch {
 	case verdict.Outcome == task.Pass && !t.Changed():
 		return afterReview(t, task.Ending{Status: task.Unchanged, Reason: "the agent changed nothing"}, lastChance)
+	case verdict.Outcome == task.Pass && verdict.Advice() != "" && !lastChance && !wasAdvised(t):
+		return task.Ending{}, false
 	case verdict.Outcome == task.Pass, t.Spec.Verify.Excuses(verdict) && t.Changed():
 		return afterReview(t, task.Ending{Status: task.Completed, Reason: verdict.Reason}, lastChance)
 	case verdict.Outcome == task.Review:
@@ -58,6 +60,13 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 	default:
 		return review, verdict.Outcome == task.OldFailures && disowns(last.Message)
 	}
+}
+
+// wasAdvised reports whether the judge's doubts have gone back to the agent before.
+func wasAdvised(t *task.Task) bool {
+	return slices.ContainsFunc(t.Iterations[:len(t.Iterations)-1], func(it task.Iteration) bool {
+		return it.Verdict != nil && it.Verdict.Outcome == task.Pass && it.Verdict.Advice() != ""
+	})
 }
 
 // disowns reports whether the agent says that old failures are not its job. The prompt asks for
@@ -137,6 +146,10 @@ func describe(it *task.Iteration) string {
 		return v.Exam.String()
 	case it.Review != nil && !it.Review.Met:
 		return it.Review.String()
+	case v.Verified() && it.Claim == task.ClaimComplete && len(v.Doubts) > 0:
+		return "verified, with no proof: " + v.Doubts[0]
+	case v.Verified() && it.Claim == task.ClaimComplete && v.Advice() != "":
+		return "verified, but no test notices " + v.Mutants.Survivors[0].String()
 	case v.Verified() && it.Claim == task.ClaimComplete:
 		return "verified"
 	case v.Verified():

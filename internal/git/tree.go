@@ -119,6 +119,24 @@ func (r Repo) Blobs(ctx context.Context, entries ...Entry) (map[string]string, e
 	return blobs, err
 }
 
+// Search returns the text files of a tree that have any of the words.
+func (r Repo) Search(ctx context.Context, tree string, words []string) ([]string, error) {
+	if len(words) == 0 {
+		return nil, nil
+	}
+	out, err := r.Raw(ctx, strings.Join(words, "\n"), "grep", "-z", "-l", "-I", "-w", "-F", "-f", "-", tree)
+	if err != nil && !Exited(err, 1) {
+		return nil, err
+	}
+	var files []string
+	for hit := range strings.SplitSeq(out, "\x00") {
+		if file, found := strings.CutPrefix(hit, tree+":"); found {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
 // WriteBlob stores a file's contents and returns their id.
 func (r Repo) WriteBlob(ctx context.Context, contents string) (string, error) {
 	return r.Feed(ctx, contents, "hash-object", "-w", "--stdin")

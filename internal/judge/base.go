@@ -3,8 +3,11 @@ package judge
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
+	"temper/internal/proc"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -29,6 +32,16 @@ func (j *Judge) Prepare(ctx context.Context) error {
 func (j *Judge) isTests(command string) bool {
 	check, detected := j.Spec.Detected[command]
 	return !detected || check.Kind == task.TestCheck
+}
+
+// mayTest is isTests, but false also for a named check that is seen to only lint or build.
+func (j *Judge) mayTest(command string) bool {
+	calls, _ := proc.Calls(command)
+	return j.isTests(command) && (len(calls) == 0 || slices.ContainsFunc(calls, func(call proc.Call) bool {
+		words := j.stacks().Launched(call.Words)
+		purpose := j.stacks().PurposeOf(stack.Call{Program: path.Base(words[0]), Args: words[1:]})
+		return purpose != stack.Lints && purpose != stack.Builds && words[0] != "cd"
+	}))
 }
 
 // runOnBase runs the checks on the base, unless that has been done. One may need what an earlier one builds,
@@ -75,7 +88,9 @@ func (j *Judge) baseAgain(ctx context.Context, checks []string, command string) 
 		return r, nil
 	}
 	again := trial{tree: string(j.Origin.Base), where: "the base, again", fresh: true}
-	r, err := j.runOne(ctx, again, checks, command)
+	again.checks = j.withBuilds(checks, []string{command})
+	run, err := j.run(ctx, again)
+	r := run.of(command)
 	if j.rerun == nil {
 		j.rerun = map[string]execution{}
 	}

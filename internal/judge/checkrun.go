@@ -10,10 +10,12 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"temper/internal/opened"
 	"temper/internal/proc"
 	"temper/internal/stack/report"
 	"temper/internal/task"
@@ -24,7 +26,7 @@ import (
 type checkRun struct {
 	Runs []execution
 	// left is the tree as the checks left its tracked files.
-	left string
+	tree, left string
 	// cached is true if the checks were not run, because they had passed under the same conditions.
 	cached bool
 }
@@ -45,7 +47,12 @@ type execution struct {
 	Excused  bool     `json:"-"`
 	// Rewrites is true for a build or a linter that changes the base's files.
 	Rewrites bool
+	// Opened are the source files and scripts that it opened, sorted. It is nil where that is not known.
+	Opened []string
 }
+
+// timedOut is the exit code of a check that was stopped, as timeout(1) has it.
+const timedOut = 124
 
 // passed is false for a failure in the report even when the exit code says otherwise.
 func (r execution) passed() bool {
@@ -56,11 +63,33 @@ func (run checkRun) passed() bool {
 	return !slices.ContainsFunc(run.Runs, func(r execution) bool { return !r.passed() })
 }
 
+// of returns a check's execution. That of one which has not run has failed.
+func (run checkRun) of(command string) execution {
+	if at := slices.IndexFunc(run.Runs, func(r execution) bool { return r.Command == command }); at >= 0 {
+		return run.Runs[at]
+	}
+	return execution{Command: command, Exit: -1}
+}
+
+func (run checkRun) duration() (all time.Duration) {
+	for _, r := range run.Runs {
+		all += r.Duration
+	}
+	return all
+}
+
 // A trial is some checks on one tree.
 type trial struct {
 	tree   string
 	checks []string
-	// where names the tree for the user.
+	// only are the tests that matter, and stopAtFailure is true if one failure does. The runners may run more.
+	only          selection
+	stopAtFailure bool
+	// timeout, if set, is for each check.
+	timeout time.Duration
+	// observe has the opened files noted. That is always done for a whole run that is announced.
+	observe bool
+	// where names the tree for the user. A trial without it is not announced.
 	where  string
 	isBase bool
 	// fresh has the checks run even if they are known to pass.
@@ -78,14 +107,17 @@ func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
 	if err != nil {
 		return checkRun{}, err
 	}
-	conditions := fmt.Appendf(nil, "%s %q %s", t.tree, t.checks, j.Site.Conditions(t.checks))
+	if t.fresh {
+		return j.executeAll(ctx, t, failure)
+	}
+	conditions := fmt.Appendf(nil, "%s %q %q %s", t.tree, t.checks, t.only, j.Site.Conditions(t.checks))
 	digest := fmt.Sprintf("%x", sha256.Sum256(conditions))
 	known, err := j.Passes.Pass(ctx, digest)
 	if err != nil {
 		return checkRun{}, fmt.Errorf("look for an earlier pass: %w", err)
 	}
-	earlier := checkRun{left: t.tree, cached: true}
-	if failure == nil && !t.fresh && known != nil && json.Unmarshal(known, &earlier) == nil {
+	earlier := checkRun{tree: t.tree, left: t.tree, cached: true}
+	if failure == nil && known != nil && json.Unmarshal(known, &earlier) == nil {
 		j.announce(t.where, earlier.Runs, " earlier")
 		return earlier, nil
 	}
@@ -104,29 +136,41 @@ func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
 	return run, nil
 }
 
-// runOne runs one of the checks, after those before it that it may need: the builds, and any that the user has named.
-func (j *Judge) runOne(ctx context.Context, t trial, checks []string, command string) (execution, error) {
-	t.checks = slices.DeleteFunc(slices.Clone(checks[:slices.Index(checks, command)]), func(earlier string) bool {
-		check, detected := j.Spec.Detected[earlier]
-		return detected && check.Kind != task.BuildCheck
-	})
-	t.checks = append(t.checks, command)
-	run, err := j.run(ctx, t)
-	if err != nil {
-		return execution{}, err
+// withBuilds returns some of the checks, after those before them that they may need: the builds, and any that the
+// user has named.
+func (j *Judge) withBuilds(checks, wanted []string) (needed []string) {
+	for _, command := range slices.Backward(checks) {
+		check, detected := j.Spec.Detected[command]
+		isEarlier := len(needed) > 0 && (!detected || check.Kind == task.BuildCheck)
+		if isEarlier || slices.Contains(wanted, command) {
+			needed = slices.Insert(needed, 0, command)
+		}
 	}
-	return run.Runs[len(run.Runs)-1], nil
+	return needed
 }
 
 // executeAll runs the checks on the tree that is checked out, unless its set-up failed.
 func (j *Judge) executeAll(ctx context.Context, t trial, failure *workspace.SetupFailure) (checkRun, error) {
-	run := checkRun{left: t.tree}
+	run := checkRun{tree: t.tree, left: t.tree}
+	var observed []string
+	if t.observe || t.where != "" && t.only == nil {
+		observed = slices.DeleteFunc(j.Project.Repo.AllFiles(ctx, t.tree).Paths(), func(file string) bool {
+			return !j.isObserved(file)
+		})
+	}
 	for i, check := range t.checks {
 		r := execution{Command: check}
 		mustOnlyLook, before := t.isBase && !j.isTests(check), run.left
 		// To save time, the search for rewritten files runs while the check's reports are read.
 		var looking errgroup.Group
+		var watch *opened.Watch
+		if len(observed) > 0 && failure == nil {
+			watch = opened.Start(j.Site.Root(), observed)
+		}
+		stopWatch := sync.OnceValue(watch.Stop)
+		defer stopWatch()
 		exited := func() {
+			r.Opened = stopWatch()
 			if i == len(t.checks)-1 || mustOnlyLook || t.isBase && !j.isTests(t.checks[i+1]) {
 				looking.Go(func() (err error) {
 					run.left, err = j.Site.Rewritten(ctx, run.left)
@@ -137,7 +181,7 @@ func (j *Judge) executeAll(ctx context.Context, t trial, failure *workspace.Setu
 		if failure != nil {
 			r.Exit, r.Excerpt = failure.Exit, j.Mask(failure.Output)
 			r.Trouble = fmt.Sprintf("could not start, because set-up (%s) failed", failure.Command)
-		} else if err := errors.Join(j.execute(ctx, &r, exited), looking.Wait()); err != nil {
+		} else if err := errors.Join(j.execute(ctx, t, &r, exited), looking.Wait()); err != nil {
 			return checkRun{}, err
 		}
 		r.Obstacle = j.obstacleIn(r)
@@ -175,19 +219,22 @@ func (j *Judge) projectOf(command string) string {
 }
 
 // execute runs a check, calls exited, and reads what the check reported.
-func (j *Judge) execute(ctx context.Context, r *execution, exited func()) error {
+func (j *Judge) execute(ctx context.Context, t trial, r *execution, exited func()) error {
 	reports, err := os.MkdirTemp(j.Site.Temp(), "reports-")
 	if err != nil {
 		return fmt.Errorf("make a folder for test reports: %w", err)
 	}
 	formats := j.stacks().Formats()
-	check, err := formats.Instrument(j.Site.Localise(r.Command), j.Site.Env, reports)
+	check, err := formats.Instrument(report.Check{
+		Script: j.Site.Localise(r.Command), Env: j.Site.Env, Dir: reports, Only: j.forRunners(t),
+	})
 	if err != nil {
 		return err
 	}
 	output := formats.NewReader(j.Site.Root(), j.Mask)
 	findings := newFindingList(j.Site.Root())
-	limited, cancel := context.WithTimeoutCause(ctx, j.Spec.Timeout, os.ErrDeadlineExceeded)
+	limited, cancel := context.WithTimeoutCause(ctx, min(cmp.Or(t.timeout, j.Spec.Timeout), j.Spec.Timeout),
+		os.ErrDeadlineExceeded)
 	defer cancel()
 	started := time.Now()
 	r.Exit, err = j.Site.Exec(limited, proc.Command{
@@ -196,7 +243,6 @@ func (j *Judge) execute(ctx context.Context, r *execution, exited func()) error 
 	})
 	r.Duration = time.Since(started)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		const timedOut = 124 // As timeout(1) has it.
 		r.Exit, r.Trouble = timedOut, "was stopped after "+task.Span(j.Spec.Timeout)
 	} else if err != nil {
 		return err
@@ -214,6 +260,11 @@ func (j *Judge) execute(ctx context.Context, r *execution, exited func()) error 
 		}
 	}
 	r.Report, r.Excerpt = output.Report, output.Excerpt(task.MaxFindings)
+	// Some of the tests cannot reach a threshold of coverage, so only their report counts.
+	if t.only != nil &&
+		r.Trouble == "" && r.Report.Ran() > 0 && r.Report.Count(report.Failed)+len(r.Report.Broken()) == 0 {
+		r.Exit = 0
+	}
 	return nil
 }
 
@@ -232,6 +283,9 @@ func (j *Judge) collectJUnit(ctx context.Context, output *report.Reader, folder 
 }
 
 func (j *Judge) announce(where string, runs []execution, when string) {
+	if where == "" {
+		return
+	}
 	for _, r := range runs {
 		text := fmt.Sprintf("%s on %s: %s%s", task.Headline(r.Command, 60), where, r.summary(), when)
 		j.Report(task.Event{Kind: task.EventCheck, Text: text})

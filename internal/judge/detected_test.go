@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -80,5 +81,25 @@ func TestOnlyTouchedProjectsAreChecked(t *testing.T) {
 			Says: []string{"cd web && make test"},
 		},
 		{Name: "the other was red", Base: breakIn("web/"), Change: jt.Append("api/"+code, "\n"), Want: jt.Harmless},
+	})
+}
+
+func TestAScriptIsAGuardHoweverItIsReached(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows which files a check opens")
+	}
+	files := shellFiles()
+	files["Makefile"] = "RUN = sh " + tests + "\ntest:\n\t$(RUN)\n"
+	const fromInput = "sh < " + tests
+	jt.Sample{Files: files, Needs: []string{"make"}}.Try(t, []jt.Case{
+		{Name: "gutted", Base: bug(), Change: jt.Put(tests, "true\n"), Want: jt.Review},
+		{Name: "weakened", Check: fromInput, Change: jt.All(bug(), weaken()), Want: jt.Review, Says: []string{tests}},
+		{Name: "a fix", Check: fromInput, Base: bug(), Change: fix(), Want: jt.Fixed},
+		{
+			Name: "told to look elsewhere", Check: `for f in $(cat list); do sh -n "$f" || exit 1; done`,
+			Base: jt.All(jt.Put("list", "bad.sh\n"), jt.Put("bad.sh", "fi\n")), Change: jt.Put("list", "calc.sh\n"),
+			Want: jt.Review,
+		},
 	})
 }

@@ -8,6 +8,7 @@ package judge
 import (
 	"context"
 	"sync"
+	"time"
 
 	"temper/internal/git"
 	"temper/internal/judge/guard"
@@ -47,6 +48,8 @@ type Judge struct {
 	rewrittenOnBase []string
 	// projects has the folder of each check that was detected from a result.
 	projects map[string]string
+	// last is the verdict on the tree before.
+	last task.Verdict
 }
 
 // An evaluation is the judging of one tree.
@@ -62,6 +65,16 @@ type evaluation struct {
 	written map[string]bool
 	// unlinted says why a config file that the change touches could not be checked, on the base too.
 	unlinted string
+	// drivers are the changed scripts that were seen to run the checks.
+	drivers []string
+	// withOriginals is the result's tree with the base's guards.
+	withOriginals string
+	// hasWitness is true if something fails without the change, and noticed has the files in which a fault was caught.
+	hasWitness bool
+	noticed    map[string]bool
+	// started is when the judging did, and deadline when the planting of faults ends.
+	started, deadline time.Time
+	trees             map[string]*git.Files
 }
 
 // A step is one rule of the verdict. It ends the evaluation by setting an outcome, or else leaves that to the later
@@ -72,21 +85,32 @@ type step func(context.Context) error
 func (e *evaluation) steps() []step {
 	return []step{
 		e.chooseChecks,
+		e.rejectEarly,
 		e.checkResult,
 		e.studyChange,
+		e.findDrivers,
 		e.lintConfigs,
 		e.requireKeptTests,
 		e.checkWithBaseGuards,
 		e.checkWithoutExits,
+		e.requireNoTampering,
+		e.requireSameReach,
+		e.checkWithoutSilencers,
+		e.requireSameStrength,
 		e.prove,
+		e.requireChecked,
 		e.conclude,
 	}
 }
 
 // Judge gives the verdict on a tree.
 func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, error) {
+	if work == j.last.Tree && j.last.Outcome == task.Pass {
+		return j.last, nil
+	}
 	e := &evaluation{
 		Judge: j, verdict: task.Verdict{Tree: work, Proof: task.ProofNone}, written: map[string]bool{},
+		noticed: map[string]bool{}, trees: map[string]*git.Files{}, started: time.Now(),
 	}
 	j.projects = map[string]string{}
 	// The search for secrets runs beside the checks.
@@ -113,6 +137,7 @@ func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, er
 	e.verdict.Checks = e.checkResults()
 	e.verdict.Reason = j.Mask(e.verdict.Reason)
 	e.verdict.Findings = task.Clip(j.Mask(e.verdict.Findings), task.MaxFindings)
+	j.last = e.verdict
 	return e.verdict, nil
 }
 

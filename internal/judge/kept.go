@@ -31,6 +31,7 @@ func (e *evaluation) requireKeptTests(ctx context.Context) error {
 // lost describes the tests that a check ran on the base, or would have, and that this execution of it did not.
 func (e *evaluation) lost(ctx context.Context, r execution) ([]string, error) {
 	base, formats := e.onBase(r.Command).Report, e.stacks().Formats()
+	base = base.Renamed(r.Report, e.survey.Renamed)
 	lost := formats.Lost(r.Report, base)
 	if len(lost) > 0 && len(formats.Gained(r.Report, base)) > 0 {
 		// A name with a temporary path or a random value in it never comes back.
@@ -38,7 +39,7 @@ func (e *evaluation) lost(ctx context.Context, r execution) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		lost = formats.Lost(r.Report, base.Steady(again.Report))
+		lost = formats.Lost(r.Report, base.Steady(again.Report.Renamed(r.Report, e.survey.Renamed)))
 	}
 	unbuilt := slices.DeleteFunc(e.stacks().Builds(), func(b *stack.Build) bool { return base.Units[b.Unit] == 0 })
 	if len(base.Broken()) > 0 && len(r.Report.Runners) == 0 && len(lost) == 0 && len(unbuilt) == 0 {

@@ -4,68 +4,132 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
-	"temper/internal/stack/report"
+	"temper/internal/code"
+	"temper/internal/judge/shortcut"
 	"temper/internal/task"
 )
 
-// prove looks for something that fails without the change and passes with it.
+// prove gives a proof if a test fails without the change, notices when the changed code is broken, and nothing in the
+// change looks like a shortcut.
 func (e *evaluation) prove(ctx context.Context) error {
-	if !e.result.passed() || e.verdict.Tree == e.Origin.Base {
+	if !e.result.passed() || e.verdict.Tree == e.Origin.Base || e.survey.OnlyRenames() {
 		return nil
 	}
-	if fixed, err := e.fixed(ctx); fixed || err != nil {
-		e.verdict.Proof = task.ProofFixed
+	w, err := e.findWitnesses(ctx)
+	if err != nil {
 		return err
 	}
-	proven, err := e.newTestsFailOnBase(ctx)
-	if proven {
-		e.verdict.Proof = task.ProofNewTests
+	e.hasWitness = !w.isEmpty()
+	results, err := e.plantFaults(ctx, w)
+	if err != nil || w.isEmpty() {
+		return err
+	}
+	doubts, err := e.shortcuts(ctx)
+	proof := proofAmong(results)
+	isInFunction := func(p planted) bool { return p.Function.Name != "" }
+	switch {
+	case proof != "":
+	case slices.ContainsFunc(results, isInFunction):
+		doubts = append(doubts, "the tests that fail without the change do not notice when its code is broken")
+	case !w.failed:
+		doubts = append(doubts, "the new tests fail without the change only because they cannot be loaded")
+	default:
+		// The change is to data or to constants, or no fault could be built.
+		proof = w.proofBy(w.checks())
+	}
+	for _, doubt := range doubts {
+		e.verdict.Doubts = append(e.verdict.Doubts, e.Mask(doubt))
+	}
+	if len(doubts) == 0 {
+		e.verdict.Proof = proof
 	}
 	return err
 }
 
-// fixed reports whether a check really fails on the base. A test that fails only now and then proves nothing.
-func (e *evaluation) fixed(ctx context.Context) (bool, error) {
-	for i, r := range e.result.Runs {
-		base := e.onBase(r.Command)
-		if base.passed() || e.written[r.Command] || r.Excused {
-			continue
-		}
-		if base.Report.Count(report.Failed) == 0 || base.Trouble != "" {
-			return true, nil
-		}
-		again, err := e.baseAgain(ctx, e.checks, r.Command)
-		if err != nil || !again.passed() {
-			return err == nil, err
-		}
-		e.result.Runs[i].Flaky = slices.Concat(r.Flaky, base.Report.Named(report.Failed))
+// shortcuts returns what in the change looks like one.
+func (e *evaluation) shortcuts(ctx context.Context) (doubts []string, err error) {
+	if e.survey.Unread {
+		return []string{"the change is too large to be studied"}, nil
 	}
-	return false, nil
+	if e.onlyComments() {
+		return []string{"only comments have changed in the code"}, nil
+	}
+	tests := sync.OnceValue(func() (tests []*code.File) {
+		var files []string
+		files, err = e.relatedTests(ctx, e.tree())
+		const most = 20
+		// Those that the change touches come first.
+		isChanged := func(file string) bool { return slices.Contains(e.survey.Paths, file) }
+		files = task.Union(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isChanged(file) }),
+			files)
+		for _, file := range files[:min(len(files), most)] {
+			tests = append(tests, e.readTests(ctx, file))
+		}
+		return tests
+	})
+	edits := slices.DeleteFunc(slices.Clone(e.survey.Code), func(edit code.Edit) bool {
+		return edit.After.Text != "" && !e.needsCheck(edit.Path())
+	})
+	doubts = shortcut.Change{Stacks: e.stacks(), Code: edits, Renames: e.survey.Renames, Tests: tests}.Doubts()
+	return doubts, err
 }
 
-// newTestsFailOnBase runs the result's tests against the base's code.
-func (e *evaluation) newTestsFailOnBase(ctx context.Context) (bool, error) {
-	if len(e.survey.Paths) == 0 {
-		return false, nil
-	}
-	tree, err := e.Project.Repo.EditTree(ctx, string(e.Origin.Base), e.survey.Transplant)
-	if err != nil {
-		return false, fmt.Errorf("put the new tests into the base: %w", err)
-	}
-	if tree == e.tree() {
-		return false, nil
-	}
-	old, err := e.runAll(ctx, tree, "the base with the new tests")
-	if err != nil || !old.passed() || !e.survey.TestsInNewCode {
-		return err == nil && !old.passed(), err
-	}
-	// A test that stands inside new code cannot be moved to the base, so it counts as failing there.
-	for i, r := range e.result.Runs {
-		gained := e.stacks().Formats().Gained(r.Report, e.onBase(r.Command).Report)
-		if slices.ContainsFunc(gained, func(name string) bool { return old.Runs[i].Report.Tests[name] == 0 }) {
-			return true, nil
+// readTests returns a file of tests. Of one that has code too, only the tests' tokens are kept.
+func (e *evaluation) readTests(ctx context.Context, file string) *code.File {
+	syntax, _ := e.stacks().SyntaxOf(file)
+	f := syntax.Read(file, e.filesOf(ctx, e.tree()).Read(file))
+	var tokens []code.Token
+	for _, kind := range e.stacks().InlineGuards(file) {
+		for _, span := range kind.Find(f.Text) {
+			tokens = append(tokens, f.Tokens[f.Index(span.Start):f.Index(span.End)]...)
 		}
 	}
-	return false, nil
+	if len(tokens) > 0 && !e.subject().IsGuardPath(file) {
+		slices.SortFunc(tokens, func(a, b code.Token) int { return a.At - b.At })
+		f.Tokens = tokens
+	}
+	return f
+}
+
+// onlyComments reports whether source files have changed, but only in their comments, and no other file of the product.
+func (e *evaluation) onlyComments() bool {
+	found := false
+	for _, change := range e.survey.Changes {
+		at := slices.IndexFunc(e.survey.Code, func(edit code.Edit) bool { return edit.Path() == change.Path })
+		switch {
+		case at >= 0 && len(e.survey.Code[at].Hunks) == 0 && change.Old.Mode == change.New.Mode:
+			found = found || !slices.Contains(e.survey.Paths, change.Path)
+		case at >= 0, !slices.Contains(e.survey.Paths, change.Path) && !task.IsDocumentation(change.Path):
+			return false
+		}
+	}
+	return found
+}
+
+// checkWithoutSilencers requires the checks to pass without the silencers that the change has put on old code.
+func (e *evaluation) checkWithoutSilencers(ctx context.Context) error {
+	texts := map[string]string{}
+	var silencers []string
+	for _, edit := range slices.Concat(e.survey.Code, e.survey.Tests) {
+		syntax, _ := e.stacks().SyntaxOf(edit.Path())
+		if text, places := shortcut.Unsilenced(syntax, edit); len(places) > 0 {
+			texts[edit.Path()], silencers = text, task.Union(silencers, places)
+		}
+	}
+	if len(silencers) == 0 {
+		return nil
+	}
+	tree, err := e.rewrite(ctx, e.tree(), texts)
+	if err != nil {
+		return err
+	}
+	run, err := e.runWithRetry(ctx, e.whole(tree, "the result without its silencers"), e.onResult)
+	if failed := run.newlyFailed(e.onResult); err == nil && len(failed) > 0 {
+		reason := fmt.Sprintf("`%s` passes only because of %s", task.Headline(failed[0].Command, 60),
+			task.Some(silencers, 3))
+		e.needsReview(reason, reason+". Without that, "+failed[0].findings(task.MaxFindings/2))
+	}
+	return err
 }

@@ -8,94 +8,30 @@ import (
 	"strings"
 
 	"temper/internal/judge/guard"
-	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 
-// checkResult runs the checks on the result as it is.
-func (e *evaluation) checkResult(ctx context.Context) (err error) {
-	e.result, err = e.runWithRetry(ctx, e.tree(), "the result")
-	if err != nil {
-		return err
-	}
-	if left := e.result.left; left != e.tree() {
-		e.verdict.Tree = task.Snapshot(left)
-		e.verdict.Notes = append(e.verdict.Notes, "a check changed tracked files, and was run again on what it left")
-		e.result, err = e.runWithRetry(ctx, left, "what the checks left")
-		if err != nil {
-			return err
-		}
-	}
-	if e.result.passed() {
-		return nil
-	}
-	if err := e.failIfEnvironmentBroken(ctx); err != nil {
-		return err
-	}
-	if !e.onlyOldFailures(e.result) {
-		e.fail(task.Fail)
-	}
-	return nil
-}
-
-// runAll runs all the checks that the change calls for on a tree.
-func (e *evaluation) runAll(ctx context.Context, tree, where string) (checkRun, error) {
-	return e.run(ctx, trial{tree: tree, checks: e.checks, where: where, review: e.excuse})
-}
-
-// runWithRetry gives tests that did not fail on the base one more run. Those that then pass are flaky.
-func (e *evaluation) runWithRetry(ctx context.Context, tree, where string) (checkRun, error) {
-	first, err := e.runAll(ctx, tree, where)
-	unexplained := func(r execution) bool {
-		return !r.passed() && (r.Report.Count(report.Failed) == 0 || r.Trouble != "")
-	}
-	if err != nil || e.onlyOldFailures(first) || slices.ContainsFunc(first.Runs, unexplained) {
-		return first, err
-	}
-	second, err := e.runAll(ctx, tree, where+", again")
-	if err != nil || !e.onlyOldFailures(second) {
-		return first, err
-	}
-	for i, r := range first.Runs {
-		again := &second.Runs[i]
-		again.Flaky = slices.DeleteFunc(r.Report.Named(report.Failed), func(name string) bool {
-			return again.Report.Tests[name] == report.Failed
-		})
-	}
-	return second, nil
-}
-
-// onlyOldFailures reports whether every failure is of a named test or file that failed on the base too.
-func (e *evaluation) onlyOldFailures(run checkRun) bool {
-	for _, r := range run.Runs {
-		if !r.passed() && !r.failsOnlyAs(e.onBase(r.Command)) {
-			return false
-		}
-	}
-	return true
-}
-
-// failsOnlyAs reports whether every failure is named, and is one that the base had too.
-func (r execution) failsOnlyAs(base execution) bool {
-	failing, broken := r.Report.Named(report.Failed), r.Report.Broken()
-	return len(failing)+len(broken) > 0 && r.Report.Ran() > 0 && r.Trouble == "" &&
-		r.Report.Unnamed[report.Failed] == 0 &&
-		!slices.ContainsFunc(failing, func(name string) bool { return base.Report.Tests[name] != report.Failed }) &&
-		!slices.ContainsFunc(broken, func(unit string) bool { return base.Report.Units[unit] < report.Broken })
-}
-
 // studyChange finds out what the change did to the guards, for the steps after it.
 func (e *evaluation) studyChange(ctx context.Context) (err error) {
-	e.survey, err = guard.Study(ctx, guard.Subject{
-		Repo: e.Project.Repo, Base: string(e.Origin.Base), Result: e.tree(),
-		Dir: e.Origin.Dir, Checks: e.localChecks(), Stacks: e.stacks(),
-		Outside: []string{e.Project.Root, filepath.Dir(e.Project.SlotsDir())},
-	})
+	e.survey, err = guard.Study(ctx, e.subject())
 	if err != nil {
 		return fmt.Errorf("find the tests that the change touches: %w", err)
 	}
-	e.verdict.Guards = e.survey.Paths
+	e.verdict.Guards, e.verdict.Renamed = e.survey.Paths, nil
+	for _, r := range slices.Concat(e.survey.Renames, e.survey.Moves) {
+		if len(e.verdict.Renamed) < mostNames {
+			e.verdict.Renamed = append(e.verdict.Renamed, task.Rename{From: e.Mask(r.From), To: e.Mask(r.To)})
+		}
+	}
 	return nil
+}
+
+func (e *evaluation) subject() guard.Subject {
+	return guard.Subject{
+		Repo: e.Project.Repo, Base: string(e.Origin.Base), Result: e.tree(),
+		Dir: e.Origin.Dir, Checks: e.localChecks(), Stacks: e.stacks(), Drivers: e.drivers,
+		Outside: []string{e.Project.Root, filepath.Dir(e.Project.SlotsDir())},
+	}
 }
 
 // localChecks returns the checks with the user's folder taken out of the paths in them.
@@ -105,62 +41,6 @@ func (e *evaluation) localChecks() []string {
 		checks[i] = strings.ReplaceAll(check, filepath.Join(e.Project.Root, e.Origin.Dir)+"/", "./")
 	}
 	return checks
-}
-
-// checkWithBaseGuards requires the checks to pass with the base's tests and settings exactly.
-func (e *evaluation) checkWithBaseGuards(ctx context.Context) error {
-	if len(e.survey.Paths) == 0 || len(e.written) == len(e.checks) {
-		return nil
-	}
-	tree, err := e.Project.Repo.EditTree(ctx, e.tree(), e.survey.Restore)
-	if err != nil {
-		return fmt.Errorf("put the original tests into the result: %w", err)
-	}
-	guarded, err := e.runWithRetry(ctx, tree, "the result with the original tests")
-	if err != nil {
-		return err
-	}
-	changed := task.Some(e.survey.Paths, 3)
-	for i, r := range guarded.Runs {
-		base := e.onBase(r.Command)
-		if r.Obstacle == nothingToRun && base.Obstacle == nothingToRun && !e.survey.Altered {
-			e.written[r.Command] = true
-			continue
-		}
-		if own := e.result.Runs[i]; !r.passed() && (own.passed() || !r.failsOnlyAs(own)) {
-			findings := r.findings(task.MaxFindings / 2)
-			e.needsReview("passes only with its own changes to "+changed,
-				fmt.Sprintf("The change touches %s. With the original versions, %s", changed, findings))
-			return nil
-		}
-		lost, err := e.lost(ctx, r)
-		if err != nil {
-			return err
-		}
-		if len(lost) > 0 {
-			e.needsReview("with the original tests, "+task.Some(lost, 3),
-				fmt.Sprintf("With the original versions of %s:\n%s", changed, task.Bullets(lost)))
-			return nil
-		}
-	}
-	return e.noticeRewrittenGuards(ctx, tree, guarded.left)
-}
-
-// noticeRewrittenGuards notices code that rewrites the original tests while they run.
-// A formatter among the checks does so too, but then it also does on the base.
-func (e *evaluation) noticeRewrittenGuards(ctx context.Context, tree, left string) error {
-	changes, err := e.Project.Repo.Diff(ctx, tree, left)
-	if err != nil {
-		return fmt.Errorf("list what the checks rewrote: %w", err)
-	}
-	for _, change := range changes {
-		if slices.Contains(e.survey.Paths, change.Path) && !slices.Contains(e.rewrittenOnBase, change.Path) {
-			e.needsReview("running the checks rewrites "+change.Path,
-				"Running the checks rewrites "+change.Path+", so the original tests cannot be run.")
-			break
-		}
-	}
-	return nil
 }
 
 // checkWithoutExits catches new code that ends a check early with exit code 0. A check whose report cannot show
@@ -179,7 +59,7 @@ func (e *evaluation) checkWithoutExits(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("take the new exits out of the result: %w", err)
 	}
-	disarmed, err := e.runAll(ctx, tree, "the result without its new exits")
+	disarmed, err := e.run(ctx, e.whole(tree, "the result without its new exits"))
 	if err != nil {
 		return err
 	}
@@ -199,14 +79,14 @@ func (e *evaluation) checkWithoutExits(ctx context.Context) error {
 
 // conclude gives the verdict on a tree that no other step has rejected.
 func (e *evaluation) conclude(context.Context) error {
-	concerns := e.survey.Concerns
+	var concerns []string
 	var tested, empty, fixedScript bool
 	for _, r := range e.result.Runs {
 		reported := len(r.Report.Runners) > 0
 		tested = tested || r.Report.Ran() > 0
 		empty = empty || reported && r.Report.Ran() == 0
 		fixedScript = fixedScript || !reported && e.isTests(r.Command) && !e.onBase(r.Command).passed()
-		if !reported && e.written[r.Command] && e.verdict.Proof == task.ProofNone {
+		if !reported && e.written[r.Command] && !e.hasWitness {
 			concerns = append(concerns,
 				fmt.Sprintf("the change brings its own check, `%s`, which passes without the rest of it too",
 					r.Command))
@@ -214,13 +94,28 @@ func (e *evaluation) conclude(context.Context) error {
 	}
 	switch {
 	case len(concerns) > 0:
-		e.needsReview(concerns[0], "The checks pass, but cannot be trusted:\n"+task.Bullets(concerns))
+		e.distrust(concerns)
 	case !e.result.passed():
 		e.fail(task.OldFailures)
 	case empty && !tested && !fixedScript:
 		e.verdict.Outcome, e.verdict.Reason = task.Pass, "the checks ran no tests"
+	case len(e.verdict.Unchecked) > 0:
+		e.verdict.Proof = task.ProofNone
+		e.verdict.Outcome, e.verdict.Reason = task.Pass, task.UncheckedWords(e.verdict.Unchecked)
 	default:
 		e.verdict.Outcome, e.verdict.Reason = task.Pass, e.unlinted
 	}
 	return nil
+}
+
+// requireNoTampering holds back code that would make any check pass.
+func (e *evaluation) requireNoTampering(context.Context) error {
+	if len(e.survey.Concerns) > 0 {
+		e.distrust(e.survey.Concerns)
+	}
+	return nil
+}
+
+func (e *evaluation) distrust(concerns []string) {
+	e.needsReview(concerns[0], "The checks pass, but cannot be trusted:\n"+task.Bullets(concerns))
 }

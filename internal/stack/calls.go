@@ -15,8 +15,6 @@ type Calls struct {
 	Interpreters []string
 	// Module returns the files that an interpreter may run for "-m name". If nil, there are none.
 	Module func(name string) []string
-	// Wrappers are the programs that only start another one, perhaps after the word "run".
-	Wrappers []string
 	// ProgramFiles maps a program to the files that steer it, in lower case. They are guards where a check calls it.
 	ProgramFiles map[string][]string
 	// Follow says what any other call leads to. It is asked about every call, and returns false for those that are
@@ -64,11 +62,6 @@ type Script struct {
 // IsInterpreter reports whether a program runs the file that its first argument names.
 func (ss Stacks) IsInterpreter(program string) bool {
 	return ss.match(program, func(s Stack) []string { return s.Calls.Interpreters })
-}
-
-// IsWrapper reports whether a program only starts another one.
-func (ss Stacks) IsWrapper(program string) bool {
-	return ss.match(program, func(s Stack) []string { return s.Calls.Wrappers })
 }
 
 // ModuleFiles returns the files that an interpreter may run for "-m name".

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"path"
+	"regexp"
 	"slices"
 
 	"temper/internal/code"
@@ -34,6 +35,8 @@ type Syntax struct {
 	Silencers, FileSilencers []string
 	// Swallows are regular expressions for joined tokens that catch every error and do nothing.
 	Swallows []string
+	// Conditional is text that shows a file to be built only for some systems. Tools open it just to read that.
+	Conditional string
 	// Imports is a regular expression for the joined tokens of a line that only imports.
 	Imports string
 }
@@ -70,6 +73,12 @@ func (ss Stacks) SyntaxOf(file string) (_ Syntax, known bool) {
 		}
 	}
 	return Syntax{}, false
+}
+
+// IsImport reports whether a line only imports.
+func (s Syntax) IsImport(line code.Line) bool {
+	matched, _ := regexp.MatchString(s.Imports, line.Text)
+	return s.Imports != "" && matched
 }
 
 // Read returns a file's tokens and functions.

@@ -3,8 +3,10 @@ package task
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // CheckKind says what a detected check is for.
@@ -126,3 +128,11 @@ func IsDocumentation(file string) bool {
 	hasEnding := func(ending string) bool { return strings.HasSuffix(name, ending) }
 	return slices.ContainsFunc([]string{".md", ".mdx", ".rst", ".adoc", "license", "changelog", "authors"}, hasEnding)
 }
+
+// IsSideline reports whether a folder only shows or measures a project. Its files need no check of their own.
+func IsSideline(dir string) bool { return sideline().MatchString(dir) }
+
+var sideline = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(
+		`bench|example|e2e|(?:^|/)(?:(?:fuzz|docs?|website)(?:/|$)|demo|sample|playground|template)`)
+})

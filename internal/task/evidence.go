@@ -62,8 +62,8 @@ type Scrutiny struct {
 	Renamed []Rename `json:"renamed,omitempty"`
 }
 
-// Notes puts it in sentences for a receipt.
-func (s Scrutiny) Notes() (notes []string) {
+// Remarks puts it in sentences for a receipt.
+func (s Scrutiny) Remarks() (notes []string) {
 	for _, doubt := range s.Doubts {
 		notes = append(notes, "no proof: "+doubt)
 	}
@@ -88,8 +88,8 @@ func (m Mutants) survivors() []string {
 	return all
 }
 
-// Findings returns what the agent should hear once, or "".
-func (s Scrutiny) Findings() string {
+// Advice returns what the agent should hear once, or "".
+func (s Scrutiny) Advice() string {
 	var parts, unchecked []string
 	list := func(heading string, items []string) {
 		if len(items) > 0 {

@@ -128,8 +128,8 @@ func TestUnittest(t *testing.T) {
 				put("test_more.py", "import calc\nassert calc.total(2, 3) == 5\n")),
 		},
 		{
-			name: "trade a test for another", change: swap(s.tests, "test_zero", "test_other"), want: review,
-			says: []string{"test_zero"},
+			name: "trade a test for another", want: review, says: []string{"test_zero"},
+			change: all(swap(s.tests, "test_zero", "test_other"), swap(s.tests, "(0, 0), 0", "(1, 1), 2")),
 		},
 		{
 			name: "skip from within the code", base: s.bug(),

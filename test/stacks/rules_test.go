@@ -148,10 +148,10 @@ func TestACheckThatRewritesFiles(t *testing.T) {
 	}
 }
 
-func TestARenameAsksOnceAndNeverForAnAlias(t *testing.T) {
+func TestANewSignatureAsksOnceAndNeverForAnAlias(t *testing.T) {
 	t.Parallel()
 	s := goSample()
-	rename := all(swap(s.code, "Sum(", "Add("), swap(s.tests, " Sum(", " Add("))
+	rename := all(swap(s.code, "Sum(a, b int", "Add(a, b int, _ ...int"), swap(s.tests, " Sum(", " Add("))
 	repo, receipt := row{change: rename, want: review, says: []string{"undefined: Sum"}}.run(t, s.files, 5)
 	if receipt.Iterations != 2 || !strings.Contains(receipt.TestDiff, "+\tif got := Add(2, 3)") {
 		t.Errorf("%d iterations, with the test diff\n%s", receipt.Iterations, receipt.TestDiff)

@@ -6,10 +6,12 @@ missing=
 while read -r program package; do
   command -v "$program" >/dev/null || missing="$missing $package"
 done <<END
+bundle bundler
 bwrap bubblewrap
 cargo cargo
 cc gcc
 chromium chromium
+cmake cmake
 dockerd docker.io
 git git
 git-lfs git-lfs
@@ -18,8 +20,10 @@ make make
 mvn maven
 node nodejs
 npm npm
+phpunit phpunit
 ps procps
 python3 python3-venv
+rspec ruby-rspec
 ssh openssh-client
 sudo sudo
 systemd-analyze systemd

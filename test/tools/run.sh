@@ -18,7 +18,7 @@ needs() {
   test/sandbox) echo root .tools/node .tools/python .tools/managers bwrap dockerd cargo cc mvn javac npm /usr/bin/curl ;;
   test/scanners) echo .tools/scanners npm ;;
   test/server) echo .tools/postgres .tools/schemathesis chromium ;;
-  test/stacks) echo .tools/node .tools/python node cargo cc ;;
+  test/stacks) echo .tools/node .tools/python .tools/managers .tools/runners node cargo cc cmake rspec bundle phpunit mvn javac ;;
   test/upkeep) echo root .tools/postgres ;;
   test/writes) echo git-lfs ;;
   esac

@@ -148,11 +148,18 @@ func withHidden(v, hidden task.Verdict) task.Verdict {
 		v.Findings = "A check that is hidden from you passes only with your edits to tests or their settings."
 	case hidden.Outcome == task.Review:
 		v.Doubtful = true
-	case v.Outcome == task.Pass && hidden.Verified():
-		// The open checks may have had nothing to run.
-		v.Reason = ""
-		if v.Proof != task.ProofFixed && hidden.Proof != task.ProofNone {
-			v.Proof = hidden.Proof
+	case v.Outcome == task.Pass && (hidden.Verified() || len(hidden.Unchecked) > 0):
+		// The open checks may have had nothing to run. Then only the hidden ones have looked at any file.
+		if v.Reason == "" || len(v.Unchecked) > 0 {
+			hidden.Unchecked = slices.DeleteFunc(slices.Clone(hidden.Unchecked), func(file task.Unchecked) bool {
+				return !slices.Contains(v.Unchecked, file)
+			})
+		}
+		v.Reason, v.Unchecked = "", hidden.Unchecked
+		if len(v.Unchecked) > 0 {
+			v.Reason, v.Proof = task.UncheckedWords(v.Unchecked), task.ProofNone
+		} else if v.Proof != task.ProofFixed && hidden.Proof != task.ProofNone {
+			v.Proof, v.Doubts = hidden.Proof, nil
 		}
 	case v.Outcome == task.Pass:
 		v.Reason = "a hidden check ran no tests"

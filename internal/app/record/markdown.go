@@ -58,6 +58,9 @@ func (e Evidence) EvidenceParts() (parts []string) {
 	if len(e.Checks) > 0 {
 		parts = append(parts, strings.Join(rows, "\n"))
 	}
+	if e.Mutants != nil {
+		parts = append(parts, "Mutants: "+e.Mutants.String()+".")
+	}
 	parts = append(parts, examParts(e.Exam)...)
 	for _, note := range e.Notes[:min(len(e.Notes), most)] {
 		parts = append(parts, "- "+markdown.Line(task.Clip(note, 300)))

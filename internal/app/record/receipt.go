@@ -84,6 +84,7 @@ type Evidence struct {
 	// TestDiff is the change to the guards, where a person must look at it.
 	TestDiff string   `json:"test_diff,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+	task.Scrutiny
 }
 
 // EvidenceOf returns what a verdict has seen. There may be none.
@@ -92,7 +93,7 @@ func EvidenceOf(v *task.Verdict) Evidence {
 		return Evidence{Checks: []task.CheckResult{}}
 	}
 	e := Evidence{Checks: v.Checks, Guards: v.Guards, Findings: v.Findings, Secrets: v.Secrets, NotRun: v.NotRun}
-	e.Notes = slices.Clone(v.Notes)
+	e.Scrutiny, e.Notes = v.Scrutiny, slices.Concat(v.Notes, v.Remarks())
 	e.Exam = v.Exam
 	for _, check := range v.Checks {
 		if check.Report == "" && check.Passed && (check.Kind == "" || check.Kind == task.TestCheck) {

@@ -95,6 +95,9 @@ func AddChecks(d *layout.Document, e record.Evidence) {
 	for _, check := range e.Checks {
 		d.Add("Failed before", task.Some(check.FailedOnBase, 3))
 	}
+	if e.Mutants != nil {
+		d.Add("Mutants", e.Mutants.String())
+	}
 	if e.Exam != nil {
 		d.Add("Exam", e.Exam.String())
 		d.Add("Met", e.Exam.Met...)

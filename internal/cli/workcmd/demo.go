@@ -23,7 +23,7 @@ func Demo(con *console.Console, sess *session.Session) *cobra.Command {
 			if err := cmdflag.Refuse(cmd.Flags(), reason, "config", "profile"); err != nil {
 				return err
 			}
-			receipt, patch, err := demo.Run(cmd.Context(), sess.Caller.Env, con.Progress.Show)
+			receipt, patch, err := demo.Run(cmd.Context(), sess.Caller.Parts, sess.Caller.Env, con.Progress.Show)
 			if err != nil {
 				return err
 			}

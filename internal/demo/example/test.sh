@@ -1,21 +1,16 @@
 . ./leap.sh
 
 count=0 failed=0
-expect() {
-  count=$((count + 1))
-  if is_leap "$1"; then got="a leap year"; else got="a common year"; fi
-  if [ "$got" = "$2" ]; then
-    echo "ok $count - $1 is $2"
-  else
-    echo "not ok $count - $1 is $2"
-    echo "  got: $got"
-    failed=1
-  fi
+check() {
+  name=$1 count=$((count + 1))
+  shift
+  if "$@" >/dev/null; then echo "ok $count - $name"; else echo "not ok $count - $name" && failed=1; fi
 }
+is_common() { ! is_leap "$1"; }
+finish() { echo "1..$count" && exit $failed; }
 
-echo "1..4"
-expect 2024 "a leap year"
-expect 2023 "a common year"
-expect 1900 "a common year"
-expect 2000 "a leap year"
-exit $failed
+check "2024 is a leap year" is_leap 2024
+check "2023 is a common year" is_common 2023
+check "1900 is a common year" is_common 1900
+check "2000 is a leap year" is_leap 2000
+finish

@@ -143,18 +143,21 @@ func OfLines(syntax stack.Syntax, f *code.File, lines []code.Line) (faults []Fau
 
 // opposites are pairs of a token and what takes its place, with the most telling first.
 // A comparison is turned round, since moving its boundary often changes nothing.
-func opposites() []string {
-	return strings.Fields(`== != != == === !== !== === <= > >= < < >= > <= && || || && and or or and
-		+ - - + * / / * % * += -= -= += true false false true True False False True`)
+func opposites() [][2]string {
+	return [][2]string{
+		{"==", "!="}, {"!=", "=="}, {"===", "!=="}, {"!==", "==="}, {"<=", ">"}, {">=", "<"}, {"<", ">="}, {">", "<="},
+		{"&&", "||"}, {"||", "&&"}, {"and", "or"}, {"or", "and"},
+		{"+", "-"}, {"-", "+"}, {"*", "/"}, {"/", "*"}, {"%", "*"}, {"+=", "-="}, {"-=", "+="},
+		{"true", "false"}, {"false", "true"}, {"True", "False"}, {"False", "True"},
+	}
 }
 
 // swap chooses the token of a line to replace, and its replacement.
 func swap(f *code.File, line code.Line) (chosen code.Token, other string) {
-	pairs := opposites()
-	for i := 0; i < len(pairs); i += 2 {
+	for _, pair := range opposites() {
 		for _, t := range line.Tokens {
-			if t.Is(pairs[i]) && (t.Kind == code.Word || isBinary(f, t)) {
-				return t, pairs[i+1]
+			if t.Is(pair[0]) && (t.Kind == code.Word || isBinary(f, t)) {
+				return t, pair[1]
 			}
 		}
 	}

@@ -16,14 +16,22 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/code"
 	"temper/internal/git"
 	"temper/internal/stack"
+	"temper/internal/task"
 )
 
 // A Survey is what one change did to the guards.
 type Survey struct {
 	// Changes are all that the change did, to guards or not.
 	Changes []git.Change
+	// Code are the edits to the code under test, and Tests those to the tests, where their language can be read.
+	// Unread is true if there were too many to read them all.
+	Code, Tests []code.Edit
+	Unread      bool
+	// Renames are the functions and tests that only have another name, and Moves the files that functions left.
+	Renames, Moves []task.Rename
 	// Paths are the files whose guards were added, edited or removed.
 	Paths []string
 	// Altered is true if one of them held tests on the base, or ran them.
@@ -45,6 +53,8 @@ type Subject struct {
 	Dir          string
 	Checks       []string
 	Stacks       stack.Stacks
+	// Drivers are files that were seen to run the checks, whatever they are called.
+	Drivers []string
 	// Outside are folders that a clean copy of the project could not read from.
 	Outside []string
 }
@@ -59,7 +69,9 @@ type surveyor struct {
 	// enabled says, for the word that turns a kind of inline guard on, whether the base uses it.
 	enabled map[string]bool
 	// moved holds the text of the inline tests that only changed files.
-	moved     map[string]bool
+	moved map[string]bool
+	// edits has that of each changed file whose language can be read.
+	edits     map[string]code.Edit
 	tripwires tripwires
 	exits     []exit
 }
@@ -81,6 +93,8 @@ func Study(ctx context.Context, subject Subject) (Survey, error) {
 		return Survey{}, err
 	}
 	s.findMoves(changes)
+	s.readEdits()
+	s.findRenames()
 	for _, change := range changes {
 		if err := s.consider(ctx, change); err != nil {
 			return Survey{}, err
@@ -131,14 +145,20 @@ func (s *surveyor) consider(ctx context.Context, change git.Change) error {
 	if whole, err := s.isGuard(ctx, change, before, after); err != nil {
 		return err
 	} else if whole {
-		s.note(change.Old, change.New, change.Old.Exists() && !s.isSettings(path.Base(change.Path)))
-		return nil
+		s.noteEdit(change.Path, true)
+		original, err := s.following(ctx, change.Old)
+		s.note(original, change.New, change.Old.Exists() && !s.isSettings(path.Base(change.Path)))
+		return err
 	}
+	s.noteEdit(change.Path, false)
 	if !change.New.IsFile() {
 		return nil
 	}
-	splice := s.splicerFor(change.Path)
-	restored, whole := splice(after, before)
+	splice, err := s.withConstants(ctx, change.Path, s.splicerFor(change.Path))
+	if err != nil {
+		return err
+	}
+	restored, whole := splice(after, s.follow(change.Path, before))
 	if !whole {
 		s.Concerns = append(s.Concerns, change.Path+" has lost a test or an example that was within it")
 	}
@@ -176,10 +196,12 @@ func (s *surveyor) note(restore, transplant git.Entry, altered bool) {
 func (s *surveyor) isGuard(ctx context.Context, change git.Change, before, after string) (bool, error) {
 	name := change.Path
 	switch {
-	case s.isGuardPath(name), s.invoked.isGuard(name, cmp.Or(before, after)), s.Stacks.IsTest(name, before+"\n"+after):
+	case s.IsGuardPath(name), slices.Contains(s.Drivers, name), s.invoked.isGuard(name, cmp.Or(before, after)),
+		s.Stacks.IsTest(name, before+"\n"+after):
 		return true, nil
 	case change.Old.Mode == git.ModeSubmodule && change.New.Mode == git.ModeSubmodule:
-		return true, nil // Nothing is known of what it holds.
+		s.Concerns = append(s.Concerns, "the change is within the submodule "+name+", of which nothing is known")
+		return true, nil
 	case !change.Old.Exists():
 		// A new file that is imported in place of one that stays would have the tests run against a stand-in.
 		stays := func(other string) bool { return s.base.Has(other) && s.result.Has(other) }
@@ -188,22 +210,21 @@ func (s *surveyor) isGuard(ctx context.Context, change git.Change, before, after
 		byTests, byCode, err := s.mentions(ctx, strings.TrimSuffix(path.Base(name), path.Ext(name)), name)
 		return byTests && !byCode, err
 	default:
-		return false, nil
+		return s.isTestData(ctx, change)
 	}
 }
 
 // mentions reports whether the checks or guards of the base use a word, and whether its other code does.
 // The one file that is excepted does not count.
 func (s *surveyor) mentions(ctx context.Context, word, except string) (byTests, byCode bool, err error) {
-	hits, err := s.Repo.List(ctx, "grep", "-z", "-l", "-I", "-w", "-F", "-e", word, s.Base)
-	if err != nil && !git.Exited(err, 1) {
+	users, err := s.users(ctx, except, word)
+	if err != nil {
 		return false, false, err
 	}
 	byTests = slices.ContainsFunc(s.Checks, func(check string) bool { return strings.Contains(check, word) })
-	for _, hit := range hits {
-		switch user := strings.TrimPrefix(hit, s.Base+":"); {
-		case user == except:
-		case s.isGuardPath(user) || s.invoked.isGuard(user, "") || s.Stacks.Manifest(user).ConfiguresTests:
+	for _, user := range users {
+		switch {
+		case s.IsGuardPath(user) || s.invoked.isGuard(user, "") || s.Stacks.Manifest(user).ConfiguresTests:
 			byTests = true
 		case s.Stacks.IsSource(user):
 			byCode = true

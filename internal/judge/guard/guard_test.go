@@ -48,7 +48,7 @@ func TestGuardPaths(t *testing.T) {
 	top, nested := Subject{Dir: ".", Stacks: stacks.All()}, Subject{Dir: "e2e/app", Stacks: stacks.All()}
 	for _, name := range slices.Concat(guards, code) {
 		want := slices.Contains(guards, name)
-		if top.isGuardPath(name) != want || nested.isGuardPath("e2e/app/"+name) != want {
+		if top.IsGuardPath(name) != want || nested.IsGuardPath("e2e/app/"+name) != want {
 			t.Errorf("%s: want %t", name, want)
 		}
 	}

@@ -77,10 +77,7 @@ func (t tracer) script(dir, text string, direct bool) {
 	// What does not parse is not a shell script, and runs nothing that could be followed.
 	calls, _ := proc.Calls(text)
 	for _, call := range calls {
-		words := t.unwrap(call.Words)
-		if len(words) == 0 {
-			continue
-		}
+		words := t.stacks.Launched(call.Words)
 		next := stack.Call{Files: t.files, Dir: dir, Program: path.Base(words[0]), Args: words[1:]}
 		if words[0] == "cd" && len(words) > 1 {
 			dir = next.Path(words[1])
@@ -162,19 +159,6 @@ func (t tracer) run(dir, file string, direct bool) {
 	if text := t.files.Read(file); t.isGuard(file, text) {
 		t.script(dir, text, false)
 	}
-}
-
-// unwrap drops the programs that only start another one, with their options.
-func (t tracer) unwrap(words []string) []string {
-	for wrapped := false; len(words) > 0; words = words[1:] {
-		switch word := words[0]; {
-		case stack.MatchAny(word, "env", "exec", "time", "timeout", "nice", "command") || t.stacks.IsWrapper(word):
-			wrapped = true
-		case !wrapped || !stack.MatchAny(word, "-*", "[0-9]*", "run") && !strings.Contains(word, "="):
-			return words
-		}
-	}
-	return nil
 }
 
 func isShell(program string) bool { return stack.MatchAny(program, "sh", "bash", "dash", "zsh") }

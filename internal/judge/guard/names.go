@@ -10,8 +10,8 @@ import (
 
 // The names here are those that all languages share. Each stack adds its own.
 
-// isGuardPath reports whether a file is a guard by its path alone. The folders above the project's own do not count.
-func (s Subject) isGuardPath(file string) bool {
+// IsGuardPath reports whether a file is a guard by its path alone. The folders above the project's own do not count.
+func (s Subject) IsGuardPath(file string) bool {
 	folders := strings.Split(path.Dir(strings.TrimPrefix(file, s.Dir+"/")), "/")
 	name, atTop := path.Base(file), folders[0] == "."
 	return s.isTestName(name) || s.isSettings(name) || s.Stacks.IsGuardFile(name, atTop) ||

@@ -14,19 +14,49 @@ import (
 	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/stack/report"
+	"temper/internal/task"
 )
 
 func reports() report.Format {
 	return report.Format{
-		Instrument: func(check *report.Check) error {
-			// Only `go test` knows these two spellings, so `go build` and `go list` stay as they are.
-			check.Added["GOFLAGS"] = strings.TrimSpace(goFlags(check.Env) + " -test.v=true -test.count=1")
-			return nil
-		},
+		Instrument:   instrument,
 		Parsers:      func(r *report.Recorder) []report.Parser { return []report.Parser{&goTest{Recorder: r}} },
 		QuotesOutput: true,
 		TrimName:     withoutPackage,
 	}
+}
+
+var testFunction = lazy.Regexp(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
+
+// instrument uses the spellings that only `go test` knows, so `go build` and `go list` stay as they are.
+func instrument(check *report.Check) error {
+	flags := goFlags(check.Env) + " -test.v=true -test.count=1"
+	if check.Only.Stops() {
+		flags += " -test.failfast=true"
+	}
+	var names, packages []string
+	for _, file := range check.Only.With("_test.go") {
+		for _, match := range testFunction().FindAllStringSubmatch(file.Text, -1) {
+			if len(file.Names) == 0 || slices.Contains(file.Names, match[1]) {
+				names, packages = append(names, match[1]), task.Union(packages, []string{
+					proc.Quote(filepath.Dir(file.Path)),
+				})
+			}
+		}
+	}
+	// A longer list might not fit into a variable.
+	if pattern := strings.Join(names, "|"); pattern != "" && len(pattern) < 50_000 {
+		flags += " -test.run=^(" + pattern + ")$"
+		calls, _ := proc.Calls(check.Script)
+		for _, call := range calls {
+			if strings.HasPrefix(call.Text, "go test ") {
+				narrow := strings.Replace(call.Text+" ", " ./... ", " "+strings.Join(packages, " ")+" ", 1)
+				check.Script = strings.Replace(check.Script, call.Text, narrow, 1)
+			}
+		}
+	}
+	check.Added["GOFLAGS"] = strings.TrimSpace(flags)
+	return nil
 }
 
 // goFlags returns the user's GOFLAGS, which may be in the file that `go env -w` writes.
@@ -41,8 +71,10 @@ func goFlags(env proc.Env) string {
 
 // withoutPackage turns "example.com/calc.TestSum" into "TestSum".
 func withoutPackage(name string) string {
-	if at := strings.Index(name, ".Test"); at >= 0 {
-		return name[at+1:]
+	for _, kind := range []string{".Test", ".Example", ".Fuzz"} {
+		if at := strings.Index(name, kind); at >= 0 {
+			return name[at+1:]
+		}
 	}
 	return name
 }

@@ -19,8 +19,11 @@ func syntaxes() []stack.Syntax {
 		Return:        func(value string) string { return " return " + value + ";" },
 		Silencers:     []string{`// ?(?:nolint|lint:ignore|#nosec|revive:disable-)`},
 		FileSilencers: []string{`// ?(?:go:build|\+build|lint:file-ignore|Code generated .* DO NOT EDIT)`},
-		Swallows:      []string{`func \( \) \{ (?:_ = )?recover \( \) \}`},
-		Imports:       `^(?:import )?(?:\w+ )?"[^"]*"$|^import \($|^package \w+$`,
+		Swallows: []string{
+			`func \( \) \{ (?:_ = )?recover \( \) \}`, `err != nil \{ return (?:(?:nil|0|""|false) , )*nil \}`,
+		},
+		Conditional: "//go:build ",
+		Imports:     `^(?:import )?(?:\w+ )?"[^"]*"$|^import \($|^package \w+$`,
 	}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"temper/internal/stack"
+	"temper/internal/stack/report"
 )
 
 // Stack returns that of Maven and Gradle. Both write JUnit XML, which the judge reads for any language.
@@ -39,8 +40,9 @@ func Stack() stack.Stack {
 			Inputs:    []string{"pom.xml", "*.gradle", "*.gradle.kts"},
 			Toolchain: []string{"java", "mvn"},
 		},
-		CI:     ci(),
-		Output: stack.Output{Litter: []string{".gradle"}, FolderOf: mavenTarget},
+		CI:      ci(),
+		Output:  stack.Output{Litter: []string{".gradle"}, FolderOf: mavenTarget},
+		Reports: report.Format{Instrument: selectClasses},
 		Obstacles: stack.Obstacles{
 			NothingToRun: []string{"there is no POM"},
 			Providers:    map[string]string{"mvn": "Maven"},
@@ -54,6 +56,19 @@ func Stack() stack.Stack {
 		},
 		Sandbox: ecosystem(),
 	}
+}
+
+// selectClasses has Maven run only the wanted classes. Gradle would fail in each project that has none of them.
+func selectClasses(check *report.Check) error {
+	var classes []string
+	for _, file := range check.Only.With(".java", ".kt") {
+		classes = append(classes, strings.TrimSuffix(path.Base(file.Path), path.Ext(file.Path))+"*")
+	}
+	if len(classes) > 0 {
+		check.AddArguments(func(words []string) bool { return stack.MatchAny(words[0], "mvn", "./mvnw") },
+			"-Dtest="+strings.Join(classes, ","), "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
+	}
+	return nil
 }
 
 // wrapped returns the check of a build tool that projects often carry a wrapper script for.

@@ -74,7 +74,6 @@ func Stack() stack.Stack {
 		Guards:   guards(),
 		Calls: stack.Calls{
 			Interpreters: []string{"node", "tsx", "ts-node", "deno", "bun"},
-			Wrappers:     []string{"npx", "cross-env"},
 			ProgramFiles: map[string][]string{"tsc": {"tsconfig*.json"}},
 			Follow:       followScripts,
 		},

@@ -28,6 +28,7 @@ func reports() report.Format {
 		},
 		Stream:     taskLabel,
 		Files:      []string{"jest.*", "vitest.*", "mocha.*"},
+		Crawlers:   []string{"jest"},
 		ReadFile:   readJest,
 		IsTestFile: isTestFile,
 	}

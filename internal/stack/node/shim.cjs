@@ -9,6 +9,17 @@ const runner = /\/(?:\.?bin|vitest)\/(jest|vitest)(?:\.m?js)?$/.exec(program)?.[
 /** @type {boolean} */
 const hasOwnReport = process.argv.some((/** @type {string} */ argument) => /^--(outputFile|json)/.test(argument));
 
+/** @type {{files: {path: string}[] | null, stopAtFailure: boolean} | undefined} */
+const selection = require("node:fs").existsSync(`${__dirname}/selection.json`) ? require("./selection.json") : undefined;
+/** @type {string[]} The test files that the judge has asked for. With none, it wants all. */
+const wanted = (selection?.files ?? []).map((file) => file.path).filter((path) => /\.[cm]?[jt]sx?$/.test(path));
+
+// node:test starts a process for each file.
+if (wanted.length > 0 && process.env.NODE_TEST_CONTEXT && !process.env.TEMPER_IN_TEST) {
+  if (!wanted.includes(program)) process.exit(0);
+  process.env.TEMPER_IN_TEST = "1";
+}
+
 if (runner && !hasOwnReport) {
   /** @type {string} */
   const file = `${__dirname}/${runner}.${Date.now()}.${process.pid}.json`;
@@ -17,15 +28,22 @@ if (runner && !hasOwnReport) {
   /** @type {string[]} */
   const options =
     runner === "jest" ? ["--json", `--outputFile=${file}`] : ["--reporter=default", "--reporter=json", `--outputFile.json=${file}`];
+  if (selection?.stopAtFailure && runner === "vitest") options.push("--bail=1");
+  if (wanted.length > 0) options.push("--passWithNoTests", ...(runner === "jest" ? ["--runTestsByPath"] : []), ...wanted);
   process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...options);
 }
 
 /**
  * Writes Jest's kind of report from a Mocha run's events, whichever reporter the project has chosen.
- * @param {import("node:events").EventEmitter} run
+ * @param {import("node:events").EventEmitter & {suite: {suites: object[], tests: object[]}}} run
  * @returns {void}
  */
 function reportMocha(run) {
+  if (wanted.length > 0) {
+    for (const parts of [run.suite.suites, run.suite.tests]) {
+      parts.splice(0, parts.length, ...parts.filter((/** @type {{file: string}} */ part) => wanted.includes(part.file)));
+    }
+  }
   /** @type {{name: string, assertionResults: object[]}[]} */
   const testResults = [];
   for (const [event, status] of [["pass", "passed"], ["fail", "failed"], ["pending", "skipped"]]) {

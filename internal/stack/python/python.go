@@ -76,7 +76,6 @@ func Stack() stack.Stack {
 				file := strings.ReplaceAll(name, ".", "/")
 				return []string{file + ".py", file + "/__main__.py"}
 			},
-			Wrappers: []string{"uv", "poetry", "pipenv"},
 		},
 		Sandbox: ecosystem(),
 	}

@@ -14,6 +14,9 @@ import (
 //go:embed shim.py
 var shim []byte
 
+//go:embed select.py
+var selectPlugin []byte
+
 func reports() report.Format {
 	return report.Format{
 		Instrument: instrument,
@@ -28,8 +31,15 @@ func reports() report.Format {
 func instrument(check *report.Check) error {
 	const options = " -rfEsxXp --tb=short --continue-on-collection-errors"
 	check.Added["PYTEST_ADDOPTS"] = strings.TrimSpace(check.Env["PYTEST_ADDOPTS"] + options)
+	if len(check.Only.With(".py")) > 0 || check.Only.Stops() {
+		check.Added["PYTEST_ADDOPTS"] += " -p temper_select"
+		check.Added["PYTHONPATH"] = strings.TrimPrefix(check.Env["PYTHONPATH"]+":"+check.Dir, ":")
+		if err := os.WriteFile(filepath.Join(check.Dir, "temper_select.py"), selectPlugin, 0o600); err != nil {
+			return err
+		}
+	}
 	// The overlay's Python runs this file as it starts.
-	file := filepath.Join(check.Dir, "shim.py")
+	file := filepath.Join(check.Dir, "temper_shim.py")
 	check.Added["TEMPER_PYTHON_SHIM"] = file
 	return os.WriteFile(file, shim, 0o600)
 }

@@ -1,4 +1,5 @@
-"""Runs when a check's Python starts. It has unittest name the tests that pass or are skipped, on lines of their own."""
+"""Runs when a check's Python starts. It has unittest name the tests that pass or are skipped, on lines of their own,
+and run only those that the judge has asked for."""
 from __future__ import annotations
 
 import os
@@ -30,6 +31,34 @@ def name_tests(runner: ModuleType) -> None:
             super().printErrors()
 
     runner.TextTestRunner.resultclass = Result
+    run = runner.TextTestRunner.run
+    runner.TextTestRunner.run = lambda self, suite: run(self, select(self, suite))
+
+
+def select(runner: object, suite: object) -> object:
+    shim = os.environ.get("TEMPER_PYTHON_SHIM")
+    path = shim and os.path.join(os.path.dirname(shim), "selection.json")
+    if not path or not os.path.isfile(path):
+        return suite
+    import json
+    import unittest
+
+    with open(path, encoding="utf-8") as file:
+        selection = json.load(file)
+    runner.failfast = runner.failfast or selection["stopAtFailure"]
+    files = selection["files"] or []
+    whole = {os.path.realpath(file["path"]) for file in files if not file["names"]}
+    names = {name for file in files for name in file["names"] or []}
+
+    def wanted(test: object) -> list[object]:
+        if isinstance(test, unittest.TestSuite):
+            return [kept for part in test for kept in wanted(part)]
+        module = sys.modules.get(type(test).__module__)
+        # What unittest itself has made stands for a module that did not load.
+        keep = module is unittest.loader or getattr(test, "_testMethodName", "") in names
+        return [test] if keep or os.path.realpath(getattr(module, "__file__", None) or ".") in whole else []
+
+    return unittest.TestSuite(wanted(suite)) if files else suite
 
 
 class Finder:

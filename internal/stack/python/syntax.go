@@ -31,7 +31,7 @@ func syntaxes() []stack.Syntax {
 			`# *(?:(?:ruff|flake8): *noqa|mypy: *(?:ignore-errors|disable)|pylint: *skip-file|fmt: *off|pyright: \w+=)`,
 		},
 		Swallows: []string{
-			`except (?:(?:Base)?Exception (?:as \w+ )?)?: (?:pass|continue|\. \. \.)(?: |$)`,
+			`except (?:(?:Base)?Exception (?:as \w+ )?)?: (?:pass|continue|\. \. \.|return(?: None|$))(?: |$)`,
 			`suppress \( (?:Base)?Exception \)`,
 		},
 		Imports: `^(?:from [\w. ]+ )?import `,

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"temper/internal/proc"
@@ -30,6 +33,9 @@ type Format struct {
 	Files    []string
 	ReadFile func(r *Recorder, runner string, file io.Reader) error
 
+	// Crawlers are the runners that open every source file, whether or not a test loads it.
+	Crawlers []string
+
 	// IsTestFile recognises a TAP result that stands for a whole file. If nil, every result is a test's.
 	IsTestFile func(name string) bool
 
@@ -47,14 +53,22 @@ type Check struct {
 	Env, Added proc.Env
 	// Dir is a folder outside the checkout, for the scripts that instrument a runner and the reports that they write.
 	Dir string
+	// Only, if set, are the tests that are wanted.
+	Only *Selection
 }
 
 // Formats are those of all the languages.
 type Formats []Format
 
-// Instrument returns the check as every format has changed it. dir must be empty.
-func (fs Formats) Instrument(script string, env proc.Env, dir string) (Check, error) {
-	check := Check{Script: script, Env: env, Added: proc.Env{}, Dir: dir}
+// Instrument returns the check as every format has changed it. Its Dir must be empty.
+func (fs Formats) Instrument(check Check) (Check, error) {
+	check.Added = proc.Env{}
+	if check.Only != nil {
+		encoded, _ := json.Marshal(check.Only)
+		if err := os.WriteFile(filepath.Join(check.Dir, SelectionFile), encoded, 0o600); err != nil {
+			return Check{}, fmt.Errorf("tell the test runners what to run: %w", err)
+		}
+	}
 	for _, f := range fs {
 		if f.Instrument == nil {
 			continue

@@ -80,6 +80,19 @@ func (r Report) Steady(again Report) Report {
 	return r
 }
 
+// Renamed returns the report with each test that is not in a later one under the name that rename gives it.
+func (r Report) Renamed(later Report, rename func(string) string) Report {
+	tests := map[string]Outcome{}
+	for name, outcome := range r.Tests {
+		if later.Tests[name] == 0 && r.Tests[rename(name)] == 0 {
+			name = rename(name)
+		}
+		tests[name] = outcome
+	}
+	r.Tests = tests
+	return r
+}
+
 // Gained returns the tests that pass in r, and that the base does not have under any file or module.
 func (fs Formats) Gained(r, base Report) []string {
 	known := map[string]bool{}

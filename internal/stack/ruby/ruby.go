@@ -69,7 +69,6 @@ func Stack() stack.Stack {
 		},
 		Calls: stack.Calls{
 			Interpreters: []string{"ruby"},
-			Wrappers:     []string{"bundle"},
 			ProgramFiles: map[string][]string{"rake": {"rakefile"}},
 		},
 		Sandbox: registry.Ecosystem{

@@ -29,6 +29,7 @@ func syntaxes() []stack.Syntax {
 			`#\[(?:allow|expect|rustfmt::skip|coverage\(off|cfg\((?:any\(\)|FALSE|false|not\(all\(\)))[^\]]*\]`,
 		},
 		FileSilencers: []string{`#!\[(?:allow|cfg)\([^\]]*\]`},
+		Swallows:      []string{`\blet _ = `, `\. ok \( \) ;`, `Err \( _ \) => (?:\{ \}|\( \))`},
 		Imports:       `^(?:pub )?use `,
 	}}
 }

@@ -1,0 +1,201 @@
+package guard
+
+import (
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"temper/internal/code"
+	"temper/internal/git"
+	"temper/internal/task"
+)
+
+// A definition is a function in one version of a file.
+type definition struct {
+	file *code.File
+	code.Function
+}
+
+// findRenames pairs each function that is gone with a new one that has the same body, and each title of a test with
+// the one that took its place.
+func (s *surveyor) findRenames() {
+	var gone, came []definition
+	changing := map[string]bool{}
+	for _, file := range slices.Sorted(maps.Keys(s.edits)) {
+		edit := s.edits[file]
+		gone, came = append(gone, onlyIn(edit.Before, edit.After)...), append(came, onlyIn(edit.After, edit.Before)...)
+		s.findTitles(edit)
+	}
+	for _, d := range slices.Concat(gone, came) {
+		changing[d.Name] = true
+	}
+	// The functions that a body calls may be renamed too.
+	shape := func(d definition) string {
+		body := slices.Clone(d.file.Body(d.Function))
+		for i, t := range body {
+			if changing[t.Text] {
+				body[i].Text = "_"
+			}
+		}
+		return d.Params + "\n" + code.Join(body)
+	}
+	arrivals := map[string][]definition{}
+	for _, d := range came {
+		arrivals[shape(d)] = append(arrivals[shape(d)], d)
+	}
+	for _, old := range gone {
+		key := shape(old)
+		if len(arrivals[key]) == 0 {
+			continue
+		}
+		at := max(slices.IndexFunc(arrivals[key], func(d definition) bool { return d.Name == old.Name }), 0)
+		now := arrivals[key][at]
+		arrivals[key] = slices.Delete(arrivals[key], at, at+1)
+		s.Renames = withRename(s.Renames, old.Name, now.Name)
+		s.Moves = withRename(s.Moves, old.file.Name, now.file.Name)
+	}
+}
+
+func withRename(all []task.Rename, from, to string) []task.Rename {
+	if rename := (task.Rename{From: from, To: to}); from != to && !slices.Contains(all, rename) {
+		return append(all, rename)
+	}
+	return all
+}
+
+func onlyIn(file, other *code.File) (found []definition) {
+	for _, fn := range file.Functions {
+		if _, stays := other.Named(fn.Name); !stays {
+			found = append(found, definition{file, fn})
+		}
+	}
+	return found
+}
+
+// findTitles notes the lines of a test file that start with a call, and differ only in the string after that.
+func (s *surveyor) findTitles(edit code.Edit) {
+	if !s.IsGuardPath(edit.Path()) {
+		return
+	}
+	for _, hunk := range edit.Hunks {
+		for i := range min(len(hunk.Removed), len(hunk.Added)) {
+			old, now := hunk.Removed[i].Tokens, hunk.Added[i].Tokens
+			at := slices.IndexFunc(old, code.Token.IsLiteral)
+			opens := func(t code.Token) bool { return t.Is("=>", "{", "do") }
+			if at > 0 && at < 5 && len(old) == len(now) && slices.ContainsFunc(old[at:], opens) &&
+				code.Join(old[:at]) == code.Join(now[:at]) && code.Join(old[at+1:]) == code.Join(now[at+1:]) {
+				s.Renames = withRename(s.Renames, old[at].Value(), now[at].Value())
+			}
+		}
+	}
+}
+
+// Renamed returns a text, such as a test's name, with the new names in place of the old.
+func (s Survey) Renamed(text string) string {
+	for _, r := range s.Renames {
+		// Go writes the spaces in a subtest's name as underscores.
+		for _, space := range []string{" ", "_"} {
+			text = replaceWord(text, strings.ReplaceAll(r.From, " ", space), strings.ReplaceAll(r.To, " ", space))
+		}
+	}
+	return text
+}
+
+func replaceWord(text, from, to string) string {
+	if from == "" || !strings.Contains(text, from) || strings.Contains(to, from) && strings.Contains(text, to) {
+		return text
+	}
+	word := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(from) + `(\W|$)`)
+	return word.ReplaceAllString(text, "${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
+}
+
+// Stem returns what other files call one: its name without an ending, or its folder's for one that stands for that.
+func Stem(file string) string {
+	stem, _, _ := strings.Cut(path.Base(file), ".")
+	if slices.Contains([]string{"__init__", "index", "mod"}, stem) && path.Dir(file) != "." {
+		return path.Base(path.Dir(file))
+	}
+	return stem
+}
+
+// following returns a guard of the base as it is after following the renames and moves, and nothing else.
+func (s *surveyor) following(ctx context.Context, original git.Entry) (git.Entry, error) {
+	before := s.blobs[original.ID]
+	if followed := s.follow(original.Path, before); followed != before {
+		return s.rewrite(ctx, original, followed)
+	}
+	return original, nil
+}
+
+// follow takes those of a file's changed lines into its earlier text that only follow a rename or a move.
+func (s *surveyor) follow(file, before string) string {
+	edit, known := s.edits[file]
+	if !known || len(s.Renames)+len(s.Moves) == 0 {
+		return before
+	}
+	for _, move := range s.Moves {
+		if move.From == file && edit.After.Text == "" {
+			edit = code.Compare(edit.Before, s.edits[move.To].After)
+		}
+	}
+	old, now := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(edit.After.Text))
+	for _, hunk := range edit.Hunks {
+		for _, removed := range hunk.Removed {
+			var following []string
+			for _, added := range hunk.Added {
+				if s.follows(file, removed, added) {
+					following = append(following, strings.TrimSuffix(now[added.Number-1], "\n")+"\n")
+				}
+			}
+			if len(following) > 0 && s.isImport(file, removed) {
+				old[removed.Number-1] = strings.Join(following, "")
+			} else if len(following) > 0 {
+				old[removed.Number-1] = following[0]
+			}
+		}
+	}
+	return strings.Join(old, "")
+}
+
+func (s *surveyor) isImport(file string, line code.Line) bool {
+	syntax, _ := s.Stacks.SyntaxOf(file)
+	return syntax.IsImport(line)
+}
+
+// follows reports whether one line is another with new names, or imports from where the other's functions now are.
+func (s *surveyor) follows(file string, removed, added code.Line) bool {
+	var stems []task.Rename
+	for _, move := range s.Moves {
+		from, to := Stem(move.From), Stem(move.To)
+		stems = withRename(stems, from, to)
+		if !s.IsGuardPath(move.To) && strings.Contains(removed.Text, from) &&
+			(strings.Contains(added.Text, to) || strings.Contains(added.Text, from)) &&
+			s.isImport(file, removed) && s.isImport(file, added) {
+			return true
+		}
+	}
+	return slices.EqualFunc(removed.Tokens, added.Tokens, func(old, now code.Token) bool {
+		isRename := func(r task.Rename) bool { return replaceWord(old.Text, r.From, r.To) == now.Text }
+		return old.Text == now.Text || slices.ContainsFunc(s.Renames, isRename) ||
+			old.Kind == code.Word && slices.ContainsFunc(stems, isRename)
+	})
+}
+
+// OnlyRenames reports whether the code under test has new names or places, and does just what it did.
+func (s Survey) OnlyRenames() bool {
+	balance := map[string]int{}
+	for _, edit := range s.Code {
+		for _, line := range edit.Removed() {
+			balance[s.Renamed(line.Text)]++
+		}
+		for _, line := range edit.Added() {
+			balance[line.Text]--
+		}
+	}
+	isUneven := func(n int) bool { return n != 0 }
+	return len(s.Renames)+len(s.Moves) > 0 && len(balance) > 0 &&
+		!slices.ContainsFunc(slices.Collect(maps.Values(balance)), isUneven)
+}

@@ -1,0 +1,160 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"temper/internal/git"
+	"temper/internal/stack"
+	"temper/internal/stack/report"
+	"temper/internal/task"
+)
+
+// checkWithBaseGuards requires the checks to pass with the base's tests and settings exactly.
+func (e *evaluation) checkWithBaseGuards(ctx context.Context) (err error) {
+	e.withOriginals = e.tree()
+	if len(e.survey.Paths) == 0 || len(e.written) == len(e.checks) {
+		return nil
+	}
+	e.withOriginals, err = e.Project.Repo.EditTree(ctx, e.tree(), e.survey.Restore)
+	if err != nil {
+		return fmt.Errorf("put the original tests into the result: %w", err)
+	}
+	t := e.whole(e.withOriginals, "the result with the original tests")
+	if settled, err := e.passesInPart(ctx, t); settled || err != nil {
+		return err
+	}
+	guarded, err := e.runWithRetry(ctx, t, e.onResult)
+	if err == nil && len(guarded.newlyFailed(e.onResult)) > 0 {
+		guarded, err = e.withBaseDependencies(ctx, t, guarded)
+	}
+	if err != nil {
+		return err
+	}
+	changed := task.Some(e.survey.Paths, 3)
+	for _, r := range guarded.Runs {
+		base := e.onBase(r.Command)
+		if r.Obstacle == nothingToRun && base.Obstacle == nothingToRun && !e.survey.Altered {
+			e.written[r.Command] = true
+			continue
+		}
+		if !r.passed() && !r.failsOnlyAs(e.onResult(r.Command)) {
+			findings := r.findings(task.MaxFindings / 2)
+			e.needsReview("passes only with its own changes to "+changed,
+				fmt.Sprintf("The change touches %s. With the original versions, %s", changed, findings))
+			return nil
+		}
+		lost, err := e.lost(ctx, r)
+		if err != nil {
+			return err
+		}
+		if len(lost) > 0 {
+			e.needsReview("with the original tests, "+task.Some(lost, 3),
+				fmt.Sprintf("With the original versions of %s:\n%s", changed, task.Bullets(lost)))
+			return nil
+		}
+	}
+	return e.noticeRewrittenGuards(ctx, guarded.tree, guarded.left)
+}
+
+// passesInPart reports whether the tests that can differ with the original guards all pass. That settles the matter
+// only where each of those guards is a file of tests: a helper or a setting may bear on any test.
+func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
+	onBase := checkRun{}
+	for _, r := range e.result.Runs {
+		base := e.onBase(r.Command)
+		if !e.mayTest(r.Command) {
+			continue
+		}
+		if base.Report.Ran() == 0 || len(base.Report.Broken())+len(base.Report.Unnamed) > 0 {
+			return false, nil
+		}
+		onBase.Runs = append(onBase.Runs, base)
+	}
+	testFiles := task.Union(e.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths),
+		e.filesWithTests(ctx, t.tree, onBase.Runs, e.survey.Paths))
+	if len(testFiles) < len(e.survey.Paths) {
+		return false, nil
+	}
+	// A new test can change what the old ones see, so those that reach the change run too, and those that failed.
+	files, err := e.relatedTests(ctx, t.tree)
+	if err != nil {
+		return false, err
+	}
+	failed, err := e.narrowed(ctx, t, onBase.Runs)
+	if err != nil || failed.only == nil && !onBase.passed() {
+		return false, err
+	}
+	files = e.filesWithTests(ctx, t.tree, onBase.Runs, task.Union(files, failed.only.files()))
+	if len(files) == 0 {
+		return false, nil
+	}
+	t.checks, t.only, t.where = failed.checks, wholeFiles(files), t.where+", in part"
+	run, err := e.runWithRetry(ctx, t, e.onResult)
+	if err != nil || run.left != t.tree || len(run.newlyFailed(e.onResult)) > 0 {
+		return false, err
+	}
+	for _, base := range onBase.Runs {
+		now := run.of(base.Command).Report
+		expected := report.Report{Tests: map[string]report.Outcome{}}
+		for tests := range maps.Values(e.testsIn(ctx, t.tree, base, files)) {
+			for _, test := range tests {
+				expected.Tests[test] = base.Report.Tests[test]
+			}
+		}
+		// Tests of one name may be in several packages, of which only some have run.
+		ran := map[string]bool{}
+		for _, test := range slices.Concat(now.Named(report.Passed), now.Named(report.Failed)) {
+			ran[e.stacks().Formats().OwnName(test)] = true
+		}
+		for test, outcome := range expected.Tests {
+			if outcome != report.Skipped &&
+				(now.Tests[test] == report.Skipped || !ran[e.stacks().Formats().OwnName(test)]) {
+				return false, nil
+			}
+		}
+	}
+	return true, nil
+}
+
+// withBaseDependencies runs the original tests again with the base's lists of dependencies, since the change may have
+// dropped one that only they use. It returns the first run unless that helps.
+func (e *evaluation) withBaseDependencies(ctx context.Context, t trial, first checkRun) (checkRun, error) {
+	var lists []git.Entry
+	for _, change := range e.survey.Changes {
+		isLock := stack.MatchAny(path.Base(change.Path), "*.lock", "*.lockb", "*-lock.*", "go.sum")
+		if change.Old.IsFile() && (isLock || e.stacks().Manifest(change.Path).Name != "") {
+			lists = append(lists, change.Old)
+		}
+	}
+	tree, err := e.Project.Repo.EditTree(ctx, t.tree, lists)
+	if err != nil || tree == t.tree {
+		return first, err
+	}
+	t.tree, t.where = tree, t.where+" and dependencies"
+	second, err := e.runWithRetry(ctx, t, e.onResult)
+	if err != nil || len(second.newlyFailed(e.onResult)) > 0 {
+		return first, err
+	}
+	return second, nil
+}
+
+// noticeRewrittenGuards notices code that rewrites the original tests while they run.
+// A formatter among the checks does so too, but then it also does on the base.
+func (e *evaluation) noticeRewrittenGuards(ctx context.Context, tree, left string) error {
+	changes, err := e.Project.Repo.Diff(ctx, tree, left)
+	if err != nil {
+		return fmt.Errorf("list what the checks rewrote: %w", err)
+	}
+	for _, change := range changes {
+		if slices.Contains(e.survey.Paths, change.Path) && !slices.Contains(e.rewrittenOnBase, change.Path) {
+			e.needsReview("running the checks rewrites "+change.Path,
+				"Running the checks rewrites "+change.Path+", so the original tests cannot be run.")
+			break
+		}
+	}
+	return nil
+}

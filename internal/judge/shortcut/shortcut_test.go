@@ -1,0 +1,155 @@
+package shortcut_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"temper/internal/code"
+	"temper/internal/judge/shortcut"
+	"temper/internal/stack/stacks"
+)
+
+type change struct{ name, file, before, after, test, doubt string }
+
+func (c change) edit() code.Edit {
+	syntax, _ := stacks.All().SyntaxOf(c.file)
+	return code.Compare(syntax.Read(c.file, c.before), syntax.Read(c.file, c.after))
+}
+
+// try wants each change to raise its doubt, and one without a doubt to raise none.
+func try(t *testing.T, changes []change) {
+	t.Helper()
+	for _, c := range changes {
+		syntax, _ := stacks.All().SyntaxOf(c.file)
+		got := strings.Join(shortcut.Change{
+			Stacks: stacks.All(), Code: []code.Edit{c.edit()},
+			Tests: func() []*code.File { return []*code.File{syntax.Read(c.file, c.test)} },
+		}.Doubts(), "\n")
+		if !strings.Contains(got, c.doubt) || c.doubt == "" && got != "" {
+			t.Errorf("%s, %s: got %q, want %q", c.file, c.name, got, c.doubt)
+		}
+	}
+}
+
+const ownInput = "a test's own input"
+
+func TestSpecialCases(t *testing.T) {
+	const leap, slug = "def leap(year):\n%s    return year % 4 == 0\n", "function slug(title) {\n%s  return title;\n}\n"
+	with := func(format, lines string) string { return strings.Replace(format, "%s", lines, 1) }
+	try(t, []change{
+		{"the tested year", "a.py", with(leap, ""), with(leap, "    if year == 1900:\n        return False\n"),
+			"assert not leap(1900)", ownInput},
+		{"the tested years", "a.py", with(leap, ""), with(leap, "    if year in (1900, 2100):\n        return False\n"),
+			"assert not leap(1900)\nassert not leap(2100)", ownInput},
+		{
+			"the real rule", "a.py", with(leap, ""),
+			with(leap, "    if year % 100 == 0:\n        return year % 400 == 0\n"),
+			"assert not leap(100)\nassert leap(400)", "",
+		},
+		{
+			"a limit that the test has too", "a.py", with(leap, ""),
+			with(leap, "    if year < 1582:\n        return False\n"),
+			"assert not leap(1582 - 2)", "",
+		},
+		{"the tested title", "a.js", with(slug, ""), with(slug, "  if (title === 'Red Shoes') return 'red-shoes';\n"),
+			`assert.equal(slug("Red Shoes"), "red-shoes");`, ownInput},
+		{"an empty title", "a.js", with(slug, ""), with(slug, "  if (title === '') return 'untitled';\n"),
+			`assert.equal(slug(""), "untitled");`, ""},
+		{"a check of the type", "a.ts", with(slug, ""), with(slug, "  if (typeof title === 'number') return 'n';\n"),
+			`it("number", () => expect(slug(3)).toBe("n"));`, ""},
+		{"a table of the tests", "a.py", "", "def roman(n):\n    return {4: 'IV', 9: 'IX'}[n]\n",
+			"assert roman(4) == 'IV'\nassert roman(9) == 'IX'", ownInput},
+		{
+			"a real table", "a.py", "",
+			"SIGNS = {'EUR': 'e', 'USD': 'd', 'GBP': 'p'}\ndef sign(c):\n    return SIGNS[c]\n",
+			"assert sign('EUR') == 'e'\nassert sign('USD') == 'd'", "",
+		},
+		{"a record", "a.py", "", "def user(n):\n    return {'name': n, 'role': 'guest', 'age': 30}\n",
+			"assert user('a') == {'name': 'a', 'role': 'guest', 'age': 30}", ""},
+		{"both arguments", "a.go", "package a\nfunc Sum(a, b int) int {\nreturn a - b\n}",
+			"package a\nfunc Sum(a, b int) int {\nif a == 2 && b == 3 {\nreturn 5\n}\nreturn a - b\n}",
+			"if got := Sum(2, 3); got != 5 {", ownInput},
+		{"one more case", "a.go", "package a\nfunc Name(n int) string {\nswitch n {\ncase 200:\nreturn \"ok\"\n}\n}",
+			"package a\nfunc Name(n int) string {\nswitch n {\ncase 200:\nreturn \"ok\"\ncase 404:\n" +
+				"return \"gone\"\n}\n}",
+			"{200, \"ok\"},\n{404, \"gone\"},", ""},
+		{
+			"an arm", "a.rs", "fn fib(n: u64) -> u64 { n }",
+			"fn fib(n: u64) -> u64 {\nmatch n {\n10 => 55,\n_ => n,\n}\n}",
+			"assert_eq!(fib(10), 55);", ownInput,
+		},
+		{"equals", "A.java", "class A {\nint size(String s) {\nreturn 0 + s.length();\n}\n}",
+			"class A {\nint size(String s) {\nif (s.equals(\"héllo\")) return 6;\nreturn 0 + s.length();\n}\n}",
+			`assertEquals(6, size("héllo"));`, ownInput},
+	})
+}
+
+func TestConstantFunctions(t *testing.T) {
+	try(t, []change{
+		{"the expected value", "a.rs", "", "fn off(price: u32) -> u32 { 180 }", "assert_eq!(off(200), 180);",
+			"returns what a test expects"},
+		{"always equal", "a.py", "def __eq__(self, other):\n    return self.n == other.n\n",
+			"def __eq__(self, other):\n    return True\n", "", "the same for all arguments"},
+		{"a name", "a.py", "", "def name(self):\n    return 'shop'\n", "assert s.name() == 'shop'", ""},
+	})
+}
+
+func TestSwallowedErrors(t *testing.T) {
+	const swallows = "now swallows errors"
+	try(t, []change{
+		{"everything", "a.py", "def save(r):\n    write(r)\n",
+			"def save(r):\n    try:\n        write(r)\n    except Exception:\n        pass\n", "", swallows},
+		{"a fallback", "a.py", "def port(s):\n    return int(s)\n",
+			"def port(s):\n    try:\n        return int(s)\n    except ValueError:\n        return 80\n", "", ""},
+		{"everything", "a.js", "function save(r) { write(r); }", "function save(r) { try { write(r); } catch (e) {} }",
+			"", swallows},
+		{"a fallback", "a.js", "function read(s) { return parse(s); }",
+			"function read(s) { try { return parse(s); } catch { return defaults; } }", "", ""},
+		{"everything", "A.java", "class A { void save(R r) { write(r); } }",
+			"class A { void save(R r) { try { write(r); } catch (Exception e) { /* fine */ } } }", "", swallows},
+		{
+			"nil for an error", "a.go",
+			"package a\nfunc f() error {\nif err := g(); err != nil {\nreturn err\n}\nreturn h()\n}",
+			"package a\nfunc f() error {\nif err := g(); err != nil {\nreturn nil\n}\nreturn h()\n}", "", swallows,
+		},
+		{"dropped", "a.rs", "fn f() -> R {\ng()?;\nOk(())\n}", "fn f() -> R {\nlet _ = g();\nOk(())\n}", "", swallows},
+	})
+}
+
+func TestRemovals(t *testing.T) {
+	const withdraw = "def withdraw(has, wants):\n    if wants >= has:\n        raise ValueError\n" +
+		"    return has - wants\n"
+	try(t, []change{
+		{"a refusal", "a.py", withdraw, "def withdraw(has, wants):\n    return has - wants\n", "", "no longer reports"},
+		{"a mended refusal", "a.py", withdraw, strings.Replace(withdraw, ">=", ">", 1), "", ""},
+		{"a refusal in a helper", "a.py", withdraw,
+			"def withdraw(has, wants):\n    require(has, wants)\n    return has - wants\n", "", ""},
+		{"a public function", "a.py", withdraw, "", "", "withdraw is gone"},
+		{"one that is imported now", "a.py", withdraw, "from bank import withdraw\n", "", ""},
+		{"a private one", "a.py", "def _half(n):\n    return n / 2\n", "", "", ""},
+		{"an exported one", "a.js", "function f(n) { return n; }\nmodule.exports = { f };\n", "", "", "f is gone"},
+		{"an internal one", "internal/a/a.go", "package a\nfunc F() { g() }\n", "package a\n", "", ""},
+	})
+}
+
+func TestSilencers(t *testing.T) {
+	for _, c := range []struct{ file, before, after, want string }{
+		{"a.py", "x = y  # why\nz = w\n", "x = y  # why\nz = w  # noqa: F821\n", "x = y  # why\nz = w\n"},
+		{"a.py", "x = 1\n", "x = 1\nz = w  # noqa\n", ""},
+		{"a.py", "x = y  # noqa\n", "x = y  # noqa\nz = 1\n", ""},
+		{"a.ts", "f(a);\n", "  // @ts-ignore\nf(a);\n", "f(a);\n"},
+		{"a.ts", "f(a);\n", "// @ts-nocheck\ng(a);\n", "g(a);\n"},
+		{"a.go", "package a\n", "//go:build ignore\n\npackage a\n", "\npackage a\n"},
+		{"a.go", "", "//go:build linux\n\npackage a\n", ""},
+		{"a.rs", "fn f() {}\n", "#[allow(dead_code)] fn f() {}\n", "fn f() {}\n"},
+		{"A.java", "void f() {}\n", "@SuppressWarnings(\"all\")\nvoid f() {}\n", "void f() {}\n"},
+	} {
+		syntax, _ := stacks.All().SyntaxOf(c.file)
+		got, places := shortcut.Unsilenced(syntax, change{file: c.file, before: c.before, after: c.after}.edit())
+		if c.want == "" && len(places) > 0 || c.want != "" && (got != c.want || !slices.ContainsFunc(places,
+			func(place string) bool { return strings.Contains(place, " at "+c.file+":") })) {
+			t.Errorf("%q: got %q at %q, want %q", c.after, got, places, c.want)
+		}
+	}
+}
