@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"temper/internal/opened"
-	"temper/internal/proc"
 	"temper/internal/stack/report"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -103,12 +100,12 @@ func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
 	if len(t.checks) == 0 {
 		return checkRun{left: t.tree}, nil
 	}
-	failure, err := j.checkout(ctx, t)
+	failures, err := j.checkout(ctx, t)
 	if err != nil {
 		return checkRun{}, err
 	}
 	if t.fresh {
-		return j.executeAll(ctx, t, failure)
+		return j.executeAll(ctx, t, failures)
 	}
 	conditions := fmt.Appendf(nil, "%s %q %q %s", t.tree, t.checks, t.only, j.Site.Conditions(t.checks))
 	digest := fmt.Sprintf("%x", sha256.Sum256(conditions))
@@ -117,11 +114,11 @@ func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
 		return checkRun{}, fmt.Errorf("look for an earlier pass: %w", err)
 	}
 	earlier := checkRun{tree: t.tree, left: t.tree, cached: true}
-	if failure == nil && known != nil && json.Unmarshal(known, &earlier) == nil {
+	if len(failures) == 0 && known != nil && json.Unmarshal(known, &earlier) == nil {
 		j.announce(t.where, earlier.Runs, " earlier")
 		return earlier, nil
 	}
-	run, err := j.executeAll(ctx, t, failure)
+	run, err := j.executeAll(ctx, t, failures)
 	isExcused := func(r execution) bool { return r.Excused }
 	if err != nil || !run.passed() || run.left != t.tree || slices.ContainsFunc(run.Runs, isExcused) {
 		return run, err
@@ -149,8 +146,8 @@ func (j *Judge) withBuilds(checks, wanted []string) (needed []string) {
 	return needed
 }
 
-// executeAll runs the checks on the tree that is checked out, unless its set-up failed.
-func (j *Judge) executeAll(ctx context.Context, t trial, failure *workspace.SetupFailure) (checkRun, error) {
+// executeAll runs the checks on the tree that is checked out, but for those whose set-up failed.
+func (j *Judge) executeAll(ctx context.Context, t trial, failures []*workspace.SetupFailure) (checkRun, error) {
 	run := checkRun{tree: t.tree, left: t.tree}
 	var observed []string
 	if t.observe || t.where != "" && t.only == nil {
@@ -159,7 +156,7 @@ func (j *Judge) executeAll(ctx context.Context, t trial, failure *workspace.Setu
 		})
 	}
 	for i, check := range t.checks {
-		r := execution{Command: check}
+		r, failure := execution{Command: check}, j.failureFor(check, failures)
 		mustOnlyLook, before := t.isBase && !j.isTests(check), run.left
 		// To save time, the search for rewritten files runs while the check's reports are read.
 		var looking errgroup.Group
@@ -201,85 +198,28 @@ func (j *Judge) executeAll(ctx context.Context, t trial, failure *workspace.Setu
 }
 
 // checkout readies the site for a trial. A set-up that fails is a result, and no error.
-func (j *Judge) checkout(ctx context.Context, t trial) (*workspace.SetupFailure, error) {
+func (j *Judge) checkout(ctx context.Context, t trial) ([]*workspace.SetupFailure, error) {
 	var projects []string
 	for _, command := range t.checks {
 		projects = task.Union(projects, []string{j.projectOf(command)})
 	}
-	err := j.Site.Checkout(ctx, t.tree, t.checks, projects)
-	if failure, ok := errors.AsType[*workspace.SetupFailure](err); ok {
-		return failure, nil
+	return j.Site.Checkout(ctx, t.tree, t.checks, projects)
+}
+
+// failureFor returns the set-up that keeps a check from starting, if one does. A named check may need any.
+func (j *Judge) failureFor(command string, failures []*workspace.SetupFailure) *workspace.SetupFailure {
+	_, detected := j.Spec.Detected[command]
+	for _, failure := range failures {
+		if !detected || task.Holds(failure.Dir, j.projectOf(command)) {
+			return failure
+		}
 	}
-	return nil, err
+	return nil
 }
 
 // projectOf returns the folder of the project that a check is for.
 func (j *Judge) projectOf(command string) string {
 	return cmp.Or(j.Spec.Detected[command].Dir, j.projects[command], j.Origin.Dir)
-}
-
-// execute runs a check, calls exited, and reads what the check reported.
-func (j *Judge) execute(ctx context.Context, t trial, r *execution, exited func()) error {
-	reports, err := os.MkdirTemp(j.Site.Temp(), "reports-")
-	if err != nil {
-		return fmt.Errorf("make a folder for test reports: %w", err)
-	}
-	formats := j.stacks().Formats()
-	check, err := formats.Instrument(report.Check{
-		Script: j.Site.Localise(r.Command), Env: j.Site.Env, Dir: reports, Only: j.forRunners(t),
-	})
-	if err != nil {
-		return err
-	}
-	output := formats.NewReader(j.Site.Root(), j.Mask)
-	findings := newFindingList(j.Site.Root())
-	limited, cancel := context.WithTimeoutCause(ctx, min(cmp.Or(t.timeout, j.Spec.Timeout), j.Spec.Timeout),
-		os.ErrDeadlineExceeded)
-	defer cancel()
-	started := time.Now()
-	r.Exit, err = j.Site.Exec(limited, proc.Command{
-		Argv: proc.Script(check.Script), Dir: j.Site.Dir(), Env: check.Added.List(),
-		Stdout: io.MultiWriter(output, findings),
-	})
-	r.Duration = time.Since(started)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		r.Exit, r.Trouble = timedOut, "was stopped after "+task.Span(j.Spec.Timeout)
-	} else if err != nil {
-		return err
-	}
-	exited()
-	output.End()
-	findings.Flush()
-	r.Findings = findings.found
-	if err := output.Collect(reports); err != nil && r.Exit == 0 {
-		r.Exit, r.Trouble = 1, "left a report that cannot be read"
-	}
-	if len(output.Runners) == 0 {
-		if err := j.collectJUnit(ctx, output, reports); err != nil {
-			return err
-		}
-	}
-	r.Report, r.Excerpt = output.Report, output.Excerpt(task.MaxFindings)
-	// Some of the tests cannot reach a threshold of coverage, so only their report counts.
-	if t.only != nil &&
-		r.Trouble == "" && r.Report.Ran() > 0 && r.Report.Count(report.Failed)+len(r.Report.Broken()) == 0 {
-		r.Exit = 0
-	}
-	return nil
-}
-
-// collectJUnit reads the reports that are newer than the folder. It takes the time from the folder because the file
-// system's clock may lag behind Temper's.
-func (j *Judge) collectJUnit(ctx context.Context, output *report.Reader, folder string) error {
-	made, err := os.Stat(folder)
-	if err != nil {
-		return nil // The check has emptied its temporary folder.
-	}
-	files, err := j.Site.Produced(ctx, ".xml", made.ModTime())
-	if err != nil {
-		return fmt.Errorf("look for JUnit reports: %w", err)
-	}
-	return output.CollectJUnit(files)
 }
 
 func (j *Judge) announce(where string, runs []execution, when string) {

@@ -70,8 +70,10 @@ func (p *Project) judgeCheckout(ctx context.Context, kind string, config Config,
 // Temp returns a folder that is emptied at each Checkout.
 func (s *JudgeCheckout) Temp() string { return s.temp }
 
-// Checkout gets ready to run the checks of some projects on a tree. A *SetupFailure is the tree's fault.
-func (s *JudgeCheckout) Checkout(ctx context.Context, tree string, checks, projects []string) error {
+// Checkout gets ready to run the checks of some projects on a tree. The failures are the tree's fault.
+func (s *JudgeCheckout) Checkout(
+	ctx context.Context, tree string, checks, projects []string,
+) ([]*SetupFailure, error) {
 	kept := setup.ReadRecord(s.dir).Kept()
 	var commit string
 	group, preparing := errgroup.WithContext(ctx)
@@ -86,29 +88,28 @@ func (s *JudgeCheckout) Checkout(ctx context.Context, tree string, checks, proje
 		})
 	})
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range namesIn(s.temp) {
 		if err := sandbox.RemoveAll(filepath.Join(s.temp, name)); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if err := s.gitDir.install(s.files, commit); err != nil {
-		return err
+		return nil, err
 	}
 	defer s.watch.begin(s.files)
 	failures, err := s.setUp(ctx, tree)
-	if err != nil || len(failures) == 0 {
-		return err
+	if tree != string(s.Origin.Base) {
+		return failures, err
 	}
-	failure := *failures[0]
-	if tree == string(s.Origin.Base) {
-		if s.isNeeded(&failure) {
+	for _, failure := range failures {
+		if s.baseFailure == nil && s.isNeeded(failure) {
 			s.baseFailure = failure.Problem()
 		}
 		failure.Output = strings.TrimSpace(failure.Output) + "\nTry: " + failure.Try
 	}
-	return &failure
+	return failures, err
 }
 
 // BaseFailure returns the error for a set-up that has failed on the base, and that the task cannot do without.

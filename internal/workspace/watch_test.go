@@ -73,7 +73,8 @@ func TestAWatchedFolderMissesNothing(t *testing.T) {
 		if whole, err := worktree.files.scan(ctx); err != nil || whole != string(work) {
 			t.Fatalf("after %q, the snapshot lacks something (%v)", deeds[n%len(deeds)], err)
 		}
-		must(site.Checkout(ctx, string(work), nil, nil))
+		_, err = site.Checkout(ctx, string(work), nil, nil)
+		must(err)
 		if n%4 == 3 && sh(site.Root(), contents) != sh(worktree.Root(), contents) {
 			t.Fatalf("by deed %d, the judge's folder differs from the tree", n)
 		}
