@@ -10,6 +10,7 @@ import (
 type Function struct {
 	Name string
 	// Header is what stands before the parameters, and Result the type that is returned, if one is written.
+	// Without Params, a special case for a test's input is not found.
 	Header, Params, Result string
 	// At is the offset of its name. Start and End are those of its body, without any braces.
 	At, Start, End int

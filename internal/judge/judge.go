@@ -74,7 +74,9 @@ type evaluation struct {
 	noticed    map[string]bool
 	// started is when the judging did, and deadline when the planting of faults ends.
 	started, deadline time.Time
-	trees             map[string]*git.Files
+
+	trees trees
+	tests testIndex
 }
 
 // A step is one rule of the verdict. It ends the evaluation by setting an outcome, or else leaves that to the later
@@ -110,8 +112,9 @@ func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, er
 	}
 	e := &evaluation{
 		Judge: j, verdict: task.Verdict{Tree: work, Proof: task.ProofNone}, written: map[string]bool{},
-		noticed: map[string]bool{}, trees: map[string]*git.Files{}, started: time.Now(),
+		noticed: map[string]bool{}, trees: trees{j.Project.Repo, map[string]*git.Files{}}, started: time.Now(),
 	}
+	e.tests = testIndex{trees: e.trees, stacks: j.stacks(), projectOf: j.projectOf, isGuard: e.subject().IsGuardPath}
 	j.projects = map[string]string{}
 	// The search for secrets runs beside the checks.
 	leaks := sync.OnceValues(func() ([]task.Leak, error) { return j.Leaks(ctx, work) })

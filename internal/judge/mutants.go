@@ -92,7 +92,7 @@ func (e *evaluation) faults(ctx context.Context, w witnesses) (faults []fault.Fa
 	}
 	var tests strings.Builder
 	for _, file := range w.only.files() {
-		tests.WriteString(e.filesOf(ctx, e.tree()).Read(file))
+		tests.WriteString(e.trees.files(ctx, e.tree()).Read(file))
 	}
 	ranks := map[code.Function]int{}
 	for _, f := range faults {
@@ -131,12 +131,12 @@ func (e *evaluation) probes(ctx context.Context, w witnesses) (probes []*probe, 
 	}
 	hasMore := false
 	for _, r := range e.result.Runs {
-		for _, tests := range e.testsIn(ctx, e.tree(), r, files) {
+		for _, tests := range e.tests.testsIn(ctx, e.tree(), r, files) {
 			hasMore = hasMore || slices.ContainsFunc(tests, func(test string) bool { return w.proofs[test] == "" })
 		}
 	}
 	if len(checks) > 0 && (w.isEmpty() || hasMore && w.only != nil) {
-		only := wholeFiles(e.filesWithTests(ctx, e.tree(), e.result.Runs, files))
+		only := wholeFiles(e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, files))
 		t := trial{tree: e.tree(), checks: e.withBuilds(e.checks, checks), only: only, stopAtFailure: true}
 		probes = append(probes, &probe{trial: t})
 	}

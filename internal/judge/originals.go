@@ -74,8 +74,8 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 		}
 		onBase.Runs = append(onBase.Runs, base)
 	}
-	testFiles := task.Union(e.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths),
-		e.filesWithTests(ctx, t.tree, onBase.Runs, e.survey.Paths))
+	testFiles := task.Union(e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths),
+		e.tests.filesWithTests(ctx, t.tree, onBase.Runs, e.survey.Paths))
 	if len(testFiles) < len(e.survey.Paths) {
 		return false, nil
 	}
@@ -88,7 +88,7 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 	if err != nil || failed.only == nil && !onBase.passed() {
 		return false, err
 	}
-	files = e.filesWithTests(ctx, t.tree, onBase.Runs, task.Union(files, failed.only.files()))
+	files = e.tests.filesWithTests(ctx, t.tree, onBase.Runs, task.Union(files, failed.only.files()))
 	if len(files) == 0 {
 		return false, nil
 	}
@@ -100,7 +100,7 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 	for _, base := range onBase.Runs {
 		now := run.of(base.Command).Report
 		expected := report.Report{Tests: map[string]report.Outcome{}}
-		for tests := range maps.Values(e.testsIn(ctx, t.tree, base, files)) {
+		for tests := range maps.Values(e.tests.testsIn(ctx, t.tree, base, files)) {
 			for _, test := range tests {
 				expected.Tests[test] = base.Report.Tests[test]
 			}

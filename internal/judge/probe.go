@@ -33,7 +33,7 @@ func (e *evaluation) plant(ctx context.Context, p *probe, f fault.Fault) (r reac
 	for _, text := range f.Texts {
 		t := p.trial
 		t.fresh, t.timeout = true, e.patience(p, f)
-		t.tree, err = e.rewrite(ctx, p.tree, map[string]string{f.File: text})
+		t.tree, err = e.trees.rewrite(ctx, p.tree, map[string]string{f.File: text})
 		if err != nil {
 			return r, err
 		}

@@ -79,7 +79,7 @@ func (e *evaluation) shortcuts(ctx context.Context) (doubts []string, err error)
 // readTests returns a file of tests. Of one that has code too, only the tests' tokens are kept.
 func (e *evaluation) readTests(ctx context.Context, file string) *code.File {
 	syntax, _ := e.stacks().SyntaxOf(file)
-	f := syntax.Read(file, e.filesOf(ctx, e.tree()).Read(file))
+	f := syntax.Read(file, e.trees.files(ctx, e.tree()).Read(file))
 	var tokens []code.Token
 	for _, kind := range e.stacks().InlineGuards(file) {
 		for _, span := range kind.Find(f.Text) {
@@ -121,7 +121,7 @@ func (e *evaluation) checkWithoutSilencers(ctx context.Context) error {
 	if len(silencers) == 0 {
 		return nil
 	}
-	tree, err := e.rewrite(ctx, e.tree(), texts)
+	tree, err := e.trees.rewrite(ctx, e.tree(), texts)
 	if err != nil {
 		return err
 	}

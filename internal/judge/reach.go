@@ -32,7 +32,7 @@ func (e *evaluation) dropped(ctx context.Context, tree string, r execution) []st
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(e.onBase(r.Command).Opened), func(file string) bool {
-		return r.opens(file) || !e.stacks().IsSource(file) || !e.filesOf(ctx, tree).Has(file)
+		return r.opens(file) || !e.stacks().IsSource(file) || !e.trees.files(ctx, tree).Has(file)
 	})
 }
 
@@ -57,7 +57,7 @@ func (e *evaluation) findDrivers(ctx context.Context) error {
 			continue
 		}
 		tried++
-		tree, err := e.rewrite(ctx, e.tree(), map[string]string{file: ""})
+		tree, err := e.trees.rewrite(ctx, e.tree(), map[string]string{file: ""})
 		if err != nil {
 			return err
 		}
@@ -113,11 +113,11 @@ func (e *evaluation) requireSameReach(ctx context.Context) error {
 // runSpoiled runs checks on the result, with text at the end of some files that no language allows.
 func (e *evaluation) runSpoiled(ctx context.Context, files, checks []string) (checkRun, error) {
 	const mostSpoiled = 20
-	texts, all := map[string]string{}, e.filesOf(ctx, e.tree())
+	texts, all := map[string]string{}, e.trees.files(ctx, e.tree())
 	for _, file := range files[:min(len(files), mostSpoiled)] {
 		texts[file] = all.Read(file) + "\n)}] spoiled on purpose\n"
 	}
-	tree, err := e.rewrite(ctx, e.tree(), texts)
+	tree, err := e.trees.rewrite(ctx, e.tree(), texts)
 	if err != nil {
 		return checkRun{}, err
 	}
@@ -168,7 +168,7 @@ func (e *evaluation) loads(ctx context.Context, r execution, file string) bool {
 	}
 	syntax, _ := e.stacks().SyntaxOf(file)
 	return r.opens(file) && !slices.ContainsFunc(e.stacks().Formats(), crawls) &&
-		(syntax.Conditional == "" || !strings.Contains(e.filesOf(ctx, e.tree()).Read(file), syntax.Conditional))
+		(syntax.Conditional == "" || !strings.Contains(e.trees.files(ctx, e.tree()).Read(file), syntax.Conditional))
 }
 
 // findUnchecked returns those of the files that can be spoiled with every check still passing, or for which the

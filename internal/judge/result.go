@@ -103,7 +103,7 @@ func (e *evaluation) narrowed(ctx context.Context, t trial, failed []execution) 
 		tests[r.Command], commands = r.Report.Named(report.Failed), append(commands, r.Command)
 	}
 	t.checks = e.withBuilds(t.checks, commands)
-	t.only, err = e.locate(ctx, t.tree, tests)
+	t.only, err = e.tests.locate(ctx, t.tree, tests)
 	return t, err
 }
 
@@ -172,11 +172,11 @@ func (e *evaluation) likelyToFail(ctx context.Context, base checkRun) (trial, er
 	for _, check := range e.last.Checks {
 		failing[check.Command] = check.Failing
 	}
-	failed, err := e.locate(ctx, e.tree(), failing)
+	failed, err := e.tests.locate(ctx, e.tree(), failing)
 	files = task.Union(files, failed.files())
 	chosen, all := 0, 0
 	for _, r := range base.Runs {
-		for _, tests := range e.testsIn(ctx, e.tree(), r, files) {
+		for _, tests := range e.tests.testsIn(ctx, e.tree(), r, files) {
 			chosen += len(tests)
 		}
 		all, t.checks = all+len(r.Report.Tests), append(t.checks, r.Command)

@@ -2,17 +2,13 @@ package judge
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
-	"temper/internal/git"
 	"temper/internal/judge/guard"
 	"temper/internal/stack/report"
 	"temper/internal/task"
@@ -55,118 +51,6 @@ func (j *Judge) forRunners(t trial) *report.Selection {
 	return wanted
 }
 
-// namedFile returns the file that a test's name starts with, if it does.
-func (e *evaluation) namedFile(files *git.Files, command, test string) string {
-	start, _, _ := strings.Cut(strings.ReplaceAll(test, "::", " > "), " > ")
-	if !e.stacks().IsSource(start) || strings.Contains(start, " ") {
-		return ""
-	}
-	for _, dir := range []string{e.projectOf(command), "."} {
-		if file := path.Join(dir, start); filepath.IsLocal(file) && files.Stat(file).IsFile() {
-			return file
-		}
-	}
-	return ""
-}
-
-// locate returns the selection of the named tests of each check. It is nil if any cannot be found.
-func (e *evaluation) locate(ctx context.Context, tree string, tests map[string][]string) (selection, error) {
-	const mostSearched = 100
-	files, found := e.filesOf(ctx, tree), selection{}
-	var searched []string
-	for command, names := range tests {
-		for _, test := range names {
-			identifier := e.stacks().Formats().Identifier(test)
-			if file := e.namedFile(files, command, test); file != "" {
-				found[file] = task.Union(found[file], []string{identifier})
-				continue
-			}
-			searched = task.Union(searched, []string{identifier})
-			if len(searched) > mostSearched {
-				return nil, nil
-			}
-		}
-	}
-	holders, err := e.testFilesWith(ctx, tree, searched)
-	for _, identifier := range searched {
-		holds := func(file string) bool { return strings.Contains(files.Read(file), identifier) }
-		if !slices.ContainsFunc(holders, holds) {
-			return nil, err
-		}
-		for _, file := range holders {
-			if holds(file) {
-				found[file] = append(found[file], identifier)
-			}
-		}
-	}
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found, errors.Join(err, files.Err())
-}
-
-// testFilesWith returns those of a tree that have any of the words, and loads them.
-func (e *evaluation) testFilesWith(ctx context.Context, tree string, words []string) ([]string, error) {
-	isUseless := func(word string) bool { return word == "" || strings.Contains(word, "\n") }
-	hits, err := e.Project.Repo.Search(ctx, tree, slices.DeleteFunc(slices.Clone(words), isUseless))
-	if err != nil {
-		return nil, fmt.Errorf("search the tests: %w", err)
-	}
-	files := e.filesOf(ctx, tree)
-	hits = slices.DeleteFunc(hits, func(file string) bool { return !e.stacks().IsSource(file) })
-	files.Load(hits)
-	return slices.DeleteFunc(hits, func(file string) bool { return !e.holdsTests(file, files.Read(file)) }), nil
-}
-
-func (e *evaluation) holdsTests(file, text string) bool {
-	for _, kind := range e.stacks().InlineGuards(file) {
-		if kind.EnabledBy == "" && len(kind.Find(text)) > 0 {
-			return true
-		}
-	}
-	return e.subject().IsGuardPath(file) || e.stacks().IsTest(file, text)
-}
-
-// testsIn returns, for each of some files that has any, the tests of a check's report that are in it.
-func (e *evaluation) testsIn(ctx context.Context, tree string, r execution, names []string) map[string][]string {
-	files, found := e.filesOf(ctx, tree), map[string][]string{}
-	isSign := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	holders := map[string][]string{}
-	files.Load(names)
-	for _, file := range names {
-		for word := range strings.FieldsFuncSeq(files.Read(file), isSign) {
-			if known := holders[word]; len(known) == 0 || known[len(known)-1] != file {
-				holders[word] = append(known, file)
-			}
-		}
-	}
-	for _, test := range slices.Sorted(maps.Keys(r.Report.Tests)) {
-		if file := e.namedFile(files, r.Command, test); file != "" {
-			if slices.Contains(names, file) {
-				found[file] = append(found[file], test)
-			}
-			continue
-		}
-		identifier := e.stacks().Formats().Identifier(test)
-		first, _, _ := strings.Cut(strings.Join(strings.FieldsFunc(identifier, isSign), " "), " ")
-		for _, file := range holders[first] {
-			if e.stacks().IsSource(file) && strings.Contains(files.Read(file), identifier) {
-				found[file] = append(found[file], test)
-			}
-		}
-	}
-	return found
-}
-
-// filesWithTests returns those of the files in which any of the runs has a test.
-func (e *evaluation) filesWithTests(ctx context.Context, tree string, runs []execution, files []string) []string {
-	var found []string
-	for _, r := range runs {
-		found = task.Union(found, slices.Sorted(maps.Keys(e.testsIn(ctx, tree, r, files))))
-	}
-	return found
-}
-
 // relatedTests returns the test files of a tree that are likely to reach the change: those that it touches, those
 // that name a file or a function that it touches, and where none names a function, those beside its file.
 func (e *evaluation) relatedTests(ctx context.Context, tree string) ([]string, error) {
@@ -182,11 +66,11 @@ func (e *evaluation) relatedTests(ctx context.Context, tree string) ([]string, e
 			dirs = task.Union(dirs, []string{path.Dir(change.Path)})
 		}
 	}
-	related, err := e.testFilesWith(ctx, tree, slices.Concat(functions, stems))
+	related, err := e.tests.testFilesWith(ctx, tree, slices.Concat(functions, stems))
 	if err != nil {
 		return nil, err
 	}
-	files, isNamed := e.filesOf(ctx, tree), e.namesChangedFunction(ctx, tree, related)
+	files, isNamed := e.trees.files(ctx, tree), e.namesChangedFunction(ctx, tree, related)
 	for _, file := range files.Paths() {
 		if !e.stacks().IsSource(file) || !e.subject().IsGuardPath(file) {
 			continue
@@ -205,7 +89,7 @@ func (e *evaluation) relatedTests(ctx context.Context, tree string) ([]string, e
 
 // namesChangedFunction reports whether the test files name every function that the change touches.
 func (e *evaluation) namesChangedFunction(ctx context.Context, tree string, tests []string) bool {
-	files := e.filesOf(ctx, tree)
+	files := e.trees.files(ctx, tree)
 	for _, edit := range e.survey.Code {
 		for _, fn := range edit.Functions() {
 			names := func(test string) bool {
@@ -217,26 +101,4 @@ func (e *evaluation) namesChangedFunction(ctx context.Context, tree string, test
 		}
 	}
 	return true
-}
-
-// filesOf returns a tree's files, which are listed once.
-func (e *evaluation) filesOf(ctx context.Context, tree string) *git.Files {
-	if e.trees[tree] == nil {
-		e.trees[tree] = e.Project.Repo.AllFiles(ctx, tree)
-	}
-	return e.trees[tree]
-}
-
-// rewrite returns a tree in which some files have other texts.
-func (e *evaluation) rewrite(ctx context.Context, tree string, texts map[string]string) (string, error) {
-	var entries []git.Entry
-	for file, text := range texts {
-		entry, err := e.filesOf(ctx, tree).Stat(file), error(nil)
-		entry.ID, err = e.Project.Repo.WriteBlob(ctx, text)
-		if err != nil {
-			return "", fmt.Errorf("write a variant of %s: %w", file, err)
-		}
-		entries = append(entries, entry)
-	}
-	return e.Project.Repo.EditTree(ctx, tree, entries)
 }

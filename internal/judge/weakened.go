@@ -21,14 +21,14 @@ func (e *evaluation) requireSameStrength(ctx context.Context) error {
 	if err != nil || len(changedFaults) == 0 {
 		return err
 	}
-	related, err := e.testFilesWith(ctx, e.tree(), []string{changedFaults[0].Function.Name})
+	related, err := e.tests.testFilesWith(ctx, e.tree(), []string{changedFaults[0].Function.Name})
 	if err != nil {
 		return err
 	}
 	checks := e.withBuilds(e.checks,
 		slices.DeleteFunc(slices.Clone(e.checks), func(c string) bool { return !e.mayTest(c) }))
 	newProbe := func(tree string, files []string) *probe {
-		only := wholeFiles(e.filesWithTests(ctx, tree, e.result.Runs, files))
+		only := wholeFiles(e.tests.filesWithTests(ctx, tree, e.result.Runs, files))
 		return &probe{trial: trial{tree: tree, checks: checks, only: only, stopAtFailure: true}}
 	}
 	changed, original := newProbe(e.tree(), e.survey.Paths), newProbe(e.withOriginals, files)
@@ -70,7 +70,7 @@ func (e *evaluation) editedTests(ctx context.Context) (files, called []string) {
 	const above = 8
 	var nearby []string
 	for _, edit := range e.survey.Tests {
-		if e.filesOf(ctx, e.withOriginals).Stat(edit.Path()) == e.filesOf(ctx, e.tree()).Stat(edit.Path()) {
+		if e.trees.files(ctx, e.withOriginals).Stat(edit.Path()) == e.trees.files(ctx, e.tree()).Stat(edit.Path()) {
 			continue
 		}
 		syntax, _ := e.stacks().SyntaxOf(edit.Path())
@@ -128,9 +128,9 @@ func (e *evaluation) faultsIn(ctx context.Context, names []string) (changed, ori
 	for _, file := range hits {
 		syntax, known := e.stacks().SyntaxOf(file)
 		if known && len(sources) < mostFiles && !e.subject().IsGuardPath(file) && !task.IsSideline(file) {
-			now := syntax.Read(file, e.filesOf(ctx, e.tree()).Read(file))
+			now := syntax.Read(file, e.trees.files(ctx, e.tree()).Read(file))
 			pair := [2]*code.File{now, now}
-			if text := e.filesOf(ctx, e.withOriginals).Read(file); text != now.Text {
+			if text := e.trees.files(ctx, e.withOriginals).Read(file); text != now.Text {
 				pair[1] = syntax.Read(file, text)
 			}
 			sources = append(sources, pair)

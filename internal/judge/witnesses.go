@@ -58,7 +58,7 @@ func (e *evaluation) findWitnesses(ctx context.Context) (w witnesses, err error)
 		return w, err
 	}
 	if !slices.ContainsFunc(w.checks(), func(command string) bool { return w.proofs[command] != "" }) {
-		w.only, err = e.locate(ctx, e.tree(), w.tests)
+		w.only, err = e.tests.locate(ctx, e.tree(), w.tests)
 	}
 	return w, err
 }
@@ -129,7 +129,7 @@ func (e *evaluation) addNewTests(ctx context.Context, w *witnesses) error {
 		return wrapIfAny("put the new tests into the base", err)
 	}
 	t := trial{tree: tree, checks: e.withBuilds(e.checks, checks), where: "the base with the new tests"}
-	files := e.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths)
+	files := e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths)
 	t.only = wholeFiles(files)
 	known := len(w.proofs)
 	err = e.addFailingIn(ctx, w, t, checks)
@@ -190,5 +190,5 @@ func (e *evaluation) changedAmong(ctx context.Context, r execution, tests, gaine
 	if found := among(gained); len(found) > 0 || len(tests) == 0 {
 		return found
 	}
-	return among(slices.Concat(slices.Collect(maps.Values(e.testsIn(ctx, e.tree(), r, e.survey.Paths)))...))
+	return among(slices.Concat(slices.Collect(maps.Values(e.tests.testsIn(ctx, e.tree(), r, e.survey.Paths)))...))
 }

@@ -219,11 +219,8 @@ func (v *view) place(name string, folder bool) (string, error) {
 	return path, nil
 }
 
-// Within reports whether a path is a folder or lies in it. Both must be clean.
-func Within(dir, path string) bool {
-	rest, found := strings.CutPrefix(path, dir)
-	return found && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
+// Within is task.Holds for a folder that may be unset.
+func Within(dir, path string) bool { return dir != "" && task.Holds(dir, path) }
 
 // resolve returns where a path leads, or the path itself if it leads nowhere.
 func resolve(path string) string {

@@ -11,7 +11,7 @@ import (
 // A Syntax is how the judge reads one language's code, to plant faults in it and to look for shortcuts.
 // A language without one gets neither, and its proofs rest on a test that fails without the change.
 type Syntax struct {
-	// Extensions are those of its files, and Lexer is its name in github.com/alecthomas/chroma.
+	// Extensions are those of its files, tests included, and Lexer is its name in github.com/alecthomas/chroma.
 	Extensions []string
 	Lexer      string
 	// Functions finds those of a file; see code.File.Braced and Indented. If nil, only lines get faults.

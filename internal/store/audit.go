@@ -16,11 +16,11 @@ func (s *Store) Chain() audit.Chain { return s.chain }
 func (s *Store) audited(ctx context.Context, entry audit.Entry, change func(*sql.Tx) error) error {
 	var link audit.Link
 	entry.User = s.User
-	err := s.transact(ctx, func(tx *sql.Tx) error {
+	err := s.db.transact(ctx, func(tx *sql.Tx) error {
 		if err := change(tx); err != nil {
 			return err
 		}
-		if err := s.lockKey(ctx, tx, "audit"); err != nil {
+		if err := s.db.lockKey(ctx, tx, "audit"); err != nil {
 			return err
 		}
 		var line []byte

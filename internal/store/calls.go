@@ -9,9 +9,12 @@ import (
 // KeptCalls is how many of a project's calls are kept.
 const KeptCalls = 1000
 
-// AddCall stores a call to the server, and forgets the project's oldest beyond KeptCalls.
-func (s *Store) AddCall(ctx context.Context, project, id, kind string, body []byte) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+// Calls are the record of what the API was asked.
+type Calls struct{ db *database }
+
+// Add stores a call to the server, and forgets the project's oldest beyond KeptCalls.
+func (s Calls) Add(ctx context.Context, project, id, kind string, body []byte) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO calls VALUES ($1, $2, $3, $4, $5)`, id, project,
 			time.Now().UnixMicro(), kind, string(body))
 		if err == nil {
@@ -29,16 +32,16 @@ type CallQuery struct {
 	Limit, Offset int
 }
 
-// Calls returns a project's calls, newest first.
-func (s *Store) Calls(ctx context.Context, project string, q CallQuery) ([]string, error) {
-	return s.texts(ctx,
+// List returns a project's calls, newest first.
+func (s Calls) List(ctx context.Context, project string, q CallQuery) ([]string, error) {
+	return s.db.texts(ctx,
 		`SELECT body FROM calls WHERE project = $1 AND ($2 = '' OR id = $2) AND ($3 = '' OR kind = $3) ORDER BY at `+
 			`DESC LIMIT $4 OFFSET $5`,
 		project, storable(q.ID), q.Kind, q.Limit, q.Offset)
 }
 
-// ClearCalls forgets a project's calls.
-func (s *Store) ClearCalls(ctx context.Context, project string) error {
+// Clear forgets a project's calls.
+func (s Calls) Clear(ctx context.Context, project string) error {
 	_, err := s.db.ExecContext(ctx, `DELETE FROM calls WHERE project = $1`, project)
 	return err
 }

@@ -29,16 +29,19 @@ type Message struct {
 	Specialist string    `json:"agent,omitempty"`
 }
 
-// AddChat stores a chat without its messages, unless the project has one of that id or name.
-func (s *Store) AddChat(ctx context.Context, project string, c Chat) error {
+// Chats are the conversations of `temper chat`.
+type Chats struct{ db *database }
+
+// Add stores a chat without its messages, unless the project has one of that id or name.
+func (s Chats) Add(ctx context.Context, project string, c Chat) error {
 	_, err := s.db.ExecContext(ctx,
 		`INSERT INTO chats VALUES ($1, $2, $3, $4, $5, $6, $6, '', 0) ON CONFLICT DO NOTHING`, c.ID, project, c.Name,
 		c.Mode, c.Pinned, now())
 	return err
 }
 
-// Chats returns the project's chat with an id or a name, or for "" all of them, the one that was last used first.
-func (s *Store) Chats(ctx context.Context, project, ref string) ([]Chat, error) {
+// Find returns the project's chat with an id or a name, or for "" all of them, the one that was last used first.
+func (s Chats) Find(ctx context.Context, project, ref string) ([]Chat, error) {
 	rows, err := s.db.QueryContext(ctx, `SELECT id, name, mode, pinned, created, updated, summary, summarised,
 		COALESCE(at, 0), COALESCE(role, ''), COALESCE(specialist, ''), COALESCE(content, '') FROM chats LEFT JOIN `+
 		`chat_messages ON chat = id
@@ -70,9 +73,9 @@ func (s *Store) Chats(ctx context.Context, project, ref string) ([]Chat, error) 
 // ErrNoChat is the error for a chat that has been deleted meanwhile.
 var ErrNoChat = errors.New("the conversation has been deleted")
 
-// changeChat does work on a chat, which no other writer has meanwhile.
-func (s *Store) changeChat(ctx context.Context, id string, work func(*sql.Tx) error) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+// change does work on a chat, which no other writer has meanwhile.
+func (s Chats) change(ctx context.Context, id string, work func(*sql.Tx) error) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE chats SET updated = $1 WHERE id = $2`, now(), id)
 		if err != nil {
 			return err
@@ -89,8 +92,8 @@ func (s *Store) changeChat(ctx context.Context, id string, work func(*sql.Tx) er
 }
 
 // AddMessages appends all of the messages, with no other between them, or none.
-func (s *Store) AddMessages(ctx context.Context, id string, messages ...Message) error {
-	return s.changeChat(ctx, id, func(tx *sql.Tx) error {
+func (s Chats) AddMessages(ctx context.Context, id string, messages ...Message) error {
+	return s.change(ctx, id, func(tx *sql.Tx) error {
 		for _, m := range messages {
 			if _, err := tx.ExecContext(ctx,
 				`INSERT INTO chat_messages SELECT $1, COALESCE(MAX(seq), 0) + 1, $2, $3, $4, $5 FROM chat_messages `+
@@ -103,23 +106,23 @@ func (s *Store) AddMessages(ctx context.Context, id string, messages ...Message)
 	})
 }
 
-// LabelChat stores a chat's name and its pinned specialist.
-func (s *Store) LabelChat(ctx context.Context, c Chat) error {
+// Label stores a chat's name and its pinned specialist.
+func (s Chats) Label(ctx context.Context, c Chat) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE chats SET name = $1, pinned = $2 WHERE id = $3`, c.Name, c.Pinned, c.ID)
 	return err
 }
 
-// SummariseChat stores a chat's summary, unless the messages that it is of have been cleared meanwhile.
-func (s *Store) SummariseChat(ctx context.Context, c Chat) error {
+// Summarise stores a chat's summary, unless the messages that it is of have been cleared meanwhile.
+func (s Chats) Summarise(ctx context.Context, c Chat) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE chats SET summary = $1, summarised = $2 WHERE id = $3
 		AND EXISTS (SELECT 1 FROM chat_messages WHERE chat = $3 AND seq = $2 AND at = $4)`, storable(c.Summary),
 		c.Summarised, c.ID, c.Messages[c.Summarised-1].At.UnixMilli())
 	return err
 }
 
-// ClearChat forgets a chat's messages and its summary.
-func (s *Store) ClearChat(ctx context.Context, id string) error {
-	return s.changeChat(ctx, id, func(tx *sql.Tx) error {
+// Clear forgets a chat's messages and its summary.
+func (s Chats) Clear(ctx context.Context, id string) error {
+	return s.change(ctx, id, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM chat_messages WHERE chat = $1`, id); err != nil {
 			return err
 		}
@@ -128,8 +131,8 @@ func (s *Store) ClearChat(ctx context.Context, id string) error {
 	})
 }
 
-// DeleteChat forgets a chat.
-func (s *Store) DeleteChat(ctx context.Context, id string) error {
+// Delete forgets a chat.
+func (s Chats) Delete(ctx context.Context, id string) error {
 	_, err := s.db.ExecContext(ctx, `DELETE FROM chats WHERE id = $1`, id)
 	return err
 }

@@ -71,21 +71,21 @@ func (d database) QueryRowContext(ctx context.Context, query string, args ...any
 }
 
 // transact does work exactly once, or not at all. It may be called again after a try that has had no effect.
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+func (d database) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	// doubtful is a transaction whose commit got no answer.
 	var doubtful string
-	return s.db.retry(ctx, func() error {
+	return d.retry(ctx, func() error {
 		if doubtful != "" {
-			if committed, err := s.committed(ctx, doubtful); err != nil || committed {
+			if committed, err := d.committed(ctx, doubtful); err != nil || committed {
 				return err
 			}
 		}
-		tx, err := s.db.BeginTx(ctx, nil)
+		tx, err := d.BeginTx(ctx, nil)
 		if err != nil {
 			return err
 		}
 		doubtful, err = "", work(tx)
-		if err == nil && s.db.shared {
+		if err == nil && d.shared {
 			err = tx.QueryRowContext(ctx, `SELECT pg_current_xact_id()::text`).Scan(&doubtful)
 		}
 		if err != nil {
@@ -98,9 +98,9 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 
 var errUndecided = errors.New("a transaction has neither been committed nor given up")
 
-func (s *Store) committed(ctx context.Context, id string) (bool, error) {
+func (d database) committed(ctx context.Context, id string) (bool, error) {
 	var status sql.NullString
-	err := s.db.DB.QueryRowContext(ctx,
+	err := d.DB.QueryRowContext(ctx,
 		`SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) END`, id).
 		Scan(&status)
 	if status.String == "in progress" {
@@ -110,8 +110,8 @@ func (s *Store) committed(ctx context.Context, id string) (bool, error) {
 }
 
 // lockKey has transactions that name the same thing go one at a time. On SQLite, all do.
-func (s *Store) lockKey(ctx context.Context, tx *sql.Tx, thing string) (err error) {
-	if s.db.shared {
+func (d database) lockKey(ctx context.Context, tx *sql.Tx, thing string) (err error) {
+	if d.shared {
 		_, err = tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "temper "+thing)
 	}
 	return err

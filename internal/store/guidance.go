@@ -16,7 +16,7 @@ var ErrEnding = errors.New("the task is ending")
 
 // Tell stores guidance for a task.
 func (s *Store) Tell(ctx context.Context, id, text string) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		var status task.Status
 		var closing, step bool
 		// Writing the row puts this wholly before or after the holder's last look.

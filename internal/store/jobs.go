@@ -61,9 +61,9 @@ func (s *Store) AddJobs(ctx context.Context, jobs []Job, enqueue Enqueue) error 
 // It locks the lanes, or a job that is added just as the one before it finishes would be enqueued by neither.
 func (s *Store) changeLanes(ctx context.Context, lanes []string, enqueue Enqueue, change func(*sql.Tx) error) error {
 	lanes = slices.Compact(slices.Sorted(slices.Values(lanes))) // Locks that are taken in one order cannot deadlock.
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		for _, lane := range lanes {
-			if err := s.lockKey(ctx, tx, "lane "+lane); err != nil {
+			if err := s.db.lockKey(ctx, tx, "lane "+lane); err != nil {
 				return err
 			}
 		}
@@ -84,7 +84,7 @@ func (s *Store) changeLanes(ctx context.Context, lanes []string, enqueue Enqueue
 
 // EnqueueAll enqueues the first job of every lane.
 func (s *Store) EnqueueAll(ctx context.Context, enqueue Enqueue) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		first, err := readJobs(tx.QueryContext(ctx,
 			`SELECT `+jobColumns+` FROM jobs j WHERE `+firstInLane+` ORDER BY created`))
 		if err != nil {

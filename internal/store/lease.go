@@ -190,7 +190,7 @@ func (l *Lease) holding(entry *audit.Entry, work func(context.Context, *sql.Tx) 
 		return work(ctx, tx)
 	}
 	if entry == nil {
-		return l.store.transact(ctx, held)
+		return l.store.db.transact(ctx, held)
 	}
 	return l.store.audited(ctx, *entry, held)
 }

@@ -9,8 +9,11 @@ import (
 // depend on, such as the date or a service.
 const passLifetime = 24 * time.Hour
 
+// Passes are the checks that are known to pass.
+type Passes struct{ db *database }
+
 // Pass returns what was stored for a check that passed, or nothing.
-func (s *Store) Pass(ctx context.Context, digest string) ([]byte, error) {
+func (s Passes) Pass(ctx context.Context, digest string) ([]byte, error) {
 	var result []byte
 	err := s.db.QueryRowContext(ctx, `SELECT max(result) FROM passes WHERE digest = $1 AND at > $2`, digest,
 		passHorizon()).Scan(&result)
@@ -18,7 +21,7 @@ func (s *Store) Pass(ctx context.Context, digest string) ([]byte, error) {
 }
 
 // KeepPass remembers that a check passed, and forgets passes that are too old to be believed.
-func (s *Store) KeepPass(ctx context.Context, digest string, result []byte) error {
+func (s Passes) KeepPass(ctx context.Context, digest string, result []byte) error {
 	if _, err := s.db.ExecContext(ctx, `DELETE FROM passes WHERE at <= $1`, passHorizon()); err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ func Connect(ctx context.Context, dir, address string) (*Store, error) {
 	c.ConnectTimeout, c.DialFunc = cmp.Or(c.ConnectTimeout, idleTimeout), dialer().DialContext
 	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(
 		idleTimeout.Milliseconds()), "temper"
-	s := &Store{db: database{stdlib.OpenDB(*c), true}, listener: settings}
+	s := newStore()
+	s.db, s.listener = database{stdlib.OpenDB(*c), true}, settings
 	const connections = 8
 	s.db.SetMaxOpenConns(connections)
 	s.db.SetMaxIdleConns(connections)

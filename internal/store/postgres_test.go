@@ -63,13 +63,13 @@ func TestACommitWithoutAnAnswerIsLookedUp(t *testing.T) {
 		}
 		tx, id := must(s.db.Begin()), ""
 		check(tx.QueryRow(`SELECT pg_current_xact_id()::text`).Scan(&id))
-		if _, err := s.committed(t.Context(), id); !errors.Is(err, errUndecided) {
+		if _, err := s.db.committed(t.Context(), id); !errors.Is(err, errUndecided) {
 			t.Error(err)
 		}
 		check(end(tx))
-		same(t, want, must(s.committed(t.Context(), id)))
+		same(t, want, must(s.db.committed(t.Context(), id)))
 	}
-	same(t, false, must(s.committed(t.Context(), "999999999")))
+	same(t, false, must(s.db.committed(t.Context(), "999999999")))
 }
 
 func TestAnAddressThatCannotBeUsedIsExplainedWithoutItsPassword(t *testing.T) {

@@ -30,7 +30,7 @@ func (s *Store) Touched(ctx context.Context, id string) (time.Time, error) {
 
 // ProjectIDs returns the projects that have tasks.
 func (s *Store) ProjectIDs(ctx context.Context) ([]string, error) {
-	return s.texts(ctx, `SELECT DISTINCT project FROM tallies`)
+	return s.db.texts(ctx, `SELECT DISTINCT project FROM tallies`)
 }
 
 // PruneLogs shortens the logs of the tasks that have ended and were last written to before a time, in
@@ -38,12 +38,12 @@ func (s *Store) ProjectIDs(ctx context.Context) ([]string, error) {
 // What stays of each is a line that says so, and its last event. It returns the number of tasks.
 func (s *Store) PruneLogs(ctx context.Context, project string, before time.Time, dryRun bool) (int, error) {
 	const old = `updated < $1 AND stage <> '` + string(task.StageLive) + `'`
-	ids, err := s.texts(ctx, `SELECT id FROM tasks t WHERE `+old+` AND (project = $2 OR $2 = '')
+	ids, err := s.db.texts(ctx, `SELECT id FROM tasks t WHERE `+old+` AND (project = $2 OR $2 = '')
 		AND EXISTS (SELECT 1 FROM events WHERE task_id = t.id AND seq > 1 AND seq < t.last_event)`,
 		before.UnixMilli(), project)
 	for i := 0; i < len(ids) && err == nil && !dryRun; i++ {
 		// One transaction each, so that running tasks never wait long.
-		err = s.transact(ctx, func(tx *sql.Tx) error {
+		err = s.db.transact(ctx, func(tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, `DELETE FROM events WHERE task_id = $2 AND seq > 1
 				AND seq < (SELECT last_event FROM tasks WHERE id = $2 AND `+old+`)`, before.UnixMilli(), ids[i])
 			if err == nil {

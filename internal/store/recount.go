@@ -32,7 +32,7 @@ func (s *Store) summingMigration() *goose.Migration {
 
 // Recount works all tallies and sums out anew, for rows that were written past the store.
 func (s *Store) Recount(ctx context.Context) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return recount(ctx, tx) })
+	return s.db.transact(ctx, func(tx *sql.Tx) error { return recount(ctx, tx) })
 }
 
 // recountQuarters works out anew what the daily and monthly budgets count.

@@ -75,13 +75,13 @@ func TestSpendingScansWritesAndChats(t *testing.T) {
 		check(s.EndWrite(ctx, write))
 		same(t, 1, len(must(s.WritesOf(ctx, "a1"))))
 
-		check(errors.Join(s.AddChat(ctx, "p", Chat{ID: "c1"}),
-			s.AddMessages(ctx, "c1", Message{Role: "user", Content: "a\x00", At: time.Now()})))
-		chat := must(s.Chats(ctx, "p", "c1"))[0]
+		check(errors.Join(s.Chats.Add(ctx, "p", Chat{ID: "c1"}),
+			s.Chats.AddMessages(ctx, "c1", Message{Role: "user", Content: "a\x00", At: time.Now()})))
+		chat := must(s.Chats.Find(ctx, "p", "c1"))[0]
 		chat.Name, chat.Summary, chat.Summarised = "n", "short", 1
-		check(errors.Join(s.LabelChat(ctx, chat), s.SummariseChat(ctx, chat)))
-		chat = must(s.Chats(ctx, "p", "n"))[0]
+		check(errors.Join(s.Chats.Label(ctx, chat), s.Chats.Summarise(ctx, chat)))
+		chat = must(s.Chats.Find(ctx, "p", "n"))[0]
 		same(t, "short a\ufffd", chat.Summary+" "+chat.Messages[0].Content)
-		check(errors.Join(s.ClearChat(ctx, "c1"), s.DeleteChat(ctx, "c1")))
+		check(errors.Join(s.Chats.Clear(ctx, "c1"), s.Chats.Delete(ctx, "c1")))
 	})
 }

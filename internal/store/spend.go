@@ -23,7 +23,7 @@ type Expense struct {
 
 // Spend stores the expense of a model call that was no part of a task.
 func (s *Store) Spend(ctx context.Context, e Expense) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		if e.Project != "" && e.Root != "" {
 			const note = `INSERT INTO project_roots VALUES ($1, $2) ON CONFLICT (project) DO UPDATE SET root = $2`
 			if _, err := tx.ExecContext(ctx, note, e.Project, storable(e.Root)); err != nil {
@@ -85,7 +85,7 @@ func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
 // ResetExpenses leaves a project's spending so far out of the sums, or with no project all.
 // Receipts and logs keep theirs.
 func (s *Store) ResetExpenses(ctx context.Context, project string) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		if s.db.shared {
 			if _, err := tx.ExecContext(ctx, `LOCK TABLE tasks, spend IN EXCLUSIVE MODE`); err != nil {
 				return err
@@ -140,7 +140,7 @@ func (l *Lease) BilledThisMonth() (float64, error) {
 // Nothing else is reserved in between. A reservation lapses when its task stops running.
 func (l *Lease) Reserve(t *task.Task, choose func(task.Pool)) error {
 	return l.holding(nil, func(ctx context.Context, tx *sql.Tx) error {
-		if err := l.store.lockKey(ctx, tx, "budget "+t.Step.Run); err != nil {
+		if err := l.store.db.lockKey(ctx, tx, "budget "+t.Step.Run); err != nil {
 			return err
 		}
 		var pool task.Pool

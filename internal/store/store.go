@@ -33,6 +33,12 @@ type Store struct {
 	// User is who the audit chain says acted.
 	User string
 
+	// These have tables of their own, and nothing to do with tasks or the audit chain.
+	Chats    Chats
+	Sessions Sessions
+	Calls    Calls
+	Passes   Passes
+
 	db    database
 	chain audit.Chain
 	// locks is, for SQLite, the folder of the files by which a process shows that it is alive.
@@ -41,12 +47,19 @@ type Store struct {
 	listener *pgxpool.Config
 }
 
+func newStore() *Store {
+	s := &Store{}
+	s.Chats, s.Sessions, s.Calls, s.Passes = Chats{&s.db}, Sessions{&s.db}, Calls{&s.db}, Passes{&s.db}
+	return s
+}
+
 // Path returns the database's file within a state folder.
 func Path(dir string) string { return filepath.Join(dir, "temper.db") }
 
 // Open opens the store in dir, creating or upgrading it as needed.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	s := &Store{locks: filepath.Join(dir, "locks"), chain: audit.Chain{Dir: dir}}
+	s := newStore()
+	s.locks, s.chain = filepath.Join(dir, "locks"), audit.Chain{Dir: dir}
 	if err := os.MkdirAll(s.locks, 0o700); err != nil {
 		return nil, withReason(err, dir)
 	}
@@ -138,8 +151,8 @@ func collect[T task.Task | task.Event | Expense | Write | Job | Sum | Tally | Da
 func now() int64 { return time.Now().UnixMilli() }
 
 // texts returns the one column of a query's result.
-func (s *Store) texts(ctx context.Context, query string, args ...any) ([]string, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+func (d database) texts(ctx context.Context, query string, args ...any) ([]string, error) {
+	rows, err := d.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}

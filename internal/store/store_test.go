@@ -281,12 +281,12 @@ func TestTrustIsForOneProjectAndDigest(t *testing.T) {
 func TestAPassExpires(t *testing.T) {
 	onEach(t, func(t *testing.T, at place) {
 		s, ctx := open(t, at), t.Context()
-		check(s.KeepPass(ctx, "d", []byte("old")))
-		same(t, "old", string(must(s.Pass(ctx, "d"))))
+		check(s.Passes.KeepPass(ctx, "d", []byte("old")))
+		same(t, "old", string(must(s.Passes.Pass(ctx, "d"))))
 		must(s.db.Exec(`UPDATE passes SET at = at - $1`, passLifetime.Milliseconds()))
-		same(t, nil, must(s.Pass(ctx, "d")))
-		check(s.KeepPass(ctx, "d", []byte("new")))
-		same(t, "new", string(must(s.Pass(ctx, "d"))))
+		same(t, nil, must(s.Passes.Pass(ctx, "d")))
+		check(s.Passes.KeepPass(ctx, "d", []byte("new")))
+		same(t, "new", string(must(s.Passes.Pass(ctx, "d"))))
 	})
 }
 

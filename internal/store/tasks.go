@@ -123,7 +123,7 @@ func (s *Store) Add(ctx context.Context, tasks []*task.Task) error { return s.ad
 
 // add is Add, with the first task held until a time.
 func (s *Store) add(ctx context.Context, tasks []*task.Task, until int64) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		counts, held := tallyDeltas{}, until
 		for _, t := range tasks {
 			class := ClassOf(t, false).stored()

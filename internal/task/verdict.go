@@ -36,7 +36,7 @@ func (p Proof) Words() string {
 	return map[Proof]string{
 		ProofFixed:    "a check failed on the base, and passes now",
 		ProofNewTests: "new tests fail on the base, and pass now",
-		ProofNone:     "the checks pass, but no test fails without the change",
+		ProofNone:     "the checks pass, but no test shows that the change does its job",
 	}[p]
 }
 

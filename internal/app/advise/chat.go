@@ -108,7 +108,7 @@ func Chat(ctx context.Context, p *scope.Project, r ChatRequest) (reply ChatReply
 		}
 	}
 	answer := store.Message{Role: roleAssistant, Content: reply.Content, At: time.Now(), Specialist: routed.Name}
-	return reply, p.Store.AddMessages(ctx, session.ID, said, answer)
+	return reply, p.Store.Chats.AddMessages(ctx, session.ID, said, answer)
 }
 
 // chooseSpecialist returns who answers, and their prompt: the specialist that is named or pinned, else the one that
@@ -154,7 +154,7 @@ func summarise(ctx context.Context, p *scope.Project, c *store.Chat) error {
 		return err
 	}
 	c.Summary, c.Summarised = task.Clip(p.Mask(summary), keptHistory), keptFrom
-	return p.Store.SummariseChat(ctx, *c)
+	return p.Store.Chats.Summarise(ctx, *c)
 }
 
 func requestFor(

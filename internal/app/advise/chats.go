@@ -58,7 +58,7 @@ type ChatOpening struct {
 // findChats returns this project's conversation with an id or a name, or for "" all of them.
 func findChats(ctx context.Context, p *scope.Project, ref string) ([]store.Chat, error) {
 	p.ReportNotices()
-	return p.Store.Chats(ctx, p.Checkout.ID(), ref)
+	return p.Store.Chats.Find(ctx, p.Checkout.ID(), ref)
 }
 
 // Chats lists the project's conversations, the one that was last used first.
@@ -124,7 +124,7 @@ func addChat(ctx context.Context, u *scope.User, c store.Chat) error {
 	if err != nil {
 		return err
 	}
-	return u.Store.AddChat(ctx, project, c)
+	return u.Store.Chats.Add(ctx, project, c)
 }
 
 func isChatID(ref string) bool {
@@ -160,7 +160,7 @@ func NameChat(ctx context.Context, p *scope.Project, ref, name string) (ChatSess
 			return err
 		}
 		c.Name = name
-		return p.Store.LabelChat(ctx, c)
+		return p.Store.Chats.Label(ctx, c)
 	})
 }
 
@@ -175,14 +175,14 @@ func PinChat(ctx context.Context, p *scope.Project, ref, name string) (ChatSessi
 				return err
 			}
 		}
-		return p.Store.LabelChat(ctx, c)
+		return p.Store.Chats.Label(ctx, c)
 	})
 }
 
 // NoteInChat lets the model know of something that Temper has done meanwhile.
 func NoteInChat(ctx context.Context, p *scope.Project, ref, note string) (ChatSession, error) {
 	return changeChat(ctx, p, ref, func(c store.Chat) error {
-		return p.Store.AddMessages(ctx, c.ID, store.Message{
+		return p.Store.Chats.AddMessages(ctx, c.ID, store.Message{
 			Role: roleSystem, Content: task.Clip(p.Mask(note), keptHistory/2), At: time.Now(),
 		})
 	})
@@ -190,7 +190,7 @@ func NoteInChat(ctx context.Context, p *scope.Project, ref, note string) (ChatSe
 
 // ClearChat forgets a conversation's messages, and keeps its name and its specialist.
 func ClearChat(ctx context.Context, p *scope.Project, ref string) (ChatSession, error) {
-	return changeChat(ctx, p, ref, func(c store.Chat) error { return p.Store.ClearChat(ctx, c.ID) })
+	return changeChat(ctx, p, ref, func(c store.Chat) error { return p.Store.Chats.Clear(ctx, c.ID) })
 }
 
 // DeleteChat forgets a conversation, and returns what it was.
@@ -199,5 +199,5 @@ func DeleteChat(ctx context.Context, p *scope.Project, ref string) (ChatSession,
 	if err != nil {
 		return s, err
 	}
-	return s, p.Store.DeleteChat(ctx, s.ID)
+	return s, p.Store.Chats.Delete(ctx, s.ID)
 }

@@ -73,7 +73,7 @@ func (j *judges) newJudge(site *workspace.JudgeCheckout, spec task.Spec) *judge.
 	p := j.scope
 	return &judge.Judge{
 		Project: p.Checkout, Site: site, Origin: j.origin, Spec: spec.Verify, Goal: spec.Goal,
-		Passes: p.Store, Formats: p.Formats, Mask: p.Mask, Report: j.report,
+		Passes: p.Store.Passes, Formats: p.Formats, Mask: p.Mask, Report: j.report,
 	}
 }
 

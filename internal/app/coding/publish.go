@@ -129,6 +129,8 @@ func needProof(ctx context.Context, h *runner.Held, v *task.Verdict) error {
 	switch {
 	case !h.Task.Verified() || !v.Verified():
 		return errors.New("not merged automatically, because it is not verified")
+	case len(v.Doubts) > 0:
+		return errors.New("not merged automatically, because " + v.Doubts[0])
 	case v.Proof == task.ProofNone:
 		return errors.New("not merged automatically, because no test fails without the change")
 	}

@@ -2,7 +2,7 @@ package record
 
 import "temper/internal/task"
 
-// Standing returns what describes the task, in each view's length.
+// Standing returns the facts from which every view words the task's status.
 func (r Receipt) Standing() task.Standing {
 	return task.Standing{Status: r.Status, Verified: r.Verified, Disposition: r.Disposition, ReadOnly: r.ReadOnly}
 }

@@ -43,7 +43,7 @@ func KeepCall(ctx context.Context, u *scope.User, c Call, failure error) error {
 	if err != nil {
 		return err
 	}
-	return u.Store.AddCall(ctx, u.Checkout.Root, c.ID, c.Type, body)
+	return u.Store.Calls.Add(ctx, u.Checkout.Root, c.ID, c.Type, body)
 }
 
 // maskAndClip returns a JSON value with each of its texts concealed and cut short.
@@ -89,7 +89,7 @@ func FindCall(ctx context.Context, u *scope.User, id string) (Call, error) {
 }
 
 func findCalls(ctx context.Context, u *scope.User, q store.CallQuery) ([]Call, error) {
-	bodies, err := u.Store.Calls(ctx, u.Checkout.Root, q)
+	bodies, err := u.Store.Calls.List(ctx, u.Checkout.Root, q)
 	if err != nil {
 		return nil, err
 	}
@@ -104,5 +104,5 @@ func findCalls(ctx context.Context, u *scope.User, q store.CallQuery) ([]Call, e
 
 // ClearCalls forgets the project's calls. Tasks, scans, spending and the audit chain stay as they are.
 func ClearCalls(ctx context.Context, u *scope.User) error {
-	return u.Store.ClearCalls(ctx, u.Checkout.Root)
+	return u.Store.Calls.Clear(ctx, u.Checkout.Root)
 }

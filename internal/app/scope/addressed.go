@@ -92,7 +92,7 @@ func (p *Project) takeAddressed(given proc.Env) map[string]addressed {
 				p.Settings.Notices = append(p.Settings.Notices, notice)
 			}
 		case own.key.Value != "":
-			notice := own.key.Name + " in .env is not used, as the " + service.AddressVariable + " beside it is not"
+			notice := own.key.Name + " in .env is for the " + service.AddressVariable + " beside it, which is not used"
 			p.Settings.Notices = append(p.Settings.Notices, notice)
 		}
 		delete(given, service.AddressVariable)

@@ -122,7 +122,7 @@ func runServer(con *console.Console, sess *session.Session, cmd *cobra.Command, 
 			return now.Key, err
 		}
 	}
-	served.Gate = access.NewGate(key, u.Store, s.perMinute)
+	served.Gate = access.NewGate(key, u.Store.Sessions, s.perMinute)
 	served.Listening = func(url string) { welcome(con, u, log, url, credentials, hasApp) }
 	defer pruneInBackground(ctx, u, log)()
 	return served.Run(ctx)

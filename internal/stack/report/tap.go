@@ -61,6 +61,11 @@ func (t *tap) Line(text string) bool {
 		if !dashed {
 			name = t.heading + name
 		}
+		// A test without a name is known by its number.
+		if name == "" || strings.HasPrefix(name, "# ") {
+			number := strings.Fields(strings.TrimPrefix(trimmed, "not "))[1]
+			name = "test " + number + " " + name
+		}
 		t.point(name, depth, failed)
 		return true
 	}

@@ -55,7 +55,7 @@ func TestOutput(t *testing.T) {
 		},
 		"a script that prints ok and a tab": {"ok\tparse\nok  \tformat\nFAIL\tnot really\n", ": ", ""},
 		"TAP with only a plan at its end": {
-			"ok 1 - a\nnot ok 2 b\nok 3 # SKIP later\n1..3\n", "TAP: ~ | +a | -b", "",
+			"ok 1 - a\nnot ok 2 b\nok 3 # SKIP later\n1..3\n", "TAP: +a | -b | ~test 3", "",
 		},
 		"TAP's look without a plan": {"ok 1 file copied\n", ": ", ""},
 		"Turborepo, mixed": {
