@@ -45,6 +45,61 @@ func TestStepsOfCI(t *testing.T) {
 			},
 			want: "go test ./...", skipped: "make lint: " + whyPublishes,
 		},
+		"a build that publishes by a program that is not known": {
+			files: trees.Files{
+				"package.json": scripts(`"build": "tsc && node scripts/upload.js", "build:a": "run-s a deploy:a", ` +
+					`"a": "tsc", "deploy:a": "./a", "build:b": "podman push b", "build:c": "dotnet build -c Release"`),
+				workflowFile: job(
+					"run: npm run build", "run: npm run build:a", "run: npm run build:b", "run: npm run build:c"),
+			},
+			want: "npm run build:c; npm test",
+			skipped: "npm run build: " + whyPublishes + "; npm run build:a: " + whyPublishes +
+				"; npm run build:b: " + whyPublishes,
+		},
+		"a deployment of a version": {
+			files: trees.Files{
+				"package.json": scripts(`"build": "tsc --version && tsc && helm upgrade app chart --version 2"`),
+				workflowFile:   job("run: npm run build"),
+			},
+			want: "npm test", skipped: "npm run build: " + whyPublishes,
+		},
+		"a script that sources one which publishes": {
+			files: trees.Files{
+				"go.mod": "", "lint.sh": "go vet ./...\n. ./after.sh\n", "after.sh": "git push", "env.sh": "export A=1",
+				"vet.sh": ". ./env.sh\ngo vet ./...\n", workflowFile: job("run: ./lint.sh", "run: ./vet.sh"),
+			},
+			want: "go test ./...; ./vet.sh", skipped: "./lint.sh: " + whyPublishes,
+		},
+		"Gradle and Maven with a task that publishes": {
+			files: trees.Files{"pom.xml": "", workflowFile: job(
+				"run: gradle build bintrayUpload", "run: mvn verify docker:push")},
+			want:    "mvn -B test",
+			skipped: "gradle build bintrayUpload: " + whyPublishes + "; mvn verify docker:push: " + whyPublishes,
+		},
+		"Deno's tasks": {
+			files: trees.Files{
+				"deno.jsonc": `{"tasks": {"test": "deno test", "types": "deno check a.ts", // And more.` + "\n" +
+					`"check": {"command": "deno lint", "dependencies": ["out"]}, "out": "deno publish"}}`,
+				workflowFile: job("run: deno task types", "run: deno task check"),
+			},
+			want: "deno task test; deno task types", skipped: "deno task check: " + whyPublishes,
+		},
+		"Composer's scripts": {
+			files: trees.Files{
+				"phpunit.xml": "", "composer.json": `{"scripts": {"stan": "phpstan", "cs": ["phpcs", "@out"], ` +
+					`"out": "git push"}}`,
+				workflowFile: job("run: composer run stan", "{name: Lint, run: composer cs}"),
+			},
+			want: "phpunit; composer run stan", skipped: "composer cs: " + whyPublishes,
+		},
+		"Poe's tasks, from the folder above": {
+			files: trees.Files{
+				"app/tests/test_a.py": "", "app/pyproject.toml": "", "pyproject.toml": "[tool.poe.tasks]\n" +
+					"'ci:a' = 'mypy ${PWD}'\nall = ['ci:a', {ref = 'out'}]\nout = {shell = 'twine upload'}\n",
+				workflowFile: job("run: cd app && uv run poe ci:a && poe all"),
+			},
+			want: "cd app && python -m pytest; cd app && poe ci:a", skipped: "cd app && poe all: " + whyPublishes,
+		},
 		"a target that lints and tests": {
 			files: trees.Files{
 				"go.mod": "", "justfile": "ci: lint\n    go test ./...\nlint:\n    go vet ./...\n",

@@ -85,7 +85,7 @@ func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
 		calls:   [][2]string{{dir, strings.Join(words, " ")}},
 		start:   strings.Join(append([]string{call.Program}, call.Operands()[:min(1, len(call.Operands()))]...), " "),
 	}
-	if call.Is("* --version") {
+	if m.purpose != stack.Publishes && words[len(words)-1] == "--version" {
 		m.purpose = stack.SetsUp
 		return m
 	}
@@ -100,6 +100,9 @@ func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
 		m.lints = m.purpose == stack.Lints
 		if m.purpose == 0 {
 			m.purpose, m.unknown = stack.Unknown, true
+			if namesPublishing(call) {
+				m.purpose = stack.Publishes
+			}
 		}
 		return m
 	}
@@ -116,6 +119,8 @@ func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
 		m.text += script.Text + "\n"
 	}
 	switch named := purposeByName(recipe.Name); {
+	case m.unknown && namesPublishing(call):
+		m.purpose = stack.Publishes
 	case named == stack.Publishes, named == stack.Builds && m.purpose == stack.Lints && !m.unknown:
 		m.purpose = named
 	case recipe.Name == "":
@@ -127,7 +132,22 @@ func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
 	return m
 }
 
-// shellRecipe follows a call of a shell, or of a shell script in the tree.
+// namesPublishing reports whether a call's words speak of publishing, as in "node scripts/upload.js". It is for calls
+// that are not understood, which the name of a script or a step would otherwise pass as a build or a linter.
+func namesPublishing(call stack.Call) bool {
+	previous := ""
+	for _, word := range append([]string{call.Program}, call.Args...) {
+		// "--release" and "-c Release" choose an optimised build.
+		isProfile := word == "--release" || strings.EqualFold(word, "release") && strings.HasPrefix(previous, "-")
+		if !isProfile && purposeByName(word) == stack.Publishes {
+			return true
+		}
+		previous = word
+	}
+	return false
+}
+
+// shellRecipe follows a call of a shell, or of a shell script in the tree, also one that is sourced.
 func shellRecipe(call stack.Call, spelled string) (stack.Recipe, bool) {
 	operands := call.Operands()
 	if stack.MatchAny(call.Program, "sh", "bash") && len(operands) > 0 {
@@ -135,6 +155,11 @@ func shellRecipe(call stack.Call, spelled string) (stack.Recipe, bool) {
 			return stack.Recipe{Scripts: []stack.Script{{Dir: call.Dir, Text: operands[len(operands)-1]}}}, true
 		}
 		spelled = "./" + operands[0]
+	}
+	if stack.MatchAny(call.Program, "source", ".") && len(operands) > 0 {
+		// Most such files only set variables, so their names say nothing.
+		text := call.Files.Read(call.Path(operands[0]))
+		return stack.Recipe{Scripts: []stack.Script{{Dir: call.Dir, Text: text}}}, text != ""
 	}
 	if !strings.Contains(spelled, "/") || stack.MatchAny(call.Program, "mvnw", "gradlew") {
 		return stack.Recipe{}, false
@@ -153,7 +178,8 @@ func commonPurpose(call stack.Call) stack.Purpose {
 		"helm upgrade", "helm push", "terraform apply", "tofu apply", "kubectl", "aws", "gcloud", "gsutil", "az", "gh",
 		"glab", "ssh", "scp", "rsync", "vercel", "netlify", "wrangler", "flyctl", "firebase", "heroku", "*release*",
 		"*deploy*", "codecov", "coveralls", "goveralls", "* publish", "* deploy", "* upload", "curl -X", "curl -[dFT]",
-		"curl --data*", "curl --upload-file", "curl -XP*"):
+		"curl --data*", "curl --upload-file", "curl -XP*", "curl --request*", "curl --form*", "curl --json",
+		"wget --post-*", "wget --method*"):
 		return stack.Publishes
 	case call.Is("shellcheck", "shfmt", "yamllint", "hadolint", "actionlint", "codespell", "typos", "markdownlint*",
 		"clang-format", "terraform fmt", "tofu fmt", "helm lint"):
@@ -174,7 +200,7 @@ func purposeByName(name string) stack.Purpose {
 		return slices.ContainsFunc(words, func(word string) bool { return stack.MatchAny(word, patterns...) })
 	}
 	switch {
-	case has("publish*", "deploy*", "upload*", "release"):
+	case has("publish*", "deploy*", "upload*", "release", "push"):
 		return stack.Publishes
 	case has("fix", "write", "install*", "setup", "docker", "image*", "watch", "serve", "e", "integration", "update"):
 		return 0

@@ -12,14 +12,16 @@ import (
 func ci() stack.CI {
 	all := stack.CI{WithoutTests: map[string]string{}}
 	for _, maven := range []string{"mvn", "mvnw"} {
-		all.Publishes = append(all.Publishes, stack.Subcommands(maven, "release:*", "*:deploy", "jib:*", "sonar:*")...)
+		all.Publishes = append(all.Publishes, stack.Subcommands(maven, "release:*", "*:release", "*:deploy*",
+			"site-deploy", "*:publish*", "*:push", "*:upload*", "jib:*", "sonar:*", "coveralls:*")...)
 		all.Tests = append(all.Tests, stack.Subcommands(maven, "test", "verify", "package", "install")...)
 		all.Lints = append(all.Lints, stack.Subcommands(maven, "*:check", "*:validate")...)
 		all.Builds = append(all.Builds, stack.Subcommands(maven, "compile", "test-compile")...)
 		all.WithoutTests[maven+" verify"] = "-DskipTests"
 	}
 	for _, gradle := range []string{"gradle", "gradlew"} {
-		all.Publishes = append(all.Publishes, stack.Subcommands(gradle, "*[pP]ublish*", "jib*", "sonar*", "--scan")...)
+		all.Publishes = append(all.Publishes, stack.Subcommands(gradle, "*[pP]ublish*", "*[uU]pload*", "*[dD]eploy*",
+			"*[pP]ush*", "release", "*:release", "jreleaser*", "coveralls*", "jib*", "sonar*", "--scan")...)
 		all.Tests = append(all.Tests, stack.Subcommands(gradle, "test", "check", "build")...)
 		all.Lints = append(all.Lints, stack.Subcommands(gradle, "*Check", "checkstyle*", "detekt*", "lint*")...)
 		all.Builds = append(all.Builds, stack.Subcommands(gradle, "assemble", "classes")...)

@@ -41,6 +41,9 @@ func ci() stack.CI {
 
 // recipe returns the scripts of package.json that a package manager, or a runner for workspaces, is told to run.
 func recipe(call stack.Call) (r stack.Recipe, known bool) {
+	if call.Is("deno task") {
+		return denoRecipe(call)
+	}
 	if !call.Is("npm", "pnpm", "yarn", "bun run", "turbo", "nx", "lerna", "run-[sp]", "npm-run-all*", "nr") {
 		return r, false
 	}

@@ -1,8 +1,13 @@
 package node
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/jsonc"
 
 	"temper/internal/lazy"
 	"temper/internal/stack"
@@ -26,6 +31,31 @@ func denoCheck(p stack.Project) string {
 		return "deno test --allow-all"
 	}
 	return ""
+}
+
+// denoRecipe returns the commands of the tasks that `deno task` is told to run, and of those that they depend on.
+func denoRecipe(call stack.Call) (r stack.Recipe, known bool) {
+	settings := denoSettings(stack.Project{Files: call.Files, Dir: call.Dir})
+	tasks := gjson.GetBytes(jsonc.ToJSON([]byte(settings)), "tasks").Map()
+	wanted := call.Operands()[1:]
+	for i := 0; i < len(wanted); i++ {
+		for _, name := range slices.Sorted(maps.Keys(tasks)) {
+			if !stack.MatchAny(name, wanted[i]) {
+				continue
+			}
+			r.Name = cmp.Or(r.Name, name)
+			command := tasks[name]
+			for _, needed := range command.Get("dependencies").Array() {
+				wanted = append(wanted, needed.String())
+			}
+			if command.IsObject() {
+				command = command.Get("command")
+			}
+			r.Scripts = append(r.Scripts, stack.Script{Dir: call.Dir, Text: command.String()})
+			delete(tasks, name)
+		}
+	}
+	return r, r.Name != ""
 }
 
 var (

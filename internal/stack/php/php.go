@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"temper/internal/stack"
 	"temper/internal/stack/registry"
 	"temper/internal/stack/report"
@@ -43,7 +45,8 @@ func Stack() stack.Stack {
 				"phpstan", "psalm", "phpcs", "php-cs-fixer --dry-run", "php-cs-fixer check", "pint --test",
 				"composer validate", "parallel-lint",
 			},
-			Tests: []string{"phpunit", "simple-phpunit", "pest", "paratest", "php artisan test"},
+			Tests:  []string{"phpunit", "simple-phpunit", "pest", "paratest", "php artisan test"},
+			Recipe: recipe,
 		},
 		Reports: report.Format{Instrument: instrument, Files: []string{"PHPUnit.*"}, ReadFile: report.ReadJUnit},
 		Obstacles: stack.Obstacles{
@@ -89,6 +92,30 @@ func check(p stack.Project) string {
 	}
 	return "phpunit"
 }
+
+// recipe returns the commands of the script that Composer is told to run.
+func recipe(call stack.Call) (r stack.Recipe, known bool) {
+	if call.Program != "composer" {
+		return r, false
+	}
+	names := slices.DeleteFunc(call.Operands(), func(word string) bool { return word == "run" || word == "run-script" })
+	scripts := gjson.Get(call.Files.Read(call.Path(manifest)), "scripts").Map()
+	if len(names) == 0 || !scripts[names[0]].Exists() {
+		return r, false
+	}
+	for _, line := range scripts[names[0]].Array() {
+		// "@" starts PHP, Composer or another script.
+		text, refers := strings.CutPrefix(line.String(), "@")
+		if refers && !strings.HasPrefix(text, "composer ") && !strings.HasPrefix(text, "php ") {
+			text = "composer " + text
+		}
+		r.Scripts = append(r.Scripts, stack.Script{Dir: call.Dir, Text: text, Launch: withVendorBin})
+	}
+	r.Name = names[0]
+	return r, true
+}
+
+func withVendorBin(command string) string { return `PATH="$PWD/vendor/bin:$PATH" ` + command }
 
 func install(p stack.Project) []stack.Step {
 	if !p.Has(manifest) {

@@ -31,7 +31,7 @@ func ci() stack.CI {
 		Publishes:  []string{"twine"},
 		Launchers:  []string{"python* -m", "uvx", "uv tool run", "pipx run"},
 		Activators: []string{"uv run", "poetry run", "pdm run", "pipenv run"},
-		Recipe:     toxRecipe,
+		Recipe:     recipe,
 		Installed:  installedLinters,
 		Actions: map[string]func(map[string]string) string{
 			"astral-sh/ruff-action": ruff, "chartboost/ruff-action": ruff,
@@ -49,6 +49,13 @@ func ci() stack.CI {
 			"mypy":        hook("mypy --ignore-missing-imports --scripts-are-modules", "mypy"),
 		},
 	}
+}
+
+func recipe(call stack.Call) (stack.Recipe, bool) {
+	if call.Program == "poe" {
+		return poeRecipe(call)
+	}
+	return toxRecipe(call)
 }
 
 func linters() []string {
