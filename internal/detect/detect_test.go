@@ -46,11 +46,14 @@ func TestChecks(t *testing.T) {
 		"unittest in a folder": {
 			trees.Files{"tests/test_a.py": "import unittest"}, "python -m unittest discover -s tests",
 		},
-		"a cargo workspace":     {trees.Files{"Cargo.toml": "[workspace]\r\n"}, "cargo test --workspace"},
-		"maven's wrapper":       {trees.Files{"pom.xml": "", "mvnw": ""}, "./mvnw -B test"},
-		"gradle":                {trees.Files{"build.gradle.kts": ""}, "gradle test"},
-		"a Makefile":            {trees.Files{"Makefile": "check test: all\r\n"}, "make test"},
-		"a Makefile's variable": {trees.Files{"Makefile": "test := 1\n"}, ""},
+		"a cargo workspace": {trees.Files{"Cargo.toml": "[workspace]\r\n"}, "cargo test --workspace"},
+		"maven's wrapper": {
+			trees.Files{"pom.xml": "", "mvnw": "", ".mvn/wrapper/maven-wrapper.properties": ""}, "./mvnw -B test",
+		},
+		"a wrapper without its jar": {trees.Files{"build.gradle": "", "gradlew": ""}, "gradle test"},
+		"gradle":                    {trees.Files{"build.gradle.kts": ""}, "gradle test"},
+		"a Makefile":                {trees.Files{"Makefile": "check test: all\r\n"}, "make test"},
+		"a Makefile's variable":     {trees.Files{"Makefile": "test := 1\n"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := strings.Join(Checks(stacks.All(), folder(t, ".", test.files)).Checks, "; "); got != test.want {

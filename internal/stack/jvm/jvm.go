@@ -16,13 +16,13 @@ func Stack() stack.Stack {
 	return stack.Stack{
 		BuildTools: []stack.BuildTool{{
 			Manifests: []string{"pom.xml"},
-			Check:     wrapped("mvnw", "mvn", "-B test"),
+			Check:     wrapped("mvnw", ".mvn/wrapper/maven-wrapper.properties", "mvn", "-B test"),
 			Covers:    isModule,
 			Name:      artifactName,
 			Commands:  slices.Concat(mavenCommands("mvn"), mavenCommands("./mvnw")),
 		}, {
 			Manifests: []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"},
-			Check:     wrapped("gradlew", "gradle", "test"),
+			Check:     wrapped("gradlew", "gradle/wrapper/gradle-wrapper.jar", "gradle", "test"),
 			Covers:    isSubproject,
 			Commands: slices.Concat(
 				stack.Subcommands("gradle", gradleTasks...), stack.Subcommands("./gradlew", gradleTasks...)),
@@ -71,10 +71,11 @@ func selectClasses(check *report.Check) error {
 	return nil
 }
 
-// wrapped returns the check of a build tool that projects often carry a wrapper script for.
-func wrapped(wrapper, program, args string) func(stack.Project) string {
+// wrapped returns the check of a build tool that projects often carry a wrapper script for. The script cannot
+// start without the file that it needs, which ignore rules often keep out of a repository.
+func wrapped(wrapper, needed, program, args string) func(stack.Project) string {
 	return func(p stack.Project) string {
-		if p.Has(wrapper) {
+		if p.Has(wrapper) && p.Has(needed) {
 			return "./" + wrapper + " " + args
 		}
 		return program + " " + args
