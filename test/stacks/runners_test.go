@@ -159,6 +159,20 @@ end
 	s.tryRunner(t, "TestCalc > test_sums", swap(s.tests, "assert_equal(5, sum(2, 3))", "skip"), "is now skipped")
 }
 
+func TestTestUnit(t *testing.T) {
+	t.Parallel()
+	s := rubySample(rig.Files{
+		"Rakefile": "require 'rake/testtask'\nRake::TestTask.new\n",
+		"test/test_calc.rb": `require "test/unit"
+require "calc"
+class TestCalc < Test::Unit::TestCase
+  def test_zero = assert_equal(0, sum(0, 0))
+  def test_sums = assert_equal(5, sum(2, 3))
+end
+`}, "test/test_calc.rb")
+	s.tryRunner(t, "TestCalc > test_sums", swap(s.tests, "assert_equal(5, sum(2, 3))", "omit"), "is now skipped")
+}
+
 func TestPHPUnit(t *testing.T) {
 	t.Parallel()
 	s := sample{code: "calc.php", tests: "tests/CalcTest.php", files: rig.Files{

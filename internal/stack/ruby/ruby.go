@@ -20,7 +20,7 @@ const gemfile = "Gemfile"
 //go:embed shim.rb
 var shim []byte
 
-// Stack returns that of Ruby, with Bundler, RSpec and minitest.
+// Stack returns that of Ruby, with Bundler, RSpec, minitest and test-unit.
 func Stack() stack.Stack {
 	paths := []string{"GEM_HOME", "GEM_PATH", "RBENV_ROOT"}
 	return stack.Stack{
@@ -50,7 +50,7 @@ func Stack() stack.Stack {
 			Launchers: []string{"bundle exec"},
 		},
 		Reports: report.Format{
-			Instrument: instrument, Files: []string{"RSpec.*", "minitest.*"}, ReadFile: report.ReadJUnit,
+			Instrument: instrument, Files: []string{"RSpec.*", "minitest.*", "test-unit.*"}, ReadFile: report.ReadJUnit,
 		},
 		Obstacles: stack.Obstacles{
 			NothingToRun:   []string{"Don't know how to build task", "No Rakefile found"},

@@ -1,5 +1,5 @@
-# Loaded into every Ruby process of a check. It has RSpec and minitest write a JUnit report, whichever reporter the
-# project has chosen. It requires no gem, since that would settle the gem's version before Bundler does.
+# Loaded into every Ruby process of a check. It has RSpec, minitest and test-unit write a JUnit report, whichever
+# reporter the project has chosen. It requires no gem, since that would settle the gem's version before Bundler does.
 module TemperShim
   # The reporters that tests make for themselves, and the Rubies that they start, find the variable gone.
   #: () -> void
@@ -51,7 +51,29 @@ module TemperShim
     end
   end
 
-  hooks = { "Minitest::CompositeReporter" => ForMinitest, "RSpec::Core::Reporter" => ForRSpec }
+  module ForTestUnit
+    include TemperShim
+
+    #: () -> Test::Unit::TestResult
+    def run
+      @temper_folder ||= ENV.delete("TEMPER_RUBY_REPORTS")
+      faults = []
+      add_listener(Test::Unit::TestResult::FAULT) { |fault| faults << fault }
+      add_listener(Test::Unit::TestCase::FINISHED_OBJECT) do |test|
+        labels = faults.group_by(&:label)
+        failure = (labels["Failure"] || labels["Error"])&.first&.long_display
+        skipped = !failure && (labels.key?("Omission") || labels.key?("Pending"))
+        temper_add("test-unit", test.class, test.name.delete_suffix("(#{test.class.name})"), failure, skipped)
+        faults.clear
+      end
+      super
+    end
+  end
+
+  hooks = {
+    "Minitest::CompositeReporter" => ForMinitest, "RSpec::Core::Reporter" => ForRSpec,
+    "Test::Unit::UI::TestRunnerMediator" => ForTestUnit
+  }
   name_of = Module.instance_method(:name)
   TracePoint.trace(:end) do |point|
     hook = hooks.delete(name_of.bind(point.self).call)
