@@ -4,6 +4,16 @@
 unset VIRTUAL_ENV CONDA_PREFIX
 mkdir -p "$folder" || exit
 [ -x "$python" ] || python=
+# Poetry, PDM and Pipenv read neither PIP_CERT nor SSL_CERT_FILE. Pip's file may hold only one index's authority, so
+# it is added to what is trusted otherwise.
+if [ -n "$PIP_CERT$SSL_CERT_FILE" ]; then
+	usual=${REQUESTS_CA_BUNDLE:-${CURL_CA_BUNDLE:-$SSL_CERT_FILE}}
+	[ -n "$usual" ] || usual=$(cd "$folder" && python3 -c 'import pip._vendor.certifi as c; print(c.where())' 2>/dev/null)
+	for file in "$usual" "$PIP_CERT"; do
+		[ ! -f "$file" ] || sed -n '/-BEGIN .*CERTIFICATE-/,/-END /p' "$file"
+	done >"$folder/authorities.pem"
+	[ ! -s "$folder/authorities.pem" ] || export REQUESTS_CA_BUNDLE="$folder/authorities.pem"
+fi
 manager=$program
 if ! "$program" --version >/dev/null 2>&1; then
 	manager=$folder/manager/bin/$program
