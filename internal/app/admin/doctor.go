@@ -120,13 +120,24 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 			Try:   "temper init, or name one under [verify]",
 		}, "missing")
 	}
-	interpreters := findInterpreters(p.User, spec.Verify.Checks)
+	paths, err := p.Checkout.Files(ctx)
+	if err != nil {
+		h.add("tasks", "", err, "broken")
+		return
+	}
+	project := stack.Project{Files: git.Listed(os.DirFS(p.Checkout.Root), paths), Home: p.Checkout.Root, Env: p.Env}
 	for _, check := range spec.Verify.Checks {
+		project.Dir = cmp.Or(spec.Verify.Detected[check].Dir, ".")
+		interpreters := findInterpreters(p.Stacks, project, check)
 		switch program := lackingProgram(p.User, check, interpreters); {
 		case spec.Sandbox.Backend == task.SandboxDocker:
 			h.add("check", p.Mask(check)+", if the image has its programs", nil, "")
 		case program == "":
 			h.add("check", p.Mask(check), nil, "")
+		case spec.Workspace.Setup == nil && slices.ContainsFunc(interpreters, func(i stack.Interpreter) bool {
+			return i.Program == program
+		}):
+			h.add("check", p.Mask(check)+", once set-up has fetched "+program, nil, "")
 		case slices.ContainsFunc(interpreters, func(i stack.Interpreter) bool {
 			return slices.Contains(i.Overlay.Tools, program)
 		}):
@@ -157,15 +168,13 @@ func examineTasks(ctx context.Context, p *scope.Project, h *Health) {
 	h.add("sandbox", coding.DescribeSandbox(spec.Sandbox), unconfined, "missing")
 }
 
-// findInterpreters returns those that the user has, whether or not the project's files call for them.
-func findInterpreters(u *scope.User, checks []string) []stack.Interpreter {
+// findInterpreters returns those for a check of a project, whether or not its files call for them.
+func findInterpreters(stacks stack.Stacks, project stack.Project, check string) []stack.Interpreter {
 	var programs []string
-	for _, overlay := range u.Stacks.Overlays() {
+	for _, overlay := range stacks.Overlays() {
 		programs = append(programs, overlay.Programs...)
 	}
-	root := u.Checkout.Root
-	project := stack.Project{Files: git.Listed(os.DirFS(root), nil), Dir: ".", Home: root, Env: u.Env}
-	return u.Stacks.Interpreters(project, append(programs, checks...))
+	return stacks.Interpreters(project, append(programs, check))
 }
 
 // lackingProgram returns the first program that a check calls by name and that a task would not have, or "".
