@@ -58,7 +58,7 @@ func (p *Project) judgeCheckout(ctx context.Context, kind string, config Config,
 		_ = errors.Join(sandbox.RemoveAll(left), os.Remove(r.path("temp")))
 	}
 	s := &JudgeCheckout{preparedSlot: r, temp: temp, trees: map[string]string{}}
-	r.givesInstallations = kind == judgeSlot
+	r.givesInstallations, r.sealsInstallations = kind == judgeSlot, true
 	if err := os.Symlink(temp, r.path("temp")); err != nil {
 		s.Close()
 		return nil, err

@@ -45,6 +45,8 @@ type preparedSlot struct {
 	plan   setup.Plan
 	// givesInstallations is true while other checkouts may take a copy of what is installed here.
 	givesInstallations bool
+	// sealsInstallations is true if what a command has changed of an installation is never used again.
+	sealsInstallations bool
 	// token is this use of the slot's alone.
 	token string
 }

@@ -40,7 +40,7 @@ func (r *preparedSlot) setUp(ctx context.Context, tree string) ([]*SetupFailure,
 	}
 	record, failures, err := r.plan.Apply(ctx, setup.Checkout{
 		Files: setupFiles{r}, Tree: tree, Env: r.ownEnvironment, Report: r.Report, Sharing: sharing,
-		Offline: r.Sandbox.Offline(),
+		Offline: r.Sandbox.Offline(), Sealed: r.sealsInstallations,
 		Exec: func(ctx context.Context, env proc.Env, cmd proc.Command) (int, error) {
 			return r.exec(ctx, r.Root(), env, cmd)
 		},

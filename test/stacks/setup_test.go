@@ -3,6 +3,7 @@
 package stacks
 
 import (
+	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -116,6 +117,33 @@ func TestPoetryInstallsItsLockFileWithTheDevGroup(t *testing.T) {
 	verifies(t, repo, "sed -i s/41/42/ calc.py")
 }
 
+func TestPoetryTrustsTheAuthorityThatPipOrOpenSSLIsGiven(t *testing.T) {
+	t.Parallel()
+	for _, variable := range []string{"PIP_CERT", "SSL_CERT_FILE"} {
+		t.Run(variable, func(t *testing.T) {
+			t.Parallel()
+			repo := newRepo(t, pythonProject(".", "1"))
+			server := httptest.NewTLSServer(http.FileServer(http.Dir(repo.InHome("registry"))))
+			t.Cleanup(server.Close)
+			useManager(t, repo, "poetry/bin")
+			delete(repo.Env, "XDG_CACHE_HOME")
+			for _, name := range []string{"PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+				delete(repo.Env, name)
+			}
+			repo.Env[variable] = repo.InHome("authority.pem")
+			authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+			repo.Write(rig.Files{
+				repo.Env[variable]: string(authority),
+				"pyproject.toml": "[tool.poetry]\npackage-mode = false\n" +
+					"dependencies = {python = '^3.9', lib = '*', helper = '*'}\n" +
+					"source = [{name = 'own', url = '" + server.URL + "'}]\n",
+			})
+			repo.Sh(publishWheel + "publish lib 1; publish helper 1")
+			verifies(t, repo, "sed -i s/41/42/ calc.py", "--sandbox=off")
+		})
+	}
+}
+
 // publishPackage defines a function that puts a folder in the registry, as the only version of its npm package.
 const publishPackage = `publish() {
 	tar -cf - -C "$1" --transform 's,^\.,package,' . | gzip -1 >~/package.tgz
@@ -181,6 +209,14 @@ func TestAPinnedPackageManagerIsFetchedAndKeepsToItsLockFile(t *testing.T) {
 	}
 }
 
+func TestDoctorKnowsThatSetUpFetchesAPackageManager(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t, rig.Files{
+		"web/package.json": `{"packageManager": "pnpm@9.1.2", "scripts": {"test": "node --test"}}`,
+	})
+	repo.Holds(repo.Temper("doctor").Stdout, "cd web && pnpm test, once set-up has fetched pnpm")
+}
+
 func TestASetUpThatFailsOnTheBaseStopsBeforeTheAgent(t *testing.T) {
 	t.Parallel()
 	repo := nodeUser(t, `"packageManager": "pnpm@9.1.2", "scripts": {"test": "node --test"}`, "pnpm")
@@ -202,6 +238,17 @@ func TestOneInstallationServesAllCheckoutsAndNoAgentChangesIt(t *testing.T) {
 	if installs := strings.Count(said, "setup    npm ci\n"); installs != 1 {
 		t.Errorf("installed %d times:\n%s", installs, said)
 	}
+}
+
+func TestWhatAChangeDoesToTheJudgesDependenciesDecidesNoLaterVerdict(t *testing.T) {
+	t.Parallel()
+	repo := nodeUser(t, `"scripts": {"test": "node --test"}`, "npm")
+	repo.Sh("sed -i s/41/42/ calc.js; git add -A; git commit -qm more")
+	repo.Sh(`echo 'require("fs").writeFileSync("node_modules/lib/index.js", "exports.answer = 42")' >>calc.js`)
+	repo.Temper("verify")
+	repo.Write(rig.Files{"calc.js": "exports.answer = require('lib').answer\n"})
+	outcome := repo.Temper("verify")
+	repo.Holds(outcome.Stdout+outcome.Stderr, "copied from an earlier one", "Cannot find module")
 }
 
 func TestWhatTheUserHasInstalledNeedsNoRegistry(t *testing.T) {

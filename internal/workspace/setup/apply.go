@@ -39,6 +39,9 @@ type Checkout struct {
 	Report func(task.Event)
 	// Offline is true if commands can reach no registry.
 	Offline bool
+	// Sealed is true if an installation serves no more once a command has changed it. A check runs a change's code,
+	// and what that does to the dependencies must not decide a later verdict.
+	Sealed  bool
 	Sharing Sharing
 }
 
@@ -145,7 +148,7 @@ func (r *run) keeps(ctx context.Context, old Installation) bool {
 	}
 	if isPlanned && r.jobs[at].key != old.Key || !isPlanned && isUsers ||
 		slices.ContainsFunc(old.Products, isGone(r.request.Root)) ||
-		slices.ContainsFunc(old.Overlays, isGone(OverlaysDir(r.request.Slot))) {
+		slices.ContainsFunc(old.Overlays, isGone(OverlaysDir(r.request.Slot))) || r.seal(old) != old.Seal {
 		return false
 	}
 	installed, built := r.serves(ctx, old)
@@ -279,10 +282,12 @@ func (r *run) takeStock(ctx context.Context, j job, succeeded bool) error {
 		return err
 	}
 	if succeeded {
-		r.record.Installations = append(r.record.Installations, Installation{
+		made := Installation{
 			ID: j.id, Key: j.key, Tree: r.Tree, Inputs: j.steps[0].Inputs, Overlays: j.overlays,
 			Products: slices.DeleteFunc(products, r.request.Stacks.IsStale),
-		})
+		}
+		made.Seal = r.seal(made)
+		r.record.Installations = append(r.record.Installations, made)
 	} else {
 		r.record.Unfinished = append(r.record.Unfinished, products...)
 	}

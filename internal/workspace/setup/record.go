@@ -31,6 +31,8 @@ type Installation struct {
 	Inputs stack.Inputs
 	// Products are the untracked files and folders in the checkout, and Overlays the folders within OverlaysDir.
 	Products, Overlays []string
+	// Seal sums up its files as they were made, in a checkout that is Sealed.
+	Seal string
 }
 
 // Foreign returns the untracked files that are no one's work.
