@@ -8,7 +8,7 @@ mkdir -p "$folder" || exit
 # it is added to what is trusted otherwise.
 if [ -n "$PIP_CERT$SSL_CERT_FILE" ]; then
 	usual=${REQUESTS_CA_BUNDLE:-${CURL_CA_BUNDLE:-$SSL_CERT_FILE}}
-	[ -n "$usual" ] || usual=$(cd "$folder" && python3 -c 'import pip._vendor.certifi as c; print(c.where())' 2>/dev/null)
+	[ -n "$usual" ] || usual=$(cd "$folder" && python3 -c 'import ssl; print(ssl.get_default_verify_paths().cafile)')
 	for file in "$usual" "$PIP_CERT"; do
 		[ ! -f "$file" ] || sed -n '/-BEGIN .*CERTIFICATE-/,/-END /p' "$file"
 	done >"$folder/authorities.pem"
