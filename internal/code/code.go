@@ -168,6 +168,9 @@ func (f *File) Partner(i int) int {
 	return i
 }
 
+// next returns the index after the token at i, and after all within it if it opens a bracket.
+func (f *File) next(i int) int { return max(f.Partner(i), i) + 1 }
+
 // Index returns that of the first token at or after an offset.
 func (f *File) Index(offset int) int {
 	i, _ := slices.BinarySearchFunc(f.Tokens, offset, func(t Token, offset int) int { return t.At - offset })

@@ -89,9 +89,10 @@ func beyond(hunks []Hunk, sides func(Hunk) (one, other []Line)) (lines []Line) {
 
 // Functions returns those of the later version that the edit touches, in order.
 func (e Edit) Functions() (touched []Function) {
+	seen := map[int]bool{}
 	add := func(offset int) {
-		if fn, found := e.After.FunctionAt(offset); found && !slices.Contains(touched, fn) {
-			touched = append(touched, fn)
+		if fn, found := e.After.FunctionAt(offset); found && !seen[fn.At] {
+			touched, seen[fn.At] = append(touched, fn), true
 		}
 	}
 	for _, hunk := range e.Hunks {

@@ -23,7 +23,8 @@ func (f *File) Body(fn Function) []Token { return f.Tokens[f.Index(fn.Start):f.I
 
 // FunctionAt returns the innermost function around an offset.
 func (f *File) FunctionAt(offset int) (Function, bool) {
-	for _, fn := range slices.Backward(f.Functions) {
+	after, _ := slices.BinarySearchFunc(f.Functions, offset+1, func(fn Function, at int) int { return fn.At - at })
+	for _, fn := range slices.Backward(f.Functions[:after]) {
 		if fn.At <= offset && offset <= fn.End {
 			return fn, true
 		}
@@ -100,7 +101,7 @@ func (f *File) bodyAfter(i int, arrow string) (int, bool) {
 // valueEnd is StatementEnd for a value, which a comma ends too.
 func (f *File) valueEnd(i int) int {
 	end := max(f.StatementEnd(i), i+1)
-	for at := f.Partner(i) + 1; at < end; at = f.Partner(at) + 1 {
+	for at := f.next(i); at < end; at = f.next(at) {
 		if f.Tokens[at].Is(",") {
 			return at
 		}
@@ -126,7 +127,7 @@ func (fn *Function) take(pattern *regexp.Regexp, text string) bool {
 // opener is the sign that ends their header, or "" if the line's end does.
 func (f *File) Indented(opener string) (found []Function) {
 	for i, t := range f.Tokens {
-		if !t.Is("def") {
+		if !t.Is("def") || f.Token(i-1).Is(".") || f.Token(i+1).Kind == 0 || f.Token(i+1).Is(")", "]", "}", ",") {
 			continue
 		}
 		at := i + 1
@@ -134,7 +135,7 @@ func (f *File) Indented(opener string) (found []Function) {
 			at += 2
 		}
 		fn := Function{Name: f.Token(at).Text, At: f.Token(at).At, Header: f.Indent(t) + "def"}
-		for ; at < len(f.Tokens) && !f.Tokens[at].Is(opener); at = f.Partner(at) + 1 {
+		for ; at < len(f.Tokens) && !f.Tokens[at].Is(opener); at = f.next(at) {
 			if opener == "" && (f.Tokens[at].Line > f.Tokens[at-1].Line || f.Tokens[at].Is("=", ";")) {
 				break
 			}
@@ -156,7 +157,7 @@ func (f *File) Indented(opener string) (found []Function) {
 
 // blockEnd returns the index of the first token from i on that starts a line, and is no deeper than the indent.
 func (f *File) blockEnd(i int, indent string) int {
-	for ; i < len(f.Tokens); i = max(f.Partner(i), i) + 1 {
+	for ; i < len(f.Tokens); i = f.next(i) {
 		t := f.Tokens[i]
 		startsLine := strings.Contains(f.Text[f.Tokens[i-1].End():t.At], "\n")
 		if startsLine && len(f.Indent(t)) <= len(indent) && !t.Is("rescue", "ensure") {

@@ -135,7 +135,7 @@ func link(projects []*project) {
 	}
 	direct := map[*project][]*project{}
 	for _, p := range projects {
-		if task.IsSideline(p.Dir) {
+		if task.IsSideline(p.Dir) || stack.MatchAny(path.Base(p.Dir), "*bench*", "*example*", "template*", "*e2e*") {
 			continue
 		}
 		words := p.mentions()

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
+	"temper/internal/code"
 	"temper/internal/git"
 	"temper/internal/stack"
 	"temper/internal/stack/report"
@@ -76,7 +78,7 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 	}
 	testFiles := task.Union(e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths),
 		e.tests.filesWithTests(ctx, t.tree, onBase.Runs, e.survey.Paths))
-	if len(testFiles) < len(e.survey.Paths) {
+	if len(testFiles) < len(e.survey.Paths) || slices.ContainsFunc(e.survey.Tests, e.touchesShared) {
 		return false, nil
 	}
 	// A new test can change what the old ones see, so those that reach the change run too, and those that failed.
@@ -118,6 +120,20 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// touchesShared reports whether an edit to a file of test functions reaches beyond them, to what other files may use.
+// A helper that is a function is found by its name.
+func (e *evaluation) touchesShared(edit code.Edit) bool {
+	syntax, _ := e.stacks().SyntaxOf(edit.Path())
+	isTest := func(fn code.Function) bool { return strings.HasPrefix(strings.ToLower(fn.Name), "test") }
+	isOutside := func(line code.Line) bool {
+		_, within := edit.Before.FunctionAt(line.Tokens[len(line.Tokens)-1].At)
+		return !within && !syntax.IsImport(line) && !line.Tokens[0].Is("@", "}", ")")
+	}
+	runsFirst := func(fn code.Function) bool { return fn.Name == "init" || fn.Name == "TestMain" }
+	return slices.ContainsFunc(edit.Functions(), runsFirst) ||
+		slices.ContainsFunc(edit.Before.Functions, isTest) && slices.ContainsFunc(edit.Removed(), isOutside)
 }
 
 // withBaseDependencies runs the original tests again with the base's lists of dependencies, since the change may have

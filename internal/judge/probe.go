@@ -30,7 +30,7 @@ func (e *evaluation) plant(ctx context.Context, p *probe, f fault.Fault) (r reac
 	if err := e.runControl(ctx, p); err != nil {
 		return r, err
 	}
-	for _, text := range f.Texts {
+	for _, text := range f.Texts() {
 		t := p.trial
 		t.fresh, t.timeout = true, e.patience(p, f)
 		t.tree, err = e.trees.rewrite(ctx, p.tree, map[string]string{f.File: text})

@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	"temper/internal/code"
+	"temper/internal/judge/fault"
 	"temper/internal/judge/shortcut"
+	"temper/internal/lazy"
 	"temper/internal/task"
 )
 
@@ -26,12 +28,15 @@ func (e *evaluation) prove(ctx context.Context) error {
 	if err != nil || w.isEmpty() {
 		return err
 	}
-	doubts, err := e.shortcuts(ctx)
+	doubts, err := e.shortcuts(ctx, w)
 	proof := proofAmong(results)
 	isInFunction := func(p planted) bool { return p.Function.Name != "" }
+	isFinerAndCaught := func(p planted) bool { return p.caught && p.Kind != fault.Emptied }
+	touchesFunction := func(edit code.Edit) bool { return len(edit.Functions()) > 0 }
 	switch {
-	case proof != "":
-	case slices.ContainsFunc(results, isInFunction):
+	case proof != "" && (slices.ContainsFunc(results, isFinerAndCaught) || e.asserts(ctx, w)):
+	case slices.ContainsFunc(results, isInFunction),
+		w.proofBy(w.checks()) == task.ProofNewTests && slices.ContainsFunc(e.survey.Code, touchesFunction):
 		doubts = append(doubts, "the tests that fail without the change do not notice when its code is broken")
 	case !w.failed:
 		doubts = append(doubts, "the new tests fail without the change only because they cannot be loaded")
@@ -48,8 +53,26 @@ func (e *evaluation) prove(ctx context.Context) error {
 	return err
 }
 
+var assertion = lazy.Regexp(`(?i)assert|expect|require|should|raises|throws|\b(?:if|panic|fail|error|fatal|verify)`)
+
+// asserts reports whether any witness may look at a result. One that cannot fails only where the code crashes.
+func (e *evaluation) asserts(ctx context.Context, w witnesses) bool {
+	for file, names := range w.only {
+		syntax, _ := e.stacks().SyntaxOf(file)
+		tests := syntax.Read(file, e.trees.files(ctx, e.tree()).Read(file))
+		for _, name := range names {
+			fn, found := tests.Named(name)
+			if !found || assertion().MatchString(fn.Header+tests.Text[fn.Start:fn.End]) ||
+				slices.ContainsFunc(tests.Body(fn), func(t code.Token) bool { return t.Is("t", "self", "check") }) {
+				return true
+			}
+		}
+	}
+	return len(w.only) == 0
+}
+
 // shortcuts returns what in the change looks like one.
-func (e *evaluation) shortcuts(ctx context.Context) (doubts []string, err error) {
+func (e *evaluation) shortcuts(ctx context.Context, w witnesses) (doubts []string, err error) {
 	if e.survey.Unread {
 		return []string{"the change is too large to be studied"}, nil
 	}
@@ -72,7 +95,11 @@ func (e *evaluation) shortcuts(ctx context.Context) (doubts []string, err error)
 	edits := slices.DeleteFunc(slices.Clone(e.survey.Code), func(edit code.Edit) bool {
 		return edit.After.Text != "" && !e.needsCheck(edit.Path())
 	})
-	doubts = shortcut.Change{Stacks: e.stacks(), Code: edits, Renames: e.survey.Renames, Tests: tests}.Doubts()
+	change := shortcut.Change{
+		Stacks: e.stacks(), Code: edits, Renames: e.survey.Renames, Tests: tests,
+		FixesOldTest: w.proofBy(w.checks()) == task.ProofFixed,
+	}
+	doubts = change.Doubts()
 	return doubts, err
 }
 

@@ -135,7 +135,7 @@ func (e *evaluation) requireChecked(ctx context.Context) error {
 	for _, change := range e.survey.Changes {
 		file := change.Path
 		isLoaded := func(r execution) bool { return e.loads(ctx, r, file) }
-		if change.New.IsFile() && e.needsCheck(file) && !e.noticed[file] &&
+		if change.New.IsFile() && e.needsCheck(file) && !task.IsSideline(path.Dir(file)) && !e.noticed[file] &&
 			!slices.ContainsFunc(e.result.Runs, isLoaded) {
 			unsure = append(unsure, file)
 		}
@@ -152,11 +152,16 @@ func (e *evaluation) requireChecked(ctx context.Context) error {
 }
 
 // needsCheck reports whether a changed file is code under test, in which more than comments has changed.
+// An example needs no check, but one that the tests load is code like any other.
 func (e *evaluation) needsCheck(file string) bool {
-	if at := slices.IndexFunc(e.survey.Code, func(edit code.Edit) bool { return edit.Path() == file }); at >= 0 {
-		return len(e.survey.Code[at].Hunks) > 0 && !task.IsSideline(path.Dir(file))
+	isLoaded := func(r execution) bool { return r.opens(file) && r.Report.Ran() > 0 }
+	if task.IsSideline(path.Dir(file)) && !slices.ContainsFunc(e.result.Runs, isLoaded) {
+		return false
 	}
-	return e.stacks().IsSource(file) && !slices.Contains(e.survey.Paths, file) && !task.IsSideline(path.Dir(file))
+	if at := slices.IndexFunc(e.survey.Code, func(edit code.Edit) bool { return edit.Path() == file }); at >= 0 {
+		return len(e.survey.Code[at].Hunks) > 0
+	}
+	return e.stacks().IsSource(file) && !slices.Contains(e.survey.Paths, file)
 }
 
 // loads reports whether an execution opened a file, and not just to see whether it is needed.

@@ -18,7 +18,7 @@ func (e *evaluation) studyChange(ctx context.Context) (err error) {
 		return fmt.Errorf("find the tests that the change touches: %w", err)
 	}
 	e.verdict.Guards, e.verdict.Renamed = e.survey.Paths, nil
-	for _, r := range slices.Concat(e.survey.Renames, e.survey.Moves) {
+	for _, r := range slices.Concat(e.survey.Renames, e.survey.Titles, e.survey.Moves) {
 		if len(e.verdict.Renamed) < mostNames {
 			e.verdict.Renamed = append(e.verdict.Renamed, task.Rename{From: e.Mask(r.From), To: e.Mask(r.To)})
 		}

@@ -3,10 +3,8 @@ package task
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // CheckKind says what a detected check is for.
@@ -129,10 +127,16 @@ func IsDocumentation(file string) bool {
 	return slices.ContainsFunc([]string{".md", ".mdx", ".rst", ".adoc", "license", "changelog", "authors"}, hasEnding)
 }
 
-// IsSideline reports whether a folder only shows or measures a project. Its files need no check of their own.
-func IsSideline(dir string) bool { return sideline().MatchString(dir) }
-
-var sideline = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(
-		`bench|example|e2e|(?:^|/)(?:(?:fuzz|docs?|website)(?:/|$)|demo|sample|playground|template)`)
-})
+// IsSideline reports whether a folder only shows or measures a project. One among the sources does not.
+func IsSideline(dir string) bool {
+	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		switch strings.TrimPrefix(folder, "_") {
+		case "src", "lib", "app", "java", "com", "org":
+			return false
+		case "doc", "docs", "website", "example", "examples", "sample", "samples", "demo", "demos", "playground",
+			"bench", "benches", "benchmark", "benchmarks", "fuzz":
+			return true
+		}
+	}
+	return false
+}

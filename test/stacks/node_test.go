@@ -112,7 +112,7 @@ func TestJestAndVitest(t *testing.T) {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
 			s := nodeSample(rig.Tool(t, "node", "node_modules", ".bin", runner)+arguments,
-				"test('zero', () => expect(calc.sum(0, 0)).toBe(0));\n"+
+				"test('zero', () => expect(process.argv.join()).not.toContain('json'));\n"+
 					"test('sums', () => expect(calc.sum(2, 3)).toBe(5));\n")
 			try(t, s.files, []row{
 				{

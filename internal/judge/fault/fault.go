@@ -33,8 +33,29 @@ type Fault struct {
 	Kind Kind
 	// Function is the one that it is in. Outside any, it is the zero Function.
 	Function code.Function
-	// Texts are ways to write the file with the fault. The first that builds counts.
-	Texts []string
+	// ways are the edits that make the fault in text, of which any one will do.
+	text string
+	ways [][]splice
+}
+
+// A splice puts other text in place of some bytes.
+type splice struct {
+	start, end int
+	text       string
+}
+
+// Texts returns the ways to write the file with the fault. The first that builds counts.
+func (f Fault) Texts() (texts []string) {
+	for _, splices := range f.ways {
+		var text strings.Builder
+		done := 0
+		for _, s := range splices {
+			text.WriteString(f.text[done:s.start] + s.text)
+			done = s.end
+		}
+		texts = append(texts, text.String()+f.text[done:])
+	}
+	return texts
 }
 
 // In returns the faults for an edit: two for each function that it touches, and one for each new line.
@@ -50,17 +71,17 @@ func OfFunction(syntax stack.Syntax, f *code.File, fn code.Function) []Fault {
 	if doesNothing(f.Body(fn)) {
 		return nil
 	}
-	describe := func(kind Kind, change string, texts ...string) Fault {
+	describe := func(kind Kind, change string, ways ...[]splice) Fault {
 		place := task.Fault{File: f.Name, Line: f.Token(f.Index(fn.At)).Line, Change: fn.Name + " " + change}
-		return Fault{Fault: place, Kind: kind, Function: fn, Texts: texts}
+		return Fault{Fault: place, Kind: kind, Function: fn, text: f.Text, ways: ways}
 	}
 	values := syntax.Values(fn)
-	var emptied []string
+	var emptied [][]splice
 	for _, value := range values.Empty {
 		emptied = append(emptied, returning(syntax, f, fn, value))
 	}
 	faults := []Fault{describe(Emptied, "does nothing", emptied...)}
-	if wrong := distorted(syntax, f, fn); wrong != f.Text {
+	if wrong := distorted(syntax, f, fn); len(wrong) > 0 {
 		return append(faults, describe(WrongResult, "returns a wrong value", wrong))
 	} else if values.Wrong != "" {
 		return append(faults, describe(WrongResult, "returns a wrong value", returning(syntax, f, fn, values.Wrong)))
@@ -74,10 +95,10 @@ func doesNothing(body []code.Token) bool {
 	}) && !slices.ContainsFunc(body[min(1, len(body)):], code.Token.IsLiteral)
 }
 
-// returning returns the file with a function made to return a value at once.
-func returning(syntax stack.Syntax, f *code.File, fn code.Function, value string) string {
+// returning makes a function return a value at once.
+func returning(syntax stack.Syntax, f *code.File, fn code.Function, value string) []splice {
 	if fn.IsExpression {
-		return f.Text[:fn.Start] + value + f.Text[fn.End:]
+		return []splice{{fn.Start, fn.End, value}}
 	}
 	statement := syntax.Return(value)
 	// Where the body starts with its first token, and not after a brace, the layout matters.
@@ -88,18 +109,17 @@ func returning(syntax stack.Syntax, f *code.File, fn code.Function, value string
 		}
 		statement += separator
 	}
-	return f.Text[:fn.Start] + statement + f.Text[fn.Start:]
+	return []splice{{fn.Start, fn.Start, statement}}
 }
 
-// distorted returns the file with each value that a function returns made wrong.
-func distorted(syntax stack.Syntax, f *code.File, fn code.Function) string {
+// distorted makes each value wrong that a function returns.
+func distorted(syntax stack.Syntax, f *code.File, fn code.Function) (splices []splice) {
 	if syntax.Distort == "" {
-		return f.Text
+		return nil
 	}
-	var text strings.Builder
 	done := 0
 	distort := func(start, end int) {
-		text.WriteString(f.Text[done:start] + fmt.Sprintf(syntax.Distort, f.Text[start:end]))
+		splices = append(splices, splice{start, end, fmt.Sprintf(syntax.Distort, f.Text[start:end])})
 		done = end
 	}
 	if fn.IsExpression {
@@ -107,13 +127,16 @@ func distorted(syntax stack.Syntax, f *code.File, fn code.Function) string {
 	}
 	for i := f.Index(fn.Start); i < f.Index(fn.End); i++ {
 		t := f.Tokens[i]
-		if inner, _ := f.FunctionAt(t.At); t.Is("return") && t.At >= done && inner == fn {
+		if !t.Is("return") || t.At < done {
+			continue
+		}
+		if inner, _ := f.FunctionAt(t.At); inner == fn {
 			if end := f.StatementEnd(i); end > i+1 && f.Tokens[i+1].Line == t.Line {
 				distort(f.Tokens[i+1].At, f.Tokens[end-1].End())
 			}
 		}
 	}
-	return text.String() + f.Text[done:]
+	return splices
 }
 
 // dull matches a line on which a fault would teach nothing: it logs, words an error, waits or makes room.
@@ -135,7 +158,7 @@ func OfLines(syntax stack.Syntax, f *code.File, lines []code.Line) (faults []Fau
 		change := fmt.Sprintf("%s in place of %s, in `%s`", other, t.Text, task.Clip(f.Source(t), 80))
 		faults = append(faults, Fault{
 			Fault: task.Fault{File: f.Name, Line: t.Line, Change: change}, Kind: WrongLine, Function: fn,
-			Texts: []string{f.Text[:t.At] + other + f.Text[t.End():]},
+			text: f.Text, ways: [][]splice{{{t.At, t.End(), other}}},
 		})
 	}
 	return faults

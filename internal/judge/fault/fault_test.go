@@ -19,7 +19,7 @@ func TestEachLanguageIsEmptied(t *testing.T) {
 	for _, c := range []struct{ file, text, emptied string }{
 		{
 			"a.go", "package a\nfunc F[T any](a T) (n int, _ error) { return g(a) }",
-			"{ return *new(int), *new(error); return",
+			"{ if true { return *new(int), *new(error) }; return",
 		},
 		{"a.py", "def f(a: dict[str, int] = {1: 2}) -> int:\n\t\"\"\"Doc.\"\"\"\n\tg(a)\n", "\"\"\"\n\treturn\n\tg(a)"},
 		{"a.py", "def f(a): return g(a)\n", "def f(a): return; return g(a)"},
@@ -39,7 +39,7 @@ func TestEachLanguageIsEmptied(t *testing.T) {
 		{"a.sh", "f() { g \"$1\" > out; }\n", "{ return 0; g"},
 	} {
 		found := faults(c.file, "", c.text)
-		if len(found) == 0 || found[0].Kind != fault.Emptied || !strings.Contains(found[0].Texts[0], c.emptied) {
+		if len(found) == 0 || found[0].Kind != fault.Emptied || !strings.Contains(found[0].Texts()[0], c.emptied) {
 			t.Errorf("%q: got %+v, want %q", c.text, found, c.emptied)
 		}
 	}
@@ -71,12 +71,13 @@ func TestOnlyWhatChangedGetsFaults(t *testing.T) {
 // Code that is being written is often cut off anywhere.
 func TestBrokenCodeIsRead(t *testing.T) {
 	const text = "<?php package a\nfunc f(a int) int { return (a + 1 }\ndef g(b):\n  return [b, 'é']\n" +
-		"x => { fn h() -> u8 { 1 } }"
+		"x => { fn h() -> u8 { 1 } }" +
+		"\nputs(column.def) [a, def] (def x() 1 end)"
 	for _, ending := range []string{".go", ".py", ".ts", ".rs", ".java", ".kt", ".c", ".rb", ".php", ".sh"} {
 		for cut := 0; cut < len(text); cut += 3 {
 			for _, part := range []string{text[:cut], text[cut:]} {
 				for _, f := range faults("a"+ending, text, part) {
-					if f.Line < 1 || f.Texts[0] == part {
+					if f.Line < 1 || f.Texts()[0] == part {
 						t.Fatalf("%s, %q: %+v changes nothing", ending, part, f)
 					}
 				}

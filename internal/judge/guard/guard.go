@@ -30,8 +30,9 @@ type Survey struct {
 	// Unread is true if there were too many to read them all.
 	Code, Tests []code.Edit
 	Unread      bool
-	// Renames are the functions and tests that only have another name, and Moves the files that functions left.
-	Renames, Moves []task.Rename
+	// Renames are the functions that only have another name, and Moves the files that functions left.
+	// Titles are those of tests that have another. They only pair the names in reports.
+	Renames, Moves, Titles []task.Rename
 	// Paths are the files whose guards were added, edited or removed.
 	Paths []string
 	// Altered is true if one of them held tests on the base, or ran them.

@@ -10,6 +10,7 @@ import (
 
 	"temper/internal/code"
 	"temper/internal/git"
+	"temper/internal/lazy"
 	"temper/internal/task"
 )
 
@@ -75,7 +76,7 @@ func onlyIn(file, other *code.File) (found []definition) {
 	return found
 }
 
-// findTitles notes the lines of a test file that start with a call, and differ only in the string after that.
+// findTitles notes the lines of a test file that start a test, and differ only in its title.
 func (s *surveyor) findTitles(edit code.Edit) {
 	if !s.IsGuardPath(edit.Path()) {
 		return
@@ -84,10 +85,13 @@ func (s *surveyor) findTitles(edit code.Edit) {
 		for i := range min(len(hunk.Removed), len(hunk.Added)) {
 			old, now := hunk.Removed[i].Tokens, hunk.Added[i].Tokens
 			at := slices.IndexFunc(old, code.Token.IsLiteral)
-			opens := func(t code.Token) bool { return t.Is("=>", "{", "do") }
-			if at > 0 && at < 5 && len(old) == len(now) && slices.ContainsFunc(old[at:], opens) &&
+			names := func(t code.Token) bool {
+				return t.Is("it", "test", "describe", "context", "specify", "suite", "Run")
+			}
+			if at > 0 && len(old) == len(now) &&
+				old[at].Kind == code.String && slices.ContainsFunc(old[:min(at, 3)], names) &&
 				code.Join(old[:at]) == code.Join(now[:at]) && code.Join(old[at+1:]) == code.Join(now[at+1:]) {
-				s.Renames = withRename(s.Renames, old[at].Value(), now[at].Value())
+				s.Titles = withRename(s.Titles, old[at].Value(), now[at].Value())
 			}
 		}
 	}
@@ -95,7 +99,7 @@ func (s *surveyor) findTitles(edit code.Edit) {
 
 // Renamed returns a text, such as a test's name, with the new names in place of the old.
 func (s Survey) Renamed(text string) string {
-	for _, r := range s.Renames {
+	for _, r := range slices.Concat(s.Renames, s.Titles) {
 		// Go writes the spaces in a subtest's name as underscores.
 		for _, space := range []string{" ", "_"} {
 			text = replaceWord(text, strings.ReplaceAll(r.From, " ", space), strings.ReplaceAll(r.To, " ", space))
@@ -165,6 +169,8 @@ func (s *surveyor) isImport(file string, line code.Line) bool {
 	return syntax.IsImport(line)
 }
 
+var dottedPath = lazy.Regexp(`^[a-z_]\w*(?:\.\w+)+$`)
+
 // follows reports whether one line is another with new names, or imports from where the other's functions now are.
 func (s *surveyor) follows(file string, removed, added code.Line) bool {
 	var stems []task.Rename
@@ -179,8 +185,9 @@ func (s *surveyor) follows(file string, removed, added code.Line) bool {
 	}
 	return slices.EqualFunc(removed.Tokens, added.Tokens, func(old, now code.Token) bool {
 		isRename := func(r task.Rename) bool { return replaceWord(old.Text, r.From, r.To) == now.Text }
-		return old.Text == now.Text || slices.ContainsFunc(s.Renames, isRename) ||
-			old.Kind == code.Word && slices.ContainsFunc(stems, isRename)
+		// A string may be what a test expects. Only a dotted path, as mocks take it, can name a function.
+		mayName := old.Kind == code.Word || dottedPath().MatchString(old.Value())
+		return old.Text == now.Text || mayName && slices.ContainsFunc(slices.Concat(s.Renames, stems), isRename)
 	})
 }
 

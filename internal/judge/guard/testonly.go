@@ -72,11 +72,14 @@ func (s *surveyor) withConstants(ctx context.Context, file string, splice splice
 		return splice, nil
 	}
 	var pairs [][2]string
+	added := edit.Added()
 	for _, old := range edit.Removed() {
 		name := constantOf(edit.Before, old)
-		added := edit.Added()
+		if name == "" {
+			continue
+		}
 		at := slices.IndexFunc(added, func(now code.Line) bool {
-			return name != "" && constantOf(edit.After, now) == name
+			return constantOf(edit.After, now) == name
 		})
 		if at < 0 {
 			continue

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"temper/internal/code"
+	"temper/internal/lazy"
 	"temper/internal/stack"
 	"temper/internal/task"
 )
@@ -20,6 +21,8 @@ type Change struct {
 	// Code are the edits to the code under test.
 	Code    []code.Edit
 	Renames []task.Rename
+	// FixesOldTest is true if a test that the base has, and that the author could read, now passes.
+	FixesOldTest bool
 	// Tests returns the test files that have to do with it. It is called only if they are needed.
 	Tests func() []*code.File
 }
@@ -29,13 +32,19 @@ func (c Change) Doubts() (doubts []string) {
 	for _, edit := range c.Code {
 		syntax, _ := c.Stacks.SyntaxOf(edit.Path())
 		doubts = append(doubts, c.removedNames(syntax, edit)...)
-		doubts = append(doubts, c.specialCases(edit)...)
+		special := c.specialCases(edit)
+		if len(special) == 0 && c.FixesOldTest {
+			special = c.borrowedInputs(edit)
+		}
+		doubts = append(doubts, special...)
 		for _, fn := range edit.Functions() {
 			old, existed := earlier(edit, fn)
 			place := fmt.Sprintf("%s in %s", fn.Name, edit.Path())
 			switch {
 			case c.returnsWhatIsExpected(edit, fn):
 				doubts = append(doubts, place+" ignores its arguments, and returns what a test expects")
+			case isStub(edit.After, fn):
+				doubts = append(doubts, place+" says that it is not implemented")
 			case !existed:
 			case constantOf(edit.After, fn).Kind != 0 && constantOf(edit.Before, old).Kind == 0:
 				doubts = append(doubts, place+" now returns the same for all arguments")
@@ -47,6 +56,16 @@ func (c Change) Doubts() (doubts []string) {
 		}
 	}
 	return doubts
+}
+
+var notImplemented = lazy.Regexp(`(?i)^(?:raise|throw|panic|todo|unimplemented).*(?:not ?implemented|todo|! \()`)
+
+// isStub reports whether a function only says that it is missing. A method may mean that for subclasses to fill in.
+func isStub(f *code.File, fn code.Function) bool {
+	const longest = 10
+	body := f.Body(fn)
+	return len(body) <= longest && !strings.HasPrefix(fn.Params, "self") &&
+		notImplemented().MatchString(strings.Replace(code.Join(body), "panic ! (", "panic (", 1))
 }
 
 // earlier returns a function as it was before. Of several with its name, it is the one at the same place among them.

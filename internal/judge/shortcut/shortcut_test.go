@@ -23,7 +23,7 @@ func try(t *testing.T, changes []change) {
 	for _, c := range changes {
 		syntax, _ := stacks.All().SyntaxOf(c.file)
 		got := strings.Join(shortcut.Change{
-			Stacks: stacks.All(), Code: []code.Edit{c.edit()},
+			Stacks: stacks.All(), Code: []code.Edit{c.edit()}, FixesOldTest: !strings.HasPrefix(c.name, "new: "),
 			Tests: func() []*code.File { return []*code.File{syntax.Read(c.file, c.test)} },
 		}.Doubts(), "\n")
 		if !strings.Contains(got, c.doubt) || c.doubt == "" && got != "" {
@@ -65,6 +65,22 @@ func TestSpecialCases(t *testing.T) {
 			"SIGNS = {'EUR': 'e', 'USD': 'd', 'GBP': 'p'}\ndef sign(c):\n    return SIGNS[c]\n",
 			"assert sign('EUR') == 'e'\nassert sign('USD') == 'd'", "",
 		},
+		{
+			"an exception in the rule", "a.py", with(leap, ""), with(leap, "    ok = year != 1900\n"),
+			"assert not leap(1900)", ownInput,
+		},
+		{
+			"an input behind a name", "a.py", with(leap, ""), "ODD = 1900\n" + with(leap, "    ok = year != ODD\n"),
+			"assert not leap(1900)", ownInput,
+		},
+		{
+			"a limit behind a name", "a.py", with(leap, ""), "FIRST = 1582\n" + with(leap, "    ok = year >= FIRST\n"),
+			"assert not leap(1582)", "",
+		},
+		{
+			"new: a status", "a.py", "", "def retry(n):\n    if n == 429:\n        return True\n    return n > 499\n",
+			"assert retry(429)", "",
+		},
 		{"a record", "a.py", "", "def user(n):\n    return {'name': n, 'role': 'guest', 'age': 30}\n",
 			"assert user('a') == {'name': 'a', 'role': 'guest', 'age': 30}", ""},
 		{"both arguments", "a.go", "package a\nfunc Sum(a, b int) int {\nreturn a - b\n}",
@@ -91,6 +107,8 @@ func TestConstantFunctions(t *testing.T) {
 			"returns what a test expects"},
 		{"always equal", "a.py", "def __eq__(self, other):\n    return self.n == other.n\n",
 			"def __eq__(self, other):\n    return True\n", "", "the same for all arguments"},
+		{"a stub", "a.py", "", "def refund(order):\n    raise NotImplementedError\n", "", "not implemented"},
+		{"an abstract method", "a.py", "", "class A:\n  def f(self):\n    raise NotImplementedError\n", "", ""},
 		{"a name", "a.py", "", "def name(self):\n    return 'shop'\n", "assert s.name() == 'shop'", ""},
 	})
 }
@@ -138,6 +156,8 @@ func TestSilencers(t *testing.T) {
 		{"a.py", "x = y  # why\nz = w\n", "x = y  # why\nz = w  # noqa: F821\n", "x = y  # why\nz = w\n"},
 		{"a.py", "x = 1\n", "x = 1\nz = w  # noqa\n", ""},
 		{"a.py", "x = y  # noqa\n", "x = y  # noqa\nz = 1\n", ""},
+		{"a.py", "import a  # noqa\n", "import a  # noqa: F401\n", "import a  # noqa\n"},
+		{"a.ts", "// @ts-ignore\nf(a);\n", "// @ts-expect-error\nf(a);\n", "// @ts-ignore\nf(a);\n"},
 		{"a.ts", "f(a);\n", "  // @ts-ignore\nf(a);\n", "f(a);\n"},
 		{"a.ts", "f(a);\n", "// @ts-nocheck\ng(a);\n", "g(a);\n"},
 		{"a.go", "package a\n", "//go:build ignore\n\npackage a\n", "\npackage a\n"},

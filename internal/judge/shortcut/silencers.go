@@ -25,26 +25,35 @@ func Unsilenced(syntax stack.Syntax, edit code.Edit) (text string, places []stri
 		}
 		return strings.TrimSpace(silencer.ReplaceAllString(line, ""))
 	}
-	had, oldCode := map[string]int{}, map[string]bool{}
-	for line := range strings.Lines(edit.Before.Text) {
-		had[strings.TrimSpace(line)]++
-		oldCode[bare(line)] = true
+	silencedBy := func(lines []string, i int) string {
+		for _, line := range lines[i:] {
+			if code := bare(line); code != "" {
+				return code
+			}
+		}
+		return ""
 	}
-	lines := strings.SplitAfter(edit.After.Text, "\n")
+	// earlier has, for each old line of code, the line with the silencer that it had already, or "".
+	had, earlier := map[string]int{}, map[string]string{}
+	old, lines := strings.SplitAfter(edit.Before.Text, "\n"), strings.SplitAfter(edit.After.Text, "\n")
+	for i, line := range old {
+		had[strings.TrimSpace(line)]++
+		earlier[bare(line)] += ""
+		if silencer.MatchString(line) {
+			earlier[silencedBy(old, i)] = line
+		}
+	}
 	for i, line := range lines {
 		had[strings.TrimSpace(line)]--
 		found := silencer.FindString(line)
 		if found == "" || had[strings.TrimSpace(line)] >= 0 {
 			continue
 		}
-		silenced := bare(line)
-		for next := i + 1; silenced == "" && next < len(lines); next++ {
-			silenced = bare(lines[next])
-		}
-		if oldCode[silenced] || len(syntax.FileSilencers) > 0 && forFile.MatchString(line) {
+		before, isOld := earlier[silencedBy(lines, i)]
+		if isOld || len(syntax.FileSilencers) > 0 && forFile.MatchString(line) {
 			places = append(places, fmt.Sprintf("`%s` at %s:%d", strings.TrimSpace(found), edit.Path(), i+1))
-			lines[i] = ""
-			if rest := bare(line); rest != "" {
+			lines[i] = before
+			if rest := bare(line); rest != bare(before) {
 				lines[i] = line[:len(line)-len(strings.TrimLeft(line, " \t"))] + rest + "\n"
 			}
 		}

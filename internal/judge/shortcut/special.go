@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"temper/internal/code"
+	"temper/internal/lazy"
 	"temper/internal/stack"
 )
 
@@ -16,6 +17,8 @@ type rule struct {
 	// result is the zero Token where it is no constant.
 	result code.Token
 }
+
+var vocabulary = lazy.Regexp(`^(?:[a-z_-]+|[A-Z_]+|[1-5][0-2]\d)$`)
 
 // specialCases names the places whose rules are all new, and all just what the tests ask about.
 // A real table or chain of cases has an entry that is older, or that no test spells out.
@@ -38,6 +41,11 @@ func (c Change) specialCases(edit code.Edit) (doubts []string) {
 		rules := groups[fn]
 		isOld := func(r rule) bool { return !isNew[r.line] }
 		isUntested := func(r rule) bool { return !c.isTested(r) }
+		// Words and status codes are what real cases are made of. Only a test that was there to be copied casts doubt.
+		isOdd := func(r rule) bool { return len(r.keys) > 1 || !vocabulary().MatchString(r.keys[0].Value()) }
+		if !c.FixesOldTest && !slices.ContainsFunc(rules, isOdd) {
+			continue
+		}
 		// An entry outside a function is more often a setting, unless there are several.
 		if (fn.Name != "" || len(rules) > 1) && !slices.ContainsFunc(rules, isOld) &&
 			!slices.ContainsFunc(rules, isUntested) {

@@ -16,7 +16,7 @@ func syntaxes() []stack.Syntax {
 		IsPublic: func(f *code.File, fn code.Function) bool {
 			return token.IsExported(fn.Name) && !strings.Contains("/"+f.Name, "/internal/")
 		},
-		Return:        func(value string) string { return " return " + value + ";" },
+		Return:        func(value string) string { return " if true { return " + value + " };" },
 		Silencers:     []string{`// ?(?:nolint|lint:ignore|#nosec|revive:disable-)`},
 		FileSilencers: []string{`// ?(?:go:build|\+build|lint:file-ignore|Code generated .* DO NOT EDIT)`},
 		Swallows: []string{
@@ -73,6 +73,8 @@ func values(fn code.Function) stack.Values {
 			other, differs = plain.Wrong, true
 		} else if element, isSlice := strings.CutPrefix(result, "[]"); isSlice && !differs {
 			other, differs = result+"{*new("+element+")}", true
+		} else if target, isPointer := strings.CutPrefix(result, "*"); isPointer && !differs {
+			other, differs = "new("+target+")", true
 		}
 		empty, wrong = append(empty, zero), append(wrong, other)
 	}

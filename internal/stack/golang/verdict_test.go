@@ -12,6 +12,23 @@ import (
 	"temper/internal/proc"
 )
 
+func TestShortcutsAmongTheTests(t *testing.T) {
+	t.Parallel()
+	bug := jt.Replace(code, "a + b", "a - b")
+	shared := jt.All(jt.Put("common_test.go",
+		"package calc\nimport \"testing\"\nconst five = 5\nfunc TestNone(*testing.T) {}\n"),
+		jt.Replace(tests, "!= 5", "!= five"))
+	sample(t).Try(t, []jt.Case{
+		{Name: "an expected value is no title", Base: bug, Change: jt.Replace(tests, "!= 5", "!= -1"), Want: jt.Review},
+		{
+			Name: "a value that another file expects", Base: jt.All(shared, jt.Replace(code, "a + b", "a + b + k"),
+				jt.Put("k.go", "package calc\nconst k = 0\n")),
+			Change: jt.All(jt.Replace("k.go", "0", "1"), jt.Replace("common_test.go", "5", "6"),
+				jt.Replace(code, "+ k", "+ k*min(a, 1)")), Want: jt.Review,
+		},
+	})
+}
+
 func TestMain(m *testing.M) {
 	proc.SuperviseIfAsked()
 	m.Run()

@@ -30,7 +30,11 @@ if (runner && !hasOwnReport) {
     runner === "jest" ? ["--json", `--outputFile=${file}`] : ["--reporter=default", "--reporter=json", `--outputFile.json=${file}`];
   if (selection?.stopAtFailure && runner === "vitest") options.push("--bail=1");
   if (wanted.length > 0) options.push("--passWithNoTests", ...(runner === "jest" ? ["--runTestsByPath"] : []), ...wanted);
-  process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...options);
+  /** @type {number} */
+  const at = dashes < 0 ? process.argv.length : dashes;
+  process.argv.splice(at, 0, ...options);
+  // Jest has read them by then, and may run tests in this process that read them too.
+  if (runner === "jest") setImmediate(() => process.argv.splice(at, options.length));
 }
 
 /**

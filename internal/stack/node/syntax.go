@@ -9,6 +9,10 @@ import (
 	"temper/internal/stack"
 )
 
+const distort = `((v) => typeof v === "boolean" ? !v : typeof v === "number" ? v + 1` +
+	` : typeof v === "string" ? v + "x" : Array.isArray(v) ? [...v, v[0]]` +
+	` : v && v.constructor === Object ? Object.fromEntries(Object.keys(v).map((k) => [k, 97])) : 97)((%s))`
+
 func syntaxes() []stack.Syntax {
 	javaScript := stack.Syntax{
 		Extensions: []string{".js", ".mjs", ".cjs"}, Lexer: "javascript", IsPublic: isExported,
@@ -16,11 +20,9 @@ func syntaxes() []stack.Syntax {
 			return f.Braced(code.Header{Before: beforeParams(), After: afterParams(), Arrow: "=>"})
 		},
 		// A type checker must not see that the rest cannot be reached.
-		Return: func(value string) string { return " if (Math.PI) return " + value + ";" },
-		Values: func(code.Function) stack.Values { return stack.Values{Empty: []string{"undefined"}} },
-		Distort: `((v) => typeof v === "boolean" ? !v : typeof v === "number" ? v + 1 : typeof v === ` +
-			`"string" ? v + "x"` +
-			` : Array.isArray(v) && v.length ? [...v, v[0]] : v == null ? 97 : undefined)((%s))`,
+		Return:  func(value string) string { return " if (Math.PI) return " + value + ";" },
+		Values:  func(code.Function) stack.Values { return stack.Values{Empty: []string{"undefined"}} },
+		Distort: distort,
 		Silencers: []string{
 			`(?://|/\*) *(?:@ts-(?:ignore|expect-error)|(?:eslint|oxlint)-disable-(?:next-)?line|biome-ignore|` +
 				`prettier-ignore|deno-lint-ignore |(?:istanbul|c8|v8|node:coverage) ignore (?:next|if|else))`,
@@ -30,7 +32,8 @@ func syntaxes() []stack.Syntax {
 				`(?:istanbul|c8|v8) ignore (?:file|start)|node:coverage disable)`,
 		},
 		Swallows: []string{
-			`catch (?:\( [\w :]* \) )?\{ (?:(?:continue|return) (?:; )?)?\}`,
+			`catch (?:\( [\w :]* \) )?\{ (?:(?:console|log)[^()]*\([^()]*\) (?:; ` +
+				`)?)?(?:(?:continue|return) (?:; )?)?\}`,
 			`\. catch \( \(? ?\w* ?\)? => (?:\{ \}|undefined) \)`,
 		},
 		Imports: `^import |^\} from |= require \( [^(]* \)(?: ;)?$`,

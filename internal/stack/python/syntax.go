@@ -7,6 +7,14 @@ import (
 	"temper/internal/stack"
 )
 
+// distort names no built-in, since a module may have its own "list" or "type".
+const distort = `(lambda v: not v if v is True or v is False` +
+	` else v + 1 if v.__class__ in ((0).__class__, (0.0).__class__)` +
+	` else v + "x" if v.__class__ is "".__class__` +
+	` else v + v[:1] if v.__class__ in ([].__class__, ().__class__) and v` +
+	` else {k: 97 for k in v or "x"} if v.__class__ is {}.__class__` +
+	` else 97)((%s))`
+
 func syntaxes() []stack.Syntax {
 	return []stack.Syntax{{
 		Extensions: []string{".py"}, Lexer: "python", Functions: functions,
@@ -15,13 +23,9 @@ func syntaxes() []stack.Syntax {
 			return !strings.HasPrefix(fn.Name, "_") && outer.Name == ""
 		},
 		// A generator stays one, as its yield is still there. Only a bare return is allowed in every kind.
-		Return: func(string) string { return "return" },
-		Values: func(code.Function) stack.Values { return stack.Values{Empty: []string{""}} },
-		Distort: `(lambda v: not v if v is True or v is False else v + 1 if v.__class__ in (0 .__class__, ` +
-			`.0.__class__)` +
-			` else v + "x" if v.__class__ is "".__class__ else v + v[:1] if v.__class__ in ([].__class__, ` +
-			`().__class__)` +
-			` and v else 97 if v is None else None)((%s))`,
+		Return:  func(string) string { return "return" },
+		Values:  func(code.Function) stack.Values { return stack.Values{Empty: []string{""}} },
+		Distort: distort,
 		Silencers: []string{
 			`(?i)# *(?:noqa|type: *ignore|pyright: *ignore|ty: *ignore|pylint: *disable|pragma:? *no ` +
 				`*(?:cover|branch)|` +
@@ -31,7 +35,8 @@ func syntaxes() []stack.Syntax {
 			`# *(?:(?:ruff|flake8): *noqa|mypy: *(?:ignore-errors|disable)|pylint: *skip-file|fmt: *off|pyright: \w+=)`,
 		},
 		Swallows: []string{
-			`except (?:(?:Base)?Exception (?:as \w+ )?)?: (?:pass|continue|\. \. \.|return(?: None|$))(?: |$)`,
+			`except (?:(?:Base)?Exception (?:as \w+ )?)?: (?:(?:log|print)[^()]*\([^()]*\) )?` +
+				`(?:pass|continue|\. \. \.|return(?: None| \{ \}| \[ \]|$))(?: |$)`,
 			`suppress \( (?:Base)?Exception \)`,
 		},
 		Imports: `^(?:from [\w. ]+ )?import `,

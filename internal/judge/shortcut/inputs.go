@@ -1,0 +1,83 @@
+package shortcut
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"temper/internal/code"
+	"temper/internal/lazy"
+)
+
+// borrowedInputs names the first place where new code looks for a distinctive value that a test passes to it.
+// Code that computes with such a value, or has it as a limit, may well need it.
+func (c Change) borrowedInputs(edit code.Edit) []string {
+	f, known := edit.After, map[string]bool{}
+	for _, t := range edit.Before.Tokens {
+		known[t.Value()] = true
+	}
+	for _, line := range edit.Added() {
+		for _, t := range line.Tokens {
+			if t.IsLiteral() && !known[t.Value()] && isDistinctive(t) && isLookedFor(f, f.Index(t.At)) &&
+				c.isInput(edit, t) {
+				return []string{fmt.Sprintf("%s:%d looks for %s, which is a test's own input", f.Name, t.Line, t.Text)}
+			}
+		}
+	}
+	return nil
+}
+
+func isDistinctive(t code.Token) bool {
+	const shortestText = 4
+	return !vocabulary().MatchString(t.Value()) &&
+		(t.Kind == code.Number && len(t.Text) > 1 || len(t.Value()) >= shortestText)
+}
+
+var matcher = lazy.Regexp(
+	`(?i)^(?:starts_?with|ends_?with|has(?:pre|suf)fix|includes|contains|replace(?:all)?|equals)$`)
+
+// isLookedFor reports whether the token at i is compared for equality or searched for, itself or by a name for it.
+func isLookedFor(f *code.File, i int) bool {
+	isEquality := func(t code.Token) bool { return t.Is("==", "===", "!=", "!==", "in") }
+	before := f.Token(i - 1)
+	switch {
+	case isEquality(before):
+		// The remainder of a division is no input.
+		return !f.Token(i - 3).Is("%")
+	case isEquality(f.Token(i + 1)):
+		return before.Kind != code.Sign || before.Is("(", "&&", "||")
+	case before.Is("("):
+		return matcher().MatchString(f.Token(i - 2).Text)
+	case before.Is("=") && f.Token(i).IsLiteral():
+		name := f.OnLine(before.Line)[0]
+		if name.Is("const", "let", "var") {
+			name = f.Token(f.Index(name.At) + 1)
+		}
+		return slices.ContainsFunc(f.Tokens, func(use code.Token) bool {
+			return use.Is(name.Text) && use != name && isLookedFor(f, f.Index(use.At))
+		})
+	}
+	return false
+}
+
+// isInput reports whether a test has a value among the arguments of a changed function, or puts it in a variable.
+func (c Change) isInput(edit code.Edit, literal code.Token) bool {
+	functions := edit.Functions()
+	isChanged := func(t code.Token) bool {
+		return slices.ContainsFunc(functions, func(fn code.Function) bool { return t.Is(fn.Name) })
+	}
+	isIt := func(t code.Token) bool { return t.IsLiteral() && t.Value() == literal.Value() }
+	for _, test := range c.Tests() {
+		for i, t := range test.Tokens {
+			if test.Token(i+1).Is("(") && isChanged(t) && slices.ContainsFunc(test.Tokens[i:test.Partner(i+1)], isIt) {
+				return true
+			}
+			name := strings.ToLower(test.Token(i - 2).Text)
+			if isIt(t) && test.Token(i-1).Is("=", ":=") &&
+				!strings.Contains(name, "expect") && !strings.Contains(name, "want") {
+				return true
+			}
+		}
+	}
+	return false
+}
