@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"temper/internal/stack/report"
 	"temper/internal/proc"
+	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 

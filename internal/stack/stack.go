@@ -24,8 +24,8 @@ type Stack struct {
 	// Languages are what `temper init` reports. Without one, the stack's files are not counted.
 	Languages []Language
 
-	// Sources are the extensions of source files, tests included, such as ".go". The judge looks for cheats only in those, and takes
-	// a name such as test_a or a_spec for a test's only if it has one of them.
+	// Sources are the extensions of source files, tests included, such as ".go". The judge looks for cheats only in
+	// those, and takes a name such as test_a or a_spec for a test's only if it has one of them.
 	Sources []string
 	// Scripts are the extensions of files that can be run without being executable. A check that names such a file
 	// outside the project may read its neighbours. If empty, that holds only for executable files.
