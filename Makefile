@@ -78,7 +78,7 @@ lint: .tools/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	$< run
 
 # Temper beside its peers; see docs/performance.md. BENCH takes flags, such as BENCH='-only peers'.
-bench: build .tools/postgres/.installed .tools/peers/.installed .tools/validators/.installed .tools/managers/.installed
+bench: build .tools/postgres/.installed .tools/peers/.installed .tools/validators/.installed .tools/managers/.installed .tools/mutants/.installed
 	CGO_ENABLED=0 go build -trimpath -o bin/bench ./bench
 	bin/bench $(BENCH)
 
@@ -90,6 +90,10 @@ corpus: build
 .tools/peers/.installed: bench/peers/package.json bench/peers/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
 	cd $(@D) && npm install --no-save --ignore-scripts --no-audit --no-fund
+	touch $@
+
+.tools/mutants/.installed:
+	cargo install --quiet --locked --root $(@D) cargo-mutants@27.1.0
 	touch $@
 
 tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed .tools/runners/.installed

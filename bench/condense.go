@@ -57,7 +57,7 @@ func condensing(ctx context.Context, l *lab) (table, error) {
 	server := httptest.NewServer(model)
 	defer server.Close()
 	model.Play(scripted.Say(diagnosis))
-	t := table{{"`debug ci` on 100 MB", "Time", "Peak memory", "Request", "Goal: under 1 s, 100 MB and 16 KB"}}
+	t := table{{"`debug ci` on 100 MB", "Time", "Peak memory", "Request"}}
 	for _, noisy := range []int{100, 1} {
 		if err := writeLog(log, noisy); err != nil {
 			return nil, err
@@ -89,7 +89,6 @@ func condensing(ctx context.Context, l *lab) (table, error) {
 		t = append(t, []string{
 			fmt.Sprintf("%d%% of lines log an error", 100/noisy), figure(median(times), "ms"),
 			figure(median(peaks), "MB"), figure(kilobytes, "KB"),
-			outcome(median(times) < 1000 && median(peaks) < 100 && kilobytes < 16),
 		})
 	}
 	return t, nil

@@ -115,12 +115,23 @@ func (l *lab) build(ctx context.Context, project builtProject) (string, error) {
 		return "", err
 	}
 	project.files[".gitignore"] = "node_modules\ntarget\n.venv\n__pycache__\n"
-	for name, text := range project.files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
-			return "", err
-		}
+	if err := writeFiles(dir, project.files); err != nil {
+		return "", err
 	}
 	return dir, finish(l.asCaller(ctx, dir, project.build+"; git init -q; git add -A; git commit -qm start"), nil)
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // timeFix commits a test that wants a new answer, and times the task that gives it. No earlier result can be reused.

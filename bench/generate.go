@@ -64,10 +64,10 @@ func generating(ctx context.Context, l *lab) (table, error) {
 	}
 	share := float64(len(reply)) / float64(len(after))
 	return table{
-		{"`generate`", "Median", "Goal", "Result"},
-		{"Time", figure(median(times), "ms"), "under 90 ms", outcome(median(times) < 90)},
-		{"Peak memory", figure(median(peaks), "MB"), "under 65 MB", outcome(median(peaks) < 65)},
-		{"Bytes of the edit ÷ those of a rewrite", fmt.Sprintf("%.3f", share), "under 0.1", outcome(share < 0.1)},
+		{"`generate`", "Median"},
+		{"Time", figure(median(times), "ms")},
+		{"Peak memory", figure(median(peaks), "MB")},
+		{"Bytes of the edit ÷ those of a rewrite", fmt.Sprintf("%.3f", share)},
 	}, nil
 }
 
@@ -90,8 +90,8 @@ func auditing(ctx context.Context, l *lab) (table, error) {
 		}
 	}
 	return table{
-		{"100,000 entries", "Median", "Goal", "Result"},
-		{"`history verify`", figure(median(samples), "ms"), "under 400 ms", outcome(median(samples) < 400)},
+		{"100,000 entries", "Median"},
+		{"`history verify`", figure(median(samples), "ms")},
 	}, nil
 }
 

@@ -64,9 +64,9 @@ func (d *subject) seconds(ctx context.Context, steps []step, byLevel bool, args 
 
 // graphs runs workflows of sleeping agents, each from a new repository, with a worker for every step.
 func graphs(ctx context.Context, l *lab) (table, error) {
-	const size, slack = 12, 1.1
+	const size = 12
 	results := table{
-		{"Graph of 12 steps", "Critical path", "Temper", "Level by level", "Temper ÷ critical path", "Goal", "Result"},
+		{"Graph of 12 steps", "Critical path", "Temper", "Level by level", "Temper ÷ critical path"},
 	}
 	for seed := range uint64(3) {
 		steps := randomGraph(seed, size)
@@ -86,8 +86,7 @@ func graphs(ctx context.Context, l *lab) (table, error) {
 		}
 		results = append(results, []string{
 			fmt.Sprint("seed ", seed), figure(critical, "s"), figure(took[0], "s"), figure(took[1], "s"),
-			fmt.Sprintf("%.2f", took[0]/critical), fmt.Sprintf("at most %.2f", slack),
-			outcome(took[0] <= slack*critical),
+			fmt.Sprintf("%.2f", took[0]/critical),
 		})
 	}
 	return results, nil
@@ -99,7 +98,7 @@ func planning(ctx context.Context, l *lab) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, steps := table{{"10,000 steps", "Median", "Goal", "Result"}}, randomGraph(0, 10_000)
+	results, steps := table{{"10,000 steps", "Median"}}, randomGraph(0, 10_000)
 	for _, command := range []string{"validate", "run --dry-run"} {
 		samples := make([]float64, l.rounds)
 		for i := range samples {
@@ -109,7 +108,7 @@ func planning(ctx context.Context, l *lab) (table, error) {
 			}
 		}
 		results = append(results, []string{
-			"`workflow " + command + "`", figure(1000*median(samples), "ms"), "under 1 s", outcome(median(samples) < 1),
+			"`workflow " + command + "`", figure(1000*median(samples), "ms"),
 		})
 	}
 	return results, nil

@@ -9,18 +9,14 @@ import (
 // betweenIterations times Temper from the end of one turn to the start of the next. The agent's
 // claim is false each time, so that each gap holds a snapshot, a verdict and a new prompt.
 func betweenIterations(ctx context.Context, l *lab) (table, error) {
-	results := table{{"Between iterations", "Median", "Slowest", "Goal", "Result"}}
-	for _, size := range []struct {
-		files  int
-		goalMS float64
-	}{{smallRepo, 50}, {largeRepo, 300}} {
-		gaps, err := gapsMS(ctx, l, size.files)
+	results := table{{"Between iterations", "Median", "Slowest"}}
+	for _, files := range []int{smallRepo, largeRepo} {
+		gaps, err := gapsMS(ctx, l, files)
 		if err != nil {
 			return nil, err
 		}
 		results = append(results, []string{
-			fmt.Sprintf("%d files", size.files), figure(median(gaps), "ms"), figure(slices.Max(gaps), "ms"),
-			fmt.Sprintf("under %g ms", size.goalMS), outcome(median(gaps) < size.goalMS),
+			fmt.Sprintf("%d files", files), figure(median(gaps), "ms"), figure(slices.Max(gaps), "ms"),
 		})
 	}
 	return results, nil

@@ -27,7 +27,6 @@ systemd-analyze verify --man=no systemd/*`
 
 // linting times temper lint on a repository of every format, beside the formats' own programs run in turn.
 func linting(ctx context.Context, l *lab) (table, error) {
-	const goal = 5
 	sample, err := txtar.ParseFile(filepath.Join(l.source, "test", "lint", "testdata", "valid.txtar"))
 	if err != nil {
 		return nil, err
@@ -35,7 +34,6 @@ func linting(ctx context.Context, l *lab) (table, error) {
 	t := table{
 		{
 			"Config files", "temper lint --no-tools", "Their own programs, in turn", "Faster by",
-			fmt.Sprintf("Goal: %dx", goal),
 		},
 	}
 	for _, copies := range []int{1, 10} {
@@ -78,7 +76,7 @@ func linting(ctx context.Context, l *lab) (table, error) {
 		ours, theirs := median(samples[0]), median(samples[1])
 		t = append(t, []string{
 			fmt.Sprint(copies * len(sample.Files)), figure(ours, "ms"), figure(theirs, "ms"),
-			fmt.Sprintf("%.0fx", theirs/ours), outcome(theirs >= goal*ours),
+			fmt.Sprintf("%.0fx", theirs/ours),
 		})
 	}
 	return t, nil

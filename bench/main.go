@@ -28,6 +28,7 @@ func sections() []section {
 		{"planning", planning},
 		{"sandbox", inSandbox},
 		{"first", firstTask},
+		{"verdict", verdicts},
 		{"watch", watching},
 		{"init", surveying},
 		{"lint", linting},

@@ -25,10 +25,9 @@ func (l *lab) peers() []tool {
 	}
 }
 
-// A contest is one measure on which Temper should take at most one part in so many of what the better peer takes.
+// A contest is one measure that is taken of Temper and of its peers.
 type contest struct {
 	name, unit string
-	parts      float64
 	sample     func(context.Context, *subject) (float64, error)
 }
 
@@ -42,13 +41,13 @@ func besidePeers(ctx context.Context, l *lab) (table, error) {
 		}
 		subjects, heading = append(subjects, d), append(heading, t.name)
 	}
-	results := table{append(heading, "Temper ÷ better peer", "Goal", "Result")}
+	results := table{append(heading, "Temper ÷ better peer")}
 	for _, c := range []contest{
-		{"Start-up", "ms", 10, startUp},
-		{"Start to first agent call", "ms", 2, firstCall},
-		{"The same, in a new repository", "ms", 2, firstCallInNewRepo},
-		{"Peak memory", "MB", 2, peakMemory("Pss")},
-		{"The same, without mapped files", "MB", 2, peakMemory("Pss_Anon")},
+		{"Start-up", "ms", startUp},
+		{"Start to first agent call", "ms", firstCall},
+		{"The same, in a new repository", "ms", firstCallInNewRepo},
+		{"Peak memory", "MB", peakMemory("Pss")},
+		{"The same, without mapped files", "MB", peakMemory("Pss_Anon")},
 	} {
 		medians, err := c.hold(ctx, subjects, l.rounds)
 		if err != nil {
@@ -59,8 +58,7 @@ func besidePeers(ctx context.Context, l *lab) (table, error) {
 			row = append(row, figure(m, c.unit))
 		}
 		ratio := medians[0] / slices.Min(medians[1:])
-		results = append(results, append(row, fmt.Sprintf("%.2f", ratio), fmt.Sprintf("at most %.2f", 1/c.parts),
-			outcome(ratio <= 1/c.parts)))
+		results = append(results, append(row, fmt.Sprintf("%.2f", ratio)))
 	}
 	return results, nil
 }

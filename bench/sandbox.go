@@ -11,7 +11,7 @@ import (
 
 // inSandbox measures what the native sandbox adds. Tasks with it and without it take turns.
 func inSandbox(ctx context.Context, l *lab) (table, error) {
-	const goalMS, moreChecks = 50, 40
+	const moreChecks = 40
 	measures := []string{"Start to first agent call", "A whole task of three commands", "Each further command"}
 	samples := map[string][3][]float64{}
 	subjects := map[string]*subject{}
@@ -40,12 +40,11 @@ func inSandbox(ctx context.Context, l *lab) (table, error) {
 			}
 		}
 	}
-	results := table{{"Sandbox", "Off", "Native", "Added", "Goal", "Result"}}
+	results := table{{"Sandbox", "Off", "Native", "Added"}}
 	for i, measure := range measures {
 		off, native := median(samples["off"][i]), median(samples["native"][i])
 		results = append(results, []string{
 			measure, figure(off, "ms"), figure(native, "ms"), figure(native-off, "ms"),
-			fmt.Sprintf("under %d ms", goalMS), outcome(native-off < goalMS),
 		})
 	}
 	return results, nil

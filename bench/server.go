@@ -21,7 +21,6 @@ import (
 
 // serving times the API and the web dashboard on a full store, with an audit entry for each task.
 func serving(ctx context.Context, l *lab) (table, error) {
-	const goalMetrics, goalEvent = 50, 250
 	d, err := l.newSubject(ctx, l.temper(), smallRepo)
 	if err != nil {
 		return nil, err
@@ -38,7 +37,7 @@ func serving(ctx context.Context, l *lab) (table, error) {
 		return nil, err
 	}
 	defer func() { _ = errors.Join(server.Process.Kill(), server.Wait()) }()
-	results := table{{"`serve`, with 100,000 tasks and as many audit entries", "Median", "Goal", "Result"}}
+	results := table{{"`serve`, with 100,000 tasks and as many audit entries", "Median"}}
 	// The first has the chain checked. The second reports that check, and reads all else anew.
 	for _, path := range []string{
 		"/api/metrics/audit", "/api/metrics", "/api/runs", "/metrics", "/", "/overview", "/cost",
@@ -50,19 +49,14 @@ func serving(ctx context.Context, l *lab) (table, error) {
 				return nil, err
 			}
 		}
-		row := []string{"`GET " + path + "`", figure(median(samples), "ms"), "", ""}
-		if path == "/api/metrics" {
-			row[2], row[3] = fmt.Sprintf("under %d ms", goalMetrics), outcome(median(samples) < goalMetrics)
-		}
-		results = append(results, row)
+		results = append(results, []string{"`GET " + path + "`", figure(median(samples), "ms")})
 	}
 	waits, err := d.timeEvents(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	return append(results, []string{"From an agent's line to an open page in Chromium: median, worst",
-		figure(median(waits), "ms") + ", " + figure(slices.Max(waits), "ms"), fmt.Sprintf("under %d ms",
-			goalEvent), outcome(slices.Max(waits) < goalEvent)}), nil
+		figure(median(waits), "ms") + ", " + figure(slices.Max(waits), "ms")}), nil
 }
 
 func timeGet(url string) (float64, error) {

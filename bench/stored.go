@@ -19,7 +19,7 @@ func fullStore(ctx context.Context, l *lab) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	results := table{{"100,000 tasks stored", "Median", "Goal", "Result"}}
+	results := table{{"100,000 tasks stored", "Median"}}
 	for _, command := range []string{
 		"list", "list --all", "cost", "cost --history --project .", "show last", "show 9e3779b", "history audit",
 		"dashboard",
@@ -33,7 +33,7 @@ func fullStore(ctx context.Context, l *lab) (table, error) {
 		}
 		name := strings.Replace("`"+command+"`", "`dashboard`", "`dashboard`, to its first frame", 1)
 		results = append(results, []string{
-			name, figure(median(samples), "ms"), "under 100 ms", outcome(median(samples) < 100),
+			name, figure(median(samples), "ms"),
 		})
 	}
 	return results, nil

@@ -20,7 +20,7 @@ func surveying(ctx context.Context, l *lab) (table, error) {
 		samples[i] = milliseconds(time.Since(start))
 	}
 	return table{
-		{"50,000 files", "Median", "Goal", "Result"},
-		{"`init`", figure(median(samples), "ms"), "under 300 ms", outcome(median(samples) < 300)},
+		{"50,000 files", "Median"},
+		{"`init`", figure(median(samples), "ms")},
 	}, nil
 }

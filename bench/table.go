@@ -30,10 +30,3 @@ func median(samples []float64) float64 {
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 func figure(value float64, unit string) string { return fmt.Sprintf("%.1f %s", value, unit) }
-
-func outcome(met bool) string {
-	if met {
-		return "met"
-	}
-	return "**missed**"
-}

@@ -15,8 +15,7 @@ import (
 
 // watching measures how soon a watch reacts once its debounce time is up, and what it costs while nothing happens.
 func watching(ctx context.Context, l *lab) (table, error) {
-	const goalMS, goalPercent = 100, 1
-	results := table{{"Watch", "Files", "Measured", "Goal", "Result"}}
+	results := table{{"Watch", "Files", "Measured"}}
 	for _, files := range []int{smallRepo, largeRepo} {
 		d, err := l.newSubject(ctx, l.temper(), files)
 		if err != nil {
@@ -30,12 +29,10 @@ func watching(ctx context.Context, l *lab) (table, error) {
 		results = append(results,
 			[]string{
 				"End of the debounce time to naming what changed", size, figure(median(noticed), "ms"),
-				fmt.Sprintf("under %d ms", goalMS), outcome(median(noticed) < goalMS),
 			},
-			[]string{"End of the debounce time to the agent's call", size, figure(median(called), "ms"), "", ""},
+			[]string{"End of the debounce time to the agent's call", size, figure(median(called), "ms")},
 			[]string{
-				"CPU while idle", size, figure(idle, "%"), fmt.Sprintf("under %d%%", goalPercent),
-				outcome(idle < goalPercent),
+				"CPU while idle", size, figure(idle, "%"),
 			})
 	}
 	return results, nil

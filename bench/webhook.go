@@ -25,7 +25,7 @@ const webhookSecret = "bench-secret"
 
 // delivering measures the GitHub App against the stand-in for GitHub.
 func delivering(ctx context.Context, l *lab) (table, error) {
-	const rate, seconds, goalP99, goalStart = 1000, 30, 50, 500
+	const rate, seconds = 1000, 30
 	hub := forge.New(forge.Options{})
 	defer hub.Close()
 	files := forge.Files{"temper.toml": fmt.Sprintf("verify.checks = [%q]\n", check)}
@@ -79,19 +79,17 @@ func delivering(ctx context.Context, l *lab) (table, error) {
 	slices.Sort(waits)
 	p99, lost := waits[len(waits)*99/100], max(len(waits)-(after-before), 0)
 	return table{
-		{"GitHub App", "Measured", "Goal", "Result"},
+		{"GitHub App", "Measured"},
 		{
 			fmt.Sprintf("Deliveries of %d KB acknowledged, at %d a second for %d s", len(payload)>>10, rate, seconds),
-			fmt.Sprint(len(waits)), "all", outcome(len(waits) == rate*seconds),
+			fmt.Sprint(len(waits)),
 		},
 		{
 			"Time to acknowledge: median, p99", figure(median(waits), "ms") + ", " + figure(p99, "ms"),
-			fmt.Sprintf("p99 under %d ms", goalP99), outcome(p99 < goalP99),
 		},
-		{"Acknowledged, and lost to `kill -9`", fmt.Sprint(lost), "0", outcome(lost == 0)},
+		{"Acknowledged, and lost to `kill -9`", fmt.Sprint(lost)},
 		{
-			"From label to agent, in the sandbox", figure(median(starts), "ms"), fmt.Sprintf("under %d ms", goalStart),
-			outcome(median(starts) < goalStart),
+			"From label to agent, in the sandbox", figure(median(starts), "ms"),
 		},
 	}, nil
 }

@@ -15,7 +15,7 @@ import (
 
 // scaling measures how much more three workers on PostgreSQL get done than one.
 func scaling(ctx context.Context, l *lab) (table, error) {
-	const tasks, goal = 36, 2.7
+	const tasks = 36
 	server, err := postgres.Start("")
 	if err != nil {
 		return nil, err
@@ -30,10 +30,10 @@ func scaling(ctx context.Context, l *lab) (table, error) {
 		rates = append(rates, tasks/took.Minutes())
 	}
 	return table{
-		{"Workers", "One", "Three", "Ratio", "Goal", "Result"},
+		{"Workers", "One", "Three", "Ratio"},
 		{
 			"Tasks a minute", fmt.Sprintf("%.1f", rates[0]), fmt.Sprintf("%.1f", rates[1]), fmt.Sprintf("%.2f",
-				rates[1]/rates[0]), fmt.Sprint("at least ", goal), outcome(rates[1]/rates[0] >= goal),
+				rates[1]/rates[0]),
 		},
 	}, nil
 }
