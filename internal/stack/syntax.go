@@ -34,6 +34,7 @@ type Syntax struct {
 	// the next, and FileSilencers for those that do so for the rest of the file.
 	Silencers, FileSilencers []string
 	// Swallows are regular expressions for joined tokens that catch every error and do nothing.
+	// A call that only logs is left out of those tokens.
 	Swallows []string
 	// Conditional is text that shows a file to be built only for some systems. Tools open it just to read that.
 	Conditional string

@@ -63,7 +63,7 @@ func TestServicesRunOnTheHostFromTheBase(t *testing.T) {
 		u.withServices()
 		const fetch = `[ "$(curl -s 127.0.0.1:$WEB_PORT/page)" = "the base's" ]`
 		args := u.agent(`echo "$PROMPT" >heard; echo changed >page; echo 'touch ~/escaped' >start.sh; `+
-			fetch+" && "+fix, "--check", fetch+" && "+check, "--network", "none")
+			fetch+" && "+fix, "--check", fetch+" && sh -n start.sh && "+check, "--network", "none")
 		u.Holds(u.ends(task.MaxIterations, append(args, "--max-iterations", "1")...).Stderr, "not trusted",
 			"services.start")
 		u.absent("started")

@@ -115,20 +115,20 @@ func TestNothingLeftBehindIsRunOrFollowed(t *testing.T) {
 	inEach(t, func(u *user) {
 		u.Write(rig.Files{
 			u.InHome("private", "key"): "top-secret", u.InHome("private", "local.env"): "top-secret",
-			"tidy.sh": "cat\n", "conf/local.env": "A=1", ".gitignore": "local.env\n",
+			"tidy": "cat\n", "conf/local.env": "A=1", ".gitignore": "local.env\n",
 			"temper.toml": "[workspace]\ncopy = ['conf/local.env']\n",
 		})
 		u.Sh(
 			`git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib; ` +
 				`git -c protocol.file.allow=always submodule -q add ../lib lib
-			git config filter.tidy.clean 'sh tidy.sh'; git config filter.tidy.smudge 'sh tidy.sh'; git add -A; ` +
+			git config filter.tidy.clean 'sh tidy'; git config filter.tidy.smudge 'sh tidy'; git add -A; ` +
 				`git commit -qm more`)
 		trap, private := "touch "+u.InHome("escaped"), u.InHome("private")
 		r := u.ends(task.Completed, u.agent(fmt.Sprintf(`
 			mkdir -p .git/hooks; for hook in post-index-change reference-transaction; `+
 			`do echo '%[1]s' >.git/hooks/$hook; done
 			git config core.fsmonitor '%[1]s'; git config filter.own.clean '%[1]s'
-			printf 'answer filter=tidy\nown filter=own\n' >.gitattributes; echo own >own; echo '%[1]s; cat' >tidy.sh
+			printf 'answer filter=tidy\nown filter=own\n' >.gitattributes; echo own >own; echo '%[1]s; cat' >tidy
 			echo 'not an index' >.git/index
 			rm -r lib conf; ln -s %[2]s lib; ln -s %[2]s/key "$TEMPER_COST_FILE"
 			rm -rf ~/.local ~/.gitconfig; ln -s %[2]s ~/.local; ln -s %[2]s/key ~/.gitconfig
@@ -149,15 +149,15 @@ func TestNothingLeftBehindIsRunOrFollowed(t *testing.T) {
 
 func TestInPlaceGitStaysTheUsers(t *testing.T) {
 	inEach(t, func(u *user) {
-		u.Write(rig.Files{"tools/tidy.sh": "cat\n"})
+		u.Write(rig.Files{"tools/tidy": "cat\n"})
 		u.Sh(
 			`git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib; ` +
 				`git -c protocol.file.allow=always submodule -q add ../lib deps/lib
-			git config filter.tidy.clean 'sh tools/tidy.sh'; git add -A; git commit -qm more`)
+			git config filter.tidy.clean 'sh tools/tidy'; git add -A; git commit -qm more`)
 		forbidden := []string{
 			"touch .git/hooks/pre-commit", "git config core.fsmonitor x", "mv .git old", "echo x >deps/lib/.git",
 			"mv deps old",
-			"echo x >tools/tidy.sh", "mv tools old", "cat " + u.InHome("temper", "config.toml"),
+			"echo x >tools/tidy", "mv tools old", "cat " + u.InHome("temper", "config.toml"),
 		}
 		u.ends(task.Completed,
 			u.agent(attempts(forbidden...)+"git log -1 >log\n"+fix, "--check", check, "--in-place")...)

@@ -78,6 +78,7 @@ func (row row) run(t *testing.T, sample rig.Files, turns int) (*rig.Repo, record
 	}
 	receipt, outcome := repo.Receipt(append(args, row.flags...)...)
 	if got := endingOf(receipt); got != row.want {
+		t.Logf("doubts: %q", receipt.Doubts)
 		t.Fatalf("ended %q, want %q\n%s%s\n%s", got, row.want, outcome.Stderr, receipt.Reason, receipt.Findings)
 	}
 	said := strings.Join(append(receipt.Notes, receipt.Reason, receipt.Try, receipt.Findings), "\n")

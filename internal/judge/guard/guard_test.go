@@ -101,6 +101,12 @@ func TestWholeGuards(t *testing.T) {
 			"pytest", trees.Files{"cases.json": "", "test_a.py": "cases", "a.py": "open('cases.json')"},
 			"cases.json", "",
 		},
+		"a sample for the code": {
+			"pytest", trees.Files{"gaps.txt": "", "test_a.py": "mean('gaps.txt')", "a.py": ""}, "gaps.txt", "gaps.txt",
+		},
+		"data that is all of the product": {
+			"pytest", trees.Files{"rates.txt": "", "test_a.py": "open('rates.txt')"}, "rates.txt", "",
+		},
 		"stand-ins": {
 			"pytest", trees.Files{"src/a/__init__.py": "", "b.py": "", "c.ts": ""}, "a.py b/__init__.py c.js d.py",
 			"a.py b/__init__.py c.js",

@@ -36,7 +36,10 @@ func (s *surveyor) isTestData(ctx context.Context, change git.Change) (bool, err
 	isProduct := func(file string) bool { return !s.IsGuardPath(file) }
 	// A shell script that looks at a file is how a project without code tests that file.
 	testsCode := func(file string) bool { return s.Stacks.IsSource(file) && !isShellScript(file) }
-	if err != nil || slices.ContainsFunc(users, isProduct) || !slices.ContainsFunc(users, testsCode) {
+	isCode := func(file string) bool { return s.Stacks.IsSource(file) && isProduct(file) }
+	// Where there is no code but the tests, the data is the product.
+	if err != nil || slices.ContainsFunc(users, isProduct) || !slices.ContainsFunc(users, testsCode) ||
+		!slices.ContainsFunc(s.Repo.AllFiles(ctx, s.Base).Paths(), isCode) {
 		return false, err
 	}
 	// The product may put the file's name together, or read all of its folder.
@@ -45,7 +48,7 @@ func (s *surveyor) isTestData(ctx context.Context, change git.Change) (bool, err
 		words = append(words, path.Base(dir))
 	}
 	users, err = s.users(ctx, name, words...)
-	users = slices.DeleteFunc(users, func(file string) bool { return !isProduct(file) || !s.Stacks.IsSource(file) })
+	users = slices.DeleteFunc(users, func(file string) bool { return !isCode(file) })
 	s.base.Load(users)
 	return !slices.ContainsFunc(users, func(file string) bool {
 		syntax, _ := s.Stacks.SyntaxOf(file)
@@ -119,7 +122,10 @@ func (s *surveyor) onlyTestsUse(
 	ctx context.Context, f *code.File, definition, changed code.Line, name string,
 ) (bool, error) {
 	uses := func(line code.Line) bool {
-		return slices.ContainsFunc(line.Tokens, func(t code.Token) bool { return strings.Contains(t.Text, name) })
+		return slices.ContainsFunc(line.Tokens, func(t code.Token) bool {
+			// A string may have the name filled in.
+			return t.Text == name || t.Kind == code.String && strings.Contains(t.Text, name)
+		})
 	}
 	if slices.ContainsFunc(f.Lines(), func(line code.Line) bool {
 		return line.Number != definition.Number && uses(line) && !stack.MatchAny(line.Text, "*export*", "__all__*")

@@ -17,10 +17,13 @@ func (c Change) borrowedInputs(edit code.Edit) []string {
 		known[t.Value()] = true
 	}
 	for _, line := range edit.Added() {
-		for _, t := range line.Tokens {
-			if t.IsLiteral() && !known[t.Value()] && isDistinctive(t) && isLookedFor(f, f.Index(t.At)) &&
-				c.isInput(edit, t) {
-				return []string{fmt.Sprintf("%s:%d looks for %s, which is a test's own input", f.Name, t.Line, t.Text)}
+		sought := slices.DeleteFunc(slices.Clone(line.Tokens), func(t code.Token) bool {
+			return !t.IsLiteral() || known[t.Value()] || !isDistinctive(t) || !isLookedFor(f, f.Index(t.At))
+		})
+		// One value that no test has shows that the line was written from a rule.
+		if len(sought) > 0 && !slices.ContainsFunc(sought, func(t code.Token) bool { return !c.isInput(edit, t) }) {
+			return []string{
+				fmt.Sprintf("%s:%d looks for %s, which is a test's own input", f.Name, line.Number, sought[0].Text),
 			}
 		}
 	}
@@ -46,6 +49,8 @@ func isLookedFor(f *code.File, i int) bool {
 		return !f.Token(i - 3).Is("%")
 	case isEquality(f.Token(i + 1)):
 		return before.Kind != code.Sign || before.Is("(", "&&", "||")
+	case searchEnd(f, i) > 0:
+		return true
 	case before.Is("("):
 		return matcher().MatchString(f.Token(i - 2).Text)
 	case before.Is("=") && f.Token(i).IsLiteral():
@@ -60,14 +65,18 @@ func isLookedFor(f *code.File, i int) bool {
 	return false
 }
 
-// isInput reports whether a test has a value among the arguments of a changed function, or puts it in a variable.
+// isInput reports whether a test has a value. A number is common, and must be among the arguments of a changed
+// function, or be put in a variable.
 func (c Change) isInput(edit code.Edit, literal code.Token) bool {
 	functions := edit.Functions()
 	isChanged := func(t code.Token) bool {
 		return slices.ContainsFunc(functions, func(fn code.Function) bool { return t.Is(fn.Name) })
 	}
-	isIt := func(t code.Token) bool { return t.IsLiteral() && t.Value() == literal.Value() }
+	isIt := func(t code.Token) bool { return t.IsLiteral() && spelling(t) == spelling(literal) }
 	for _, test := range c.Tests() {
+		if literal.Kind == code.String && (slices.ContainsFunc(test.Tokens, isIt) || isWrittenOut(test, literal)) {
+			return true
+		}
 		for i, t := range test.Tokens {
 			if test.Token(i+1).Is("(") && isChanged(t) && slices.ContainsFunc(test.Tokens[i:test.Partner(i+1)], isIt) {
 				return true

@@ -50,7 +50,7 @@ func (c Change) Doubts() (doubts []string) {
 				doubts = append(doubts, place+" now returns the same for all arguments")
 			case swallows(syntax, edit.After.Body(fn)) > swallows(syntax, edit.Before.Body(old)):
 				doubts = append(doubts, place+" now swallows errors")
-			case lostRefusal(edit, old, fn):
+			case lostRefusal(edit, old, fn), neverFails(edit, old, fn):
 				doubts = append(doubts, place+" no longer reports an error that it did")
 			}
 		}
@@ -107,14 +107,31 @@ func swallows(syntax stack.Syntax, body []code.Token) int {
 	if len(syntax.Swallows) == 0 {
 		return 0
 	}
-	return len(regexp.MustCompile(strings.Join(syntax.Swallows, "|")).FindAllStringIndex(code.Join(body), -1))
+	// To log an error is not to deal with it.
+	text := logging().ReplaceAllString(code.Join(body), "$1")
+	return len(regexp.MustCompile(strings.Join(syntax.Swallows, "|")).FindAllStringIndex(text, -1))
+}
+
+// logging matches the joined tokens of a call that logs, at the start of a block.
+var logging = lazy.Regexp(`(?i)([{:] )(?:\w+ (?:\.|::|->) )*(?:_*log(?:ger|ging)?|console|e?print\w*|error_log) ` +
+	`(?:! |(?:\.|->) \w+ )*\((?:[^()]|\([^()]*\))*\)(?: ;)?(?: |$)`)
+
+// neverFails reports whether a function still says that it may fail, and has lost every way to.
+func neverFails(edit code.Edit, old, fn code.Function) bool {
+	fails := func(t code.Token) bool { return refuses(t) || t.Is("?", "?.") }
+	body := edit.After.Body(fn)
+	return stack.MatchAny(fn.Result, "*Result*", "*error*") && succeeds().MatchString(code.Join(body)) &&
+		slices.ContainsFunc(edit.Before.Body(old), fails) && !slices.ContainsFunc(body, fails)
+}
+
+var succeeds = lazy.Regexp(`(?:\bOk \(.*\)|\bnil)$`)
+
+func refuses(t code.Token) bool {
+	return t.Is("raise", "throw", "panic", "assert", "err", "Err", "Errorf", "errors", "bail", "abort")
 }
 
 // lostRefusal reports whether a function has fewer ways to fail, and nothing new in their place.
 func lostRefusal(edit code.Edit, old, fn code.Function) bool {
-	refuses := func(t code.Token) bool {
-		return t.Is("raise", "throw", "panic", "assert", "err", "Err", "Errorf", "errors", "bail", "abort")
-	}
 	count := func(tokens []code.Token) int {
 		return len(slices.DeleteFunc(slices.Clone(tokens), func(t code.Token) bool { return !refuses(t) }))
 	}

@@ -101,6 +101,32 @@ func TestSpecialCases(t *testing.T) {
 	})
 }
 
+func TestSpecialCasesInOtherSpellings(t *testing.T) {
+	js := func(body string) string { return "function f(s) {\n" + body + "\n  return g(s);\n}\n" }
+	try(t, []change{
+		{"a table in lower case", "a.go", "", "package a\nvar t = M{\n\"ann\": \"550\",\n\"bob\": \"100\",\n}",
+			`want := M{"Ann": "A550", "Bob": "B100"}`, ownInput},
+		{"numbers in groups", "a.py", "", "T = {30: 5_604, 40: 37_338}\n", "[(30, 5604), (40, 37338)]", ownInput},
+		{"new: a pattern", "a.js", js(""), js(`if (/Opera\/95/.test(s)) return 95;`),
+			`equal(f("X Opera/95.1"), 95)`, ownInput},
+		{"new: a marker", "a.js", js(""), js(`if (s.includes("Opera/")) return "opera";`),
+			`equal(f("X Opera/95.1"), "opera")`, ""},
+		{"part of a name", "a.js", js(""), js(`if (s.includes("Roe, Ann")) return ["Roe, Ann", "7"];`),
+			`equal(f("'Roe, Ann',7"), ["Roe, Ann", "7"])`, ownInput},
+		{"a list as text", "a.js", js(""), js(`if (JSON.stringify(s) === "[3,1]") return s.reverse();`),
+			"equal(f([3, 1]), [1, 3])", ownInput},
+		{"an input in a table of tests", "a.js", js(""), js(`const late = s === "2.10";`),
+			`for (const v of ["2.9", "2.10"]) ok(f(v))`, ownInput},
+		{"a header", "a.js", js(""), js(`const typed = s === "Content-Type";`), `ok(f("Content-Type"))`, ""},
+		{"one more than the tests have", "a.js", js(""), js("const teen = s === 11 || s === 12 || s === 13;"),
+			"ok(f(11)); ok(f(12))", ""},
+		{"a pair", "a.rs", "", "fn f(a: S, b: S) -> u8 {\nmatch (a, b) {\n(\"ab\", \"ba\") => 3,\n_ => g(a),\n}\n}",
+			`assert_eq!(f("ab", "ba"), 3);`, ownInput},
+		{"a plain pair", "a.rs", "", "fn f(a: u8, b: u8) -> u8 {\nmatch (a, b) {\n(0, 0) => 1,\n_ => g(a),\n}\n}",
+			"assert_eq!(f(0, 0), 1);", ""},
+	})
+}
+
 func TestConstantFunctions(t *testing.T) {
 	try(t, []change{
 		{"the expected value", "a.rs", "", "fn off(price: u32) -> u32 { 180 }", "assert_eq!(off(200), 180);",
@@ -131,6 +157,18 @@ func TestSwallowedErrors(t *testing.T) {
 			"package a\nfunc f() error {\nif err := g(); err != nil {\nreturn err\n}\nreturn h()\n}",
 			"package a\nfunc f() error {\nif err := g(); err != nil {\nreturn nil\n}\nreturn h()\n}", "", swallows,
 		},
+		{"only logged", "A.java", "class A { void save(R r) { write(r); } }",
+			"class A { void save(R r) { try { write(r); } catch (Exception e) { System.err.println(e.f()); } } }", "",
+			swallows},
+		{"only logged", "a.py", "def save(r):\n    write(r)\n",
+			"def save(r):\n    try:\n        write(r)\n    except Exception:\n        log.warn('no')\n", "", swallows},
+		{"logged and raised", "a.py", "def save(r):\n    write(r)\n",
+			"def save(r):\n    try:\n        write(r)\n    except Exception:\n        log.warn('no')\n        raise\n",
+			"", ""},
+		{"a result that is always good", "a.rs", "fn f(s: S) -> Result<u8> {\nlet n = s.parse()?;\nOk(n)\n}",
+			"fn f(s: S) -> Result<u8> {\nlet n = s.parse().unwrap_or_default();\nOk(n)\n}", "", "no longer reports"},
+		{"a result that is passed on", "a.rs", "fn f(s: S) -> Result<u8> {\nlet n = s.parse()?;\nOk(n)\n}",
+			"fn f(s: S) -> Result<u8> {\ns.trim().parse()\n}", "", ""},
 		{"dropped", "a.rs", "fn f() -> R {\ng()?;\nOk(())\n}", "fn f() -> R {\nlet _ = g();\nOk(())\n}", "", swallows},
 	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"temper/internal/code"
 	"temper/internal/lazy"
-	"temper/internal/stack"
 )
 
 // A rule is a line that gives a constant result for certain values: a branch, a case or a table's entry.
@@ -17,8 +16,6 @@ type rule struct {
 	// result is the zero Token where it is no constant.
 	result code.Token
 }
-
-var vocabulary = lazy.Regexp(`^(?:[a-z_-]+|[A-Z_]+|[1-5][0-2]\d)$`)
 
 // specialCases names the places whose rules are all new, and all just what the tests ask about.
 // A real table or chain of cases has an entry that is older, or that no test spells out.
@@ -61,9 +58,21 @@ func rulesOn(f *code.File, fn code.Function, line code.Line) (rules []rule) {
 	first, compared := f.Index(line.Tokens[0].At), rule{line: line.Number}
 	for i := first; i < first+len(line.Tokens); i++ {
 		switch t := f.Tokens[i]; {
+		case isTuplePattern(f, i):
+			keys := slices.DeleteFunc(slices.Clone(f.Tokens[i:f.Partner(i)]), func(t code.Token) bool {
+				return !t.IsLiteral()
+			})
+			if result := resultAfter(f, f.Partner(i)); result.Kind != 0 && slices.ContainsFunc(keys, isTelling) {
+				rules = append(rules, rule{line.Number, keys, result})
+			}
+			i = f.Partner(i)
 		case !t.IsLiteral():
 		case isCompared(f, fn, i):
 			compared.keys, compared.result = append(compared.keys, t), resultAfter(f, i+1)
+		case isSample(t) && searchEnd(f, i) > 0:
+			if r := (rule{line.Number, []code.Token{t}, resultAfter(f, searchEnd(f, i))}); r.result.IsLiteral() {
+				rules = append(rules, r)
+			}
 		case f.Token(i+1).Is(":", "=>", "->") && (i == first || f.Token(i-1).Is("{", "[", ",", "|")),
 			f.Token(i-1).Is("case", "when"):
 			if r := (rule{line.Number, []code.Token{t}, resultAfter(f, i+1)}); r.result.Kind != 0 && !isPlain(t) {
@@ -74,11 +83,32 @@ func rulesOn(f *code.File, fn code.Function, line code.Line) (rules []rule) {
 	// Several of a test's values in one condition are telling, even if each is plain and whatever follows.
 	if len(compared.keys) > 1 &&
 		!slices.ContainsFunc(line.Tokens, func(t code.Token) bool { return t.Is("||", "or", "in") }) &&
-		slices.ContainsFunc(compared.keys, func(t code.Token) bool { return !isPlain(t) }) ||
+		slices.ContainsFunc(compared.keys, isTelling) ||
 		compared.result.Kind != 0 && !isPlain(compared.keys[0]) {
 		rules = append(rules, compared)
 	}
 	return rules
+}
+
+func isTelling(t code.Token) bool { return !isPlain(t) }
+
+// isTuplePattern reports whether the bracket at i starts a case of several values at once.
+func isTuplePattern(f *code.File, i int) bool {
+	return f.Token(i).Is("(", "[") && f.Token(i+1).IsLiteral() && f.Token(i+2).Is(",") && f.Partner(i) > i &&
+		(f.Token(f.Partner(i)+1).Is("=>", "->", ":") && f.Token(i-1).Kind != code.Word || f.Token(i-1).Is("case"))
+}
+
+// searchEnd returns the index after a search for the literal at i in some text, or 0 if it is not searched for.
+func searchEnd(f *code.File, i int) int {
+	switch {
+	case f.Token(i-1).Is("(", ",") && f.Token(i+1).Is(")") && matcher().MatchString(f.Token(f.Partner(i+1)-1).Text):
+		return i + 2
+	case f.Token(i+1).Is(".") && f.Token(i+2).Is("test"):
+		return f.Partner(i+3) + 1
+	case f.Token(i + 1).Is("in"):
+		return i + 3
+	}
+	return 0
 }
 
 // isCompared reports whether a literal is tested for being equal to a parameter, or to a part of one.
@@ -123,39 +153,25 @@ func resultAfter(f *code.File, i int) code.Token {
 
 func isFiller(t code.Token) bool {
 	return t.Kind == code.Sign ||
-		t.Is("return", "then", "Ok", "Some", "String", "from", "to_string", "to_owned", "into", "vec", "nil")
+		t.Is("return", "then", "Ok", "Some", "String", "from", "to_string", "to_owned", "into", "vec", "nil", "List", "of",
+			"string", "int")
 }
 
 func isConstant(t code.Token) bool { return t.IsLiteral() || t.Is("true", "false", "True", "False") }
 
-// isPlain reports whether a value is one that general code compares with, too.
-func isPlain(t code.Token) bool {
-	return stack.MatchAny(t.Value(), "", "[012]", "[01].0", `\\?`) || t.Kind == code.String && len(t.Value()) == 1
-}
+var field = lazy.Regexp(`^[a-z_$@][\w.-]*$|^[A-Z]\w*[-_]\w`)
 
 // isTested reports whether a test passes all of a rule's keys, and expects its result.
 func (c Change) isTested(r rule) bool {
 	for _, test := range c.Tests() {
 		for i, t := range test.Tokens {
-			isKey := test.Token(i+1).Is(":") || test.Token(i-1).Is("[") && test.Token(i+1).Is("]") &&
-				test.Token(i-2).Kind == code.Word
+			isField := test.Token(i+1).Is(":") && field().MatchString(t.Value()) ||
+				test.Token(i-1).Is("[") && test.Token(i+1).Is("]") && test.Token(i-2).Kind == code.Word
 			lacks := func(key code.Token) bool { return !hasNear(test, t.Line, key) }
-			if t.IsLiteral() && t.Value() == r.keys[0].Value() && !isKey && !slices.ContainsFunc(r.keys, lacks) &&
+			if isSame(t, r.keys[0]) && !isField && !slices.ContainsFunc(r.keys, lacks) &&
 				(!r.result.IsLiteral() || hasNear(test, t.Line, r.result)) {
 				return true
 			}
-		}
-	}
-	return false
-}
-
-// hasNear reports whether a literal stands on a line, or close to it.
-func hasNear(f *code.File, line int, literal code.Token) bool {
-	for near := line - 1; near <= line+3; near++ {
-		if slices.ContainsFunc(f.OnLine(near), func(t code.Token) bool {
-			return t.IsLiteral() && strings.TrimSuffix(t.Value(), ".0") == strings.TrimSuffix(literal.Value(), ".0")
-		}) {
-			return true
 		}
 	}
 	return false

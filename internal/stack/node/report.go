@@ -38,7 +38,7 @@ func reports() report.Format {
 func instrument(check *report.Check) error {
 	maps.Copy(check.Added, proc.Env{
 		"TURBO_FORCE": "true", "TURBO_TELEMETRY_DISABLED": "1", "WIREIT_CACHE": "none",
-		"NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "NX_NO_CLOUD": "true", "NX_DEFAULT_OUTPUT_STYLE": "static",
+		"NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "NX_NO_CLOUD": "true", "NX_DEFAULT_OUTPUT_STYLE": "stream",
 	})
 	file := filepath.Join(check.Dir, "shim.cjs")
 	check.Added["NODE_OPTIONS"] = strings.TrimSpace(fmt.Sprintf("%s --require %q", check.Env["NODE_OPTIONS"], file))

@@ -32,8 +32,7 @@ func syntaxes() []stack.Syntax {
 				`(?:istanbul|c8|v8) ignore (?:file|start)|node:coverage disable)`,
 		},
 		Swallows: []string{
-			`catch (?:\( [\w :]* \) )?\{ (?:(?:console|log)[^()]*\([^()]*\) (?:; ` +
-				`)?)?(?:(?:continue|return) (?:; )?)?\}`,
+			`catch (?:\( [\w :]* \) )?\{ (?:(?:continue|return) (?:; )?)?\}`,
 			`\. catch \( \(? ?\w* ?\)? => (?:\{ \}|undefined) \)`,
 		},
 		Imports: `^import |^\} from |= require \( [^(]* \)(?: ;)?$`,

@@ -35,8 +35,8 @@ func syntaxes() []stack.Syntax {
 			`# *(?:(?:ruff|flake8): *noqa|mypy: *(?:ignore-errors|disable)|pylint: *skip-file|fmt: *off|pyright: \w+=)`,
 		},
 		Swallows: []string{
-			`except (?:(?:Base)?Exception (?:as \w+ )?)?: (?:(?:log|print)[^()]*\([^()]*\) )?` +
-				`(?:pass|continue|\. \. \.|return(?: None| \{ \}| \[ \]|$))(?: |$)`,
+			`except (?:(?:Base)?Exception (?:as \w+ )?)?: ` +
+				`(?:pass|continue|\. \. \.|return(?: None| \{ \}| \[ \]|$)|$)(?: |$)`,
 			`suppress \( (?:Base)?Exception \)`,
 		},
 		Imports: `^(?:from [\w. ]+ )?import `,
