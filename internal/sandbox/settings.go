@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -143,6 +144,26 @@ func (v *view) writeSettings(settings *registry.Settings) error {
 		}
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			return err
+		}
+	}
+	return v.linkDownloads()
+}
+
+// linkDownloads makes the settings' Links, but for the files that the box has already.
+func (v *view) linkDownloads() error {
+	for name, files := range v.settings.Links {
+		if v.mountAt(filepath.Join(v.home, name)).At != v.home {
+			continue
+		}
+		dir, err := v.place(name, true)
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			err := os.Symlink(file, filepath.Join(dir, filepath.Base(file)))
+			if err != nil && !errors.Is(err, fs.ErrExist) {
+				return err
+			}
 		}
 	}
 	return nil

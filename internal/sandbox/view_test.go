@@ -179,3 +179,19 @@ func TestTheSystemsGitSettingsLoseTheirLogins(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestLinksToDownloadsFollowNoLinkOutOfTheBox(t *testing.T) {
+	m := newMachine(t, "outside/a")
+	m.link("box/home/.toy/downloads/lib", "outside")
+	for range 2 {
+		v := m.view()
+		v.settings.Links[".toy/downloads/lib"] = []string{"/lent/lib/v1.zip"}
+		m.must(v.writeSettings(v.settings))
+	}
+	if target, _ := os.Readlink(m.path("box/home/.toy/downloads/lib/v1.zip")); target != "/lent/lib/v1.zip" {
+		t.Errorf("the link leads to %q", target)
+	}
+	if _, err := os.Lstat(m.path("outside/v1.zip")); err == nil {
+		t.Error("a link was made outside the box")
+	}
+}

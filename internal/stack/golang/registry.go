@@ -2,8 +2,12 @@ package golang
 
 import (
 	"cmp"
+	"io/fs"
 	"maps"
+	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"temper/internal/lazy"
@@ -72,15 +76,34 @@ func translate(s *registry.Settings) {
 // lendModules has Go take modules from the user's downloads where it could not get them itself.
 // It does not do so always, as they would also answer which version is the latest.
 func lendModules(s *registry.Settings, cache string, env proc.Env, proxies registry.Rule) {
-	if !s.Lend(filepath.Join(cache, "cache", "download"), downloads) {
+	folder := filepath.Join(cache, "cache", "download")
+	if !s.Lend(folder, downloads) {
 		return
 	}
-	switch private := cmp.Or(env["GONOPROXY"], env["GOPRIVATE"]); {
-	case private != "" && private != "none":
-		// The name of a private module must not reach a public proxy.
-		s.Variables["GOPROXY"], s.Variables["GONOPROXY"] = "file://"+downloads+",direct", "none"
-	case s.Closed || env["GOPROXY"] == "off":
+	linkPrivateModules(s, os.DirFS(folder), cmp.Or(env["GONOPROXY"], env["GOPRIVATE"]))
+	if s.Closed || env["GOPROXY"] == "off" {
 		s.Variables["GOPROXY"] = "file://" + downloads + "," + cmp.Or(proxies(env["GOPROXY"]), defaultProxies)
+	}
+}
+
+var capital = lazy.Regexp(`[A-Z]`)
+
+// linkPrivateModules puts the user's private modules into the sandbox's cache. Go asks no proxy for them, and the
+// sandbox has no login for their repositories.
+func linkPrivateModules(s *registry.Settings, downloaded fs.FS, patterns string) {
+	link := func(name string, _ fs.DirEntry, _ error) error {
+		if slices.Contains([]string{".info", ".mod", ".zip"}, path.Ext(name)) && path.Base(path.Dir(name)) == "@v" {
+			dir := path.Join("go/pkg/mod/cache/download", path.Dir(name))
+			s.Links[dir] = append(s.Links[dir], path.Join(downloads, name))
+		}
+		return nil
+	}
+	for _, pattern := range listItem().FindAllString(patterns, -1) {
+		// The cache spells A as !a. A pattern that is malformed matches nothing, as for Go.
+		tops, _ := fs.Glob(downloaded, path.Clean(strings.ToLower(capital().ReplaceAllString(pattern, "!$0"))))
+		for _, top := range tops {
+			_ = fs.WalkDir(downloaded, top, link) // It goes on past what cannot be read.
+		}
 	}
 }
 

@@ -73,7 +73,8 @@ func (g *gradleFiles) properties(text []byte) ([]byte, error) {
 	}
 	for key, address := range g.own {
 		if mirrorKey().MatchString(key) {
-			g.logIn(key[:len(key)-len("url")], strings.TrimSpace(address), kept)
+			// Artifactory has its users write artifactory_contextUrl beside artifactory_user.
+			g.logIn(strings.TrimSuffix(key[:len(key)-len("url")], "context"), strings.TrimSpace(address), kept)
 		}
 	}
 	g.system = system.inside(g.Settings, "gradle")

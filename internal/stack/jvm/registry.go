@@ -191,11 +191,16 @@ func readStore(data []byte, password string) (trusted []byte) {
 	return trusted
 }
 
-var mirrorKey = lazy.Regexp(`(?i)(repo|mirror|maven|nexus|artifactory).*ur[il]$`)
+var (
+	// mirrorKey matches the names of repositories' addresses. A report's is none.
+	mirrorKey = lazy.Regexp(`(?i)(repo(r[^t].*|[^r].*)?|(mirror|maven|nexus|artifactory).*)ur[il]$`)
+	// mirrorAddress leaves out those of JDBC, which have passwords in places of their own.
+	mirrorAddress = lazy.Regexp(`^[\w+]+://`)
+)
 
 // buildProperty returns the value that the sandbox gets for one of the properties that a user gives all builds.
 func buildProperty(s *registry.Settings, key, value string) string {
-	if mirrorKey().MatchString(key) && strings.Contains(value, "://") {
+	if mirrorKey().MatchString(key) && mirrorAddress().MatchString(value) {
 		return s.Mirror(value)
 	}
 	return registry.Keys{"*": registry.Flag}.With(registry.Plain,

@@ -40,9 +40,9 @@ func ecosystem() registry.Ecosystem {
 			s.Trust("NODE_EXTRA_CA_CERTS")
 			s.Unset("NPM_CONFIG_CACHE", "npm_config_cache")
 			s.Variables["npm_config_update_notifier"] = "false"
-			npm(s)
+			usual := npm(s)
 			berry(s)
-			bun(s)
+			bun(s, usual)
 			corepack(s)
 			borrowCaches(s)
 		},
@@ -68,8 +68,8 @@ func expanded(s *registry.Settings, rule registry.Rule) registry.Rule {
 	return func(value string) string { return rule(expand(s, value)) }
 }
 
-// npm translates the settings that npm, pnpm, Bun and Yarn 1 share, and Yarn 1's own.
-func npm(s *registry.Settings) {
+// npm translates the settings that npm, pnpm, Bun and Yarn 1 share, and Yarn 1's own. It returns their default registry.
+func npm(s *registry.Settings) string {
 	keys := registry.Keys{"*": registry.Flag, "always-auth": registry.Drop, "cafile": expanded(s, s.Certificates)}.
 		With(expanded(s, s.Mirror), "registry", "@*:registry", "disturl", "*{-,_}mirror",
 			"*{-,_}binary{-,_}{site,host}").
@@ -117,6 +117,7 @@ func npm(s *registry.Settings) {
 	}
 	s.Pass(s.Mirror, "YARN_REGISTRY")
 	setAsideLogins(s, all)
+	return cmp.Or(all["registry"], npmRegistry)
 }
 
 // rcFile translates an .npmrc, or a .yarnrc, which has spaces where that has equals signs.
@@ -247,10 +248,7 @@ func berry(s *registry.Settings) {
 	server := cmp.Or(s.Env["YARN_NPM_REGISTRY_SERVER"], text(config, "npmRegistryServer"), yarnRegistry)
 	for _, name := range slices.Sorted(maps.Keys(registry.Sub(config, "npmScopes"))) {
 		scope := registry.Sub(config, "npmScopes", name)
-		address := strings.TrimSuffix(cmp.Or(text(scope, "npmRegistryServer"), server), "/")
-		// Scopes may have different logins at one registry, which need not keep a scope's files under its name.
-		s.Login(address, loginIn(scope))
-		s.Login(address+"/@"+name, loginIn(scope))
+		logInToScope(s, name, text(scope, "npmRegistryServer"), server, loginIn(scope))
 	}
 	s.Login(server, loginIn(config))
 	s.Login(server, login(s.Env["YARN_NPM_AUTH_TOKEN"], s.Env["YARN_NPM_AUTH_IDENT"]))
@@ -259,7 +257,16 @@ func berry(s *registry.Settings) {
 	}
 }
 
-func bun(s *registry.Settings) {
+// logInToScope sets aside a scope's login. Scopes may have different logins at one registry, which need not keep their
+// files under their names. Where a scope has no address of its own, the login may be for one that a project names, and
+// so goes with no other package.
+func logInToScope(s *registry.Settings, name, own, usual string, login registry.Login) {
+	s.Login(own, login)
+	s.Login(strings.TrimSuffix(cmp.Or(own, usual), "/")+"/@"+strings.TrimPrefix(name, "@"), login)
+}
+
+// bun translates Bun's settings. Its default registry is npm's usual one, unless they name another.
+func bun(s *registry.Settings, usual string) {
 	variables := func(value string) string {
 		return os.Expand(value, func(name string) string { return cmp.Or(s.Env[name], "$"+name) })
 	}
@@ -267,19 +274,26 @@ func bun(s *registry.Settings) {
 		"install/{registry,scopes/*}{,/url}": func(address string) string { return s.Mirror(variables(address)) },
 		"install/cafile":                     s.Certificates, "{,install/}*": registry.Flag,
 	}.With(registry.Plain, "install/{auto,linker,minimumReleaseAge,minimumReleaseAgeExcludes}")
-	s.File(".bunfig.toml", keys.TOML(func(whole registry.Table) {
-		entries := []registry.Table{registry.Sub(whole, "install", "registry")}
-		for scope := range registry.Sub(whole, "install", "scopes") {
-			entries = append(entries, registry.Sub(whole, "install", "scopes", scope))
-		}
-		for _, entry := range entries {
-			text := func(key string) string { return variables(registry.Text(entry, key)) }
-			s.Login(cmp.Or(text("url"), npmRegistry), registry.Basic(text("username"), text("password")))
-			s.Login(cmp.Or(text("url"), npmRegistry), registry.Authorization("Bearer", text("token")))
-		}
-	}), filepath.Join(s.Env["XDG_CONFIG_HOME"], ".bunfig.toml"), s.InHome(".bunfig.toml"))
+	var install registry.Table
+	s.File(".bunfig.toml", keys.TOML(func(whole registry.Table) { install = registry.Sub(whole, "install") }),
+		filepath.Join(s.Env["XDG_CONFIG_HOME"], ".bunfig.toml"), s.InHome(".bunfig.toml"))
 	s.Pass(s.Mirror, "BUN_CONFIG_REGISTRY")
-	s.Login(cmp.Or(s.Env["BUN_CONFIG_REGISTRY"], s.Env["NPM_CONFIG_REGISTRY"], npmRegistry),
+
+	text := func(table registry.Table, key string) string { return variables(registry.Text(table, key)) }
+	loginIn := func(entry registry.Table) registry.Login {
+		if token := text(entry, "token"); token != "" {
+			return registry.Authorization("Bearer", token)
+		}
+		return registry.Basic(text(entry, "username"), text(entry, "password"))
+	}
+	own := registry.Sub(install, "registry")
+	usual = cmp.Or(text(own, "url"), text(install, "registry"), usual)
+	for _, name := range slices.Sorted(maps.Keys(registry.Sub(install, "scopes"))) {
+		scope := registry.Sub(install, "scopes", name)
+		logInToScope(s, name, text(scope, "url"), usual, loginIn(scope))
+	}
+	s.Login(usual, loginIn(own))
+	s.Login(cmp.Or(s.Env["BUN_CONFIG_REGISTRY"], s.Env["NPM_CONFIG_REGISTRY"], s.Env["npm_config_registry"], usual),
 		registry.Authorization("Bearer", cmp.Or(s.Env["BUN_CONFIG_TOKEN"], s.Env["NPM_CONFIG_TOKEN"])))
 }
 

@@ -1,15 +1,14 @@
 package python
 
 import (
-	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"gopkg.in/ini.v1"
 
 	"temper/internal/lazy"
 	"temper/internal/stack/registry"
@@ -103,36 +102,44 @@ func pip(s *registry.Settings) (insecure []string) {
 	return insecure
 }
 
-var firstOption = lazy.Regexp(`(?m)^([ \t]*)[\w-]+\s*[=:]`)
-
-func pipFile(text []byte, keys registry.Keys) ([]byte, error) {
-	// To pip, a line goes on with a value only if it is indented further than the keys. To this parser, any is.
-	if first := firstOption().FindSubmatch(text); first != nil {
-		text = bytes.ReplaceAll(text, append([]byte("\n"), first[1]...), []byte("\n"))
-	}
-	file, err := ini.LoadSources(ini.LoadOptions{
-		AllowPythonMultilineValues: true, IgnoreInlineComment: true, IgnoreContinuation: true, InsensitiveKeys: true,
-	}, text)
-	if err != nil {
-		return nil, err
-	}
-	var out []byte
-	for _, section := range file.Sections() {
-		if len(section.Keys()) > 0 {
-			out = fmt.Appendf(out, "[%s]\n", section.Name())
+func pipFile(text []byte, keys registry.Keys) (out []byte, _ error) {
+	for _, entry := range pipEntries(string(text)) {
+		if section := pipSection().FindString(entry); section != "" {
+			out = fmt.Appendf(out, "%s\n", section)
+			continue
 		}
-		for _, key := range section.Keys() {
-			name := strings.TrimPrefix(strings.ReplaceAll(key.Name(), "_", "-"), "--")
-			value := keys.Apply(strings.TrimSpace(commentLine().ReplaceAllString(key.Value(), "")), name)
-			if value != "" {
-				out = fmt.Appendf(out, "%s = %s\n", name, value)
-			}
+		at := strings.IndexAny(entry, "=:")
+		if at < 0 {
+			return nil, errors.New("a line is neither a section nor a setting")
+		}
+		name := strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(entry[:at])), "_", "-"), "--")
+		if value := keys.Apply(strings.TrimSpace(entry[at+1:]), name); value != "" {
+			out = fmt.Appendf(out, "%s = %s\n", name, value)
 		}
 	}
 	return out, nil
 }
 
-var commentLine = lazy.Regexp(`(?m)^\s*[#;].*$`)
+var pipSection = lazy.Regexp(`^\[[^]]+\]`)
+
+// pipEntries returns each section's header and each setting as one line. To pip, a value goes on in the lines that are
+// indented further than its key, also past comments and empty lines. Go's parsers of such files have other rules.
+func pipEntries(text string) (entries []string) {
+	keyIndent := math.MaxInt
+	for line := range strings.Lines(text) {
+		entry := strings.TrimSpace(line)
+		switch indent := strings.Index(line, entry); {
+		case entry == "" || entry[0] == '#' || entry[0] == ';':
+		case indent > keyIndent:
+			entries[len(entries)-1] += " " + entry
+		case entry[0] == '[':
+			entries, keyIndent = append(entries, entry), math.MaxInt
+		default:
+			entries, keyIndent = append(entries, entry), indent
+		}
+	}
+	return entries
+}
 
 // uv translates uv's settings, and returns the hosts whose certificates it does not check.
 func uv(s *registry.Settings) (insecure []string) {

@@ -1,15 +1,12 @@
 package registry
 
 import (
-	"cmp"
 	"encoding/base64"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/jdx/go-netrc"
 
 	"temper/internal/lazy"
 )
@@ -139,19 +136,6 @@ func unescape(text string) string {
 		return plain
 	}
 	return text
-}
-
-// netrcLogin leaves out the file's default entry, which is not for any one host.
-func (s *Settings) netrcLogin(address *url.URL) Login {
-	file, err := netrc.ParseString(string(s.ReadSecret(cmp.Or(s.Env["NETRC"], s.InHome(".netrc")))))
-	if err != nil {
-		return Login{}
-	}
-	machine := cmp.Or(file.Machine(address.Host), file.Machine(address.Hostname()))
-	if machine == nil || machine.IsDefault {
-		return Login{}
-	}
-	return Basic(machine.Get("login"), machine.Get("password"))
 }
 
 var secretName = lazy.Regexp(`(?i)token|secret|password|key$`)

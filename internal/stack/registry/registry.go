@@ -83,6 +83,9 @@ type Settings struct {
 	Options proc.Env
 	// Downloads has folders of the user's to show read-only, by their paths inside.
 	Downloads map[string]string
+	// Links has, by the name of a folder in the home folder, the files among the Downloads that it gets links to.
+	// A folder that starts from one of the Caches needs none.
+	Links map[string][]string
 	// Caches has those of the user's that the sandbox may start from, by their names in its home folder.
 	Caches map[string]Cache
 	// Unreadable lists the files that could not be parsed.
@@ -102,7 +105,7 @@ func Translate(ecosystems []Ecosystem, user User, route Route) *Settings {
 	s := &Settings{
 		User: user, Route: route, Variables: proc.Env{}, Options: proc.Env{},
 		Files: map[string][]byte{}, Covers: map[string][]byte{}, Extras: map[string][]byte{},
-		Downloads: map[string]string{}, Caches: map[string]Cache{},
+		Downloads: map[string]string{}, Links: map[string][]string{}, Caches: map[string]Cache{},
 	}
 	s.Trust("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
 	for _, ecosystem := range ecosystems {
@@ -255,8 +258,14 @@ func (s *Settings) InData(name string) string {
 // InHome returns a path in the user's home folder.
 func (s *Settings) InHome(name string) string { return filepath.Join(s.Env["HOME"], name) }
 
-// InConfig returns a path in the user's folder of settings.
+// InConfig returns a path in the user's folder of settings, or in one of those that some tools prefer on macOS.
 func (s *Settings) InConfig(name string) string {
+	for _, dir := range []string{"Library/Application Support", "Library/Preferences"} {
+		path := s.InHome(filepath.Join(dir, name))
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
 	return filepath.Join(cmp.Or(s.Env["XDG_CONFIG_HOME"], s.InHome(".config")), name)
 }
 

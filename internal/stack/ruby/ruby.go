@@ -2,6 +2,7 @@
 package ruby
 
 import (
+	"cmp"
 	_ "embed"
 	"os"
 	"path/filepath"
@@ -75,6 +76,11 @@ func Stack() stack.Stack {
 			Hosts:         []string{"rubygems.org", "index.rubygems.org"},
 			Toolchains:    []string{".rbenv", ".rubies", ".gem/ruby", ".local/share/gem/ruby"},
 			PathVariables: paths,
+			Translate: func(s *registry.Settings) {
+				// GEM_HOME is often the folder that has the key for publishing.
+				s.Withhold(s.InHome(".gem/credentials"), s.InData("gem/credentials"),
+					filepath.Join(cmp.Or(s.Env["RBENV_ROOT"], s.InHome(".rbenv")), "vars"))
+			},
 		},
 	}
 }

@@ -73,7 +73,7 @@ nodeLinker: node-modules
 			},
 			logins: []string{
 				"https://a.example/ me:PLANTED1", "https://b.example/ Bearer PLANTED2",
-				"https://b.example/@team/ Bearer PLANTED2",
+				"https://b.example/@team/ Bearer PLANTED2", "https://e.example/@b/ Bearer PLANTED5",
 				"https://c.example/ me:PLANTED3", "https://d.example/ me:PLANTED4",
 				"https://e.example/ Bearer PLANTED5",
 			},
@@ -109,6 +109,67 @@ nodeLinker: node-modules
 				"https://d.example/ me:PLANTED/4", "https://e.example/ me:a/PLANTED5",
 				"https://f.example/s/ key=PLANTED6",
 			},
+		},
+		"a token goes to no registry that it was not given for": {
+			files: map[string]string{
+				".npmrc": "registry=https://a.example/npm/\n",
+				// A project says where these scopes are.
+				".yarnrc.yml":  "npmRegistryServer: https://b.example\nnpmScopes: {team: {npmAuthToken: PLANTED2}}\n",
+				".bunfig.toml": "[install.scopes]\n'@team' = { token = 'PLANTED3' }\n",
+			},
+			env: proc.Env{"NPM_CONFIG_TOKEN": "PLANTED1"},
+			logins: []string{
+				"https://a.example/npm/ Bearer PLANTED1", "https://b.example/@team/ Bearer PLANTED2",
+				"https://a.example/npm/@team/ Bearer PLANTED3",
+			},
+		},
+		"comments, gaps and indents": {
+			files: map[string]string{
+				".pip/pip.conf": `[global]
+extra-index-url =
+    https://a.example/simple
+#   https://old.example/simple
+
+    https://b.example/simple
+[install]
+  timeout = 5
+  find-links =
+    https://c.example/wheels`,
+				".netrc": `# For the machine at work
+machine a.example
+  login me
+  # The default one has expired.
+  password PLANTED#1
+machine b.example login default password "PLANTED \"2\"" # Until May.
+machine c.example password #PLANTED3 login me
+machine`,
+			},
+			kept: []string{
+				"extra-index-url = https://a.example/simple https://b.example/simple\n", "timeout = 5\n",
+				"find-links = https://c.example/wheels\n",
+			},
+			logins: []string{
+				"https://a.example/ me:PLANTED#1", `https://b.example/ default:PLANTED "2"`,
+				"https://c.example/wheels/ me:#PLANTED3",
+			},
+		},
+		"macOS": {
+			files: map[string]string{
+				"Library/Application Support/pip/pip.conf": "[global]\nindex-url = https://a.example/simple\n",
+				"Library/Application Support/go/env":       "GOPRIVATE=corp.example\n",
+				"Library/Preferences/pnpm/rc":              "registry=https://b.example/\n",
+			},
+			kept: []string{"https://a.example/simple", "GOPRIVATE=corp.example", "registry=https://b.example/"},
+		},
+		"gradle's properties": {
+			files: map[string]string{".gradle/gradle.properties": `artifactory_contextUrl=https://a.example/artifactory
+artifactory_user=me
+artifactory_password=PLANTED1
+reportWebhookUrl=https://hooks.example/PLANTED
+repository.db.url=jdbc:postgresql://db.example/app?password=PLANTED
+`},
+			kept:   []string{"artifactory_user = " + registry.Placeholder},
+			logins: []string{"https://a.example/artifactory/ me:PLANTED1"},
 		},
 		"go and cargo": {
 			files: map[string]string{
@@ -239,5 +300,37 @@ func TestNoSecretGoesInFromAFileThatLacksALine(t *testing.T) {
 				t.Errorf("%s without line %d:\n%s", name, gone+1, inside)
 			}
 		}
+	}
+}
+
+func TestRubysLoginsAreEmptyWhereItsFoldersAreShown(t *testing.T) {
+	files := map[string]string{".gem/credentials": "a", ".local/share/gem/credentials": "a", ".rbenv/vars": "a"}
+	s, _ := translate(t, settingsCase{files: files}, strings.Clone)
+	for name := range files {
+		path, _ := filepath.EvalSymlinks(s.InHome(name))
+		if text, covered := s.Covers[path]; !covered || len(text) > 0 {
+			t.Errorf("%s is not withheld", name)
+		}
+	}
+}
+
+func TestPrivateGoModulesLeaveTheMirrorInPlace(t *testing.T) {
+	const cache = "go/pkg/mod/cache/download/"
+	s, _ := translate(t, settingsCase{
+		env: proc.Env{"GOPROXY": "https://a.example", "GOPRIVATE": "*.corp.example,git.example/Team/"},
+		files: map[string]string{
+			cache + "git.example/!team/lib/@v/v1.0.0.zip": "", cache + "git.example/!team/lib/@v/v1.0.0.lock": "",
+			cache + "go.corp.example/@v/v1.0.0.mod": "", cache + "git.example/other/@v/v1.0.0.zip": "",
+		},
+	}, strings.Clone)
+	if s.Variables["GOPROXY"] != "https://a.example" || s.Variables["GONOPROXY"] != "" {
+		t.Errorf("GOPROXY is %q, and GONOPROXY %q", s.Variables["GOPROXY"], s.Variables["GONOPROXY"])
+	}
+	want := map[string][]string{
+		cache + "git.example/!team/lib/@v": {"/.temper/go-modules/git.example/!team/lib/@v/v1.0.0.zip"},
+		cache + "go.corp.example/@v":       {"/.temper/go-modules/go.corp.example/@v/v1.0.0.mod"},
+	}
+	if !maps.EqualFunc(s.Links, want, slices.Equal) {
+		t.Errorf("the links are %q", s.Links)
 	}
 }
