@@ -72,7 +72,7 @@ func githubSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 					from: file, script: job.Uses, refusal: "is a workflow of another repository",
 				})
 			}
-			for _, s := range job.Steps {
+			for _, s := range withOwnActions(origin, job.Steps, 0) {
 				steps = append(steps, w.stepsOf(stacks, file, job, s)...)
 			}
 		}
@@ -116,11 +116,18 @@ var (
 		`(?:^|[^!])startsWith\(github.ref, *'refs/tags`)
 )
 
+func isElsewhere(condition string) bool {
+	mayHold := func(choice string) bool { return !elsewhere().MatchString(choice) }
+	return !slices.ContainsFunc(strings.Split(condition, "||"), mayHold)
+}
+
 // stepsOf returns a step once for each value of the matrix that it uses.
 func (w workflow) stepsOf(stacks stack.Stacks, file string, job workflowJob, s workflowStep) (steps []step) {
 	action, _, _ := strings.Cut(s.Uses, "@")
 	if command := stacks.ActionCommand(strings.ToLower(action), s.With); command != "" {
 		s.Run, s.Dir = command, s.With["working-directory"]
+	} else if purposeByName(action) == stack.Lints {
+		return []step{{from: file, dir: ".", script: s.Uses, looks: true, refusal: whyFetched}}
 	} else if s.Run == "" {
 		return nil
 	}
@@ -136,7 +143,7 @@ func (w workflow) stepsOf(stacks stack.Stacks, file string, job workflowJob, s w
 		found.refusal = whyPublishes
 	case s.MayFail == "true" || job.MayFail == "true":
 		found.refusal = "may fail in CI too"
-	case slices.ContainsFunc(append(scalars(&job.RunsOn), job.If, s.If), elsewhere().MatchString),
+	case slices.ContainsFunc(append(scalars(&job.RunsOn), job.If, s.If), isElsewhere),
 		!stack.MatchAny(s.Shell, "", "sh", "bash*"):
 		found.refusal = "is for another system or occasion"
 	}

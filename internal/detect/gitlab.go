@@ -24,7 +24,7 @@ type gitlabJob struct {
 
 // gitlabSteps returns the jobs of .gitlab-ci.yml and of the repository's files that it includes.
 func gitlabSteps(origin stack.Project) (steps []step) {
-	jobs, from := map[string]gitlabJob{}, map[string]string{}
+	nodes, from := map[string]*yaml.Node{}, map[string]string{}
 	var names []string
 	var shared variables
 	files := []string{gitlabFile}
@@ -41,12 +41,11 @@ func gitlabSteps(origin stack.Project) (steps []step) {
 			case "variables":
 				_ = node.Decode(&shared) // What has another shape is left out, here and below.
 			default:
-				var job gitlabJob
-				_ = node.Decode(&job)
-				names, jobs[name], from[name] = append(names, name), job, files[i]
+				names, nodes[name], from[name] = append(names, name), node, files[i]
 			}
 		}
 	}
+	jobs := decodeJobs(nodes)
 	for _, name := range names {
 		job := extended(jobs, name)
 		if script := scalars(&job.Script); len(script) > 0 && !strings.HasPrefix(name, ".") {
@@ -57,6 +56,37 @@ func gitlabSteps(origin stack.Project) (steps []step) {
 		}
 	}
 	return steps
+}
+
+// decodeJobs returns the jobs among the entries at the top of the files.
+func decodeJobs(nodes map[string]*yaml.Node) map[string]gitlabJob {
+	for _, node := range nodes {
+		linkReferences(node, nodes)
+	}
+	jobs := map[string]gitlabJob{}
+	for name, node := range nodes {
+		var job gitlabJob
+		_ = node.Decode(&job)
+		jobs[name] = job
+	}
+	if before := nodes["before_script"]; before != nil {
+		jobs["default"] = gitlabJob{Before: *before}
+	}
+	return jobs
+}
+
+// linkReferences turns each `!reference [job, key]` into an alias.
+func linkReferences(node *yaml.Node, top map[string]*yaml.Node) {
+	if node.Tag != "!reference" || len(node.Content) != 2 {
+		for _, inner := range node.Content {
+			linkReferences(inner, top)
+		}
+		return
+	}
+	job := cmp.Or(top[node.Content[0].Value], &yaml.Node{})
+	if target := maps.Collect(pairs(job))[node.Content[1].Value]; target != nil {
+		*node = yaml.Node{Kind: yaml.AliasNode, Alias: target}
+	}
 }
 
 func localIncludes(node *yaml.Node) (files []string) {

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/stack"
+	"temper/internal/task"
 )
 
 const hooksFile = ".pre-commit-config.yaml"
@@ -60,7 +62,7 @@ func hookSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 	if len(unknown) > 0 {
 		steps = append(steps, step{
 			from: hooksFile, dir: ".", script: "hooks " + strings.Join(unknown, " "),
-			refusal: "would have to be fetched",
+			refusal: whyFetched,
 			looks:   true,
 		})
 	}
@@ -79,20 +81,49 @@ func (h hook) command(stacks stack.Stacks, program, excluded string) string {
 	}
 	var list strings.Builder
 	list.WriteString("git ls-files -z")
-	for _, extension := range stacks.ExtensionsOf(slices.Concat(h.Types, h.AnyTypes)) {
+	for _, extension := range extensionsOf(stacks, slices.Concat(h.Types, h.AnyTypes)) {
 		list.WriteString(" " + proc.Quote("*"+extension))
 	}
-	filter := func(option, pattern string) {
-		// Python's verbose patterns are the usual way to list several paths.
-		if verbose, found := strings.CutPrefix(strings.TrimSpace(pattern), "(?x)"); found {
-			pattern = strings.Join(strings.Fields(verbose), "")
-		}
-		if pattern := strings.ReplaceAll(strings.TrimSpace(pattern), "(?:", "("); pattern != "" {
-			list.WriteString(" | grep " + option + " " + proc.Quote(pattern))
-		}
-	}
-	filter("-zE", h.Files)
-	filter("-zvE", h.Exclude)
-	filter("-zvE", excluded)
+	list.WriteString(grep("-z", h.Files) + grep("-zv", h.Exclude) + grep("-zv", excluded))
 	return list.String() + " | xargs -0r " + program
+}
+
+// extensionsOf returns those of pre-commit's types of files. A type is a language, or else mostly its own extension.
+func extensionsOf(stacks stack.Stacks, types []string) (extensions []string) {
+	others := map[string][]string{
+		"yaml": {".yaml", ".yml"}, "markdown": {".md"}, "shell": {".sh"}, "bash": {".sh"}, "jupyter": {".ipynb"},
+		"": nil, "file": nil, "text": nil, "executable": nil, "non-executable": nil,
+	}
+	for _, name := range types {
+		own, known := others[name]
+		own = append(own, stacks.ExtensionsOf([]string{name})...)
+		if len(own) == 0 && !known {
+			own = []string{"." + name}
+		}
+		extensions = task.Union(extensions, own)
+	}
+	return extensions
+}
+
+var (
+	spaceOrComment = lazy.Regexp(`\s+(?:#.*)?`)
+	// beyondPOSIX matches what grep -E would take for something else, and then find no file to check.
+	beyondPOSIX = lazy.Regexp(`\(\?|\\[dDAZ]|\[[^]]*\\`)
+)
+
+// grep returns the stage of a pipe that filters by one of Python's regular expressions, if there is one.
+func grep(options, pattern string) string {
+	// Verbose patterns are the usual way to list several paths.
+	pattern, verbose := strings.CutPrefix(strings.TrimSpace(pattern), "(?x)")
+	if verbose {
+		pattern = spaceOrComment().ReplaceAllString(pattern, "")
+	}
+	pattern = strings.ReplaceAll(pattern, "(?:", "(")
+	switch {
+	case pattern == "":
+		return ""
+	case beyondPOSIX().MatchString(pattern):
+		return " | grep " + options + "P " + proc.Quote(pattern)
+	}
+	return " | grep " + options + "E " + proc.Quote(pattern)
 }

@@ -23,7 +23,7 @@ type step struct {
 	dir        string
 	// before is run first in the same shell, to set the script up.
 	before, script string
-	// env are its own variables. Of those that are inherited, it gets only the ones that it names.
+	// env are its own variables. Of those that are inherited, it gets the ones that it names, and compilers' flags.
 	env, inherited variables
 	// looks is true where the script is a check by its nature, whatever it calls.
 	looks bool
@@ -37,6 +37,7 @@ type step struct {
 const (
 	whySecret    = "uses a secret"
 	whyPublishes = "may publish or deploy"
+	whyFetched   = "would have to be fetched"
 )
 
 // A sorter sorts CI's steps into those that are checks and those that are not run.
@@ -105,6 +106,7 @@ func (s *sorter) prepare(st step, command string) string {
 
 var (
 	variable   = lazy.Regexp(`\$\{?([A-Z][A-Z0-9_]+)`)
+	assignment = lazy.Regexp(`^(env )?\w+=`)
 	secretName = lazy.Regexp(`TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY$`)
 )
 
@@ -121,11 +123,13 @@ func (s *sorter) sortCommand(st step, command string, depth int) {
 	if st.looks && m.purpose != stack.Publishes && m.purpose != stack.Tests {
 		m.purpose = stack.Lints
 	}
-	isDone := func(call [2]string) bool { return s.done[call] }
-	if m.purpose == stack.SetsUp || len(m.calls) > 0 && isDone(m.calls[0]) && !st.looks {
+	env, unmet := st.variablesFor(command + "\n" + m.text)
+	// With other variables, a build or a linter may find other faults.
+	varies := m.purpose != stack.Tests && (env != "" || depth == 0 && assignment().MatchString(command))
+	isNew := func(call [2]string) bool { return !s.done[call] }
+	if m.purpose == stack.SetsUp || !slices.ContainsFunc(m.calls, isNew) && !varies && !st.looks {
 		return
 	}
-	env, unmet := st.variablesFor(command + "\n" + m.text)
 	switch {
 	case m.purpose == stack.Publishes:
 		s.skip(st, command, whyPublishes)
@@ -149,6 +153,7 @@ func (s *sorter) sortParts(st step, scripts []stack.Script, depth int) {
 	for _, script := range scripts {
 		st.dir, st.name, st.script = script.Dir, "", script.Text
 		for _, part := range commandsOf(script.Text) {
+			st.dir = s.prepare(st, part)
 			s.sortCommand(st, script.Runnable(part), depth+1)
 		}
 	}
@@ -213,7 +218,9 @@ func (st step) variablesFor(script string) (assignments, unmet string) {
 	if expression().MatchString(script) {
 		return "", onlyInCI
 	}
-	env := st.env.with(nil)
+	env := st.inherited.with(nil)
+	maps.DeleteFunc(env, func(name, _ string) bool { return !strings.HasSuffix(name, "FLAGS") })
+	maps.Copy(env, st.env)
 	maps.DeleteFunc(env, func(name, value string) bool {
 		return strings.Contains(value, "$") || strings.Contains(name, "COLOR") || secretName().MatchString(name)
 	})

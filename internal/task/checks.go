@@ -105,7 +105,10 @@ func (s VerifySpec) Ran(v *Verdict) VerifySpec {
 func (s VerifySpec) ChecksFor(files []string) []string {
 	detected := slices.Collect(maps.Values(s.Detected))
 	isPlaced := func(file string) bool {
-		return slices.ContainsFunc(detected, func(check DetectedCheck) bool { return check.Touches(file) })
+		return slices.ContainsFunc(detected, func(check DetectedCheck) bool {
+			// A linter or a build of the whole tree does not make a project of it.
+			return check.Touches(file) && (check.Kind == TestCheck || check.Dir != ".")
+		})
 	}
 	isHomeless := func(file string) bool { return !isPlaced(file) && !IsDocumentation(file) }
 	if slices.ContainsFunc(files, isHomeless) || !slices.ContainsFunc(files, isPlaced) {
