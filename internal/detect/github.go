@@ -52,29 +52,36 @@ func githubSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 	origin.Dir = "."
 	files := origin.Matching([]string{".github/workflows"}, "*.yml", "*.yaml")
 	origin.Files.Load(files)
-	workflows, nearest := map[string]workflow{}, onSomePushes
+	var ofSomePushes []step
+	nearest := never
 	for _, file := range files {
 		var w workflow
-		if decode(origin.Read(file), &w) && !stack.MatchAny(path.Base(file), "*codeql*", "autofix*") {
-			workflows[file], nearest = w, max(nearest, w.occasion())
-		}
-	}
-	for _, file := range files {
-		w := workflows[file]
-		if w.occasion() == never || w.occasion() == onSomePushes && nearest == onChanges {
+		if !decode(origin.Read(file), &w) || stack.MatchAny(path.Base(file), "*codeql*", "autofix*") {
 			continue
 		}
-		for _, node := range pairs(&w.Jobs) {
-			var job workflowJob
-			_ = node.Decode(&job) // What has another shape stays empty, and the rest still counts.
-			if job.Uses != "" && !strings.HasPrefix(job.Uses, "./") {
-				steps = append(steps, step{
-					from: file, script: job.Uses, refusal: "is a workflow of another repository",
-				})
-			}
-			for _, s := range withOwnActions(origin, job.Steps, 0) {
-				steps = append(steps, w.stepsOf(stacks, file, job, s)...)
-			}
+		nearest = max(nearest, w.occasion())
+		if w.occasion() == onSomePushes {
+			ofSomePushes = append(ofSomePushes, w.steps(stacks, origin, file)...)
+		} else if w.occasion() != never {
+			steps = append(steps, w.steps(stacks, origin, file)...)
+		}
+	}
+	// A workflow that only labels pull requests, say, has no steps, and is not the project's CI.
+	if nearest != onChanges || len(steps) == 0 {
+		steps = append(steps, ofSomePushes...)
+	}
+	return steps
+}
+
+func (w workflow) steps(stacks stack.Stacks, origin stack.Project, file string) (steps []step) {
+	for _, node := range pairs(&w.Jobs) {
+		var job workflowJob
+		_ = node.Decode(&job) // What has another shape stays empty, and the rest still counts.
+		if job.Uses != "" && !strings.HasPrefix(job.Uses, "./") {
+			steps = append(steps, step{from: file, script: job.Uses, refusal: "is a workflow of another repository"})
+		}
+		for _, s := range withOwnActions(origin, job.Steps, 0) {
+			steps = append(steps, w.stepsOf(stacks, file, job, s)...)
 		}
 	}
 	return steps

@@ -59,6 +59,20 @@ func TestNoLinterOfCIIsLost(t *testing.T) {
 			},
 			want: "cd api && go test ./...; cd api && go vet ./...; yamllint .",
 		},
+		"beside a workflow that only labels pull requests": {
+			files: trees.Files{
+				".github/workflows/label.yml": job("uses: actions/labeler@v5"),
+				workflowFile:                  "on: {push: {branches: [a]}}\njobs: {a: {steps: [run: mypy]}}",
+			},
+			want: "mypy",
+		},
+		"what find starts": {
+			files: trees.Files{
+				"Makefile":   "build:\n\ttsc\n\tfind dist -exec aws s3 cp {} s3://a \\;\n",
+				workflowFile: job("run: make build", "run: find . -name '*.sh' -exec shellcheck {} +"),
+			},
+			want: "find . -name '*.sh' -exec shellcheck {} +", skipped: "make build",
+		},
 		"GitLab's references": {
 			files: trees.Files{"api/a": "", gitlabFile: "before_script: [cd api]\n" +
 				"a: {script: !reference [.lint, script]}\nb: {script: [!reference [.more, script], flake8]}\n" +
@@ -92,6 +106,15 @@ func TestNoLinterOfCIIsLost(t *testing.T) {
 				t.Errorf("left out %q, want %q", got, test.skipped)
 			}
 		})
+	}
+}
+
+func TestALinterThatIsTiedToTestsIsNotSaidToHaveRun(t *testing.T) {
+	spec := Checks(stacks.All(), folder(t, ".", trees.Files{
+		"go.mod": "", workflowFile: job("run: export A=1; go vet ./...; go test ./..."),
+	}))
+	if len(spec.NotRun) != 1 || !strings.Contains(spec.NotRun[0].Why, "has linters") {
+		t.Errorf("left out %v", spec.NotRun)
 	}
 }
 

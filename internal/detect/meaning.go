@@ -78,6 +78,9 @@ func (s *sorter) meaningOf(dir, script string, depth int) meaning {
 }
 
 func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
+	if at := slices.Index(words, "-exec"); words[0] == "find" && at > 0 && at+1 < len(words) {
+		words = words[at+1:]
+	}
 	words = s.stacks.Launched(words)
 	call := stack.Call{Files: s.origin.Files, Dir: dir, Program: path.Base(words[0]), Args: words[1:]}
 	m := meaning{
@@ -179,7 +182,7 @@ func commonPurpose(call stack.Call) stack.Purpose {
 		"glab", "ssh", "scp", "rsync", "vercel", "netlify", "wrangler", "flyctl", "firebase", "heroku", "*release*",
 		"*deploy*", "codecov", "coveralls", "goveralls", "* publish", "* deploy", "* upload", "curl -X", "curl -[dFT]",
 		"curl --data*", "curl --upload-file", "curl -XP*", "curl --request*", "curl --form*", "curl --json",
-		"wget --post-*", "wget --method*"):
+		"wget --post-*", "wget --method*", "pulumi", "surge", "s3cmd", "sentry-cli"):
 		return stack.Publishes
 	case call.Is("shellcheck", "shfmt", "yamllint", "hadolint", "actionlint", "codespell", "typos", "markdownlint*",
 		"clang-format", "terraform fmt", "tofu fmt", "helm lint"):

@@ -167,6 +167,8 @@ func (s *sorter) sortTests(st step, command string, m meaning, depth int) {
 		s.take(st, lints, m)
 	case m.lints && len(m.scripts) > 0 && depth < deepest:
 		s.sortParts(st, m.scripts, depth)
+	case m.lints:
+		s.skip(st, command, "has linters that cannot be run apart from its tests")
 	default:
 		s.skip(st, command, "has the project's usual test command run in its place")
 	}
