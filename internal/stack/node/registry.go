@@ -68,7 +68,7 @@ func expanded(s *registry.Settings, rule registry.Rule) registry.Rule {
 	return func(value string) string { return rule(expand(s, value)) }
 }
 
-// npm translates the settings that npm, pnpm, Bun and Yarn 1 share, and Yarn 1's own. It returns their default registry.
+// npm translates the settings that npm, pnpm, Bun and Yarn 1 share, and Yarn 1's own. It returns the default registry.
 func npm(s *registry.Settings) string {
 	keys := registry.Keys{"*": registry.Flag, "always-auth": registry.Drop, "cafile": expanded(s, s.Certificates)}.
 		With(expanded(s, s.Mirror), "registry", "@*:registry", "disturl", "*{-,_}mirror",
