@@ -57,27 +57,29 @@ type judging struct {
 
 // The agent notes when each turn starts and ends as the time of a file. Its first turn outlasts the run on the base,
 // as a real agent's does.
-const claimTwice = `if test -e "$0/claim1"; then turn=2; else turn=1; fi
-touch "$0/start$turn"
-test $turn = 2 || sleep "$1"
-cp -R "$0/change$turn/." .
-touch "$0/claim$turn"
+const claimTwice = `if test -e "$1/claim1"; then turn=2; else turn=1; fi
+touch "$1/start$turn"
+test $turn = 2 || sleep "$2"
+cp -R "$1/change$turn/." .
+touch "$1/claim$turn"
 echo '<promise>COMPLETE</promise>'`
 
 var planted = regexp.MustCompile(`of (\d+) planted`)
 
 func (l *lab) timeClaims(ctx context.Context, dir string, s shop, suite time.Duration) (j judging, err error) {
 	notes := dir + "-notes"
-	for folder, files := range map[string]map[string]string{"change1": s.change(6), "change2": s.change(5)} {
+	for folder, files := range map[string]map[string]string{
+		".": {"agent.sh": claimTwice}, "change1": s.change(6), "change2": s.change(5),
+	} {
 		if err := writeFiles(filepath.Join(notes, folder), files); err != nil {
 			return j, err
 		}
 	}
-	agent := fmt.Sprintf("sh -ec \"$CLAIM_TWICE\" %s %.0f", notes, 2*suite.Seconds())
+	agent := fmt.Sprintf("sh -e %[1]s/agent.sh %[1]s %.0[2]f", notes, 2*suite.Seconds())
 	const task = `TEMPER_HOME=$1/state "$0" run "Give a discount" --sandbox=off --max-iterations 2 --agent-command "$2"`
 	cmd := l.asCaller(ctx, dir, task, l.temper().program[0], notes, agent)
 	var output timedLines
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "CLAIM_TWICE="+claimTwice), &output, &output
+	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := cmd.Run(); err != nil || !strings.Contains(output.String(), "new tests") {
 		return j, fmt.Errorf("%s gets no proof (%w):\n%s", s.name, err, output.String())
 	}
