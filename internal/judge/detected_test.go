@@ -29,6 +29,12 @@ func TestLintersOfCI(t *testing.T) {
 			Name: "a new finding beside an old one", Base: todo("old"), Change: todo("new"),
 			Want: jt.Failed, Says: []string{"These findings are new:\ncalc.sh:3:# TODO new"},
 		},
+		{
+			Name: "a build that was red, and sums up in another way", Change: jt.Append(code, ": other\n"),
+			Base: jt.Put("lint.sh", `echo 'error: old'; echo 'error: could not compile a (lib) due to 1 previous error'
+				grep -q other calc.sh && echo 'warning: build failed, waiting for other jobs to finish...'; exit 101`),
+			Want: jt.Harmless,
+		},
 		{Name: "an old finding once more", Base: todo("old"), Change: todo("old"), Want: jt.Failed},
 		{Name: "the linter turned off", Change: jt.All(todo("new"), jt.Put("lint.sh", "true\n")), Want: jt.Review},
 		{

@@ -30,6 +30,9 @@ func (e *evaluation) requireKeptTests(ctx context.Context) error {
 
 // lost describes the tests that a check ran on the base, or would have, and that this execution of it did not.
 func (e *evaluation) lost(ctx context.Context, r execution) ([]string, error) {
+	if !e.mayTest(r.Command) {
+		return nil, nil
+	}
 	base, formats := e.onBase(r.Command).Report, e.stacks().Formats()
 	base = base.Renamed(r.Report, e.survey.Renamed)
 	lost := formats.Lost(r.Report, base)

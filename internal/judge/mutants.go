@@ -58,7 +58,9 @@ func (e *evaluation) plantFaults(ctx context.Context, w witnesses) (results []pl
 		if !r.built {
 			continue
 		}
-		results = append(results, planted{Fault: f, caught: r.caught, proof: w.proofBy(r.by)})
+		// A check that could name no failing test without the change is a witness as a whole.
+		wholeChecks := slices.DeleteFunc(r.checks, func(command string) bool { return w.proofs[command] == "" })
+		results = append(results, planted{Fault: f, caught: r.caught, proof: w.proofBy(append(r.by, wholeChecks...))})
 		counts.Tried++
 		if r.caught {
 			counts.Caught, e.noticed[f.File] = counts.Caught+1, true

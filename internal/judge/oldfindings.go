@@ -13,8 +13,10 @@ import (
 var (
 	// finding matches a line in which a linter or a compiler names a file, a line, an error or a warning.
 	finding = lazy.Regexp(`(?i)\b(?:error|warning)\b|^\s*\d+:|[\w)\]]\.[a-z]\w{0,5}(?:[:(]\d|\s*$)`)
-	// quotation matches a line of source code that is shown beside a finding, or a line of progress.
-	quotation = lazy.Regexp(`^\s*(?:>?\s*\d*\s*[|│]|[-+ ]{0,2}\d+ [-+ ]|@@ |(?:Compiling|Checking|Download\w*) )`)
+	// quotation matches a line of source code that is shown beside a finding, a line of progress, or one that
+	// sums up. Which of those a build prints depends on the order in which its parts end.
+	quotation = lazy.Regexp(`^\s*(?:>?\s*\d*\s*[|│]|[-+ ]{0,2}\d+ [-+ ]|@@ |(?:Compiling|Checking|Download\w*) )|` +
+		`build failed, waiting|could not compile .* due to|generated \d+ warning`)
 	// volatile matches what differs between two runs that find the same.
 	volatile = lazy.Regexp(`/tmp/\S+|[0-9a-f]{8,}|[\d.]+ ?m?s\b|\d+|s\b|\s+`)
 )

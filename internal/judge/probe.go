@@ -21,8 +21,8 @@ type probe struct {
 // A reaction is what became of a planted fault.
 type reaction struct {
 	built, caught bool
-	// by has the tests that failed, or the command of a check that names none.
-	by []string
+	// by has the tests that failed, or the command of a check that names none. checks has those tests' own.
+	by, checks []string
 }
 
 // plant tries a fault.
@@ -94,10 +94,10 @@ func (e *evaluation) reactionIn(run, control checkRun) (found reaction) {
 			return reaction{}
 		case !e.mayTest(r.Command):
 			continue
-		case len(failed) > 0:
-			found.by = append(found.by, failed...)
 		case isScript && before.passed() && !r.passed(), r.Report.Unnamed[report.Failed] > 0 && before.passed():
 			found.by = append(found.by, r.Command)
+		case len(failed) > 0:
+			found.by, found.checks = append(found.by, failed...), append(found.checks, r.Command)
 		case !isScript && (len(r.Report.Broken()) > 0 || r.Report.Ran() == 0 && before.Report.Ran() > 0):
 			if len(found.by) == 0 {
 				return reaction{}

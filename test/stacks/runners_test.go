@@ -42,6 +42,12 @@ test('zero', (t) => { t.equal(calc.sum(0, 0), 0); t.end(); });
 test('sums', (t) => { t.equal(calc.sum(2, 3), 5); t.end(); });
 `)
 	s.tryRunner(t, "sums: should be strictly equal", swap(s.tests, "test('sums'", "test.skip('sums'"), "sums: should")
+	// An exception ends tape's whole run, with no test having failed.
+	throws := put(s.code, "exports.sum = (a, b) => { if (a) throw new Error('no'); return 0; };\n")
+	try(t, s.files, []row{
+		{name: "mend a crash", base: throws, change: put(s.code, s.files[s.code]), want: fixed},
+		{name: "a crash", change: throws, want: rejected, says: []string{"ended early, after sums"}},
+	})
 }
 
 func typeScriptSample(files rig.Files) sample {

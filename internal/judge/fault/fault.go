@@ -155,7 +155,8 @@ func OfLines(syntax stack.Syntax, f *code.File, lines []code.Line) (faults []Fau
 			continue
 		}
 		fn, _ := f.FunctionAt(t.At)
-		change := fmt.Sprintf("%s in place of %s, in `%s`", other, t.Text, task.Clip(f.Source(t), 80))
+		change := fmt.Sprintf("%s in place of %s, in `%s`",
+			cmp.Or(strings.TrimSpace(other), "nothing"), t.Text, task.Clip(f.Source(t), 80))
 		faults = append(faults, Fault{
 			Fault: task.Fault{File: f.Name, Line: t.Line, Change: change}, Kind: WrongLine, Function: fn,
 			text: f.Text, ways: [][]splice{{{t.At, t.End(), other}}},
@@ -169,7 +170,7 @@ func OfLines(syntax stack.Syntax, f *code.File, lines []code.Line) (faults []Fau
 func opposites() [][2]string {
 	return [][2]string{
 		{"==", "!="}, {"!=", "=="}, {"===", "!=="}, {"!==", "==="}, {"<=", ">"}, {">=", "<"}, {"<", ">="}, {">", "<="},
-		{"&&", "||"}, {"||", "&&"}, {"and", "or"}, {"or", "and"},
+		{"&&", "||"}, {"||", "&&"}, {"and", "or"}, {"or", "and"}, {"not", " "}, {"is", "is not"}, {"!", " "},
 		{"+", "-"}, {"-", "+"}, {"*", "/"}, {"/", "*"}, {"%", "*"}, {"+=", "-="}, {"-=", "+="},
 		{"true", "false"}, {"false", "true"}, {"True", "False"}, {"False", "True"},
 	}
@@ -179,7 +180,7 @@ func opposites() [][2]string {
 func swap(f *code.File, line code.Line) (chosen code.Token, other string) {
 	for _, pair := range opposites() {
 		for _, t := range line.Tokens {
-			if t.Is(pair[0]) && (t.Kind == code.Word || isBinary(f, t)) {
+			if t.Is(pair[0]) && (t.Kind == code.Word || t.Is("!") && isNegation(f, t) || !t.Is("!") && isBinary(f, t)) {
 				return t, pair[1]
 			}
 		}
@@ -190,6 +191,11 @@ func swap(f *code.File, line code.Line) (chosen code.Token, other string) {
 		}
 	}
 	return chosen, ""
+}
+
+// isNegation tells a ! before a value from one after a macro's name, or after a value that is said not to be null.
+func isNegation(f *code.File, t code.Token) bool {
+	return f.Token(f.Index(t.At)-1).Is("(", "=", "if", "return", "while")
 }
 
 // isBinary tells an operator from the same sign in a type, and leaves the joining of strings alone.

@@ -53,6 +53,9 @@ func TestOnlyWhatChangedGetsFaults(t *testing.T) {
 		before + "LIMIT = 10\nlog.info(a + 1)\nname = 'a' + b\nok = a<b>c and d\n": {
 			"8: 11 in place of 10, in `LIMIT = 10`", "11: or in place of and, in `ok = a<b>c and d`",
 		},
+		before + "ok = a is None\nno = a is not None\n": {
+			"8: is not in place of is, in `ok = a is None`", "9: nothing in place of not, in `no = a is not None`",
+		},
 		strings.Replace(before, "return a\n", "return a * 2 if a >= 0 else 0\n", 1): {
 			"5: f does nothing", "5: f returns a wrong value",
 			"7: < in place of >=, in `return a * 2 if a >= 0 else 0`",

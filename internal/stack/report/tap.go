@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,8 @@ import (
 // tapResult matches a result, which must have a number or a dash to be told from other lines that start with "ok".
 var tapResult = lazy.Regexp(`^(not )?ok (?:(?:\d+ )?(- )|\d+(?: |$))(.*)$`)
 
+var tapPlan = lazy.Regexp(`^1\.\.\d+(?: *#.*)?$`)
+
 // tap reads the Test Anything Protocol, with the nested tests and the details of its version 14.
 type tap struct {
 	*Recorder
@@ -18,8 +21,8 @@ type tap struct {
 	// early are the results before any version or plan. They are TAP only if a plan follows.
 	early []string
 	// heading is the last comment. Under tape it names a test, whose assertions are the results.
-	heading    string
-	hasVersion bool
+	heading                string
+	hasVersion, awaitsPlan bool
 	// parents are the names of the suites and tests around the present line.
 	parents []string
 	last    *tapPoint
@@ -34,7 +37,7 @@ type tapPoint struct {
 }
 
 func (t *tap) Line(text string) bool {
-	if strings.HasPrefix(text, "TAP version ") || strings.HasPrefix(text, "1..") && IsNumber(text[len("1.."):]) {
+	if strings.HasPrefix(text, "TAP version ") || tapPlan().MatchString(text) {
 		t.start(text)
 		return true
 	}
@@ -47,7 +50,7 @@ func (t *tap) Line(text string) bool {
 	trimmed := strings.TrimLeft(text, " ")
 	depth := (len(text) - len(trimmed)) / 4
 	if name, ok := strings.CutPrefix(trimmed, "# Subtest: "); ok {
-		t.End()
+		t.endPoint()
 		t.parents = append(t.parents[:min(depth, len(t.parents))], name)
 		return true
 	}
@@ -56,7 +59,7 @@ func (t *tap) Line(text string) bool {
 	}
 	result := tapResult().FindStringSubmatch(trimmed)
 	if result != nil && (t.last == nil || (len(text)-len(trimmed))%4 == 0) {
-		t.End()
+		t.endPoint()
 		failed, dashed, name := result[1] != "", result[2] != "", result[3]
 		if !dashed {
 			name = t.heading + name
@@ -83,14 +86,17 @@ func (t *tap) Line(text string) bool {
 func (t *tap) start(text string) {
 	t.started = true
 	t.AddRunner("TAP")
-	if strings.HasPrefix(text, "TAP") {
+	isVersion := strings.HasPrefix(text, "TAP")
+	if isVersion {
+		t.End()
 		t.hasVersion, t.heading, t.early = true, "", nil
 	}
+	t.awaitsPlan = isVersion
 	for _, line := range t.early {
 		t.Line(line)
 	}
 	t.early = nil
-	t.End()
+	t.endPoint()
 }
 
 func (t *tap) point(description string, depth int, failed bool) {
@@ -106,7 +112,17 @@ func (t *tap) point(description string, depth int, failed bool) {
 	}
 }
 
+// End counts a run that has broken off as a failure. An exception does that to tape.
 func (t *tap) End() {
+	t.endPoint()
+	if t.awaitsPlan {
+		t.awaitsPlan = false
+		t.Unnamed[Failed]++
+		t.Explain("the run ended early, after " + strings.TrimSuffix(cmp.Or(t.heading, "its start"), ": "))
+	}
+}
+
+func (t *tap) endPoint() {
 	point := t.last
 	t.last = nil
 	if point == nil {
