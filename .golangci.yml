@@ -116,6 +116,14 @@ linters:
           deny: *later
           allow:
             - temper/internal/app/scope
+        app-landing:
+          list-mode: lax
+          files: ["**/internal/app/landing/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/record
+            - temper/internal/app/runner
         app-coding:
           list-mode: lax
           files: ["**/internal/app/coding/*.go", "!$test"]
@@ -127,6 +135,7 @@ linters:
             - temper/internal/app/record
             - temper/internal/app/runner
             - temper/internal/app/exam
+            - temper/internal/app/landing
         app-configs:
           list-mode: lax
           files: ["**/internal/app/configs/*.go", "!$test"]
@@ -156,6 +165,7 @@ linters:
             - temper/internal/app/scope
             - temper/internal/app/record
             - temper/internal/app/runner
+            - temper/internal/app/landing
             - temper/internal/app/coding
             - temper/internal/app/configs
         app-report:

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"temper/internal/app/coding"
+	"temper/internal/app/landing"
 	"temper/internal/app/record"
 	"temper/internal/forge"
 	"temper/internal/git"
@@ -81,7 +81,7 @@ func (j *commandJob) refuseSecrets(ctx context.Context, r record.Receipt) error 
 	if err != nil {
 		return err
 	}
-	return coding.RefuseSecrets(ctx, at, r.BaseTree, r.Tree)
+	return landing.RefuseSecrets(ctx, at, r.BaseTree, r.Tree)
 }
 
 // closingKeyword matches the words with which a commit closes an issue.

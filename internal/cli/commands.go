@@ -64,6 +64,7 @@ func (in *invocation) sections() []section {
 		}},
 		{"Decide:", []entry{
 			{"tell", func() *cobra.Command { return workcmd.Tell(con, sess) }},
+			{"update", func() *cobra.Command { return workcmd.Update(con, sess) }},
 			{"approve", func() *cobra.Command { return taskcmd.Approve(con, sess) }},
 			{"discard", func() *cobra.Command { return taskcmd.Discard(con, sess) }},
 			{"cancel", func() *cobra.Command { return taskcmd.Cancel(con, sess) }},

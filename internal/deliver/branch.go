@@ -5,12 +5,15 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"temper/internal/committer"
 	"temper/internal/git"
 	"temper/internal/snapshot"
 	"temper/internal/task"
@@ -49,10 +52,23 @@ func (d Deliverer) Deliver(ctx context.Context, t *task.Task) (task.Delivered, e
 	}
 	delivered.Commit = commit
 	if t.Spec.Workspace.InPlace {
-		return delivered, d.land(ctx, t, commit)
+		return d.commitInPlace(ctx, t, delivered)
 	}
 	delivered.Branch, err = d.publish(ctx, t, commit)
 	return delivered, err
+}
+
+// commitInPlace puts the commit of work that is in the user's files on their branch.
+func (d Deliverer) commitInPlace(ctx context.Context, t *task.Task, delivered task.Delivered) (task.Delivered, error) {
+	plan, err := d.PlanMerge(ctx, t, delivered.Commit, true)
+	if refusal, ok := errors.AsType[*committer.Refusal](err); ok {
+		return task.Delivered{Of: t.Work, Note: "not committed, because " + refusal.Error()}, nil
+	}
+	if err != nil {
+		return delivered, err
+	}
+	delivered.Commit, t.Onto, t.CommitMessage = plan.Own, plan.Own, ""
+	return delivered, d.Merge(ctx, t, plan)
 }
 
 // Adopt gives the project the branch of a task that was delivered on another machine, and whose
@@ -88,7 +104,7 @@ func (d Deliverer) Integrate(ctx context.Context, run, step *task.Task) error {
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("Merge %s\n\nTemper-Task: %s", task.Headline(task.Printable(step.Name()), 66), step.ID)
+	text := fmt.Sprintf("Merge %s\n\n%s%s", task.Headline(task.Printable(step.Name()), 66), committer.Trailer, step.ID)
 	tip, err := d.Project.Repo.Commit(ctx, tree, text, run.Run.Tip, step.Delivered.Commit)
 	if err != nil {
 		return err
@@ -141,7 +157,13 @@ func (d Deliverer) commit(ctx context.Context, t *task.Task) (commit string, _ e
 
 // commitOf returns the commit that was last delivered if that still says the same, and else a new one.
 func (d Deliverer) commitOf(ctx context.Context, t *task.Task, tree string) (string, error) {
-	repo, message := d.Project.Repo, message(t)
+	repo, message, parents := d.Project.Repo, message(t), []string{t.Onto, t.Origin.Head}
+	if t.Onto != "" && d.descendsFromOrigin(ctx, t, t.Onto) {
+		parents = parents[:1]
+		if same, err := repo.TreeOf(ctx, t.Onto); err != nil || same == tree {
+			return t.Onto, err
+		}
+	}
 	last, err := d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Delivered)
 	if err != nil {
 		return "", err
@@ -149,16 +171,27 @@ func (d Deliverer) commitOf(ctx context.Context, t *task.Task, tree string) (str
 	if last != "" {
 		text, err := repo.Run(ctx, "cat-file", "commit", last)
 		_, body, _ := strings.Cut(text, "\n\n")
-		if err != nil || strings.HasPrefix(text, "tree "+tree) && strings.TrimSpace(body) == message {
+		hasParents := !slices.ContainsFunc(parents, func(id string) bool { return !strings.Contains(text, id) })
+		if err != nil || strings.HasPrefix(text, "tree "+tree) && hasParents && strings.TrimSpace(body) == message {
 			return last, err
 		}
 	}
-	return repo.Commit(ctx, tree, message, t.Origin.Head)
+	return repo.Commit(ctx, tree, message, parents...)
+}
+
+// Subject returns that of the task's commit: the agent's, or else one made from what was asked.
+func Subject(t *task.Task) string {
+	subject, _, _ := strings.Cut(t.CommitMessage, "\n")
+	asked := t.Spec.Goal
+	if t.Onto != "" && len(t.Guidance) > 0 {
+		asked = t.Guidance[len(t.Guidance)-1].Text
+	}
+	return cmp.Or(subject, git.Subject(asked))
 }
 
 func message(t *task.Task) string {
-	paragraphs := []string{git.Subject(t.Spec.Goal)}
-	if last := t.Last(); last != nil && last.Message != "" {
+	paragraphs := []string{cmp.Or(t.CommitMessage, Subject(t))}
+	if last := t.Last(); last != nil && last.Message != "" && t.CommitMessage == "" {
 		paragraphs = append(paragraphs, task.Clip(last.Message, 1500))
 	}
 	status := string(t.Status)
@@ -168,7 +201,7 @@ func message(t *task.Task) string {
 	if t.Verified() && t.Origin.Dirty {
 		status += " on top of uncommitted edits"
 	}
-	paragraphs = append(paragraphs, fmt.Sprintf("Temper-Task: %s\nTemper-Status: %s", t.ID, status))
+	paragraphs = append(paragraphs, committer.Trailer+t.ID+"\nTemper-Status: "+status)
 	return task.Printable(strings.Join(paragraphs, "\n\n"))
 }
 

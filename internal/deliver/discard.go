@@ -61,7 +61,7 @@ func (d Deliverer) Amended(ctx context.Context, t *task.Task) (bool, error) {
 		return false, nil
 	}
 	tip, _, err := d.branchState(ctx, t.Delivered.Branch)
-	return tip != "" && tip != t.Delivered.Commit, err
+	return tip != "" && (t.Amended || tip != t.Delivered.Commit), err
 }
 
 // DeleteBranch deletes the task's branch, once the store has its commits, a person's too.
@@ -101,18 +101,9 @@ func (d Deliverer) IsMerged(ctx context.Context, t *task.Task) (bool, error) {
 	if err != nil || head == "" {
 		return false, err
 	}
-	repo := d.Project.Repo
-	if has, err := repo.IsAncestor(ctx, tip, head); err != nil || has || t.Disposition != task.Merged {
-		return has, err
+	if t.Disposition != task.Merged {
+		return d.Project.Repo.IsAncestor(ctx, tip, head)
 	}
-	// The change may have been merged without its commit. That it was merged once does not mean that it is still there.
-	trees, err := repo.TreesOf(ctx, t.Origin.Head, head, tip)
-	if err != nil {
-		return false, err
-	}
-	merged, err := repo.Merge(ctx, trees[0], trees[1], trees[2])
-	if errors.As(err, new(*git.Conflict)) {
-		return false, nil
-	}
-	return merged == trees[1], err
+	// That it was merged once does not mean that it is still there.
+	return d.isWithin(ctx, t, tip, head), nil
 }

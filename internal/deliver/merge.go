@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"temper/internal/committer"
 	"temper/internal/git"
 	"temper/internal/safewrite"
 	"temper/internal/snapshot"
@@ -12,70 +13,129 @@ import (
 	"temper/internal/workspace"
 )
 
-// Merge brings the task's work into the user's checkout, around whatever is staged or edited there.
-// On a conflict or an error nothing changes. Work that has no branch is only put into the files.
-func (d Deliverer) Merge(ctx context.Context, t *task.Task) error {
-	err := d.merge(ctx, t)
-	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-		try := "see the work with temper diff " + t.ID
-		if conflict.Ignored {
-			try = "move those files aside, as git merge would overwrite them, and then temper merge " + t.ID
-		} else if t.Delivered.Branch != "" {
-			try = "commit your edits, then resolve it with git merge " + t.Delivered.Branch
-		}
-		return &task.Problem{Cause: "nothing was merged: " + conflict.Error(), Try: try}
-	}
-	return err
+// WriteFiles puts work that has no commit into the user's files, around whatever is edited there.
+// On a conflict or an error nothing changes.
+func (d Deliverer) WriteFiles(ctx context.Context, t *task.Task) error {
+	return explain(t, d.Project.Write(ctx, t.ID, d.Notify, func(w *safewrite.Writer) (workspace.Edit, error) {
+		ignored, err := d.Project.Spares(t.ID).Redo(w)
+		return workspace.Edit{From: string(t.Origin.Base), To: string(t.Work), Ignored: ignored}, err
+	}))
 }
 
-func (d Deliverer) merge(ctx context.Context, t *task.Task) error {
-	if t.Delivered.Branch == "" {
-		return d.Project.Write(ctx, t.ID, d.Notify, func(w *safewrite.Writer) (workspace.Edit, error) {
-			ignored, err := d.Project.Spares(t.ID).Redo(w)
-			return workspace.Edit{From: string(t.Origin.Base), To: string(t.Work), Ignored: ignored}, err
-		})
-	}
-	// A person may have added to the branch, or deleted it.
-	tip, _, err := d.branchState(ctx, t.Delivered.Branch)
-	if err != nil {
+// explain words a conflict with what is in the user's files.
+func explain(t *task.Task, err error) error {
+	conflict, ok := errors.AsType[*git.Conflict](err)
+	if !ok {
 		return err
 	}
-	if on, _ := d.Project.User.Run(ctx, "symbolic-ref", "--quiet", "HEAD"); on == "refs/heads/"+t.Delivered.Branch {
-		return task.Invalid("you are on the task's own branch", "switch to the branch that it is to go into")
+	try := "see the work with temper diff " + t.ID
+	if conflict.Ignored {
+		try = "move those files aside, as git merge would overwrite them, and then temper merge " + t.ID
+	} else if t.Delivered.Branch != "" {
+		try = "commit your edits, and then temper merge " + t.ID
 	}
-	if tip == "" && t.Disposition == task.Discarded {
-		tip, err = d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
-		if err != nil {
-			return err
-		}
-	}
-	return d.land(ctx, t, cmp.Or(tip, t.Delivered.Commit))
+	return &task.Problem{Cause: "nothing was merged: " + conflict.Error(), Try: try}
 }
 
-// land makes a commit part of the user's branch.
-func (d Deliverer) land(ctx context.Context, t *task.Task, commit string) error {
-	project := d.Project
-	return project.Write(ctx, t.ID, d.Notify, func(*safewrite.Writer) (edit workspace.Edit, _ error) {
-		if err := project.Settled(); err != nil {
+// Tip returns the commit that has the work of a task with a branch, also if that has been deleted.
+func (d Deliverer) Tip(ctx context.Context, t *task.Task) (string, error) {
+	tip, _, err := d.branchState(ctx, t.Delivered.Branch)
+	if err == nil && tip == "" && t.Disposition == task.Discarded {
+		tip, err = d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
+	}
+	return cmp.Or(tip, t.Delivered.Commit), err
+}
+
+// A Plan is a merge that has been worked out, and of which nothing is written.
+type Plan struct {
+	// Head is the user's commit, and Next the one that is to follow it. They are the same if the work is there already.
+	Head, Next string
+	// From and To are their trees.
+	From, To task.Snapshot
+	// Own is the task's commit, as Next has it.
+	Own string
+}
+
+// PlanMerge works out how a commit of the task's would become part of the user's branch, made as their git would make it.
+// The error is a *git.Conflict if it conflicts with what they have committed, or a *committer.Refusal.
+func (d Deliverer) PlanMerge(ctx context.Context, t *task.Task, commit string, runHooks bool) (p Plan, err error) {
+	if err := d.Project.Settled(); err != nil {
+		return p, err
+	}
+	p.Head, err = d.Project.Head(ctx)
+	if err != nil {
+		return p, err
+	}
+	p.Next, err = d.combine(ctx, t, p.Head, commit)
+	p.Own = commit
+	if err != nil || p.Next == p.Head {
+		return p, err
+	}
+	made, err := d.remake(ctx, p.Head, p.Next, runHooks)
+	if err != nil {
+		return p, err
+	}
+	p.Next, p.Own = made[p.Next], cmp.Or(made[commit], commit)
+	trees, err := d.Project.Repo.TreesOf(ctx, p.Head, p.Next)
+	if err != nil {
+		return p, err
+	}
+	p.From, p.To = task.Snapshot(trees[0]), task.Snapshot(trees[1])
+	return p, nil
+}
+
+// remake gives the user's repository the commits from since to tip, and returns each as their git would have made it.
+func (d Deliverer) remake(ctx context.Context, since, tip string, runHooks bool) (map[string]string, error) {
+	if err := d.Project.Export(ctx, tip, since); err != nil {
+		return nil, err
+	}
+	c, err := committer.New(ctx, d.Project.User, runHooks, d.Notify)
+	if err != nil || !c.HasWork() {
+		return map[string]string{tip: tip}, err
+	}
+	return c.Remake(ctx, since, tip)
+}
+
+// ErrMoved means that the user's branch is no longer where a Plan has it.
+var ErrMoved = errors.New("your branch has moved meanwhile")
+
+// Merge carries a plan out, around whatever is staged or edited in the user's checkout. On an error nothing changes.
+func (d Deliverer) Merge(ctx context.Context, t *task.Task, p Plan) error {
+	if p.Next == p.Head {
+		return nil
+	}
+	return explain(t, d.Project.Write(ctx, t.ID, d.Notify, func(*safewrite.Writer) (workspace.Edit, error) {
+		edit := workspace.Edit{From: string(p.From), To: string(p.To), Head: p.Head, Commit: p.Next}
+		if err := d.Project.Settled(); err != nil {
 			return edit, err
 		}
-		head, err := project.Head(ctx)
-		if err != nil {
-			return edit, err
+		head, err := d.Project.Head(ctx)
+		if err == nil && head != p.Head {
+			err = ErrMoved
 		}
-		next, err := d.combine(ctx, t, head, commit)
-		if err != nil || next == head {
-			return edit, err
-		}
-		if err := project.Export(ctx, next, head); err != nil {
-			return edit, err
-		}
-		trees, err := project.Repo.TreesOf(ctx, head, next)
-		if err != nil {
-			return edit, err
-		}
-		return workspace.Edit{From: trees[0], To: trees[1], Head: head, Commit: next}, nil
-	})
+		return edit, err
+	}))
+}
+
+// ForPushing returns the task's commit as the user's git would have made it.
+func (d Deliverer) ForPushing(ctx context.Context, t *task.Task) (string, error) {
+	if t.Delivered.Commit == t.Proposed.Commit {
+		return t.Delivered.Commit, nil
+	}
+	made, err := d.remake(ctx, t.Origin.Head, t.Delivered.Commit, true)
+	return made[t.Delivered.Commit], err
+}
+
+// Advance has the task's branch point at a commit that was made from its own.
+func (d Deliverer) Advance(ctx context.Context, t *task.Task, commit string) error {
+	if commit == t.Delivered.Commit {
+		return nil
+	}
+	branch, err := d.publish(ctx, t, commit)
+	if err == nil {
+		t.Delivered.Branch, t.Delivered.Commit = branch, commit
+	}
+	return err
 }
 
 // combine returns the commit that follows head once it has the task's commit.
@@ -92,7 +152,8 @@ func (d Deliverer) combine(ctx context.Context, t *task.Task, head, commit strin
 	case head != "" && fork == head && (head == t.Origin.Head || d.descendsFromOrigin(ctx, t, head)):
 		return commit, nil
 	}
-	text, parents := "Merge "+cmp.Or(t.Delivered.Branch, "task "+t.ID), []string{head, commit}
+	text := "Merge branch '" + cmp.Or(t.Delivered.Branch, t.ID) + "'\n\n" + committer.Trailer + t.ID
+	parents := []string{head, commit}
 	if fork == "" || !d.descendsFromOrigin(ctx, t, fork) {
 		// The user has left the history that the task started on. Take the task's change, and none of that history.
 		fork, text, parents = t.Origin.Head, message(t), []string{head}

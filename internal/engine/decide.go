@@ -19,7 +19,9 @@ func awaitsVerdict(t *task.Task) bool {
 func decide(t *task.Task) (task.Ending, bool) {
 	limit, limited := reachedLimit(t)
 	if len(t.Iterations) > t.Reopened && !t.MidTurn {
-		if ending, ended := settled(t, limited); ended {
+		// Work that has only been judged again, on another base, does not go back to the agent for old doubts.
+		isUpdated := len(t.Iterations) == t.Renewed.Iterations
+		if ending, ended := settled(t, limited || isUpdated); ended {
 			return ending, true
 		}
 	}
@@ -51,7 +53,7 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 	case verdict.Outcome == task.Pass, t.Spec.Verify.Excuses(verdict) && t.Changed():
 		return afterReview(t, task.Ending{Status: task.Completed, Reason: verdict.Reason}, lastChance)
 	case verdict.Outcome == task.Review:
-		asked := slices.ContainsFunc(t.Iterations[:len(t.Iterations)-1], func(it task.Iteration) bool {
+		asked := slices.ContainsFunc(before(t), func(it task.Iteration) bool {
 			// Being asked about weakened checks is not being told of a secret, nor the other way round.
 			v := it.Verdict
 			return v != nil && v.Outcome == task.Review && (len(v.Secrets) > 0) == (len(verdict.Secrets) > 0)
@@ -62,9 +64,15 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 	}
 }
 
+// before returns the iterations before the last one, as far back as a person last asked for more.
+func before(t *task.Task) []task.Iteration {
+	recent := t.Recent()
+	return recent[:len(recent)-1]
+}
+
 // wasAdvised reports whether the judge's doubts have gone back to the agent before.
 func wasAdvised(t *task.Task) bool {
-	return slices.ContainsFunc(t.Iterations[:len(t.Iterations)-1], func(it task.Iteration) bool {
+	return slices.ContainsFunc(before(t), func(it task.Iteration) bool {
 		return it.Verdict != nil && it.Verdict.Outcome == task.Pass && it.Verdict.Advice() != ""
 	})
 }

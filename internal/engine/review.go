@@ -71,7 +71,7 @@ func afterReview(t *task.Task, ending task.Ending, lastChance bool) (task.Ending
 		return ending, true
 	}
 	faulted := 0
-	for _, it := range t.Iterations {
+	for _, it := range t.Recent() {
 		if it.Review != nil && len(it.Review.Unmet) > 0 {
 			faulted++
 		}

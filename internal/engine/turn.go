@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +83,8 @@ func (r *run) keep(ctx context.Context, reply task.Reply, cost float64) error {
 	if t.Spec.WantsAnswer() {
 		limit = maxAnswer
 	}
-	reply.Message = task.Clip(message, limit)
+	message, commit := task.ParseCommit(message)
+	reply.Message, t.CommitMessage = task.Clip(message, limit), cmp.Or(commit, t.CommitMessage)
 	reply.Failure = r.Mask(reply.Failure)
 	reply.Denied = reply.Denied[:min(len(reply.Denied), maxDenials)]
 	for i, denial := range reply.Denied {
@@ -100,6 +102,7 @@ func (r *run) keep(ctx context.Context, reply task.Reply, cost float64) error {
 		for i := range t.Guidance {
 			t.Guidance[i].Unread = false
 		}
+		t.News = nil
 	}
 	t.Iterations = append(t.Iterations, task.Iteration{Reply: reply, Claim: claim, Snapshot: t.Work, CostUSD: cost})
 	t.MidTurn, r.setbacks = false, 0

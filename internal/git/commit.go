@@ -67,6 +67,9 @@ func (r Repo) asTemper() Repo {
 
 func (r Repo) commit(ctx context.Context, tree, message string, parents []string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	if r.Sign {
+		args[1] = "--gpg-sign"
+	}
 	for _, parent := range parents {
 		if parent != "" {
 			args = append(args, "-p", parent)
@@ -145,4 +148,18 @@ func (r Repo) Unresolved(ctx context.Context, tree string, paths []string) ([]st
 		found[i] = strings.TrimPrefix(found[i], tree+":")
 	}
 	return found, err
+}
+
+// Subjects returns those of the latest commits up to tip that are no merges. Where they cannot be read, it has none.
+func (r Repo) Subjects(ctx context.Context, tip string) []string {
+	subjects, _ := r.List(ctx, "log", "-z", "-6", "--no-merges", "--no-show-signature", "--format=%s", tip, "--")
+	for i, subject := range subjects {
+		subjects[i] = task.Headline(task.Printable(subject), 100)
+	}
+	return subjects
+}
+
+// CurrentBranch returns "" where HEAD is detached.
+func (r Repo) CurrentBranch(ctx context.Context) (string, error) {
+	return r.Run(ctx, "branch", "--show-current")
 }

@@ -1,6 +1,6 @@
 // Package git runs the git program's plumbing.
 //
-// No call here runs a hook, signs, prompts or depends on how the user has git display things.
+// No call here runs a hook, signs unasked, prompts or depends on how the user has git display things.
 package git
 
 import (
@@ -34,6 +34,8 @@ type Repo struct {
 	// Config holds settings, as name=value, that override the user's.
 	Config []string
 	Env    proc.Env
+	// Sign has commits signed. Git then shares the terminal, on which it may ask for a passphrase.
+	Sign bool
 	// Hold stays open in git, so that a lock on it outlasts a git that outlives Temper.
 	Hold *os.File
 	// Warn, if set, is shown what a command that succeeds has written to its standard error.
@@ -136,7 +138,7 @@ func (r Repo) run(ctx context.Context, stdin, stdout *os.File, args []string) er
 		cmd.ExtraFiles = []*os.File{r.Hold}
 	}
 	// Git is kept from the terminal's Ctrl-C, and asked rather than forced to stop, so that it leaves no lock behind.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !r.Sign}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	err = cmd.Run()
 	if err != nil && ctx.Err() != nil {

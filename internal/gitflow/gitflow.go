@@ -131,11 +131,6 @@ func changes(ctx context.Context, repo git.Repo) ([]string, error) {
 	return lines, nil
 }
 
-// CurrentBranch returns "" where HEAD is detached.
-func (c Checkout) CurrentBranch(ctx context.Context) (string, error) {
-	return c.Repo.Run(ctx, "branch", "--show-current")
-}
-
 // Remote returns the one that a branch is pushed to: its own, or origin, or the only one.
 func (c Checkout) Remote(ctx context.Context, branch string) (string, error) {
 	listed, err := c.Repo.Run(ctx, "remote")

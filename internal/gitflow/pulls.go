@@ -149,11 +149,11 @@ func (c Checkout) Close(ctx context.Context, ref string) (PullRequest, error) {
 	return c.PullRequest(ctx, ref)
 }
 
-// MergeWhenGreen waits for a pull request's checks, and merges it if they pass and its head is still the commit.
+// AwaitGreen waits for a pull request's checks, and fails unless they pass.
 // Where no check has shown up within grace, the repository is taken to have none.
 //
 // A forge's own automatic merge would go ahead at once wherever no check is required.
-func (c Checkout) MergeWhenGreen(ctx context.Context, address, commit string, grace time.Duration) error {
+func (c Checkout) AwaitGreen(ctx context.Context, address string, grace time.Duration) error {
 	deadline := time.Now().Add(grace)
 	err := poll.Until(ctx, grace/10, func() (bool, error) {
 		err := c.pulls().AwaitChecks(ctx, address)
@@ -168,5 +168,23 @@ func (c Checkout) MergeWhenGreen(ctx context.Context, address, commit string, gr
 	if err != nil {
 		return fmt.Errorf("its CI has not passed: %w", err)
 	}
+	return nil
+}
+
+// Squash merges a pull request as one commit, if its head is still the given one.
+func (c Checkout) Squash(ctx context.Context, address, commit string) error {
 	return c.pulls().Merge(ctx, address, forge.Merge{Commit: commit, Squash: true})
+}
+
+// Fetch returns the commit that a branch has on its remote now.
+func (c Checkout) Fetch(ctx context.Context, branch string) (string, error) {
+	remote, err := c.Remote(ctx, branch)
+	if err != nil {
+		return "", err
+	}
+	ref := "refs/remotes/" + remote + "/" + branch
+	if err := c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--", remote, "+refs/heads/"+branch+":"+ref); err != nil {
+		return "", err
+	}
+	return c.Repo.Resolve(ctx, ref)
 }

@@ -34,7 +34,11 @@ func TestAMergeWaitsForChecksThatHaveYetToShowUp(t *testing.T) {
 			t.Fatal(err)
 		}
 		repo := git.Repo{WorkTree: dir, Env: proc.Env{"PATH": dir, "GH_FORCE_TTY": "1"}}
-		err := Checkout{Repo: repo, Forge: github.Forge{}}.MergeWhenGreen(t.Context(), "7", "abc", c.grace)
+		checkout := Checkout{Repo: repo, Forge: github.Forge{}}
+		err := checkout.AwaitGreen(t.Context(), "7", c.grace)
+		if err == nil {
+			err = checkout.Squash(t.Context(), "7", "abc")
+		}
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
 		merged := strings.Contains(string(log), "pr merge --squash --match-head-commit=abc -- 7 plain")
 		if merged != c.merged || merged != (err == nil) {

@@ -21,19 +21,19 @@ func TestGuidanceIsEitherHeardOrRefused(t *testing.T) {
 	onEach(t, func(t *testing.T, at place) {
 		s, ctx, one := open(t, at), t.Context(), &task.Task{ID: "a1", Ending: task.Ending{Status: task.Running}}
 		lease := create(t, s, one)
-		check(errors.Join(s.Tell(ctx, "a1", "first"), s.Tell(ctx, "a1", "둘\x00")))
+		check(errors.Join(s.Tell(ctx, "a1", "first", false), s.Tell(ctx, "a1", "둘\x00", false)))
 		same(t, []string{"first", "둘\ufffd"}, must(lease.Guidance(one, true)))
-		check(s.Tell(ctx, "a1", "third"))
+		check(s.Tell(ctx, "a1", "third", false))
 		one.Guidance = make([]task.Guidance, 2)
 		same(t, []string{"third"}, must(lease.Guidance(one, false)))
 
 		one.Guidance = make([]task.Guidance, 3)
 		same(t, 0, len(must(lease.Guidance(one, true))))
-		same(t, true, errors.Is(s.Tell(ctx, "a1", "too late"), ErrEnding))
+		same(t, true, errors.Is(s.Tell(ctx, "a1", "too late", false), ErrEnding))
 		for status, refused := range map[task.Status]bool{task.Blocked: false, task.Completed: true} {
 			one.Status = status
 			check(lease.Save(one, one.Event()))
-			same(t, refused, errors.Is(s.Tell(ctx, "a1", "afterwards"), ErrClosed))
+			same(t, refused, errors.Is(s.Tell(ctx, "a1", "afterwards", false), ErrClosed))
 		}
 	})
 }

@@ -73,6 +73,13 @@ type Detection struct {
 	Tools []string `json:"tools,omitempty"`
 }
 
+// Named returns the spec with only the checks that someone has named.
+func (s VerifySpec) Named() VerifySpec {
+	s.Checks = slices.DeleteFunc(slices.Clone(s.Checks), func(command string) bool { return !s.isNamed(command) })
+	s.Detection = Detection{}
+	return s
+}
+
 // With returns the spec with another's checks before its own. A check that either has named stays a named one.
 func (s VerifySpec) With(other VerifySpec) VerifySpec {
 	detected := map[string]DetectedCheck{}

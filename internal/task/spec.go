@@ -12,6 +12,8 @@ type Spec struct {
 	Requirements []string `json:"requirements,omitempty"`
 	Review       bool     `json:"review,omitempty"`
 	Exam         bool     `json:"exam,omitempty"`
+	// Subjects are those of the repository's latest commits, whose style the agent's is to follow.
+	Subjects []string `json:"subjects,omitempty"`
 	// Promise is a word that the agent may claim completion with, besides COMPLETE.
 	Promise      Claim         `json:"promise,omitempty"`
 	Config       *ConfigSpec   `json:"config,omitempty"`
@@ -111,7 +113,7 @@ type WorkspaceSpec struct {
 	WriteBack bool `json:"write_back,omitempty"`
 	// Written is true once that has been done. The work then counts as in place, and has nothing of the user's in it.
 	Written bool `json:"written,omitempty"`
-	// AutoPR and AutoMerge take finished work on to Target, the branch that the user was on.
+	// Target is the branch that the user was on. AutoPR and AutoMerge take finished work on to it.
 	AutoPR    bool   `json:"auto_pr,omitempty"`
 	AutoMerge bool   `json:"auto_merge,omitempty"`
 	Target    string `json:"target,omitempty"`

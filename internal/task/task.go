@@ -38,6 +38,25 @@ type Task struct {
 	Reopened int `json:"reopened,omitempty"`
 	// Guidance is all that the task has taken in of what a person has told it, oldest first.
 	Guidance []Guidance `json:"guidance,omitempty"`
+	Renewed  Renewal    `json:"renewed,omitzero"`
+	// FollowedUp is the work as it was when a person last asked for more, as if on today's base.
+	FollowedUp Snapshot `json:"followed_up,omitempty"`
+	// Earlier is the goal and the last reply of the task that this one has started from.
+	Earlier *Summary `json:"earlier,omitempty"`
+	// News says what has happened to the files since the agent's last turn.
+	News []string `json:"news,omitempty"`
+	// Moved is the number of iterations that existed when the base last changed. Their snapshots are of the old one.
+	Moved int `json:"moved,omitempty"`
+	// Conflicts are the files in which that left conflict markers.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Behind is true once the work has been found not to go together with today's base.
+	Behind bool `json:"behind,omitempty"`
+	// Onto, if set, is a commit with part of the work, on top of which the task's own goes.
+	// Amended is true if it is a person's.
+	Onto    string `json:"onto,omitempty"`
+	Amended bool   `json:"amended,omitempty"`
+	// CommitMessage is the last that the agent has written.
+	CommitMessage string `json:"commit_message,omitempty"`
 	// Exam is nil until one has been written.
 	Exam *Exam `json:"exam,omitempty"`
 	// Work is the newest snapshot. After an interrupted turn it is ahead of the last iteration.
@@ -58,6 +77,7 @@ type Task struct {
 	Proposed    Proposed    `json:"proposed,omitzero"`
 	Approved    bool        `json:"approved,omitempty"`
 	Disposition Disposition `json:"fate,omitempty"`
+	Landing     *Landing    `json:"landing,omitempty"`
 }
 
 // Origin is where and from what a task started.
@@ -137,7 +157,11 @@ func (t *Task) Last() *Iteration {
 }
 
 // Verdict returns the verdict on the task's work as it stands, or nil if that work was not judged.
+// Of work that Temper has merged, it is the verdict on the tree that came of that.
 func (t *Task) Verdict() *Verdict {
+	if l := t.Landing; l != nil && t.Disposition == Merged && !l.IsByHand() && l.Tree != t.Work {
+		return l.Verdict
+	}
 	var latest *Verdict
 	if t.Run != nil {
 		latest = t.Run.Verdict
@@ -148,6 +172,15 @@ func (t *Task) Verdict() *Verdict {
 		return latest
 	}
 	return nil
+}
+
+// SetVerdict records the verdict on the task's work as it stands. With nil, that work is to be judged anew.
+func (t *Task) SetVerdict(v *Verdict) {
+	if t.Run != nil {
+		t.Run.Verdict = v
+	} else if last := t.Last(); last != nil {
+		last.Snapshot, last.Verdict = t.Work, v
+	}
 }
 
 // Verified reports whether the task completed on the judge's word alone.

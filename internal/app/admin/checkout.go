@@ -104,7 +104,7 @@ func AddWorktree(ctx context.Context, p *scope.Project, prefix, name string) (gi
 func OpenPullRequest(ctx context.Context, p *scope.Project, proposal gitflow.Proposal) (gitflow.PullRequest, error) {
 	checkout, err := GitCheckout(p)
 	if err == nil {
-		proposal.Head, err = checkout.CurrentBranch(ctx)
+		proposal.Head, err = checkout.Repo.CurrentBranch(ctx)
 	}
 	if err != nil {
 		return gitflow.PullRequest{}, err

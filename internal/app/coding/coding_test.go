@@ -5,6 +5,7 @@ import (
 
 	at "temper/internal/app/apptest"
 	"temper/internal/app/coding"
+	"temper/internal/app/landing"
 	"temper/internal/app/record"
 	"temper/internal/task"
 )
@@ -32,7 +33,7 @@ func TestAClaimAloneIsNotBelieved(t *testing.T) {
 func TestAWeakenedCheckNeedsReviewAndApprovalDoesNotVerifyIt(t *testing.T) {
 	w := at.New(t)
 	at.Same(t, task.NeedsReview, w.Run("echo true >test.sh; "+at.Claim).Status)
-	approved := at.Must(coding.Approve(t.Context(), w.Find("last")))
+	approved := at.Must(landing.Approve(t.Context(), w.Find("last")))
 	if approved.Status != task.Completed || approved.Verified {
 		t.Errorf("%+v", approved)
 	}

@@ -37,11 +37,14 @@ func Run(ctx context.Context, p *scope.Project, r Request, o runner.Options) (re
 type draft struct {
 	runner.Draft
 	kind *kind
+	// earlier is the task that it starts from, if any.
+	earlier *task.Task
 }
 
 // start makes sure of all that a task needs before it is stored, and then sees it to its end.
 func (d *draft) start(ctx context.Context, o runner.Options) (record.Receipt, error) {
 	t, checkout := d.Task, d.Scope.Checkout
+	d.takeConversation()
 	err := d.kind.open(ctx)
 	switch {
 	case err != nil:
@@ -59,7 +62,11 @@ func (d *draft) start(ctx context.Context, o runner.Options) (record.Receipt, er
 
 // newDraft works out all that a request comes to. It writes only a snapshot.
 func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) {
-	r, err := withProvider(p.Provider, r)
+	earlier, err := findEarlier(ctx, p, &r)
+	if err != nil {
+		return nil, err
+	}
+	r, err = withProvider(p.Provider, r)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +85,10 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	t := &task.Task{ID: cmp.Or(r.ID, task.NewID()), Created: time.Now(), Spec: spec}
 	t.Status = task.Queued
 	d := &draft{Draft: runner.Draft{Task: t, Notices: slices.Concat(p.Settings.Notices, plan.Warnings)}}
+	d.earlier = earlier
+	if earlier != nil && (runKind != "" || r.Queue || spec.Workspace.InPlace && hasWork(earlier)) {
+		return nil, task.Invalid("--from starts one task, on a branch and on this machine", "")
+	}
 	if err := d.setBase(ctx, p, r); err != nil {
 		return nil, err
 	}
@@ -90,6 +101,9 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	}
 	if err := planPublishing(ctx, d.Scope, t, runKind, r); err != nil {
 		return nil, err
+	}
+	if earlier != nil && hasWork(earlier) && !r.Update {
+		t.Spec.Workspace.Target = cmp.Or(earlier.Spec.Workspace.Target, t.Spec.Workspace.Target)
 	}
 	d.Notices = slices.Concat(d.Notices, unmet(d.Scope, t), idleGitSettings(p.Settings))
 	if runKind != "" {
@@ -118,8 +132,20 @@ func (d *draft) setBase(ctx context.Context, p *scope.Project, r Request) (err e
 		return err
 	}
 	t.Work = t.Origin.Base
+	if err := d.takeWork(ctx, p, r); err != nil {
+		return err
+	}
 	if err := confine(ctx, p, &t.Spec, r.CheckOptions, t.Origin.Base); err != nil {
 		return err
+	}
+	if d.earlier != nil && d.earlier.Spec.Sandbox.Confines() && !r.choosesSandbox() && !d.earlier.Delegated() {
+		t.Spec.Sandbox, err = reconfine(ctx, p, d.earlier.Spec, SandboxOptions{})
+	}
+	if err != nil {
+		return err
+	}
+	if t.Origin.Head != "" && !t.Spec.WantsAnswer() {
+		t.Spec.Subjects = p.MaskAll(p.Checkout.Repo.Subjects(ctx, t.Origin.Head))
 	}
 	files := locate(ctx, p, &t.Origin)
 	d.Scope = p.With(p.Masking(t.Origin.Dir, t.Spec.Workspace.Copy))

@@ -2,12 +2,9 @@ package coding
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"temper/internal/app/exam"
-	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/source"
 	"temper/internal/stack"
@@ -87,34 +84,15 @@ func (s *session) examineAlone(ctx context.Context, v *task.Verdict) error {
 }
 
 // regrade gives the verdict on another tree, or against another base, the result of the task's exam there.
-func regrade(ctx context.Context, h *runner.Held, o task.Origin, v *task.Verdict) error {
-	t := *h.Task
+func regrade(
+	ctx context.Context, p *scope.Project, t task.Task, o task.Origin, v *task.Verdict, report func(task.Event),
+) error {
 	if t.Exam == nil || t.Verdict() == nil || t.Verdict().Exam == nil {
 		return nil
 	}
 	t.Origin = o
-	s := &session{scope: h.Scope, task: &t, agents: &agentSet{}, report: h.Log}
+	s := &session{scope: p, task: &t, agents: &agentSet{}, report: report}
 	result, err := s.examiner().Grade(ctx, *t.Exam, v)
 	v.Exam = &result
 	return err
-}
-
-// needExam fails unless the work has passed the exams that it was to take. A run's are those of its steps.
-func needExam(ctx context.Context, h *runner.Held, v *task.Verdict) error {
-	steps, err := h.Found().Steps(ctx)
-	if err != nil {
-		return err
-	}
-	t := h.Task
-	hasNotPassed := func(step *task.Task) bool {
-		return step.Spec.Exam && step.Changed() && slices.Contains(t.Run.Landed, step.ID) &&
-			(step.Verdict() == nil || !step.Verdict().Exam.Passed())
-	}
-	if i := slices.IndexFunc(steps, hasNotPassed); i >= 0 {
-		return errors.New("not merged automatically, because " + steps[i].Step.Name + " has passed no exam")
-	}
-	if t.Run == nil && t.Spec.Exam && !v.Exam.Passed() {
-		return errors.New("not merged automatically, because it has passed no exam")
-	}
-	return nil
 }

@@ -45,15 +45,23 @@ func newKind(p *scope.Project, top *task.Task, sandbox SandboxOptions) *kind {
 	})}
 }
 
-// Reopen gives the top its sandbox anew, and a task that ended with an error what the remedy for that has changed.
+// Reopen gives the top its sandbox anew, a task that needs it today's base, and one that ended with an error
+// what the remedy for that has changed.
 func (k *kind) Reopen(ctx context.Context, t *task.Task, r runner.Resumption) (_ runner.Resumption, err error) {
 	w := &t.Spec.Workspace
+	if t.Delegated() && t.Onto != "" {
+		k.scope.Notice("the workers lack the commits that were added to its branch, so it goes on here")
+		w.Remote = ""
+	}
 	// A delegated task's sandbox is its last worker's, which this machine need not have.
 	if t == k.top && (!t.Delegated() || k.sandbox.choosesSandbox()) {
 		t.Spec.Sandbox, err = reconfine(ctx, k.scope, t.Spec, k.sandbox)
 		if err != nil {
 			return r, err
 		}
+	}
+	if err := k.catchUp(ctx, t, r); err != nil {
+		return r, err
 	}
 	w.Written = false // If it is in the user's files, an agent now works there.
 	if t.Status != task.Errored {

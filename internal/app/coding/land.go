@@ -9,7 +9,7 @@ import (
 	"temper/internal/task"
 )
 
-const mergedMeanwhile = "Other tasks' work has been merged into your files. "
+const mergedMeanwhile = "Other work has been merged into your files. "
 
 // Land merges a finished step into the run's work. What has landed always passes the checks of every step in it.
 // A step that would break that is sent back to its agent, on top of what has landed.
@@ -37,7 +37,7 @@ func (k *kind) Land(ctx context.Context, r *runner.Run, step *runner.Held) (bool
 		if err != nil {
 			return false, err
 		}
-		if isWorse(together, *verdict) {
+		if task.IsWorse(together, *verdict) {
 			const failsTogether = "Your work passed alone, and fails together with theirs. Keep what both are for.\n\n"
 			together.Findings = task.Clip(mergedMeanwhile+failsTogether+together.Findings, task.MaxFindings)
 			return false, k.sendBack(ctx, r, step, together)
@@ -52,11 +52,6 @@ func (k *kind) Land(ctx context.Context, r *runner.Run, step *runner.Held) (bool
 		return step.Deliverer().Integrate(ctx, run, t)
 	})
 	return err == nil, err
-}
-
-// isWorse reports whether work has a fault together with other work that it did not have alone.
-func isWorse(together, alone task.Verdict) bool {
-	return together.Outcome != task.Pass && (together.Outcome != alone.Outcome || together.Doubtful && !alone.Doubtful)
 }
 
 func conflicted(tree task.Snapshot, paths []string) task.Verdict {

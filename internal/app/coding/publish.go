@@ -3,22 +3,14 @@ package coding
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
+	"temper/internal/app/landing"
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/deliver"
-	"temper/internal/git"
 	"temper/internal/task"
-)
-
-// A pull request's CI has checksGrace to show up, and checksTime to pass.
-const (
-	checksGrace = time.Minute
-	checksTime  = 2 * time.Hour
 )
 
 // planPublishing settles what becomes of a new task's branch, and makes sure of the means before anything is spent.
@@ -36,15 +28,12 @@ func planPublishing(ctx context.Context, p *scope.Project, t *task.Task, runKind
 				"--auto-pr needs a branch, and there is none for an answer, for work in place or outside git", "")
 		}
 		if r.watching && p.Checkout.InGit {
-			w.Target, _ = checkout.CurrentBranch(ctx)
+			w.Target, _ = checkout.Repo.CurrentBranch(ctx)
 		}
 		return nil
 	}
 	w.AutoMerge, w.AutoPR = settings.AutoMerge && !r.NoAutoMerge, *cmp.Or(r.AutoPR, &settings.AutoPR)
-	if !w.AutoPR && !w.AutoMerge {
-		return nil
-	}
-	w.Target, err = checkout.CurrentBranch(ctx)
+	w.Target, err = checkout.Repo.CurrentBranch(ctx)
 	if err != nil || !w.AutoPR {
 		return err
 	}
@@ -75,83 +64,11 @@ func idleGitSettings(s config.Loaded) []string {
 	return nil
 }
 
-// Deliver takes finished work further than its branch, as was asked. If that fails the work stays where it is,
-// and the receipt says why.
+// Deliver takes finished work further than its branch, as was asked.
 func (k *kind) Deliver(ctx context.Context, h *runner.Held) (notes []string, _ error) {
-	t, w := h.Task, h.Task.Spec.Workspace
-	if !t.Status.HasResult() || !t.Changed() || t.Disposition != "" || !w.WriteBack && !w.AutoPR && !w.AutoMerge {
-		return nil, nil
+	var update landing.Updater
+	if h.Task.Run == nil {
+		update = func(ctx context.Context) error { return k.updateHeld(ctx, h) }
 	}
-	var done string
-	var err error
-	switch {
-	case w.WriteBack:
-		done, err = writeBack(context.WithoutCancel(ctx), h)
-	case w.AutoPR:
-		done, err = openPullRequest(ctx, h)
-	default:
-		done, err = mergeUnasked(ctx, h)
-	}
-	event := task.Event{Kind: task.EventMerge, Text: done}
-	t.Delivered.DeliveryError = ""
-	if err != nil {
-		t.Delivered.DeliveryError = h.Scope.Mask(err.Error())
-		event = task.Event{Kind: task.EventNotice, Text: t.Delivered.DeliveryError}
-	}
-	return nil, h.Lease.Save(t, event)
-}
-
-// writeBack makes the task's change in the user's files, around whatever the user has edited meanwhile.
-func writeBack(ctx context.Context, h *runner.Held) (string, error) {
-	t, w, checkout := h.Task, &h.Task.Spec.Workspace, h.Scope.Checkout
-	byHand := "; temper merge " + t.ID + " writes it"
-	if t.Status != task.Completed {
-		return "", errors.New("your files are unchanged until you have looked at this" + byHand)
-	}
-	if now, _ := h.Scope.Git().CurrentBranch(ctx); checkout.InGit && now != w.Target {
-		return "", errors.New("your files are unchanged, because you have switched to another branch" + byHand)
-	}
-	err := checkout.Change(ctx, t.ID, t.Origin.Base, t.Work, h.Notice)
-	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-		return "", fmt.Errorf("your files are unchanged, because you have edited the same lines meanwhile (%s); "+
-			"temper diff %s has the work", task.Some(conflict.Paths, 3), t.ID)
-	}
-	if err != nil {
-		return "", err
-	}
-	// From here on it is like any work in place, which temper discard undoes.
-	w.InPlace, w.Written, w.WriteBack = true, true, false
-	return "written to your files", nil
-}
-
-// needProof fails unless work may be merged without a person.
-func needProof(ctx context.Context, h *runner.Held, v *task.Verdict) error {
-	switch {
-	case !h.Task.Verified() || !v.Verified():
-		return errors.New("not merged automatically, because it is not verified")
-	case len(v.Doubts) > 0:
-		return errors.New("not merged automatically, because " + v.Doubts[0])
-	case v.Proof == task.ProofNone:
-		return errors.New("not merged automatically, because no test fails without the change")
-	}
-	return needExam(ctx, h, v)
-}
-
-func mergeUnasked(ctx context.Context, h *runner.Held) (string, error) {
-	t := h.Task
-	if err := needProof(ctx, h, t.Verdict()); err != nil {
-		return "", err
-	}
-	now, err := h.Scope.Git().CurrentBranch(ctx)
-	if err != nil {
-		return "", err
-	}
-	if now != t.Spec.Workspace.Target {
-		return "", errors.New("not merged automatically, because you have switched to another branch")
-	}
-	if err := h.Deliverer().Merge(ctx, t); err != nil {
-		return "", err
-	}
-	t.Disposition = task.Merged
-	return "merged, as it is verified with a proof", nil
+	return nil, landing.Deliver(ctx, h, JudgeOn, update)
 }

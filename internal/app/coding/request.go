@@ -18,6 +18,10 @@ import (
 type Request struct {
 	// ID is the task's, where the caller has to know it beforehand.
 	ID string
+	// From names a task whose work and conversation this one starts from. With Update, that work is first moved onto
+	// today's base.
+	From   string
+	Update bool
 	// SpentUSD has gone into the same piece of work already, and comes off the budget.
 	SpentUSD float64
 	Sources

@@ -1,6 +1,7 @@
 package coding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -142,18 +143,16 @@ func (s *session) Turn(ctx context.Context, turn task.Turn) (task.Reply, error) 
 	return reply, nil
 }
 
-// A conflictJudge first fails a step's work that still has conflict markers, which its checks may never read.
+// A conflictJudge first fails work that still has conflict markers, which its checks may never read.
 type conflictJudge struct {
 	*judges
 	task *task.Task
 }
 
 func (j conflictJudge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, error) {
-	if step := j.task.Step; step != nil {
-		left, err := j.scope.Checkout.Repo.Unresolved(ctx, string(work), step.Conflicts)
-		if err != nil || len(left) > 0 {
-			return conflicted(work, left), err
-		}
+	files := slices.Concat(j.task.Conflicts, cmp.Or(j.task.Step, &task.Step{}).Conflicts)
+	if left, err := j.scope.Checkout.Repo.Unresolved(ctx, string(work), files); err != nil || len(left) > 0 {
+		return conflicted(work, left), err
 	}
 	return j.judges.Judge(ctx, work)
 }

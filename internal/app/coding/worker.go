@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"temper/internal/app/landing"
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/config"
@@ -181,8 +182,8 @@ func (w *workerTask) handBack(ctx context.Context) error {
 func (w *workerTask) publish(ctx context.Context) error {
 	t := w.held.Task
 	if delivered := t.Delivered; delivered.Branch != "" && delivered.Of == t.Work {
-		err := refuseLeakyCommits(ctx, w.held.Scope.User, t)
-		if errors.Is(err, errNotPushed) {
+		err := landing.RefuseLeakyCommits(ctx, w.held.Scope.User, t)
+		if errors.Is(err, landing.ErrNotPushed) {
 			// The work is on the relay, from where its owner fetches it.
 			w.held.Notice(err.Error())
 			return nil

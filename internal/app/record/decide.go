@@ -29,6 +29,10 @@ func (f Found) Take(ctx context.Context) (*store.Lease, error) {
 			err = f.Settle(ctx)
 		case err == nil:
 			*f.Task = *t
+			if err := f.reconcile(ctx, lease); err != nil {
+				lease.Release()
+				return nil, err
+			}
 			return lease, nil
 		}
 		if err != nil {
@@ -53,6 +57,38 @@ func (f Found) Decide(ctx context.Context, decision func() (string, error)) (Rec
 	if err != nil {
 		return Receipt{}, err
 	}
+	return f.keepDecision(ctx, lease, what)
+}
+
+// DecideSlowly is Decide for a decision that runs checks. It may report on those, and what it has learnt of the task
+// is stored also if it fails.
+func (f Found) DecideSlowly(
+	ctx context.Context, decision func(ctx context.Context, report func(task.Event)) (string, error),
+) (Receipt, error) {
+	lease, err := f.Take(ctx)
+	if err != nil {
+		return Receipt{}, err
+	}
+	defer lease.Release()
+	lease.OnEvent = f.Scope.Event
+	report := func(event task.Event) {
+		event.Text = f.Scope.Mask(event.Text)
+		_ = lease.Log(event) // If this fails, so will the save.
+	}
+	var what string
+	err = lease.Holding(ctx, false, func(ctx context.Context) (err error) {
+		what, err = decision(ctx, report)
+		return err
+	})
+	lease.OnEvent = nil
+	if err != nil {
+		_ = lease.Save(f.Task, task.Event{Kind: task.EventNotice, Text: f.Scope.Mask(err.Error())}) // err says more.
+		return Receipt{}, err
+	}
+	return f.keepDecision(ctx, lease, what)
+}
+
+func (f Found) keepDecision(ctx context.Context, lease *store.Lease, what string) (Receipt, error) {
 	if err := lease.Save(f.Task, task.Event{Kind: task.EventStatus, Text: what}); err != nil {
 		return Receipt{}, fmt.Errorf("task %s is %s, but that is not on record until you run this again: %w",
 			f.ID, what, err)

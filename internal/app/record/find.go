@@ -79,6 +79,7 @@ func Find(ctx context.Context, u *scope.User, ref string) (Found, error) {
 		return f, err
 	}
 	f.FetchWork(ctx)
+	f.catchUp(ctx)
 	return f, nil
 }
 

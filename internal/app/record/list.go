@@ -29,6 +29,7 @@ func List(ctx context.Context, u *scope.User, l Listing) ([]Receipt, error) {
 	if _, err := LiveTasks(ctx, u, project); err != nil {
 		return nil, err
 	}
+	CatchUp(ctx, u)
 	stages := []task.Stage{""}
 	if l.Resumable {
 		stages = []task.Stage{task.StageAsking, task.StageStopped, task.StageShelved}

@@ -52,6 +52,11 @@ type Receipt struct {
 	InPlace bool     `json:"in_place,omitempty"`
 	Changed bool     `json:"changed"`
 	Files   []string `json:"files,omitempty"`
+	// MergedInto is the branch that has the work. MergedTree is what Temper made of that, and has the verdict.
+	MergedInto string `json:"merged_into,omitempty"`
+	MergedTree string `json:"merged_tree,omitempty"`
+	// Behind is true for work that does not go together with today's base.
+	Behind bool `json:"behind,omitempty"`
 	// PullRequest is the address of the one that was opened for the branch.
 	PullRequest string `json:"pull_request,omitempty"`
 
@@ -131,6 +136,13 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	if t.Status == task.Errored {
 		r.Error = r.Reason
 	}
+	r.Behind = t.Behind && t.Disposition == ""
+	if l := t.Landing; l != nil && t.Disposition == task.Merged {
+		r.MergedInto, r.MergedTree = l.Branch, string(l.Tree)
+		if l.IsByHand() {
+			r.Notes = append(r.Notes, "merged by hand, so what came of that has not been judged")
+		}
+	}
 	if t.Step != nil {
 		r.Name, r.RunID = t.Step.Name, t.Step.Run
 	}
@@ -152,7 +164,7 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	}
 	if t.Delivered.Note != "" {
 		r.Notes = append(r.Notes, t.Delivered.Note)
-	} else if t.Origin.Dirty && t.Changed() && !r.InPlace && !spec.Workspace.WriteBack {
+	} else if t.Origin.Dirty && t.Changed() && r.MergedTree == "" && !r.InPlace && !spec.Workspace.WriteBack {
 		r.Notes = append(r.Notes, "judged on top of your uncommitted edits, which are not in the commit")
 	}
 	if failure := t.Delivered.DeliveryError; failure != "" && t.Disposition == "" {

@@ -24,12 +24,27 @@ type Diff struct {
 
 // DiffOf returns the change from a task's base to its work: as a patch, or with stat as a summary.
 func DiffOf(ctx context.Context, u *scope.User, ref string, stat bool) (Diff, error) {
+	return diffOf(ctx, u, ref, stat, false)
+}
+
+// DiffOfFollowUp is DiffOf for what has changed since a person last asked for more.
+func DiffOfFollowUp(ctx context.Context, u *scope.User, ref string, stat bool) (Diff, error) {
+	return diffOf(ctx, u, ref, stat, true)
+}
+
+func diffOf(ctx context.Context, u *scope.User, ref string, stat, followUp bool) (Diff, error) {
 	f, err := Find(ctx, u, ref)
 	if err != nil {
 		return Diff{}, err
 	}
 	if err := f.NeedCheckout(); err != nil {
 		return Diff{}, err
+	}
+	if followUp {
+		if f.FollowedUp == "" {
+			return Diff{}, task.Invalid("task "+f.ID+" has had no follow-up", "temper diff "+f.ID)
+		}
+		f.Origin.Base = f.FollowedUp
 	}
 	patch, err := workOf(f).patch(ctx, stat)
 	return Diff{TaskID: f.ID, Patch: patch}, err

@@ -18,6 +18,10 @@ type Resumption struct {
 	FromIteration *int
 	// FromStep, if set, has that step of a run done again, with all that build on it.
 	FromStep string
+	// Update moves the work onto today's base first.
+	Update bool
+	// FollowUp is set by Resume, for a task that has been told something since it ended.
+	FollowUp bool `json:"-"`
 }
 
 // A KindOf returns the kind of a stored task or run, once the settings of its checkout have been read.
@@ -40,6 +44,11 @@ func Resume(
 		return record.Receipt{}, err
 	}
 	defer lease.Release()
+	told, err := f.Scope.Store.Guidance(ctx, f.Task)
+	if err != nil {
+		return record.Receipt{}, err
+	}
+	r.FollowUp = len(told) > 0
 	finished, err := r.check(f.Task)
 	if err != nil {
 		return record.Receipt{}, err
@@ -78,7 +87,8 @@ func (r Resumption) check(t *task.Task) (finished bool, _ error) {
 		return false, task.Invalid(t.ID+" is a run, which has steps and no iterations", "--from-step NAME")
 	case r.FromStep != "" && (t.Run == nil || t.Run.Kind == task.BestOf):
 		return false, task.Invalid(t.ID+" has no steps", "--from-iteration N")
-	case (t.Status.Done() || t.Status == task.AwaitingApproval) && r.FromIteration == nil && r.FromStep == "":
+	case (t.Status.Done() || t.Status == task.AwaitingApproval) && r.FromIteration == nil && r.FromStep == "" &&
+		!r.Update && (!r.FollowUp || t.Disposition != ""):
 		return true, nil
 	case t.Disposition == task.Merged ||
 		t.Disposition == task.Applied || t.Disposition == task.Discarded && t.Spec.Workspace.InPlace:
@@ -111,9 +121,17 @@ func (h *Held) reopen(ctx context.Context, kind Kind, t *task.Task, r Resumption
 	if r.Yolo && t.Spec.WantsAnswer() {
 		return task.Invalid("task "+t.ID+" is read-only, which cannot go with --yolo", "")
 	}
-	r, err := kind.Reopen(ctx, t, r)
+	told, err := h.Scope.Store.Guidance(ctx, t)
 	if err != nil {
 		return err
+	}
+	r.FollowUp = len(told) > 0
+	r, err = kind.Reopen(ctx, t, r)
+	if err != nil {
+		return err
+	}
+	if r.FollowUp || r.Update {
+		t.Renew()
 	}
 	limits, now := &t.Spec.Limits, h.Scope.Settings.Limits()
 	r.ApplyTo(limits)
@@ -126,7 +144,7 @@ func (h *Held) reopen(ctx context.Context, kind Kind, t *task.Task, r Resumption
 	// A task that was cut short goes on as if it had not been. One that ended by its own rules gets another try.
 	cutShort := []task.Status{task.Interrupted, task.Cancelled, task.TimedOut, task.BudgetExceeded}
 	failedMidway := t.Status == task.Errored && t.Verdict() == nil && !t.Spec.WantsAnswer()
-	if !slices.Contains(cutShort, t.Status) && !failedMidway {
+	if !slices.Contains(cutShort, t.Status) && !failedMidway && (!r.Update || !t.Status.HasResult()) {
 		t.Reopened = len(t.Iterations)
 	}
 	return nil
@@ -138,7 +156,12 @@ func rewind(t *task.Task, iteration int) error {
 		return task.Invalid(fmt.Sprintf("task %s has had %s", t.ID, task.Count(len(t.Iterations), "iteration")),
 			fmt.Sprintf("--from-iteration with a number from 0 to %d", len(t.Iterations)))
 	}
-	t.Iterations, t.Reopened = t.Iterations[:iteration], iteration
+	if iteration > 0 && iteration < t.Moved {
+		return task.Invalid(fmt.Sprintf("iteration %d is from before task %s was brought up to date", iteration, t.ID),
+			fmt.Sprintf("--from-iteration 0, or %d and above", t.Moved))
+	}
+	t.Iterations, t.Reopened, t.Moved = t.Iterations[:iteration], iteration, min(t.Moved, iteration)
+	t.Renewed.Iterations, t.CommitMessage = min(t.Renewed.Iterations, iteration), ""
 	t.Work, t.Conversation, t.MidTurn = t.Origin.Base, "", false
 	if last := t.Last(); last != nil {
 		t.Work = last.Snapshot

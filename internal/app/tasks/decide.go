@@ -4,11 +4,14 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"temper/internal/app/coding"
 	"temper/internal/app/configs"
+	"temper/internal/app/landing"
 	"temper/internal/app/record"
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
@@ -19,9 +22,9 @@ type decision func(context.Context, record.Found) (record.Receipt, error)
 
 // A kind has the operations that differ between tasks for code and tasks for config files.
 type kind struct {
-	approve, merge, discard decision
-	rollback                func(ctx context.Context, f record.Found, force bool) (record.Receipt, error)
-	resume                  func(coding.SandboxOptions) runner.KindOf
+	approve, merge, mergeUnjudged, discard decision
+	rollback                               func(ctx context.Context, f record.Found, force bool) (record.Receipt, error)
+	resume                                 func(coding.SandboxOptions) runner.KindOf
 }
 
 // find returns a task with its kind.
@@ -35,14 +38,24 @@ func find(ctx context.Context, u *scope.User, ref string) (record.Found, kind, e
 			"run this from there")
 	}
 	if f.Spec.Config == nil {
-		return f, kind{coding.Approve, coding.Merge, coding.Discard, coding.Rollback, coding.KindWith}, nil
+		mergeBy := func(judge landing.Judge) decision {
+			return func(ctx context.Context, f record.Found) (record.Receipt, error) {
+				return landing.Merge(ctx, f, judge)
+			}
+		}
+		return f, kind{
+			landing.Approve, mergeBy(coding.JudgeOn), mergeBy(nil), landing.Discard, landing.Rollback, coding.KindWith,
+		}, nil
 	}
 	// A change is written under the policy of the project that the user is in, and needs no sandbox.
 	return f, kind{
 		approve: func(ctx context.Context, f record.Found) (record.Receipt, error) {
 			return configs.Approve(ctx, u, f)
 		},
-		merge:   func(ctx context.Context, f record.Found) (record.Receipt, error) { return configs.Merge(ctx, u, f) },
+		merge: func(ctx context.Context, f record.Found) (record.Receipt, error) { return configs.Merge(ctx, u, f) },
+		mergeUnjudged: func(context.Context, record.Found) (record.Receipt, error) {
+			return record.Receipt{}, task.Invalid("--no-verify is for work on a branch", "leave it out")
+		},
 		discard: configs.Discard, rollback: configs.Rollback,
 		resume: func(coding.SandboxOptions) runner.KindOf { return configs.KindOf },
 	}, nil
@@ -57,13 +70,32 @@ func Approve(ctx context.Context, u *scope.User, ref string) (record.Receipt, er
 	return k.approve(ctx, f)
 }
 
-// Merge brings a task's work into the user's checkout. Work that is not completed needs a yes first.
+// Merge brings a task's work into the user's checkout, once the tree that would result has been judged. Work that is
+// not completed needs a yes first. A person is offered an update for work that does not go with today's base.
 func Merge(ctx context.Context, u *scope.User, ref string) (record.Receipt, error) {
 	f, k, err := find(ctx, u, ref)
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	return k.merge(ctx, f)
+	r, err := k.merge(ctx, f)
+	if !errors.Is(err, landing.ErrBehind) || f.Disposition != "" || u.Yes || u.Ask == nil ||
+		!u.Ask(u.Mask(err.Error())+"\nHave the agent bring it up to date, and then merge it?") {
+		return r, err
+	}
+	r, err = Update(ctx, u, f.ID)
+	if err != nil || r.Disposition != "" {
+		return r, err
+	}
+	return Merge(ctx, u, r.TaskID)
+}
+
+// MergeUnjudged is Merge without the checks and the user's commit hooks. The receipt says so where that matters.
+func MergeUnjudged(ctx context.Context, u *scope.User, ref string) (record.Receipt, error) {
+	f, k, err := find(ctx, u, ref)
+	if err != nil {
+		return record.Receipt{}, err
+	}
+	return k.mergeUnjudged(ctx, f)
 }
 
 // Discard withdraws a task's work. Merge can still bring it back until it is pruned.
@@ -102,7 +134,21 @@ func resume(ctx context.Context, u *scope.User, ref string, r Resumption, o runn
 	if err != nil {
 		return record.Receipt{}, err
 	}
+	// Guidance has set it going already, so this waits for its end, as it would have for its own.
+	for f.Status.Held() && isFollowingUp(ctx, f) {
+		if o.Begun != nil {
+			return f.Receipt(ctx), nil
+		}
+		if err := f.Refresh(ctx); err != nil {
+			return record.Receipt{}, err
+		}
+	}
 	return runner.Resume(ctx, f, r.Resumption, o, k.resume(r.SandboxOptions))
+}
+
+func isFollowingUp(ctx context.Context, f record.Found) bool {
+	steps, _ := f.Steps(ctx) // Resuming meets any error too.
+	return slices.ContainsFunc(append(steps, f.Task), func(t *task.Task) bool { return t.FollowedUp != "" })
 }
 
 // Cancel stops a running task, and returns once its work is saved.

@@ -122,9 +122,13 @@ func (r detachRequest) do(ctx context.Context, u *scope.User, o runner.Options) 
 	if r.Request == nil {
 		return resume(ctx, u, r.Resume, r.Resumption, o)
 	}
+	return run(ctx, u, *r.Request, o)
+}
+
+func run(ctx context.Context, u *scope.User, r coding.Request, o runner.Options) (record.Receipt, error) {
 	p, err := u.Project(ctx, scope.Source{})
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	return coding.Run(ctx, p, *r.Request, o)
+	return coding.Run(ctx, p, r, o)
 }

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"temper/internal/app/coding"
 	"temper/internal/app/record"
+	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/poll"
 	"temper/internal/store"
@@ -19,21 +21,37 @@ import (
 // MaxGuidance bounds what a task is told at one time.
 const MaxGuidance = 64 << 10
 
-// Tell gives a task guidance, which its agent gets at its next iteration. For a run, each step that has not
-// finished gets it. A blocked task is resumed with it, in a process of its own. The receipt's last note says which.
+// Tell gives a task guidance, which its agent gets at its next iteration. For a run, each step that has not finished
+// gets it. A task that has ended goes on with it, in a process of its own. The receipt's last note says which.
 func Tell(ctx context.Context, u *scope.User, ref, text string) (record.Receipt, error) {
-	r, _, err := tell(ctx, u, ref, text, DetachResume)
+	r, _, err := tell(ctx, u, ref, text, starter{Detach, DetachResume})
 	return r, err
 }
 
-// TellAndStay is Tell, but this process sees a blocked task to its end, and then reports that it has.
+// TellAndStay is Tell, but this process sees a task that had ended to its new end, and then reports that it has.
 func TellAndStay(ctx context.Context, u *scope.User, ref, text string) (_ record.Receipt, resumed bool, _ error) {
-	return tell(ctx, u, ref, text, Resume)
+	return tell(ctx, u, ref, text, starter{runHere, Resume})
 }
 
-type resumer func(context.Context, *scope.User, string, Resumption) (record.Receipt, error)
+// A starter sets work going, in this process or in another.
+type starter struct {
+	run    func(context.Context, *scope.User, coding.Request) (record.Receipt, error)
+	resume func(context.Context, *scope.User, string, Resumption) (record.Receipt, error)
+}
 
-func tell(ctx context.Context, u *scope.User, ref, text string, resume resumer) (record.Receipt, bool, error) {
+func runHere(ctx context.Context, u *scope.User, r coding.Request) (record.Receipt, error) {
+	return run(ctx, u, r, runner.Options{})
+}
+
+// successor returns the request for a task that goes on from a finished run, which has no conversation of its own.
+func successor(run *task.Task, goal string) coding.Request {
+	r := coding.Request{From: run.ID, Update: run.Behind, Yolo: run.Spec.Agent.Yolo, Allow: run.Spec.Agent.Allow}
+	r.Goal, r.Env, r.AllowTestChanges = goal, run.Spec.Agent.Env, run.Spec.Verify.AllowTestChanges
+	r.ReadOnly = run.Spec.WantsAnswer()
+	return r
+}
+
+func tell(ctx context.Context, u *scope.User, ref, text string, start starter) (record.Receipt, bool, error) {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return record.Receipt{}, false, task.Invalid("the guidance is empty",
@@ -42,9 +60,14 @@ func tell(ctx context.Context, u *scope.User, ref, text string, resume resumer) 
 		return record.Receipt{}, false, task.Invalid("the guidance is longer than the limit of 64 KB",
 			"say it in several parts")
 	}
-	f, err := record.Find(ctx, u, ref)
+	f, _, err := find(ctx, u, ref)
 	if err != nil {
 		return record.Receipt{}, false, err
+	}
+	if f.Run != nil && f.Spec.Config == nil && f.Status.HasResult() && f.Disposition == "" {
+		r, err := start.run(ctx, f.Scope, successor(f.Task, text))
+		r.Notes = append(r.Notes, "goes on from the work of run "+f.ID)
+		return r, err == nil, err
 	}
 	blocked, err := storeGuidance(ctx, u, f, f.Scope.Mask(text))
 	if err != nil {
@@ -59,18 +82,18 @@ func tell(ctx context.Context, u *scope.User, ref, text string, resume resumer) 
 	switch live := whole.Status.Held() || f.Status.Held(); {
 	case blocked && whole.Status.Held():
 		note = "the blocked step goes on with this once the run's other steps have ended"
-	case blocked:
-		r, err := resume(ctx, u, f.ID, Resumption{})
+	case !live && whole.Status == task.BudgetExceeded:
+		note = "its budget is spent, so the agent gets this when you go on with temper resume " + f.ID + " --budget USD"
+	case !live:
+		r, err := start.resume(ctx, u, f.ID, Resumption{})
 		if err == nil {
 			if r.Status.Held() {
-				r.Notes = append(r.Notes, "resumed with your answer")
+				r.Notes = append(r.Notes, "it goes on with this, in the background")
 			}
 			return r, true, nil
 		} else if again, findErr := record.Find(ctx, u, whole.ID); findErr != nil || !again.Status.Held() {
-			return r, false, fmt.Errorf("the answer is kept for temper resume %s, but %w", f.ID, err)
+			return r, false, fmt.Errorf("this is kept for temper resume %s, but %w", f.ID, err)
 		}
-	case !live:
-		note = "the agent gets this when you go on with temper resume " + f.ID
 	}
 	r := f.Receipt(ctx)
 	r.Notes = append(r.Notes, note)
@@ -140,7 +163,7 @@ func storeGuidanceFor(ctx context.Context, u *scope.User, f record.Found, text s
 	})
 	defer stop()
 	for {
-		refusal := u.Store.Tell(ctx, f.ID, text)
+		refusal := u.Store.Tell(ctx, f.ID, text, f.Step == nil && f.Spec.Config == nil)
 		t, err := u.Store.Task(ctx, f.ID)
 		if err != nil {
 			return task.CauseOr(ctx, err)

@@ -7,6 +7,7 @@ import (
 
 	"temper/internal/app/configs"
 	"temper/internal/app/record"
+	"temper/internal/app/scope"
 	"temper/internal/app/tasks"
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
@@ -41,13 +42,20 @@ func decisionCommand(
 
 // Merge returns the command temper merge.
 func Merge(con *console.Console, sess *session.Session) *cobra.Command {
-	return decisionCommand(con, "merge", "Bring a task's work into your checkout; on a conflict nothing changes",
-		session.Opening(sess.Open, tasks.Merge), func(r record.Receipt) string {
-			if r.Branch == "" {
-				return "is in your files"
-			}
-			return "merged: " + r.Branch
-		})
+	var unjudged bool
+	merge := func(ctx context.Context, u *scope.User, ref string) (record.Receipt, error) {
+		if unjudged {
+			return tasks.MergeUnjudged(ctx, u, ref)
+		}
+		return tasks.Merge(ctx, u, ref)
+	}
+	cmd := decisionCommand(con, "merge", "Bring a task's work into your branch, if it passes there too",
+		session.Opening(sess.Open, merge), view.Merged)
+	cmd.Long = `Bring a task's work into your branch, if it passes there too.
+Where your branch has moved, the tree that would result is judged first. The commits are signed and pass
+your hooks, as your own would. On a conflict or a failure nothing changes, and temper update mends it.`
+	cmd.Flags().BoolVar(&unjudged, "no-verify", false, "merge without the checks, and without your commit hooks")
+	return cmd
 }
 
 // Approve returns the command temper approve.

@@ -69,7 +69,7 @@ func Show(con *console.Console, sess *session.Session) *cobra.Command {
 
 // Diff returns the command temper diff.
 func Diff(con *console.Console, sess *session.Session) *cobra.Command {
-	var stat bool
+	var stat, followUp bool
 	cmd := &cobra.Command{
 		Use:   "diff [ID]",
 		Short: "Show a task's change, with secrets masked",
@@ -79,7 +79,11 @@ func Diff(con *console.Console, sess *session.Session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			diff, err := record.DiffOf(cmd.Context(), u, cmdflag.TaskArgument(args), stat)
+			diffOf := record.DiffOf
+			if followUp {
+				diffOf = record.DiffOfFollowUp
+			}
+			diff, err := diffOf(cmd.Context(), u, cmdflag.TaskArgument(args), stat)
 			if err != nil {
 				return err
 			}
@@ -87,6 +91,7 @@ func Diff(con *console.Console, sess *session.Session) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "show only which files changed, and by how much")
+	cmd.Flags().BoolVar(&followUp, "follow-up", false, "show only what the last follow-up changed")
 	return cmd
 }
 

@@ -39,9 +39,10 @@ func Receipt(r record.Receipt) layout.Document {
 	if r.Disposition != task.Discarded {
 		d.Add("Branch", r.Branch)
 	}
+	d.Add("Merged into", r.MergedInto)
 	d.Add("Pull request", r.PullRequest)
 	d.Add("Base", describeBase(r))
-	d.Add("Tree", layout.ShortID(r.Tree))
+	d.Add("Tree", layout.ShortID(cmp.Or(r.MergedTree, r.Tree)))
 	worker := strings.TrimSpace(r.Agent + " " + r.Model)
 	if r.RunReceipt != nil {
 		worker = task.Count(len(r.Tasks)+len(r.Steps), "task")
@@ -146,6 +147,8 @@ func NextStep(r record.Receipt) string {
 		return ""
 	case r.Status.Held():
 		return "temper logs -f " + id
+	case r.Behind:
+		return "temper update " + id
 	case r.Status == task.NeedsReview:
 		return fmt.Sprintf("temper diff %[1]s, then temper approve %[1]s or temper discard %[1]s", id)
 	case r.Status == task.Blocked:
@@ -159,6 +162,20 @@ func NextStep(r record.Receipt) string {
 	default:
 		return "temper merge " + id
 	}
+}
+
+// Merged says where a task's work has gone, after its id.
+func Merged(r record.Receipt) string {
+	if r.Branch == "" {
+		return "is in your files"
+	}
+	words := "merged: " + r.Branch + " into " + cmp.Or(r.MergedInto, "HEAD")
+	if r.MergedTree != r.Tree && r.MergedTree != "" && r.Verified {
+		words += ", and verified there"
+	} else if r.MergedTree != "" && r.Status == task.Completed && !r.Verified {
+		words += "; not verified: " + r.Reason
+	}
+	return words
 }
 
 // List lays out tasks as a table.

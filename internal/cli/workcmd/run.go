@@ -40,7 +40,8 @@ stay as they are until temper merge. With - as the goal, it is read from standar
   temper run "port the parser" --model haiku,sonnet,opus
   temper run --spec api.md
   temper run -t add-tests --var file=src/date.go
-  temper run "how does caching work here?" --readonly`,
+  temper run "how does caching work here?" --readonly
+  temper run --from last "do what you have planned"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Goal = strings.Join(args, " ")
 			if request.Goal == "-" {
@@ -64,6 +65,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 	flags.StringVarP(&request.Spec, "spec", "s", "", "take the goal from this Markdown `file`")
 	flags.StringVarP(&request.Template, "template", "t", "", "take the goal from the template with this `name`")
 	addVars(flags, &request.Request)
+	flags.StringVar(&request.From, "from", "", "start from the work and conversation of the task with this `id`")
 	flags.Func("best-of",
 		"have this `number` of candidates try side by side, and take the first that is verified with a proof",
 		cmdflag.CountInto(&request.BestOf))

@@ -22,13 +22,14 @@ func Tell(con *console.Console, sess *session.Session) *cobra.Command {
 	var detach bool
 	cmd := &cobra.Command{
 		Use:   "tell ID TEXT",
-		Short: "Guide a running task, or answer a blocked one and resume it",
-		Long: `Guide a running task, or answer a blocked one and resume it.
+		Short: "Follow up on a task, or guide one that is running",
+		Long: `Follow up on a task, or guide one that is running.
 
-The agent gets the text at its next iteration, and the task is not done before then. For a run,
+A task that has ended goes on with its branch and conversation, and as many iterations again.
+One that is running gets the text at its next iteration, and is not done before then. For a run,
 each step that has not finished gets it. With - as the text, it is read from standard input.`,
 		Example: "  temper tell 1a2b \"keep the old flag working\"\n" +
-			"  temper tell last \"use the staging database\" --detach",
+			"  temper tell last \"also handle an empty list\" --detach",
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text := strings.Join(args[1:], " ")
@@ -56,7 +57,7 @@ each step that has not finished gets it. With - as the text, it is read from sta
 	}
 	cmdflag.AddNotify(cmd.Flags(), &sess.Caller.Notify)
 	addDetach(cmd.Flags(), &detach)
-	cmd.Flags().Lookup("detach").Usage = "resume a blocked task in the background"
+	cmd.Flags().Lookup("detach").Usage = "have a task that has ended go on in the background"
 	return cmd
 }
 

@@ -1,4 +1,4 @@
-package coding
+package landing
 
 import (
 	"context"
@@ -30,35 +30,6 @@ func Approve(ctx context.Context, f record.Found) (record.Receipt, error) {
 
 func approve(t *task.Task) {
 	t.Approved, t.Ending = true, task.Ending{Status: task.Completed, Reason: "approved by a person: " + t.Reason}
-}
-
-// Merge brings a task's work into the user's checkout. Work that is not completed needs a yes first.
-func Merge(ctx context.Context, f record.Found) (record.Receipt, error) {
-	return f.Decide(ctx, func() (string, error) {
-		if err := f.RefuseDiscarded(ctx); err != nil && !f.MergeRestores() {
-			return "", err
-		}
-		switch {
-		case !f.Changed() && len(f.Scope.Checkout.Spares(f.ID).Changed()) == 0:
-			return "", task.Invalid("task "+f.ID+" changed nothing, so there is nothing to merge", "")
-		case f.Spec.Workspace.InPlace && f.Disposition != task.Discarded:
-			return "already in your files", nil
-		case f.Status != task.Completed && f.Disposition != task.Merged:
-			situation := fmt.Sprintf("task %s is %s: %s", f.ID, f.Status, f.Reason)
-			try := "read temper diff " + f.ID + ", then temper merge --yes " + f.ID
-			if err := f.Scope.Confirm(situation, "Merge it all the same?", try); err != nil {
-				return "", err
-			}
-		}
-		if err := f.Scope.Deliverer().Merge(ctx, f.Task); err != nil {
-			return "", err
-		}
-		f.Disposition = task.Merged
-		if f.Status == task.NeedsReview {
-			approve(f.Task)
-		}
-		return "merged", nil
-	})
 }
 
 // Discard withdraws a task's work. Merge can still bring it back until it is pruned.

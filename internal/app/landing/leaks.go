@@ -1,4 +1,4 @@
-package coding
+package landing
 
 import (
 	"cmp"
@@ -12,7 +12,8 @@ import (
 	"temper/internal/task"
 )
 
-var errNotPushed = errors.New("the work is not pushed")
+// ErrNotPushed is in the error for work that holds a secret.
+var ErrNotPushed = errors.New("the work is not pushed")
 
 // refuseLeaks fails if the change between two commits or trees brings in a secret.
 // Whatever pushes by itself asks first.
@@ -22,7 +23,7 @@ func refuseLeaks(ctx context.Context, u *scope.User, from, to, try string) error
 	if err != nil || len(leaks) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w, because %w", errNotPushed, &task.Problem{Cause: task.LeakWords(leaks), Try: try})
+	return fmt.Errorf("%w, because %w", ErrNotPushed, &task.Problem{Cause: task.LeakWords(leaks), Try: try})
 }
 
 // RefuseSecrets is refuseLeaks for work that is to be pushed from the revision, or shown in public.
@@ -31,9 +32,9 @@ func RefuseSecrets(ctx context.Context, p *scope.Project, from, to string) error
 	return refuseLeaks(ctx, u, from, to, "take that secret out of the agent's reach, and ask again")
 }
 
-// refuseLeakyCommits is refuseLeaks for each of the task's commits, unless a person has approved the work.
+// RefuseLeakyCommits is refuseLeaks for each of the task's commits, unless a person has approved the work.
 // A secret that a later commit takes out would still be pushed.
-func refuseLeakyCommits(ctx context.Context, u *scope.User, t *task.Task) error {
+func RefuseLeakyCommits(ctx context.Context, u *scope.User, t *task.Task) error {
 	if t.Approved || t.Delivered.Commit == "" {
 		return nil
 	}

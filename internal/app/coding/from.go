@@ -1,0 +1,86 @@
+package coding
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"temper/internal/app/record"
+	"temper/internal/app/scope"
+	"temper/internal/task"
+)
+
+// findEarlier returns the task that a request starts from, or nil.
+// Where the request names no agent, model or check, it gets that task's.
+func findEarlier(ctx context.Context, p *scope.Project, r *Request) (*task.Task, error) {
+	if r.From == "" {
+		return nil, nil
+	}
+	f, err := record.FindOwn(ctx, p.User, r.From)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Status.Held():
+		return nil, &task.Problem{
+			Kind: task.Conflict, Cause: "task " + f.ID + " is still running", Try: "temper logs -f " + f.ID,
+		}
+	case f.Spec.Config != nil:
+		return nil, task.Invalid("task "+f.ID+" proposed config files, and has no work to start from", "")
+	}
+	if agent := f.Spec.Agent; r.Agent == "" && r.Command == "" {
+		r.Agent, r.Command, r.Model = agent.Name, agent.Command, cmp.Or(r.Model, agent.Model)
+	}
+	if len(r.Checks) == 0 && len(f.Spec.Verify.Detected) == 0 && !r.ReadOnly {
+		r.Checks = f.Spec.Verify.Checks
+	}
+	if !r.ReadOnly {
+		r.Hidden = task.Union(f.Spec.Verify.Hidden, r.Hidden)
+	}
+	return f.Task, nil
+}
+
+// hasWork reports whether a task has a change that the user's files lack.
+func hasWork(t *task.Task) bool {
+	return t.Changed() && t.Disposition != task.Merged && !t.Spec.Workspace.InPlace
+}
+
+// takeWork gives a new task the earlier one's base and work. Its commit will go on top of that one's.
+func (d *draft) takeWork(ctx context.Context, p *scope.Project, r Request) error {
+	t, earlier := d.Task, d.earlier
+	if earlier == nil {
+		return nil
+	}
+	t.Earlier = &task.Summary{Name: earlier.Spec.Goal, Text: cmp.Or(earlier.Last(), &task.Iteration{}).Message}
+	if !hasWork(earlier) {
+		return nil
+	}
+	t.Origin, t.Work, t.Conflicts = earlier.Origin, earlier.Work, earlier.Conflicts
+	if t.Spec.WantsAnswer() {
+		t.Origin.Base, t.Origin.Dirty = t.Work, true
+		return nil
+	}
+	t.Onto, t.Amended, t.FollowedUp = earlier.Delivered.Commit, earlier.Amended, t.Work
+	if !r.Update {
+		return nil
+	}
+	t.Spec.Workspace.Target = earlier.Spec.Workspace.Target
+	return moveOntoToday(ctx, p, t)
+}
+
+// takeConversation has a new task go on with the earlier one's, if it has the same agent and runs in the same place.
+func (d *draft) takeConversation() {
+	t, earlier := d.Task, d.earlier
+	if earlier == nil || earlier.Spec.Agent.Name != t.Spec.Agent.Name ||
+		earlier.Spec.Sandbox.Backend != t.Spec.Sandbox.Backend {
+		return
+	}
+	t.Conversation = earlier.Conversation
+	err := os.CopyFS(ConversationDir(d.Scope.User, t.ID), os.DirFS(ConversationDir(d.Scope.User, earlier.ID)))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		d.Notices = append(d.Notices, fmt.Sprintf("it starts a new conversation, as the earlier one is unreadable: %v", err))
+		t.Conversation = ""
+	}
+}

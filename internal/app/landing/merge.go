@@ -1,0 +1,215 @@
+// Package landing takes a task's finished work on from its branch: into the user's branch or files, to a pull request,
+// or away. It also has the other decisions that a person makes about such work.
+//
+// A tree that it puts on the user's branch as verified has been judged, on whatever that branch has become.
+package landing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"temper/internal/app/record"
+	"temper/internal/committer"
+	"temper/internal/deliver"
+	"temper/internal/git"
+	"temper/internal/task"
+)
+
+// A Judge gives the verdict on a tree by the rules of a task, against another base than the task's own.
+type Judge func(
+	ctx context.Context, f record.Found, base task.Origin, tree task.Snapshot, report func(task.Event),
+) (task.Verdict, error)
+
+// ErrBehind is in the error for work that does not go together with today's base, and that an update may mend.
+var ErrBehind = errors.New("nothing was merged")
+
+func behind(t *task.Task, cause, orElse string) error {
+	return fmt.Errorf("%w: %w", ErrBehind, &task.Problem{Cause: cause, Try: "temper update " + t.ID + orElse})
+}
+
+// Merge brings a task's work into the user's checkout. Work that is not completed needs a yes first, and so does
+// another branch than the one that the task started on. With no judge, it skips the checks and the commit hooks.
+func Merge(ctx context.Context, f record.Found, judge Judge) (record.Receipt, error) {
+	return f.DecideSlowly(ctx, func(ctx context.Context, report func(task.Event)) (string, error) {
+		if err := f.RefuseDiscarded(ctx); err != nil && !f.MergeRestores() {
+			return "", err
+		}
+		switch {
+		case !f.Changed() && len(f.Scope.Checkout.Spares(f.ID).Changed()) == 0:
+			return "", task.Invalid("task "+f.ID+" changed nothing, so there is nothing to merge", "")
+		case f.Spec.Workspace.InPlace && f.Disposition != task.Discarded:
+			return "already in your files", nil
+		case f.Status != task.Completed && f.Disposition != task.Merged:
+			if err := confirm(f, fmt.Sprintf("task %s is %s: %s", f.ID, f.Status, f.Reason)); err != nil {
+				return "", err
+			}
+		}
+		m := merger{Found: f, deliverer: f.Scope.Deliverer(), judge: judge, report: report}
+		m.accept = m.acceptAsAsked
+		if err := m.mergeAsked(ctx); err != nil {
+			return "", err
+		}
+		if f.Status == task.NeedsReview {
+			approve(f.Task)
+		}
+		return "merged", nil
+	})
+}
+
+func confirm(f record.Found, situation string) error {
+	return f.Scope.Confirm(situation, "Merge it all the same?",
+		"read temper diff "+f.ID+", then temper merge --yes "+f.ID)
+}
+
+// A merger merges one task, whose lease is held.
+type merger struct {
+	record.Found
+	deliverer deliver.Deliverer
+	judge     Judge
+	report    func(task.Event)
+	// accept fails unless the verdict on the merged tree is good enough.
+	accept func(context.Context, *task.Verdict) error
+}
+
+func (m merger) mergeAsked(ctx context.Context) error {
+	if m.Delivered.Branch == "" {
+		if err := m.deliverer.WriteFiles(ctx, m.Task); err != nil {
+			return err
+		}
+		m.Disposition = task.Merged
+		return nil
+	}
+	branch, err := m.Scope.Checkout.User.CurrentBranch(ctx)
+	if err != nil {
+		return err
+	}
+	if branch == m.Delivered.Branch {
+		return task.Invalid("you are on the task's own branch", "switch to the branch that it is to go into")
+	}
+	if started := m.Spec.Workspace.Target; started != "" && started != branch {
+		situation := fmt.Sprintf("task %s started on %s, and you are on %s", m.ID, started, describe(branch))
+		if err := m.Scope.Confirm(situation, "Merge it here?",
+			"git switch "+started+", or temper merge --yes "+m.ID); err != nil {
+			return err
+		}
+	}
+	return m.merge(ctx, branch)
+}
+
+func describe(branch string) string { return cmp.Or(branch, "a detached HEAD") }
+
+// merge lands the work on the branch that the user is on. It starts again if that moves while the judge is at work.
+func (m merger) merge(ctx context.Context, branch string) error {
+	const attempts = 5
+	err := deliver.ErrMoved
+	for try := 0; try < attempts && errors.Is(err, deliver.ErrMoved); try++ {
+		err = m.attempt(ctx, branch)
+	}
+	if errors.Is(err, ErrBehind) && m.Disposition == "" {
+		m.Behind, m.Spec.Workspace.Target = true, branch
+	}
+	return err
+}
+
+func (m merger) attempt(ctx context.Context, branch string) error {
+	plan, err := m.plan(ctx, branch)
+	if err != nil {
+		return err
+	}
+	if plan.Next == plan.Head {
+		m.Disposition, m.Landing = task.Merged, cmp.Or(m.Landing, &task.Landing{Branch: branch})
+		return nil
+	}
+	landing := &task.Landing{Branch: branch, Tree: plan.To}
+	isJudged := plan.To == m.Work && m.Verdict() != nil
+	// Work that has failed has been asked about, and is not called verified.
+	if !isJudged && m.judge != nil && m.Status.HasResult() {
+		landing.Verdict, err = m.judgeMerged(ctx, plan, branch)
+		if err != nil {
+			return err
+		}
+	}
+	if now, err := m.Scope.Checkout.User.CurrentBranch(ctx); err != nil || now != branch {
+		return cmp.Or(err, errors.New("nothing was merged, because you have switched to another branch meanwhile"))
+	}
+	if err := m.deliverer.Merge(ctx, m.Task, plan); err != nil {
+		return err
+	}
+	m.Disposition, m.Landing, m.Behind = task.Merged, landing, false
+	if !isJudged && m.Status == task.Completed {
+		m.Reason = "the tree that was merged has not been judged"
+		if v := landing.Verdict; v != nil {
+			m.Reason = v.Reason
+			if plan.To == m.Work {
+				m.SetVerdict(v)
+			}
+		}
+	}
+	// The work is merged, whether or not its branch can follow.
+	_ = m.deliverer.Advance(context.WithoutCancel(ctx), m.Task, plan.Own)
+	return nil
+}
+
+func (m merger) plan(ctx context.Context, branch string) (deliver.Plan, error) {
+	t := *m.Task
+	if m.judge == nil {
+		t.Approved = true // A commit that is made for this merge must not say verified.
+	}
+	tip, err := m.deliverer.Tip(ctx, &t)
+	if err != nil {
+		return deliver.Plan{}, err
+	}
+	plan, err := m.deliverer.PlanMerge(ctx, &t, tip, m.judge != nil)
+	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
+		return plan, behind(&t, "it has a "+conflict.Error()+" with "+describe(branch), " has the agent resolve it")
+	}
+	if refusal, ok := errors.AsType[*committer.Refusal](err); ok {
+		m.News = task.Union(m.News, []string{m.Scope.Mask("The project's " + refusal.Hook +
+			" hook has refused to commit your work, and said:\n\n" + refusal.Output)})
+		return plan, &task.Problem{
+			Cause: "nothing was merged: " + refusal.Error(),
+			Try:   "temper tell " + t.ID + ` "make the hook pass", or temper merge --no-verify ` + t.ID,
+		}
+	}
+	return plan, err
+}
+
+func (m merger) judgeMerged(ctx context.Context, plan deliver.Plan, branch string) (*task.Verdict, error) {
+	m.report(task.Event{Kind: task.EventMerge, Text: "judging what " + describe(branch) + " would become"})
+	base := m.Origin
+	base.Head, base.Base, base.Dirty, base.Tip = plan.Head, plan.From, false, plan.Next
+	verdict, err := m.judge(ctx, m.Found, base, plan.To, m.report)
+	if err != nil {
+		return nil, err
+	}
+	if verdict.Outcome == task.Fail || verdict.Outcome == task.OldFailures && m.isWorse(verdict) {
+		return nil, m.failsThere(verdict, plan, branch)
+	}
+	return &verdict, m.accept(ctx, &verdict)
+}
+
+func (m merger) isWorse(together task.Verdict) bool {
+	alone := cmp.Or(m.Verdict(), &task.Verdict{Outcome: task.Pass})
+	return task.IsWorse(together, *alone) && !m.Spec.Verify.Excuses(&together) ||
+		together.Exam.Failed() && !alone.Exam.Failed()
+}
+
+func (m merger) failsThere(v task.Verdict, plan deliver.Plan, branch string) error {
+	skip := "; temper merge --no-verify " + m.ID + " lands it unjudged"
+	if m.Origin.Dirty && plan.Head == m.Origin.Head && !m.Amended {
+		return &task.Problem{
+			Cause: "nothing was merged: without your uncommitted edits, " + v.Reason, Try: "commit those first" + skip,
+		}
+	}
+	return behind(m.Task, "on today's "+describe(branch)+", "+v.Reason, " has the agent mend it"+skip)
+}
+
+// acceptAsAsked asks again where the merged tree needs a review that the work alone did not.
+func (m merger) acceptAsAsked(_ context.Context, v *task.Verdict) error {
+	if !m.isWorse(*v) {
+		return nil
+	}
+	return confirm(m.Found, "the tree that would result needs review: "+cmp.Or(v.Reason, "it fails its exam"))
+}
