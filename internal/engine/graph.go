@@ -171,6 +171,21 @@ func (g *Graph) Needs(step int) []int {
 	return steps
 }
 
+// Upstream returns the steps that a step builds on, directly or not, in the order of their stages.
+// Where there are more than most, it returns the nearest.
+func (g *Graph) Upstream(step, most int) []int {
+	steps := []int{step}
+	for i := 0; i < len(steps) && len(steps) <= most; i++ {
+		for _, need := range g.Needs(steps[i]) {
+			if len(steps) <= most && !slices.Contains(steps, need) {
+				steps = append(steps, need)
+			}
+		}
+	}
+	slices.SortFunc(steps[1:], func(a, b int) int { return cmp.Or(g.Stage(a)-g.Stage(b), a-b) })
+	return steps[1:]
+}
+
 // Downstream returns a step with all that build on it.
 func (g *Graph) Downstream(step int) []int {
 	nodes, seen := []int{step}, map[int]bool{step: true}

@@ -1,4 +1,4 @@
-// Package source reads what people write down for Temper to do: specs, templates and workflows.
+// Package source reads what people write down for Temper to do: specs, checklists, templates and workflows.
 //
 // Text goes in, and items come out. An error names its file and line, and nothing that a file
 // says to the agent is left out of an item's goal.
@@ -79,7 +79,7 @@ func (p *Plan) Include(name string, spec Spec) {
 
 // Tasks returns an item for each goal. A goal may end in a colon and the name of a model.
 func Tasks(goals []string, isModel func(string) bool) []Item {
-	items, named := make([]Item, len(goals)), map[string]int{}
+	items, named := make([]Item, len(goals)), names{}
 	for i, goal := range goals {
 		item := &items[i]
 		item.Goal = strings.TrimSpace(goal)
@@ -88,13 +88,24 @@ func Tasks(goals []string, isModel func(string) bool) []Item {
 				item.Goal, item.Model = strings.TrimSpace(item.Goal[:colon]), model
 			}
 		}
-		item.Name = task.Headline(item.Goal, 40)
-		named[item.Name]++
-		if named[item.Name] > 1 {
-			item.Name += fmt.Sprintf(" (%d)", named[item.Name])
-		}
+		item.Name = named.of(item.Goal)
 	}
 	return items
+}
+
+// names counts how often each name has been asked for.
+type names map[string]int
+
+// of returns a name for a goal, unlike those that it has returned before.
+func (n names) of(goal string) string {
+	plain := task.Headline(goal, 40)
+	name := plain
+	for n[name] > 0 {
+		n[plain]++
+		name = fmt.Sprintf("%s (%d)", plain, n[plain])
+	}
+	n[name]++
+	return name
 }
 
 // plainSpaces replaces the no-break spaces of text that was copied from a web page.

@@ -19,9 +19,14 @@ var (
 	taskPrefix  = lazy.Regexp(`(?i)^\**task\**\s*:\**\s*`)
 )
 
+const maxSpecMB = 1
+
+// LargerJob is the heading in a goal that ends what is the task's own, and starts what it shares with others.
+const LargerJob = "# The larger job"
+
 // A Spec is a Markdown file that describes one task, or several.
 type Spec struct {
-	// Plan has an item for each task block, or where there are none the Whole.
+	// Plan has an item for each task block or open box of a checklist, or else the Whole.
 	Plan
 	// Whole is all of the spec as one item.
 	Whole     Item
@@ -30,13 +35,13 @@ type Spec struct {
 	Sections []string
 	// Missing names what a spec should have, and this one lacks.
 	Missing []string
-	// HasTasks is true if the spec has task blocks.
+	// HasTasks is true if the spec has task blocks, or is a checklist. One that is all ticked has no items.
 	HasTasks bool
 }
 
 // ReadSpec reads a spec from a file.
 func ReadSpec(file string) (Spec, error) {
-	text, err := textfile.Read(file, 1)
+	text, err := textfile.Read(file, maxSpecMB)
 	if err != nil {
 		return Spec{}, err
 	}
@@ -49,7 +54,9 @@ func ParseSpec(file, text string) (Spec, error) {
 		return Spec{}, task.Invalid(file+" is empty", `temper spec "what is to be done" -o `+file)
 	}
 	var s Spec
-	shared, blocks := splitTasks(sections(file, plainSpaces(text)))
+	text = plainSpaces(text)
+	all := sections(file, text)
+	shared, blocks := splitTasks(all)
 	s.Whole.Place = task.Place{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), Where: file + ":1"}
 	var parts []string
 	for _, sec := range shared {
@@ -74,11 +81,16 @@ func ParseSpec(file, text string) (Spec, error) {
 	common := paragraphs(parts...)
 	s.Whole.Goal = paragraphs(s.Name, common)
 	s.HasTasks = len(blocks) > 0
-	if !s.HasTasks {
-		s.Items = []Item{s.Whole}
-		return s, nil
+	var err error
+	if s.HasTasks {
+		err = s.readTasks(blocks, common)
+		return s, err
 	}
-	return s, s.readTasks(blocks, common)
+	s.Items = []Item{s.Whole}
+	if !slices.Contains(s.Sections, requirements) {
+		err = s.readChecklist(file, text, all)
+	}
+	return s, err
 }
 
 func paragraphs(parts ...string) string {
@@ -194,7 +206,7 @@ func (s *Spec) readTasks(blocks [][]section, common string) error {
 		if err != nil {
 			return err
 		}
-		item.Goal = paragraphs(s.Name+": "+item.Name, own, "# The larger job",
+		item.Goal = paragraphs(s.Name+": "+item.Name, own, LargerJob,
 			"Your task, "+item.Name+
 				", is one part of what follows. Keep to its constraints, and leave the other parts to their own tasks.",
 			common)

@@ -50,6 +50,16 @@ type Place struct {
 	Priority int `json:"priority,omitempty"`
 	// Where is the file and line that the step was written on, if any.
 	Where string `json:"where,omitempty"`
+	// Box is set for an item of a checklist.
+	Box *Box `json:"box,omitempty"`
+}
+
+// A Box says what to tick when a step of a checklist lands.
+type Box struct {
+	// File is the checklist. In a stored step it is a path in the project, or empty if the project lacks the file.
+	File string `json:"file,omitempty"`
+	// Keys name the step's box and those within it. There are none where no commit could tick them.
+	Keys []string `json:"keys,omitempty"`
 }
 
 // A Step is what a task has that is part of a run.
@@ -58,7 +68,7 @@ type Step struct {
 	Run string `json:"run"`
 	// Index is the step's position among the run's, or -1 once an edit has taken it out of its workflow.
 	Index int `json:"index"`
-	// Prior is what the steps that this one builds on have reported.
+	// Prior sums up the steps that this one builds on.
 	Prior []Summary `json:"prior,omitempty"`
 	// ReviewSource names a step that this one builds on, and that needs review.
 	ReviewSource string `json:"doubt,omitempty"`
@@ -66,10 +76,13 @@ type Step struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 }
 
-// A Summary is a finished step's account of its work.
+// A Summary is an account of a finished step's work.
 type Summary struct {
 	Name string `json:"name"`
-	Text string `json:"text"`
+	// Asked is its goal, Changed its files and Text its last reply, each cut short.
+	Asked   string `json:"asked,omitempty"`
+	Changed string `json:"changed,omitempty"`
+	Text    string `json:"text"`
 }
 
 // A Pool is the state of a run's budget, as one of its steps finds it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"temper/internal/app/runner"
+	"temper/internal/checklist"
 	"temper/internal/git"
 	"temper/internal/task"
 )
@@ -43,6 +44,10 @@ func (k *kind) Land(ctx context.Context, r *runner.Run, step *runner.Held) (bool
 			return false, k.sendBack(ctx, r, step, together)
 		}
 		verdict, merged = &together, string(together.Tree)
+	}
+	merged, err = checklist.Tick(ctx, k.scope.Checkout.Repo, t.Step.Box, string(tip.Base), merged, step.Notice)
+	if err != nil {
+		return false, err
 	}
 	err = r.Advance(step, task.Snapshot(merged), verdict, func(run *task.Task) error {
 		ctx := context.WithoutCancel(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
+	"temper/internal/checklist"
 	"temper/internal/source"
 	"temper/internal/task"
 )
@@ -19,8 +20,11 @@ const queuedWorkers = 32
 // addSteps makes the draft into a run of the plan's jobs.
 func (d *draft) addSteps(ctx context.Context, r Request, plan source.Plan) (err error) {
 	p, t, run := d.Scope, d.Task, d.Task.Run
+	if len(plan.Items) == 0 {
+		return &task.Problem{Kind: task.NothingRecorded, Cause: "every box is ticked, so there is nothing to do"}
+	}
 	if r.InPlace {
-		return task.Invalid("tasks that run side by side cannot work in place",
+		return task.Invalid("a run of several tasks cannot work in place",
 			"leave out --in-place, and use temper merge afterwards")
 	}
 	t.Spec.Goal, t.Spec.Workspace.InPlace, t.Spec.Workspace.Commit = p.Mask(plan.Name), false, false
@@ -40,6 +44,11 @@ func (d *draft) addSteps(ctx context.Context, r Request, plan source.Plan) (err 
 			return err
 		}
 	}
+	notices, err := checklist.Locate(ctx, p.Checkout, t.Origin, plan.Items)
+	if err != nil {
+		return err
+	}
+	d.Notices = append(d.Notices, notices...)
 	d.Steps, err = stepsOf(p, t, r, plan)
 	if err != nil {
 		return err

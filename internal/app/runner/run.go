@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +30,8 @@ type Run struct {
 	mu     sync.Mutex
 	held   map[int]*Held
 	landed map[string]bool
+	// summarised has the summaries of the steps that have been asked for.
+	summarised map[int]task.Summary
 	// failed is the first step that did not land, and trouble the first error in storing one.
 	failed   *task.Task
 	storeErr error
@@ -74,7 +75,7 @@ func (h *Held) runSteps(ctx context.Context, d Draft) error {
 	defer stop(nil)
 	r := &Run{
 		Held: h, Steps: d.Steps, kind: d.Kind, graph: d.Graph, stop: stop,
-		held: map[int]*Held{}, landed: h.Task.Run.LandedSet(),
+		held: map[int]*Held{}, landed: h.Task.Run.LandedSet(), summarised: map[int]task.Summary{},
 	}
 	began := time.Now()
 	if err := h.Become(task.Ending{Status: task.Running}); err != nil {
@@ -162,24 +163,17 @@ func claimStep(ctx context.Context, s *store.Store, t *task.Task) (lease *store.
 // prepareStep has a step that has done nothing yet start from all that has landed, and tells it of the steps that it
 // builds on.
 func (r *Run) prepareStep(step int) {
-	const mostSummaries, longestSummary = 12, 600
 	t, run := r.Steps[step], r.Task
 	if t.Changed() || len(t.Iterations) > 0 {
 		return
 	}
-	t.Spec.Instructions, t.Step.Prior, t.Step.ReviewSource = run.Spec.Instructions, nil, ""
+	t.Spec.Instructions, t.Step.Prior, t.Step.ReviewSource = run.Spec.Instructions, r.summaries(step), ""
 	if run.Run.Kind != task.BestOf {
 		t.Origin, t.Work = r.Tip(), run.Work
 	}
 	t.Spec.Verify = t.Spec.Verify.With(run.Spec.Verify)
 	for _, need := range r.graph.Needs(step) {
 		earlier := r.Steps[need]
-		if len(t.Step.Prior) < mostSummaries {
-			said := strings.Join(strings.Fields(earlier.Last().Message), " ")
-			t.Step.Prior = append(t.Step.Prior, task.Summary{
-				Name: earlier.Step.Name, Text: task.Clip(said, longestSummary),
-			})
-		}
 		if NeedsOwnReview(earlier) {
 			t.Step.ReviewSource = cmp.Or(earlier.Step.ReviewSource, earlier.Step.Name)
 		}

@@ -107,6 +107,11 @@ func specDocument(s coding.SpecSummary) layout.Document {
 	d.Add("Title", s.Name)
 	d.Add("Objective", task.Headline(s.Objective, 200))
 	d.Add("Sections", strings.Join(s.Sections, ", "))
+	if len(s.Steps) == 0 {
+		d.Add("Tasks", "none, as every box is ticked")
+		d.Add("Warning", s.Warnings...)
+		return d
+	}
 	if len(s.Steps) > 1 {
 		addOutline(&d, s.Outline)
 		return d
