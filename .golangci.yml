@@ -168,6 +168,14 @@ linters:
             - temper/internal/app/landing
             - temper/internal/app/coding
             - temper/internal/app/configs
+        app-tryout:
+          list-mode: lax
+          files: ["**/internal/app/tryout/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/record
+            - temper/internal/app/coding
         app-report:
           list-mode: lax
           files: ["**/internal/app/report/*.go", "!$test"]

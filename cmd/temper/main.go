@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"temper/internal/app/scope"
+	"temper/internal/attach"
 	"temper/internal/cli"
 	"temper/internal/cli/console"
 	"temper/internal/forge/github"
@@ -21,6 +22,7 @@ import (
 func main() {
 	hideenv.Restore()
 	proc.SuperviseIfAsked()
+	attach.DeputiseIfAsked()
 	sandbox.ServeIfAsked()
 	safewrite.RecoverIfAsked()
 	parts := scope.Parts{

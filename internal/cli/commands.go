@@ -56,6 +56,7 @@ func (in *invocation) sections() []section {
 		}},
 		{"Look at it:", []entry{
 			{"dashboard", func() *cobra.Command { return workcmd.Dashboard(con, sess) }},
+			{"shell", func() *cobra.Command { return taskcmd.Shell(con, sess) }},
 			{"list", func() *cobra.Command { return taskcmd.List(con, sess) }},
 			{"logs", func() *cobra.Command { return taskcmd.Logs(con, sess) }},
 			{"history", func() *cobra.Command { return taskcmd.History(con, sess) }},

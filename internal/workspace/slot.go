@@ -42,6 +42,7 @@ type slot struct {
 const (
 	workSlot     = "work"
 	readSlot     = "read"
+	shellSlot    = "shell"
 	sealedSlot   = "sealed"
 	judgeSlot    = "judge"
 	hiddenSlot   = "hidden"

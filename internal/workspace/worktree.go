@@ -22,13 +22,22 @@ type Worktree struct {
 
 // Worktree returns a worktree for the task. It holds nothing of the task before Restore.
 func (p *Project) Worktree(ctx context.Context, id string, config Config) (*Worktree, error) {
+	return p.worktree(ctx, workSlot, id, config)
+}
+
+// ForPerson is Worktree in a folder that no agent ever gets, since a person may leave secrets in ignored files.
+func (p *Project) ForPerson(ctx context.Context, id string, config Config) (*Worktree, error) {
+	return p.worktree(ctx, shellSlot, id, config)
+}
+
+func (p *Project) worktree(ctx context.Context, kind, id string, config Config) (*Worktree, error) {
 	var chain *snapshot.Chain
 	var opening errgroup.Group
 	opening.Go(func() (err error) {
 		chain, err = p.Snapshots.Chain(ctx, id)
 		return err
 	})
-	r, err := p.enter(ctx, workSlot, config)
+	r, err := p.enter(ctx, kind, config)
 	if chainErr := opening.Wait(); err != nil {
 		return nil, err
 	} else if chainErr != nil {

@@ -201,6 +201,19 @@ func folderConfig(p *scope.Project, o task.Origin, spec task.Spec, report func(t
 	}
 }
 
+// FolderOf is folderConfig for a stored task, in its own sandbox but for what the flags change.
+func FolderOf(
+	ctx context.Context, p *scope.Project, t *task.Task, flags SandboxOptions, report func(task.Event),
+) (_ workspace.Config, err error) {
+	spec := t.Spec
+	if t.Delegated() { // Its sandbox is its last worker's, which this machine need not have.
+		spec.Sandbox, err = chooseSandbox(ctx, p, flags.atLeast(spec.Sandbox), false)
+	} else {
+		spec.Sandbox, err = reconfine(ctx, p, spec, flags)
+	}
+	return folderConfig(p, t.Origin, spec, report), err
+}
+
 // ConversationDir is where the agent of a sandboxed task keeps its conversation.
 func ConversationDir(u *scope.User, id string) string {
 	return filepath.Join(u.Paths.State, "agents", "sandboxed", id)

@@ -45,7 +45,7 @@ func ParseMilliseconds(text string) (time.Duration, error) {
 // joinValue gives a flag whose value is optional the argument after it, if that is one of its values.
 func joinValue(args []string, flag string, isValue func(string) bool) []string {
 	at := slices.Index(args, flag)
-	if at < 0 || at == len(args)-1 || !isValue(args[at+1]) {
+	if at < 0 || at == len(args)-1 || !isValue(args[at+1]) || slices.Contains(args[:at], "--") {
 		return args
 	}
 	return slices.Replace(slices.Clone(args), at, at+2, flag+"="+args[at+1])
