@@ -37,7 +37,7 @@ func (in *invocation) sections() []section {
 		{"Start here:", []entry{
 			{"demo", func() *cobra.Command { return workcmd.Demo(con, sess) }},
 			{"doctor", func() *cobra.Command { return setupcmd.Doctor(con, sess) }},
-			{"run", func() *cobra.Command { return workcmd.Run(con, sess) }},
+			{"run", func() *cobra.Command { return workcmd.Run(con, sess, ask) }},
 			{"show", func() *cobra.Command { return taskcmd.Show(con, sess) }},
 			{"diff", func() *cobra.Command { return taskcmd.Diff(con, sess) }},
 			{"merge", func() *cobra.Command { return taskcmd.Merge(con, sess) }},
@@ -45,13 +45,13 @@ func (in *invocation) sections() []section {
 			{"generate", func() *cobra.Command { return configcmd.Generate(con, sess) }},
 		}},
 		{"Get more work done:", []entry{
-			{"parallel", func() *cobra.Command { return workcmd.Parallel(con, sess) }},
-			{"workflow", func() *cobra.Command { return workcmd.Workflow(con, sess) }},
+			{"parallel", func() *cobra.Command { return workcmd.Parallel(con, sess, ask) }},
+			{"workflow", func() *cobra.Command { return workcmd.Workflow(con, sess, ask) }},
 			{"watch", func() *cobra.Command { return workcmd.Watch(con, sess) }},
 			{"resume", func() *cobra.Command { return workcmd.Resume(con, sess, "") }},
 			{"verify", func() *cobra.Command { return workcmd.Verify(con, sess) }},
 			{"spec", func() *cobra.Command { return workcmd.Spec(con, sess, ask) }},
-			{"template", func() *cobra.Command { return workcmd.Template(con, sess) }},
+			{"template", func() *cobra.Command { return workcmd.Template(con, sess, ask) }},
 			{"schema", func() *cobra.Command { return workcmd.Schema(con) }},
 		}},
 		{"Look at it:", []entry{
@@ -64,8 +64,8 @@ func (in *invocation) sections() []section {
 			{"price", func() *cobra.Command { return setupcmd.Price(con, sess) }},
 		}},
 		{"Decide:", []entry{
-			{"tell", func() *cobra.Command { return workcmd.Tell(con, sess) }},
-			{"update", func() *cobra.Command { return workcmd.Update(con, sess) }},
+			{"tell", func() *cobra.Command { return workcmd.Tell(con, sess, ask) }},
+			{"update", func() *cobra.Command { return workcmd.Update(con, sess, ask) }},
 			{"approve", func() *cobra.Command { return taskcmd.Approve(con, sess) }},
 			{"discard", func() *cobra.Command { return taskcmd.Discard(con, sess) }},
 			{"cancel", func() *cobra.Command { return taskcmd.Cancel(con, sess) }},

@@ -3,6 +3,7 @@ package deliver
 import (
 	"context"
 
+	"temper/internal/committer"
 	"temper/internal/task"
 )
 
@@ -30,7 +31,7 @@ func (d Deliverer) AddCommit(ctx context.Context, t *task.Task, from, to task.Sn
 	if err != nil || after == before {
 		return err
 	}
-	commit, err := repo.Commit(ctx, after, message, tip)
+	commit, err := repo.Commit(ctx, after, message+"\n\n"+committer.Trailer+t.ID, tip)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (s server) addRunTools() {
 	addTool(s, tool{name: "diff_run", description: "Read a run's change, as a patch.", readOnly: true}, diffRun)
 	addTool(s, tool{
 		name:        "tell_run",
-		description: "Guide a run at its next iteration, or answer one that is blocked and so resume it.",
+		description: "Follow up on a run that has ended, which then goes on, or guide one at its next iteration.",
 	}, tellRun)
 	addTool(s, tool{name: "cancel_run", description: "Stop a run. Its work so far is kept."}, cancelRun)
 }

@@ -160,3 +160,25 @@ func TestClaudeWithoutTheKeyThatWasAskedFor(t *testing.T) {
 		t.Error(outcome)
 	}
 }
+
+func TestClaudeGoesOnWithItsConversationInAFollowUp(t *testing.T) {
+	for _, sandbox := range []string{"off", "auto"} {
+		t.Run(sandbox, func(t *testing.T) {
+			const thought = "echo a-thought-of-the-first-turn"
+			u := withClaude(t, bash(thought), bash(fix), done())
+			first := u.verifies(1, "run", goal, "--sandbox", sandbox)
+
+			u.model.Play(bash("touch second"), done())
+			r := u.verifies(2, "tell", "last", "add a second file")
+			u.Holds(u.lastRequest().Body, thought, "add a second file")
+			if r.TaskID != first.TaskID || r.Branch != first.Branch {
+				t.Errorf("it is another task, or branch:\n%s", r)
+			}
+
+			u.model.Play(bash("touch third"), done())
+			r = u.verifies(1, "run", "--from", "last", "add a third file")
+			u.Holds(u.lastRequest().Body, thought, "add a second file", "add a third file")
+			u.Holds(strings.Join(r.Files, " "), "answer second third")
+		})
+	}
+}

@@ -10,26 +10,6 @@ import (
 	"temper/internal/task"
 )
 
-// result returns the task's work, with the commits that a person has added to its branch.
-func result(ctx context.Context, f record.Found) (task.Snapshot, error) {
-	tip, _, err := f.Scope.Deliverer().Branch(ctx, f.Task)
-	if err != nil || tip == "" || tip == f.Delivered.Commit {
-		return f.Work, err
-	}
-	repo := f.Scope.Checkout.Repo
-	trees, err := repo.TreesOf(ctx, f.Delivered.Commit, tip)
-	if err != nil {
-		return "", err
-	}
-	// The work also has the edits that the user had not committed when the task started.
-	merged, err := repo.Merge(ctx, trees[0], string(f.Work), trees[1])
-	if errors.As(err, new(*git.Conflict)) {
-		f.Scope.Notice("this is the branch alone, as it conflicts with the uncommitted edits that the task started from")
-		return task.Snapshot(trees[1]), nil
-	}
-	return task.Snapshot(merged), err
-}
-
 // refuseKeeping fails where the task has no branch that edits could be added to.
 func refuseKeeping(ctx context.Context, f record.Found) error {
 	tip, checkedOut, err := f.Scope.Deliverer().Branch(ctx, f.Task)

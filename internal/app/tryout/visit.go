@@ -29,11 +29,7 @@ func markers(f record.Found) string { return filepath.Join(f.Scope.Paths.State, 
 func (v *visit) chain() string { return v.task.ID + "/shell-" + v.name }
 
 func newVisit(ctx context.Context, f record.Found) (_ *visit, err error) {
-	v := &visit{task: f, name: task.NewID()}
-	v.start, err = result(ctx, f)
-	if err != nil {
-		return nil, err
-	}
+	v := &visit{task: f, name: task.NewID(), start: f.Work}
 	if err := os.MkdirAll(filepath.Dir(markers(f)), 0o700); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"temper/internal/cli/cmdflag"
@@ -87,6 +88,12 @@ func (c *Console) Painter(stream *os.File) style.Painter {
 // TakesEscapes reports whether a stream is a terminal that obeys escape sequences.
 func (c *Console) TakesEscapes(stream *os.File) bool {
 	return IsTerminal(stream) && c.Env["TERM"] != "dumb"
+}
+
+// IsWatched reports whether the result goes as text to a terminal that has this process in its foreground.
+func (c *Console) IsWatched() bool {
+	group, err := unix.IoctlGetInt(int(c.Out.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp() && c.Output.IsDefault() && !c.quiet
 }
 
 // IsTerminal reports whether a stream is a terminal.

@@ -83,11 +83,7 @@ func Diff(con *console.Console, sess *session.Session) *cobra.Command {
 			if followUp {
 				diffOf = record.DiffOfFollowUp
 			}
-			diff, err := diffOf(cmd.Context(), u, cmdflag.TaskArgument(args), stat)
-			if err != nil {
-				return err
-			}
-			return con.Report(diff, layout.Document{Raw: layout.Block{Language: "diff", Body: diff.Patch}})
+			return console.Show(con, view.Diff)(diffOf(cmd.Context(), u, cmdflag.TaskArgument(args), stat))
 		},
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "show only which files changed, and by how much")

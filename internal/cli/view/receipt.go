@@ -193,3 +193,18 @@ func List(receipts []record.Receipt) layout.Document {
 	}
 	return d.OrElse("No tasks.")
 }
+
+// Told says what becomes of guidance.
+func Told(r record.Receipt) layout.Document {
+	d := layout.Document{Title: r.TaskID + " has been told", Style: style.Bold}
+	d.Add("Note", r.Notes[max(len(r.Notes)-1, 0):]...)
+	if r.Status.Held() {
+		d.Add("Follow", NextStep(r))
+	}
+	return d
+}
+
+// Diff lays out a task's change.
+func Diff(diff record.Diff) layout.Document {
+	return layout.Document{Raw: layout.Block{Language: "diff", Body: diff.Patch}}
+}

@@ -15,6 +15,7 @@ import (
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
 	"temper/internal/cli/layout"
+	"temper/internal/cli/prompt"
 	"temper/internal/cli/session"
 	"temper/internal/style"
 	"temper/internal/task"
@@ -32,7 +33,7 @@ func addRunOptions(flags *pflag.FlagSet, running *coding.RunOptions) {
 }
 
 // Parallel returns the command temper parallel.
-func Parallel(con *console.Console, sess *session.Session) *cobra.Command {
+func Parallel(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	var request launch
 	cmd := &cobra.Command{
 		Use:   "parallel",
@@ -51,7 +52,7 @@ and judged again; a conflict or a failure goes back to its agent. --budget is fo
 					`temper parallel --task "one goal" --task "another"`)
 			}
 			request.SpecPatterns = append(request.SpecPatterns, args...)
-			return start(cmd.Context(), con, sess, request)
+			return start(cmd.Context(), con, sess, ask, request)
 		},
 	}
 	flags := cmd.Flags()
@@ -77,7 +78,7 @@ and judged again; a conflict or a failure goes back to its agent. --budget is fo
 }
 
 // Workflow returns the command temper workflow.
-func Workflow(con *console.Console, sess *session.Session) *cobra.Command {
+func Workflow(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	var request launch
 	run := &cobra.Command{
 		Use:     "run FILE",
@@ -86,7 +87,7 @@ func Workflow(con *console.Console, sess *session.Session) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Workflow = cmp.Or(args[0], ".")
-			return start(cmd.Context(), con, sess, request)
+			return start(cmd.Context(), con, sess, ask, request)
 		},
 	}
 	request.addFlags(run.Flags(), &sess.Caller)

@@ -18,14 +18,15 @@ import (
 	"temper/internal/cli/console"
 	"temper/internal/cli/exit"
 	"temper/internal/cli/layout"
+	"temper/internal/cli/menu"
+	"temper/internal/cli/prompt"
 	"temper/internal/cli/session"
-	"temper/internal/cli/view"
 	"temper/internal/style"
 	"temper/internal/task"
 )
 
 // Run returns the command temper run.
-func Run(con *console.Console, sess *session.Session) *cobra.Command {
+func Run(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	var request launch
 	var dashboard bool
 	cmd := &cobra.Command{
@@ -54,7 +55,7 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 			if dashboard && !request.dryRun {
 				return runWatched(cmd.Context(), con, sess, request.Request)
 			}
-			return start(cmd.Context(), con, sess, request)
+			return start(cmd.Context(), con, sess, ask, request)
 		},
 	}
 	flags := cmd.Flags()
@@ -88,7 +89,9 @@ func (l *launch) addFlags(flags *pflag.FlagSet, caller *scope.Caller) {
 }
 
 // start carries a request out, here or in the background, or only shows it.
-func start(ctx context.Context, con *console.Console, sess *session.Session, request launch) error {
+func start(
+	ctx context.Context, con *console.Console, sess *session.Session, ask *prompt.Prompter, request launch,
+) error {
 	if request.dryRun {
 		p, err := sess.PeekProject(ctx)
 		if err != nil {
@@ -116,7 +119,7 @@ func start(ctx context.Context, con *console.Console, sess *session.Session, req
 	if err != nil {
 		return err
 	}
-	return view.Conclude(con, r)
+	return menu.Conclude(ctx, con, sess, ask, r)
 }
 
 func previewDocument(p coding.Preview) layout.Document {

@@ -6,19 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"temper/internal/app/record"
 	"temper/internal/app/tasks"
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
 	"temper/internal/cli/exit"
-	"temper/internal/cli/layout"
+	"temper/internal/cli/menu"
+	"temper/internal/cli/prompt"
 	"temper/internal/cli/session"
 	"temper/internal/cli/view"
-	"temper/internal/style"
 )
 
 // Tell returns the command temper tell.
-func Tell(con *console.Console, sess *session.Session) *cobra.Command {
+func Tell(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	var detach bool
 	cmd := &cobra.Command{
 		Use:   "tell ID TEXT",
@@ -45,27 +44,18 @@ each step that has not finished gets it. With - as the text, it is read from sta
 				return err
 			}
 			if detach {
-				return console.Show(con, toldDocument)(tasks.Tell(cmd.Context(), u, args[0], text))
+				return console.Show(con, view.Told)(tasks.Tell(cmd.Context(), u, args[0], text))
 			}
 			exit.IgnoreBrokenPipe()
 			r, resumed, err := tasks.TellAndStay(cmd.Context(), u, args[0], text)
 			if resumed && err == nil {
-				return view.Conclude(con, r)
+				return menu.Conclude(cmd.Context(), con, sess, ask, r)
 			}
-			return console.Show(con, toldDocument)(r, err)
+			return console.Show(con, view.Told)(r, err)
 		},
 	}
 	cmdflag.AddNotify(cmd.Flags(), &sess.Caller.Notify)
 	addDetach(cmd.Flags(), &detach)
 	cmd.Flags().Lookup("detach").Usage = "have a task that has ended go on in the background"
 	return cmd
-}
-
-func toldDocument(r record.Receipt) layout.Document {
-	d := layout.Document{Title: r.TaskID + " has been told", Style: style.Bold}
-	d.Add("Note", r.Notes[max(len(r.Notes)-1, 0):]...)
-	if r.Status.Held() {
-		d.Add("Follow", view.NextStep(r))
-	}
-	return d
 }

@@ -14,6 +14,7 @@ import (
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
 	"temper/internal/cli/layout"
+	"temper/internal/cli/prompt"
 	"temper/internal/cli/session"
 	"temper/internal/source"
 	"temper/internal/style"
@@ -21,7 +22,7 @@ import (
 )
 
 // Template returns the command temper template.
-func Template(con *console.Console, sess *session.Session) *cobra.Command {
+func Template(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	show := &cobra.Command{
 		Use: "show NAME", Short: "Show a template's variables and prompt", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,7 +34,7 @@ func Template(con *console.Console, sess *session.Session) *cobra.Command {
 		},
 	}
 	return cmdflag.Group("template", "Keep goals with blanks in them, to use again", templateList(con, sess), show,
-		templateUse(con, sess), templateCreate(con, sess), templateDelete(con, sess))
+		templateUse(con, sess, ask), templateCreate(con, sess), templateDelete(con, sess))
 }
 
 func addVars(flags *pflag.FlagSet, request *coding.Request) {
@@ -68,14 +69,14 @@ func templateList(con *console.Console, sess *session.Session) *cobra.Command {
 	return cmd
 }
 
-func templateUse(con *console.Console, sess *session.Session) *cobra.Command {
+func templateUse(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	var request launch
 	cmd := &cobra.Command{
 		Use: "use NAME [MORE]", Short: "Run a template, as temper run -t does", Args: cobra.MinimumNArgs(1),
 		Example: "  temper template use add-tests --var file=src/date.go",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Template, request.Goal = args[0], strings.Join(args[1:], " ")
-			return start(cmd.Context(), con, sess, request)
+			return start(cmd.Context(), con, sess, ask, request)
 		},
 	}
 	request.addFlags(cmd.Flags(), &sess.Caller)

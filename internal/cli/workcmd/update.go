@@ -7,12 +7,13 @@ import (
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
 	"temper/internal/cli/exit"
+	"temper/internal/cli/menu"
+	"temper/internal/cli/prompt"
 	"temper/internal/cli/session"
-	"temper/internal/cli/view"
 )
 
 // Update returns the command temper update.
-func Update(con *console.Console, sess *session.Session) *cobra.Command {
+func Update(con *console.Console, sess *session.Session, ask *prompt.Prompter) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update [ID]",
 		Short: "Move a task's work onto today's base, and have the agent mend what that breaks",
@@ -31,7 +32,7 @@ The agent is called only for a conflict or a new failure.`,
 			if err != nil {
 				return err
 			}
-			return view.Conclude(con, r)
+			return menu.Conclude(cmd.Context(), con, sess, ask, r)
 		},
 	}
 	cmdflag.AddNotify(cmd.Flags(), &sess.Caller.Notify)

@@ -59,7 +59,7 @@ func (s *Service) Approve(ctx context.Context, ref string, q Approval) (record.R
 
 // A Merging brings a task's work into the checkout.
 type Merging struct {
-	Yes bool `json:"yes,omitempty" doc:"Merge also work that is not completed."`
+	Yes bool `json:"yes,omitempty" doc:"Merge also work that is not completed, or into another branch than it started on."`
 }
 
 // Merge brings a task's work into the user's checkout.
@@ -110,7 +110,7 @@ type Guidance struct {
 	Text string `json:"text" minLength:"1"`
 }
 
-// Tell guides a running task, or answers a blocked one.
+// Tell follows up on a task, or guides one that is running.
 func (s *Service) Tell(ctx context.Context, ref string, q Guidance) (record.Receipt, error) {
 	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (record.Receipt, error) {
 		return tasks.Tell(ctx, u, ref, q.Text)
@@ -127,7 +127,7 @@ func (r router) addDecisions() {
 	route := func(verb, summary string) endpoint {
 		return endpoint{
 			id: verb + "Run", route: "POST /runs/{id}/" + verb, summary: summary,
-			startsWork: verb == "resume" || verb == "tell",
+			startsWork: verb == "resume" || verb == "tell" || verb == "merge",
 		}
 	}
 	postDecision(r, route("approve", "Accept work that needs review, or write a plan's files"), r.Approve)
@@ -135,7 +135,7 @@ func (r router) addDecisions() {
 	postDecision(r, route("resume", "Go on with a task that has stopped"), r.Resume)
 	postDecision(r, route("discard", "Withdraw a task's work"), r.Discard)
 	postDecision(r, route("rollback", "Undo what a plan wrote"), r.Rollback)
-	serve(r, route("tell", "Guide a running task, or answer a blocked one"),
+	serve(r, route("tell", "Follow up on a task, or guide one that is running"),
 		func(ctx context.Context, in *decisionInput[Guidance]) (record.Receipt, error) {
 			return r.Tell(ctx, in.ID, in.Body)
 		})
