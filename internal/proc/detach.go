@@ -1,17 +1,23 @@
 package proc
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
+	"testing"
 )
 
 // Detach starts this same binary in a session of its own, where it outlives both this process and its
 // terminal. It returns the new process's standard output. Unlike a Shell's commands, nothing ends it.
 func Detach(args []string, dir string, env Env, stdin string) (io.ReadCloser, error) {
+	if testing.Testing() {
+		// It would run its tests again, and so start itself without end.
+		return nil, errors.New("a test binary cannot detach; run the built one")
+	}
 	self, err := executable()
 	if err != nil {
 		return nil, err

@@ -33,13 +33,13 @@ func TestDiscardedWorkCanStillBeMerged(t *testing.T) {
 	at.Same(t, "right", w.Sh("cat answer"))
 }
 
-func TestGuidanceReachesTheAgentOfAResumedTask(t *testing.T) {
+func TestGuidanceSetsATaskGoingThatHadStopped(t *testing.T) {
 	w := at.New(t)
 	w.Run("if grep -q 'try the obvious'; then " + at.Solve + "; else touch tried; fi")
-	at.Must(tasks.Tell(t.Context(), w.User(), "last", "try the obvious"))
-	var more tasks.Resumption
-	more.MaxIterations = 2
-	at.Same(t, true, at.Must(tasks.Resume(t.Context(), w.User(), "last", more)).Verified)
+	r, resumed, err := tasks.TellAndStay(t.Context(), w.User(), "last", "try the obvious")
+	if err != nil || !resumed || !r.Verified {
+		t.Errorf("resumed: %t, %v, %+v", resumed, err, r)
+	}
 }
 
 func TestACancelledTaskKeepsItsWork(t *testing.T) {
