@@ -37,6 +37,8 @@ type Config struct {
 	State string
 	// Sandbox is what confines the agent's processes.
 	Sandbox task.SandboxSpec
+	// Own is nil for an agent that is to have no skills, subagents or MCP servers.
+	Own *Sources
 }
 
 // An Agent is a coding agent, set up for one task.

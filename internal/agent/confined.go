@@ -29,6 +29,14 @@ type Needs struct {
 	Read, Write []string
 	// Hosts are where its model is, if no gateway leads there.
 	Hosts []string
+	// Files are texts that take the place of the user's files at these paths.
+	Files map[string]string
+}
+
+// AddTo gives a sandbox what is needed.
+func (n Needs) AddTo(plan *sandbox.Plan) {
+	plan.Read, plan.Write = task.Union(plan.Read, n.Read), task.Union(plan.Write, n.Write)
+	plan.Hosts, plan.Files = task.Union(plan.Hosts, n.Hosts), proc.Env(plan.Files).With(n.Files)
 }
 
 // A Confinable is an Agent with Needs.
@@ -103,12 +111,17 @@ func OpenUntrusted(dir, name string) (*os.File, error) {
 	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-// exec runs the turn's command, with a gateway if the program has one.
+// exec runs the turn's command, with the gateways that the program has.
 func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err error) {
 	p, box := s.program, SandboxOf(s.shell)
 	if p.Sandbox.Backend == task.SandboxDocker {
 		cmd.Argv[0] = p.Name
 	}
+	closeServers, err := s.openServers(ctx, &cmd)
+	if err != nil {
+		return err
+	}
+	defer closeServers()
 	if !p.Relayed() {
 		defer flush()
 		s.exit, err = s.shell.Exec(ctx, cmd)
@@ -123,14 +136,7 @@ func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err
 	if err != nil {
 		return fmt.Errorf("start the model's gateway: %w", err)
 	}
-	fill := strings.NewReplacer(GatewayURL, gate.URL, GatewayToken, gate.Token)
-	for _, texts := range [][]string{cmd.Argv, cmd.Env} {
-		for i := range texts {
-			texts[i] = fill.Replace(texts[i])
-		}
-	}
-	direct := "127.0.0.1,localhost," + p.Env["NO_PROXY"] + "," + p.Env["no_proxy"]
-	cmd.Env = append(cmd.Env, "NO_PROXY="+strings.TrimRight(direct, ","), "no_proxy="+strings.TrimRight(direct, ","))
+	fillIn(&cmd, strings.NewReplacer(GatewayURL, gate.URL, GatewayToken, gate.Token), p.Env)
 	s.exit, err = s.shell.Exec(ctx, cmd)
 	flush()
 	spent, refused := gate.Close()
@@ -142,6 +148,17 @@ func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err
 	s.BeforeRequest()
 	return errors.Join(context.Cause(ctx),
 		&task.Setback{Kind: task.Transient, Cause: "the gateway stopped the turn at its budget"})
+}
+
+// fillIn puts a gateway's address into a command, and keeps the user's proxy out of the way to it.
+func fillIn(cmd *proc.Command, fill *strings.Replacer, user proc.Env) {
+	for _, texts := range [][]string{cmd.Argv, cmd.Env} {
+		for i := range texts {
+			texts[i] = fill.Replace(texts[i])
+		}
+	}
+	direct := strings.TrimRight("127.0.0.1,localhost,"+user["NO_PROXY"]+","+user["no_proxy"], ",")
+	cmd.Env = proc.ParseEnv(cmd.Env).With(proc.Env{"NO_PROXY": direct, "no_proxy": direct}).List()
 }
 
 // countUnreported adds the spending that the gateway saw and the program did not report, since any process in the

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"temper/internal/agent/servers"
 	"temper/internal/proc"
 	"temper/internal/stack"
 	"temper/internal/task"
@@ -36,9 +37,14 @@ func (c Config) Describe(byDefault ...string) []string {
 	case c.Confined() && c.Spec.ReadOnly:
 		may = []string{"read a copy of the project in the sandbox, and deliver no change"}
 	case c.Confined():
-		return []string{
+		may = []string{
 			"run any command in the sandbox, which writes only the worktree, a temporary folder and its own caches",
 		}
+		others := func(rule string) bool { return !servers.IsRule(rule) }
+		if tools := slices.DeleteFunc(slices.Clone(c.Spec.Allow), others); len(tools) > 0 {
+			may = append(may, "use "+strings.Join(tools, ", ")+", outside the sandbox")
+		}
+		return may
 	case c.Spec.ReadOnly:
 		may = []string{"read the project, and write nothing"}
 	case c.Spec.Yolo:
@@ -68,6 +74,9 @@ type Grants struct {
 	AnyCommand, Fetch, WebSearch bool
 }
 
+// BringsAlong reports whether an --allow rule is about skills or MCP servers, which are brought or left out.
+func BringsAlong(rule string) bool { return rule == "Skill" || servers.IsRule(rule) }
+
 // Grants reads the task's --allow rules, and refuses one that the program could not keep exactly.
 func (p *Program) Grants() (Grants, error) {
 	var g Grants
@@ -75,6 +84,7 @@ func (p *Program) Grants() (Grants, error) {
 		pattern, shell := strings.CutPrefix(rule, "Bash(")
 		command, open := strings.CutSuffix(strings.Replace(pattern, ":*)", " *)", 1), " *)")
 		switch {
+		case BringsAlong(rule):
 		case rule == "Bash":
 			g.AnyCommand = true
 		case rule == "WebFetch":

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"temper/internal/agent/servers"
 	"temper/internal/config"
 	"temper/internal/proc"
 	"temper/internal/sandbox/gateway"
@@ -32,7 +33,10 @@ type Program struct {
 	Path  string
 	Login Login
 	Needs Needs
+	// Servers are the MCP servers that come along. The adapter must point the program at AddressOf each.
+	Servers []servers.Server
 
+	leftOut []string
 	service gateway.Service
 }
 

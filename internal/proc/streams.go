@@ -22,6 +22,10 @@ func connect(cmd Command) (*streams, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cmd.Input != nil {
+		_ = stdin.Close()
+		stdin = cmd.Input
+	}
 	s := &streams{theirs: []*os.File{stdin}, input: input}
 	s.copying.Go(func() {
 		// A command is free to leave its input unread.

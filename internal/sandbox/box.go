@@ -40,6 +40,8 @@ type Plan struct {
 	Hide []string
 	// Unfiltered lists what the user has put under sandbox.read. A settings file there goes in as it is.
 	Unfiltered []string
+	// Files are texts that are there, read-only, at these paths.
+	Files map[string]string
 	// Mounts are the workspace's and the agent's own paths. They must exist.
 	Mounts []Mount
 	// Dir is a folder for the box's own use, which keeps its caches.

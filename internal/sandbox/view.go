@@ -3,7 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,12 +77,30 @@ func prepare(plan Plan, guest string) (*view, error) {
 	if plan.Backend == task.SandboxNative {
 		v.borrowCaches()
 	}
+	if err := v.addFiles(); err != nil {
+		return nil, err
+	}
 	v.mask()
 	if err := v.coverSettings(); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(v.mounts, func(a, b mount) int { return cmp.Compare(len(a.At), len(b.At)) })
 	return v, v.makeMountPoints()
+}
+
+// addFiles mounts the plan's Files, but for those that the user wants as they are.
+func (v *view) addFiles() error {
+	for i, path := range slices.Sorted(maps.Keys(v.plan.Files)) {
+		if slices.ContainsFunc(v.plan.Unfiltered, func(named string) bool { return Within(named, path) }) {
+			continue
+		}
+		file := filepath.Join(v.settingsDir(), fmt.Sprint("file-", i))
+		if err := writePublic(file, []byte(v.plan.Files[path])); err != nil {
+			return err
+		}
+		v.add(Mount{Path: file, At: path})
+	}
+	return nil
 }
 
 func emptyFolder(dir string) error {

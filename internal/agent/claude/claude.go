@@ -1,11 +1,12 @@
 // Package claude drives Claude Code through its JSON stream, one process a turn.
 //
-// Nothing in the repository configures it: the project's hooks, MCP servers and settings are off.
+// It reads none of the repository's settings, hooks or MCP servers. What comes along of them, Temper hands to it.
 package claude
 
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Agent struct {
 	agent.Program
 	// login is the subscription's, if Temper can read it.
 	login *storedLogin
+	kit   kit
 }
 
 // Product describes Claude Code.
@@ -36,15 +38,29 @@ func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
 	a := &Agent{Program: Product().Find(cfg)}
 	home := cmp.Or(a.Env["CLAUDE_CONFIG_DIR"], filepath.Join(a.Env["HOME"], ".claude"))
 	own := readSettings(home)
-	if err := a.findLogin(ctx, home, own); err != nil || !a.Confined() {
+	if err := a.findLogin(ctx, home, own); err != nil {
 		return a, err
 	}
-	return a, a.confine(home, own)
+	if a.Confined() {
+		if err := a.confine(home, own); err != nil {
+			return a, err
+		}
+	}
+	if a.Own != nil {
+		a.findKit(home, own)
+		a.findServers(home, own)
+	}
+	return a, nil
 }
 
 // Turn runs Claude Code until it gives its final message.
 func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (task.Reply, error) {
-	args, err := a.arguments(shell.Root(), turn)
+	plugin, err := a.layOutKit(agent.SandboxOf(shell))
+	defer os.RemoveAll(plugin)
+	if err != nil {
+		return task.Reply{}, err
+	}
+	args, err := a.arguments(shell.Root(), plugin, turn)
 	if err != nil {
 		return task.Reply{}, err
 	}
@@ -72,13 +88,22 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	return s.outcome()
 }
 
-func (a *Agent) arguments(root string, turn task.Turn) ([]string, error) {
-	settings, err := a.settings(root)
+func (a *Agent) arguments(root, plugin string, turn task.Turn) ([]string, error) {
+	settings, err := a.settings(root, plugin)
 	args := []string{
 		"--print", "--output-format=stream-json", "--verbose", "--include-partial-messages",
 		"--model=" + turn.Model,
-		"--setting-sources=user", "--strict-mcp-config", "--disable-slash-commands",
+		"--setting-sources=user", "--strict-mcp-config",
 		"--permission-mode=" + a.mode(), "--tools=" + strings.Join(a.tools(), ","), "--settings=" + settings,
+	}
+	if !a.kit.hasSkills {
+		args = append(args, "--disable-slash-commands")
+	}
+	if plugin != "" {
+		args = append(args, "--plugin-dir="+plugin)
+	}
+	if len(a.Servers) > 0 {
+		args = append(args, "--mcp-config="+a.serversThroughGateway())
 	}
 	if turn.Conversation != "" {
 		args = append(args, "--resume="+turn.Conversation)

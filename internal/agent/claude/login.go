@@ -19,11 +19,12 @@ const (
 	oauthToken = "CLAUDE_CODE_OAUTH_TOKEN"
 )
 
-// settings is the part of the user's own that bears on the login. Claude Code lays them over
+// settings is the part of the user's own that Temper has to know. Claude Code lays their variables over
 // the environment, and a key there was put there for it.
 type settings struct {
-	Env          proc.Env
-	APIKeyHelper string
+	Env            proc.Env
+	APIKeyHelper   string
+	EnabledPlugins map[string]bool
 }
 
 func readSettings(home string) (own settings) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"temper/internal/agent"
+	"temper/internal/agent/servers"
 	"temper/internal/task"
 )
 
@@ -24,8 +25,9 @@ func (a *Agent) tools() []string {
 	if a.Spec.Yolo {
 		tools = append(tools, "NotebookEdit", "WebFetch", "WebSearch")
 	}
+	tools = append(tools, a.kit.tools()...)
 	for _, rule := range a.Spec.Allow {
-		if tool, _, _ := strings.Cut(rule, "("); !slices.Contains(tools, tool) {
+		if tool, _, _ := strings.Cut(rule, "("); !slices.Contains(tools, tool) && !servers.IsRule(rule) {
 			tools = append(tools, tool)
 		}
 	}
@@ -46,19 +48,27 @@ func (a *Agent) commands() []string {
 	return append(a.Commands(), "mv", "cp")
 }
 
-func (a *Agent) settings(root string) (string, error) {
+func (a *Agent) settings(root, plugin string) (string, error) {
 	var settings struct {
 		Permissions struct {
 			Allow []string `json:"allow,omitempty"`
 			Deny  []string `json:"deny,omitempty"`
 		} `json:"permissions"`
 		DisableAllHooks bool `json:"disableAllHooks,omitempty"`
+		NoSkillShell    bool `json:"disableSkillShellExecution,omitempty"`
+		// Claude Code's own skills are about Claude Code, or need tools that it lacks here.
+		NoBundledSkills bool `json:"disableBundledSkills"`
 	}
+	settings.NoBundledSkills = true
 	rules := &settings.Permissions
-	rules.Allow = slices.Clone(a.Spec.Allow)
+	rules.Allow = slices.Concat(a.Spec.Allow, a.kit.rules(plugin))
+	for _, s := range a.Servers {
+		rules.Allow = append(rules.Allow, s.Rule()) // The gateway has only the tools that are allowed.
+	}
 	switch {
 	case a.Spec.ReadOnly:
-		settings.DisableAllHooks = true // The user's own hooks could write, too.
+		// The user's own hooks could write, too, and so could the commands in a skill's text.
+		settings.DisableAllHooks, settings.NoSkillShell = true, true
 	case a.Spec.Yolo:
 		rules.Allow = append(rules.Allow, a.tools()...)
 	default:

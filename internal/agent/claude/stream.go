@@ -57,12 +57,14 @@ type message struct {
 }
 
 type toolInput struct {
-	Command, Pattern, URL, Query string
-	FilePath                     string `json:"file_path"`
+	Command, Pattern, URL, Query, Skill string
+	Subagent                            string `json:"subagent_type"`
+	FilePath                            string `json:"file_path"`
 }
 
 func (in toolInput) call(tool string) agent.Call {
-	return agent.Call{Tool: tool, Command: in.Command, Subject: in.FilePath + in.Pattern + in.URL + in.Query}
+	subject := in.FilePath + in.Pattern + in.URL + in.Query + in.Skill + in.Subagent
+	return agent.Call{Tool: tool, Command: in.Command, Subject: subject}
 }
 
 // modelUsage is Claude Code's own account of what this process spent on one model.

@@ -19,6 +19,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"temper/internal/agent"
+	"temper/internal/agent/skills"
 	"temper/internal/proc"
 	"temper/internal/task"
 )
@@ -29,6 +30,8 @@ type Agent struct {
 	// home is Codex's own folder.
 	home string
 	own  settings
+	// skills are those that Codex would not find by itself in a sandbox.
+	skills *skills.Set
 }
 
 // settings is the part of the user's config.toml that Temper has to know.
@@ -45,9 +48,11 @@ type settings struct {
 
 // New finds Codex and the login that it will use.
 func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
-	if len(cfg.Spec.Allow) > 0 {
-		return nil, task.Invalid("Codex cannot enforce --allow: its sandbox has no rules for single tools",
-			"leave --allow out, or lift the sandbox with --yolo")
+	for _, rule := range cfg.Spec.Allow {
+		if !agent.BringsAlong(rule) {
+			return nil, task.Invalid("Codex cannot enforce --allow "+rule+": its sandbox has no rules for single tools",
+				"leave that out, or lift the sandbox with --yolo")
+		}
 	}
 	a := &Agent{home: cmp.Or(cfg.Env["CODEX_HOME"], filepath.Join(cfg.Env["HOME"], ".codex")), Program: agent.Product{
 		Name: "codex", Title: "Codex", Package: "@openai/codex", Version: "0.177.4",
@@ -60,7 +65,10 @@ func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
 	}
 	err := a.findLogin(ctx)
 	if err == nil && a.Confined() {
-		a.confine()
+		err = a.confine(text)
+	}
+	if a.Own != nil {
+		a.findOwn(file, string(text))
 	}
 	return a, err
 }
@@ -168,7 +176,7 @@ func (a *Agent) arguments(root string, writable []string, turn task.Turn) []stri
 	if a.Relayed() {
 		overrides = append(overrides, a.throughGateway())
 	}
-	for _, override := range overrides {
+	for _, override := range append(overrides, a.serversThroughGateway()...) {
 		args = append(args, "--config="+override)
 	}
 	if turn.Model != "" {

@@ -9,12 +9,14 @@ import (
 	"strconv"
 
 	"temper/internal/agent"
+	"temper/internal/agent/skills"
 )
 
 // confine keeps an API key out of the sandbox. A subscription's login goes in, as only Codex can renew it.
-func (a *Agent) confine() {
+// So do the user's settings, without their MCP servers.
+func (a *Agent) confine(config []byte) error {
 	env, provider := a.Login.Env, a.own.Providers[a.own.Provider]
-	a.Needs.Read = []string{filepath.Join(a.home, "config.toml"), filepath.Join(a.home, "AGENTS.md")}
+	a.Needs.Read = []string{filepath.Join(a.home, "AGENTS.md")}
 	address := cmp.Or(provider.URL, a.own.URL, "https://api.openai.com/v1")
 	var stored struct {
 		Key string `json:"OPENAI_API_KEY"`
@@ -33,13 +35,24 @@ func (a *Agent) confine() {
 	if own, err := url.Parse(provider.URL); err == nil && own.Host != "" && !a.Relayed() {
 		a.Needs.Hosts = append(a.Needs.Hosts, own.Host)
 	}
+	inside, err := withoutServers(config)
+	a.Needs.Files = map[string]string{filepath.Join(a.home, "config.toml"): inside}
+	return err
 }
 
 // prepareHome gives Codex a home in the task's own folder, with the user's settings and login.
 func (a *Agent) prepareHome(own string) error {
 	links := map[string]string{}
-	for _, file := range append(a.Needs.Write, a.Needs.Read...) {
+	for _, name := range []string{"config.toml", "AGENTS.md"} {
+		links[name] = filepath.Join(a.home, name)
+	}
+	for _, file := range a.Needs.Write {
 		links[filepath.Base(file)] = file
+	}
+	if a.skills != nil {
+		if err := skills.Put(own, "skills", a.skills); err != nil {
+			return err
+		}
 	}
 	return agent.WriteInto(own, nil, links)
 }

@@ -75,7 +75,8 @@ func (s *stream) read(e event) {
 		s.Used(agent.Call{
 			Tool: strings.TrimSuffix(item.Type, "_execution"), Command: item.Command, Subject: item.Tool + item.Query,
 		})
-	case e.Type == "item.completed" && (item.Type == "command_execution" || item.Type == "file_change"):
+	case e.Type == "item.completed" &&
+		(item.Type == "command_execution" || item.Type == "file_change" || item.Type == "mcp_tool_call"):
 		for _, change := range item.Changes {
 			s.Used(agent.Call{Tool: "edit", Subject: change.Path})
 		}

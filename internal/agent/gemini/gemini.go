@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"temper/internal/agent"
+	"temper/internal/agent/skills"
 	"temper/internal/proc"
 	"temper/internal/task"
 )
@@ -22,6 +23,8 @@ type Agent struct {
 	grants agent.Grants
 	// userDir is the user's own .gemini folder, and method the way of signing in, by Gemini CLI's name for it.
 	userDir, method string
+	// skills are the user's and the project's, if any come along.
+	skills []*skills.Set
 }
 
 // New finds Gemini CLI and the login that it will use.
@@ -37,6 +40,9 @@ func New(_ context.Context, cfg agent.Config) (_ agent.Agent, err error) {
 	err = a.findLogin()
 	if err == nil && a.Confined() {
 		a.confine()
+	}
+	if a.Own != nil {
+		a.findOwn()
 	}
 	return a, err
 }

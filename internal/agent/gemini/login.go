@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/jsonc"
 
 	"temper/internal/agent"
+	"temper/internal/agent/skills"
 	"temper/internal/proc"
 	"temper/internal/sandbox"
 )
@@ -97,8 +98,11 @@ func (a *Agent) prepareHome(box *sandbox.Box) (string, error) {
 		for _, name := range shared {
 			links[".gemini/"+name] = filepath.Join(a.userDir, name)
 		}
-		return box.Own(), agent.WriteInto(box.Own(),
-			map[string]string{".gemini/settings.json": fmt.Sprintf(settings, a.method)}, links)
+		files := map[string]string{".gemini/settings.json": fmt.Sprintf(settings, a.method)}
+		if err := agent.WriteInto(box.Own(), files, links); err != nil {
+			return "", err
+		}
+		return box.Own(), skills.Put(box.Own(), ".gemini/skills", a.skills...)
 	}
 	home := filepath.Join(a.State, a.method)
 	dir := filepath.Join(home, ".gemini")

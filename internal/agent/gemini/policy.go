@@ -55,6 +55,7 @@ func (a *Agent) writePolicy(file string) error {
 	allow(anyCommand, rule{Pattern: ".", Redirection: true, Substitution: true}, shellTool)
 	allow(writes && !anyCommand, rule{Prefixes: a.commands()}, shellTool)
 	allow(writes && !anyCommand, rule{Pattern: housekeeping}, shellTool)
+	allow(a.skills != nil, rule{}, "activate_skill")
 	allow(yolo || a.grants.Fetch, rule{}, "web_fetch")
 	allow(yolo || a.grants.WebSearch, rule{}, "google_web_search")
 	text, err := toml.Marshal(map[string][]rule{"rule": rules})

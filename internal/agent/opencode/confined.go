@@ -8,19 +8,24 @@ import (
 	"strings"
 
 	"temper/internal/agent"
+	"temper/internal/textfile"
 )
 
 // confine keeps an API key out of the sandbox, where the provider's address is known. Any other login goes in.
+// So do the user's settings, without their MCP servers.
 func (a *Agent) confine(provider, variable, storedKey string) {
-	config := filepath.Join(cmp.Or(a.Env["XDG_CONFIG_HOME"], filepath.Join(a.Env["HOME"], ".config")), "opencode")
 	var own struct {
 		Provider map[string]struct{ Options struct{ BaseURL string } }
 	}
 	for _, name := range []string{"opencode.json", "opencode.jsonc"} {
 		_ = json.Unmarshal(a.userFile("XDG_CONFIG_HOME", ".config", name), &own) // Either may be missing.
-		a.Needs.Read = append(a.Needs.Read, filepath.Join(config, name))
 	}
-	a.Needs.Read = append(a.Needs.Read, a.Env["OPENCODE_CONFIG"])
+	a.Needs.Files = map[string]string{}
+	for _, file := range a.settingsFiles() {
+		if text, err := textfile.Read(file, 1); err == nil {
+			a.Needs.Files[file] = withoutServers(text)
+		}
+	}
 	address := cmp.Or(own.Provider[provider].Options.BaseURL, map[string]string{
 		"anthropic": "https://api.anthropic.com/v1", "openai": "https://api.openai.com/v1",
 		"google": "https://generativelanguage.googleapis.com/v1beta", "deepseek": "https://api.deepseek.com",

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/jsonc"
 
 	"temper/internal/agent"
+	"temper/internal/agent/skills"
 	"temper/internal/config"
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -23,6 +24,10 @@ import (
 type Agent struct {
 	agent.Program
 	grants agent.Grants
+	// skills are the user's and the project's, if there are any.
+	skills []*skills.Set
+	// usersServers are the MCP servers that OpenCode would start by itself.
+	usersServers []string
 }
 
 // New finds OpenCode and the login that it will use.
@@ -44,7 +49,11 @@ func New(_ context.Context, cfg agent.Config) (_ agent.Agent, err error) {
 				"--model with one that opencode models lists")
 		}
 	}
-	return a, a.findLogin(provider)
+	err = a.findLogin(provider)
+	if a.Own != nil {
+		a.findOwn()
+	}
+	return a, err
 }
 
 // userFile returns the JSON in one of OpenCode's files, or nothing.
@@ -101,6 +110,14 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 			return task.Reply{}, err
 		}
 	}
+	scratch, err := os.MkdirTemp(agent.SandboxOf(shell).Temp(), "temper-opencode-")
+	if err != nil {
+		return task.Reply{}, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := skills.Put(scratch, "skills", a.skills...); err != nil {
+		return task.Reply{}, err
+	}
 	// Without a title, it would ask a model for one.
 	args := []string{
 		"run", "--pure", "--format=json", "--agent=" + agentName, "--title=Temper", "--model=" + turn.Model,
@@ -110,7 +127,7 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	}
 	s := &stream{Session: a.Begin(shell, turn), agent: a}
 	if err := agent.Stream(ctx, s.Session, args, env.With(proc.Env{
-		"OPENCODE_CONFIG_CONTENT": a.settings(), "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+		"OPENCODE_CONFIG_CONTENT": a.settings(scratch), "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
 		"OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
 		"OPENCODE_DISABLE_AUTOUPDATE":      "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
 	}), s.read); err != nil {

@@ -24,7 +24,8 @@ func (a *Agent) commands() []string {
 }
 
 // settings returns OpenCode's configuration. It is written out by hand because the last rule that matches decides.
-func (a *Agent) settings() string {
+// skills is the folder that the turn's are in.
+func (a *Agent) settings(skills string) string {
 	rules := []string{member("*", deny)}
 	permit := func(when bool, tools ...string) {
 		for _, tool := range tools {
@@ -37,6 +38,10 @@ func (a *Agent) settings() string {
 	permit(true, "read", "glob", "grep", "list")
 	permit(writes, "edit")
 	permit(yolo || a.Confined(), "external_directory")
+	permit(a.skills != nil, "skill")
+	for _, s := range a.Servers {
+		permit(true, s.ID()+"_*") // The gateway has only the tools that are allowed.
+	}
 	permit(yolo || a.grants.Fetch, "webfetch")
 	permit(yolo || a.grants.WebSearch, "websearch")
 	permit(yolo || a.grants.AnyCommand, "bash")
@@ -45,7 +50,8 @@ func (a *Agent) settings() string {
 	}
 	// Formatters and language servers run what the repository names, whatever the rules say.
 	return fmt.Sprintf(`{%s"share":"disabled","snapshot":false,"formatter":false,"lsp":false,`+
-		`"agent":{%q:{"mode":"primary","permission":%s}}}`, a.throughGateway(), agentName, object(rules))
+		`"skills":{"paths":[%s]},"mcp":%s,"agent":{%q:{"mode":"primary","permission":%s}}}`,
+		a.throughGateway(), literal(skills), a.serversThroughGateway(), agentName, object(rules))
 }
 
 func (a *Agent) shellRules() []string {
@@ -63,10 +69,12 @@ func (a *Agent) shellRules() []string {
 
 const allow, deny = `"allow"`, `"deny"`
 
-func member(name, value string) string {
-	quoted, _ := json.Marshal(name) // A string always encodes.
+func member(name, value string) string { return literal(name) + ":" + value }
+
+func literal(text string) string {
+	quoted, _ := json.Marshal(text) // A string always encodes.
 	// OpenCode would put a variable or a file in place of {env:…} and {file:…}.
-	return strings.ReplaceAll(string(quoted), "{", `\u007b`) + ":" + value
+	return strings.ReplaceAll(string(quoted), "{", `\u007b`)
 }
 
 func object(members []string) string { return "{" + strings.Join(members, ",") + "}" }

@@ -4,6 +4,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,8 +15,12 @@ import (
 	"temper/internal/agent/command"
 	"temper/internal/agent/gemini"
 	"temper/internal/agent/opencode"
+	"temper/internal/agent/servers"
 	"temper/internal/app/scope"
+	"temper/internal/config"
 	"temper/internal/devops/specialist"
+	"temper/internal/llm"
+	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -25,6 +30,29 @@ type Agent struct {
 	New  func(context.Context, agent.Config) (agent.Agent, error)
 	// AtHand reports whether the user has it, so that it may be chosen when none is named.
 	AtHand func(*scope.Project) bool
+	// Servers is how its settings define MCP servers, if it has any.
+	Servers servers.Format
+}
+
+// SetUp returns the agent for a task, as wanted says. own may be nil.
+func (a Agent) SetUp(
+	ctx context.Context, p *scope.Project, spec task.Spec, wanted task.AgentSpec, files stack.Project,
+	own *agent.Sources,
+) (agent.Agent, error) {
+	prices, err := p.Prices()
+	if err != nil {
+		return nil, err
+	}
+	return a.New(ctx, agent.Config{
+		Spec: wanted, Checks: spec.Verify.Checks, Tools: p.Stacks.Commands(files), Sandbox: spec.Sandbox,
+		Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks, Own: own,
+		Home: p.Checkout.Root, State: filepath.Join(p.Paths.State, "agents", a.Name),
+		Client: func() (llm.Client, error) {
+			return p.Client(config.Provider{
+				Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature,
+			})
+		},
+	})
 }
 
 // codingAgents lists the agents in the order in which they are preferred.
@@ -37,12 +65,12 @@ func codingAgents() []Agent {
 		return configured
 	}
 	return []Agent{
-		{"claude", claude.New, installed("claude")},
-		{task.BuiltInAgent, builtin.New, hasProvider},
-		{"codex", codex.New, installed("codex")},
-		{"gemini", gemini.New, installed("gemini")},
-		{"opencode", opencode.New, installed("opencode")},
-		{task.CommandAgent, command.New, func(*scope.Project) bool { return false }},
+		{"claude", claude.New, installed("claude"), claude.Servers()},
+		{task.BuiltInAgent, builtin.New, hasProvider, servers.Format{}},
+		{"codex", codex.New, installed("codex"), codex.Servers()},
+		{"gemini", gemini.New, installed("gemini"), gemini.Servers()},
+		{"opencode", opencode.New, installed("opencode"), opencode.Servers()},
+		{task.CommandAgent, command.New, func(*scope.Project) bool { return false }, servers.Format{}},
 	}
 }
 

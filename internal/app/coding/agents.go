@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"temper/internal/agent"
 	"temper/internal/app/catalog"
 	"temper/internal/app/scope"
 	"temper/internal/config"
-	"temper/internal/llm"
 	"temper/internal/stack"
 	"temper/internal/task"
 )
@@ -24,6 +22,8 @@ type agentSet struct {
 	payer task.Payer
 	// missing says, with the remedy, why the agent cannot start.
 	missing error
+	// leftOut names the skills, subagents and MCP servers that do not come along.
+	leftOut []string
 }
 
 // withProvider takes --provider and --temperature to ask for the built-in agent, as no other has a use for them.
@@ -90,6 +90,16 @@ func (k *kind) missingAgent() error {
 	return nil
 }
 
+// leftOut returns a line for each thing of the user's or the project's that an agent goes without.
+func (k *kind) leftOut() (lines []string) {
+	for _, set := range k.agents {
+		for _, what := range set.leftOut {
+			lines = task.Union(lines, []string{"left out: " + what})
+		}
+	}
+	return lines
+}
+
 // applyAgentDefaults fills in the provider and the model that the user has chosen in their settings.
 func applyAgentDefaults(settings config.Loaded, spec *task.AgentSpec) {
 	if choice := settings.Provider; spec.Name == task.BuiltInAgent && spec.Provider == "" && choice.Name != "" {
@@ -126,22 +136,14 @@ func newAgentSet(ctx context.Context, p *scope.Project, spec task.Spec, files st
 		settings.Provider.Name = service.Name
 	}
 	applyAgentDefaults(settings, &set.spec)
-	prices, err := p.Prices()
+	own, unread, err := chosen.Sources(ctx, p, spec, files)
 	if err != nil {
 		return nil, err
 	}
-	err = set.build(spec.Review, func(wanted task.AgentSpec) (agent.Agent, error) {
-		return chosen.New(ctx, agent.Config{
-			Spec: wanted, Checks: spec.Verify.Checks, Tools: p.Stacks.Commands(files), Sandbox: spec.Sandbox,
-			Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks,
-			Home: p.Checkout.Root, State: filepath.Join(p.Paths.State, "agents", chosen.Name),
-			Client: func() (llm.Client, error) {
-				return p.Client(config.Provider{
-					Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature,
-				})
-			},
-		})
+	err = set.build(spec.Review, own, func(wanted task.AgentSpec, own *agent.Sources) (agent.Agent, error) {
+		return chosen.SetUp(ctx, p, spec, wanted, files, own)
 	})
+	set.leftOut = append(set.leftOut, unread...)
 	if err != nil {
 		return nil, err
 	}
@@ -151,23 +153,25 @@ func newAgentSet(ctx context.Context, p *scope.Project, spec task.Spec, files st
 	return set, files.Files.Err()
 }
 
-// build makes a worker for each model, and with review a reviewer too.
-func (set *agentSet) build(review bool, newAgent func(task.AgentSpec) (agent.Agent, error)) error {
+// build makes a worker for each model, and with review a reviewer too, which gets nothing from own.
+func (set *agentSet) build(
+	review bool, own *agent.Sources, newAgent func(task.AgentSpec, *agent.Sources) (agent.Agent, error),
+) error {
 	models := set.spec.Models()
 	for i, model := range models {
 		wanted := set.spec
 		wanted.Model = model
-		worker, err := newAgent(wanted)
+		worker, err := newAgent(wanted, own)
 		if err != nil {
 			return err
 		}
 		models[i], set.workers[worker.Model()] = worker.Model(), worker
-		set.payer, set.missing = worker.Payer(), worker.Ready()
+		set.payer, set.missing, set.leftOut = worker.Payer(), worker.Ready(), agent.LeftOutOf(worker)
 		if !review {
 			continue
 		}
 		wanted.ReadOnly, wanted.Yolo, wanted.Allow = true, false, nil
-		set.reviewers[worker.Model()], err = newAgent(wanted)
+		set.reviewers[worker.Model()], err = newAgent(wanted, nil)
 		if err != nil {
 			return fmt.Errorf("no review can be had: %w", err)
 		}

@@ -31,7 +31,7 @@ func (k *kind) Describe(t *task.Task, steps []*task.Task) []string {
 		lines = append(lines, "yolo, with no sandbox: the agent may run any command as you, "+
 			"read, change or delete any of your files, keys too, and reach any host")
 	}
-	return lines
+	return append(lines, k.leftOut()...)
 }
 
 func describeChecks(spec task.Spec, steps []*task.Task) (lines []string) {

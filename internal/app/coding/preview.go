@@ -108,7 +108,7 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 		d.Notices = append(d.Notices, err.Error())
 	}
 	p = d.Scope
-	p.Notice(d.Notices...)
+	p.Notice(append(d.Notices, d.kind.leftOut()...)...)
 	first := d.kind.agents[0]
 	t, spec := d.Task, d.Task.Spec
 	setup := spec.Workspace.Setup

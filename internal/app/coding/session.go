@@ -88,9 +88,7 @@ func (s *session) configFor(agents map[string]agent.Agent) workspace.Config {
 	plan.Read = slices.Concat(plan.Read, namedIn(s.scope.User, s.task.Spec.Agent.Command))
 	for _, one := range agents {
 		if confinable, ok := one.(agent.Confinable); ok {
-			needs := confinable.InSandbox()
-			plan.Read, plan.Write = task.Union(plan.Read, needs.Read), task.Union(plan.Write, needs.Write)
-			plan.Hosts = task.Union(plan.Hosts, needs.Hosts)
+			confinable.InSandbox().AddTo(plan)
 		}
 	}
 	return config

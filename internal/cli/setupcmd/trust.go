@@ -38,6 +38,10 @@ func Trust(con *console.Console, sess *session.Session) *cobra.Command {
 				d.Title = "These settings are trusted until they change:"
 				d.Add(trusted.File, trusted.Settings...)
 			}
+			if len(trusted.Servers) > 0 {
+				d.Title = "These settings are trusted until they change:"
+				d.Add("MCP servers, which run outside the sandbox once --allow names them", trusted.Servers...)
+			}
 			return con.Report(trusted, d)
 		},
 	}

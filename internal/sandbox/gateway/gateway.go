@@ -68,7 +68,7 @@ func Start(l net.Listener, service Service, budget Budget, env proc.Env) (*Gatew
 	}
 	g := &Gateway{
 		URL: "http://" + l.Addr().String(), Token: "temper-" + rand.Text(),
-		service: service, upstream: upstream, budget: budget, transport: transport(env),
+		service: service, upstream: upstream, budget: budget, transport: Transport(env),
 		inFlight: make(chan struct{}, maxInFlight),
 	}
 	g.server = newServer(g)

@@ -38,7 +38,7 @@ func UsersProxies(env proc.Env) httpproxy.Config {
 }
 
 // transport reaches the outside as the user's programs do.
-func transport(env proc.Env) *http.Transport {
+func Transport(env proc.Env) *http.Transport {
 	next := new(UsersProxies(env)).ProxyFunc()
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.Proxy = func(r *http.Request) (*url.URL, error) { return next(r.URL) }
