@@ -2,11 +2,14 @@ package agent
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
 	"net"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,8 +25,8 @@ type Sources struct {
 	Dirs  []string
 	// Servers are those that the project defines for this agent.
 	Servers []servers.Server
-	// Rules are the --allow rules that may bring a server along.
-	Rules []string
+	// Exposed, if set, is a folder that the agent writes from its sandbox. No server may run anything in it.
+	Exposed string
 	// Values fill in the definitions of servers. Their commands start in its Dir.
 	Values servers.Values
 }
@@ -69,6 +72,24 @@ func (p *Program) Bring(sets ...*skills.Set) (found bool) {
 	return found
 }
 
+// KitFolder returns a folder to lay out skills in. It is the same in each turn, as the conversation has their paths.
+func (p *Program) KitFolder(shell Shell) (string, error) {
+	if box := SandboxOf(shell); box != nil {
+		return box.Own(), nil
+	}
+	dir := filepath.Join(p.State, "kits", fmt.Sprintf("%.8x", sha256.Sum256([]byte(shell.Root()))))
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// Describe is the Config's, and also names the servers that come along.
+func (p *Program) Describe(byDefault ...string) []string {
+	may := p.Config.Describe(byDefault...)
+	for _, s := range p.Servers {
+		may = append(may, "call the MCP server "+s.ID()+", which has your rights and no sandbox")
+	}
+	return may
+}
+
 // ChooseServers sets Servers to those that the rules name, and returns the names of the others.
 // Of two with one name, the first that can be used counts.
 func (p *Program) ChooseServers(defined ...[]servers.Server) (unnamed []string) {
@@ -80,22 +101,20 @@ func (p *Program) ChooseServers(defined ...[]servers.Server) (unnamed []string) 
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		switch s, named := byID[id].Allowing(p.Own.Rules); {
+		switch s, named := byID[id].Allowing(p.Spec.Allow); {
 		case !named:
 			unnamed = append(unnamed, id)
 		case s.Unusable != "":
 			p.LeaveOut("MCP server", []string{id}, ": "+s.Unusable)
+		case p.Own.Exposed != "" && s.Names(p.Own.Exposed):
+			p.LeaveOut("MCP server", []string{id}, ": "+InPlace)
 		default:
 			p.Servers = append(p.Servers, s)
 		}
 	}
 	for _, rule := range p.Spec.Allow {
-		switch {
-		case !servers.IsRule(rule):
-		case !slices.ContainsFunc(all, func(s servers.Server) bool { return s.NamedBy(rule) }):
+		if servers.IsRule(rule) && !slices.ContainsFunc(all, func(s servers.Server) bool { return s.NamedBy(rule) }) {
 			p.leftOut = append(p.leftOut, rule+", as "+p.Title+"'s settings have no such server turned on")
-		case !slices.Contains(p.Own.Rules, rule):
-			p.leftOut = append(p.leftOut, rule+", as the worker's own agent.allow does not have it")
 		}
 	}
 	return unnamed
@@ -159,6 +178,9 @@ func (s *Session) openServers(ctx context.Context, cmd *proc.Command) (closeAll 
 	cmd.Env = append(cmd.Env, ServersToken+"="+gate.Token)
 	return gate.Close, nil
 }
+
+// InPlace is why a server that runs the checkout's files is left out.
+const InPlace = "working in place, the agent could change what it runs outside the sandbox"
 
 // Uncounted is why subagents are left out of an agent that does not report their spending as it happens.
 const Uncounted = ", as a subagent's spending could not be followed"

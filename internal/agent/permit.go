@@ -37,14 +37,9 @@ func (c Config) Describe(byDefault ...string) []string {
 	case c.Confined() && c.Spec.ReadOnly:
 		may = []string{"read a copy of the project in the sandbox, and deliver no change"}
 	case c.Confined():
-		may = []string{
+		return []string{
 			"run any command in the sandbox, which writes only the worktree, a temporary folder and its own caches",
 		}
-		others := func(rule string) bool { return !servers.IsRule(rule) }
-		if tools := slices.DeleteFunc(slices.Clone(c.Spec.Allow), others); len(tools) > 0 {
-			may = append(may, "use "+strings.Join(tools, ", ")+", outside the sandbox")
-		}
-		return may
 	case c.Spec.ReadOnly:
 		may = []string{"read the project, and write nothing"}
 	case c.Spec.Yolo:

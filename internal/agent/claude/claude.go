@@ -36,7 +36,7 @@ func Product() agent.Product {
 func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
 	cfg.Spec.Model = cmp.Or(cfg.Spec.Model, "sonnet")
 	a := &Agent{Program: Product().Find(cfg)}
-	home := cmp.Or(a.Env["CLAUDE_CONFIG_DIR"], filepath.Join(a.Env["HOME"], ".claude"))
+	home := homeOf(a.Env)
 	own := readSettings(home)
 	if err := a.findLogin(ctx, home, own); err != nil {
 		return a, err
@@ -53,9 +53,14 @@ func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
 	return a, nil
 }
 
+// homeOf returns the user's own Claude Code folder.
+func homeOf(env proc.Env) string {
+	return cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(env["HOME"], ".claude"))
+}
+
 // Turn runs Claude Code until it gives its final message.
 func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (task.Reply, error) {
-	plugin, err := a.layOutKit(agent.SandboxOf(shell))
+	plugin, err := a.layOutKit(shell)
 	defer os.RemoveAll(plugin)
 	if err != nil {
 		return task.Reply{}, err

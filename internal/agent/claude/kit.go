@@ -9,7 +9,6 @@ import (
 
 	"temper/internal/agent"
 	"temper/internal/agent/skills"
-	"temper/internal/sandbox"
 )
 
 // pluginName is what Claude Code puts before the names of the project's skills and subagents.
@@ -36,15 +35,15 @@ func (a *Agent) findKit(home string, own settings) {
 		"commands": skills.Documents(project, a.Own.In(".claude/commands")...),
 		"agents":   skills.Documents(project, a.Own.In(".claude/agents")...),
 	}
+	if links := k.users["skills"].Links; len(links) > 0 {
+		// A skill may also name its files by their usual path.
+		k.readable = append([]string{filepath.Join(home, "skills")}, slices.Sorted(maps.Values(links))...)
+		a.Needs.Read = append(a.Needs.Read, k.readable[0])
+	}
 	k.hasSkills = a.Bring(k.users["skills"], k.users["commands"], k.projects["skills"], k.projects["commands"])
 	k.hasAgents = a.Bring(k.users["agents"], k.projects["agents"])
 	for _, set := range k.projects {
 		k.inPlugin = k.inPlugin || len(set.Names) > 0
-	}
-	if links := k.users["skills"].Links; len(links) > 0 {
-		// A skill may also name its files by their usual path.
-		k.readable = append([]string{filepath.Join(home, "skills")}, slices.Sorted(maps.Values(links))...)
-		a.Needs.Read = slices.Insert(a.Needs.Read, min(1, len(a.Needs.Read)), k.readable[0])
 	}
 
 	maps.DeleteFunc(own.EnabledPlugins, func(_ string, enabled bool) bool { return !enabled })
@@ -82,8 +81,8 @@ func (k *kit) rules(plugin string) []string {
 
 // layOutKit puts the user's part where a sandboxed Claude Code looks for it, and makes a plugin of the project's.
 // It returns that plugin's folder, if there is one, which the caller removes.
-func (a *Agent) layOutKit(box *sandbox.Box) (plugin string, err error) {
-	if box != nil {
+func (a *Agent) layOutKit(shell agent.Shell) (plugin string, err error) {
+	if box := agent.SandboxOf(shell); box != nil {
 		for folder, set := range a.kit.users {
 			err = errors.Join(err, skills.Put(box.Own(), folder, set))
 		}
@@ -91,14 +90,14 @@ func (a *Agent) layOutKit(box *sandbox.Box) (plugin string, err error) {
 	if err != nil || !a.kit.inPlugin {
 		return "", err
 	}
-	plugin, err = os.MkdirTemp(box.Temp(), "temper-claude-")
+	dir, err := a.KitFolder(shell)
 	if err != nil {
 		return "", err
 	}
-	manifest := map[string]string{".claude-plugin/plugin.json": `{"name":"` + pluginName + `"}`}
-	err = agent.WriteInto(plugin, manifest, nil)
+	manifest := &skills.Set{Files: map[string]string{".claude-plugin/plugin.json": `{"name":"` + pluginName + `"}`}}
+	err = skills.Put(dir, pluginName, manifest)
 	for folder, set := range a.kit.projects {
-		err = errors.Join(err, skills.Put(plugin, folder, set))
+		err = errors.Join(err, skills.Put(dir, pluginName+"/"+folder, set))
 	}
-	return plugin, err
+	return filepath.Join(dir, pluginName), err
 }

@@ -43,6 +43,9 @@ func parseServers(text string, values *servers.Values) (all []servers.Server, _ 
 	if err := json.Unmarshal([]byte(text), &file); err != nil {
 		return nil, err
 	}
+	if values.Env != nil {
+		values.Env = values.Env.With(readSettings(homeOf(values.Env)).Env)
+	}
 	for name, d := range file.Servers {
 		s := servers.Server{Name: name, URL: d.URL, SSE: d.Type == "sse", Headers: d.Headers}
 		if d.Command != "" {
@@ -70,7 +73,7 @@ func (a *Agent) findServers(home string, own settings) {
 	file := filepath.Join(cmp.Or(a.Env["CLAUDE_CONFIG_DIR"], a.Env["HOME"]), ".claude.json")
 	text, _ := os.ReadFile(file) // There may be none.
 	here := gjson.GetBytes(text, "projects."+gjson.Escape(a.Home))
-	values := servers.Values{Env: a.Own.Values.Env.With(own.Env)}
+	values := servers.Values{Env: a.Own.Values.Env}
 	defined := slices.Concat(a.ParseServers(Servers(), file, here.Raw, &values), a.Own.Servers,
 		a.ParseServers(Servers(), file, string(text), &values))
 	for _, off := range here.Get("disabledMcpServers").Array() {

@@ -35,6 +35,9 @@ func (a *Agent) confine(config []byte) error {
 	if own, err := url.Parse(provider.URL); err == nil && own.Host != "" && !a.Relayed() {
 		a.Needs.Hosts = append(a.Needs.Hosts, own.Host)
 	}
+	if len(config) == 0 {
+		return nil
+	}
 	inside, err := withoutServers(config)
 	a.Needs.Files = map[string]string{filepath.Join(a.home, "config.toml"): inside}
 	return err

@@ -110,12 +110,12 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 			return task.Reply{}, err
 		}
 	}
-	scratch, err := os.MkdirTemp(agent.SandboxOf(shell).Temp(), "temper-opencode-")
+	kit, err := a.KitFolder(shell)
 	if err != nil {
 		return task.Reply{}, err
 	}
-	defer os.RemoveAll(scratch)
-	if err := skills.Put(scratch, "skills", a.skills...); err != nil {
+	defer os.RemoveAll(filepath.Join(kit, "skills"))
+	if err := skills.Put(kit, "skills", a.skills...); err != nil {
 		return task.Reply{}, err
 	}
 	// Without a title, it would ask a model for one.
@@ -127,7 +127,7 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	}
 	s := &stream{Session: a.Begin(shell, turn), agent: a}
 	if err := agent.Stream(ctx, s.Session, args, env.With(proc.Env{
-		"OPENCODE_CONFIG_CONTENT": a.settings(scratch), "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+		"OPENCODE_CONFIG_CONTENT": a.settings(filepath.Join(kit, "skills")), "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
 		"OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
 		"OPENCODE_DISABLE_AUTOUPDATE":      "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
 	}), s.read); err != nil {

@@ -94,6 +94,16 @@ func (s *Server) Expand(expand func(string) string) {
 	}
 }
 
+// Names reports whether the server's command or folder has a path within dir.
+func (s Server) Names(dir string) bool {
+	inside := func(word string) bool { return strings.Contains(word+"/", dir+"/") || strings.Contains(word, dir+" ") }
+	if len(s.Command) == 0 {
+		return false
+	}
+	program, _ := s.Env.LookPath(s.Command[0])
+	return inside(program) || inside(s.Dir) || slices.ContainsFunc(s.Command, inside)
+}
+
 var unusual = lazy.Regexp(`[^\w-]`)
 
 // ID is the server's name as rules and the gateway's addresses spell it.

@@ -33,7 +33,7 @@ import (
 func (a Agent) Sources(
 	ctx context.Context, p *scope.Project, spec task.Spec, base stack.Project,
 ) (_ *agent.Sources, unread []string, _ error) {
-	own := &agent.Sources{Rules: spec.Agent.Allow, Values: servers.Values{Env: p.OwnEnv(), Dir: p.Checkout.Root}}
+	own := &agent.Sources{Values: servers.Values{Env: p.OwnEnv(), Dir: p.Checkout.Root}}
 	switch {
 	case p.Revision == nil:
 		own.Files = checkoutFiles{p.Checkout.Root, base.Files}
@@ -45,18 +45,12 @@ func (a Agent) Sources(
 	for dir, atTop := p.Checkout.From, false; !atTop; dir, atTop = path.Dir(dir), dir == "." {
 		own.Dirs = append(own.Dirs, dir)
 	}
-	if spec.Workspace.Remote != "" && p.Revision != nil {
-		// Whoever sends a task to a worker has no say over what runs outside that worker's sandbox.
-		own.Rules = slices.DeleteFunc(slices.Clone(own.Rules), func(rule string) bool {
-			return !slices.Contains(p.Settings.Agent.Allow, rule)
-		})
-	}
 	// A server runs what it finds in its folder, so that must be one that neither the agent nor a stranger writes.
 	var refusal string
 	if p.Revision != nil || p.Server {
 		own.Values.Dir, refusal = "/", "a project's servers run only for your own checkout"
 	} else if spec.Workspace.InPlace && spec.Sandbox.Confines() {
-		own.Values.Dir, refusal = "/", "working in place, the agent could change what it runs outside the sandbox"
+		own.Values.Dir, own.Exposed, refusal = "/", p.Checkout.Root, agent.InPlace
 	}
 
 	found, unread := a.projectServers(own.Files, &own.Values)

@@ -102,7 +102,7 @@ func addAllWork(flags *pflag.FlagSet, caller *scope.Caller, request *coding.Requ
 	flags.BoolVar(&request.ReadOnly, "readonly", false, "forbid writing, and deliver the agent's answer")
 	flags.BoolVar(&request.Yolo, "yolo", false, "let the agent run any command")
 	flags.StringArrayVar(&request.Allow, "allow", nil,
-		"let the agent use these `tools` too, such as 'Bash(docker *),WebFetch'")
+		"let the agent use these `tools` too, such as 'Bash(docker *),WebFetch,mcp__SERVER'")
 	flags.StringVar(&request.Instructions, "instructions", "",
 		"give the agent this `file` instead of CLAUDE.md, AGENTS.md and doodoori.md")
 	flags.BoolVar(&request.NoInstructions, "no-instructions", false, "give the agent none of those files")

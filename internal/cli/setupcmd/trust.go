@@ -14,7 +14,7 @@ func Trust(con *console.Console, sess *session.Session) *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Accept this project's settings that loosen permissions or limits",
+		Short: "Accept this project's settings that loosen permissions or limits, and its MCP servers",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			u, err := sess.Open(cmd.Context())
@@ -34,12 +34,13 @@ func Trust(con *console.Console, sess *session.Session) *cobra.Command {
 				return err
 			}
 			d := layout.Document{Title: "This project is trusted. Nothing in its settings needs trust."}
-			if len(trusted.Settings) > 0 {
+			if len(trusted.Settings)+len(trusted.Servers) > 0 {
 				d.Title = "These settings are trusted until they change:"
+			}
+			if len(trusted.Settings) > 0 {
 				d.Add(trusted.File, trusted.Settings...)
 			}
 			if len(trusted.Servers) > 0 {
-				d.Title = "These settings are trusted until they change:"
 				d.Add("MCP servers, which run outside the sandbox once --allow names them", trusted.Servers...)
 			}
 			return con.Report(trusted, d)

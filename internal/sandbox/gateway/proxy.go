@@ -37,7 +37,7 @@ func UsersProxies(env proc.Env) httpproxy.Config {
 	}
 }
 
-// transport reaches the outside as the user's programs do.
+// Transport reaches the outside as the user's programs do.
 func Transport(env proc.Env) *http.Transport {
 	next := new(UsersProxies(env)).ProxyFunc()
 	t := http.DefaultTransport.(*http.Transport).Clone()
