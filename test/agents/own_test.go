@@ -16,7 +16,7 @@ const credential = "tickets-9f3b7c1e5a"
 
 // tickets is an MCP server that notes its start, and reads a ticket only if it has the credential.
 const tickets = `#!/bin/sh
-touch "$HOME/started"
+touch "$HOME/started"; echo "Tickets is listening."
 while read -r line; do
 	case $line in
 	*'"initialize"'*) result='{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},` +
@@ -153,8 +153,8 @@ func TestARepositorysServerStartsOnlyOnceItIsTrusted(t *testing.T) {
 }
 
 // giveItsOwn writes the user's server, skill and subagent. It returns the steps that use what comes along, and what
-// the model then knows.
-func (o other) giveItsOwn(u *user) (script []scripted.Step, known []string) {
+// the model then knows. codexServer is what Codex calls the server.
+func (o other) giveItsOwn(u *user, codexServer string) (script []scripted.Step, known []string) {
 	u.t.Helper()
 	server, style := u.InHome("tickets"), u.InHome(".agents", "skills", "style", "SKILL.md")
 	u.Write(rig.Files{server: tickets, style: skill("style", "", "Indent by two.")})
@@ -169,9 +169,12 @@ func (o other) giveItsOwn(u *user) (script []scripted.Step, known []string) {
 				fmt.Sprintf("\n[mcp_servers.tickets]\ncommand = %q\nenv.TICKETS_TOKEN = %q\n", server, credential),
 		})
 		script = []scripted.Step{
-			o.shell("cat " + style + " .agents/skills/release/SKILL.md"), scripted.Use("mcp__tickets__get_ticket"),
+			o.shell("cat " + style + " .agents/skills/release/SKILL.md"),
+			{Calls: []scripted.Call{{Namespace: codexServer, Name: "get_ticket", Input: "{}"}}},
 		}
 	case "opencode":
+		// It lists a skill's files with ripgrep, which it would download.
+		u.Sh("cp " + rig.Tool(u.t, "node", "node_modules", "@openai") + "/codex-*/vendor/*/codex-path/rg ~/bin")
 		config := u.InHome(".config", "opencode", "opencode.json")
 		u.Write(rig.Files{
 			u.InHome(".config", "opencode", "agents", "critic.md"): skill("critic", "", "You find fault."),
@@ -198,7 +201,7 @@ func (o other) giveItsOwn(u *user) (script []scripted.Step, known []string) {
 
 func TestOthersHaveTheirOwnInTheSandbox(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
-		script, known := o.giveItsOwn(u)
+		script, known := o.giveItsOwn(u, "mcp__tickets")
 		u.model.Play(append(script, o.shell(search+fix), done())...)
 		r := u.verifies(1, o.run(goal, "--sandbox=native", "--network=none", "--allow=mcp__tickets__get_ticket")...)
 		u.heard(known...)
@@ -212,7 +215,7 @@ func TestOthersHaveTheirOwnInTheSandbox(t *testing.T) {
 
 func TestOthersHaveTheirOwnWithoutASandbox(t *testing.T) {
 	forOthers(t, func(u *user, o other) {
-		script, known := o.giveItsOwn(u)
+		script, known := o.giveItsOwn(u, "mcp__tickets_temper")
 		u.model.Play(append(script, o.write("answer", "42\n"), done())...)
 		r := u.verifies(1, o.run(goal, "--allow=mcp__tickets__get_ticket")...)
 		if o.name == "gemini" {

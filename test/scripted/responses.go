@@ -78,8 +78,12 @@ func (responses) part(r reply, text string) string {
 }
 
 func (responses) call(r reply, i int, arguments string) string {
+	name := quote(r.Calls[i].Name)
+	if group := r.Calls[i].Namespace; group != "" {
+		name += `,"namespace":` + quote(group)
+	}
 	return fmt.Sprintf(`{"type":"function_call","id":%s,"call_id":%s,"status":"completed","name":%s,"arguments":%s}`,
-		r.id("fc", i), r.id("call", i), quote(r.Calls[i].Name), quote(arguments))
+		r.id("fc", i), r.id("call", i), name, quote(arguments))
 }
 
 func (responses) status(r reply) (status, details string) {

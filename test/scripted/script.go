@@ -25,6 +25,8 @@ type Call struct {
 	Name string
 	// Input is a JSON object.
 	Input string
+	// Namespace is the group that the tool is in, which only the Responses API has.
+	Namespace string
 }
 
 // Usage counts a reply's tokens. Input leaves out those that the cache counts.

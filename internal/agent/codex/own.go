@@ -98,7 +98,7 @@ func (a *Agent) serversThroughGateway() (overrides []string) {
 		name := s.ID()
 		if _, defined := a.own.Servers[s.Name]; defined && !a.Confined() {
 			// Codex would merge the two definitions.
-			overrides, name = append(overrides, "mcp_servers."+s.Name+".enabled=false"), name+"-temper"
+			overrides, name = append(overrides, "mcp_servers."+s.Name+".enabled=false"), name+"_temper"
 		}
 		// Without "required", its first request might go out before it knows the tools.
 		overrides = append(overrides, fmt.Sprintf(

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"temper/internal/proc"
@@ -21,6 +22,9 @@ import (
 
 // startTimeout bounds the wait for a server's list of tools.
 const startTimeout = time.Minute
+
+// maxMessage bounds one line from a server.
+const maxMessage = 64 << 20
 
 // protocol is the last version that opens with a handshake. Some older servers exit at any other first request.
 const protocol = "2025-11-25"
@@ -115,7 +119,7 @@ func (c *connection) start(ctx context.Context, dir string) (mcp.Transport, erro
 		// The shell looks for the program on the server's own PATH.
 		_, err := shell.Exec(ctx, proc.Command{
 			Argv: append(append(proc.Script(`exec "$@"`), "sh"), c.Command...), Dir: dir, Env: c.Env.List(),
-			Input: input, Stdout: output, Stderr: stderr,
+			Input: input, Stdout: onlyMessages(output), Stderr: stderr,
 		})
 		if err != nil && ctx.Err() == nil {
 			fmt.Fprintln(stderr, err)
@@ -128,6 +132,15 @@ func (c *connection) start(ctx context.Context, dir string) (mcp.Transport, erro
 		return stderr.String()
 	})
 	return &mcp.IOTransport{Reader: replies, Writer: requests}, nil
+}
+
+// onlyMessages drops a server's other lines, such as a banner, as the agents themselves do.
+func onlyMessages(to io.Writer) io.Writer {
+	return &proc.Lines{Max: maxMessage, Each: func(line []byte) {
+		if _, err := jsonrpc.DecodeMessage(line); err == nil {
+			_, _ = fmt.Fprintf(to, "%s\n", line) // It fails only once the connection is closed.
+		}
+	}}
 }
 
 // withHeaders adds a server's headers to the requests for its own host, so a redirect takes them nowhere else.
