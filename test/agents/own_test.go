@@ -53,7 +53,8 @@ func (u *user) giveClaudeItsOwn() {
 	u.Write(rig.Files{
 		u.InHome("tickets"): tickets,
 		u.InHome(".claude.json"): fmt.Sprintf(`{"mcpServers":{"wiki":{"command":"touch","args":[%q]},
-			"tickets":{"command":%q,"env":{"TICKETS_TOKEN":"${FOR_TICKETS}"}}}}`, u.InHome("wiki"), u.InHome("tickets")),
+			"tickets":{"command":%q,"env":{"TICKETS_TOKEN":"${FOR_TICKETS}"}}}}`,
+			u.InHome("wiki"), u.InHome("tickets")),
 		u.InHome(".claude", "settings.json"):                  `{"env":{"FOR_TICKETS":"` + credential + `"}}`,
 		u.InHome(".claude", "skills", "style", "SKILL.md"):    skill("style", "", "Indent by two."),
 		u.InHome(".claude", "skills", "style", "examples.md"): "Like so.",
@@ -164,7 +165,7 @@ func (o other) giveItsOwn(u *user, codexServer string) (script []scripted.Step, 
 	case "codex":
 		config := u.InHome(".codex", "config.toml")
 		u.Write(rig.Files{
-			u.InHome(".codex", "agents", "critic.toml"): "name = 'critic'\ndescription = 'x'\ndeveloper_instructions = 'x'",
+			u.InHome(".codex", "agents", "critic.toml"): "name = 'critic'",
 			config: u.Sh("cat "+config) +
 				fmt.Sprintf("\n[mcp_servers.tickets]\ncommand = %q\nenv.TICKETS_TOKEN = %q\n", server, credential),
 		})

@@ -119,7 +119,8 @@ func TestAServerThatFailsIsNamedWithoutItsSecrets(t *testing.T) {
 		"neither":      {Name: "tickets"},
 		"not found":    {Name: "tickets", Command: []string{"no-such-server"}},
 		"bad token": {
-			Name: "tickets", Command: proc.Script("echo bad token $API_TOKEN >&2"), Env: proc.Env{"API_TOKEN": credential},
+			Name: "tickets", Command: proc.Script("echo bad token $API_TOKEN >&2"),
+			Env: proc.Env{"API_TOKEN": credential},
 		},
 	} {
 		g := open(t, s, "mcp__tickets")

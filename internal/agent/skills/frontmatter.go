@@ -27,13 +27,13 @@ func describedOnly(text string) string {
 	if match := frontMatter().FindStringSubmatch(text); match != nil {
 		fields, text = parse(match[1]), text[len(match[0]):]
 	}
-	head := "---\n"
+	var head strings.Builder
 	for _, key := range describingKeys() {
 		if value := oneLine(fields[key]); value != "" {
-			head += key + ": " + value + "\n"
+			head.WriteString(key + ": " + value + "\n")
 		}
 	}
-	return head + "\n---\n" + text
+	return "---\n" + head.String() + "\n---\n" + text
 }
 
 // parse also reads what the agents accept and YAML does not, such as a description with a colon in it.

@@ -11,11 +11,11 @@ import (
 
 func TestFrontMatterKeepsOnlyWhatDescribes(t *testing.T) {
 	for text, want := range map[string]string{
-		"---\nname: a\nallowed-tools: Bash\nhooks: {Stop: []}\n---\nText": "name: \"a\"\n",
-		"---\r\nname: a\r\npermissionMode: plan\r\n---\r\nText":           "name: \"a\"\n",
-		"---\ndescription: Use when: asked\ntools:\n- Read\n---\nText":    "description: \"Use when: asked\"\ntools: [\"Read\"]\n",
-		"---\ndescription: \"a\\n---\\nhooks: b\"\n---\nText":             `description: "a\n--\u002d\nhooks: b"` + "\n",
-		"---\nuser-invocable: false\nmodel: {hooks: a}\n---\nText":        "user-invocable: false\n",
+		"---\nname: a\nallowed-tools: Bash\n---\nText":          "name: \"a\"\n",
+		"---\r\nname: a\r\npermissionMode: plan\r\n---\r\nText": "name: \"a\"\n",
+		"---\nname: Use when: asked\ntools:\n- Read\n---\nText": "name: \"Use when: asked\"\ntools: [\"Read\"]\n",
+		"---\nname: \"a\\n---\\nhooks: b\"\n---\nText":          `name: "a\n--\u002d\nhooks: b"` + "\n",
+		"---\nmaxTurns: 3\nmodel: {hooks: a}\n---\nText":        "maxTurns: 3\n",
 		"Text": "",
 	} {
 		if got := describedOnly(text); got != "---\n"+want+"\n---\nText" {

@@ -64,7 +64,8 @@ func (a Agent) Sources(
 			}
 		}
 		if !trusted {
-			s.Unusable = cmp.Or(s.Unusable, refusal, "it is in "+s.file+", and not trusted; accept it with temper trust")
+			s.Unusable = cmp.Or(s.Unusable, refusal,
+				"it is in "+s.file+", and not trusted; accept it with temper trust")
 		}
 		own.Servers = append(own.Servers, s.Server)
 	}
