@@ -3,12 +3,18 @@
 package sandbox
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -66,6 +72,36 @@ func TestClaudeIsVerifiedWithNoNetworkAndNoKey(t *testing.T) {
 		if found := u.left(r, "found"); found != "0" || last.Header.Get("X-Api-Key") != key ||
 			!last.Mentions("All is well already.") || math.Abs(r.CostUSD-3*reply) > 1e-8 {
 			u.t.Errorf("the agent found %q, and the model got %v:\n%s", found, last.Header, r)
+		}
+	})
+}
+
+func TestClaudeHasSkillsAndARemoteServerWithoutItsLogin(t *testing.T) {
+	inEach(t, func(u *user) {
+		const login = key + "-for-tickets"
+		tickets := mcp.NewServer(&mcp.Implementation{Name: "tickets"}, nil)
+		tickets.AddTool(&mcp.Tool{Name: "get", InputSchema: json.RawMessage(`{"type":"object"}`)},
+			func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				text := fmt.Sprint("Signed in: ", r.Extra.Header.Get("Authorization") == "Bearer "+login)
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
+			})
+		web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tickets }, nil))
+		defer web.Close()
+		u.Write(rig.Files{
+			u.InHome(".claude.json"): `{"mcpServers":{"tickets":{"type":"http","url":"` + web.URL + `"}}}`,
+			u.InHome(".claude", ".credentials.json"): fmt.Sprintf(
+				`{"mcpOAuth":{"tickets|1":{"serverName":"tickets","serverUrl":%q,"accessToken":%q}}}`, web.URL, login),
+			u.InHome(".claude", "skills", "style", "SKILL.md"): "---\ndescription: Style\n---\nIndent by two.",
+			".claude/skills/release/SKILL.md":                  "---\ndescription: Releases\n---\nTag it first.",
+		})
+		model := u.claude(scripted.Use("Skill", "skill", "style"), scripted.Use("Skill", "skill", "project:release"),
+			scripted.Use("mcp__tickets__get"), bash(findKey+fix), done())
+		r := u.ends(task.Completed, runClaude("--allow", "mcp__tickets")...)
+
+		u.Holds(model.Requests()[len(model.Requests())-1].Body,
+			"Indent by two.", "Tag it first.", "Signed in: true")
+		if found := u.left(r, "found"); found != "0" {
+			u.t.Errorf("the agent found %q", found)
 		}
 	})
 }
