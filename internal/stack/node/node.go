@@ -43,6 +43,7 @@ func Stack() stack.Stack {
 			"NPM_CONFIG_REGISTRY", "NPM_CONFIG_CACHE", "NPM_CONFIG_CAFILE",
 			"npm_config_registry", "npm_config_cache", "npm_config_cafile",
 			"YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY", "BUN_CONFIG_REGISTRY",
+			"JSR_URL", "DENO_CERT", "DENO_TLS_CA_STORE",
 		},
 		Setup: stack.Setup{
 			Install: install,

@@ -17,10 +17,10 @@ import (
 	"temper/internal/stack/registry"
 )
 
-// ecosystem returns what a sandbox must know of npm, pnpm, Yarn, Bun and Corepack.
+// ecosystem returns what a sandbox must know of npm, pnpm, Yarn, Bun, Corepack and Deno.
 func ecosystem() registry.Ecosystem {
 	return registry.Ecosystem{
-		Hosts: []string{"registry.npmjs.org", "registry.yarnpkg.com"},
+		Hosts: []string{"registry.npmjs.org", "registry.yarnpkg.com", "jsr.io", "npm.jsr.io", "deno.land"},
 		Caches: []string{
 			".npm", ".yarn/berry", ".bun/install", ".local/share/pnpm", ".cache/node", ".cache/node-gyp",
 			".cache/pnpm", ".cache/yarn", ".cache/deno",
@@ -30,15 +30,16 @@ func ecosystem() registry.Ecosystem {
 		},
 		PackageFolders: []string{"node_modules"},
 		PathVariables: []string{
-			"NVM_DIR", "VOLTA_HOME", "PNPM_HOME", "COREPACK_HOME", "NODE_PATH", "NODE_EXTRA_CA_CERTS",
+			"NVM_DIR", "VOLTA_HOME", "PNPM_HOME", "COREPACK_HOME", "NODE_PATH", "NODE_EXTRA_CA_CERTS", "DENO_CERT",
 		},
 		AccountPaths: []string{
 			"**/-/npm/v1/{tokens,user}/**", "**/-/user/**", "**/api/npm/auth", "**/api/npm/*/auth/*",
 			"**/api/security/**",
 		},
 		Translate: func(s *registry.Settings) {
-			s.Trust("NODE_EXTRA_CA_CERTS")
+			s.Trust("NODE_EXTRA_CA_CERTS", "DENO_CERT")
 			s.Unset("NPM_CONFIG_CACHE", "npm_config_cache")
+			s.Pass(s.Mirror, "JSR_URL")
 			s.Variables["npm_config_update_notifier"] = "false"
 			npm(s)
 			berry(s)

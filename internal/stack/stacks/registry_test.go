@@ -78,6 +78,10 @@ nodeLinker: node-modules
 				"https://e.example/ Bearer PLANTED5",
 			},
 		},
+		"deno": {
+			env:  proc.Env{"JSR_URL": "https://me:PLANTED@a.example/jsr/"},
+			kept: []string{"JSR_URL=https://a.example/jsr/"}, logins: []string{"https://a.example/jsr/ me:PLANTED"},
+		},
 		"python": {
 			files: map[string]string{
 				".pip/pip.conf": `[global]
