@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -139,6 +140,33 @@ func TestStepsOfCI(t *testing.T) {
 			},
 			want: "python -m pytest; mypy src; ruff check .",
 		},
+		"tox's own list": {
+			files: trees.Files{
+				"tests/test_a.py": "", workflowFile: job("run: tox"),
+				"tox.ini": "[tox]\nenvlist =\n  py{3.10, 3.11}\n  {docs,style}\n" +
+					"[testenv:docs]\ncommands = mkdocs build\n[testenv:other]\ncommands = mypy\n" +
+					"[testenv:style]\ncommands =\n  - isort .\n  flake8 \\\n    src\n",
+			},
+			want: "python -m pytest; flake8 src",
+			skipped: "mkdocs build: is not known to only look at the code; " +
+				"tox -e py: has the project's usual test command run in its place",
+		},
+		"tox's own list in TOML": {
+			files: trees.Files{
+				workflowFile: job("run: tox run"),
+				"tox.toml":   "env_list = ['types']\n[env.types]\ncommands = [['mypy', '{posargs}']]\n",
+			},
+			want: "mypy",
+		},
+		"a linter beside a program that is not known": {
+			files: trees.Files{
+				"package.json": scripts(`"ci": "npx eslint . && node sizes.js", "fix": "eslint --fix ."`),
+				workflowFile:   job("run: npm run ci", "run: npm run fix"),
+			},
+			want: "npm test; npx eslint .",
+			skipped: "node sizes.js: is not known to only look at the code; " +
+				"npm run fix: is not known to only look at the code",
+		},
 		"Maven's checks without its tests": {
 			files: trees.Files{"pom.xml": "", workflowFile: job("run: mvn -B verify")},
 			want:  "mvn -B test; mvn -B verify -DskipTests",
@@ -173,6 +201,21 @@ func TestStepsOfCI(t *testing.T) {
 				t.Errorf("left out %q, want %q", got, test.skipped)
 			}
 		})
+	}
+}
+
+func TestLintersThatCIInstallsAreInstalled(t *testing.T) {
+	spec := Checks(stacks.All(), folder(t, ".", trees.Files{
+		"ci/lint.txt": "\ufeffflake8==7.1  # Pinned.\r\nrequests\r\n-r more.txt\r\n", "ci/more.txt": "isort\n-r lint.txt",
+		"pyproject.toml": "[project.optional-dependencies]\na = ['black', 'six']\nb = ['pylint']\n" +
+			"[dependency-groups]\nc = [{include-group = 'd'}]\nd = ['ruff>=0.5']\n",
+		"tox.ini": "[testenv:types]\ndeps = -r{toxinidir}/types.txt\ncommands = mypy\n", "types.txt": "mypy==2.1",
+		workflowFile: job(
+			"run: pip install -r ci/lint.txt -e '.[a]' --group c codespell", "run: tox -e types"),
+	}))
+	const want = "black codespell flake8==7.1 isort mypy==2.1 ruff>=0.5"
+	if got := strings.Join(slices.Sorted(slices.Values(spec.Tools)), " "); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -77,9 +77,13 @@ func (s *sorter) meaningOf(dir, script string, depth int) meaning {
 	return m
 }
 
+func (s *sorter) callOf(dir string, words []string) stack.Call {
+	return stack.Call{Files: s.origin.Files, Dir: dir, Program: path.Base(words[0]), Args: words[1:]}
+}
+
 func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
 	words = s.stacks.Launched(words)
-	call := stack.Call{Files: s.origin.Files, Dir: dir, Program: path.Base(words[0]), Args: words[1:]}
+	call := s.callOf(dir, words)
 	m := meaning{
 		purpose: max(s.stacks.PurposeOf(call), commonPurpose(call)),
 		calls:   [][2]string{{dir, strings.Join(words, " ")}},
@@ -186,7 +190,7 @@ func commonPurpose(call stack.Call) stack.Purpose {
 		return stack.Lints
 	case call.Is("cd", "set", "echo", "printf", "mkdir", "cat", "ls", "pwd", "env", "export", "source", ".", "true",
 		"rm", "cp", "mv", "ln", "chmod", "touch", "tee", "tar", "unzip", "curl", "wget", "which", "exit", "sudo",
-		"test", "[[]*", "grep", "diff", "find", "wc", "sort", "head", "tail", "false", "dirname",
+		"test", "[[]*", "grep", "diff", "find", "wc", "sort", "head", "tail", "false", "dirname", "uname", "nproc",
 		"apt*", "apk", "brew", "git", "pre-commit", "prek"):
 		return stack.SetsUp
 	}

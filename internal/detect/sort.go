@@ -92,7 +92,7 @@ func (s *sorter) prepare(st step, command string) string {
 	calls, _ := proc.Calls(command)
 	for _, call := range calls {
 		if st.refusal == "" {
-			s.tools = task.Union(s.tools, s.stacks.ToolsInstalledBy(call.Words))
+			s.tools = task.Union(s.tools, s.stacks.ToolsInstalledBy(s.callOf(st.dir, call.Words)))
 		}
 	}
 	if len(calls) == 1 && len(calls[0].Words) == 2 && calls[0].Words[0] == "cd" {
@@ -133,11 +133,13 @@ func (s *sorter) sortCommand(st step, command string, depth int) {
 		s.skip(st, command, st.refusal)
 	case unmet != "":
 		s.skip(st, command, unmet)
-	case m.purpose == stack.Unknown:
-		s.skip(st, command, "is not known to only look at the code")
-	case m.inPlace != nil && depth < deepest:
+	case m.inPlace != nil && depth < deepest && (m.purpose != stack.Unknown || m.unknown):
 		s.tools = task.Union(s.tools, m.tools)
 		s.sortParts(st, m.inPlace, depth)
+	case m.purpose == stack.Unknown && m.unknown && m.lints && len(m.scripts) > 0 && depth < deepest:
+		s.sortParts(st, m.scripts, depth) // One program that is not known must not hide the linters beside it.
+	case m.purpose == stack.Unknown:
+		s.skip(st, command, "is not known to only look at the code")
 	case m.purpose == stack.Tests && s.isTested(st.dir):
 		s.sortTests(st, command, m, depth)
 	default:

@@ -24,7 +24,7 @@ type CI struct {
 	// Recipe returns what a call of a task runner runs. It is asked about every call.
 	Recipe func(Call) (_ Recipe, known bool)
 	// Installed returns the packages that a command installs, if they can be installed beside the project's own.
-	Installed func(words []string) []string
+	Installed func(Call) []string
 
 	// Actions maps a GitHub Action that only runs a linter to the command for its inputs.
 	Actions map[string]func(inputs map[string]string) string
@@ -192,12 +192,12 @@ func (ss Stacks) WithoutTests(command string) string {
 }
 
 // ToolsInstalledBy returns the packages that a command installs, as far as set-up can do the same.
-func (ss Stacks) ToolsInstalledBy(words []string) []string {
+func (ss Stacks) ToolsInstalledBy(call Call) []string {
 	return collect(ss, func(s Stack) []string {
 		if s.CI.Installed == nil {
 			return nil
 		}
-		return s.CI.Installed(words)
+		return s.CI.Installed(call)
 	})
 }
 

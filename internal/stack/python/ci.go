@@ -3,7 +3,6 @@ package python
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -22,9 +21,8 @@ func ci() stack.CI {
 	return stack.CI{
 		SetsUp: []string{
 			"pip*", "uv sync", "uv pip", "uv venv", "uv python", "uv tool install", "poetry install", "poetry config",
-			"poetry env",
-
-			"pdm install", "pdm sync", "venv", "virtualenv", "coverage combine", "coverage xml", "coverage html",
+			"poetry env", "pdm install", "pdm sync", "venv", "virtualenv", "coverage erase", "coverage combine",
+			"coverage xml", "coverage html",
 		},
 		Lints:      append(linters(), "uv lock --check", "uv lock --locked", "poetry check"),
 		Tests:      []string{"pytest", "py.test", "unittest", "coverage run", "coverage report", "nose*", "nox"},
@@ -56,29 +54,6 @@ func recipe(call stack.Call) (stack.Recipe, bool) {
 		return poeRecipe(call)
 	}
 	return toxRecipe(call)
-}
-
-func linters() []string {
-	return []string{
-		"ruff", "flake8", "pyflakes", "pycodestyle", "pydocstyle", "pylint", "black", "isort", "mypy", "pyright",
-		"basedpyright", "ty", "pyrefly", "bandit",
-	}
-}
-
-// installedLinters returns the linters among what pip is told to install, with their plugins.
-func installedLinters(words []string) []string {
-	at := slices.Index(words, "install")
-	if at < 1 || !stack.MatchAny(words[at-1], "pip*", "tool") {
-		return nil
-	}
-	return onlyLinters(words[at+1:])
-}
-
-func onlyLinters(requirements []string) []string {
-	return slices.DeleteFunc(slices.Clone(requirements), func(requirement string) bool {
-		name := requirement[:strings.IndexAny(requirement+"=", "=<>~![; ")]
-		return !stack.MatchAny(name, append(linters(), "flake8-*", "types-*")...)
-	})
 }
 
 func projectName(p stack.Project) string {
