@@ -167,6 +167,14 @@ func TestStepsOfCI(t *testing.T) {
 			skipped: "node sizes.js: is not known to only look at the code; " +
 				"npm run fix: is not known to only look at the code",
 		},
+		"steps in containers": {
+			files: trees.Files{
+				"Makefile":   "lint:\n\tdocker run linter\n\tshellcheck a\ntest-all:\n\tdocker run tests\n",
+				workflowFile: job("run: make lint", "run: make test-all"),
+			},
+			want:    "shellcheck a",
+			skipped: "docker run linter: needs a container engine; make test-all: needs a container engine",
+		},
 		"Maven's checks without its tests": {
 			files: trees.Files{"pom.xml": "", workflowFile: job("run: mvn -B verify")},
 			want:  "mvn -B test; mvn -B verify -DskipTests",

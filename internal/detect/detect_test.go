@@ -53,6 +53,8 @@ func TestChecks(t *testing.T) {
 		"a wrapper without its jar": {trees.Files{"build.gradle": "", "gradlew": ""}, "gradle test"},
 		"gradle":                    {trees.Files{"build.gradle.kts": ""}, "gradle test"},
 		"a Makefile":                {trees.Files{"Makefile": "check test: all\r\n"}, "make test"},
+		"bats":                      {trees.Files{"test/a.bats": "", "Makefile": "install:\n"}, "bats test"},
+		"bats behind a Makefile":    {trees.Files{"test/a.bats": "", "Makefile": "test:\n"}, "make test"},
 		"a Makefile's variable":     {trees.Files{"Makefile": "test := 1\n"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

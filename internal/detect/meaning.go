@@ -21,6 +21,8 @@ type meaning struct {
 	lints   bool
 	// unknown is true if it runs a program of which neither a stack nor a name says what it is for.
 	unknown bool
+	// containers is true if it needs a container engine, which no sandbox has.
+	containers bool
 	// start is the program with its subcommand or script.
 	start string
 	// calls has the folder and the words of each call, the command's own first. text has all the scripts.
@@ -34,7 +36,7 @@ type meaning struct {
 
 func (m *meaning) add(part meaning) {
 	m.purpose, m.lints = max(m.purpose, part.purpose), m.lints || part.lints
-	m.unknown = m.unknown || part.unknown
+	m.unknown, m.containers = m.unknown || part.unknown, m.containers || part.containers
 	m.calls, m.text = append(m.calls, part.calls...), m.text+part.text
 }
 
@@ -101,7 +103,7 @@ func (s *sorter) meaningOfCall(dir string, words []string, depth int) meaning {
 		recipe, isRecipe = shellRecipe(call, words[0])
 	}
 	if m.purpose == stack.Publishes || !isRecipe {
-		m.lints = m.purpose == stack.Lints
+		m.lints, m.containers = m.purpose == stack.Lints, call.Is("docker", "docker-compose", "podman")
 		if m.purpose == 0 {
 			m.purpose, m.unknown = stack.Unknown, true
 			if namesPublishing(call) {

@@ -136,8 +136,10 @@ func (s *sorter) sortCommand(st step, command string, depth int) {
 	case m.inPlace != nil && depth < deepest && (m.purpose != stack.Unknown || m.unknown):
 		s.tools = task.Union(s.tools, m.tools)
 		s.sortParts(st, m.inPlace, depth)
-	case m.purpose == stack.Unknown && m.unknown && m.lints && len(m.scripts) > 0 && depth < deepest:
-		s.sortParts(st, m.scripts, depth) // One program that is not known must not hide the linters beside it.
+	case (m.purpose == stack.Unknown && m.unknown || m.containers) && m.lints && len(m.scripts) > 0 && depth < deepest:
+		s.sortParts(st, m.scripts, depth) // One program that cannot be run must not hide the linters beside it.
+	case m.containers:
+		s.skip(st, command, "needs a container engine")
 	case m.purpose == stack.Unknown:
 		s.skip(st, command, "is not known to only look at the code")
 	case m.purpose == stack.Tests && s.isTested(st.dir):

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"temper/internal/condense"
 	"temper/internal/lazy"
 	"temper/internal/stack/report"
 )
@@ -23,6 +24,8 @@ func reports() report.Format {
 	}
 }
 
+var ctestStart = lazy.Regexp(`^ *Start +\d+: `)
+
 var ctestResult = lazy.Regexp(`^ *\d+/\d+ Test +#\d+: (.*?) \.* *(?:\*\*\*)?([A-Z][^.]*?) +\d+\.\d+ sec$`)
 
 // ctest reads CTest, from its first line to its totals. Between the results stands what failed tests have printed,
@@ -30,6 +33,9 @@ var ctestResult = lazy.Regexp(`^ *\d+/\d+ Test +#\d+: (.*?) \.* *(?:\*\*\*)?([A-
 type ctest struct {
 	*report.Recorder
 	running bool
+	// heading names the failed test whose output is being read.
+	heading string
+	output  *condense.Excerpt
 }
 
 func (c *ctest) Line(text string) bool {
@@ -41,8 +47,14 @@ func (c *ctest) Line(text string) bool {
 		return false
 	}
 	c.running = !strings.Contains(text, "% tests passed") && !strings.HasPrefix(text, "No tests were found")
-	switch result := ctestResult().FindStringSubmatch(text); {
-	case strings.HasPrefix(strings.TrimSpace(text), "Start "):
+	result, starts := ctestResult().FindStringSubmatch(text), ctestStart().MatchString(text)
+	if result != nil || starts || !c.running {
+		c.End()
+	}
+	switch {
+	case starts:
+	case result == nil && c.output != nil:
+		c.output.Add(text)
 	case result == nil:
 		c.AddOutput(text)
 	case result[2] == "Passed":
@@ -51,9 +63,15 @@ func (c *ctest) Line(text string) bool {
 		c.Add(result[1], report.Skipped)
 	default:
 		c.Add(result[1], report.Failed)
-		c.Explain("FAIL " + result[1] + ": " + result[2])
+		c.heading, c.output = "FAIL "+result[1]+": "+result[2], c.NewExcerpt()
 	}
 	return true
 }
 
-func (c *ctest) End() {}
+func (c *ctest) End() {
+	const mostBytes = 3000
+	if c.output != nil {
+		c.Explain(c.heading, strings.Split(c.output.Text(mostBytes), "\n")...)
+	}
+	c.output = nil
+}

@@ -162,7 +162,8 @@ func (u *unittest) Line(text string) bool {
 			u.failed = append(u.failed, name)
 		}
 		u.block = []string{text}
-	case strings.HasPrefix(text, "Ran ") && strings.Contains(text, " test"):
+	case strings.HasPrefix(text, "Ran ") &&
+		(strings.Contains(text, " test in ") || strings.Contains(text, " tests in ")):
 		u.endTraceback()
 		count, _, _ := strings.Cut(text[len("Ran "):], " ")
 		ran, err := strconv.Atoi(count)

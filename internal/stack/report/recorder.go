@@ -67,6 +67,9 @@ func (r *Recorder) ExplainFailure(name, message string) {
 	r.Explain("FAIL "+name, strings.Split(r.Clean(message), "\n")...)
 }
 
+// NewExcerpt returns an empty one, for output that belongs to one test.
+func (r *Recorder) NewExcerpt() *condense.Excerpt { return condense.New(r.mask) }
+
 // AddOutput takes a line of ordinary output, which the findings quote if it looks like an error.
 func (r *Recorder) AddOutput(line string) { r.excerpt.Add(line) }
 

@@ -75,6 +75,16 @@ func TestOutput(t *testing.T) {
 				" 2 fail\n 1 error\nRan 4 tests across 2 files. [290.00ms]\n",
 			"bun test: -a.test.ts > g > bad | ~a.test.ts > g > later | +a.test.ts > g > ok | !b.test.ts", "Expected: 2",
 		},
+		"Bun's totals are not unittest's": {
+			"bun test v1.3.11\n\na.test.ts:\n(pass) ok\n\n 1 pass\n 0 fail\nRan 1 test across 1 file. [9.00ms]\nDone\n",
+			"bun test: +a.test.ts > ok", "",
+		},
+		"CTest quotes what a failed test has printed": {
+			"Test project /site/b\n    Start 1: a\n1/1 Test #1: a ......***Failed    0.00 sec\n" +
+				"a.c:9:sum:FAIL: Expected 2 Was 3\n" + strings.Repeat("a.c:12:other:PASS\n", 30) +
+				"0% tests passed, 1 tests failed out of 1\n",
+			"CTest: -a", "Expected 2 Was 3",
+		},
 		"go, not built": {
 			"./a.go:3:7: undefined: c\nFAIL\tm/p [build failed]\n", "go test: !m/p", "undefined: c",
 		},
