@@ -122,6 +122,29 @@ func TestStepsOfCI(t *testing.T) {
 			files: trees.Files{"go.mod": "", workflowFile: job(`run: "out=$(gofmt -l .); test -z \"$out\""`)},
 			want:  `go test ./...; bash -eo pipefail -c 'out=$(gofmt -l .); test -z "$out"'`,
 		},
+		"a linter between a variable and the tests": {
+			files: trees.Files{"go.mod": "", workflowFile: job("run: export CGO_ENABLED=0; go vet ./...; go test ./...")},
+			want:  "go test ./...; bash -eo pipefail -c 'export CGO_ENABLED=0; go vet ./...'",
+			skipped: "bash -eo pipefail -c 'export CGO_ENABLED=0; go test ./...': " +
+				"has the project's usual test command run in its place",
+		},
+		"a linter in one loop with the tests": {
+			files: trees.Files{"go.mod": "", workflowFile: job("run: for p in a; do go vet $p; go test $p; done")},
+			want:  "go test ./...; bash -eo pipefail -c 'for p in a; do go vet $p; go test $p; done'",
+		},
+		"a script that changes its folder between the tests and a linter": {
+			files: trees.Files{
+				"go.mod": "", "a/a.go": "", "ci.sh": "go test ./...\ncd a\ngo vet .\n", workflowFile: job("run: ./ci.sh"),
+			},
+			want: "go test ./...; cd a && go vet .",
+		},
+		"searches that forbid something": {
+			files: trees.Files{"go.mod": "", "Makefile": "tabs:\n\t! git grep -n TAB\n", workflowFile: job(
+				`run: "! grep -rn TODO ."`, "run: if grep -r FIXME .; then exit 1; fi", "run: make tabs",
+				"run: grep ID /etc/os-release", "run: if ! grep -q x list; then apt install x; fi")},
+			want: "go test ./...; ! grep -rn TODO .; bash -eo pipefail -c 'if grep -r FIXME .; then exit 1; fi'; " +
+				"make tabs",
+		},
 		"a matrix of folders, and an action": {
 			files: trees.Files{"a/go.mod": "", "b/go.mod": "", workflowFile: job(
 				"{uses: golangci/golangci-lint-action@v8, with: {working-directory: '${{ matrix.dir }}'}}") +

@@ -46,9 +46,18 @@ func Checks(stacks stack.Stacks, origin stack.Project) task.VerifySpec {
 	}}
 	for _, c := range checks {
 		command := within(origin.Dir, c.Dir, c.command)
-		if _, known := spec.Detected[command]; !known {
-			spec.Checks, spec.Detected[command] = append(spec.Checks, command), c.DetectedCheck
+		if slices.Contains(spec.Checks, command) {
+			continue
 		}
+		part := c.DetectedCheck
+		part.Later = nil
+		for i, later := range c.Later {
+			c.Later[i] = within(origin.Dir, c.Dir, later)
+			if _, known := spec.Detected[c.Later[i]]; !known {
+				spec.Detected[c.Later[i]] = part
+			}
+		}
+		spec.Checks, spec.Detected[command] = append(spec.Checks, command), c.DetectedCheck
 	}
 	return spec
 }

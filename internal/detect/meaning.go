@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/stack"
 )
@@ -68,7 +69,7 @@ func (s *sorter) meaningOf(dir, script string, depth int) meaning {
 			break
 		}
 		part := s.meaningOfCall(dir, call.Words, depth)
-		if i == 0 {
+		if i == 0 || m.purpose == stack.SetsUp && part.purpose != stack.SetsUp {
 			m.start = part.start
 		}
 		if len(calls) == 1 {
@@ -76,7 +77,29 @@ func (s *sorter) meaningOf(dir, script string, depth int) meaning {
 		}
 		m.add(part)
 	}
+	if err == nil && m.purpose <= stack.Unknown && s.forbidsText(dir, script, calls) {
+		m.purpose, m.lints, m.unknown = stack.Lints, true, false
+	}
 	return m
+}
+
+// failsOnPurpose matches the ways in which a script turns what a search has found into a failure.
+var failsOnPurpose = lazy.Regexp(`(?:^|[\s;&|(])(?:! |exit [1-9]|false\b|(?:test|\[) -z )`)
+
+// forbidsText reports whether a script is a linter made of a search, such as "! grep TODO *.go".
+func (s *sorter) forbidsText(dir, script string, calls []proc.Call) bool {
+	searches := false
+	for _, c := range calls {
+		switch call := s.callOf(dir, s.stacks.Launched(c.Words)); {
+		case call.Is("find -delete", "find -exec*", "find -ok*"):
+			return false
+		case call.Is("grep", "[ef]grep", "rg", "git grep", "git ls-files", "find"):
+			searches = true
+		case !call.Is("cd", "set", "echo", "printf", "cat", "test", "[[]", "exit", "true", "false", "wc", "sort", "head"):
+			return false
+		}
+	}
+	return searches && failsOnPurpose().MatchString(script)
 }
 
 func (s *sorter) callOf(dir string, words []string) stack.Call {

@@ -95,12 +95,17 @@ func (s *sorter) prepare(st step, command string) string {
 			s.tools = task.Union(s.tools, s.stacks.ToolsInstalledBy(s.callOf(st.dir, call.Words)))
 		}
 	}
+	return s.folderAfter(st.dir, command)
+}
+
+func (s *sorter) folderAfter(dir, command string) string {
+	calls, _ := proc.Calls(command)
 	if len(calls) == 1 && len(calls[0].Words) == 2 && calls[0].Words[0] == "cd" {
-		if dir := path.Join(st.dir, calls[0].Words[1]); s.isFolder(dir) {
-			return dir
+		if next := path.Join(dir, calls[0].Words[1]); s.isFolder(next) {
+			return next
 		}
 	}
-	return st.dir
+	return dir
 }
 
 var (
@@ -121,8 +126,8 @@ func (s *sorter) sortCommand(st step, command string, depth int) {
 	if st.looks && m.purpose != stack.Publishes && m.purpose != stack.Tests {
 		m.purpose = stack.Lints
 	}
-	isDone := func(call [2]string) bool { return s.done[call] }
-	if m.purpose == stack.SetsUp || len(m.calls) > 0 && isDone(m.calls[0]) && !st.looks {
+	isNew := func(call [2]string) bool { return !s.done[call] }
+	if m.purpose == stack.SetsUp || !slices.ContainsFunc(m.calls, isNew) && !st.looks {
 		return
 	}
 	env, unmet := st.variablesFor(command + "\n" + m.text)
@@ -143,29 +148,60 @@ func (s *sorter) sortCommand(st step, command string, depth int) {
 	case m.purpose == stack.Unknown:
 		s.skip(st, command, "is not known to only look at the code")
 	case m.purpose == stack.Tests && s.isTested(st.dir):
-		s.sortTests(st, command, m, depth)
+		s.sortTests(st, env, command, m, depth)
 	default:
-		s.take(st, env+s.stacks.Directly(command), m)
+		s.take(st, env, s.stacks.Directly(command), m)
 	}
 }
 
 func (s *sorter) sortParts(st step, scripts []stack.Script, depth int) {
+	s.eachPart(st, scripts, depth, s.sortCommand)
+}
+
+// eachPart visits the parts of the scripts. One that cannot be taken apart any further is at the deepest level.
+func (s *sorter) eachPart(st step, scripts []stack.Script, depth int, visit func(_ step, part string, depth int)) {
 	for _, script := range scripts {
 		st.dir, st.name, st.script = script.Dir, "", script.Text
-		for _, part := range commandsOf(script.Text) {
-			s.sortCommand(st, script.Runnable(part), depth+1)
+		for _, part := range partsOf(script.Text) {
+			st.dir = s.folderAfter(st.dir, part)
+			if strings.HasPrefix(part, inShell) {
+				visit(st, script.Runnable(part), deepest)
+			} else {
+				visit(st, script.Runnable(part), depth+1)
+			}
 		}
 	}
 }
 
+// sequenceOf returns the builds and linters that a command runs one after another, as they are run from a folder.
+func (s *sorter) sequenceOf(from string, st step, command string, depth int) (sequence []string) {
+	m := s.meaningOf(st.dir, command, 0)
+	if m.purpose == stack.SetsUp || m.purpose >= stack.Tests {
+		return nil
+	}
+	if depth < deepest {
+		s.eachPart(st, m.scripts, depth, func(st step, part string, depth int) {
+			sequence = append(sequence, s.sequenceOf(from, st, part, depth)...)
+		})
+	}
+	if len(sequence) > 1 {
+		return sequence
+	}
+	env, _ := st.variablesFor(command + "\n" + m.text)
+	return []string{within(from, st.dir, env+command)}
+}
+
 // sortTests deals with a command that tests a project whose tests are run already. Only its other parts are taken.
-func (s *sorter) sortTests(st step, command string, m meaning, depth int) {
+func (s *sorter) sortTests(st step, env, command string, m meaning, depth int) {
 	switch lints := s.stacks.WithoutTests(command); {
 	case lints != "":
 		m.purpose = stack.Lints
-		s.take(st, lints, m)
+		s.take(st, env, lints, m)
 	case m.lints && len(m.scripts) > 0 && depth < deepest:
 		s.sortParts(st, m.scripts, depth)
+	case m.lints:
+		m.purpose = stack.Lints // The tests are run twice, rather than the linter not at all.
+		s.take(st, env, command, m)
 	default:
 		s.skip(st, command, "has the project's usual test command run in its place")
 	}
@@ -177,7 +213,9 @@ func (s *sorter) isTested(dir string) bool {
 	})
 }
 
-func (s *sorter) take(st step, command string, m meaning) {
+func (s *sorter) take(st step, env, command string, m meaning) {
+	sequence := s.sequenceOf(st.dir, st, command, 0)
+	command = env + command
 	kind := map[stack.Purpose]task.CheckKind{
 		stack.Builds: task.BuildCheck, stack.Tests: task.TestCheck, stack.Lints: task.LintCheck,
 	}[m.purpose]
@@ -193,6 +231,9 @@ func (s *sorter) take(st step, command string, m meaning) {
 		return
 	}
 	described := task.DetectedCheck{From: st.from, Kind: kind, Dir: st.dir}
+	if len(sequence) > 1 {
+		described.Later = sequence[1:]
+	}
 	for _, p := range s.projects {
 		if p.Dir == st.dir {
 			described.Needs = task.Union(described.Needs, p.needs)
@@ -239,40 +280,4 @@ func (st step) variablesFor(script string) (assignments, unmet string) {
 		}
 	}
 	return assignments, ""
-}
-
-// commandsOf returns the commands of a script, if each can run by itself. Else it returns the script as one command.
-func commandsOf(script string) (commands []string) {
-	script = strings.TrimSpace(script)
-	// An expression of GitHub's is no shell syntax. What stands in for it keeps the offsets right.
-	plain := expression().ReplaceAllStringFunc(script, func(e string) string { return strings.Repeat("X", len(e)) })
-	file, err := syntax.NewParser().Parse(strings.NewReader(plain), "")
-	if err != nil {
-		return []string{script}
-	}
-	alone := true
-	var add func(*syntax.Stmt)
-	add = func(statement *syntax.Stmt) {
-		switch command := statement.Cmd.(type) {
-		case *syntax.BinaryCmd:
-			if command.Op == syntax.AndStmt && !statement.Negated {
-				add(command.X)
-				add(command.Y)
-				return
-			}
-		case *syntax.CallExpr:
-			alone = alone && len(command.Args) > 0
-		default:
-			alone = false
-		}
-		text := strings.TrimSuffix(script[statement.Pos().Offset():statement.End().Offset()], ";")
-		commands = append(commands, strings.Join(strings.Split(text, "\\\n"), ""))
-	}
-	for _, statement := range file.Stmts {
-		add(statement)
-	}
-	if !alone {
-		return []string{"bash -eo pipefail -c " + proc.Quote(script)}
-	}
-	return commands
 }

@@ -39,9 +39,9 @@ type execution struct {
 	Excerpt  string   `json:"-"`
 	Obstacle obstacle `json:"-"`
 	Flaky    []string `json:"-"`
-	// Findings are the lines that may be a linter's. Excused is true if the check fails only as it did on the base.
-	Findings []string `json:"-"`
-	Excused  bool     `json:"-"`
+	// Output has the lines that may be findings. Excused is true if the check fails only as it did on the base.
+	Output  []string `json:"-"`
+	Excused bool     `json:"-"`
 	// Rewrites is true for a build or a linter that changes the base's files.
 	Rewrites bool
 	// Opened are the source files and scripts that it opened, sorted. It is nil where that is not known.

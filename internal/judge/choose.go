@@ -24,6 +24,10 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 	if err := e.runOnBase(ctx, e.checks); err != nil {
 		return err
 	}
+	e.checks = e.withHiddenParts(e.checks)
+	if err := e.runOnBase(ctx, e.checks); err != nil {
+		return err
+	}
 	if err := e.missingProgram(slices.DeleteFunc(slices.Clone(e.checks), e.isSecondary)); err != nil {
 		return err
 	}
@@ -38,6 +42,17 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 		return e.lintConfigs(ctx)
 	}
 	return nil
+}
+
+// withHiddenParts adds to each check that fails on the base the later commands, which it may never get to.
+func (e *evaluation) withHiddenParts(checks []string) (all []string) {
+	for _, command := range checks {
+		all = task.Union(all, []string{command})
+		if base := e.onBase(command); !base.passed() && base.Trouble == "" {
+			all = task.Union(all, e.Spec.Detected[command].Later)
+		}
+	}
+	return all
 }
 
 func (e *evaluation) changedPaths() []string {
@@ -89,6 +104,8 @@ func (e *evaluation) leaveOut(command string) bool {
 		step.Why = "rewrites files of the base"
 	case base.Exit == notFound || base.Exit == notExecutable:
 		step.Why = "cannot start here"
+	case !base.passed() && !e.isTests(command) && len(base.Output) == 0:
+		step.Why = "fails on the base without saying why"
 	default:
 		return false
 	}

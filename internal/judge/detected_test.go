@@ -11,7 +11,7 @@ import (
 // linted is a project whose CI has a linter, which finds each line with a TODO.
 func linted() jt.Sample {
 	files := shellFiles()
-	files["Makefile"] = "test:\n\tsh " + tests + "\nlint:\n\tsh lint.sh\n"
+	files["Makefile"] = "test:\n\tsh " + tests + "\nlint:\n\t@sh lint.sh\n"
 	files["lint.sh"] = "! grep -Hn TODO calc.sh\n"
 	files[".github/workflows/ci.yml"] = "on: pull_request\njobs:\n  ci:\n    runs-on: ubuntu-latest\n    steps:\n" +
 		"      - run: make lint\n      - run: make test\n      - run: npm publish\n"
@@ -39,11 +39,28 @@ func TestLintersOfCI(t *testing.T) {
 	})
 }
 
+func TestALinterThatWasRedHidesNothing(t *testing.T) {
+	t.Parallel()
+	todo, fixme := jt.Append(code, "# TODO\n"), jt.Append(code, "# FIXME\n")
+	chain := jt.All(todo, jt.Put("lint.sh", "! grep -Hn TODO calc.sh && ! grep -Hn FIXME calc.sh\n"))
+	missing := jt.Put("lint.sh", "no-such-linter && ! grep -Hn FIXME calc.sh\n")
+	terse := jt.All(todo, jt.Put("lint.sh", "! grep -E 'TODO|FIXME' calc.sh\n"))
+	harmless := jt.Append(code, "\n")
+	linted().Try(t, []jt.Case{
+		{Name: "a finding of the next", Base: chain, Change: fixme, Want: jt.Failed, Says: []string{"FIXME"}},
+		{Name: "none of the next", Base: chain, Change: harmless, Want: jt.Harmless},
+		{Name: "after one that is missing", Base: missing, Change: fixme, Want: jt.Failed},
+		{Name: "a finding with no place", Base: terse, Change: fixme, Want: jt.Failed, Says: []string{"new:\n# FIXME"}},
+		{Name: "only the old one with no place", Base: terse, Change: harmless, Want: jt.Harmless},
+	})
+}
+
 func TestStepsThatCannotRunAreNamed(t *testing.T) {
 	t.Parallel()
 	for why, linter := range map[string]string{
 		"needs no-such-linter, which is not installed": "no-such-linter .\n",
 		"rewrites files of the base":                   "echo >>calc.sh\n",
+		"fails on the base without saying why":         "! grep -q sum calc.sh\n",
 	} {
 		t.Run(why, func(t *testing.T) {
 			t.Parallel()

@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"temper/internal/stack/report"
 	"temper/internal/proc"
+	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 
@@ -46,7 +46,7 @@ func (j *Judge) execute(ctx context.Context, t trial, r *execution, exited func(
 	exited()
 	output.End()
 	findings.Flush()
-	r.Findings = findings.found
+	r.Output = findings.found
 	if err := output.Collect(reports); err != nil && r.Exit == 0 {
 		r.Exit, r.Trouble = 1, "left a report that cannot be read"
 	}

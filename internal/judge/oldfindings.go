@@ -13,8 +13,12 @@ import (
 var (
 	// finding matches a line in which a linter or a compiler names a file, a line, an error or a warning.
 	finding = lazy.Regexp(`(?i)\b(?:error|warning)\b|^\s*\d+:|[\w)\]]\.[a-z]\w{0,5}(?:[:(]\d|\s*$)`)
-	// quotation matches a line of source code that is shown beside a finding, or a line of progress.
-	quotation = lazy.Regexp(`^\s*(?:>?\s*\d*\s*[|│]|[-+ ]{0,2}\d+ [-+ ]|@@ |(?:Compiling|Checking|Download\w*) )`)
+	// position matches a line that names a line of a file.
+	position = lazy.Regexp(`^\s*\d+:|[\w)\]]\.[a-z]\w{0,5}[:(]\d`)
+	// quotation matches a line of source code that is shown beside a finding.
+	quotation = lazy.Regexp(`^\s*(?:>?\s*\d*\s*[|│]|[-+ ]{0,2}\d+ [-+ ]|@@ )`)
+	// progress matches a line that only says how far a tool has come.
+	progress = lazy.Regexp(`^\s*(?:(?:Compiling|Checking|Download\w*|> Task|make\S*:|\d+ actionable) |$)`)
 	// volatile matches what differs between two runs that find the same.
 	volatile = lazy.Regexp(`/tmp/\S+|[0-9a-f]{8,}|[\d.]+ ?m?s\b|\d+|s\b|\s+`)
 )
@@ -27,26 +31,31 @@ type findingList struct {
 
 func newFindingList(root string) *findingList {
 	const mostLines, longest = 100_000, 2000
-	list := &findingList{}
+	list, inDiff := &findingList{}, false
 	list.Lines = proc.Lines{Max: longest, Each: func(raw []byte) {
 		line := strings.ReplaceAll(ansi.Strip(string(raw)), root+"/", "")
-		if len(list.found) < mostLines && finding().MatchString(line) && !quotation().MatchString(line) {
+		inDiff = strings.HasPrefix(line, "@@ ") || inDiff && strings.IndexAny(line+" ", " +-") == 0
+		isNoise := quotation().MatchString(line) || progress().MatchString(line) ||
+			inDiff && strings.HasPrefix(line, " ") || strings.HasPrefix(line, "[INFO]") && !position().MatchString(line)
+		if len(list.found) < mostLines && !isNoise {
 			list.found = append(list.found, line)
 		}
 	}}
 	return list
 }
 
-// newFindings returns those that the base does not have as often. A finding is known by its words, as its line moves.
+// newFindings returns the lines that the base does not have as often. A finding is known by its words, as its line
+// moves. Where the base names places, only lines that look like findings count. Of another form, any line may be one.
 func (r execution) newFindings(base execution) []string {
 	old := map[string]int{}
-	for _, line := range base.Findings {
+	for _, line := range base.Output {
 		old[volatile().ReplaceAllString(line, "")]++
 	}
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(line string) bool {
+	isKnownForm := slices.ContainsFunc(base.Output, position().MatchString)
+	return slices.DeleteFunc(slices.Clone(r.Output), func(line string) bool {
 		words := volatile().ReplaceAllString(line, "")
 		old[words]--
-		return old[words] >= 0
+		return old[words] >= 0 || isKnownForm && !finding().MatchString(line)
 	})
 }
 

@@ -28,6 +28,9 @@ type DetectedCheck struct {
 	Except []string `json:"except,omitempty"`
 	// Needs are the folders of the projects that its own depends on, directly or not.
 	Needs []string `json:"needs,omitempty"`
+	// Later are the commands that it runs after its first, which a failure keeps from running. Each is a detected check
+	// too, but is run by itself only where this one fails on the base.
+	Later []string `json:"later,omitempty"`
 }
 
 // Touches reports whether a file belongs to the check's own project.
@@ -79,8 +82,12 @@ func (s VerifySpec) With(other VerifySpec) VerifySpec {
 	maps.Copy(detected, other.Detected)
 	maps.Copy(detected, s.Detected)
 	checks := Union(other.Checks, s.Checks)
+	used := checks
+	for _, command := range checks {
+		used = Union(used, detected[command].Later)
+	}
 	maps.DeleteFunc(detected, func(command string, _ DetectedCheck) bool {
-		return !slices.Contains(checks, command) || s.isNamed(command) || other.isNamed(command)
+		return !slices.Contains(used, command) || s.isNamed(command) || other.isNamed(command)
 	})
 	s.Checks, s.Detected, s.Tools = checks, detected, Union(other.Tools, s.Tools)
 	if len(s.NotRun) == 0 {
