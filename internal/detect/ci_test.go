@@ -151,6 +151,15 @@ func TestStepsOfCI(t *testing.T) {
 				"    strategy: {matrix: {dir: [a, b], go: [1, 2]}}\n"},
 			want: "cd a && go test ./...; cd b && go test ./...; cd a && golangci-lint run; cd b && golangci-lint run",
 		},
+		"scripts that another repository's workflow is asked for": {
+			files: trees.Files{
+				"package.json": scripts(`"lint": "eslint", "test:types": "tstyche", "style": "xo", "out": "npm publish"`),
+				workflowFile: "on: pull_request\njobs:\n  ci:\n    uses: a/b/ci.yml@v1\n" +
+					`    with: {lint: true, style: false, run: '["test", "test:types", "out", "other"]'}`,
+			},
+			want:    "npm test; npm run lint; npm run test:types",
+			skipped: "a/b/ci.yml@v1: is a workflow of another repository; npm run out: " + whyPublishes,
+		},
 		"a workflow for releases": {
 			files: trees.Files{"go.mod": "", workflowFile: strings.Replace(
 				job("run: go vet ./..."), "[pull_request]", "{push: {tags: [v*]}}", 1)},

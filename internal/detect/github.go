@@ -33,7 +33,7 @@ type workflowJob struct {
 	Environment yaml.Node
 	Uses        string
 	MayFail     string `yaml:"continue-on-error"`
-	Env         variables
+	Env, With   variables
 	Defaults    defaults
 	Strategy    struct{ Matrix yaml.Node }
 	Steps       []workflowStep
@@ -71,9 +71,32 @@ func githubSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 				steps = append(steps, step{
 					from: file, script: job.Uses, refusal: "is a workflow of another repository",
 				})
+				steps = append(steps, job.scriptsAskedFor(stacks, origin, file)...)
 			}
 			for _, s := range job.Steps {
 				steps = append(steps, w.stepsOf(stacks, file, job, s)...)
+			}
+		}
+	}
+	return steps
+}
+
+var scriptName = lazy.Regexp(`[\w:.-]+`)
+
+// scriptsAskedFor returns the project's scripts that a job names to a workflow which cannot be read: in the value of
+// an input, or as the name of one that is turned on.
+func (job workflowJob) scriptsAskedFor(stacks stack.Stacks, top stack.Project, file string) (steps []step) {
+	if elsewhere().MatchString(job.If) {
+		return nil
+	}
+	for _, input := range slices.Sorted(maps.Keys(job.With)) {
+		names := scriptName().FindAllString(expression().ReplaceAllString(job.With[input], ""), -1)
+		if job.With[input] == "true" {
+			names = []string{input}
+		}
+		for _, name := range names {
+			for _, command := range stacks.ScriptsNamed(top, name) {
+				steps = append(steps, step{from: file, dir: ".", script: command})
 			}
 		}
 	}

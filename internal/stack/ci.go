@@ -23,6 +23,8 @@ type CI struct {
 	Launchers, Activators []string
 	// Recipe returns what a call of a task runner runs. It is asked about every call.
 	Recipe func(Call) (_ Recipe, known bool)
+	// Script returns the command that runs a project's script of this name, or "" if it has none.
+	Script func(_ Project, name string) string
 	// Installed returns the packages that a command installs, if they can be installed beside the project's own.
 	Installed func(Call) []string
 
@@ -130,6 +132,16 @@ func (ss Stacks) RecipeOf(call Call) (_ Recipe, known bool) {
 		}
 	}
 	return Recipe{}, false
+}
+
+// ScriptsNamed returns the commands that run a project's scripts of this name.
+func (ss Stacks) ScriptsNamed(p Project, name string) (commands []string) {
+	for _, s := range ss {
+		if s.CI.Script != nil {
+			commands = append(commands, s.CI.Script(p, name))
+		}
+	}
+	return slices.DeleteFunc(commands, func(command string) bool { return command == "" })
 }
 
 // Launched returns a command's words without the launchers before them.

@@ -23,7 +23,8 @@ func ci() stack.CI {
 		Builds: []string{"tsup", "tsdown", "unbuild", "rollup", "webpack", "esbuild", "vite build", "next build"},
 		Lints: []string{
 			"eslint", "oxlint", "xo", "standard", "prettier", "oxfmt", "biome", "dprint", "stylelint", "tsc", "tsgo",
-			"vue-tsc", "svelte-check", "tsd", "knip", "deno lint", "deno fmt", "deno check", "next lint",
+			"vue-tsc", "svelte-check", "tsd", "tstyche", "attw", "publint", "knip", "deno lint", "deno fmt",
+			"deno check", "next lint",
 		},
 		Tests: []string{
 			"jest", "vitest", "mocha", "ava", "tap", "tape", "uvu", "karma", "cypress", "playwright", "node --test",
@@ -32,6 +33,7 @@ func ci() stack.CI {
 		Publishes: []string{"changeset", "np", "pkg-pr-new", "gh-pages"},
 		Launchers: []string{"npx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "cross-env", "c8", "nyc"},
 		Recipe:    recipe,
+		Script:    script,
 		Hooks: map[string]stack.Hook{
 			"eslint":   {Command: "npx --no-install eslint", Language: "JavaScript"},
 			"prettier": {Command: "npx --no-install prettier --check --ignore-unknown"},
@@ -81,6 +83,16 @@ func recipe(call stack.Call) (r stack.Recipe, known bool) {
 		}
 	}
 	return r, r.Name != ""
+}
+
+func script(p stack.Project, name string) string {
+	if manifest, _ := parsePackageJSON(p.Read("package.json")); manifest.Scripts[name] == "" {
+		return ""
+	}
+	if name == "test" {
+		return findManager(p).test()
+	}
+	return findManager(p).name + " run " + proc.Quote(name)
 }
 
 func withLocalBin(command string) string {
