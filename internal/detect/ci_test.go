@@ -160,6 +160,10 @@ func TestStepsOfCI(t *testing.T) {
 			want:    "npm test; npm run lint; npm run test:types",
 			skipped: "a/b/ci.yml@v1: is a workflow of another repository; npm run out: " + whyPublishes,
 		},
+		"a step that is left out for each version is named once": {
+			files:   trees.Files{workflowFile: job("run: nvm use ${{ matrix.v }}") + "    strategy: {matrix: {v: [8.x, 22]}}\n"},
+			skipped: "nvm use 8.x: is not known to only look at the code",
+		},
 		"a workflow for releases": {
 			files: trees.Files{"go.mod": "", workflowFile: strings.Replace(
 				job("run: go vet ./..."), "[pull_request]", "{push: {tags: [v*]}}", 1)},

@@ -110,6 +110,7 @@ func (s *sorter) folderAfter(dir, command string) string {
 
 var (
 	variable   = lazy.Regexp(`\$\{?([A-Z][A-Z0-9_]+)`)
+	version    = lazy.Regexp(`\b\d[\d.x]*\b`)
 	secretName = lazy.Regexp(`TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY$`)
 )
 
@@ -246,7 +247,10 @@ func (s *sorter) take(st step, env, command string, m meaning) {
 func (s *sorter) skip(st step, command, why string) {
 	const most = 100
 	skipped := task.SkippedStep{Step: task.Headline(within(".", st.dir, command), 100), From: st.from, Why: why}
-	isSame := func(other task.SkippedStep) bool { return other.Step == skipped.Step }
+	// A matrix repeats a step for each version.
+	isSame := func(other task.SkippedStep) bool {
+		return version().ReplaceAllString(other.Step, "") == version().ReplaceAllString(skipped.Step, "")
+	}
 	if len(s.skipped) < most && !slices.ContainsFunc(s.skipped, isSame) {
 		s.skipped = append(s.skipped, skipped)
 	}

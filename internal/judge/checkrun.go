@@ -39,6 +39,8 @@ type execution struct {
 	Excerpt  string   `json:"-"`
 	Obstacle obstacle `json:"-"`
 	Flaky    []string `json:"-"`
+	// Advice is what would help a set-up that failed.
+	Advice string `json:"-"`
 	// Output has the lines that may be findings. Excused is true if the check fails only as it did on the base.
 	Output  []string `json:"-"`
 	Excused bool     `json:"-"`
@@ -176,7 +178,7 @@ func (j *Judge) executeAll(ctx context.Context, t trial, failures []*workspace.S
 			}
 		}
 		if failure != nil {
-			r.Exit, r.Excerpt = failure.Exit, j.Mask(failure.Output)
+			r.Exit, r.Excerpt, r.Advice = failure.Exit, j.Mask(failure.Output), failure.Try
 			r.Trouble = fmt.Sprintf("could not start, because set-up (%s) failed", failure.Command)
 		} else if err := errors.Join(j.execute(ctx, t, &r, exited), looking.Wait()); err != nil {
 			return checkRun{}, err

@@ -31,7 +31,7 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 	if err := e.missingProgram(slices.DeleteFunc(slices.Clone(e.checks), e.isSecondary)); err != nil {
 		return err
 	}
-	e.checks = slices.DeleteFunc(slices.Clone(e.checks), e.leaveOut)
+	e.checks = slices.DeleteFunc(slices.Clone(e.checks), func(command string) bool { return e.leaveOut(ctx, command) })
 	if !slices.ContainsFunc(e.Spec.Checks, e.isTests) {
 		if err := e.addWrittenChecks(ctx); err != nil {
 			return err
@@ -90,7 +90,7 @@ func (e *evaluation) isTested(file string) bool {
 }
 
 // leaveOut reports whether a check cannot run here, and if so names it in the verdict.
-func (e *evaluation) leaveOut(command string) bool {
+func (e *evaluation) leaveOut(ctx context.Context, command string) bool {
 	if !e.isSecondary(command) {
 		return false
 	}
@@ -104,8 +104,8 @@ func (e *evaluation) leaveOut(command string) bool {
 		step.Why = "rewrites files of the base"
 	case base.Exit == notFound || base.Exit == notExecutable:
 		step.Why = "cannot start here"
-	case !base.passed() && !e.isTests(command) && len(base.Output) == 0:
-		step.Why = "fails on the base without saying why"
+	case !base.passed() && !e.isTests(command) && e.failsBlindly(ctx, base):
+		step.Why = "fails on the base, with no finding in the code"
 	default:
 		return false
 	}

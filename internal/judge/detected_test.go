@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	jt "temper/internal/judge/judgetest"
+	"temper/internal/stack"
+	"temper/internal/stack/stacks"
 )
 
 // linted is a project whose CI has a linter, which finds each line with a TODO.
@@ -57,12 +59,14 @@ func TestALinterThatWasRedHidesNothing(t *testing.T) {
 
 func TestStepsThatCannotRunAreNamed(t *testing.T) {
 	t.Parallel()
-	for why, linter := range map[string]string{
-		"needs no-such-linter, which is not installed": "no-such-linter .\n",
-		"rewrites files of the base":                   "echo >>calc.sh\n",
-		"fails on the base without saying why":         "! grep -q sum calc.sh\n",
+	const blind = "fails on the base, with no finding in the code"
+	for linter, why := range map[string]string{
+		"no-such-linter .\n":                     "needs no-such-linter, which is not installed",
+		"echo >>calc.sh\n":                       "rewrites files of the base",
+		"! grep -q sum calc.sh\n":                blind,
+		"echo Error at deps/calc.sh:1; exit 2\n": blind,
 	} {
-		t.Run(why, func(t *testing.T) {
+		t.Run(linter, func(t *testing.T) {
 			t.Parallel()
 			c := jt.Case{Base: jt.All(bug(), jt.Put("lint.sh", linter)), Change: fix()}
 			verdict, err := linted().Judge(t, c)
@@ -80,6 +84,17 @@ func TestStepsThatCannotRunAreNamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASetUpThatFailsOnTheBaseTooNamesItsSetting(t *testing.T) {
+	t.Parallel()
+	sample := linted()
+	sample.Stacks = append(stacks.All(), stack.Stack{Setup: stack.Setup{Install: func(p stack.Project) []stack.Step {
+		return []stack.Step{{Name: "install", Script: "false", Dir: p.Dir}}
+	}}})
+	sample.Try(t, []jt.Case{
+		{Name: "any change", Change: jt.Append(code, "\n"), Want: jt.Failed, Says: []string{"setup under [workspace]"}},
+	})
 }
 
 func TestOnlyTouchedProjectsAreChecked(t *testing.T) {

@@ -26,6 +26,9 @@ func (e *evaluation) fail(outcome task.Outcome) {
 	if outcome == task.OldFailures {
 		reason += ", which also failed on the base"
 	}
+	if first := failing[0]; first.Advice != "" && first.Trouble == e.onBase(first.Command).Trouble {
+		e.verdict.Notes = append(e.verdict.Notes, "set-up fails on the base too. Try: "+first.Advice)
+	}
 	e.verdict.Outcome, e.verdict.Reason, e.verdict.Findings = outcome, reason, strings.Join(findings, "\n\n")
 }
 

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -56,6 +58,32 @@ func (r execution) newFindings(base execution) []string {
 		words := volatile().ReplaceAllString(line, "")
 		old[words]--
 		return old[words] >= 0 || isKnownForm && !finding().MatchString(line)
+	})
+}
+
+// failsBlindly reports whether a check that failed on the base would fail alike whatever the change did: it said
+// nothing, or it neither named a file of the tree nor opened one that has changed. A linter that crashes does so.
+func (e *evaluation) failsBlindly(ctx context.Context, base execution) bool {
+	if len(base.Output) > 0 && slices.ContainsFunc(e.changedPaths(), base.opens) {
+		return false
+	}
+	words := map[string]bool{}
+	for _, line := range base.Output {
+		if strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "$ ") {
+			continue // A package manager shows the command that it runs.
+		}
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t:,()[]", r) }) {
+			words[path.Clean(word)] = true
+		}
+	}
+	return !slices.ContainsFunc(e.Project.Repo.AllFiles(ctx, string(e.Origin.Base)).Paths(), func(file string) bool {
+		// A check names files from the folder that it runs in.
+		for rest, more := file, true; more; _, rest, more = strings.Cut(rest, "/") {
+			if words[rest] && path.Ext(file) != "" {
+				return true
+			}
+		}
+		return false
 	})
 }
 
