@@ -123,8 +123,9 @@ func TestStepsOfCI(t *testing.T) {
 			want:  `go test ./...; bash -eo pipefail -c 'out=$(gofmt -l .); test -z "$out"'`,
 		},
 		"a linter between a variable and the tests": {
-			files: trees.Files{"go.mod": "", workflowFile: job("run: export CGO_ENABLED=0; go vet ./...; go test ./...")},
-			want:  "go test ./...; bash -eo pipefail -c 'export CGO_ENABLED=0; go vet ./...'",
+			files: trees.Files{"go.mod": "", workflowFile: job(
+				"run: export CGO_ENABLED=0; go vet ./...; go test ./...")},
+			want: "go test ./...; bash -eo pipefail -c 'export CGO_ENABLED=0; go vet ./...'",
 			skipped: "bash -eo pipefail -c 'export CGO_ENABLED=0; go test ./...': " +
 				"has the project's usual test command run in its place",
 		},
@@ -134,7 +135,8 @@ func TestStepsOfCI(t *testing.T) {
 		},
 		"a script that changes its folder between the tests and a linter": {
 			files: trees.Files{
-				"go.mod": "", "a/a.go": "", "ci.sh": "go test ./...\ncd a\ngo vet .\n", workflowFile: job("run: ./ci.sh"),
+				"go.mod": "", "a/a.go": "", "ci.sh": "go test ./...\ncd a\ngo vet .\n",
+				workflowFile: job("run: ./ci.sh"),
 			},
 			want: "go test ./...; cd a && go vet .",
 		},
@@ -153,7 +155,8 @@ func TestStepsOfCI(t *testing.T) {
 		},
 		"scripts that another repository's workflow is asked for": {
 			files: trees.Files{
-				"package.json": scripts(`"lint": "eslint", "test:types": "tstyche", "style": "xo", "out": "npm publish"`),
+				"package.json": scripts(`"lint": "eslint", "test:types": "tstyche", ` +
+					`"style": "xo", "out": "npm publish"`),
 				workflowFile: "on: pull_request\njobs:\n  ci:\n    uses: a/b/ci.yml@v1\n" +
 					`    with: {lint: true, style: false, run: '["test", "test:types", "out", "other"]'}`,
 			},
@@ -161,7 +164,8 @@ func TestStepsOfCI(t *testing.T) {
 			skipped: "a/b/ci.yml@v1: is a workflow of another repository; npm run out: " + whyPublishes,
 		},
 		"a step that is left out for each version is named once": {
-			files:   trees.Files{workflowFile: job("run: nvm use ${{ matrix.v }}") + "    strategy: {matrix: {v: [8.x, 22]}}\n"},
+			files: trees.Files{workflowFile: job("run: nvm use ${{ matrix.v }}") +
+				"    strategy: {matrix: {v: [8.x, 22]}}\n"},
 			skipped: "nvm use 8.x: is not known to only look at the code",
 		},
 		"a workflow for releases": {
@@ -250,7 +254,8 @@ func TestStepsOfCI(t *testing.T) {
 
 func TestLintersThatCIInstallsAreInstalled(t *testing.T) {
 	spec := Checks(stacks.All(), folder(t, ".", trees.Files{
-		"ci/lint.txt": "\ufeffflake8==7.1  # Pinned.\r\nrequests\r\n-r more.txt\r\n", "ci/more.txt": "isort\n-r lint.txt",
+		"ci/lint.txt": "\ufeffflake8==7.1  # Pinned.\r\nrequests\r\n-r more.txt\r\n",
+		"ci/more.txt": "isort\n-r lint.txt",
 		"pyproject.toml": "[project.optional-dependencies]\na = ['black', 'six']\nb = ['pylint']\n" +
 			"[dependency-groups]\nc = [{include-group = 'd'}]\nd = ['ruff>=0.5']\n",
 		"tox.ini": "[testenv:types]\ndeps = -r{toxinidir}/types.txt\ncommands = mypy\n", "types.txt": "mypy==2.1",

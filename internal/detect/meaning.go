@@ -95,7 +95,8 @@ func (s *sorter) forbidsText(dir, script string, calls []proc.Call) bool {
 			return false
 		case call.Is("grep", "[ef]grep", "rg", "git grep", "git ls-files", "find"):
 			searches = true
-		case !call.Is("cd", "set", "echo", "printf", "cat", "test", "[[]", "exit", "true", "false", "wc", "sort", "head"):
+		case !call.Is("cd", "set", "echo", "printf", "cat", "test", "[[]", "exit", "true", "false",
+			"wc", "sort", "head"):
 			return false
 		}
 	}

@@ -67,12 +67,13 @@ func (e *evaluation) failsBlindly(ctx context.Context, base execution) bool {
 	if len(base.Output) > 0 && slices.ContainsFunc(e.changedPaths(), base.opens) {
 		return false
 	}
+	endsName := func(r rune) bool { return strings.ContainsRune(" \t:,()[]", r) }
 	words := map[string]bool{}
 	for _, line := range base.Output {
 		if strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "$ ") {
 			continue // A package manager shows the command that it runs.
 		}
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t:,()[]", r) }) {
+		for word := range strings.FieldsFuncSeq(line, endsName) {
 			words[path.Clean(word)] = true
 		}
 	}
