@@ -97,6 +97,15 @@ func TestASetUpThatFailsOnTheBaseTooNamesItsSetting(t *testing.T) {
 	})
 }
 
+func TestAFileThatWasOpenedInPassingNeedNotBeAgain(t *testing.T) {
+	t.Parallel()
+	once := "mkdir '" + t.TempDir() + "/ran' && cat other.sh\nsh -n calc.sh\n"
+	linted().Try(t, []jt.Case{{
+		Name: "by the first run alone", Base: jt.All(jt.Put("other.sh", "true\n"), jt.Put("lint.sh", once)),
+		Change: jt.Append(code, "\n"), Want: jt.Harmless,
+	}})
+}
+
 func TestOnlyTouchedProjectsAreChecked(t *testing.T) {
 	t.Parallel()
 	files := jt.Files{}

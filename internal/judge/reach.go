@@ -97,11 +97,19 @@ func (e *evaluation) requireSameReach(ctx context.Context) error {
 			continue
 		}
 		// A tool with a cache opens only what has changed.
-		run, err := e.runSpoiled(ctx, dropped, e.withBuilds(e.checks, []string{r.Command}))
+		noticed, err := e.notices(ctx, e.tree(), r.Command, dropped)
 		if err != nil {
 			return err
 		}
-		if again := run.of(r.Command); again.passed() && !slices.ContainsFunc(dropped, again.opens) {
+		if noticed {
+			continue
+		}
+		// A file may have been opened only in passing, as by the git status that go build runs.
+		noticed, err = e.notices(ctx, string(e.Origin.Base), r.Command, dropped)
+		if err != nil {
+			return err
+		}
+		if noticed {
 			reason := fmt.Sprintf("`%s` no longer looks at %s", task.Headline(r.Command, 60), task.Some(dropped, 3))
 			e.needsReview(reason, reason+". It did on the base, and now passes even if that is broken.")
 			break
@@ -110,14 +118,21 @@ func (e *evaluation) requireSameReach(ctx context.Context) error {
 	return nil
 }
 
-// runSpoiled runs checks on the result, with text at the end of some files that no language allows.
-func (e *evaluation) runSpoiled(ctx context.Context, files, checks []string) (checkRun, error) {
+// notices reports whether a check fails on a tree, or opens any of the files, once those are spoiled.
+func (e *evaluation) notices(ctx context.Context, tree, command string, files []string) (bool, error) {
+	run, err := e.runSpoiled(ctx, tree, files, e.withBuilds(e.checks, []string{command}))
+	r := run.of(command)
+	return !r.passed() || slices.ContainsFunc(files, r.opens), err
+}
+
+// runSpoiled runs checks on a tree, with text at the end of some files that no language allows.
+func (e *evaluation) runSpoiled(ctx context.Context, tree string, files, checks []string) (checkRun, error) {
 	const mostSpoiled = 20
-	texts, all := map[string]string{}, e.trees.files(ctx, e.tree())
+	texts, all := map[string]string{}, e.trees.files(ctx, tree)
 	for _, file := range files[:min(len(files), mostSpoiled)] {
 		texts[file] = all.Read(file) + "\n)}] spoiled on purpose\n"
 	}
-	tree, err := e.trees.rewrite(ctx, e.tree(), texts)
+	tree, err := e.trees.rewrite(ctx, tree, texts)
 	if err != nil {
 		return checkRun{}, err
 	}
@@ -183,7 +198,7 @@ func (e *evaluation) findUnchecked(ctx context.Context, files []string, runs *in
 		return files, nil
 	}
 	*runs--
-	run, err := e.runSpoiled(ctx, files, e.checks)
+	run, err := e.runSpoiled(ctx, e.tree(), files, e.checks)
 	if err != nil {
 		return nil, err
 	}
