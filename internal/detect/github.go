@@ -52,30 +52,37 @@ func githubSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 	origin.Dir = "."
 	files := origin.Matching([]string{".github/workflows"}, "*.yml", "*.yaml")
 	origin.Files.Load(files)
-	workflows, nearest := map[string]workflow{}, onSomePushes
+	var ofSomePushes []step
+	nearest := never
 	for _, file := range files {
 		var w workflow
-		if decode(origin.Read(file), &w) && !stack.MatchAny(path.Base(file), "*codeql*", "autofix*") {
-			workflows[file], nearest = w, max(nearest, w.occasion())
-		}
-	}
-	for _, file := range files {
-		w := workflows[file]
-		if w.occasion() == never || w.occasion() == onSomePushes && nearest == onChanges {
+		if !decode(origin.Read(file), &w) || stack.MatchAny(path.Base(file), "*codeql*", "autofix*") {
 			continue
 		}
-		for _, node := range pairs(&w.Jobs) {
-			var job workflowJob
-			_ = node.Decode(&job) // What has another shape stays empty, and the rest still counts.
-			if job.Uses != "" && !strings.HasPrefix(job.Uses, "./") {
-				steps = append(steps, step{
-					from: file, script: job.Uses, refusal: "is a workflow of another repository",
-				})
-				steps = append(steps, job.scriptsAskedFor(stacks, origin, file)...)
-			}
-			for _, s := range job.Steps {
-				steps = append(steps, w.stepsOf(stacks, file, job, s)...)
-			}
+		nearest = max(nearest, w.occasion())
+		if w.occasion() == onSomePushes {
+			ofSomePushes = append(ofSomePushes, w.steps(stacks, origin, file)...)
+		} else if w.occasion() != never {
+			steps = append(steps, w.steps(stacks, origin, file)...)
+		}
+	}
+	// A workflow that only labels pull requests, say, has no steps, and is not the project's CI.
+	if nearest != onChanges || len(steps) == 0 {
+		steps = append(steps, ofSomePushes...)
+	}
+	return steps
+}
+
+func (w workflow) steps(stacks stack.Stacks, origin stack.Project, file string) (steps []step) {
+	for _, node := range pairs(&w.Jobs) {
+		var job workflowJob
+		_ = node.Decode(&job) // What has another shape stays empty, and the rest still counts.
+		if job.Uses != "" && !strings.HasPrefix(job.Uses, "./") {
+			steps = append(steps, step{from: file, script: job.Uses, refusal: "is a workflow of another repository"})
+			steps = append(steps, job.scriptsAskedFor(stacks, origin, file)...)
+		}
+		for _, s := range withOwnActions(origin, job.Steps, 0) {
+			steps = append(steps, w.stepsOf(stacks, file, job, s)...)
 		}
 	}
 	return steps
@@ -139,11 +146,18 @@ var (
 		`(?:^|[^!])startsWith\(github.ref, *'refs/tags`)
 )
 
+func isElsewhere(condition string) bool {
+	mayHold := func(choice string) bool { return !elsewhere().MatchString(choice) }
+	return !slices.ContainsFunc(strings.Split(condition, "||"), mayHold)
+}
+
 // stepsOf returns a step once for each value of the matrix that it uses.
 func (w workflow) stepsOf(stacks stack.Stacks, file string, job workflowJob, s workflowStep) (steps []step) {
 	action, _, _ := strings.Cut(s.Uses, "@")
 	if command := stacks.ActionCommand(strings.ToLower(action), s.With); command != "" {
 		s.Run, s.Dir = command, s.With["working-directory"]
+	} else if purposeByName(action) == stack.Lints {
+		return []step{{from: file, dir: ".", script: s.Uses, looks: true, refusal: whyFetched}}
 	} else if s.Run == "" {
 		return nil
 	}
@@ -159,7 +173,7 @@ func (w workflow) stepsOf(stacks stack.Stacks, file string, job workflowJob, s w
 		found.refusal = whyPublishes
 	case s.MayFail == "true" || job.MayFail == "true":
 		found.refusal = "may fail in CI too"
-	case slices.ContainsFunc(append(scalars(&job.RunsOn), job.If, s.If), elsewhere().MatchString),
+	case slices.ContainsFunc(append(scalars(&job.RunsOn), job.If, s.If), isElsewhere),
 		!stack.MatchAny(s.Shell, "", "sh", "bash*"):
 		found.refusal = "is for another system or occasion"
 	}

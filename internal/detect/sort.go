@@ -23,7 +23,7 @@ type step struct {
 	dir        string
 	// before is run first in the same shell, to set the script up.
 	before, script string
-	// env are its own variables. Of those that are inherited, it gets only the ones that it names.
+	// env are its own variables. Of those that are inherited, it gets the ones that it names, and compilers' flags.
 	env, inherited variables
 	// looks is true where the script is a check by its nature, whatever it calls.
 	looks bool
@@ -37,6 +37,7 @@ type step struct {
 const (
 	whySecret    = "uses a secret"
 	whyPublishes = "may publish or deploy"
+	whyFetched   = "would have to be fetched"
 )
 
 // A sorter sorts CI's steps into those that are checks and those that are not run.
@@ -95,22 +96,18 @@ func (s *sorter) prepare(st step, command string) string {
 			s.tools = task.Union(s.tools, s.stacks.ToolsInstalledBy(s.callOf(st.dir, call.Words)))
 		}
 	}
-	return s.folderAfter(st.dir, command)
-}
-
-func (s *sorter) folderAfter(dir, command string) string {
-	calls, _ := proc.Calls(command)
 	if len(calls) == 1 && len(calls[0].Words) == 2 && calls[0].Words[0] == "cd" {
-		if next := path.Join(dir, calls[0].Words[1]); s.isFolder(next) {
-			return next
+		if dir := path.Join(st.dir, calls[0].Words[1]); s.isFolder(dir) {
+			return dir
 		}
 	}
-	return dir
+	return st.dir
 }
 
 var (
 	variable   = lazy.Regexp(`\$\{?([A-Z][A-Z0-9_]+)`)
 	version    = lazy.Regexp(`\b\d[\d.x]*\b`)
+	assignment = lazy.Regexp(`^(env )?\w+=`)
 	secretName = lazy.Regexp(`TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY$`)
 )
 
@@ -127,11 +124,13 @@ func (s *sorter) sortCommand(st step, command string, depth int) {
 	if st.looks && m.purpose != stack.Publishes && m.purpose != stack.Tests {
 		m.purpose = stack.Lints
 	}
+	env, unmet := st.variablesFor(command + "\n" + m.text)
+	// With other variables, a build or a linter may find other faults.
+	varies := m.purpose != stack.Tests && (env != "" || depth == 0 && assignment().MatchString(command))
 	isNew := func(call [2]string) bool { return !s.done[call] }
-	if m.purpose == stack.SetsUp || !slices.ContainsFunc(m.calls, isNew) && !st.looks {
+	if m.purpose == stack.SetsUp || !slices.ContainsFunc(m.calls, isNew) && !varies && !st.looks {
 		return
 	}
-	env, unmet := st.variablesFor(command + "\n" + m.text)
 	switch {
 	case m.purpose == stack.Publishes:
 		s.skip(st, command, whyPublishes)
@@ -164,7 +163,7 @@ func (s *sorter) eachPart(st step, scripts []stack.Script, depth int, visit func
 	for _, script := range scripts {
 		st.dir, st.name, st.script = script.Dir, "", script.Text
 		for _, part := range partsOf(script.Text) {
-			st.dir = s.folderAfter(st.dir, part)
+			st.dir = s.prepare(st, part)
 			if strings.HasPrefix(part, inShell) {
 				visit(st, script.Runnable(part), deepest)
 			} else {
@@ -262,7 +261,9 @@ func (st step) variablesFor(script string) (assignments, unmet string) {
 	if expression().MatchString(script) {
 		return "", onlyInCI
 	}
-	env := st.env.with(nil)
+	env := st.inherited.with(nil)
+	maps.DeleteFunc(env, func(name, _ string) bool { return !strings.HasSuffix(name, "FLAGS") })
+	maps.Copy(env, st.env)
 	maps.DeleteFunc(env, func(name, value string) bool {
 		return strings.Contains(value, "$") || strings.Contains(name, "COLOR") || secretName().MatchString(name)
 	})
