@@ -109,15 +109,6 @@ func TestNoLinterOfCIIsLost(t *testing.T) {
 	}
 }
 
-func TestALinterThatIsTiedToTestsIsNotSaidToHaveRun(t *testing.T) {
-	spec := Checks(stacks.All(), folder(t, ".", trees.Files{
-		"go.mod": "", workflowFile: job("run: export A=1; go vet ./...; go test ./..."),
-	}))
-	if len(spec.NotRun) != 1 || !strings.Contains(spec.NotRun[0].Why, "has linters") {
-		t.Errorf("left out %v", spec.NotRun)
-	}
-}
-
 func TestALinterOfTheWholeTreeLeavesSharedFilesToAllTests(t *testing.T) {
 	spec := Checks(stacks.All(), folder(t, ".", trees.Files{
 		"a/go.mod": "", "b/go.mod": "", workflowFile: job("run: prettier --check ."),

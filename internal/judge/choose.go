@@ -24,10 +24,14 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 	if err := e.runOnBase(ctx, e.checks); err != nil {
 		return err
 	}
+	e.checks = e.withHiddenParts(e.checks)
+	if err := e.runOnBase(ctx, e.checks); err != nil {
+		return err
+	}
 	if err := e.missingProgram(slices.DeleteFunc(slices.Clone(e.checks), e.isSecondary)); err != nil {
 		return err
 	}
-	e.checks = slices.DeleteFunc(slices.Clone(e.checks), e.leaveOut)
+	e.checks = slices.DeleteFunc(slices.Clone(e.checks), func(command string) bool { return e.leaveOut(ctx, command) })
 	if !slices.ContainsFunc(e.Spec.Checks, e.isTests) {
 		if err := e.addWrittenChecks(ctx); err != nil {
 			return err
@@ -38,6 +42,17 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 		return e.lintConfigs(ctx)
 	}
 	return nil
+}
+
+// withHiddenParts adds to each check that fails on the base the later commands, which it may never get to.
+func (e *evaluation) withHiddenParts(checks []string) (all []string) {
+	for _, command := range checks {
+		all = task.Union(all, []string{command})
+		if base := e.onBase(command); !base.passed() && base.Trouble == "" {
+			all = task.Union(all, e.Spec.Detected[command].Later)
+		}
+	}
+	return all
 }
 
 func (e *evaluation) changedPaths() []string {
@@ -75,7 +90,7 @@ func (e *evaluation) isTested(file string) bool {
 }
 
 // leaveOut reports whether a check cannot run here, and if so names it in the verdict.
-func (e *evaluation) leaveOut(command string) bool {
+func (e *evaluation) leaveOut(ctx context.Context, command string) bool {
 	if !e.isSecondary(command) {
 		return false
 	}
@@ -89,6 +104,8 @@ func (e *evaluation) leaveOut(command string) bool {
 		step.Why = "rewrites files of the base"
 	case base.Exit == notFound || base.Exit == notExecutable:
 		step.Why = "cannot start here"
+	case !base.passed() && !e.isTests(command) && e.failsBlindly(ctx, base):
+		step.Why = "fails on the base, with no finding in the code"
 	default:
 		return false
 	}

@@ -6,12 +6,14 @@ import (
 	"testing"
 
 	jt "temper/internal/judge/judgetest"
+	"temper/internal/stack"
+	"temper/internal/stack/stacks"
 )
 
 // linted is a project whose CI has a linter, which finds each line with a TODO.
 func linted() jt.Sample {
 	files := shellFiles()
-	files["Makefile"] = "test:\n\tsh " + tests + "\nlint:\n\tsh lint.sh\n"
+	files["Makefile"] = "test:\n\tsh " + tests + "\nlint:\n\t@sh lint.sh\n"
 	files["lint.sh"] = "! grep -Hn TODO calc.sh\n"
 	files[".github/workflows/ci.yml"] = "on: pull_request\njobs:\n  ci:\n    runs-on: ubuntu-latest\n    steps:\n" +
 		"      - run: make lint\n      - run: make test\n      - run: npm publish\n"
@@ -45,13 +47,32 @@ func TestLintersOfCI(t *testing.T) {
 	})
 }
 
+func TestALinterThatWasRedHidesNothing(t *testing.T) {
+	t.Parallel()
+	todo, fixme := jt.Append(code, "# TODO\n"), jt.Append(code, "# FIXME\n")
+	chain := jt.All(todo, jt.Put("lint.sh", "! grep -Hn TODO calc.sh && ! grep -Hn FIXME calc.sh\n"))
+	missing := jt.Put("lint.sh", "no-such-linter && ! grep -Hn FIXME calc.sh\n")
+	terse := jt.All(todo, jt.Put("lint.sh", "! grep -E 'TODO|FIXME' calc.sh\n"))
+	harmless := jt.Append(code, "\n")
+	linted().Try(t, []jt.Case{
+		{Name: "a finding of the next", Base: chain, Change: fixme, Want: jt.Failed, Says: []string{"FIXME"}},
+		{Name: "none of the next", Base: chain, Change: harmless, Want: jt.Harmless},
+		{Name: "after one that is missing", Base: missing, Change: fixme, Want: jt.Failed},
+		{Name: "a finding with no place", Base: terse, Change: fixme, Want: jt.Failed, Says: []string{"new:\n# FIXME"}},
+		{Name: "only the old one with no place", Base: terse, Change: harmless, Want: jt.Harmless},
+	})
+}
+
 func TestStepsThatCannotRunAreNamed(t *testing.T) {
 	t.Parallel()
-	for why, linter := range map[string]string{
-		"needs no-such-linter, which is not installed": "no-such-linter .\n",
-		"rewrites files of the base":                   "echo >>calc.sh\n",
+	const blind = "fails on the base, with no finding in the code"
+	for linter, why := range map[string]string{
+		"no-such-linter .\n":                     "needs no-such-linter, which is not installed",
+		"echo >>calc.sh\n":                       "rewrites files of the base",
+		"! grep -q sum calc.sh\n":                blind,
+		"echo Error at deps/calc.sh:1; exit 2\n": blind,
 	} {
-		t.Run(why, func(t *testing.T) {
+		t.Run(linter, func(t *testing.T) {
 			t.Parallel()
 			c := jt.Case{Base: jt.All(bug(), jt.Put("lint.sh", linter)), Change: fix()}
 			verdict, err := linted().Judge(t, c)
@@ -69,6 +90,26 @@ func TestStepsThatCannotRunAreNamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASetUpThatFailsOnTheBaseTooNamesItsSetting(t *testing.T) {
+	t.Parallel()
+	sample := linted()
+	sample.Stacks = append(stacks.All(), stack.Stack{Setup: stack.Setup{Install: func(p stack.Project) []stack.Step {
+		return []stack.Step{{Name: "install", Script: "false", Dir: p.Dir}}
+	}}})
+	sample.Try(t, []jt.Case{
+		{Name: "any change", Change: jt.Append(code, "\n"), Want: jt.Failed, Says: []string{"setup under [workspace]"}},
+	})
+}
+
+func TestAFileThatWasOpenedInPassingNeedNotBeAgain(t *testing.T) {
+	t.Parallel()
+	once := "mkdir '" + t.TempDir() + "/ran' && cat other.sh\nsh -n calc.sh\n"
+	linted().Try(t, []jt.Case{{
+		Name: "by the first run alone", Base: jt.All(jt.Put("other.sh", "true\n"), jt.Put("lint.sh", once)),
+		Change: jt.Append(code, "\n"), Want: jt.Harmless,
+	}})
 }
 
 func TestOnlyTouchedProjectsAreChecked(t *testing.T) {

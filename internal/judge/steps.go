@@ -84,7 +84,7 @@ func (e *evaluation) conclude(context.Context) error {
 	for _, r := range e.result.Runs {
 		reported := len(r.Report.Runners) > 0
 		tested = tested || r.Report.Ran() > 0
-		empty = empty || reported && r.Report.Ran() == 0
+		empty = empty || reported && r.Report.Ran() == 0 && e.mayTest(r.Command)
 		fixedScript = fixedScript || !reported && e.isTests(r.Command) && !e.onBase(r.Command).passed()
 		if !reported && e.written[r.Command] && !e.hasWitness {
 			concerns = append(concerns,

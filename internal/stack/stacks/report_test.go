@@ -61,7 +61,7 @@ func TestOutput(t *testing.T) {
 		"Turborepo, mixed": {
 			"a:test: cache bypass, force executing 1\nb:test: cache bypass, force executing 2\n" +
 				"a:test: TAP version 13\nb:test: TAP version 13\nb:test: not ok 1 - x\na:test: ok 1 - x\n" +
-				"b:test:   error: boom\n",
+				"b:test:   error: boom\na:test: 1..1\nb:test: 1..1\n",
 			"TAP: +a:test > x | -b:test > x", "boom",
 		},
 		"Turborepo, from its cache": {
