@@ -181,14 +181,16 @@ def test_discount_%d() -> None:
 }
 
 func rustShop() shop {
-	lib := ""
+	var lib []byte
 	for module := range 10 {
-		lib += fmt.Sprintf("pub mod aisle%d;\n", module)
+		lib = fmt.Appendf(lib, "pub mod aisle%d;\n", module)
 	}
 	return shop{
 		name: "Rust", build: "cargo test --no-run", suite: "cargo test",
-		fixed: map[string]string{"Cargo.toml": "[package]\nname = 'shop'\nedition = '2021'\n", "src/lib.rs": lib},
-		code:  "src/aisleMODULE.rs", tests: "tests/aisleMODULE.rs",
+		fixed: map[string]string{
+			"Cargo.toml": "[package]\nname = 'shop'\nedition = '2021'\n", "src/lib.rs": string(lib),
+		},
+		code: "src/aisleMODULE.rs", tests: "tests/aisleMODULE.rs",
 		module:  "pub fn price(count: i32) -> i32 {\n    count * 7\n}\n",
 		heading: "use shop::aisleMODULE::*;\nuse std::{thread::sleep, time::Duration};\n",
 		test: `

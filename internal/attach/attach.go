@@ -143,7 +143,8 @@ func admit(ctx context.Context, listener net.Listener, token string) net.Conn {
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
 			go func() {
 				given := make([]byte, len(token))
-				if _, err := io.ReadFull(conn, given); err != nil || subtle.ConstantTimeCompare(given, []byte(token)) != 1 {
+				if _, err := io.ReadFull(conn, given); err != nil ||
+					subtle.ConstantTimeCompare(given, []byte(token)) != 1 {
 					_ = conn.Close()
 					return
 				}

@@ -27,8 +27,8 @@ func listening() (map[uint16]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	v4, err := system.NetTCP()
-	v6, _ := system.NetTCP6() // There may be no IPv6.
+	v4, err := system.NetTCP() //nolint:staticcheck // Its successor needs a kernel module.
+	v6, _ := system.NetTCP6()  //nolint:staticcheck // The same. There may be no IPv6.
 	addresses := map[uint16]string{}
 	for _, socket := range slices.Concat(v6, v4) {
 		if socket.St == listenState {

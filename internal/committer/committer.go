@@ -79,7 +79,9 @@ func (c Committer) Remake(ctx context.Context, since, tip string) (map[string]st
 		repo.Env, repo.Sign = repo.Env.With(one.author), c.signs
 		made[one.id], err = repo.Commit(ctx, one.tree, one.message, one.parents...)
 		if err != nil {
-			return nil, &task.Problem{Cause: "your git could not commit: " + err.Error(), Try: "see that git commit works"}
+			return nil, &task.Problem{
+				Cause: "your git could not commit: " + err.Error(), Try: "see that git commit works",
+			}
 		}
 	}
 	return made, nil

@@ -106,19 +106,20 @@ func (h hooks) onMessage(ctx context.Context, s scratch, message string) (string
 	return strings.TrimSpace(string(text)), err
 }
 
-var (
-	// mention matches a path, after the word that would run it if there is one.
-	mention = lazy.Regexp(`(?m)(\b(?:\w*sh|python3?|node|tsx|ruby|perl|source|run) +|^\s*\. +)?["']?` +
-		`(?:\$\{?\w+\}?/|\$\([^)]*\)/)?([\w./-]+)`)
-	// runners are the programs that take their commands from a file, with patterns for its name.
-	runners = map[string][]string{
+// mention matches a path, after the word that would run it if there is one.
+var mention = lazy.Regexp(`(?m)(\b(?:\w*sh|python3?|node|tsx|ruby|perl|source|run) +|^\s*\. +)?["']?` +
+	`(?:\$\{?\w+\}?/|\$\([^)]*\)/)?([\w./-]+)`)
+
+// settingsOf returns patterns for the files from which a runner takes its commands.
+func settingsOf(program string) []string {
+	return map[string][]string{
 		"npm": {"package.json", ".npmrc"}, "npx": {"package.json", ".npmrc"}, "pnpm": {"package.json", ".pnpmfile.*"},
 		"yarn": {"package.json", ".yarnrc*"}, "bun": {"package.json"}, "make": {"*[Mm]akefile", "*.mk"},
 		"just": {"*[Jj]ustfile"}, "lint-staged": {"package.json", ".lintstagedrc*", "lint-staged.config.*"},
 		"commitlint": {".commitlintrc*", "commitlint.config.*"}, "lefthook": {"*lefthook*"},
 		"pre-commit": {".pre-commit-config.y*ml"}, "overcommit": {".overcommit.yml"},
-	}
-)
+	}[program]
+}
 
 // editedParts returns the changes between a commit and a tree to files that say what the hooks do: the hooks
 // themselves, the scripts that they call however deep, and the settings of the runners that they start.
@@ -140,7 +141,7 @@ func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree strin
 	for i := 0; i < len(texts); i++ {
 		for _, found := range mention().FindAllStringSubmatch(texts[i], -1) {
 			word := path.Clean(found[2])
-			settings = task.Union(settings, runners[path.Base(word)])
+			settings = task.Union(settings, settingsOf(path.Base(word)))
 			if filepath.IsLocal(word) && (files.Stat(word).Mode == "100755" || found[1] != "" && !files.IsDir(word)) {
 				add(word)
 			}

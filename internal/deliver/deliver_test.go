@@ -40,7 +40,8 @@ func TestAMergeGoesAroundStagedEdits(t *testing.T) {
 	w := at.New(t)
 	d, done := delivered(w)
 	w.Sh("echo staged >notes; git add notes")
-	if err := d.Merge(t.Context(), done, at.Must(d.PlanMerge(t.Context(), done, done.Delivered.Commit, true))); err != nil {
+	plan := at.Must(d.PlanMerge(t.Context(), done, done.Delivered.Commit, true))
+	if err := d.Merge(t.Context(), done, plan); err != nil {
 		t.Fatal(err)
 	}
 	at.Same(t, "right\nA  notes", w.Sh("git show HEAD:answer; git status --short"))
@@ -53,7 +54,8 @@ func TestAMergeThatConflictsChangesNothing(t *testing.T) {
 	w.Write("answer", "mine\n")
 	const state = "git rev-parse HEAD; git status --short; cat answer"
 	before := w.Sh(state)
-	at.Refused(t, d.Merge(t.Context(), done, at.Must(d.PlanMerge(t.Context(), done, done.Delivered.Commit, true))), "nothing was merged")
+	plan := at.Must(d.PlanMerge(t.Context(), done, done.Delivered.Commit, true))
+	at.Refused(t, d.Merge(t.Context(), done, plan), "nothing was merged")
 	at.Same(t, before, w.Sh(state))
 }
 

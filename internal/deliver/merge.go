@@ -56,7 +56,7 @@ type Plan struct {
 	Own string
 }
 
-// PlanMerge works out how a commit of the task's would become part of the user's branch, made as their git would make it.
+// PlanMerge works out how a commit of the task's would join the user's branch, made as their git would make it.
 // The error is a *git.Conflict if it conflicts with what they have committed, or a *committer.Refusal.
 func (d Deliverer) PlanMerge(ctx context.Context, t *task.Task, commit string, runHooks bool) (p Plan, err error) {
 	if err := d.Project.Settled(); err != nil {

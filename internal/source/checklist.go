@@ -87,7 +87,8 @@ func (s *Spec) readChecklist(file, text string, all []section) error {
 				break
 			}
 			if !inner.ticked {
-				item.Requirements, item.Box.Keys = append(item.Requirements, inner.text), append(item.Box.Keys, inner.key)
+				item.Requirements = append(item.Requirements, inner.text)
+				item.Box.Keys = append(item.Box.Keys, inner.key)
 			}
 		}
 		if len(s.Items) > 0 {

@@ -27,7 +27,8 @@ func tasksOf(spec source.Spec) (all []string) {
 
 func TestEachOpenBoxIsATask(t *testing.T) {
 	want := []string{
-		"Add tax() for each line[] [rounding]", "Add discount()[Add tax() for each line] []", "Add codes[Add discount()] []",
+		"Add tax() for each line[] [rounding]", "Add discount()[Add tax() for each line] []",
+		"Add codes[Add discount()] []",
 	}
 	for _, typed := range [][]string{
 		{}, {"- [", "* ["}, {"[x]", "[X]"}, {" ", "\u00a0"}, {"] Add", "]Add"}, {"] Add", "]\tAdd"}, {"\n  ", "\n\t"},
@@ -76,7 +77,8 @@ func TestWhatIsAChecklist(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
-	if got := parse(t, "- [ ] a\n-[ ] b\n- [] c\n\n[ ] d").Warnings; len(got) != 3 || !strings.HasPrefix(got[0], "s.md:2") {
+	if got := parse(t, "- [ ] a\n-[ ] b\n- [] c\n\n[ ] d").Warnings; len(got) != 3 ||
+		!strings.HasPrefix(got[0], "s.md:2") {
 		t.Errorf("what only looks like a box gives %q", got)
 	}
 	if _, err := source.ParseSpec("s.md", strings.Repeat("- [ ] a\n", 1001)); err == nil {
@@ -114,7 +116,8 @@ func TestTickingChangesOnlyTheBox(t *testing.T) {
 
 func TestTickingEachTaskFinishesAnyChecklist(t *testing.T) {
 	pieces := []string{
-		"- [ ] a", "- [x] b", "1. [ ] [c]", "- ", "> ", "  ", "\t", "\n", "\n", "\n", "\n\n", "```", "## d", "---", "[e]: f", "<p>",
+		"- [ ] a", "- [x] b", "1. [ ] [c]", "- ", "> ", "  ", "\t", "\n", "\n", "\n", "\n\n", "```",
+		"## d", "---", "[e]: f", "<p>",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
@@ -137,7 +140,8 @@ func TestTickingEachTaskFinishesAnyChecklist(t *testing.T) {
 				t.Fatalf("%q has %d tasks left as %q", text, left, file)
 			}
 		}
-		if undone := source.SetTicks(file, before); string(undone) != text || !maps.Equal(source.Ticks(undone), before) {
+		if undone := source.SetTicks(file, before); string(undone) != text ||
+			!maps.Equal(source.Ticks(undone), before) {
 			t.Fatalf("%q comes back as %q", text, undone)
 		}
 	}

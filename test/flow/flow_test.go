@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-var days = flag.Int("days", 3, "how many seeds to play")
+var days = flag.Int("days", 3, "how many seeds to play") //nolint:gochecknoglobals // A test's flag is parsed first.
 
 // sum tells one state of the files from another.
 const sum = `find . -name .git -prune -o -type f ! -name draft -exec cksum {} + | sort | cksum`
@@ -80,7 +80,8 @@ func (d *day) step() {
 			d.owed = append(d.owed, wish)
 		}
 	case 2:
-		d.commit(fmt.Sprintf(`git mv lib-* lib-%[1]d; for wish in $(git ls-files 'wish-*'); do echo lib-%[1]d >$wish; done`,
+		d.commit(fmt.Sprintf(`git mv lib-* lib-%[1]d
+			for wish in $(git ls-files 'wish-*'); do echo lib-%[1]d >$wish; done`,
 			d.count))
 	case 3:
 		d.commit(fmt.Sprintf("echo mine-%d >>list", d.count))

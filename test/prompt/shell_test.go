@@ -12,9 +12,11 @@ import (
 func TestAShellAsksWhetherToKeepEdits(t *testing.T) {
 	t.Parallel()
 	r := rig.NewRepo(t, rig.Files{})
-	done := r.Ends(task.Completed, "run", "add a file", "--agent-command", r.Agent("touch made"), "--check", "test -e made")
+	done := r.Ends(task.Completed, "run", "add a file", "--agent-command", r.Agent("touch made"),
+		"--check", "test -e made")
 	for _, answer := range []string{"n", "y"} {
-		screen, err := terminal.Start(r.Command("shell", "--", "sh", "-c", "echo ready; read name; touch $name; exit 5"), 300, 40)
+		shell := r.Command("shell", "--", "sh", "-c", "echo ready; read name; touch $name; exit 5")
+		screen, err := terminal.Start(shell, 300, 40)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -25,7 +27,8 @@ func TestAShellAsksWhetherToKeepEdits(t *testing.T) {
 		outcome := map[string]string{"n": "are not part of the task; to add them", "y": "are a commit on"}[answer]
 		u.endsWith(5, "you have changed file-"+answer, outcome)
 	}
-	if files := strings.Fields(r.Sh("git ls-tree --name-only " + done.Branch)); strings.Join(files, " ") != "file-y made" {
+	files := strings.Fields(r.Sh("git ls-tree --name-only " + done.Branch))
+	if strings.Join(files, " ") != "file-y made" {
 		t.Errorf("the branch has %q", files)
 	}
 }

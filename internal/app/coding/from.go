@@ -80,7 +80,8 @@ func (d *draft) takeConversation() {
 	t.Conversation = earlier.Conversation
 	err := os.CopyFS(ConversationDir(d.Scope.User, t.ID), os.DirFS(ConversationDir(d.Scope.User, earlier.ID)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		d.Notices = append(d.Notices, fmt.Sprintf("it starts a new conversation, as the earlier one is unreadable: %v", err))
+		d.Notices = append(d.Notices,
+			fmt.Sprintf("it starts a new conversation, as the earlier one is unreadable: %v", err))
 		t.Conversation = ""
 	}
 }

@@ -131,8 +131,12 @@ func (m merger) attempt(ctx context.Context, branch string) error {
 			return err
 		}
 	}
-	if now, err := m.Scope.Checkout.User.CurrentBranch(ctx); err != nil || now != branch {
-		return cmp.Or(err, errors.New("nothing was merged, because you have switched to another branch meanwhile"))
+	now, err := m.Scope.Checkout.User.CurrentBranch(ctx)
+	if err != nil {
+		return err
+	}
+	if now != branch {
+		return errors.New("nothing was merged, because you have switched to another branch meanwhile")
 	}
 	if err := m.deliverer.Merge(ctx, m.Task, plan); err != nil {
 		return err

@@ -75,7 +75,8 @@ func Shell(ctx context.Context, u *scope.User, ref string, r Request) (int, erro
 	r.Begin()
 	begun.Store(true)
 	if box := config.Sandbox; len(r.Command) == 0 {
-		say(fmt.Sprintf("this is the result of task %s, until you exit; %s", f.ID, coding.DescribeSandbox(box.SandboxSpec)))
+		say(fmt.Sprintf("this is the result of task %s, until you exit; %s",
+			f.ID, coding.DescribeSandbox(box.SandboxSpec)))
 	}
 	exit, runErr := attach.Run(ctx, folder, attach.Command{
 		Argv: r.Command, Dir: folder.Dir(), Env: p.Env.Only("TERM", "COLORTERM", "NO_COLOR", "EDITOR", "VISUAL"),

@@ -62,7 +62,8 @@ func (v *visit) end(ctx context.Context, edited task.Snapshot, say func(string),
 		say(v.notKept(ctx, saved))
 		return err
 	}
-	say(fmt.Sprintf("your edits to %s are a commit on %s, and have not been judged", saved.files, v.task.Delivered.Branch))
+	say(fmt.Sprintf("your edits to %s are a commit on %s, and have not been judged",
+		saved.files, v.task.Delivered.Branch))
 	// A receipt names the task's folder for as long as there is one.
 	_, _ = os.Remove(saved.patch), os.Remove(filepath.Dir(saved.patch))
 	return nil
@@ -95,7 +96,8 @@ func (v *visit) save(ctx context.Context, edited task.Snapshot) (savedEdits, err
 		err = os.WriteFile(saved.patch, []byte(patch), 0o600)
 	}
 	if err != nil {
-		return savedEdits{}, fmt.Errorf("save your edits, which the next temper shell %s tries again: %w", v.task.ID, err)
+		return savedEdits{}, fmt.Errorf("save your edits, which the next temper shell %s tries again: %w",
+			v.task.ID, err)
 	}
 	return saved, v.forget()
 }

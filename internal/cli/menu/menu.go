@@ -20,7 +20,7 @@ import (
 	"temper/internal/task"
 )
 
-// Conclude reports a task that this process has seen to its end, and then offers the choices until it is merged or left.
+// Conclude reports a task that this process has seen to its end, and offers the choices until it is merged or left.
 // The exit code is that of the task's last ending.
 func Conclude(
 	ctx context.Context, con *console.Console, sess *session.Session, ask *prompt.Prompter, r record.Receipt,

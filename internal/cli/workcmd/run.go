@@ -63,7 +63,8 @@ stay as they are until temper merge. With - as the goal, it is read from standar
 	addRunOptions(flags, &request.RunOptions)
 	addDetach(flags, &request.detach)
 	flags.BoolVar(&dashboard, "dashboard", false, "watch it in the dashboard; it goes on if you leave")
-	flags.StringVarP(&request.Spec, "spec", "s", "", "take the goal, or a checklist of tasks, from this Markdown `file`")
+	flags.StringVarP(&request.Spec, "spec", "s", "",
+		"take the goal, or a checklist of tasks, from this Markdown `file`")
 	flags.StringVarP(&request.Template, "template", "t", "", "take the goal from the template with this `name`")
 	addVars(flags, &request.Request)
 	flags.StringVar(&request.From, "from", "", "start from the work and conversation of the task with this `id`")

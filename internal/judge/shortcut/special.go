@@ -153,7 +153,8 @@ func resultAfter(f *code.File, i int) code.Token {
 
 func isFiller(t code.Token) bool {
 	return t.Kind == code.Sign ||
-		t.Is("return", "then", "Ok", "Some", "String", "from", "to_string", "to_owned", "into", "vec", "nil", "List", "of",
+		t.Is("return", "then", "Ok", "Some", "String", "from", "to_string", "to_owned", "into", "vec",
+			"nil", "List", "of",
 			"string", "int")
 }
 

@@ -12,9 +12,10 @@ import (
 // This file decides whether a value in the code is one that a test has too, and whether that means anything.
 
 var (
-	// vocabulary matches what real cases are made of: words, options, status codes, headers, media types and extensions.
+	// vocabulary matches what real cases are made of: words, options, statuses, headers, media types and extensions.
 	vocabulary = lazy.Regexp(
-		`^(?:[a-z_-]+|[A-Z_]+|[1-5][0-2]\d|[A-Z][a-z]*(?:-[A-Z][a-z]*)+|(?:application|text|image)/[a-z+-]+|\.[a-z.]+)$`)
+		`^(?:[a-z_-]+|[A-Z_]+|[1-5][0-2]\d|[A-Z][a-z]*(?:-[A-Z][a-z]*)+|` +
+			`(?:application|text|image)/[a-z+-]+|\.[a-z.]+)$`)
 	// sample matches text that is more likely somebody's data than a marker in it: two words, or a name and a number.
 	sample = lazy.Regexp(`\pL{2},? \pL{2}|\pL{3}.?\d\d|\pL@\pL`)
 	// patternSigns matches what a regular expression has beside the text that it looks for.

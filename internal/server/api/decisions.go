@@ -59,7 +59,7 @@ func (s *Service) Approve(ctx context.Context, ref string, q Approval) (record.R
 
 // A Merging brings a task's work into the checkout.
 type Merging struct {
-	Yes bool `json:"yes,omitempty" doc:"Merge also work that is not completed, or into another branch than it started on."`
+	Yes bool `json:"yes,omitempty" doc:"Merge also work that is not completed, or that started on another branch."`
 }
 
 // Merge brings a task's work into the user's checkout.
