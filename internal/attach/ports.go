@@ -11,42 +11,23 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
-	"github.com/prometheus/procfs"
 
 	"temper/internal/poll"
+	"temper/internal/proc"
 	"temper/internal/sandbox/network"
 )
 
 // maxPorts bounds the ports that a command can have opened on the user's side at once.
 const maxPorts = 32
 
-// listening returns an address for each TCP port that something listens on in this network.
-func listening() (map[uint16]string, error) {
-	const listenState = 0x0a
-	system, err := procfs.NewDefaultFS()
-	if err != nil {
-		return nil, err
-	}
-	v4, err := system.NetTCP() //nolint:staticcheck // Its successor needs a kernel module.
-	v6, _ := system.NetTCP6()  //nolint:staticcheck // The same. There may be no IPv6.
-	addresses := map[uint16]string{}
-	for _, socket := range slices.Concat(v6, v4) {
-		if socket.St == listenState {
-			port := uint16(socket.LocalPort)
-			addresses[port] = net.JoinHostPort(socket.LocalAddr.String(), strconv.Itoa(int(port)))
-		}
-	}
-	return addresses, err
-}
-
 // watchPorts is the deputy's part: it reports the ports that are opened from now on, and connects the calls to them.
 // Those that are open already are the sandbox's own, and lead to the user's side.
 func watchPorts(session *yamux.Session, news io.Writer) {
-	own, _ := listening() // An error comes again below.
+	own, _ := proc.Listening() // An error comes again below.
 	go func() {
 		var known map[uint16]string
 		_ = poll.Until(context.Background(), 200*time.Millisecond, func() (bool, error) {
-			now, err := listening()
+			now, err := proc.Listening()
 			maps.DeleteFunc(now, func(port uint16, _ string) bool { return own[port] != "" })
 			for port := range known {
 				if now[port] == "" {
@@ -80,7 +61,7 @@ func answer(call *network.Stream) {
 		call.Abort()
 		return
 	}
-	addresses, _ := listening() // Without an address, dialling fails.
+	addresses, _ := proc.Listening() // Without an address, dialling fails.
 	server, err := net.Dial("tcp", addresses[port])
 	if err != nil {
 		call.Abort()

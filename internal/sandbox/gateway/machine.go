@@ -1,13 +1,14 @@
 package gateway
 
 import (
+	"maps"
 	"net"
 	"net/netip"
 	"os"
 	"slices"
 	"syscall"
 
-	"github.com/prometheus/procfs"
+	"temper/internal/proc"
 )
 
 // isThisMachine reports whether an address leads to the host. A service that listens on every address, as a port
@@ -26,21 +27,8 @@ func isThisMachine(address netip.Addr) bool {
 
 // listening returns the TCP ports on which the host listens, where it can tell without connecting to them.
 func listening() []uint16 {
-	const listenState = 0x0a
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return nil
-	}
-	v4, _ := proc.NetTCP()  //nolint:staticcheck // Its successor needs a kernel module.
-	v6, _ := proc.NetTCP6() //nolint:staticcheck // The same. There may be no IPv6.
-	var ports []uint16
-	for _, socket := range slices.Concat(v4, v6) {
-		if socket.St == listenState {
-			ports = append(ports, uint16(socket.LocalPort))
-		}
-	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
+	addresses, _ := proc.Listening()
+	return slices.Sorted(maps.Keys(addresses))
 }
 
 // dialPing returns a socket that sends echo requests to an address, where the user may ping.
