@@ -22,6 +22,26 @@ func (d Deliverer) WriteFiles(ctx context.Context, t *task.Task) error {
 	}))
 }
 
+// PlanFiles returns the user's files as a base, and the tree that WriteFiles would make of them.
+// With a *git.Conflict, that has git's markers.
+func (d Deliverer) PlanFiles(ctx context.Context, t *task.Task) (task.Origin, task.Snapshot, error) {
+	o := t.Origin
+	head, committed, err := d.Project.HeadAndTree(ctx)
+	if err != nil {
+		return o, "", err
+	}
+	o.Base, err = d.Project.SnapshotNoting(ctx, d.Notify)
+	if err != nil {
+		return o, "", err
+	}
+	o.Head, o.Dirty = head, string(o.Base) != committed
+	tree, conflicts, err := d.carry(ctx, t.Origin.Base, o.Base, t.Work)
+	if len(conflicts) > 0 {
+		err = &git.Conflict{Paths: conflicts}
+	}
+	return o, tree, err
+}
+
 // explain words a conflict with what is in the user's files.
 func explain(t *task.Task, err error) error {
 	conflict, ok := errors.AsType[*git.Conflict](err)
@@ -33,6 +53,8 @@ func explain(t *task.Task, err error) error {
 		try = "move those files aside, as git merge would overwrite them, and then temper merge " + t.ID
 	} else if t.Delivered.Branch != "" {
 		try = "commit your edits, and then temper merge " + t.ID
+	} else if w := t.Spec.Workspace; !w.InPlace && !w.WriteBack && t.Disposition == "" {
+		try = "temper update " + t.ID + " has the agent resolve it"
 	}
 	return &task.Problem{Cause: "nothing was merged: " + conflict.Error(), Try: try}
 }

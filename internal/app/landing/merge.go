@@ -75,11 +75,7 @@ type merger struct {
 
 func (m merger) mergeAsked(ctx context.Context) error {
 	if m.Delivered.Branch == "" {
-		if err := m.deliverer.WriteFiles(ctx, m.Task); err != nil {
-			return err
-		}
-		m.Disposition = task.Merged
-		return nil
+		return m.writeFiles(ctx)
 	}
 	branch, err := m.Scope.Checkout.User.CurrentBranch(ctx)
 	if err != nil {
@@ -97,6 +93,49 @@ func (m merger) mergeAsked(ctx context.Context) error {
 	}
 	return m.merge(ctx, branch)
 }
+
+// writeFiles lands work that has no commit, once what the user's files would become has been judged.
+func (m merger) writeFiles(ctx context.Context) (err error) {
+	landing := &task.Landing{Tree: m.Work}
+	// Work in place only gets back what a discard took.
+	if !m.Spec.Workspace.InPlace && m.Disposition != task.Merged {
+		landing, err = m.judgeFiles(ctx)
+	}
+	if err == nil {
+		err = m.deliverer.WriteFiles(ctx, m.Task)
+	}
+	switch {
+	case err != nil:
+		m.Behind = m.Behind || errors.Is(err, ErrBehind)
+	case landing.Tree == m.Work:
+		m.Disposition, m.Behind = task.Merged, false
+	default:
+		m.landed(landing, false)
+	}
+	return err
+}
+
+func (m merger) judgeFiles(ctx context.Context) (*task.Landing, error) {
+	base, tree, err := m.deliverer.PlanFiles(ctx, m.Task)
+	landing := &task.Landing{Tree: tree}
+	// Writing finds the conflict again and words it, unless it can merge that within a submodule.
+	if errors.As(err, new(*git.Conflict)) {
+		return landing, nil
+	}
+	if err != nil || tree == m.Work || m.judge == nil || !m.Status.HasResult() {
+		return landing, err
+	}
+	landing.Verdict, err = m.judgeOn(ctx, base, tree, "your files", func(v task.Verdict) error {
+		cause := "with your files as they are now, " + v.Reason
+		if m.Spec.Workspace.WriteBack {
+			return &task.Problem{Cause: "nothing was merged: " + cause, Try: m.unjudged()}
+		}
+		return behind(m.Task, cause, " has the agent mend it; "+m.unjudged())
+	})
+	return landing, err
+}
+
+func (m merger) unjudged() string { return "temper merge --no-verify " + m.ID + " lands it unjudged" }
 
 func describe(branch string) string { return cmp.Or(branch, "a detached HEAD") }
 
@@ -137,19 +176,25 @@ func (m merger) attempt(ctx context.Context, branch string) error {
 	if err := m.deliverer.Merge(ctx, m.Task, plan); err != nil {
 		return err
 	}
-	m.Disposition, m.Landing, m.Behind = task.Merged, landing, false
-	if !isJudged && m.Status == task.Completed {
-		m.Reason = "the tree that was merged has not been judged"
-		if v := landing.Verdict; v != nil {
-			m.Reason = v.Reason
-			if plan.To == m.Work {
-				m.SetVerdict(v)
-			}
-		}
-	}
+	m.landed(landing, isJudged)
 	// The work is merged, whether or not its branch can follow.
 	_ = m.deliverer.Advance(context.WithoutCancel(ctx), m.Task, plan.Own)
 	return nil
+}
+
+// landed records a merge. isJudged says that the task's own verdict is on the tree that came of it.
+func (m merger) landed(landing *task.Landing, isJudged bool) {
+	m.Disposition, m.Landing, m.Behind = task.Merged, landing, false
+	if isJudged || m.Status != task.Completed {
+		return
+	}
+	m.Reason = "the tree that was merged has not been judged"
+	if v := landing.Verdict; v != nil {
+		m.Reason = v.Reason
+		if landing.Tree == m.Work {
+			m.SetVerdict(v)
+		}
+	}
 }
 
 func (m merger) plan(ctx context.Context, branch string) (deliver.Plan, error) {
@@ -177,15 +222,24 @@ func (m merger) plan(ctx context.Context, branch string) (deliver.Plan, error) {
 }
 
 func (m merger) judgeMerged(ctx context.Context, plan deliver.Plan, branch string) (*task.Verdict, error) {
-	m.report(task.Event{Kind: task.EventMerge, Text: "judging what " + describe(branch) + " would become"})
 	base := m.Origin
 	base.Head, base.Base, base.Dirty, base.Tip = plan.Head, plan.From, false, plan.Next
-	verdict, err := m.judge(ctx, m.Found, base, plan.To, m.report)
+	return m.judgeOn(ctx, base, plan.To, describe(branch), func(v task.Verdict) error {
+		return m.failsThere(v, plan, branch)
+	})
+}
+
+// judgeOn returns the verdict on what a place would become, if that is good enough. refuse words one that fails.
+func (m merger) judgeOn(
+	ctx context.Context, base task.Origin, tree task.Snapshot, place string, refuse func(task.Verdict) error,
+) (*task.Verdict, error) {
+	m.report(task.Event{Kind: task.EventMerge, Text: "judging what " + place + " would become"})
+	verdict, err := m.judge(ctx, m.Found, base, tree, m.report)
 	if err != nil {
 		return nil, err
 	}
 	if verdict.Outcome == task.Fail || verdict.Outcome == task.OldFailures && m.isWorse(verdict) {
-		return nil, m.failsThere(verdict, plan, branch)
+		return nil, refuse(verdict)
 	}
 	return &verdict, m.accept(ctx, &verdict)
 }
@@ -197,7 +251,7 @@ func (m merger) isWorse(together task.Verdict) bool {
 }
 
 func (m merger) failsThere(v task.Verdict, plan deliver.Plan, branch string) error {
-	skip := "; temper merge --no-verify " + m.ID + " lands it unjudged"
+	skip := "; " + m.unjudged()
 	if m.Origin.Dirty && plan.Head == m.Origin.Head && !m.Amended {
 		return &task.Problem{
 			Cause: "nothing was merged: without your uncommitted edits, " + v.Reason, Try: "commit those first" + skip,
