@@ -179,6 +179,8 @@ func (d Deliverer) combine(ctx context.Context, t *task.Task, head, commit strin
 	if fork == "" || !d.descendsFromOrigin(ctx, t, fork) {
 		// The user has left the history that the task started on. Take the task's change, and none of that history.
 		fork, text, parents = t.Origin.Head, message(t), []string{head}
+	} else if fork != t.Onto && d.hasOnto(ctx, t, head) {
+		fork, text, parents = t.Onto, message(t), []string{head}
 	}
 	trees, err := repo.TreesOf(ctx, fork, head, commit)
 	if err != nil {
@@ -189,6 +191,11 @@ func (d Deliverer) combine(ctx context.Context, t *task.Task, head, commit strin
 		return head, err
 	}
 	return repo.Commit(ctx, merged, text, parents...)
+}
+
+// hasOnto reports whether a commit has the work that the task was built on, also if that was signed or squashed.
+func (d Deliverer) hasOnto(ctx context.Context, t *task.Task, commit string) bool {
+	return t.Onto != "" && d.descendsFromOrigin(ctx, t, t.Onto) && d.isWithin(ctx, t, t.Onto, commit)
 }
 
 // mergeBase returns the newest commit that both head and the task's commit have. That is none where the history that

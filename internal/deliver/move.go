@@ -11,6 +11,14 @@ import (
 // Move puts the task's work on another base. It returns the files in which the two conflict,
 // where the work then has git's markers.
 func (d Deliverer) Move(ctx context.Context, t *task.Task, to task.Origin) ([]string, error) {
+	if !t.Origin.Dirty && d.hasOnto(ctx, t, to.Head) {
+		// What the task was built on has landed, so only the rest is to be moved.
+		tree, err := d.Project.Repo.TreeOf(ctx, t.Onto)
+		if err != nil {
+			return nil, err
+		}
+		t.Origin.Base, t.Onto = task.Snapshot(tree), ""
+	}
 	work, conflicts, err := d.carry(ctx, t.Origin.Base, to.Base, t.Work)
 	if err != nil {
 		return nil, err
