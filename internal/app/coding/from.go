@@ -44,7 +44,7 @@ func findEarlier(ctx context.Context, p *scope.Project, r *Request) (*task.Task,
 
 // hasWork reports whether a task has a change that the user's files lack.
 func hasWork(t *task.Task) bool {
-	return t.Changed() && t.Disposition != task.Merged && !t.Spec.Workspace.InPlace
+	return t.Changed() && (t.Disposition != task.Merged || t.Behind) && !t.Spec.Workspace.InPlace
 }
 
 // takeWork gives a new task the earlier one's base and work. Its commit will go on top of that one's.

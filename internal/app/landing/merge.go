@@ -146,7 +146,7 @@ func (m merger) merge(ctx context.Context, branch string) error {
 	for try := 0; try < attempts && errors.Is(err, deliver.ErrMoved); try++ {
 		err = m.attempt(ctx, branch)
 	}
-	if errors.Is(err, ErrBehind) && m.Disposition == "" {
+	if errors.Is(err, ErrBehind) {
 		m.Behind, m.Spec.Workspace.Target = true, branch
 	}
 	return err
@@ -159,6 +159,7 @@ func (m merger) attempt(ctx context.Context, branch string) error {
 	}
 	if plan.Next == plan.Head {
 		m.Disposition, m.Landing = task.Merged, cmp.Or(m.Landing, &task.Landing{Branch: branch})
+		m.Behind = false
 		return nil
 	}
 	landing := &task.Landing{Branch: branch, Tree: plan.To}

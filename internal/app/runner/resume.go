@@ -90,7 +90,7 @@ func (r Resumption) check(t *task.Task) (finished bool, _ error) {
 	case (t.Status.Done() || t.Status == task.AwaitingApproval) && r.FromIteration == nil && r.FromStep == "" &&
 		!r.Update && (!r.FollowUp || t.Disposition != ""):
 		return true, nil
-	case t.Disposition == task.Merged ||
+	case t.Disposition == task.Merged && (!r.Update || !t.Behind) ||
 		t.Disposition == task.Applied || t.Disposition == task.Discarded && t.Spec.Workspace.InPlace:
 		return false, task.Invalid(fmt.Sprintf("task %s has been %s", t.ID, t.Disposition),
 			"start a new one with temper run")
@@ -137,7 +137,7 @@ func (h *Held) reopen(ctx context.Context, kind Kind, t *task.Task, r Resumption
 	r.ApplyTo(limits)
 	limits.MonthlyUSD, limits.DailyUSD = now.MonthlyUSD, now.DailyUSD
 	t.Spec.Agent.Yolo = t.Spec.Agent.Yolo || r.Yolo
-	t.Disposition, t.Approved = "", false
+	t.Disposition, t.Approved, t.Landing = "", false, nil
 	if r.FromIteration != nil {
 		return rewind(t, *r.FromIteration)
 	}

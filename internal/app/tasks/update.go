@@ -38,7 +38,8 @@ func Update(ctx context.Context, u *scope.User, ref string) (record.Receipt, err
 
 func refuseUpdate(f record.Found) error {
 	switch {
-	case f.Disposition != "":
+	// A merge that was to bring discarded or undone work back has sent the user here.
+	case f.Disposition != "" && (!f.Behind || !f.MergeRestores()):
 		return task.Invalid(fmt.Sprintf("task %s has been %s", f.ID, f.Disposition), "")
 	case f.Step != nil:
 		return task.Invalid("task "+f.ID+" is a step of a run", "temper update "+f.Step.Run)
