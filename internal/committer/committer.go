@@ -126,7 +126,11 @@ func (c Committer) read(ctx context.Context, since, tip string) (commits []*comm
 // passHooks shows pre-commit the whole change, staged on since, and the other hooks each of Temper's messages.
 func (c Committer) passHooks(ctx context.Context, since string, commits []*commit) error {
 	tip := commits[len(commits)-1]
-	own, err := c.hooks.editedParts(ctx, c.repo, since, tip.tree)
+	ignored, err := c.repo.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	own, err := c.hooks.editedParts(ctx, c.repo, since, tip.tree, ignored)
 	if err != nil {
 		return err
 	}
@@ -139,6 +143,9 @@ func (c Committer) passHooks(ctx context.Context, since string, commits []*commi
 	}
 	s, err := newScratch(ctx, c.repo, since, tip.tree, own)
 	defer s.remove()
+	if err == nil {
+		s.links, err = s.link(c.repo, ignored)
+	}
 	if err != nil {
 		return fmt.Errorf("make a checkout for your commit hooks: %w", err)
 	}

@@ -113,6 +113,7 @@ var (
 	// runners are the programs that take their commands from a file, with patterns for its name.
 	runners = map[string][]string{
 		"npm": {"package.json", ".npmrc"}, "npx": {"package.json", ".npmrc"}, "pnpm": {"package.json", ".pnpmfile.*"},
+		"eslint": {".eslintrc*", "eslint.config.*"}, "prettier": {".prettierrc*", "prettier.config.*"},
 		"yarn": {"package.json", ".yarnrc*"}, "bun": {"package.json"}, "make": {"*[Mm]akefile", "*.mk"},
 		"just": {"*[Jj]ustfile"}, "lint-staged": {"package.json", ".lintstagedrc*", "lint-staged.config.*"},
 		"commitlint": {".commitlintrc*", "commitlint.config.*"}, "lefthook": {"*lefthook*"},
@@ -121,13 +122,20 @@ var (
 )
 
 // editedParts returns the changes between a commit and a tree to files that say what the hooks do: the hooks
-// themselves, the scripts that they call however deep, and the settings of the runners that they start.
-func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree string) ([]git.Change, error) {
+// themselves, the scripts that they call however deep or find in a folder that they name, the settings of the runners
+// that they start, and what would take the place of an ignored file, such as an installed tool.
+func (h hooks) editedParts(
+	ctx context.Context, repo git.Repo, since, tree string, ignored []string,
+) ([]git.Change, error) {
 	base, err := repo.TreeOf(ctx, since)
 	if err != nil {
 		return nil, err
 	}
 	files, isPart := repo.Files(ctx, base), map[string]bool{}
+	isNamed, isIgnored := map[string]bool{}, map[string]bool{}
+	for _, name := range ignored {
+		isIgnored[path.Clean(name)] = true
+	}
 	var texts, settings []string
 	add := func(file string) {
 		if !isPart[file] {
@@ -140,7 +148,7 @@ func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree strin
 	for i := 0; i < len(texts); i++ {
 		for _, found := range mention().FindAllStringSubmatch(texts[i], -1) {
 			word := path.Clean(found[2])
-			settings = task.Union(settings, runners[path.Base(word)])
+			settings, isNamed[word] = task.Union(settings, runners[path.Base(word)]), true
 			if filepath.IsLocal(word) && (files.Stat(word).Mode == "100755" || found[1] != "" && !files.IsDir(word)) {
 				add(word)
 			}
@@ -154,7 +162,14 @@ func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree strin
 	changes, err := repo.Diff(ctx, base, tree)
 	dir, _ := filepath.Rel(repo.WorkTree, strings.TrimSuffix(h.dir, "/_")) // One elsewhere holds no file of the change.
 	return slices.DeleteFunc(changes, func(change git.Change) bool {
+		isScript := change.New.Mode == "100755" || path.Ext(change.Path) == ".sh"
 		return !isPart[change.Path] && !stack.MatchAny(path.Base(change.Path), settings...) &&
-			!strings.HasPrefix(change.Path, dir+"/")
+			!strings.HasPrefix(change.Path, dir+"/") && !liesIn(isIgnored, change.Path) &&
+			(!isScript || !liesIn(isNamed, change.Path))
 	}), errors.Join(err, files.Err())
+}
+
+// liesIn reports whether a set has a file, or a folder above it other than the top.
+func liesIn(set map[string]bool, file string) bool {
+	return file != "." && (set[file] || liesIn(set, path.Dir(file)))
 }

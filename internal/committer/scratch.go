@@ -20,7 +20,6 @@ type scratch struct {
 }
 
 // newScratch returns one that has tree staged on the commit since, but for some changes.
-// It links to what the user's checkout ignores, as hooks run what is installed there.
 func newScratch(ctx context.Context, user git.Repo, since, tree string, leftOut []git.Change) (s scratch, _ error) {
 	common, err := commonDir(ctx, user)
 	if err != nil {
@@ -46,25 +45,19 @@ func newScratch(ctx context.Context, user git.Repo, since, tree string, leftOut 
 	if err != nil {
 		return s, err
 	}
-	if _, err := s.repo.Run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
-		return s, err
-	}
-	s.links, err = s.linkIgnored(ctx, user)
+	_, err = s.repo.Run(ctx, "read-tree", "--reset", "-u", tree)
 	return s, err
 }
 
-func (s scratch) linkIgnored(ctx context.Context, user git.Repo) (links []string, _ error) {
-	ignored, err := user.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err != nil {
-		return nil, err
-	}
+// link leads to what the user's checkout ignores, as hooks run what is installed there.
+func (s scratch) link(user git.Repo, ignored []string) (links []string, _ error) {
 	root, err := os.OpenRoot(s.repo.WorkTree)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
 	for _, name := range ignored {
-		// The change may have taken the name, or removed its folder.
+		// The change may have removed its folder.
 		name = strings.TrimSuffix(name, "/")
 		if root.Symlink(filepath.Join(user.WorkTree, name), name) == nil {
 			links = append(links, name)
