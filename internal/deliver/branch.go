@@ -67,6 +67,10 @@ func (d Deliverer) commitInPlace(ctx context.Context, t *task.Task, delivered ta
 	if err != nil {
 		return delivered, err
 	}
+	if plan.Rewritten {
+		const note = "not committed, because your pre-commit hook changes the files, and that has not been judged"
+		return task.Delivered{Of: t.Work, Note: note}, nil
+	}
 	delivered.Commit, t.Onto, t.CommitMessage = plan.Own, plan.Own, ""
 	return delivered, d.Merge(ctx, t, plan)
 }

@@ -76,6 +76,8 @@ type Plan struct {
 	From, To task.Snapshot
 	// Own is the task's commit, as Next has it.
 	Own string
+	// Rewritten is true where a hook has changed files.
+	Rewritten bool
 }
 
 // PlanMerge works out how a commit of the task's would become part of the user's branch, made as their git would make it.
@@ -97,11 +99,11 @@ func (d Deliverer) PlanMerge(ctx context.Context, t *task.Task, commit string, r
 	if err != nil {
 		return p, err
 	}
-	p.Next, p.Own = made[p.Next], cmp.Or(made[commit], commit)
-	trees, err := d.Project.Repo.TreesOf(ctx, p.Head, p.Next)
+	trees, err := d.Project.Repo.TreesOf(ctx, p.Head, made[p.Next], p.Next)
 	if err != nil {
 		return p, err
 	}
+	p.Next, p.Own, p.Rewritten = made[p.Next], cmp.Or(made[commit], commit), trees[1] != trees[2]
 	p.From, p.To = task.Snapshot(trees[0]), task.Snapshot(trees[1])
 	return p, nil
 }
