@@ -55,6 +55,12 @@ func (d Deliverer) Deliver(ctx context.Context, t *task.Task) (task.Delivered, e
 		return d.commitInPlace(ctx, t, delivered)
 	}
 	delivered.Branch, err = d.publish(ctx, t, commit)
+	if left := t.Delivered.Branch; left == delivered.Branch {
+		delivered.Note = t.Delivered.Note
+	} else if left != "" {
+		delivered.Note = left + " was checked out or had new commits, so the work has left it for a new branch; " +
+			"what you commit there is not part of the task"
+	}
 	return delivered, err
 }
 

@@ -164,7 +164,9 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	}
 	if t.Delivered.Note != "" {
 		r.Notes = append(r.Notes, t.Delivered.Note)
-	} else if t.Origin.Dirty && t.Changed() && r.MergedTree == "" && !r.InPlace && !spec.Workspace.WriteBack {
+	}
+	if t.Origin.Dirty && t.Changed() && r.MergedTree == "" && !r.InPlace && !spec.Workspace.WriteBack &&
+		(t.Delivered.Note == "" || t.Delivered.Commit != "") {
 		r.Notes = append(r.Notes, "judged on top of your uncommitted edits, which are not in the commit")
 	}
 	if failure := t.Delivered.DeliveryError; failure != "" && t.Disposition == "" {
