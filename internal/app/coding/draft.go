@@ -86,7 +86,7 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	t.Status = task.Queued
 	d := &draft{Draft: runner.Draft{Task: t, Notices: slices.Concat(p.Settings.Notices, plan.Warnings)}}
 	d.earlier = earlier
-	if earlier != nil && (runKind != "" || r.Queue || spec.Workspace.InPlace && hasWork(earlier)) {
+	if earlier != nil && (runKind != "" || r.Queue || spec.Workspace.InPlace && hasWork(earlier, r)) {
 		return nil, task.Invalid("--from starts one task, on a branch and on this machine", "")
 	}
 	if err := d.setBase(ctx, p, r); err != nil {
@@ -102,7 +102,7 @@ func newDraft(ctx context.Context, p *scope.Project, r Request) (*draft, error) 
 	if err := planPublishing(ctx, d.Scope, t, runKind, r); err != nil {
 		return nil, err
 	}
-	if earlier != nil && hasWork(earlier) && !r.Update {
+	if earlier != nil && hasWork(earlier, r) && !r.Update {
 		t.Spec.Workspace.Target = cmp.Or(earlier.Spec.Workspace.Target, t.Spec.Workspace.Target)
 	}
 	d.Notices = slices.Concat(d.Notices, unmet(d.Scope, t), idleGitSettings(p.Settings))

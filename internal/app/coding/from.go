@@ -42,9 +42,9 @@ func findEarlier(ctx context.Context, p *scope.Project, r *Request) (*task.Task,
 	return f.Task, nil
 }
 
-// hasWork reports whether a task has a change that the user's files lack.
-func hasWork(t *task.Task) bool {
-	return t.Changed() && (t.Disposition != task.Merged || t.Behind) && !t.Spec.Workspace.InPlace
+// hasWork reports whether a task has a change that the user's files lack, for a request that starts from it.
+func hasWork(t *task.Task, r Request) bool {
+	return t.Changed() && (t.Disposition != task.Merged || t.Behind && r.Update) && !t.Spec.Workspace.InPlace
 }
 
 // takeWork gives a new task the earlier one's base and work. Its commit will go on top of that one's.
@@ -54,7 +54,7 @@ func (d *draft) takeWork(ctx context.Context, p *scope.Project, r Request) error
 		return nil
 	}
 	t.Earlier = &task.Summary{Name: earlier.Spec.Goal, Text: cmp.Or(earlier.Last(), &task.Iteration{}).Message}
-	if !hasWork(earlier) {
+	if !hasWork(earlier, r) {
 		return nil
 	}
 	t.Origin, t.Work, t.Conflicts = earlier.Origin, earlier.Work, earlier.Conflicts
