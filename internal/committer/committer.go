@@ -7,6 +7,7 @@ package committer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -161,6 +162,9 @@ func (c Committer) passHooks(ctx context.Context, since string, commits []*commi
 		if one.isOwn && err == nil {
 			one.message, err = c.hooks.onMessage(ctx, s, one.message)
 		}
+	}
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		refusal.OfMessage = !slices.ContainsFunc(commits, func(one *commit) bool { return !one.isOwn })
 	}
 	return err
 }

@@ -27,7 +27,11 @@ type hooks struct {
 }
 
 // A Refusal is a hook that has failed.
-type Refusal struct{ Hook, Output string }
+type Refusal struct {
+	Hook, Output string
+	// OfMessage is true where it has refused a message, and no commit is a person's.
+	OfMessage bool
+}
 
 func (r *Refusal) Error() string {
 	return strings.TrimSpace("your " + r.Hook + " hook refuses it\n" + r.Output)

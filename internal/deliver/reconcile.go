@@ -98,6 +98,7 @@ func (d Deliverer) takeIn(ctx context.Context, t *task.Task, tip, target string)
 		return err
 	}
 	t.Onto, t.Amended, t.CommitMessage, t.Delivered.Commit, t.Delivered.Of = tip, true, "", tip, t.Work
+	t.Reword = false
 	if t.Run != nil {
 		t.Run.Tip = tip
 	}

@@ -78,6 +78,9 @@ type Task struct {
 	Approved    bool        `json:"approved,omitempty"`
 	Disposition Disposition `json:"fate,omitempty"`
 	Landing     *Landing    `json:"landing,omitempty"`
+	// Reword is set where a hook has refused a message, and all the commits are Temper's. A follow-up then makes them
+	// one on today's base, as its agent can write only one message.
+	Reword bool `json:"reword,omitempty"`
 }
 
 // Origin is where and from what a task started.

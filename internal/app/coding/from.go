@@ -63,6 +63,10 @@ func (d *draft) takeWork(ctx context.Context, p *scope.Project, r Request) error
 		return nil
 	}
 	t.Onto, t.Amended, t.FollowedUp = earlier.Delivered.Commit, earlier.Amended, t.Work
+	t.News = earlier.News
+	if earlier.Reword {
+		t.Onto = ""
+	}
 	if !r.Update {
 		return nil
 	}

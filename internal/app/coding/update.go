@@ -51,7 +51,11 @@ func (k *kind) catchUp(ctx context.Context, t *task.Task, r runner.Resumption) e
 	if t.Run != nil {
 		return nil
 	}
-	if t.Step == nil && (r.Update || r.FollowUp && t.Behind) {
+	rewords := r.FollowUp && t.Reword
+	if rewords {
+		t.Onto, t.Reword = "", false
+	}
+	if t.Step == nil && (r.Update || r.FollowUp && t.Behind || rewords) {
 		if err := moveOntoToday(ctx, k.scope, t); err != nil {
 			return err
 		}

@@ -212,6 +212,7 @@ func (m merger) plan(ctx context.Context, branch string) (deliver.Plan, error) {
 		return plan, behind(&t, "it has a "+conflict.Error()+" with "+describe(branch), " has the agent resolve it")
 	}
 	if refusal, ok := errors.AsType[*committer.Refusal](err); ok {
+		m.Reword = refusal.OfMessage
 		m.News = task.Union(m.News, []string{m.Scope.Mask("The project's " + refusal.Hook +
 			" hook has refused to commit your work, and said:\n\n" + refusal.Output)})
 		return plan, &task.Problem{

@@ -45,9 +45,9 @@ func runHere(ctx context.Context, u *scope.User, r coding.Request) (record.Recei
 
 // successor returns the request for a task that goes on from a finished run, which has no conversation of its own.
 func successor(run *task.Task, goal string) coding.Request {
-	r := coding.Request{From: run.ID, Update: run.Behind, Yolo: run.Spec.Agent.Yolo, Allow: run.Spec.Agent.Allow}
+	r := coding.Request{From: run.ID, Yolo: run.Spec.Agent.Yolo, Allow: run.Spec.Agent.Allow}
 	r.Goal, r.Env, r.AllowTestChanges = goal, run.Spec.Agent.Env, run.Spec.Verify.AllowTestChanges
-	r.ReadOnly = run.Spec.WantsAnswer()
+	r.ReadOnly, r.Update = run.Spec.WantsAnswer(), run.Behind || run.Reword
 	return r
 }
 
