@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 
 	"temper/internal/app/record"
@@ -63,7 +64,8 @@ func (d *draft) takeWork(ctx context.Context, p *scope.Project, r Request) error
 		return nil
 	}
 	t.Onto, t.Amended, t.FollowedUp = earlier.Delivered.Commit, earlier.Amended, t.Work
-	t.News = earlier.News
+	t.News, t.BuiltOn = earlier.News, map[string]task.Snapshot{earlier.ID: earlier.Work}
+	maps.Copy(t.BuiltOn, earlier.BuiltOn)
 	if earlier.Reword {
 		t.Onto = ""
 	}

@@ -180,7 +180,32 @@ func (m merger) attempt(ctx context.Context, branch string) error {
 	m.landed(landing, isJudged)
 	// The work is merged, whether or not its branch can follow.
 	_ = m.deliverer.Advance(context.WithoutCancel(ctx), m.Task, plan.Own)
+	for id, work := range m.BuiltOn {
+		m.mergeEarlier(context.WithoutCancel(ctx), id, work)
+	}
 	return nil
+}
+
+// mergeEarlier records that a task whose work has landed within this one's is merged, unless it has gone on since.
+// One that is gone or held is left as it is.
+func (m merger) mergeEarlier(ctx context.Context, id string, work task.Snapshot) {
+	t, lease, err := m.Scope.Store.Claim(ctx, id)
+	if err != nil {
+		return
+	}
+	defer lease.Release()
+	tip, err := m.deliverer.Tip(ctx, t)
+	if err != nil || !t.HasOpenBranch() || t.Work != work || tip != t.Delivered.Commit {
+		return
+	}
+	t.Disposition, t.Behind = task.Merged, false
+	t.Landing = &task.Landing{Branch: m.Landing.Branch, Tree: m.Landing.Tree, Verdict: m.Verdict()}
+	if t.Status == task.Completed && !t.Verified() {
+		t.Reason = m.Reason
+	}
+	if err := lease.Save(t, task.Event{Kind: task.EventMerge, Text: "merged with task " + m.ID}); err != nil {
+		m.Scope.Notice("task " + id + " is merged too, but that is not on record: " + err.Error())
+	}
 }
 
 // landed records a merge. isJudged says that the task's own verdict is on the tree that came of it.

@@ -165,6 +165,8 @@ func rewind(t *task.Task, iteration int) error {
 	t.Work, t.Conversation, t.MidTurn = t.Origin.Base, "", false
 	if last := t.Last(); last != nil {
 		t.Work = last.Snapshot
+	} else {
+		t.BuiltOn = nil
 	}
 	return nil
 }
