@@ -27,7 +27,11 @@ type hooks struct {
 }
 
 // A Refusal is a hook that has failed.
-type Refusal struct{ Hook, Output string }
+type Refusal struct {
+	Hook, Output string
+	// OfMessage is true where it has refused a message, and no commit is a person's.
+	OfMessage bool
+}
 
 func (r *Refusal) Error() string {
 	return strings.TrimSpace("your " + r.Hook + " hook refuses it\n" + r.Output)
@@ -114,6 +118,7 @@ var mention = lazy.Regexp(`(?m)(\b(?:\w*sh|python3?|node|tsx|ruby|perl|source|ru
 func settingsOf(program string) []string {
 	return map[string][]string{
 		"npm": {"package.json", ".npmrc"}, "npx": {"package.json", ".npmrc"}, "pnpm": {"package.json", ".pnpmfile.*"},
+		"eslint": {".eslintrc*", "eslint.config.*"}, "prettier": {".prettierrc*", "prettier.config.*"},
 		"yarn": {"package.json", ".yarnrc*"}, "bun": {"package.json"}, "make": {"*[Mm]akefile", "*.mk"},
 		"just": {"*[Jj]ustfile"}, "lint-staged": {"package.json", ".lintstagedrc*", "lint-staged.config.*"},
 		"commitlint": {".commitlintrc*", "commitlint.config.*"}, "lefthook": {"*lefthook*"},
@@ -122,13 +127,20 @@ func settingsOf(program string) []string {
 }
 
 // editedParts returns the changes between a commit and a tree to files that say what the hooks do: the hooks
-// themselves, the scripts that they call however deep, and the settings of the runners that they start.
-func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree string) ([]git.Change, error) {
+// themselves, the scripts that they call however deep or find in a folder that they name, the settings of the runners
+// that they start, and what would take the place of an ignored file, such as an installed tool.
+func (h hooks) editedParts(
+	ctx context.Context, repo git.Repo, since, tree string, ignored []string,
+) ([]git.Change, error) {
 	base, err := repo.TreeOf(ctx, since)
 	if err != nil {
 		return nil, err
 	}
 	files, isPart := repo.Files(ctx, base), map[string]bool{}
+	isNamed, isIgnored := map[string]bool{}, map[string]bool{}
+	for _, name := range ignored {
+		isIgnored[path.Clean(name)] = true
+	}
 	var texts, settings []string
 	add := func(file string) {
 		if !isPart[file] {
@@ -141,7 +153,7 @@ func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree strin
 	for i := 0; i < len(texts); i++ {
 		for _, found := range mention().FindAllStringSubmatch(texts[i], -1) {
 			word := path.Clean(found[2])
-			settings = task.Union(settings, settingsOf(path.Base(word)))
+			settings, isNamed[word] = task.Union(settings, settingsOf(path.Base(word))), true
 			if filepath.IsLocal(word) && (files.Stat(word).Mode == "100755" || found[1] != "" && !files.IsDir(word)) {
 				add(word)
 			}
@@ -155,7 +167,14 @@ func (h hooks) editedParts(ctx context.Context, repo git.Repo, since, tree strin
 	changes, err := repo.Diff(ctx, base, tree)
 	dir, _ := filepath.Rel(repo.WorkTree, strings.TrimSuffix(h.dir, "/_")) // One elsewhere holds no file of the change.
 	return slices.DeleteFunc(changes, func(change git.Change) bool {
+		isScript := change.New.Mode == "100755" || path.Ext(change.Path) == ".sh"
 		return !isPart[change.Path] && !stack.MatchAny(path.Base(change.Path), settings...) &&
-			!strings.HasPrefix(change.Path, dir+"/")
+			!strings.HasPrefix(change.Path, dir+"/") && !liesIn(isIgnored, change.Path) &&
+			(!isScript || !liesIn(isNamed, change.Path))
 	}), errors.Join(err, files.Err())
+}
+
+// liesIn reports whether a set has a file, or a folder above it other than the top.
+func liesIn(set map[string]bool, file string) bool {
+	return file != "." && (set[file] || liesIn(set, path.Dir(file)))
 }

@@ -55,6 +55,12 @@ func (d Deliverer) Deliver(ctx context.Context, t *task.Task) (task.Delivered, e
 		return d.commitInPlace(ctx, t, delivered)
 	}
 	delivered.Branch, err = d.publish(ctx, t, commit)
+	if left := t.Delivered.Branch; left == delivered.Branch {
+		delivered.Note = t.Delivered.Note
+	} else if left != "" {
+		delivered.Note = left + " was checked out or had new commits, so the work has left it for a new branch; " +
+			"what you commit there is not part of the task"
+	}
 	return delivered, err
 }
 
@@ -66,6 +72,10 @@ func (d Deliverer) commitInPlace(ctx context.Context, t *task.Task, delivered ta
 	}
 	if err != nil {
 		return delivered, err
+	}
+	if plan.Rewritten {
+		const note = "not committed, because your pre-commit hook changes the files, and that has not been judged"
+		return task.Delivered{Of: t.Work, Note: note}, nil
 	}
 	delivered.Commit, t.Onto, t.CommitMessage = plan.Own, plan.Own, ""
 	return delivered, d.Merge(ctx, t, plan)

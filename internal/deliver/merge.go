@@ -22,6 +22,26 @@ func (d Deliverer) WriteFiles(ctx context.Context, t *task.Task) error {
 	}))
 }
 
+// PlanFiles returns the user's files as a base, and the tree that WriteFiles would make of them.
+// With a *git.Conflict, that has git's markers.
+func (d Deliverer) PlanFiles(ctx context.Context, t *task.Task) (task.Origin, task.Snapshot, error) {
+	o := t.Origin
+	head, committed, err := d.Project.HeadAndTree(ctx)
+	if err != nil {
+		return o, "", err
+	}
+	o.Base, err = d.Project.SnapshotNoting(ctx, d.Notify)
+	if err != nil {
+		return o, "", err
+	}
+	o.Head, o.Dirty = head, string(o.Base) != committed
+	tree, conflicts, err := d.carry(ctx, t.Origin.Base, o.Base, t.Work)
+	if len(conflicts) > 0 {
+		err = &git.Conflict{Paths: conflicts}
+	}
+	return o, tree, err
+}
+
 // explain words a conflict with what is in the user's files.
 func explain(t *task.Task, err error) error {
 	conflict, ok := errors.AsType[*git.Conflict](err)
@@ -33,6 +53,8 @@ func explain(t *task.Task, err error) error {
 		try = "move those files aside, as git merge would overwrite them, and then temper merge " + t.ID
 	} else if t.Delivered.Branch != "" {
 		try = "commit your edits, and then temper merge " + t.ID
+	} else if w := t.Spec.Workspace; !w.InPlace && !w.WriteBack && t.Disposition == "" {
+		try = "temper update " + t.ID + " has the agent resolve it"
 	}
 	return &task.Problem{Cause: "nothing was merged: " + conflict.Error(), Try: try}
 }
@@ -54,6 +76,8 @@ type Plan struct {
 	From, To task.Snapshot
 	// Own is the task's commit, as Next has it.
 	Own string
+	// Rewritten is true where a hook has changed files.
+	Rewritten bool
 }
 
 // PlanMerge works out how a commit of the task's would join the user's branch, made as their git would make it.
@@ -75,11 +99,11 @@ func (d Deliverer) PlanMerge(ctx context.Context, t *task.Task, commit string, r
 	if err != nil {
 		return p, err
 	}
-	p.Next, p.Own = made[p.Next], cmp.Or(made[commit], commit)
-	trees, err := d.Project.Repo.TreesOf(ctx, p.Head, p.Next)
+	trees, err := d.Project.Repo.TreesOf(ctx, p.Head, made[p.Next], p.Next)
 	if err != nil {
 		return p, err
 	}
+	p.Next, p.Own, p.Rewritten = made[p.Next], cmp.Or(made[commit], commit), trees[1] != trees[2]
 	p.From, p.To = task.Snapshot(trees[0]), task.Snapshot(trees[1])
 	return p, nil
 }
@@ -157,6 +181,8 @@ func (d Deliverer) combine(ctx context.Context, t *task.Task, head, commit strin
 	if fork == "" || !d.descendsFromOrigin(ctx, t, fork) {
 		// The user has left the history that the task started on. Take the task's change, and none of that history.
 		fork, text, parents = t.Origin.Head, message(t), []string{head}
+	} else if fork != t.Onto && d.hasOnto(ctx, t, head) {
+		fork, text, parents = t.Onto, message(t), []string{head}
 	}
 	trees, err := repo.TreesOf(ctx, fork, head, commit)
 	if err != nil {
@@ -167,6 +193,11 @@ func (d Deliverer) combine(ctx context.Context, t *task.Task, head, commit strin
 		return head, err
 	}
 	return repo.Commit(ctx, merged, text, parents...)
+}
+
+// hasOnto reports whether a commit has the work that the task was built on, also if that was signed or squashed.
+func (d Deliverer) hasOnto(ctx context.Context, t *task.Task, commit string) bool {
+	return t.Onto != "" && d.descendsFromOrigin(ctx, t, t.Onto) && d.isWithin(ctx, t, t.Onto, commit)
 }
 
 // mergeBase returns the newest commit that both head and the task's commit have. That is none where the history that
