@@ -59,13 +59,16 @@ func explain(t *task.Task, err error) error {
 	return &task.Problem{Cause: "nothing was merged: " + conflict.Error(), Try: try}
 }
 
-// Tip returns the commit that has the work of a task with a branch, also if that has been deleted.
+// Tip returns the commit that has the work of a task with a branch, also if that has been deleted or reset.
 func (d Deliverer) Tip(ctx context.Context, t *task.Task) (string, error) {
 	tip, _, err := d.branchState(ctx, t.Delivered.Branch)
 	if err == nil && tip == "" && t.Disposition == task.Discarded {
 		tip, err = d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
 	}
-	return cmp.Or(tip, t.Delivered.Commit), err
+	if tip == "" || tip != t.Delivered.Commit && d.isReset(ctx, t, tip) {
+		tip = t.Delivered.Commit
+	}
+	return tip, err
 }
 
 // A Plan is a merge that has been worked out, and of which nothing is written.

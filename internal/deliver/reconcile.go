@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"temper/internal/committer"
 	"temper/internal/git"
 	"temper/internal/snapshot"
 	"temper/internal/task"
@@ -21,7 +22,7 @@ func (d Deliverer) Reconcile(ctx context.Context, t *task.Task) (string, error) 
 	case err != nil:
 		return "", err
 	case b.isMerged:
-		t.Disposition, t.Landing = task.Merged, &task.Landing{Branch: t.Spec.Workspace.Target}
+		t.MergeByHand(t.Spec.Workspace.Target, d.HasHadWork(ctx, t, b.target))
 		return "merged by hand", nil
 	case b.tip != t.Delivered.Commit:
 		return "took in the commits that were added to its branch", d.takeIn(ctx, t, b.tip, b.target)
@@ -49,6 +50,24 @@ func (d Deliverer) readBranch(ctx context.Context, t *task.Task) (b branchNow, e
 	b.isMerged = b.target != "" && b.target != t.Origin.Head && b.tip != t.Origin.Head &&
 		d.isWithin(ctx, t, b.tip, b.target)
 	return b, err
+}
+
+// isReset reports whether the task's branch has been set to a commit of its target that has none of the task's.
+func (d Deliverer) isReset(ctx context.Context, t *task.Task, tip string) bool {
+	// Without a target, git fails.
+	if isOfTarget, _ := d.Project.User.IsAncestor(ctx, tip, "refs/heads/"+t.Spec.Workspace.Target); !isOfTarget {
+		return false
+	}
+	own, _ := d.Project.Repo.Run(ctx, "rev-list", "-1", "-F", "--grep="+committer.Trailer+t.ID, tip,
+		"^"+cmp.Or(t.Origin.Head, tip), "--")
+	return own == ""
+}
+
+// HasHadWork reports whether a branch, at a commit or on its way there, has had the very tree of the task's work.
+func (d Deliverer) HasHadWork(ctx context.Context, t *task.Task, commit string) bool {
+	// Where git cannot tell, it has not.
+	trees, _ := d.Project.Repo.Run(ctx, "rev-list", "--first-parent", "--format=%T", "-1000", commit, "--")
+	return strings.Contains(trees, string(t.Work))
 }
 
 // isWithin reports whether a commit has all of the work at tip, also if that was squashed or picked.

@@ -29,15 +29,24 @@ func (t *Task) HasOpenBranch() bool {
 
 // A Landing says how work came into the user's branch.
 type Landing struct {
-	// Branch is empty for a detached HEAD, and Tree for work that was merged by hand.
-	Branch string   `json:"branch,omitempty"`
-	Tree   Snapshot `json:"tree,omitempty"`
+	// Branch is empty for a detached HEAD.
+	Branch string `json:"branch,omitempty"`
+	// Tree is what came of the merge. Where a person has merged with git, it is the task's work or unknown.
+	Tree Snapshot `json:"tree,omitempty"`
 	// Verdict is the one on Tree, where that is not the task's own work. It is nil if that was not judged.
 	Verdict *Verdict `json:"verdict,omitempty"`
 }
 
-// IsByHand reports whether a person has merged the work with git.
-func (l *Landing) IsByHand() bool { return l != nil && l.Tree == "" }
+// MergeByHand records that a person has merged the work with git. Its verdict stands only if the branch had that very
+// tree.
+func (t *Task) MergeByHand(branch string, asJudged bool) {
+	t.Disposition, t.Landing = Merged, &Landing{Branch: branch}
+	if asJudged {
+		t.Landing.Tree = t.Work
+	} else if t.Status == Completed {
+		t.Reason = "merged by hand, and what came of that has not been judged"
+	}
+}
 
 // IsWorse reports whether work has a fault together with other work that it did not have alone.
 func IsWorse(together, alone Verdict) bool {

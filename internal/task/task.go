@@ -162,9 +162,9 @@ func (t *Task) Last() *Iteration {
 }
 
 // Verdict returns the verdict on the task's work as it stands, or nil if that work was not judged.
-// Of work that Temper has merged, it is the verdict on the tree that came of that.
+// Of work that is merged, it is the verdict on the tree that came of that.
 func (t *Task) Verdict() *Verdict {
-	if l := t.Landing; l != nil && t.Disposition == Merged && !l.IsByHand() && l.Tree != t.Work {
+	if l := t.Landing; l != nil && t.Disposition == Merged && l.Tree != t.Work {
 		return l.Verdict
 	}
 	var latest *Verdict

@@ -158,8 +158,10 @@ func (m merger) attempt(ctx context.Context, branch string) error {
 		return err
 	}
 	if plan.Next == plan.Head {
-		m.Disposition, m.Landing = task.Merged, cmp.Or(m.Landing, &task.Landing{Branch: branch})
-		m.Behind = false
+		if m.Landing == nil && m.Disposition != task.Merged {
+			m.MergeByHand(branch, m.deliverer.HasHadWork(ctx, m.Task, plan.Head))
+		}
+		m.Disposition, m.Behind = task.Merged, false
 		return nil
 	}
 	landing := &task.Landing{Branch: branch, Tree: plan.To}

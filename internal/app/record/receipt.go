@@ -139,9 +139,6 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 	r.Behind = t.Behind && t.Disposition == ""
 	if l := t.Landing; l != nil && t.Disposition == task.Merged {
 		r.MergedInto, r.MergedTree = l.Branch, string(l.Tree)
-		if l.IsByHand() {
-			r.Notes = append(r.Notes, "merged by hand, so what came of that has not been judged")
-		}
 	}
 	if t.Step != nil {
 		r.Name, r.RunID = t.Step.Name, t.Step.Run
