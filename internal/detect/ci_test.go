@@ -268,6 +268,28 @@ func TestLintersThatCIInstallsAreInstalled(t *testing.T) {
 	}
 }
 
+func TestAHooksLinterIsInstalledWhateverItsRevision(t *testing.T) {
+	const commit = "1234bb992b03943ecb94207a52739ba07957bd06"
+	for revision, want := range map[string]string{
+		"v1.10.0":                       "mypy==1.10.0",
+		"1.10":                          "mypy==1.10",
+		"'21.12b0'  # 22.1 is too new":  "mypy==21.12b0",
+		commit + "  # frozen: v0.971":   "mypy==0.971",
+		commit + "  # frozen: v0.971\r": "mypy==0.971",
+		`"` + commit + `" # v1.2.3`:     "mypy==1.2.3",
+		commit:                          "mypy",
+		"main":                          "mypy",
+		"''":                            "mypy",
+	} {
+		spec := Checks(stacks.All(), folder(t, ".", trees.Files{
+			hooksFile: "repos:\n- repo: x\n  rev: " + revision + "\n  hooks:\n  - id: mypy\n",
+		}))
+		if got := strings.Join(spec.Tools, " "); got != want {
+			t.Errorf("rev: %q installs %q, want %q", revision, got, want)
+		}
+	}
+}
+
 func TestAChangeCallsForItsProjectsAndThoseThatDependOnThem(t *testing.T) {
 	tested := func(name, needs string) string {
 		return `{"name": "` + name + `", "scripts": {"test": "node --test"}, "dependencies": {` + needs + `}}`

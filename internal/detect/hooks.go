@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/stack"
@@ -27,8 +29,9 @@ func hookSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 	var config struct {
 		Exclude string
 		Repos   []struct {
-			Repo, Rev string
-			Hooks     []hook
+			Repo  string
+			Rev   yaml.Node
+			Hooks []hook
 		}
 	}
 	decode(origin.Files.Read(hooksFile), &config)
@@ -50,7 +53,7 @@ func hookSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 				}
 				s.script, s.looks = h.command(stacks, known.Command, config.Exclude), true
 				if known.Package != nil {
-					s.tools = append([]string{known.Package(repo.Rev)}, h.Dependencies...)
+					s.tools = append([]string{known.Package(releaseOf(&repo.Rev))}, h.Dependencies...)
 				}
 			default:
 				unknown = append(unknown, h.ID)
@@ -67,6 +70,20 @@ func hookSteps(stacks stack.Stacks, origin stack.Project) (steps []step) {
 		})
 	}
 	return steps
+}
+
+var releaseTag = lazy.Regexp(`^(?:#\s*(?:frozen:\s*)?)?v?(\d+\.\d[\w.]*)(?:\s|$)`)
+
+// releaseOf returns the version that a revision stands for, if it is known. A commit has it in a comment, as
+// `pre-commit autoupdate --freeze` writes it. A branch has none.
+func releaseOf(revision *yaml.Node) string {
+	revision = resolved(revision)
+	for _, text := range []string{revision.Value, revision.LineComment} {
+		if match := releaseTag().FindStringSubmatch(text); match != nil {
+			return match[1]
+		}
+	}
+	return ""
 }
 
 // command returns the hook's program with its arguments, on all the files that the hook is for.

@@ -61,8 +61,8 @@ type Recipe struct {
 type Hook struct {
 	// Command only looks, and takes the files after it. Language is the name of theirs.
 	Command, Language string
-	// Package, if set, returns what to install for a revision of the hook's repository.
-	Package func(revision string) string
+	// Package, if set, returns what to install for a version of the hook, which is empty where it is not known.
+	Package func(version string) string
 }
 
 // Runnable returns a command of the script as it can be run from outside.

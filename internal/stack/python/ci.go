@@ -12,7 +12,7 @@ import (
 
 func ci() stack.CI {
 	hook := func(command, name string) stack.Hook {
-		pinned := func(revision string) string { return name + "==" + strings.TrimPrefix(revision, "v") }
+		pinned := func(version string) string { return strings.TrimSuffix(name+"=="+version, "==") }
 		return stack.Hook{Command: command, Language: "Python", Package: pinned}
 	}
 	ruff := func(in map[string]string) string {
