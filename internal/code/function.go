@@ -81,7 +81,7 @@ func (f *File) Braced(h Header) (found []Function) {
 func controlWords() []string {
 	return []string{
 		"if", "elseif", "for", "foreach", "while", "switch", "catch", "with", "try", "synchronized", "using", "lock",
-		"when", "return", "function",
+		"when", "return", "function", "async",
 	}
 }
 

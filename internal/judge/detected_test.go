@@ -150,3 +150,17 @@ func TestAScriptIsAGuardHoweverItIsReached(t *testing.T) {
 		},
 	})
 }
+
+func TestALintersCacheMakesNoGuardOfTheCode(t *testing.T) {
+	t.Parallel()
+	cached := `for f in calc.sh more.sh; do
+		mark=` + t.TempDir() + `/$f
+		test $f = more.sh -a -e $mark || { cat $f >/dev/null; touch $mark; }
+	done`
+	verdict, err := linted().Judge(t, jt.Case{
+		Base: jt.All(jt.Put("lint.sh", cached), jt.Put("more.sh", ": more\n")), Change: jt.Append(code, ": other\n"),
+	})
+	if err != nil || len(verdict.Guards) > 0 {
+		t.Errorf("the guards are %q: %v", verdict.Guards, err)
+	}
+}

@@ -57,17 +57,9 @@ func (e *evaluation) findDrivers(ctx context.Context) error {
 			continue
 		}
 		tried++
-		tree, err := e.trees.rewrite(ctx, e.tree(), map[string]string{file: ""})
-		if err != nil {
+		if drives, err := e.drives(ctx, file, e.withBuilds(e.checks, checks)); err != nil {
 			return err
-		}
-		run, err := e.run(ctx, experiment(tree, e.withBuilds(e.checks, checks)))
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(run.Runs, func(r execution) bool {
-			return r.passed() && r.Report.Ran() == 0 && len(e.dropped(ctx, e.tree(), r)) > 0
-		}) {
+		} else if drives {
 			e.drivers = append(e.drivers, file)
 		}
 	}
@@ -75,6 +67,30 @@ func (e *evaluation) findDrivers(ctx context.Context) error {
 		return nil
 	}
 	return e.studyChange(ctx)
+}
+
+// drives reports whether a check passes with a file emptied, and skips sources that it opens with the base's version.
+// That version is tried too, since a linter also skips what it has in its cache by now.
+func (e *evaluation) drives(ctx context.Context, file string, checks []string) (bool, error) {
+	with := func(text string) (checkRun, error) {
+		tree, err := e.trees.rewrite(ctx, e.tree(), map[string]string{file: text})
+		if err != nil {
+			return checkRun{}, err
+		}
+		return e.run(ctx, experiment(tree, checks))
+	}
+	emptied, err := with("")
+	idle := slices.DeleteFunc(slices.Clone(emptied.Runs), func(r execution) bool {
+		return !r.passed() || r.Report.Ran() > 0 || len(e.dropped(ctx, e.tree(), r)) == 0
+	})
+	if err != nil || len(idle) == 0 {
+		return false, err
+	}
+	original, err := with(e.trees.files(ctx, string(e.Origin.Base)).Read(file))
+	return slices.ContainsFunc(idle, func(r execution) bool {
+		control := original.of(r.Command)
+		return !control.passed() || slices.ContainsFunc(e.dropped(ctx, e.tree(), r), control.opens)
+	}), err
 }
 
 func isShellScript(file string) bool { return path.Ext(file) == ".sh" || path.Ext(file) == ".bash" }

@@ -70,16 +70,22 @@ func (e *evaluation) relatedTests(ctx context.Context, tree string) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	files, isNamed := e.trees.files(ctx, tree), e.namesChangedFunction(ctx, tree, related)
+	files := e.trees.files(ctx, tree)
+	var beside []string
 	for _, file := range files.Paths() {
 		if !e.stacks().IsSource(file) || !e.subject().IsGuardPath(file) {
 			continue
 		}
 		name := strings.ToLower(path.Base(file))
 		isFor := func(stem string) bool { return len(stem) > 2 && strings.Contains(name, strings.ToLower(stem)) }
-		if slices.ContainsFunc(stems, isFor) || !isNamed && slices.Contains(dirs, path.Dir(file)) {
+		if slices.ContainsFunc(stems, isFor) {
 			related = append(related, file)
+		} else if slices.Contains(dirs, path.Dir(file)) {
+			beside = append(beside, file)
 		}
+	}
+	if len(related) == 0 || !e.namesChangedFunction(ctx, task.Union(related, e.survey.Paths)) {
+		related = append(related, beside...)
 	}
 	isGone := func(file string) bool { return !files.Has(file) || !e.stacks().IsSource(file) }
 	related = slices.DeleteFunc(append(related, e.survey.Paths...), isGone)
@@ -87,13 +93,14 @@ func (e *evaluation) relatedTests(ctx context.Context, tree string) ([]string, e
 	return slices.Compact(related), files.Err()
 }
 
-// namesChangedFunction reports whether the test files name every function that the change touches.
-func (e *evaluation) namesChangedFunction(ctx context.Context, tree string, tests []string) bool {
-	files := e.trees.files(ctx, tree)
+// namesChangedFunction reports whether the test files, as the result has them, name every function that the change
+// touches. The original tests cannot name a new one.
+func (e *evaluation) namesChangedFunction(ctx context.Context, tests []string) bool {
+	files := e.trees.files(ctx, e.tree())
 	for _, edit := range e.survey.Code {
 		for _, fn := range edit.Functions() {
 			names := func(test string) bool {
-				return test != edit.Path() && strings.Contains(files.Read(test), fn.Name)
+				return test != edit.Path() && files.Has(test) && strings.Contains(files.Read(test), fn.Name)
 			}
 			if !slices.ContainsFunc(tests, names) {
 				return false

@@ -88,3 +88,11 @@ func TestBrokenCodeIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAsyncCallbackHasNoName(t *testing.T) {
+	for _, f := range faults("a.js", "", "test('a', async () => { await g(1) })") {
+		if f.Function.Name != "" {
+			t.Errorf("it is called %q", f.Function.Name)
+		}
+	}
+}
