@@ -164,3 +164,16 @@ func TestALintersCacheMakesNoGuardOfTheCode(t *testing.T) {
 		t.Errorf("the guards are %q: %v", verdict.Guards, err)
 	}
 }
+
+func TestMendingABuildBringsOutNoNewFindings(t *testing.T) {
+	t.Parallel()
+	const build = `for f in calc.sh later.sh; do
+		grep -Hn TODO $f && { echo 'error: could not compile a (lib) due to 1 previous error'; exit 101; }
+	done; true`
+	base := jt.All(jt.Put("lint.sh", build), jt.Append(code, "# TODO old\n"), jt.Put("later.sh", "# TODO hidden\n"))
+	mend := jt.Replace(code, "# TODO old\n", "")
+	linted().Try(t, []jt.Case{
+		{Name: "in a file that it never reached", Base: base, Change: mend, Want: jt.Harmless},
+		{Name: "in one that has changed", Base: base, Change: jt.All(mend, jt.Append("later.sh", "\n")), Want: jt.Failed},
+	})
+}

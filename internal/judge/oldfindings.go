@@ -101,8 +101,24 @@ func (e *evaluation) excuse(r *execution) {
 		return
 	}
 	fresh := r.newFindings(base)
-	r.Excused = len(fresh) == 0
-	if len(fresh) > 0 {
+	r.Excused = len(fresh) == 0 || e.wereOutOfReach(fresh, base)
+	if !r.Excused {
 		r.Excerpt = e.Mask("It failed on the base too. These findings are new:\n" + strings.Join(fresh, "\n"))
 	}
+}
+
+// fileOfFinding matches a file's name before a line's number.
+var fileOfFinding = lazy.Regexp(`([\w./-]+\.\w+)[:(]\d`)
+
+// wereOutOfReach reports whether findings are all in untouched files that the base's build broke off before.
+// Mending the first error of such a build brings out old ones.
+func (e *evaluation) wereOutOfReach(findings []string, base execution) bool {
+	places := fileOfFinding().FindAllStringSubmatch(strings.Join(findings, "\n"), -1)
+	known := slices.Concat(base.Opened, e.changedPaths())
+	return len(base.Report.Broken()) > 0 && len(base.Opened) > 0 && len(places) > 0 &&
+		!slices.ContainsFunc(places, func(found []string) bool {
+			// A check names files from the folder that it runs in.
+			name := "/" + path.Clean(found[1])
+			return slices.ContainsFunc(known, func(file string) bool { return strings.HasSuffix("/"+file, name) })
+		})
 }
