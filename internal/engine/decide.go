@@ -37,8 +37,9 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 			Status: task.Blocked, Reason: cmp.Or(task.Clip(last.Message, 1000), "the agent gave no reason"),
 		}, true
 	case t.Spec.WantsAnswer():
-		return task.Ending{Status: task.Completed, Reason: "an answer is not checked"}, last.Message != "" &&
-			last.Failure == ""
+		// A command that only says that it is done has found nothing to report, and would say the same again.
+		answered := last.Message != "" || last.Claim == task.ClaimComplete && t.Spec.Agent.Command != ""
+		return task.Ending{Status: task.Completed, Reason: "an answer is not checked"}, answered && last.Failure == ""
 	case last.Claim != task.ClaimComplete:
 		return task.Ending{}, false
 	}

@@ -40,7 +40,8 @@ type Preview struct {
 	Hooks      []string `json:"hooks,omitempty"`
 	Notifies   []string `json:"notifies,omitempty"`
 	Afterwards []string `json:"afterwards,omitempty"`
-	// A task has a Prompt, and a run a Plan.
+	// A task has a Prompt. A run has a Plan, and the names of its Tasks in order.
+	Tasks  []string `json:"tasks,omitempty"`
 	Prompt string   `json:"prompt,omitempty"`
 	Plan   *Outline `json:"plan,omitempty"`
 }
@@ -140,6 +141,9 @@ func PreviewRun(ctx context.Context, p *scope.Project, r Request) (Preview, erro
 		preview.Prompt = p.Mask(engine.Prompt(t))
 	} else {
 		preview.Plan = outlineOf(p.Masker(), d.Draft)
+		for _, step := range preview.Plan.Steps {
+			preview.Tasks = append(preview.Tasks, step.Name)
+		}
 	}
 	if budget, capped := t.Budget(); capped {
 		preview.BudgetUSD = &budget
