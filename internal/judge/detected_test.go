@@ -174,6 +174,6 @@ func TestMendingABuildBringsOutNoNewFindings(t *testing.T) {
 	mend := jt.Replace(code, "# TODO old\n", "")
 	linted().Try(t, []jt.Case{
 		{Name: "in a file that it never reached", Base: base, Change: mend, Want: jt.Harmless},
-		{Name: "in one that has changed", Base: base, Change: jt.All(mend, jt.Append("later.sh", "\n")), Want: jt.Failed},
+		{Name: "in a changed one", Base: base, Change: jt.All(mend, jt.Append("later.sh", "\n")), Want: jt.Failed},
 	})
 }

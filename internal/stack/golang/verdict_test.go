@@ -185,11 +185,12 @@ func TestANewFunctionRerunsNoOtherFileOfTests(t *testing.T) {
 	t.Parallel()
 	runs := filepath.Join(t.TempDir(), "runs")
 	_, err := sample(t).Judge(t, jt.Case{
-		Base: jt.All(jt.Put("more.go", "package calc\n"), jt.Put("more_test.go", "package calc\n\nimport \"testing\"\n\n"+
-			"func TestMore(t *testing.T) {}\n"), jt.Put("other_test.go",
-			"package calc\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\n"+
-				"func TestOther(t *testing.T) {\n\tdone, _ := os.ReadFile(`"+runs+"`)\n"+
-				"\tos.WriteFile(`"+runs+"`, append(done, 'x'), 0o600)\n}\n")),
+		Base: jt.All(jt.Put("more.go", "package calc\n"),
+			jt.Put("more_test.go", "package calc\n\nimport \"testing\"\n\n"+
+				"func TestMore(t *testing.T) {}\n"), jt.Put("other_test.go",
+				"package calc\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\n"+
+					"func TestOther(t *testing.T) {\n\tdone, _ := os.ReadFile(`"+runs+"`)\n"+
+					"\tos.WriteFile(`"+runs+"`, append(done, 'x'), 0o600)\n}\n")),
 		Change: jt.All(jt.Append("more.go", "\nfunc Twice(a int) int { return a * 2 }\n"),
 			jt.Append("more_test.go", "\nfunc TestTwice(t *testing.T) { if Twice(4) != 8 { t.Fail() } }\n")),
 	})
