@@ -194,7 +194,7 @@ func flood(t *testing.T) {
 			t.Parallel()
 			test.want = rejected
 			repo, _ := test.run(t, test.files, 2)
-			if prompt := repo.Prompt(2); len(prompt) > 4096 ||
+			if _, prompt, _ := strings.Cut(repo.Prompt(2), "# Findings"); len(prompt) > 4096 ||
 				slices.ContainsFunc(test.says, func(part string) bool { return !strings.Contains(prompt, part) }) {
 				t.Errorf("the agent was told, in %d bytes:\n%s", len(prompt), prompt)
 			}
