@@ -172,7 +172,8 @@ func needProofOnRemote(ctx context.Context, h *runner.Held, judge Judge) error {
 		if err != nil {
 			return err
 		}
-		if err := needProof(ctx, h, &verdict); err != nil {
+		// The task was verified before it began to wait.
+		if err := needProofIn(ctx, h, &verdict); err != nil {
 			return fmt.Errorf("its base has moved, and it is %w", err)
 		}
 		judged = tip

@@ -65,9 +65,19 @@ func writeBack(ctx context.Context, h *runner.Held) (string, error) {
 
 // needProof fails unless work may be merged without a person.
 func needProof(ctx context.Context, h *runner.Held, v *task.Verdict) error {
+	if !h.Task.Verified() {
+		return errNotVerified
+	}
+	return needProofIn(ctx, h, v)
+}
+
+var errNotVerified = errors.New("not merged automatically, because it is not verified")
+
+// needProofIn is the part of needProof that does not depend on the task's status.
+func needProofIn(ctx context.Context, h *runner.Held, v *task.Verdict) error {
 	switch {
-	case !h.Task.Verified() || !v.Verified():
-		return errors.New("not merged automatically, because it is not verified")
+	case !v.Verified():
+		return errNotVerified
 	case len(v.Doubts) > 0:
 		return errors.New("not merged automatically, because " + v.Doubts[0])
 	case v.Proof == task.ProofNone:
