@@ -138,11 +138,8 @@ func (c Committer) passHooks(ctx context.Context, since string, commits []*commi
 		return err
 	}
 	if len(own) > 0 {
-		var paths []string
-		for _, change := range own {
-			paths = append(paths, change.Path)
-		}
-		c.notify("the change edits " + task.Some(paths, 3) + ", so your commit hooks run as they were before it")
+		c.notify("the change edits " + task.Some(git.Paths(own), 3) +
+			", so your commit hooks run as they were before it")
 	}
 	s, err := newScratch(ctx, c.repo, since, tip.tree, own)
 	defer s.remove()

@@ -36,6 +36,15 @@ type Change struct {
 	Old, New Entry
 }
 
+// Paths returns those of the changes.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
 // After returns the entries as the changes leave them.
 func After(changes []Change) []Entry {
 	entries := make([]Entry, len(changes))

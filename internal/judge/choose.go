@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"temper/internal/detect"
+	"temper/internal/git"
 	"temper/internal/stack"
 	"temper/internal/task"
 )
@@ -55,13 +56,7 @@ func (e *evaluation) withHiddenParts(checks []string) (all []string) {
 	return all
 }
 
-func (e *evaluation) changedPaths() []string {
-	paths := make([]string, len(e.changes))
-	for i, change := range e.changes {
-		paths[i] = change.Path
-	}
-	return paths
-}
+func (e *evaluation) changedPaths() []string { return git.Paths(e.changes) }
 
 // isSecondary reports whether a check is a detected one that must not hold up a change for what was wrong before:
 // a build, a linter, or the tests of a project that the change touches only through another.

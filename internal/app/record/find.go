@@ -204,3 +204,12 @@ func (f Found) Steps(ctx context.Context) ([]*task.Task, error) {
 	slices.SortFunc(steps, func(a, b *task.Task) int { return a.Step.Index - b.Step.Index })
 	return steps, err
 }
+
+// RefuseCopy fails where the user is in a copy of the repository that the task belongs to.
+func (f Found) RefuseCopy(u *scope.User) error {
+	if f.Gone || !u.Checkout.IsCopyOf(f.Task) {
+		return nil
+	}
+	return task.Invalid("task "+f.ID+" belongs to "+f.Scope.Checkout.Root+", of which this is a copy",
+		"run this from there")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"temper/internal/git"
 	"temper/internal/source"
 	"temper/internal/task"
 )
@@ -33,10 +34,6 @@ func (r *Run) summarise(t *task.Task) task.Summary {
 	s.Asked = task.Clip(oneLine(asked), longestGoal)
 	// If git fails here, the next step fails at its start and says why.
 	changes, _ := r.Scope.Checkout.Repo.Diff(context.Background(), string(t.Origin.Base), string(t.Work))
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	s.Changed = r.Scope.Mask(oneLine(task.Some(paths, mostFiles)))
+	s.Changed = r.Scope.Mask(oneLine(task.Some(git.Paths(changes), mostFiles)))
 	return s
 }

@@ -33,9 +33,8 @@ func find(ctx context.Context, u *scope.User, ref string) (record.Found, kind, e
 	if err != nil {
 		return f, kind{}, err
 	}
-	if !f.Gone && u.Checkout.IsCopyOf(f.Task) {
-		return f, kind{}, task.Invalid("task "+f.ID+" belongs to "+f.Scope.Checkout.Root+", of which this is a copy",
-			"run this from there")
+	if err := f.RefuseCopy(u); err != nil {
+		return f, kind{}, err
 	}
 	if f.Spec.Config == nil {
 		mergeBy := func(judge landing.Judge) decision {

@@ -107,9 +107,9 @@ func find(ctx context.Context, u *scope.User, ref string) (record.Found, error) 
 			Kind: task.Conflict, Cause: "task " + f.ID + " is still running",
 			Try: "wait for it, or stop it with temper cancel " + f.ID,
 		}
-	case !f.Gone && u.Checkout.IsCopyOf(f.Task):
-		return f, task.Invalid("task "+f.ID+" belongs to "+f.Scope.Checkout.Root+", of which this is a copy",
-			"run this from there")
+	}
+	if err := f.RefuseCopy(u); err != nil {
+		return f, err
 	}
 	return f, f.NeedCheckout()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"temper/internal/app/record"
+	"temper/internal/git"
 	"temper/internal/proc"
 	"temper/internal/task"
 	"temper/internal/workspace"
@@ -82,12 +83,8 @@ func (v *visit) save(ctx context.Context, edited task.Snapshot) (savedEdits, err
 	if err != nil {
 		return savedEdits{}, err
 	}
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
 	dir := workspace.Aside(v.task.Scope.Paths.State, v.task.ID)
-	saved := savedEdits{patch: filepath.Join(dir, "shell-"+v.name+".patch"), files: task.Some(paths, 5)}
+	saved := savedEdits{patch: filepath.Join(dir, "shell-"+v.name+".patch"), files: task.Some(git.Paths(changes), 5)}
 	patch, err := repo.Patch(ctx, string(v.start), string(edited), false)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
