@@ -156,6 +156,16 @@ func (f *File) Warn(line int, rule, message, hint string) {
 	f.Report(Warning, line, rule, message, hint)
 }
 
+// WarnBroken reports something that the real tool accepts and that will not work, such as a reference that leads
+// nowhere. It is only a warning, since what is missing may live elsewhere, but a change that adds one is sent back.
+func (f *File) WarnBroken(line int, rule, message, hint string) {
+	before := len(f.findings)
+	f.Warn(line, rule, message, hint)
+	if len(f.findings) > before {
+		f.findings[before].Broken = true
+	}
+}
+
 // Refuse reports that the file is past a limit, which the message states.
 func (f *File) Refuse(line int, message string) {
 	f.Error(line, ruleLimit, message, "split or simplify the file")

@@ -35,6 +35,8 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
 	Hint     string   `json:"hint"`
+	// Broken marks a warning which says that the file will not work, unless something outside the repository helps.
+	Broken bool `json:"broken,omitempty"`
 }
 
 // The rules that say that a file has not been checked to its end, after the format's name.
