@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"temper/docker"
 	"temper/internal/proc"
@@ -93,13 +94,13 @@ const (
 	Images     Kind = "image"
 )
 
-// Made returns the objects of a kind that Temper made. A container that is running is a live task's, and is left out.
+// Made returns the objects of a kind that Temper made, less the containers of live tasks.
 func (d Docker) Made(ctx context.Context, kind Kind) ([]string, error) {
 	args := []string{string(kind), "ls", "--filter", "label=" + label}
 	switch kind {
 	case Containers:
-		args = append(args, "--all", "--filter", "status=created", "--filter", "status=exited",
-			"--filter", "status=dead", "--format", "{{.Names}}")
+		listed, err := d.ask(ctx, append(args, "--all", "--format", "{{.Names}} {{.State}} {{.CreatedAt}}")...)
+		return leftBehind(listed, time.Now()), err
 	case Volumes:
 		args = append(args, "--quiet")
 	case Images:
@@ -109,13 +110,36 @@ func (d Docker) Made(ctx context.Context, kind Kind) ([]string, error) {
 	return strings.Fields(names), err
 }
 
-// Remove removes objects of a kind, unless they are in use.
+// leftBehind returns the listed containers that have ended or will never start. A new one is about to.
+func leftBehind(listed string, now time.Time) (names []string) {
+	for line := range strings.Lines(listed) {
+		fields := strings.Fields(line)
+		if len(fields) < 5 {
+			continue
+		}
+		created, err := time.Parse(time.DateTime+" -0700", strings.Join(fields[2:5], " "))
+		state, isOld := fields[1], err == nil && now.Sub(created) > time.Minute
+		if state == "exited" || state == "dead" || state == "created" && isOld {
+			names = append(names, fields[0])
+		}
+	}
+	return names
+}
+
+// Remove removes objects of a kind, unless they are in use. One that Docker has removed meanwhile is no error.
 func (d Docker) Remove(ctx context.Context, kind Kind, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
 	_, err := d.ask(ctx, append([]string{string(kind), "rm", "--"}, names...)...)
-	return err
+	if err == nil {
+		return nil
+	}
+	left, listErr := d.Made(ctx, kind)
+	if listErr != nil || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(left, name) }) {
+		return err
+	}
+	return nil
 }
 
 // A Volume keeps a login as a home folder. It never enters a task's sandbox.

@@ -36,7 +36,7 @@ func TestBuildLoginStatusAndCleanup(t *testing.T) {
 	u.Holds(u.Sh("temper sandbox build --base theirs"), "temper/sandbox:latest is built")
 	u.Sh(fmt.Sprintf("echo '"+login+"' | temper sandbox login", key, int64(1)<<50))
 	u.subscribes(model)
-	u.Sh("docker create --name left-over temper/sandbox:latest sh")
+	u.Sh("docker run --network none --name left-over --entrypoint sh temper/sandbox:latest -c true")
 	u.Holds(u.Sh("temper sandbox status"), "ready: temper/sandbox:latest", "ready: the volume own-login", "left-over")
 
 	u.Holds(u.Sh("temper sandbox cleanup --volumes"), "own-login")
