@@ -134,6 +134,7 @@ linters:
             - temper/internal/app/catalog
             - temper/internal/app/record
             - temper/internal/app/runner
+            - temper/internal/app/check
             - temper/internal/app/exam
             - temper/internal/app/landing
         app-configs:
@@ -146,6 +147,8 @@ linters:
             - temper/internal/app/catalog
             - temper/internal/app/record
             - temper/internal/app/runner
+            - temper/internal/app/check
+            - temper/internal/app/coding
         app-advise:
           list-mode: lax
           files: ["**/internal/app/advise/*.go", "!$test"]
@@ -219,6 +222,10 @@ linters:
       - linters: [lll, gocritic]
         text: "The line is|the first clause"
         path: ^test/scenario/
+      # Users' kustomizations still have the deprecated fields.
+      - linters: [staticcheck]
+        text: SA1019
+        path: ^internal/lint/kustomize/
       # These are constants, and no state.
       - linters: [gochecknoglobals]
         source: "= (lazy\\.Regexp|sync\\.OnceValues?)\\("

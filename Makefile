@@ -97,6 +97,7 @@ corpus: build
 	touch $@
 
 tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed .tools/runners/.installed
+tools: .tools/formats/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -130,6 +131,15 @@ tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installe
 		kubernetes-client=1.34.3 nginx=1.31.1 ansible-core=2.20.3 docker-compose=5.5.1 actionlint=1.7.12
 	cd $(@D) && { apt-get download -q prometheus || { apt-get update -q && apt-get download -q prometheus; }; }
 	cd $(@D) && dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components 2 ./usr/bin/promtool && rm prometheus_*.deb
+	touch $@
+
+# The validators of the formats that Temper knows little of, and the linters that give advice.
+.tools/formats/.installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge --no-deps terragrunt=1.0.6 packer=1.15.1 tflint=0.62.1
+	python3 -m venv $(@D)/python && $(@D)/python/bin/pip install --quiet --disable-pip-version-check --no-compile \
+		cfn-lint==1.58.0 check-jsonschema==0.40.0 zizmor==1.32.0
+	cd $(@D)/bin && ln -s $(addprefix ../python/bin/,cfn-lint check-jsonschema zizmor) .
 	touch $@
 
 # The package managers that the sandbox knows, but for those that come with a language. Three of them bring a yarn.

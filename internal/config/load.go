@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"temper/internal/lint"
 	"temper/internal/task"
 	"temper/internal/textfile"
 )
@@ -50,6 +51,11 @@ func (l *Loaded) TrustServices() {
 	}
 }
 
+// LintExclusions returns what [lint] leaves out of a report whose paths start at the project's top.
+func (l *Loaded) LintExclusions() lint.Exclusions {
+	return lint.Exclusions{Dir: l.Home, Paths: l.Lint.Exclude, Rules: l.Lint.Disable}
+}
+
 // A Source opens a project's files by their paths from its root.
 type Source func(name string) (io.ReadCloser, error)
 
@@ -61,6 +67,9 @@ func disk(name string) (io.ReadCloser, error) { return os.Open(name) }
 // LoadOwn reads the user's file and profile, and nothing of a project.
 func LoadOwn(paths Paths) (Loaded, error) {
 	l := Loaded{Settings: Defaults()}
+	if paths.Config == "" {
+		return l, nil
+	}
 	for _, file := range paths.userFiles() {
 		if err := l.read(disk, file, true); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return Loaded{}, err

@@ -19,6 +19,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"temper/internal/lint"
 	"temper/internal/notify"
 	"temper/internal/task"
 )
@@ -69,6 +70,12 @@ type Settings struct {
 	} `toml:"parallel"`
 
 	Policy Policy `toml:"policy"`
+
+	Lint struct {
+		Definitions []string `toml:"definitions"`
+		Exclude     []string `toml:"exclude"`
+		Disable     []string `toml:"disable"`
+	} `toml:"lint"`
 
 	Toolchain struct {
 		AutoInstall bool `toml:"auto_install"`
@@ -229,7 +236,7 @@ func (s Settings) clone() Settings {
 		&s.Policy.Allow, &s.Policy.Deny, &s.Policy.Env, &s.Hooks.Env, &s.Notifications.Events,
 		&s.Agent.Allow, &s.Agent.Env, &s.Verify.Checks, &s.Verify.Fix, &s.Workspace.Setup, &s.Workspace.Copy,
 		&s.Confinement.Hosts, &s.Confinement.Read, &s.Confinement.Write, &s.Services.Start, &s.Services.Stop,
-		&s.Services.Ports,
+		&s.Services.Ports, &s.Lint.Exclude, &s.Lint.Disable, &s.Lint.Definitions,
 	} {
 		*list = slices.Clone(*list)
 	}
@@ -263,6 +270,10 @@ func (s Settings) validate() (key, fault string) {
 		return "policy.deny_paths", "takes patterns inside the project, such as infra/prod/**"
 	case slices.ContainsFunc(s.Policy.Allow, escapes):
 		return "policy.allow_paths", "takes patterns inside the project, such as config/*.toml"
+	case slices.ContainsFunc(s.Lint.Exclude, escapes):
+		return "lint.exclude", "takes patterns inside the project, such as examples or **/testdata"
+	case slices.ContainsFunc(s.Lint.Disable, func(rule string) bool { return !lint.IsRule(rule) }):
+		return "lint.disable", "takes rules as findings name them, such as github-actions/runner-label"
 	case s.Upkeep.Keep < Duration(time.Minute):
 		return "upkeep.keep", "must be at least a minute"
 	case s.Parallel.Workers < 1:

@@ -41,6 +41,15 @@ type Files map[string]File
 // Paths returns the paths in order.
 func (f Files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
 
+// Texts returns the files' texts by their paths.
+func (f Files) Texts() map[string]string {
+	texts := map[string]string{}
+	for name, file := range f {
+		texts[name] = file.Text
+	}
+	return texts
+}
+
 // Since returns the files that differ from earlier ones.
 func (f Files) Since(earlier Files) Files {
 	changed := maps.Clone(f)
@@ -104,6 +113,21 @@ func (o overlay) Open(name string) (fs.File, error) {
 		}
 	}
 	return o.top.Open(name)
+}
+
+// Stat does not open the file, which for a pipe would wait.
+func (o overlay) Stat(name string) (fs.FileInfo, error) { return o.describe(fs.Stat, name) }
+
+func (o overlay) Lstat(name string) (fs.FileInfo, error) { return o.describe(fs.Lstat, name) }
+func (o overlay) ReadLink(name string) (string, error)   { return fs.ReadLink(o.base, name) }
+
+func (o overlay) describe(stat func(fs.FS, string) (fs.FileInfo, error), name string) (fs.FileInfo, error) {
+	if o.top[name] == nil {
+		if info, err := stat(o.base, name); err == nil {
+			return info, nil
+		}
+	}
+	return o.top.Stat(name)
 }
 
 func (o overlay) ReadDir(name string) ([]fs.DirEntry, error) {

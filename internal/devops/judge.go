@@ -5,29 +5,30 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"temper/internal/configcheck"
 	"temper/internal/devops/module"
 	"temper/internal/lint"
 	"temper/internal/secret"
 	"temper/internal/task"
 )
 
-// A Judge holds proposed files to the linters and to their modules' rules. Errors that were there before do not count.
+// A Judge holds proposed files to the judge of config files, to their modules' rules and to the project's own checks.
 type Judge struct {
 	Root    *os.Root
 	Blobs   Blobs
-	Formats []lint.Format
+	Configs configcheck.Checker
+	// Paths returns those of the project's files.
+	Paths   func() ([]string, error)
 	Modules map[string]module.Module
 	Masker  *secret.Masker
 	// Base is what was proposed before this task began.
@@ -38,6 +39,8 @@ type Judge struct {
 	Fixing bool
 	// Verify runs a module's own programs on its files. It returns what they found wrong, or why they could not be run.
 	Verify func(ctx context.Context, m module.Module, project fs.FS, paths []string) (wrong, unable string, err error)
+	// Checks, if set, runs the checks that the project names.
+	Checks func(ctx context.Context, before, after Files, found configcheck.Result) (task.Verdict, error)
 }
 
 // Prepare has nothing to do: linting the base takes no time to speak of.
@@ -63,7 +66,7 @@ func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, err
 	if j.Skip {
 		v.Reason = "the checks were skipped"
 	} else {
-		wrong, err = j.check(ctx, &v, changed, before.Over(j.Root.FS()), after.Over(j.Root.FS()))
+		wrong, err = j.check(ctx, &v, changed, before, after)
 		if err != nil {
 			return v, err
 		}
@@ -86,8 +89,13 @@ func (j Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, err
 	}
 	hide := func(text string) string { return secret.Masked(configMasker.Cover(text)) }
 	v.Reason, v.Findings = task.Headline(hide(v.Reason), 300), task.Clip(hide(v.Findings), task.MaxFindings)
-	for i, note := range v.Notes {
-		v.Notes[i] = hide(note)
+	for _, lines := range [][]string{v.Notes, v.Warnings} {
+		for i, line := range lines {
+			lines[i] = hide(line)
+		}
+	}
+	for i, file := range v.Unchecked {
+		v.Unchecked[i].Needs = hide(file.Needs)
 	}
 	return v, nil
 }
@@ -108,123 +116,132 @@ func (f Files) Updates(ctx context.Context, blobs Blobs, earlier Files) (updates
 }
 
 // check returns what is wrong, and notes in the verdict what was checked and what could not be.
-func (j Judge) check(
-	ctx context.Context, v *task.Verdict, changed Files, before, after fs.FS,
-) (wrong []string, err error) {
-	began := time.Now()
-	old, err := j.lint(ctx, changed, before)
+func (j Judge) check(ctx context.Context, v *task.Verdict, changed, before, after Files) (wrong []string, err error) {
+	const mostShown = 10
+	if len(changed) == 0 {
+		v.Reason = "no file is changed"
+		return nil, nil
+	}
+	paths, err := j.Paths()
 	if err != nil {
 		return nil, err
 	}
-	now, err := j.lint(ctx, changed, after)
+	tree := func(files Files) configcheck.Tree {
+		return configcheck.Tree{Files: files.Over(j.Root.FS()), Paths: task.Union(paths, files.Paths())}
+	}
+	found, err := j.Configs.Check(ctx, configcheck.Change{
+		Before: tree(before), After: tree(after), Paths: changed.Paths(), Meant: j.meant(changed),
+	})
 	if err != nil {
 		return nil, err
 	}
-	known := map[lint.Finding]int{}
-	for _, f := range old.Findings {
-		f.Line = 0
-		known[f]++
-	}
-	for _, f := range now.Findings {
-		line := strings.TrimSuffix(fmt.Sprintf("%s:%d: %s; %s", f.Path, f.Line, f.Message, f.Hint), "; ")
-		f.Line = 0
-		known[f]--
-		switch {
-		case known[f] < 0 && f.Severity == lint.Error:
-			wrong = append(wrong, line)
-		case f.Unchecked():
-			v.Reason = cmp.Or(v.Reason, "it could not be linted: "+line)
-		case f.Severity == lint.Error:
-			v.Notes = append(v.Notes, "was wrong before, too: "+line)
-		case known[f] < 0:
-			v.Notes = append(v.Notes, line)
+	wrong = configcheck.Words(found.Errors)
+	for _, name := range changed.Paths() {
+		if found.Known[name] {
+			continue
+		}
+		if fault := syntaxFault(name, changed[name].Text); fault != nil && !strings.Contains(changed[name].Text, "{{") {
+			wrong = append(wrong, name+": "+fault.Error())
+		} else if !configcheck.NeedsNoCheck(name) {
+			found.Unchecked = append(found.Unchecked,
+				task.Unchecked{File: name, Needs: "a linter for its format, or a check of yours", Config: true})
 		}
 	}
-	checked := slices.ContainsFunc(now.Files, func(f lint.Linted) bool { return changed[f.Path].Hash != "" })
-	if checked {
-		base := "passed"
-		if len(old.Errors()) > 0 {
-			base = "failed"
-		}
-		v.Checks = append(v.Checks, task.CheckResult{
-			Command: "temper lint", Report: "lint", Passed: len(wrong) == 0, Base: base,
-			DurationMS: time.Since(began).Milliseconds(),
-		})
+	breaches, err := j.checkModules(ctx, v, changed, after, &found, len(wrong) == 0)
+	wrong = append(wrong, breaches...)
+	v.Checks, v.Unchecked = append(v.Checks, found.Checks...), found.Unchecked
+	v.Notes = found.Notes[:min(len(found.Notes), mostShown)]
+	v.Warnings = configcheck.Words(found.Warnings[:min(len(found.Warnings), mostShown)])
+	if err == nil && len(wrong) == 0 && j.Checks != nil {
+		wrong, err = j.runChecks(ctx, v, before, after, found)
 	}
+	v.Reason = cmp.Or(v.Reason, v.Reservation())
+	if len(v.Checks) == 0 {
+		v.Reason = cmp.Or(v.Reason, "nothing could check "+task.Some(changed.Paths(), 3))
+	}
+	return wrong, err
+}
+
+// meant holds a module's main file to the module's format also where it is too wrong to be known for that.
+func (j Judge) meant(changed Files) map[string]lint.Format {
+	formats := map[string]lint.Format{}
+	for name, file := range changed {
+		m := j.Modules[file.Module]
+		at := slices.IndexFunc(j.Configs.Formats, func(f lint.Format) bool { return f.Name == m.Name })
+		if at >= 0 && (path.Base(name) == path.Base(m.Outputs[0].Path) || strings.HasSuffix(name, "rules.yml") ||
+			m.Name == "kubernetes") {
+			formats[name] = j.Configs.Formats[at]
+		}
+	}
+	return formats
+}
+
+// checkModules returns the breaches of the modules' rules, and what their verifiers find if those are to run.
+// A verifier that passes has checked all its module's files.
+func (j Judge) checkModules(
+	ctx context.Context, v *task.Verdict, changed, after Files, found *configcheck.Result, verify bool,
+) (wrong []string, _ error) {
 	byModule := map[string][]string{}
 	for _, name := range changed.Paths() {
 		byModule[changed[name].Module] = append(byModule[changed[name].Module], name)
-		if !slices.ContainsFunc(now.Files, func(f lint.Linted) bool { return f.Path == name }) {
-			if fault := syntaxFault(name, changed[name].Text); fault != nil &&
-				!strings.Contains(changed[name].Text, "{{") {
-				wrong = append(wrong, name+": "+fault.Error())
-			}
-		}
 	}
 	for name, paths := range byModule {
 		m := j.Modules[name]
 		for _, breach := range m.Violations(changed[paths[0]].Text) {
 			wrong = append(wrong, paths[0]+": "+breach)
 		}
-		if m.Verifier.Command == "" || len(wrong) > 0 {
+		if m.Verifier.Command == "" || len(wrong) > 0 || !verify {
 			continue
 		}
-		fault, unable, err := j.Verify(ctx, m, after, paths)
+		fault, unable, err := j.Verify(ctx, m, after.Over(j.Root.FS()), paths)
 		if err != nil {
 			return nil, err
 		}
 		v.Reason = cmp.Or(v.Reason, unable)
 		if unable == "" {
-			checked, v.Checks = true, append(v.Checks, task.CheckResult{
+			found.Checks = append(found.Checks, task.CheckResult{
 				Command: m.Verifier.Command, Report: "lint", Passed: fault == "", Base: "not run",
+			})
+			found.Unchecked = slices.DeleteFunc(found.Unchecked, func(u task.Unchecked) bool {
+				return slices.Contains(paths, u.File)
 			})
 		}
 		if fault != "" {
 			wrong = append(wrong, fault)
 		}
 	}
-	if len(changed) == 0 {
-		v.Reason = "no file is changed"
-	} else if !checked {
-		v.Reason = cmp.Or(v.Reason, "no linter knows "+task.Some(changed.Paths(), 3))
-	}
-	v.Notes = v.Notes[:min(len(v.Notes), 10)]
 	return wrong, nil
 }
 
-// lint lints the changed files, with those that one of them could break. A module's main file
-// is held to the module's format also where it is too wrong to be known for that.
-func (j Judge) lint(ctx context.Context, changed Files, project fs.FS) (lint.Report, error) {
-	paths := changed.Paths()
-	for _, name := range changed.Paths() {
-		if path.Ext(name) == ".tf" {
-			siblings, _ := fs.ReadDir(project, path.Dir(name))
-			for _, sibling := range siblings {
-				if path.Ext(sibling.Name()) == ".tf" {
-					paths = append(paths, path.Join(path.Dir(name), sibling.Name()))
-				}
-			}
-		} else if changed[name].Module == "helm" {
-			paths = append(paths, path.Join(path.Dir(name), "Chart.yaml"),
-				path.Join(path.Dir(name), "..", "Chart.yaml"))
-		}
+// runChecks returns what the project's own checks find wrong. One that cannot run, or that failed before, does not
+// hold the files back, but leaves them unverified.
+func (j Judge) runChecks(
+	ctx context.Context, v *task.Verdict, before, after Files, found configcheck.Result,
+) (wrong []string, _ error) {
+	own, err := j.Checks(ctx, before, after, found)
+	if err != nil {
+		v.Reason = cmp.Or(v.Reason, "the project's checks could not run: "+task.Explain(err).Cause)
+		return nil, context.Cause(ctx)
 	}
-	report, err := lint.Run(ctx, j.Formats, project, paths)
-	for name, file := range changed {
-		m := j.Modules[file.Module]
-		at := slices.IndexFunc(j.Formats, func(f lint.Format) bool { return f.Name == m.Name })
-		if at < 0 || err != nil ||
-			slices.ContainsFunc(report.Files, func(f lint.Linted) bool { return f.Path == name }) {
-			continue
-		}
-		if path.Base(name) == path.Base(m.Outputs[0].Path) || strings.HasSuffix(name, "rules.yml") ||
-			m.Name == "kubernetes" && !strings.HasPrefix(path.Base(name), "kustomization.") {
-			var assumed lint.Report
-			assumed, err = lint.Run(ctx, []lint.Format{j.Formats[at].Assumed()}, project, []string{name})
-			report.Add(assumed)
-		}
+	v.Checks = append(v.Checks, slices.DeleteFunc(own.Checks, func(c task.CheckResult) bool {
+		return slices.ContainsFunc(found.Checks, func(same task.CheckResult) bool { return same.Command == c.Command })
+	})...)
+	failsAnew := func(c task.CheckResult) bool {
+		return !c.Passed && (c.Base == "passed" || len(c.Failing) > len(c.FailedOnBase))
 	}
-	return report, err
+	switch {
+	case own.Outcome == task.Fail && slices.ContainsFunc(v.Checks, failsAnew):
+		return []string{own.Reason, own.Findings}, nil
+	case own.Outcome == task.Pass:
+		v.Unchecked = slices.DeleteFunc(v.Unchecked, func(u task.Unchecked) bool {
+			return slices.Contains(own.Vouched, u.File)
+		})
+	case own.Outcome == task.Review:
+		v.Warnings = append(v.Warnings, own.Reason)
+	default:
+		v.Reason = cmp.Or(v.Reason, own.Reason+"; it fails without the change too")
+	}
+	return nil, nil
 }
 
 // syntaxFault parses a file that no linter knows, if its ending says how.

@@ -9,7 +9,6 @@ import (
 
 	"temper/internal/config"
 	"temper/internal/devops/module"
-	"temper/internal/stack"
 	"temper/internal/task"
 )
 
@@ -36,7 +35,9 @@ func devopsFiles() []string {
 		"**/{docker-compose*,compose*,playbook*,site,inventory*,manifests,values*}.{yml,yaml}",
 		"**/{prometheus*,alertmanager*,*rules}.{yml,yaml}",
 		"**/{*deployment,*service,*ingress,*configmap,*statefulset,*cronjob,*hpa,kustomization}.{yml,yaml}",
-		"**/*.{tf,tfvars,service,timer,socket}",
+		"**/*.{tf,tfvars,service,timer,socket,pkr.hcl,pkrvars.hcl,sh,bash}", "**/{terragrunt,root}.hcl",
+		"{.circleci/config,.github/dependabot}.{yml,yaml}",
+		"**/{action,azure-pipelines*,bitbucket-pipelines,otel*,template}.{yml,yaml}",
 	}
 }
 
@@ -44,19 +45,9 @@ func devopsFiles() []string {
 func IsUnlinted(name string) bool {
 	return module.MatchAny([]string{
 		"{.circleci,.buildkite,.tekton,.woodpecker,.concourse}/**/*.{yml,yaml}",
-		".github/{actions/**/action,dependabot}.{yml,yaml}",
-		"**/{azure-pipelines,buildspec,bitbucket-pipelines,.drone,.travis,.woodpecker}.{yml,yaml}",
-		"**/{cloudbuild,serverless,skaffold}.{yml,yaml}",
-		"**/{.dockerignore,terragrunt.hcl,*.pkr.hcl,*.bicep}",
+		"**/{buildspec,.drone,.travis,.woodpecker,cloudbuild,serverless,skaffold}.{yml,yaml}",
+		"**/{.dockerignore,*.bicep}",
 	}, ".", name)
-}
-
-// IsPrivate reports whether a file is state or a key. Such a file is never sent to a model, and never written.
-func IsPrivate(name string) bool {
-	return stack.MatchAny(strings.ToLower(path.Base(name)),
-		"*.tfstate*", "*.tfplan", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "id_rsa*", "id_ed25519*", "id_ecdsa*",
-		".env", ".env.*", "*.env", "kubeconfig*", "*.kubeconfig", ".netrc", ".npmrc", "credentials") ||
-		module.MatchAny([]string{"**/{.ssh,.gnupg,.kube,.terraform}/**"}, ".", name)
 }
 
 // Check fails unless a file of this size may be written.

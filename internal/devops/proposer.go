@@ -6,16 +6,15 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
 
+	"temper/internal/agent/browse"
 	"temper/internal/devops/files"
 	"temper/internal/devops/module"
-	"temper/internal/library"
 	"temper/internal/lint"
 	"temper/internal/llm"
 	"temper/internal/secret"
@@ -25,19 +24,13 @@ import (
 //go:embed prompts/propose.tmpl
 var proposePrompt string
 
-// What the model is shown of the project is bounded, but for the files that the user names.
-const (
-	maxShown      = 16
-	maxShownBytes = 200 << 10
-	maxListed     = 150
-)
-
-// A Proposer is the agent that makes one model call a turn, and puts the edits that it returns into a Draft.
+// A Proposer is the agent that asks a model for edits, and puts them into a Draft. The model may look around first.
 type Proposer struct {
 	Draft   *Draft
 	Client  llm.Client
 	Module  module.Module
 	Spec    task.ConfigSpec
+	Goal    string
 	Policy  Policy
 	Formats []lint.Format
 	Masker  *secret.Masker
@@ -47,68 +40,11 @@ type Proposer struct {
 	// Guidance is a specialist's.
 	Guidance []task.Instruction
 
-	// existing are the user's files that the module is about, and wanted those that a reply has turned out to need.
-	existing, wanted []string
-}
-
-// Identify returns the format that the linters take each of the paths for, where they know it.
-func Identify(ctx context.Context, formats []lint.Format, project fs.FS, paths []string) (map[string]string, error) {
-	formats = slices.Clone(formats)
-	for i := range formats {
-		formats[i].Check = func(*lint.File) {}
-	}
-	report, err := lint.Run(ctx, formats, project, paths)
-	known := map[string]string{}
-	for _, file := range report.Files {
-		known[file.Path] = file.Format
-	}
-	return known, err
-}
-
-// detect finds the module's files, those nearest to the user first.
-// Where the user's folder has any, they are all that count.
-func (p *Proposer) detect(ctx context.Context) error {
-	const mostTried = 2000
-	found := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool {
-		return !module.MatchAny(p.Module.Detect, p.Policy.From, name)
-	})
-	distance := func(name string) int {
-		way, _ := filepath.Rel(p.Policy.From, name)
-		return strings.Count(way, "/")
-	}
-	slices.SortStableFunc(found, func(a, b string) int { return distance(a) - distance(b) })
-	found = found[:min(len(found), mostTried)]
-	formats, err := Identify(ctx, p.Formats, p.Draft.Root.FS(), found)
-	p.existing = append([]string{}, slices.DeleteFunc(found, func(name string) bool {
-		// The built-in module for Kubernetes looks at all YAML.
-		return p.Module.Origin == library.BuiltIn &&
-			formats[name] != p.Module.Name && (formats[name] != "" || p.Module.Name == "kubernetes")
-	})...)
-	if near := slices.DeleteFunc(slices.Clone(p.existing), func(name string) bool {
-		return !task.Holds(p.Policy.From, name)
-	}); len(near) > 0 {
-		p.existing = near
-	}
-	return err
-}
-
-// filesToShow returns the files that the model is to see.
-func (p *Proposer) filesToShow() (Files, error) {
-	shown, size := Files{}, 0
-	needed := slices.Concat(p.Spec.Files, p.wanted, p.Draft.Files.Paths())
-	for i, name := range slices.Concat(needed, p.existing) {
-		file, err := p.Draft.read(name)
-		if strings.Contains(file.Text, "\x00") {
-			err = task.Invalid(name+" is not text in UTF-8", "")
-		}
-		switch fits := len(shown) < maxShown && size+len(file.Text) <= maxShownBytes; {
-		case err != nil && i < len(needed):
-			return nil, err
-		case err == nil && file.Hash != "" && !IsPrivate(name) && (i < len(needed) || fits):
-			shown[name], size = file, size+len(file.Text)
-		}
-	}
-	return shown, nil
+	// existing are the user's files that the module is about, chosen those to show at first, and wanted those that a
+	// reply has turned out to need.
+	existing, chosen, wanted []string
+	// generators has the secretGenerator of each folder's kustomization.
+	generators map[string]string
 }
 
 // defaultPath returns the file that a reply is about if it names none.
@@ -140,19 +76,27 @@ func (p *Proposer) Turn(ctx context.Context, turn task.Turn) (task.Reply, error)
 		return task.Reply{}, err
 	}
 	request.OnText = func(string) { turn.Observe(task.Event{Kind: task.EventAlive}) }
-	answer, err := p.Client.Ask(ctx, request, turn.Observe)
+	// A module's data goes to files of its own, and a small project has nothing more to show.
+	isUnseen := func(name string) bool { return shown[name].Hash == "" }
+	if p.Module.Schema == nil && slices.ContainsFunc(p.Paths, isUnseen) {
+		request.Tools = browse.Tools()
+	}
+	answer, err := browser{p, configMasker, shown, map[string]bool{}}.converse(ctx, request, turn)
 	if failure, known := errors.AsType[*llm.Error](err); known &&
 		(failure.Kind == llm.CutOff || failure.Kind == llm.Malformed) {
 		return task.Reply{Failure: failure.Cause}, nil
 	} else if err != nil {
 		return task.Reply{}, p.Client.Explain(err)
 	}
-	changed, err := p.applyReply(ctx, answer.Text, shown, configMasker)
+	if strings.Trim(answer, " \n`*.") == "KEEP" && len(p.Draft.Files) > 0 {
+		return task.Reply{Message: "Kept the files as they are\n" + task.ClaimComplete.Marker()}, nil
+	}
+	changed, err := p.applyReply(ctx, answer, shown, configMasker)
 	if err != nil {
 		problem := task.Explain(err)
 		return task.Reply{Failure: strings.TrimSuffix(problem.Cause+" ("+problem.Try+")", " ()")}, nil
 	}
-	return task.Reply{Message: "Wrote " + strings.Join(changed, ", ") + "\n" + task.ClaimComplete.Marker()}, nil
+	return task.Reply{Message: "Proposed " + strings.Join(changed, ", ") + "\n" + task.ClaimComplete.Marker()}, nil
 }
 
 func (p *Proposer) request(shown Files, configMasker *secret.ConfigMasker, prompt string) (llm.Request, error) {
@@ -160,11 +104,8 @@ func (p *Proposer) request(shown Files, configMasker *secret.ConfigMasker, promp
 	for _, file := range shown {
 		configMasker.Learn(plain(file.Text))
 	}
-	near := slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool {
-		return strings.Count(name, "/") > 1 && path.Dir(name) != p.Policy.From
-	})
 	fmt.Fprintf(&user, "# The project\n\n%s\n\n",
-		p.Masker.Mask(cmp.Or(task.Some(near, maxListed), "It has no files yet.")))
+		p.Masker.Mask(cmp.Or(task.Some(p.listing(shown), maxListed), "It has no files yet.")))
 	if p.Policy.From != "." {
 		fmt.Fprintf(&user, "The user is in the folder %s. Paths start at the project's top.\n\n", p.Policy.From)
 	}
@@ -186,8 +127,11 @@ func (p *Proposer) request(shown Files, configMasker *secret.ConfigMasker, promp
 	}
 	err := template.Must(template.New("").Parse(proposePrompt)).Execute(&system, struct {
 		Module, Docs, Only, Usual string
-		Data                      bool
-	}{module.Fill(guidance, values), p.Docs, strings.Join(p.Spec.Files, ", "), p.defaultPath(), p.Module.Schema != nil})
+		Data, Proposed            bool
+	}{
+		module.Fill(guidance, values), p.Docs, strings.Join(p.Spec.Files, ", "), p.defaultPath(),
+		p.Module.Schema != nil, len(p.Draft.Files) > 0,
+	})
 	return llm.Request{
 		System: system.String(), Messages: []llm.Message{{Text: user.String() + prompt}}, Schema: p.Module.Schema,
 	}, err
@@ -224,14 +168,27 @@ func (p *Proposer) applyReply(
 		if _, seen := shown[name]; !seen && path.Dir(name) == "." && !slices.Contains(p.Spec.Files, name) {
 			name = p.Module.Place(module.Output{Path: name}, p.Policy.From, nil)
 		}
+		if _, seen := shown[name]; seen {
+			p.wanted = task.Union(p.wanted, []string{name})
+		}
 		file, again := taken[name]
 		if !again {
 			file = shown[name]
 		}
-		taken[name], err = p.edit(ctx, name, file, one, configMasker)
+		// An edit that quotes lines of a file needs no more of it than a search has shown.
+		if file.Hash == "" && len(one.edits) > 0 && one.edits[0].search != "" && slices.Contains(p.Paths, name) &&
+			p.mayShow(name) {
+			file, _ = p.Draft.read(name) // The edit reports one that cannot be read.
+			shown[name], p.wanted = file, task.Union(p.wanted, []string{name})
+			configMasker.Learn(plain(file.Text))
+		}
+		taken[name], err = p.edit(name, file, one, configMasker)
 		if err != nil {
 			return nil, err
 		}
+	}
+	if err := p.checkPolicy(ctx, taken); err != nil {
+		return nil, err
 	}
 	for name := range taken {
 		if before, there := shown[name]; there && before.Hash == before.Base {
@@ -257,17 +214,11 @@ func canonicalName(name string) string {
 }
 
 // edit returns a file as a proposal leaves it. One without a Hash has not been shown.
-func (p *Proposer) edit(
-	ctx context.Context, name string, file File, one proposal, configMasker *secret.ConfigMasker,
-) (File, error) {
+func (p *Proposer) edit(name string, file File, one proposal, configMasker *secret.ConfigMasker) (File, error) {
 	if len(p.Spec.Files) > 0 && !slices.Contains(p.Spec.Files, name) {
 		return file, fmt.Errorf("only %s may change, and not %s", strings.Join(p.Spec.Files, " and "), name)
 	}
-	formats, err := Identify(ctx, p.Formats, p.Draft.Root.FS(), []string{name})
-	if err != nil {
-		return file, err
-	}
-	if err := p.Policy.Check(name, 0, p.Module, formats[name] != ""); err != nil {
+	if err := p.Policy.Check(name, 0, p.Module, true); err != nil {
 		return file, err
 	}
 	if file.Hash == "" {
@@ -288,7 +239,7 @@ func (p *Proposer) edit(
 	if file.Base == "" && one.edits == nil {
 		text = "" // A file that is only proposed has nothing of the user's to lose.
 	}
-	text, err = one.applyTo(text)
+	text, err := one.applyTo(text)
 	if err == nil {
 		text, err = configMasker.Uncover(covered, text)
 	}
@@ -300,5 +251,18 @@ func (p *Proposer) edit(
 		file.Text = ordered(p.Module.Name, name, file.Text)
 	}
 	file.Hash, file.Module = files.Hash(file.Text), p.Module.Name
-	return file, p.Policy.Check(name, len(file.Text), p.Module, formats[name] != "")
+	return file, nil
+}
+
+func (p *Proposer) checkPolicy(ctx context.Context, taken Files) error {
+	all := Files{}
+	maps.Copy(all, p.Draft.Files)
+	maps.Copy(all, taken)
+	isConfig, err := all.Configs(ctx, p.Formats, p.Draft.Root.FS())
+	for _, name := range taken.Paths() {
+		if err == nil {
+			err = p.Policy.Check(name, len(taken[name].Text), p.Module, isConfig[name])
+		}
+	}
+	return err
 }

@@ -28,24 +28,17 @@ var (
 	riskyWords = lazy.Regexp(
 		`(?i)\b(iam|polic(?:y|ies)|security groups?|network acls?|state ` +
 			`backend|prod|production|rbac|roles?|permissions?|secrets?|credentials?|passwords?|tokens?|key rotation)\b`)
-	riskyLines = lazy.Regexp(
-		`(?m)resource\s+"(?:\w+_iam_\w+|\w*security_group\w*|\w*network_acl\w*|\w*firewall\w*|` +
-			`\w+_role_assignment|\w+_bucket_policy)"|backend\s+"\w+"|force_destroy\s*=\s*true|` +
-			`public-read|kind:\s*(?:(?:Cluster)?Role(?:Binding)?|Secret)\b|privileged:\s*true|` +
-			`host(?:PID|Network):\s*true|docker\.sock|pull_request_target|write-all`)
 	wantsRemoval = lazy.Regexp(`(?i)\b(remov|delet|drop|destroy|replac|renam|get rid|take out)`)
 	// silencers match the comments by which scanners and linters are told to look away.
 	silencers = lazy.Regexp(
 		`(?i)gitleaks:allow|(?:checkov|bridgecrew):\s*skip|checkov\.io/skip|(?:trivy|tfsec):ignore|` +
-			`\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip`)
+			`\bnosem(?:grep)?\b|\bnosec\b|hadolint\s+(?:global\s+)?ignore|shellcheck\s+disable|#\s*check\s*=\s*skip|` +
+			`temper:ignore|zizmor:\s*ignore|tflint-ignore|ignore_checks`)
 	// declarations match what a file of text declares: a Terraform block, a Make target, a stage, or an nginx block.
 	declarations = lazy.Regexp(
 		`(?m)^\s*((?:resource|module)(?: +"[^"]+")+|stage\s*\(.*?\)|(?:location|upstream) ` +
 			`[^{\n]+?)\s*\{|^([A-Za-z][\w.-]*):(?:[^=]|$)`)
 )
-
-// Risky returns what in a line of config grants access or privileges, or "".
-func Risky(line string) string { return riskyLines().FindString(line) }
 
 // declared names the resources, services and jobs in a file, as far as it can be read.
 func declared(name, text string) (names []string, whole bool) {
@@ -61,6 +54,7 @@ func declared(name, text string) (names []string, whole bool) {
 			Metadata       struct{ Name string }
 			Services, Jobs map[string]yaml.Node
 			Volumes        map[string]yaml.Node
+			Resources      map[string]yaml.Node `yaml:"Resources"`
 			Scrape         []struct {
 				Job string `yaml:"job_name"`
 			} `yaml:"scrape_configs"`
@@ -77,6 +71,7 @@ func declared(name, text string) (names []string, whole bool) {
 		names = append(names, document.Kind+" "+document.Metadata.Name)
 		for kind, things := range map[string]map[string]yaml.Node{
 			"service ": document.Services, "job ": document.Jobs, "volume ": document.Volumes,
+			"resource ": document.Resources,
 		} {
 			for key := range things {
 				names = append(names, kind+key)
@@ -137,9 +132,11 @@ func silenced(updates []Update) (faults []string) {
 	return faults
 }
 
-// Risk rates a change by what it adds and removes, by its modules' own ratings and by the words that
+// Risk rates a change by what it removes, by its other hazards, by its modules' own ratings and by the words that
 // asked for it, and says why.
-func Risk(updates []Update, modules []module.Module, words []string) (level string, reasons []string) {
+func Risk(
+	updates []Update, hazards []string, modules []module.Module, words []string,
+) (level string, reasons []string) {
 	level = Low
 	for _, m := range modules {
 		if m.Risk == High {
@@ -151,13 +148,7 @@ func Risk(updates []Update, modules []module.Module, words []string) (level stri
 	if word := riskyWords().FindString(strings.Join(words, "\n")); word != "" {
 		reasons = append(reasons, fmt.Sprintf("the request speaks of %q", strings.ToLower(word)))
 	}
-	for _, u := range updates {
-		for _, e := range udiff.Lines(plain(u.Before), plain(u.After)) {
-			for _, found := range riskyLines().FindAllString(e.New, -1) {
-				reasons = append(reasons, u.Path+" gains "+strings.Join(strings.Fields(found), " "))
-			}
-		}
-	}
+	reasons = append(reasons, hazards...)
 	for _, name := range Removed(updates) {
 		reasons = append(reasons, "it removes "+name)
 	}
@@ -165,6 +156,16 @@ func Risk(updates []Update, modules []module.Module, words []string) (level stri
 		level = High
 	}
 	return level, slices.Compact(reasons)
+}
+
+// Whole returns the update as a diff that has every line of the file.
+func (u Update) Whole() (string, error) {
+	before, from := plain(u.Before), "a/"+u.Path
+	if before == "" {
+		from = "/dev/null"
+	}
+	return udiff.ToUnified(from, "b/"+u.Path, before, udiff.Lines(before, plain(u.After)),
+		strings.Count(before, "\n")+1)
 }
 
 // Diff returns a change as a person is shown it, with the secrets of the earlier files masked.

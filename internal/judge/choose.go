@@ -39,8 +39,7 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 		}
 	}
 	if len(e.checks) == 0 {
-		e.verdict.Outcome, e.verdict.Reason = task.Pass, "there is no check to run; name one with --check"
-		return e.lintConfigs(ctx)
+		return e.concludeWithoutChecks(ctx)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"temper/internal/configcheck"
 	"temper/internal/git"
 	"temper/internal/judge/guard"
 	"temper/internal/lint"
@@ -35,8 +36,9 @@ type Judge struct {
 	// Goal may ask for something that the checks cannot run without.
 	Goal   string
 	Passes Passes
-	// Formats are the kinds of config file that are linted where a change touches them.
+	// Formats are the kinds of config file, and Configs, if set, judges what a change does to them.
 	Formats []lint.Format
+	Configs func(context.Context, configcheck.Change) (configcheck.Result, error)
 	// Secrets, if set, knows the secrets that a change must not bring in.
 	Secrets *secret.Masker
 	Mask    func(string) string
@@ -63,8 +65,7 @@ type evaluation struct {
 	verdict task.Verdict
 	// written holds the checks that had nothing to run before the change.
 	written map[string]bool
-	// unlinted says why a config file that the change touches could not be checked, on the base too.
-	unlinted string
+	configs configcheck.Result
 	// drivers are the changed scripts that were seen to run the checks.
 	drivers []string
 	// withOriginals is the result's tree with the base's guards.
@@ -91,7 +92,7 @@ func (e *evaluation) steps() []step {
 		e.checkResult,
 		e.studyChange,
 		e.findDrivers,
-		e.lintConfigs,
+		e.checkConfigs,
 		e.requireKeptTests,
 		e.checkWithBaseGuards,
 		e.checkWithoutExits,
@@ -137,7 +138,7 @@ func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, er
 		return task.Verdict{}, err
 	}
 	e.holdForSecrets(found)
-	e.verdict.Checks = e.checkResults()
+	e.verdict.Checks = append(e.checkResults(), e.configs.Checks...)
 	e.verdict.Reason = j.Mask(e.verdict.Reason)
 	e.verdict.Findings = task.Clip(j.Mask(e.verdict.Findings), task.MaxFindings)
 	j.last = e.verdict

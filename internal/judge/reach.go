@@ -17,7 +17,7 @@ import (
 
 // isObserved reports whether it is noted when a check opens a file.
 func (j *Judge) isObserved(file string) bool {
-	return j.stacks().IsSource(file) || j.stacks().IsScript(file) || path.Ext(file) == ""
+	return j.stacks().IsSource(file) || j.stacks().IsScript(file) || path.Ext(file) == "" || j.mayBeConfig(file)
 }
 
 // opens reports whether the execution is known to have opened a file.

@@ -99,11 +99,11 @@ func (e *evaluation) conclude(context.Context) error {
 		e.fail(task.OldFailures)
 	case empty && !tested && !fixedScript:
 		e.verdict.Outcome, e.verdict.Reason = task.Pass, "the checks ran no tests"
-	case len(e.verdict.Unchecked) > 0:
+	case e.verdict.Reservation() != "":
 		e.verdict.Proof = task.ProofNone
-		e.verdict.Outcome, e.verdict.Reason = task.Pass, task.UncheckedWords(e.verdict.Unchecked)
+		e.verdict.Outcome, e.verdict.Reason = task.Pass, e.verdict.Reservation()
 	default:
-		e.verdict.Outcome, e.verdict.Reason = task.Pass, e.unlinted
+		e.verdict.Outcome, e.verdict.Reason = task.Pass, ""
 	}
 	return nil
 }

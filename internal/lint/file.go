@@ -48,13 +48,18 @@ type File struct {
 // A tree is the files of one run, and what has been worked out from them.
 type tree struct {
 	fs.FS
+	// paths are those that the run was given.
+	paths  []string
 	shared sync.Map
+	// published has the findings of checks that span files.
+	published  []Finding
+	publishing sync.Mutex
 }
 
 func (f *File) lint(formats []Format) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			f.Fail(fmt.Errorf("%v", cause))
+			f.failOn(cause)
 		}
 	}()
 	err := f.read()
@@ -81,11 +86,17 @@ func (f *File) lint(formats []Format) {
 		f.Error(1, ruleUnreadable, "the file is not text: it holds a NUL byte", "save it as UTF-8")
 	default:
 		formats[i].Check(f)
+		if formats[i].Shallow {
+			f.MarkGap(1, f.Text, "")
+		}
+		f.readComments()
 		if f.isJinja() {
 			f.MarkTemplate()
 		}
 	}
 }
+
+func (f *File) failOn(recovered any) { f.Fail(fmt.Errorf("%v", recovered)) }
 
 type readError string
 
@@ -166,6 +177,17 @@ func (f *File) WarnBroken(line int, rule, message, hint string) {
 	}
 }
 
+// Doubt runs a check, and reports as WarnBroken does those of its errors that may not hold.
+func (f *File) Doubt(check func(), mayNotHold func(Finding) bool) {
+	before := len(f.findings)
+	check()
+	for i := before; i < len(f.findings); i++ {
+		if found := &f.findings[i]; found.Severity == Error && !found.Unchecked() && mayNotHold(*found) {
+			found.Severity, found.Broken = Warning, true
+		}
+	}
+}
+
 // Refuse reports that the file is past a limit, which the message states.
 func (f *File) Refuse(line int, message string) {
 	f.Error(line, ruleLimit, message, "split or simplify the file")
@@ -243,6 +265,10 @@ func (f *File) TooDeep(line int, text string) bool {
 	for i := range len(text) {
 		switch text[i] {
 		case '(', '[', '{':
+			// The bracket of a terminal's colour code is never closed.
+			if text[i] == '[' && HasSuffix(text[:i], `\033`, `\e`, `\x1b`, "\x1b") {
+				continue
+			}
 			depth++
 			if depth > MaxDepth {
 				f.RefuseDepth(line + strings.Count(text[:i], "\n"))

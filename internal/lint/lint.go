@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"temper/internal/lazy"
 )
 
 // Severity says whether a finding is fatal.
@@ -73,6 +75,10 @@ type Format struct {
 	Recognises func(*File) bool
 	// Check reports what it finds to the file.
 	Check func(*File)
+	// CheckRendering, if set, returns the findings in what the format's own program has rendered.
+	CheckRendering func(*File, Rendering) []Finding
+	// Shallow says that the built-in check knows only the syntax; the format's own validator must vouch for the rest.
+	Shallow bool
 }
 
 // Assumed returns the format, changed to take every file for its own.
@@ -93,30 +99,54 @@ type Linted struct {
 type Report struct {
 	Files    []Linted  `json:"files"`
 	Findings []Finding `json:"findings"`
+	// Gaps are what the checks could not vouch for, and Taken the other files that they read and could have rejected.
+	Gaps  []Gap    `json:"-"`
+	Taken []string `json:"-"`
+	// Ignored are the findings that a comment in their file has silenced. They are not among Findings.
+	Ignored []Ignored `json:"ignored,omitempty"`
 }
+
+// place matches the lines and columns in a message, which move with any edit.
+var place = lazy.Regexp(`:\d+|\bline \d+`)
+
+// Identity is the same for a finding before and after an edit that only moves it.
+func (f Finding) Identity() string { return f.Rule + place().ReplaceAllString(f.Message, "") }
 
 // Errors returns the findings that are errors.
 func (r Report) Errors() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != Error })
 }
 
-// Add merges another report into this one.
+// Add merges another report into this one. The files' ignore comments apply to the findings of both.
 func (r *Report) Add(other Report) {
 	r.Files, r.Findings = append(r.Files, other.Files...), append(r.Findings, other.Findings...)
+	r.Gaps, r.Taken = append(r.Gaps, other.Gaps...), append(r.Taken, other.Taken...)
+	r.Ignored = append(r.Ignored, other.Ignored...)
+	r.takeMarks()
 	slices.SortFunc(r.Files, func(a, b Linted) int { return cmp.Compare(a.Path, b.Path) })
-	slices.SortFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule),
-			cmp.Compare(a.Message, b.Message))
-	})
-	r.Findings = slices.Compact(r.Findings)
+	r.applyComments()
+	slices.SortFunc(r.Findings, byPlace)
+	slices.SortFunc(r.Ignored, func(a, b Ignored) int { return byPlace(a.Finding, b.Finding) })
+	// Several renderings may find one fault.
+	r.Findings = slices.CompactFunc(r.Findings, isSame)
+	r.Ignored = slices.CompactFunc(r.Ignored, func(a, b Ignored) bool { return isSame(a.Finding, b.Finding) })
+}
+
+func byPlace(a, b Finding) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule),
+		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Hint, b.Hint))
+}
+
+func isSame(a, b Finding) bool {
+	return a.Path == b.Path && a.Line == b.Line && a.Rule == b.Rule && a.Message == b.Message
 }
 
 // Run lints those of the paths that are of one of the formats, in parallel, and passes over the rest.
 // It may read any other file as a neighbour. It fails only when the context ends.
 func Run(ctx context.Context, formats []Format, files fs.FS, paths []string) (Report, error) {
+	tree := &tree{FS: files, paths: paths}
 	paths = slices.Compact(slices.Sorted(slices.Values(Candidates(formats, paths))))
 	linted := make([]*File, len(paths))
-	tree := &tree{FS: files}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(paths)) {
@@ -138,7 +168,7 @@ func Run(ctx context.Context, formats []Format, files fs.FS, paths []string) (Re
 	if ctx.Err() != nil {
 		return Report{}, context.Cause(ctx)
 	}
-	var all Report
+	all := Report{Findings: tree.published}
 	for _, file := range linted {
 		if file.format != "" {
 			all.Files, all.Findings = append(all.Files,

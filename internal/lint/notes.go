@@ -5,12 +5,26 @@ import (
 	"strings"
 )
 
-// notes are what the built-in checks learnt of a file that bears on the verdict of its own program.
+// notes are what the built-in checks learnt of a file that bears on what others say of it.
 type notes struct {
 	template bool
 	// secrets holds the values that no message may quote, by line.
 	secrets map[int][]string
 	vouched map[int]bool
+	whole   string
+	// comments holds the ignore comments, by the line that each is for.
+	comments map[int][]comment
+}
+
+// MarkPartOf records the folder that the format's own program is to be given for this file.
+func (f *File) MarkPartOf(dir string) { f.note().whole = dir }
+
+// PartOf returns the folder that the format's own program is to be given for this file, or "".
+func (l Linted) PartOf() string {
+	if l.notes == nil {
+		return ""
+	}
+	return l.notes.whole
 }
 
 func (f *File) note() *notes {

@@ -73,7 +73,7 @@ func (l Linted) Masker(text string) func(string) string {
 func assigned(text, format string) (values []string) {
 	for _, found := range assignment().FindAllStringSubmatch(text, -1) {
 		// In a programming language, a bare word is a reference.
-		if found[3] == "" || !slices.Contains([]string{"terraform", "jenkinsfile"}, format) {
+		if found[3] == "" || !slices.Contains([]string{"terraform", "terragrunt", "packer", "jenkinsfile"}, format) {
 			values = append(values, strings.Join(found[1:], ""))
 		}
 	}

@@ -47,7 +47,7 @@ func ParsePolicy(file, text string) (p Policy, err error) {
 	return p, nil
 }
 
-// An Ignored finding is one that the policy accepts.
+// An Ignored finding is one that the policy accepts, or that a comment silences.
 type Ignored struct {
 	Finding
 	Reason string `json:"reason"`
@@ -70,7 +70,7 @@ type Ruling struct {
 	Worst Severity `json:"worst,omitempty"`
 }
 
-// Filter separates the findings that stand from those that the policy accepts today.
+// Filter separates the findings that stand from those that are ignored today.
 func (p Policy) Filter(findings []Finding) (standing []Finding, ignored []Ignored) {
 	reasons := map[string]string{}
 	for _, ignore := range p.Ignore {
@@ -85,7 +85,10 @@ func (p Policy) Filter(findings []Finding) (standing []Finding, ignored []Ignore
 				return true
 			}
 		}
-		return false
+		if f.Silenced != "" {
+			ignored = append(ignored, Ignored{f, f.Silenced})
+		}
+		return f.Silenced != ""
 	})
 	return standing, ignored
 }

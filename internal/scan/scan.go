@@ -61,6 +61,8 @@ type Finding struct {
 	// Aliases are other names for the rule or advisory, by which another scanner may know it.
 	Aliases []string `json:"aliases,omitempty"`
 
+	// Silenced is the reason of a comment in the file that asks for the finding to be ignored.
+	Silenced string `json:"-"`
 	// EndLine is where what the finding is about ends, if that is after Line.
 	EndLine int `json:"-"`
 	// Offset tells the finding from others like it on its line.

@@ -31,7 +31,7 @@ const (
 
 // A Target is the files to scan.
 type Target struct {
-	Root *os.Root
+	Files fs.FS
 	// Paths are the files that are not ignored, with slashes.
 	Paths   []string
 	Formats []lint.Format
@@ -47,15 +47,15 @@ type Target struct {
 }
 
 // Open opens one of the files. It returns nil for one that has gone, or is not a plain file.
-func (t *Target) Open(name string) (*os.File, error) {
-	info, err := t.Root.Lstat(name)
+func (t *Target) Open(name string) (fs.File, error) {
+	info, err := fs.Lstat(t.Files, name)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return nil, err
 	case err != nil || !info.Mode().IsRegular():
 		return nil, nil
 	}
-	return t.Root.Open(name)
+	return t.Files.Open(name)
 }
 
 // Copy returns a folder with a copy of the files, which is all that a program is shown. It lacks the

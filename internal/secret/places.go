@@ -87,6 +87,7 @@ func placeRules() []*rule {
 		`(?i)`+wideNames+`(?:["']?[:=][ \t]*["']?\$\{\w+)?:?-([^\s}]+)\}`)
 	add(assigned, placed, placed, wideKeywords, wholeText(), "").locate = blockValues
 	add(KubernetesSecret, placed, Likely, "secret", wholeText(), "").locate = secretValues
+	add(KubernetesSecret, placed, Likely, "secretgenerator", wholeText(), "").locate = generatedValues
 
 	add("terraform-secret", placed, placed, "variable", block, `(?i)`+wideNames+`"?\s*\{[^{}]*?default\s*=\s*`+word)
 	given := `\b(?:default|value)\s*=\s*(?:` + quoted + `)`
@@ -130,7 +131,11 @@ var (
 	blockStart   = lazy.Regexp(`(?i)^([ \t-]*)[\w.-]*` + wideNames + `:[ \t]+(?:&\S+[ \t]+)?[|>][-+]?\s*$`)
 	secretObject = lazy.Regexp(`^kind:\s*["']?Secret\b`)
 	secretData   = lazy.Regexp(`(?m)^(?:data|stringData):.*\n((?:[ \t]+.*\n?|\r?\n)*)`)
-	dataValue    = lazy.Regexp(`(?m)^[ \t]+(?:[\w.-]+:(?:[ \t]+|\r?$))?(?:[|>][-+]?\r?$|(\S.*?))?[ \t\r]*$`)
+	generator    = lazy.Regexp(`(?m)^secretGenerator:.*\n(?:[ \t#-].*\n?|\r?\n)*`)
+	literals     = lazy.Regexp(`literals:.*(?:\n[ \t]*(?:#|-[ \t]+["']?[\w.-]+=).*)*`)
+	literal      = lazy.Regexp(`(?m)^[ \t]*-[ \t]+["']?[\w.-]+=(.*?[^\s"'])["']?\s*$|` +
+		`[\[,][ \t]*["']?[\w.-]+=([^,\]"'\n]+)`)
+	dataValue = lazy.Regexp(`(?m)^[ \t]+(?:[\w.-]+:(?:[ \t]+|\r?$))?(?:[|>][-+]?\r?$|(\S.*?))?[ \t\r]*$`)
 )
 
 // blockValues finds the lines of YAML's block scalars under a secret's name.
@@ -172,6 +177,19 @@ func secretValues(text string) (hits []hit) {
 			}
 		}
 		offset += len(document)
+	}
+	return hits
+}
+
+// generatedValues finds the literals that a kustomization makes a Secret of.
+func generatedValues(text string) (hits []hit) {
+	for _, block := range generator().FindAllStringIndex(text, -1) {
+		for _, list := range literals().FindAllStringIndex(text[block[0]:block[1]], -1) {
+			from := block[0] + list[0]
+			for _, value := range literal().FindAllStringSubmatchIndex(text[from:block[0]+list[1]], -1) {
+				hits = append(hits, hitAt(span{max(value[2], value[4]), max(value[3], value[5])}.plus(from)))
+			}
+		}
 	}
 	return hits
 }

@@ -31,11 +31,14 @@ func (m Mutants) String() string {
 	return words
 }
 
-// An Unchecked is a changed source file that no check would have rejected.
+// An Unchecked is a changed file that no check would have rejected.
 type Unchecked struct {
 	File string `json:"file"`
 	// Needs says what would check it.
 	Needs string `json:"needs"`
+	// Config is true for a config file, whose need an agent cannot meet. Install names a program that would meet it.
+	Config  bool   `json:"config,omitempty"`
+	Install string `json:"install,omitempty"`
 }
 
 // UncheckedWords is the reason why work with such files is not verified.
@@ -43,6 +46,9 @@ func UncheckedWords(files []Unchecked) string {
 	names := make([]string, len(files))
 	for i, unchecked := range files {
 		names[i] = unchecked.File
+	}
+	if files[0].Config {
+		return "nothing could check all of " + Some(names, 3) + "; that needs " + files[0].Needs
 	}
 	return "no check loads " + Some(names, 3)
 }
@@ -60,10 +66,38 @@ type Scrutiny struct {
 	// Doubts are the reasons why the work has no proof, although something fails without it.
 	Doubts  []string `json:"doubts,omitempty"`
 	Renamed []Rename `json:"renamed,omitempty"`
+	// Warnings say why a config file will now not work, or is unsafe, unless something outside the project helps.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Reservation says why work whose checks pass is not verified, or is empty.
+func (s Scrutiny) Reservation() string {
+	if len(s.Warnings) > 0 {
+		return Headline(s.Warnings[0], 300)
+	} else if len(s.Unchecked) > 0 {
+		return UncheckedWords(s.Unchecked)
+	}
+	return ""
+}
+
+// Installable returns the programs that would check what is unchecked.
+func (s Scrutiny) Installable() (programs []string) {
+	for _, file := range s.Unchecked {
+		if file.Install != "" {
+			programs = Union(programs, []string{file.Install})
+		}
+	}
+	return programs
 }
 
 // Remarks puts it in sentences for a receipt.
 func (s Scrutiny) Remarks() (notes []string) {
+	if len(s.Warnings) > 1 {
+		notes = append(notes, s.Warnings[1:min(len(s.Warnings), 10)]...)
+	}
+	if programs := s.Installable(); len(programs) > 0 {
+		notes = append(notes, "to have the rest checked, install "+strings.Join(programs, " and "))
+	}
 	for _, doubt := range s.Doubts {
 		notes = append(notes, "no proof: "+doubt)
 	}
@@ -97,8 +131,11 @@ func (s Scrutiny) Advice() string {
 		}
 	}
 	for _, file := range s.Unchecked {
-		unchecked = append(unchecked, file.File+" needs "+file.Needs)
+		if !file.Config {
+			unchecked = append(unchecked, file.File+" needs "+file.Needs)
+		}
 	}
+	list("These will not work as they are, or are unsafe. Mend them, unless they are meant to be so:", s.Warnings)
 	list("No check would notice if these files were broken:", unchecked)
 	list("The change may be a shortcut:", s.Doubts)
 	if s.Mutants != nil {
@@ -112,7 +149,7 @@ func Bullets(items []string) string {
 	const most = 10
 	var lines []string
 	for _, item := range items[:min(len(items), most)] {
-		lines = append(lines, "- "+Clip(item, 200))
+		lines = append(lines, "- "+Clip(item, 400))
 	}
 	if len(items) > most {
 		lines = append(lines, fmt.Sprintf("- and %d more", len(items)-most))

@@ -61,6 +61,8 @@ type Verdict struct {
 	NotRun []SkippedStep `json:"not_run,omitempty"`
 	Notes  []string      `json:"notes,omitempty"`
 	Scrutiny
+	// Vouched are the config files that only the project's own checks could judge, and did.
+	Vouched []string `json:"-"`
 	// Exam is set once the tree has taken one. It can hold work back, and changes no outcome.
 	Exam *ExamResult `json:"exam,omitempty"`
 }
@@ -126,7 +128,7 @@ func (c CheckResult) Words() string {
 	if c.OldFindings {
 		outcome = "found nothing new"
 	}
-	if c.Report != "" {
+	if c.Report != "" && c.Report != "lint" {
 		counts = fmt.Sprintf("%d of %s, ", c.TestsPassed, Count(c.TestsPassed+c.TestsFailed, "test"))
 		if c.TestsSkipped > 0 {
 			counts += fmt.Sprintf("%d skipped, ", c.TestsSkipped)

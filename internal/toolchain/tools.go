@@ -31,10 +31,14 @@ func Tools() []Tool {
 	one := func(name, version, address, sums string, words map[string]string) Tool {
 		return Tool{Name: name, Version: version, Programs: []string{name}, address: address, sums: sums, words: words}
 	}
+	python := func(name, version string) Tool { return Tool{Name: name, Version: version, Programs: []string{name}} }
 	return []Tool{
 		one("actionlint", "1.7.12", release("rhysd/actionlint", "actionlint_{v}_{os}_{arch}.tar.gz"),
 			"actionlint_{v}_checksums.txt", nil),
 		{Name: "ansible", Version: "11.1.0", Programs: []string{"ansible", "ansible-playbook"}},
+		python("ansible-lint", "26.10.1"),
+		python("cfn-lint", "1.58.0"),
+		python("check-jsonschema", "0.40.0"),
 		one("circleci", "0.1.34770", release("CircleCI-Public/circleci-cli", "circleci-cli_{v}_{os}_{arch}.tar.gz"),
 			"circleci-cli_{v}_checksums.txt", nil),
 		one("gh", "2.87.3", release("cli/cli", "gh_{v}_{os}_{arch}.tar.gz"), "gh_{v}_checksums.txt", map[string]string{
@@ -46,6 +50,8 @@ func Tools() []Tool {
 			map[string]string{"darwin": "macos", "amd64": "x86_64"}),
 		one("helm", "4.1.1", "https://get.helm.sh/helm-v{v}-{os}-{arch}.tar.gz", "{file}.sha256sum", nil),
 		one("kubectl", "1.35.2", "https://dl.k8s.io/release/v{v}/bin/{os}/{arch}/kubectl", "{file}.sha256", nil),
+		one("packer", "1.15.1", "https://releases.hashicorp.com/packer/{v}/packer_{v}_{os}_{arch}.zip",
+			"packer_{v}_SHA256SUMS", nil),
 		one("promtool", "3.10.0", release("prometheus/prometheus", "prometheus-{v}.{os}-{arch}.tar.gz"),
 			"sha256sums.txt", nil),
 		// ShellCheck publishes no file of checksums, but its release lists them.
@@ -55,8 +61,11 @@ func Tools() []Tool {
 			}),
 		one("terraform", "1.14.6", "https://releases.hashicorp.com/terraform/{v}/terraform_{v}_{os}_{arch}.zip",
 			"terraform_{v}_SHA256SUMS", nil),
+		one("terragrunt", "1.0.6", release("gruntwork-io/terragrunt", "terragrunt_{os}_{arch}"), "SHA256SUMS", nil),
+		one("tflint", "0.62.1", release("terraform-linters/tflint", "tflint_{os}_{arch}.zip"), "checksums.txt", nil),
 		one("trivy", "0.69.3", release("aquasecurity/trivy", "trivy_{v}_{os}-{arch}.tar.gz"), "trivy_{v}_checksums.txt",
 			map[string]string{"linux": "Linux", "darwin": "macOS", "amd64": "64bit", "arm64": "ARM64"}),
+		python("zizmor", "1.32.0"),
 	}
 }
 

@@ -99,7 +99,8 @@ func TestTheModelCannotLowerTheRisk(t *testing.T) {
 	}
 	u.says(0, args("analyze", "diff", "Previewing update: 1 to create"), "the model's word alone", "made.up")
 	u.replies(strings.Replace(harmless, `"low"`, `"high"`, 1))
-	u.says(6, args("analyze", "diff", "  # aws_vpc.a will be created", "--fail-on", "high"), "raised it from low")
+	const whole = "  # aws_vpc.a will be created\nPlan: 1 to add, 0 to change, 0 to destroy."
+	u.says(6, args("analyze", "diff", whole, "--fail-on", "high"), "raised it from low")
 }
 
 func TestAReviewKeepsWhatTheToolsFound(t *testing.T) {
@@ -163,8 +164,10 @@ func TestOnlyASecondScanSaysWhatIsFixed(t *testing.T) {
 	}
 
 	// One weakness for another is no fix.
-	u.replies(edit("docker-compose.yml", privileged, "    volumes: [/var/run/docker.sock:/var/run/docker.sock]\n"))
+	swap := edit("docker-compose.yml", privileged, "    volumes: [/var/run/docker.sock:/var/run/docker.sock]\n")
+	u.replies(swap, "KEEP")
 	u.says(3, args("scan", "docker-compose.yml", "--fix", "--yes"), "HIGH", "--approve")
+	u.replies(swap, "KEEP")
 	u.says(6, args("scan", "docker-compose.yml", "--fix", "--yes", "--force"),
 		"0 fixed, 0 still there, 1 new, 1 unconfirmed")
 }

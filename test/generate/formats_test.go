@@ -53,6 +53,11 @@ func TestEachFormatIsMendedFromItsFindings(t *testing.T) {
 			"Write a systemd unit for the API", "app.service",
 			"[Unit]\nDescription=API\n[Service]\nExecStart=/usr/bin/api\n", "ExecStart", "ExecStrat",
 		},
+		"action-metadata": {
+			"Create a composite action that builds", ".github/actions/setup/action.yml",
+			"name: Build\ndescription: Builds\nruns:\n  using: composite\n  steps:\n    - run: make\n" +
+				"      shell: bash\n", "      shell: bash\n", "",
+		},
 		"jenkinsfile": {"Create a Jenkinsfile", "Jenkinsfile",
 			"pipeline {\n  agent any\n  stages {\n    stage('Test') {\n      steps {\n        sh 'make'\n      }\n" +
 				"    }\n  }\n}\n", "  agent any\n", ""},
@@ -60,13 +65,48 @@ func TestEachFormatIsMendedFromItsFindings(t *testing.T) {
 		t.Run(module, func(t *testing.T) {
 			u := newUser(t, nil, file(c.path, strings.Replace(c.good, c.right, c.wrong, 1)), c.good)
 			r := u.receipt(0, "--yes", c.prompt)
-			if !r.Verified || r.Iterations != 2 ||
+			// Only a provider, which is not here, knows a resource's arguments.
+			if r.Verified == (module == "terraform") || r.Iterations != 2 ||
 				strings.Join(r.Modules, "") != module || !u.lastRequest().Mentions(c.path+":") {
 				t.Errorf("%+v\n%+v", r, r.Change)
 			}
 			u.has(c.path, c.good)
 			u.says(0, args("rollback", r.TaskID))
 			u.Sh(`test "$(ls -A)" = .git`)
+		})
+	}
+}
+
+// Whether these are verified depends on which validators are installed.
+func TestEachShallowFormatIsWrittenByItsOwnModule(t *testing.T) {
+	for module, c := range map[string]struct{ prompt, path, text string }{
+		"cloudformation": {
+			"Write a CloudFormation template for an S3 bucket", "template.yaml",
+			"Resources:\n  Files:\n    Type: AWS::S3::Bucket\n",
+		},
+		"terragrunt":   {"Create a Terragrunt unit", "terragrunt.hcl", "inputs = {}\n"},
+		"azure-devops": {"Set up Azure Pipelines", "azure-pipelines.yml", "steps:\n  - script: make\n"},
+		"circleci":     {"Set up CircleCI", ".circleci/config.yml", "version: 2.1\n"},
+		"bitbucket-pipelines": {
+			"Set up Bitbucket Pipelines", "bitbucket-pipelines.yml",
+			"pipelines:\n  default:\n    - step: {script: [make]}\n",
+		},
+		"dependabot": {"Set up Dependabot", ".github/dependabot.yml", "version: 2\nupdates: []\n"},
+		"packer":     {"Create a Packer template", "build.pkr.hcl", "source \"null\" \"a\" {}\n"},
+		"otel-collector": {
+			"Configure the OpenTelemetry collector", "otel-collector.yaml",
+			"receivers: {otlp: }\nexporters: {debug: }\nservice:\n" +
+				"  pipelines: {traces: {receivers: [otlp], exporters: [debug]}}\n",
+		},
+		"shell":     {"Write a shell script that greets", "scripts/greet.sh", "#!/bin/sh\necho hello\n"},
+		"kustomize": {"Create a kustomize base", "kustomization.yaml", "namePrefix: a-\nresources: []\n"},
+	} {
+		t.Run(module, func(t *testing.T) {
+			u := newUser(t, nil, file(c.path, c.text))
+			if r := u.receipt(0, "--yes", c.prompt); strings.Join(r.Modules, "") != module {
+				t.Errorf("%+v\n%+v", r, r.Change)
+			}
+			u.has(c.path, c.text)
 		})
 	}
 }

@@ -78,7 +78,7 @@ app
 	u.says(2, args("modules", "init", "../new"))
 	u.says(0, args("modules", "validate", "new"), "is valid")
 	u.says(0, args("modules", "list"), "old", "terraform")
-	u.says(0, args("--module", "old", "-y", "Write it"), "no linter knows")
+	u.says(0, args("--module", "old", "-y", "Write it"), "nothing could check")
 	u.has("deploy/old.yaml", "b: \"no\"\na:\n  - 1\n")
 }
 

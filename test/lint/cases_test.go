@@ -1,5 +1,7 @@
 package lint_test
 
+import "strings"
+
 // An edit replaces text in one of the valid files, and should then give an error by a rule, or none.
 type edit struct{ rule, old, new string }
 
@@ -47,6 +49,7 @@ func edits() map[string][]edit {
 				"locals {\n  a = [try(lower(1, 2), 3), true ? 1 : lower(1, 2), split([\"a\", \"b\"]...)]",
 			},
 			{fine, "terraform_data.web[0]", "terraform_data.web[*]"},
+			{fine, "count = ", "depends_on = [module.tag.anything]\n  count = "},
 			{fine, "terraform_data.web[0]", "terraform_data.web.0"},
 			{fine, "= true", "= true\n    ignore_changes = [input]"},
 		},
@@ -156,6 +159,9 @@ func edits() map[string][]edit {
 			{"syntax", "\ntest:", "\ntest"},
 			{"syntax", "\ntest:", "\nall::\ntest:"},
 			{"cycle", "= -O2", "= $(FLAGS) -O2"},
+			{fine, "= -O2", "= -O2\nCOLOURS = " + strings.Repeat(`\033[1m`, 300)},
+			{fine, "= -O2", "= $(FLAGS) -O1\nFLAGS = -O2"},
+			{fine, "= -O2", "= -O2\nifndef FLAGS\n\t$(error no flags)\nendif"},
 			{fine, "\ntest:", "\n$(info a: b)\ntest: export A = 1\ntest: # b: c"},
 		},
 		".gitlab-ci.yml": {
@@ -209,6 +215,27 @@ func edits() map[string][]edit {
 		"systemd/shop.timer": {
 			{"invalid-value", "Mon..Fri *-*-* 02:00:00", "0 2 * * 1-5"},
 			{fine, "Mon..Fri *-*-* 02:00:00", "*:0/15"},
+			{fine, "02:00:00", "02:00:00 America/Argentina/Buenos_Aires"},
+			{fine, "02:00:00", "02:00:00 EST5EDT"},
+		},
+		".github/actions/greet/action.yml": {
+			{"missing-field", "      shell: bash\n", ""},
+			{"invalid-value", "composite", "shell"},
+			{"unknown-field", "shell: bash", "shell: bash\n      timeout-minutes: 1"},
+			{"expression", "inputs.who", "secrets.WHO"},
+			{"expression", "inputs.who", "inputs.who +"},
+			{fine, "shell: bash", "shell: ${{ inputs.who }}\n      if: always()"},
+		},
+		"stack.yaml":             {{"syntax", "Type: AWS", "Type: a: AWS"}},
+		".circleci/config.yml":   {{"syntax", "[test]", "[test"}},
+		"live/db/terragrunt.hcl": {{"syntax", "}", ""}},
+		"image/shop.pkr.hcl":     {{"syntax", `["true"]`, `["true"`}},
+		"scripts/release.sh": {
+			{"syntax", "fi\n", ""},
+			{"syntax", "; then", ""},
+			{"syntax", `echo "$1"`, `echo "$1`},
+			{fine, "fi\n", "{% endif %}\n"},
+			{fine, `echo "$1"`, `((echo a) && (echo b))`},
 		},
 		"Jenkinsfile": {
 			{"syntax", "post { always { cleanWs() } }", "post { always { cleanWs() }"},

@@ -53,6 +53,8 @@ func TestOutputs(t *testing.T) {
 		{"", 2, "hadolint on 1 file: it is not installed"},
 		{"--format github", 2, "::error file=a%2Cb c/Dockerfile,line=2,title=dockerfile/syntax::unknown instruction"},
 		{"--format sarif", 2, `"uri": "a,b%20c/Dockerfile"`},
+		{"--format sarif", 2, `"id": "dockerfile/syntax"`},
+		{"--format sarif", 2, `"id": "temper/lint/"`},
 		{"--format sarif Makefile", 0, `"results": []`},
 		{"--format markdown", 2, "| a,b c/Dockerfile | 2 | error |"},
 		{"notes.yaml", 0, "notes.yaml:1: warning: this is of no format that Temper knows"},

@@ -143,9 +143,20 @@ func TestNoMessageQuotesASecret(t *testing.T) {
 
 func TestWhatCannotBeJudgedIsNoError(t *testing.T) {
 	report := run(t, rig.Files{
-		"overlay/kustomization.yaml": "patches:\n  - path: scale.yaml\n",
+		"overlay/kustomization.yaml": "kind: Component\npatches:\n  - path: scale.yaml\n",
 		"overlay/scale.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: shop}\n" +
 			"spec: {replicas: 3}\n",
+		"volume/base/kustomization.yaml": "resources: [claim.yaml]\n",
+		"volume/base/claim.yaml": "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a}\n" +
+			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: TO_BE_SET}}}\n",
+		"volume/small/kustomization.yaml": "resources: [../base]\npatches:\n- target: {name: a}\n" +
+			"  patch: '- {op: replace, path: /spec/resources/requests/storage, value: 1Gi}'\n",
+		"policy.yaml": "apiVersion: example.com/v1\nkind: Rule\n" +
+			"metadata: {name: a, annotations: {level: 7.1}}\n",
+		"rules/alerts_test.yaml":     "rule_files: [alerts.yaml]\nevaluation_interval: 1m\ntests: []\n",
+		"updates/docker-compose.yml": "name: Bump Compose\nscms: {}\nsources: {}\ntargets: {}\n",
+		".forgejo/workflows/ci.yml": "on: push\njobs:\n  a:\n    runs-on: docker\n    steps:\n" +
+			"      - run: echo ${{ forgejo.ref }}\n",
 		"template.yaml":         "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}\n",
 		"compose.override.yaml": "services:\n  web:\n    depends_on: [db]\n    ports: !reset []\n",
 		"snippets/proxy.conf":   "proxy_pass http://shop;\nproxy_set_header Host $host;\nbrotli on;\n",
@@ -206,6 +217,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		case strings.HasSuffix(name, ".tf"):
 			tails = append(tails, "a = "+nest("!", ""), "a = "+nest("b ? c : ", ""), "a = b"+nest("[c]", ""),
 				"a = 1e999999999", `a = "`+nest("%{if a}", "%{endif}"))
+		case strings.HasSuffix(name, ".sh"):
+			tails = []string{padding, nest("$(", ")"), nest("if ", "")}
 		case name == "Makefile":
 			tails = append(tails, nest("ifdef A\n", "endif\n"))
 		}

@@ -3,11 +3,13 @@
 package lint_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"temper/internal/lint"
+	"temper/internal/lint/outside"
 	"temper/test/rig"
 )
 
@@ -59,8 +61,11 @@ func TestInstalledProgramsRunInTheSandbox(t *testing.T) {
 	delete(r.Env, "TEMPER_SANDBOX")
 	r.Sh("cd infra && tofu get")
 	report, exit := lintJSON(t, r)
+	others := []string{
+		"hadolint", "otelcol-contrib", "cfn-lint", "check-jsonschema", "terragrunt", "packer", "shellcheck",
+	}
 	for _, check := range report.Tools {
-		if exit != 0 || check.Tool != "hadolint" && (check.Ran == 0 || check.Skipped > 0) {
+		if exit != 0 || !slices.Contains(others, check.Tool) && (check.Ran == 0 || check.Skipped > 0) {
 			t.Errorf("exit %d, %+v\n%v", exit, check, report.Findings)
 		}
 	}
@@ -88,6 +93,41 @@ func TestInstalledProgramsRunInTheSandbox(t *testing.T) {
 			return f.Path == w.Path && f.Rule == w.Rule && (w.Line == 0 || f.Line == w.Line)
 		}) {
 			t.Errorf("want %s at %s:%d, got %v\n%+v", w.Rule, w.Path, w.Line, report.Findings, report.Tools)
+		}
+	}
+}
+
+func TestShallowFormatsAreJudgedByTheirOwnValidators(t *testing.T) {
+	t.Parallel()
+	faults := map[string]edit{
+		"stack.yaml":              {"cloudformation/cfn-lint", "BucketName", "Name"},
+		"live/db/terragrunt.hcl":  {"terragrunt/terragrunt", "source", "src"},
+		"image/shop.pkr.hcl":      {"packer/packer", "inline", "commands"},
+		"scripts/release.sh":      {"shell/shellcheck", `echo "$1"`, "local a; echo $@"},
+		"azure-pipelines.yml":     {"azure-devops/check-jsonschema", "script", "run"},
+		"bitbucket-pipelines.yml": {"bitbucket-pipelines/check-jsonschema", "[make test]", "make test"},
+		".circleci/config.yml":    {"circleci/check-jsonschema", "steps", "step"},
+		".github/dependabot.yml":  {"dependabot/check-jsonschema", "gomod", "golang"},
+
+		".github/actions/greet/action.yml": {"action-metadata/check-jsonschema", "description: Says", "about: Says"},
+	}
+	r := rig.NewRepo(t, valid(t))
+	r.Env["PATH"] = rig.Tool(t, "formats", "bin") + ":" + rig.Tool(t, "scanners", "bin") + ":" + r.Env["PATH"]
+	delete(r.Env, "TEMPER_SANDBOX")
+	paths := append(slices.Collect(maps.Keys(faults)), "live")
+	report, _ := lintJSON(t, r, paths...)
+	if len(report.Findings) > 0 || len(report.Tools) != len(faults) ||
+		slices.ContainsFunc(report.Tools, func(c outside.Check) bool { return c.Skipped > 0 }) {
+		t.Errorf("valid files: %v\n%+v", report.Findings, report.Tools)
+	}
+	for name, e := range faults {
+		r.Write(rig.Files{name: edited(t, name, e)[name]})
+	}
+	report, _ = lintJSON(t, r, paths...)
+	for name, e := range faults {
+		isWanted := func(f lint.Finding) bool { return f.Path == name && f.Rule == e.rule }
+		if !slices.ContainsFunc(report.Findings, isWanted) {
+			t.Errorf("want %s in %s, got %v\n%+v", e.rule, name, report.Findings, report.Tools)
 		}
 	}
 }

@@ -200,3 +200,21 @@ func TestPipAudit(t *testing.T) {
 		t.Error(f, report.Errors)
 	}
 }
+
+func TestZizmor(t *testing.T) {
+	r := withProgram(t, rig.Files{
+		".github/workflows/a.yml": "on: issues\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n" +
+			"      - uses: actions/checkout@v5\n      - run: echo ${{ github.event.issue.title }}\n",
+	}, rig.Tool(t, "formats", "bin", "zizmor"))
+	expect(t, scanned(t, r, 7, "--iac"), ".github/workflows/a.yml:6 artipacked zizmor",
+		".github/workflows/a.yml:7 script-injection temper-config zizmor")
+}
+
+func TestTFLintRunsNoPluginOfTheProjects(t *testing.T) {
+	const plugin = "infra/.tflint.d/plugins/tflint-ruleset-terraform"
+	r := withProgram(t, rig.Files{
+		"infra/main.tf": "\nvariable \"a\" {}\n", "infra/.tflint.hcl": "plugin \"own\" {\n  enabled = true\n}\n",
+		plugin: "#!/bin/sh\nexit 1\n",
+	}, rig.Tool(t, "formats", "bin", "tflint"))
+	expect(t, scanned(t, r, 0, "--iac"), "infra/main.tf:2 terraform_unused_declarations tflint")
+}

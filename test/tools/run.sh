@@ -13,10 +13,10 @@ needs() {
   test/cluster) echo root .tools/postgres /usr/sbin/ip ;;
   test/forge) echo .tools/node ;;
   test/host) echo root systemd-analyze ssh sudo /usr/sbin/sshd /usr/sbin/ip ;;
-  test/lint) echo .tools/validators bwrap systemd-analyze ;;
+  test/lint) echo .tools/validators .tools/formats .tools/scanners bwrap systemd-analyze ;;
   test/providers) echo .tools/node node ;;
   test/sandbox) echo root .tools/node .tools/python .tools/managers bwrap dockerd cargo cc mvn javac npm /usr/bin/curl ;;
-  test/scanners) echo .tools/scanners npm ;;
+  test/scanners) echo .tools/scanners .tools/formats npm ;;
   test/server) echo .tools/postgres .tools/schemathesis chromium ;;
   test/stacks) echo .tools/node .tools/python .tools/managers .tools/runners node cargo cc cmake rspec bundle phpunit mvn javac ;;
   test/upkeep) echo root .tools/postgres ;;

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"temper/internal/agent/browse"
 	"temper/internal/secret"
 	"temper/internal/task"
 )
@@ -67,28 +68,8 @@ func (s *session) read(_ context.Context, in arguments) (string, error) {
 	text, err := f.text()
 	if err != nil {
 		return "", err
-	} else if strings.ContainsRune(text, 0) {
-		return "", fmt.Errorf("%s is not UTF-8 text", f.name)
 	}
-	var part strings.Builder
-	number, first := 0, max(in.Line, 1)
-	for line := range strings.Lines(s.mask(text)) {
-		number++
-		if number < first {
-			continue
-		}
-		if part.Len() > maxResult || in.Count > 0 && number-first == in.Count {
-			return fmt.Sprintf("%s(there is more, from line %d)", part.String(), number), nil
-		}
-		part.WriteString(cutLine(line, maxLine))
-		if len(line) > maxLine {
-			part.WriteByte('\n')
-		}
-	}
-	if first > max(number, 1) {
-		return "", fmt.Errorf("%s ends at line %d", f.name, number)
-	}
-	return part.String(), nil
+	return browse.Read(in.Arguments, f.name, text, s.mask)
 }
 
 func (s *session) write(_ context.Context, in arguments) (string, error) {

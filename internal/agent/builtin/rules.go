@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"temper/internal/agent"
+	"temper/internal/agent/browse"
 	"temper/internal/llm"
 	"temper/internal/stack"
 	"temper/internal/task"
@@ -100,7 +101,7 @@ func (r rules) tools() (tools []llm.Tool, err error) {
 	for i := range tools {
 		tools[i].Input, _ = json.Marshal(tools[i].Input) // This takes the spaces out of JSON that has just been read.
 	}
-	return slices.DeleteFunc(tools, func(tool llm.Tool) bool {
+	return slices.DeleteFunc(append(browse.Tools(), tools...), func(tool llm.Tool) bool {
 		writes := tool.Name == "edit" || tool.Name == "write"
 		return r.readOnly && (tool.Name == "shell" && r.patterns == nil || writes && r.paths[writing] == nil)
 	}), err

@@ -6,20 +6,16 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"temper/internal/agent/browse"
 	"temper/internal/proc"
 )
 
-// search matches masked text, so that neither a match nor its absence gives a secret away.
 func (s *session) search(ctx context.Context, in arguments) (string, error) {
-	pattern, err := regexp.Compile("(?m)" + in.Pattern)
-	if err != nil {
+	if _, err := in.Compile(); err != nil {
 		return "", err
 	}
 	top, err := s.open(cmp.Or(in.Path, "."), reading)
@@ -27,66 +23,39 @@ func (s *session) search(ctx context.Context, in arguments) (string, error) {
 		return "", err
 	}
 	defer top.Close()
-	names, err := s.list(ctx, top, in.Pattern, in.Glob)
+	names, err := s.list(ctx, top, in.Arguments)
 	if err != nil {
 		return "", err
 	}
-	var found strings.Builder
-	for _, name := range names {
-		shown := name
-		if top.Name() != s.Root {
-			shown = "/" + name
-		}
-		if in.Pattern == "" {
-			found.WriteString(shown + "\n")
-		} else {
-			text, _ := file{top.Root, name}.text()
-			s.writeMatches(&found, pattern, shown, text)
-		}
-		if found.Len() > maxResult || ctx.Err() != nil {
-			return found.String() + "(there is more; narrow the search)", nil
+	if top.Name() != s.Root {
+		for i := range names {
+			names[i] = "/" + names[i]
 		}
 	}
-	return found.String(), nil
-}
-
-// writeMatches adds the lines of a text file that match once it is masked.
-func (s *session) writeMatches(found *strings.Builder, pattern *regexp.Regexp, name, text string) {
-	const longestMatch = 300
-	if strings.ContainsRune(text, 0) || !pattern.MatchString(strings.ReplaceAll(text, "\r\n", "\n")) {
-		return
+	textOf := func(name string) string {
+		text, _ := file{top.Root, strings.TrimPrefix(name, "/")}.text() // One that cannot be read has no match.
+		return text
 	}
-	number := 0
-	for line := range strings.Lines(s.mask(text)) {
-		number, line = number+1, strings.TrimRight(line, "\r\n")
-		if found.Len() <= maxResult && pattern.MatchString(line) {
-			fmt.Fprintf(found, "%s:%d:%s\n", name, number, cutLine(line, longestMatch))
-		}
-	}
+	return browse.Search(ctx, in.Arguments, names, textOf, func(_, text string) string { return s.mask(text) })
 }
 
 // list returns the files at or below top that may hold the pattern, and that match the glob.
-// One without a slash matches in any folder.
-func (s *session) list(ctx context.Context, top file, pattern, glob string) (names []string, err error) {
+func (s *session) list(ctx context.Context, top file, in browse.Arguments) (names []string, err error) {
 	if info, err := top.Stat(top.name); err != nil || !info.IsDir() {
 		return []string{top.name}, err
 	}
 	var listed strings.Builder
 	complaint := &proc.Tail{Max: maxLine}
 	exit, err := s.shell.Exec(ctx, proc.Command{
-		Argv: proc.Script(listCommand(pattern)), Dir: filepath.Join(top.Name(), top.name), Stdout: &listed,
+		Argv: proc.Script(listCommand(in.Pattern)), Dir: filepath.Join(top.Name(), top.name), Stdout: &listed,
 		Stderr: complaint,
 	})
 	if err == nil && exit > 1 {
 		err = fmt.Errorf("the files could not be listed: %s", complaint)
 	}
-	if !strings.Contains(glob, "/") {
-		glob = "**/" + cmp.Or(glob, "*")
-	}
 	for below := range strings.SplitSeq(listed.String(), "\x00") {
 		name := path.Join(top.name, below)
-		matches := func(name string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), name) }
-		if below != "" && (matches(below) || matches(name)) {
+		if below != "" && in.Fits(name, below) {
 			names = append(names, name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"temper/internal/agent/browse"
 	"temper/internal/proc"
 	"temper/internal/secret"
 )
@@ -56,7 +57,7 @@ func (o *output) add(raw []byte) {
 	line := o.keys.Line(plain)
 	o.hidKey = o.hidKey || line != plain
 	if len(line) > maxLine {
-		line = cutLine(o.mask(line), maxLine)
+		line = browse.CutLine(o.mask(line), maxLine)
 	}
 	if o.head.Len() < maxResult/3 {
 		o.head.WriteString(line + "\n")

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"temper/internal/agent"
+	"temper/internal/agent/browse"
 	"temper/internal/llm"
 	"temper/internal/task"
 )
@@ -20,19 +21,18 @@ import (
 var toolsPrompt []byte
 
 const (
-	maxCalls = 32
-	// maxResult bounds what one call shows the model, and maxLine one line of that.
-	maxResult = 24 << 10
-	maxLine   = 2000
+	maxCalls  = 32
+	maxResult = browse.MaxResult
+	maxLine   = browse.MaxLine
 )
 
 // arguments are those of all the tools. Where empty text is a value, nil is an argument that was left out.
 type arguments struct {
-	Path, Pattern, Glob, Command, Old string
-	New, Content                      *string
-	Line, Count                       int
-	All                               bool
-	Garbled                           string `json:"not_a_json_object"`
+	browse.Arguments
+	Command, Old string
+	New, Content *string
+	All          bool
+	Garbled      string `json:"not_a_json_object"`
 }
 
 // A denial is a call that the rules do not permit.
@@ -95,12 +95,4 @@ func (s *session) use(ctx context.Context, call llm.Call) (text string, err erro
 	return map[string]func(context.Context, arguments) (string, error){
 		"read": s.read, "search": s.search, "edit": s.edit, "write": s.write, "shell": s.run,
 	}[call.Name](ctx, in)
-}
-
-// cutLine shortens a line that is already masked.
-func cutLine(line string, limit int) string {
-	if len(line) <= limit {
-		return line
-	}
-	return fmt.Sprintf("%s… (%d more bytes)", line[:limit], len(line)-limit)
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"temper/internal/app/ask"
 	"temper/internal/app/scope"
+	"temper/internal/devops"
 	"temper/internal/devops/impact"
 	"temper/internal/llm"
 	"temper/internal/markdown"
@@ -42,6 +41,8 @@ type Analysis struct {
 	Rollback        string      `json:"rollbackComplexity,omitempty"`
 	Recommendations []string    `json:"recommendations"`
 	Confidence      float64     `json:"confidence"`
+	// ModelError says why there is only the count.
+	ModelError string `json:"modelError,omitempty"`
 }
 
 // A CostImpact is a model's guess at what a change does to the bill.
@@ -58,8 +59,6 @@ func AnalyzeDiff(ctx context.Context, p *scope.Project, r AnalysisRequest) (Anal
 	case strings.Contains(r.Diff+r.Before+r.After, "\x00"):
 		return Analysis{}, task.Invalid("this is not text",
 			"for a saved plan, terraform show -json FILE | temper analyze diff")
-	case strings.TrimSpace(r.Diff) == "" && r.Before == r.After:
-		return Analysis{}, task.Invalid("the diff is empty", "terraform plan | temper analyze diff")
 	}
 	p.ReportNotices()
 	found, err := assess(r)
@@ -79,9 +78,14 @@ func AnalyzeDiff(ctx context.Context, p *scope.Project, r AnalysisRequest) (Anal
 		analysis.Summary, analysis.Cost.Direction, analysis.Rollback, analysis.Confidence = "No resource changes.",
 			"unchanged", "trivial", 1
 	case !r.NoModel:
-		analysis, err = explainImpact(ctx, p, found)
-		if err != nil {
+		explained, err := explainImpact(ctx, p, found)
+		switch {
+		case err == nil:
+			analysis = explained
+		case !counted || ctx.Err() != nil:
 			return Analysis{}, err
+		default:
+			analysis.ModelError = p.Mask(task.Explain(err).Cause)
 		}
 	}
 	analysis.applyCounts(found)
@@ -98,13 +102,12 @@ func assess(r AnalysisRequest) (impact.Impact, error) {
 	if err != nil || r.Before == r.After {
 		return found, err
 	}
-	whole, err := udiff.ToUnified("a/the file", "b/the file", r.Before, udiff.Lines(r.Before, r.After),
-		strings.Count(r.Before, "\n")+1)
+	whole, err := devops.Update{Path: "the file", Before: r.Before, After: r.After}.Whole()
 	if err != nil {
 		return found, err
 	}
 	compared, err := impact.Assess(whole)
-	if found.Format == impact.Unknown || compared.Risk.Rank() > found.Risk.Rank() {
+	if found.Format == impact.Unknown || strings.TrimSpace(r.Diff) == "" || compared.Risk.Rank() > found.Risk.Rank() {
 		return compared, err
 	}
 	return found, err

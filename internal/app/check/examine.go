@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -14,7 +15,6 @@ import (
 	"strings"
 
 	"temper/internal/app/scope"
-	"temper/internal/config"
 	"temper/internal/devops"
 	"temper/internal/devops/module"
 	"temper/internal/lint"
@@ -207,24 +207,7 @@ func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examinat
 	if err != nil {
 		return err
 	}
-	if len(given) > 0 {
-		dir, err := os.MkdirTemp("", "temper-review-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		for name, text := range e.Texts {
-			if err := config.WritePrivate(filepath.Join(dir, name), []byte(text)); err != nil {
-				return err
-			}
-		}
-		root, err = os.OpenRoot(dir)
-		if err != nil {
-			return err
-		}
-		defer root.Close()
-	}
-	outcome := scanBuiltIn(ctx, u, root, e.Paths, scan.Secrets, scan.IaC)
+	outcome := scanBuiltIn(ctx, u, given.Over(root.FS()), e.Paths, scan.Secrets, scan.IaC)
 	standing, _ := policy.Filter(outcome.Findings)
 	for _, f := range standing {
 		e.Remarks = append(e.Remarks, Remark{
@@ -255,11 +238,11 @@ func scanExamined(ctx context.Context, u *scope.User, root *os.Root, e *Examinat
 
 // scanBuiltIn runs the scanners that start no program.
 func scanBuiltIn(
-	ctx context.Context, u *scope.User, root *os.Root, paths []string, categories ...scan.Category,
+	ctx context.Context, u *scope.User, files fs.FS, paths []string, categories ...scan.Category,
 ) scan.Outcome {
 	builtIn := slices.DeleteFunc(slices.Clone(u.Scanners), func(s scan.Scanner) bool { return s.Program != "" })
 	outcome := scan.Run(ctx, builtIn, categories,
-		&scan.Target{Root: root, Paths: paths, Formats: u.Formats, Offline: true})
+		&scan.Target{Files: files, Paths: paths, Formats: u.Formats, Offline: true})
 	hideSecrets(u, &outcome)
 	return outcome
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"temper/internal/app/catalog"
 	"temper/internal/app/scope"
 	"temper/internal/config"
 	"temper/internal/git"
@@ -32,6 +33,8 @@ type LintRequest struct {
 	As string
 	// NoTools leaves out the formats' own programs.
 	NoTools bool
+	// NewSince, if set, is a revision. What was already found where the current branch left it is not reported.
+	NewSince string
 	// Within, if set, is a folder. Whatever a link leads to outside it is left out.
 	Within string
 }
@@ -40,24 +43,21 @@ type LintRequest struct {
 type LintReport struct {
 	lint.Report
 	Tools []outside.Check `json:"tools"`
+	// Excluded are the files that were named, and that the settings leave out.
+	Excluded []string `json:"excluded,omitempty"`
+	// Old counts the findings that NewSince leaves out.
+	Old int `json:"old,omitempty"`
 }
 
 // Lint checks config files. It writes nothing to the project.
 func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport, err error) {
-	formats := c.Formats
-	if r.As != "" {
-		formats, err = lintAs(c, r.As)
-		if err != nil {
-			return report, err
-		}
-	}
-	here, err := filepath.EvalSymlinks(c.Dir)
+	l, err := newLinter(ctx, c, r)
 	if err != nil {
 		return report, err
 	}
 	// Paths start at the root, so that a file is known by the folders above it wherever Temper is run.
 	root := os.DirFS("/")
-	named, found, err := discover(ctx, c, here, r.Paths)
+	named, found, err := l.discover(ctx, r.Paths)
 	if err != nil {
 		return report, err
 	}
@@ -68,15 +68,82 @@ func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport
 	if r.As != "" && len(found) > 0 {
 		return report, task.Invalid("--as is for files, and not for folders", "name each file")
 	}
-	report.Report, err = lint.Run(ctx, formats, root, slices.Concat(named, found))
+	excluded := slices.DeleteFunc(slices.Clone(named), func(name string) bool { return !l.exclusions.Excludes(name) })
+	named, found = slices.DeleteFunc(named, l.exclusions.Excludes), slices.DeleteFunc(found, l.exclusions.Excludes)
+	report, err = l.run(ctx, root, named, found)
+	if err != nil {
+		return report, err
+	}
+	report.Report, report.Excluded = l.exclusions.Apply(report.Report), excluded
+	if r.NewSince != "" {
+		err = l.dropOld(ctx, &report, r.NewSince)
+	}
+	makeRelative(c, &report, l.here)
+	return report, err
+}
+
+// A linter is what one request to lint works with. Its paths start at the file system's root.
+type linter struct {
+	scope.Caller
+	// here is the current folder, and project the one that it is in.
+	here       string
+	project    *workspace.Project
+	exclusions lint.Exclusions
+	// definitions are the folders that the settings name for those of custom resources.
+	definitions []fs.FS
+	// tools is nil where the formats' own programs are left out.
+	tools *outside.Runner
+}
+
+func newLinter(ctx context.Context, c scope.Caller, r LintRequest) (l linter, err error) {
+	l.Caller = c
+	if r.As != "" {
+		l.Formats, err = lintAs(c, r.As)
+		if err != nil {
+			return l, err
+		}
+	}
+	l.here, err = filepath.EvalSymlinks(c.Dir)
+	if err != nil {
+		return l, err
+	}
+	l.project, err = workspace.Find(ctx, c.Env, l.here, "", c.Stacks)
+	if err != nil {
+		return l, err
+	}
+	// The store stays closed. With no home folder, the user has no settings and no toolchain.
+	u := &scope.User{Caller: c, Checkout: l.project}
+	paths, homeless := config.UserPaths(c.Env)
+	if homeless == nil {
+		u.Paths, err = c.WithProfile(paths)
+		c.Env = catalog.WithToolchain(u, c.Env)
+	}
+	if err != nil {
+		return l, err
+	}
+	settings, err := config.Load(u.Paths, u.OpenFile, l.project.From, c.ConfigFile)
+	l.exclusions, l.definitions = settings.LintExclusions(), definitions(l.project.Root, &settings)
+	l.exclusions.Dir = filepath.Join(l.project.Root, l.exclusions.Dir)[1:]
+	if !r.NoTools {
+		l.tools = &outside.Runner{Env: c.Env, Confine: confineLinter(ctx, c), Trusted: trustsCode(ctx, c)}
+	}
+	return l, err
+}
+
+// run lints the files that were named, and those that were found in folders.
+func (l linter) run(ctx context.Context, root fs.FS, named, found []string) (report LintReport, err error) {
+	paths := slices.Concat(named, found)
+	root = inProjects(ctx, l.Caller, root, paths, l.definitions)
+	report.Report, err = lint.Run(ctx, l.Formats, root, paths)
 	if err != nil {
 		return report, err
 	}
 	var more lint.Report
 	report.Tools = []outside.Check{}
-	if !r.NoTools {
-		runner := outside.Runner{Env: c.Env, Confine: confineLinter(ctx, c), Trusted: trustsCode(ctx, c)}
-		report.Tools, more.Findings, err = runner.Run(ctx, report.Report)
+	if l.tools != nil {
+		tools := *l.tools
+		tools.Files, tools.Root, tools.Formats = root, "/", l.Formats
+		report.Tools, more, err = tools.Run(ctx, report.Report)
 		if err != nil {
 			return report, err
 		}
@@ -89,9 +156,8 @@ func Lint(ctx context.Context, c scope.Caller, r LintRequest) (report LintReport
 	})
 	strangers, err := lint.Run(ctx, []lint.Format{lint.Format{Name: "unknown", Check: checkUnrecognised}.Assumed()},
 		root, named)
-	more.Findings = append(more.Findings, strangers.Findings...)
+	more.Add(lint.Report{Findings: strangers.Findings, Ignored: strangers.Ignored})
 	report.Add(more)
-	makeRelative(c, &report, here)
 	return report, err
 }
 
@@ -116,14 +182,14 @@ func checkUnrecognised(f *lint.File) {
 }
 
 // discover returns the files that were named, and those that are not ignored in the folders that were.
-func discover(ctx context.Context, c scope.Caller, here string, paths []string) (named, found []string, err error) {
+func (l linter) discover(ctx context.Context, paths []string) (named, found []string, err error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
 	for _, given := range paths {
 		name := filepath.Clean(given)
 		if !filepath.IsAbs(name) {
-			name = filepath.Join(here, name)
+			name = filepath.Join(l.here, name)
 		}
 		info, err := os.Stat(name)
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
@@ -133,7 +199,7 @@ func discover(ctx context.Context, c scope.Caller, here string, paths []string) 
 		case info.Mode().IsRegular():
 			named = append(named, name[1:])
 		case info.IsDir():
-			within, err := lintable(ctx, c, name)
+			within, err := l.lintable(ctx, name)
 			found = append(found, within...)
 			if err != nil {
 				return nil, nil, err
@@ -145,10 +211,13 @@ func discover(ctx context.Context, c scope.Caller, here string, paths []string) 
 	return named, found, nil
 }
 
-func lintable(ctx context.Context, c scope.Caller, dir string) ([]string, error) {
-	project, err := workspace.Find(ctx, c.Env, dir, "", c.Stacks)
-	if err != nil {
-		return nil, err
+func (l linter) lintable(ctx context.Context, dir string) (_ []string, err error) {
+	project := l.project
+	if dir != l.here {
+		project, err = workspace.Find(ctx, l.Env, dir, "", l.Stacks)
+		if err != nil {
+			return nil, err
+		}
 	}
 	names, err := project.Files(ctx)
 	var within []string
@@ -161,7 +230,7 @@ func lintable(ctx context.Context, c scope.Caller, dir string) ([]string, error)
 		return within, err
 	}
 	// The folder is itself ignored, but was asked for.
-	alone := workspace.Project{Root: dir, From: ".", Stacks: c.Stacks, User: git.Repo{WorkTree: dir, Env: c.Env}}
+	alone := workspace.Project{Root: dir, From: ".", Stacks: l.Stacks, User: git.Repo{WorkTree: dir, Env: l.Env}}
 	names, err = alone.Files(ctx)
 	for _, name := range names {
 		within = append(within, filepath.Join(dir, name)[1:])
@@ -181,9 +250,18 @@ func makeRelative(c scope.Caller, report *LintReport, here string) {
 	for i, file := range report.Files {
 		report.Files[i].Path = local(file.Path)
 	}
-	for i, f := range report.Findings {
+	for i, name := range report.Excluded {
+		report.Excluded[i] = local(name)
+	}
+	shown := func(f lint.Finding) lint.Finding {
 		f.Path, f.Message, f.Hint = local(f.Path), masker().Mask(f.Message), masker().Mask(f.Hint)
-		report.Findings[i] = f
+		return f
+	}
+	for i, f := range report.Findings {
+		report.Findings[i] = shown(f)
+	}
+	for i, f := range report.Ignored {
+		report.Ignored[i] = lint.Ignored{Finding: shown(f.Finding), Reason: masker().Mask(f.Reason)}
 	}
 	for i, check := range report.Tools {
 		report.Tools[i].Reason = masker().Mask(check.Reason)

@@ -111,7 +111,7 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 	own := p.Env.Only("TRIVY_*", "SEMGREP_*", "PIP_AUDIT_*")
 	env := catalog.WithToolchain(p.User, p.Env.Harmless(p.Stacks.Variables()).With(own))
 	outcome := scan.Run(ctx, p.Scanners, categories,
-		&scan.Target{Root: root, Paths: paths, Formats: p.Formats, Env: env, Offline: r.Offline})
+		&scan.Target{Files: root.FS(), Paths: paths, Formats: p.Formats, Env: env, Offline: r.Offline})
 	if ctx.Err() != nil {
 		return ScanReport{}, context.Cause(ctx)
 	}
@@ -122,11 +122,8 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 		Outcome: outcome,
 	}
 	report.Findings, report.Ignored = policy.Filter(outcome.Findings)
-	report.Summary, report.Policy = policy.Evaluate(report.Findings)
-	if len(outcome.Unfinished) > 0 {
-		report.Policy.Passed = false
-		report.Policy.Violations = append(report.Policy.Violations, "the scan is unfinished, so there may be more")
-	}
+	report.Summary, _ = policy.Evaluate(report.Findings)
+	report.Policy = rule(policy, report.Findings, outcome)
 	if len(outcome.Scanned) == 0 {
 		report.Policy.Passed = false
 		// It says nothing of the project, so it is no scan to compare with.
@@ -136,6 +133,9 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 	scope := fmt.Sprintf("%s %q", kind, within)
 	if err := compareWithLast(ctx, p.User, &report, project, scope, r.Compare); err != nil {
 		return ScanReport{}, err
+	}
+	if report.Comparison != nil {
+		report.Policy = rule(policy, report.Comparison.New, outcome)
 	}
 	report.DurationMS = time.Since(began).Milliseconds()
 	stored, err := json.Marshal(report)
@@ -148,6 +148,16 @@ func Scan(ctx context.Context, p *scope.Project, r ScanRequest) (ScanReport, err
 			report.Summary.Critical, report.Summary.High),
 	}
 	return report, p.Store.AddScan(ctx, entry, project, scope, stored)
+}
+
+// rule holds the findings that count to the policy.
+func rule(policy scan.Policy, counted []scan.Finding, outcome scan.Outcome) scan.Ruling {
+	_, ruling := policy.Evaluate(counted)
+	if len(outcome.Unfinished) > 0 {
+		ruling.Passed = false
+		ruling.Violations = append(ruling.Violations, "the scan is unfinished, so there may be more")
+	}
+	return ruling
 }
 
 // filesWithin returns the project's files at or below the named paths, and those paths from the project's top.
@@ -183,6 +193,7 @@ func hideSecrets(u *scope.User, o *scan.Outcome) {
 	for i := range o.Findings {
 		f := &o.Findings[i]
 		f.Message, f.Recommendation = u.Mask(f.Message), u.Mask(f.Recommendation)
+		f.Silenced = u.Mask(f.Silenced)
 	}
 	for i := range o.NotScanned {
 		o.NotScanned[i].Reason = u.Mask(o.NotScanned[i].Reason)
@@ -210,6 +221,11 @@ func compareWithLast(
 	case compare:
 		report.Comparison = new(report.Compare(last.Findings))
 		report.Comparison.With = last.ID
+		// Running it again must not turn a failure into a pass.
+		if last.Comparison != nil && !last.Policy.Passed {
+			accepted := scan.Outcome{Findings: last.Findings}.Compare(last.Comparison.New).New
+			report.Comparison.New = report.Compare(accepted).New
+		}
 	}
 	if report.SBOM == nil {
 		return nil

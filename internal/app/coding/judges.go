@@ -6,10 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"temper/internal/app/check"
 	"temper/internal/app/scope"
+	"temper/internal/configcheck"
 	"temper/internal/judge"
 	"temper/internal/lazy"
 	"temper/internal/sandbox"
+	"temper/internal/scan"
 	"temper/internal/task"
 	"temper/internal/textfile"
 	"temper/internal/workspace"
@@ -22,6 +25,8 @@ type judges struct {
 	origin task.Origin
 	spec   task.Spec
 	report func(task.Event)
+	// configs, if set, takes the place of the usual judge of config files.
+	configs func(context.Context, configcheck.Change) (configcheck.Result, error)
 
 	open, hidden *judge.Judge
 }
@@ -50,7 +55,10 @@ func (j *judges) takeFolders(ctx context.Context) error {
 		return err
 	}
 	j.open = j.newJudge(site, j.spec)
-	j.open.Secrets = j.scope.Masker()
+	j.open.Secrets, j.open.Configs = j.scope.Masker(), j.configs
+	if j.configs == nil {
+		j.open.Configs = check.Configs(ctx, j.scope, scan.IaC).Check
+	}
 	if len(j.spec.Verify.Hidden) == 0 {
 		return nil
 	}
@@ -81,7 +89,10 @@ func (j *judges) newJudge(site *workspace.JudgeCheckout, spec task.Spec) *judge.
 func judgeTree(
 	ctx context.Context, p *scope.Project, o task.Origin, spec task.Spec, tree task.Snapshot, report func(task.Event),
 ) (task.Verdict, error) {
-	j := &judges{scope: p, origin: o, spec: spec, report: report}
+	return (&judges{scope: p, origin: o, spec: spec, report: report}).judgeOnce(ctx, tree)
+}
+
+func (j *judges) judgeOnce(ctx context.Context, tree task.Snapshot) (task.Verdict, error) {
 	defer j.close()
 	if err := j.takeFolders(ctx); err != nil {
 		return task.Verdict{}, err
@@ -131,10 +142,10 @@ func (j *judges) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, e
 }
 
 func withHidden(v, hidden task.Verdict) task.Verdict {
-	for i, check := range hidden.Checks {
+	for i, result := range hidden.Checks {
 		v.Checks = append(v.Checks, task.CheckResult{
-			Command: fmt.Sprintf("hidden check %d", i+1), Hidden: true, Passed: check.Passed, Base: check.Base,
-			Cached: check.Cached, DurationMS: check.DurationMS,
+			Command: fmt.Sprintf("hidden check %d", i+1), Hidden: true, Passed: result.Passed, Base: result.Base,
+			Cached: result.Cached, DurationMS: result.DurationMS,
 		})
 	}
 	switch {
@@ -155,9 +166,10 @@ func withHidden(v, hidden task.Verdict) task.Verdict {
 				return !slices.Contains(v.Unchecked, file)
 			})
 		}
-		v.Reason, v.Unchecked = "", hidden.Unchecked
-		if len(v.Unchecked) > 0 {
-			v.Reason, v.Proof = task.UncheckedWords(v.Unchecked), task.ProofNone
+		configs := slices.DeleteFunc(slices.Clone(v.Unchecked), func(file task.Unchecked) bool { return !file.Config })
+		v.Reason, v.Unchecked = "", slices.Concat(hidden.Unchecked, configs)
+		if v.Reservation() != "" {
+			v.Reason, v.Proof = v.Reservation(), task.ProofNone
 		} else if v.Proof != task.ProofFixed && hidden.Proof != task.ProofNone {
 			v.Proof, v.Doubts = hidden.Proof, nil
 		}

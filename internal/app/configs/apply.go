@@ -76,6 +76,9 @@ func Apply(ctx context.Context, p *scope.Project, ref string, o ApplyOptions) (r
 		p.Notice(f.ID + " has nothing more to write")
 		return f.Receipt(ctx), nil
 	}
+	if _, err := (kind{scope: p}).Prepare(ctx); err != nil {
+		return record.Receipt{}, err
+	}
 	o.later = true
 	h := runner.Hold(p, f.Task, lease)
 	apply := func(refusal error) (record.Receipt, error) {

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"temper/internal/app/ask"
 	"temper/internal/app/catalog"
 	"temper/internal/app/record"
 	"temper/internal/app/runner"
@@ -26,8 +25,6 @@ import (
 	"temper/internal/devops/module"
 	"temper/internal/lazy"
 	"temper/internal/lint"
-	"temper/internal/llm"
-	"temper/internal/proc"
 	"temper/internal/task"
 	"temper/internal/version"
 )
@@ -147,7 +144,7 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib modul
 		name = cmp.Or(name, formats[mentioned[at]])
 	}
 	if name == "" {
-		name, err = chooseModule(ctx, p, t.Spec.Goal, fitting)
+		name, err = chooseModule(ctx, p, lib, t.Spec.Goal, fitting)
 		if err != nil {
 			return err
 		}
@@ -227,30 +224,6 @@ func MentionedPaths(ctx context.Context, u *scope.User, prompt string) (paths []
 	return task.Union(paths)
 }
 
-func chooseModule(ctx context.Context, p *scope.Project, prompt string, fitting []module.Module) (string, error) {
-	switch len(fitting) {
-	case 0:
-		return "", task.Invalid("no module fits this prompt", "for work on code, temper run "+
-			proc.Quote(task.Headline(prompt, 80))+"; for a config, name its module with --module")
-	case 1:
-		return fitting[0].Name, nil
-	}
-	names, listed := describeModules(fitting)
-	reply, err := ask.Text(ctx, p, llm.Request{
-		Messages: []llm.Message{
-			{Text: "Which one kind of file does this request ask to write or change?\n\n" + prompt + "\n\n" + listed},
-		},
-		Schema: fmt.Appendf(nil,
-			`{"type":"object","additionalProperties":false,"required":["module"],`+
-				`"properties":{"module":{"type":"string","enum":%s}}}`, names),
-	})
-	var chosen struct{ Module string }
-	if err == nil {
-		err = json.Unmarshal([]byte(reply), &chosen)
-	}
-	return chosen.Module, err
-}
-
 // describeModules returns the modules' names as JSON, and a list of them for a prompt.
 func describeModules(modules []module.Module) (names []byte, listed string) {
 	var all, lines []string
@@ -305,5 +278,8 @@ func produce(
 		}
 	}
 	d.Scope, d.Kind = p, kind{scope: p, apply: writing}
+	if _, err := d.Kind.Prepare(ctx); err != nil {
+		return record.Receipt{}, err
+	}
 	return runner.Start(ctx, *d, runner.Options{})
 }

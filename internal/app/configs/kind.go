@@ -61,5 +61,11 @@ func (k kind) Reopen(_ context.Context, t *task.Task, r runner.Resumption) (runn
 	return r, nil
 }
 
-// Prepare needs nothing. Each task opens its provider when it starts.
-func (kind) Prepare(context.Context, ...*task.Task) ([]string, error) { return nil, nil }
+// Prepare readies the checkout for the project's own checks, which a plan's tasks run side by side.
+// Each task opens its provider when it starts.
+func (k kind) Prepare(ctx context.Context, _ ...*task.Task) ([]string, error) {
+	if !hasChecks(k.scope) {
+		return nil, nil
+	}
+	return nil, k.scope.Checkout.Attach(ctx)
+}

@@ -73,7 +73,7 @@ func judgeFiles(ctx context.Context, p *scope.Project, t *task.Task, base, work 
 		return task.Verdict{}, err
 	}
 	defer root.Close()
-	return configJudge(p, root, lib, t, base).Judge(ctx, work)
+	return configJudge(ctx, p, root, lib, t, base).Judge(ctx, work)
 }
 
 // Conclude judges all of a plan's files together, and leaves them to await approval.

@@ -11,17 +11,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"temper/internal/app/catalog"
+	"temper/internal/app/check"
+	"temper/internal/app/coding"
 	"temper/internal/app/runner"
 	"temper/internal/app/scope"
 	"temper/internal/config"
+	"temper/internal/configcheck"
 	"temper/internal/devops"
 	"temper/internal/devops/hub"
 	"temper/internal/devops/module"
 	"temper/internal/engine"
 	"temper/internal/proc"
+	"temper/internal/scan"
 	"temper/internal/task"
 )
 
@@ -43,7 +48,8 @@ func (kind) Work(ctx context.Context, h *runner.Held) error {
 	if err != nil {
 		return h.Become(engine.EndingOf(err))
 	}
-	loop.Workspace, loop.Judge, loop.Delivery = draft, configJudge(p, root, lib, t, t.Origin.Base), heldForApproval{}
+	loop.Workspace, loop.Judge, loop.Delivery = draft, configJudge(ctx, p, root, lib, t, t.Origin.Base),
+		heldForApproval{}
 	return loop.Run(ctx, t)
 }
 
@@ -69,7 +75,7 @@ func newProposer(
 	}
 	proposer := &devops.Proposer{
 		Draft: draft, Client: client, Module: m, Spec: *t.Spec.Config, Policy: policyFor(p, t), Formats: p.Formats,
-		Masker: p.Masker(), Paths: paths, Guidance: t.Spec.Instructions,
+		Masker: p.Masker(), Paths: paths, Goal: t.Spec.Goal, Guidance: t.Spec.Instructions,
 	}
 	if t.Spec.Config.Docs {
 		proposer.Docs = ModuleDocs(ctx, p.User, m, h.Notice)
@@ -87,15 +93,30 @@ func (heldForApproval) Deliver(_ context.Context, t *task.Task) (task.Delivered,
 	return task.Delivered{}, nil
 }
 
-func configJudge(p *scope.Project, root *os.Root, lib module.Library, t *task.Task, base task.Snapshot) devops.Judge {
+func configJudge(
+	ctx context.Context, p *scope.Project, root *os.Root, lib module.Library, t *task.Task, base task.Snapshot,
+) devops.Judge {
 	verify := func(ctx context.Context, m module.Module, project fs.FS, paths []string) (string, string, error) {
 		return runVerifier(ctx, p, m, project, paths)
 	}
-	return devops.Judge{
-		Root: root, Blobs: p.Store, Formats: p.Formats, Modules: lib.ByName, Masker: p.Masker(), Verify: verify,
+	j := devops.Judge{
+		Root: root, Blobs: p.Store, Configs: check.Configs(ctx, p, scan.Secrets, scan.IaC), Modules: lib.ByName,
+		Paths:  sync.OnceValues(func() ([]string, error) { return p.Checkout.Files(ctx) }),
+		Masker: p.Masker(), Verify: verify,
 		Base: base, Goal: t.Spec.Goal, Skip: t.Spec.Config.SkipVerify, Fixing: t.Spec.Config.Module == module.Fix,
 	}
+	if hasChecks(p) {
+		j.Checks = func(
+			ctx context.Context, before, after devops.Files, found configcheck.Result,
+		) (task.Verdict, error) {
+			return coding.JudgeProposal(ctx, p,
+				coding.Proposal{Before: before.Texts(), After: after.Texts(), Configs: found})
+		}
+	}
+	return j
 }
+
+func hasChecks(p *scope.Project) bool { return len(p.Settings.Verify.Checks) > 0 }
 
 // ModuleDocs fetches a module's documentation. Only the module's own queries are sent.
 func ModuleDocs(ctx context.Context, u *scope.User, m module.Module, notice func(string)) string {

@@ -39,6 +39,9 @@ func write(ctx context.Context, h *runner.Held, o ApplyOptions) (warnings []stri
 	if err != nil {
 		return nil, err
 	}
+	if verdict := t.Verdict(); verdict != nil && !o.DryRun && !o.SkipVerify {
+		catalog.OfferTools(ctx, p, verdict.Installable())
+	}
 	pending, err := validateChange(ctx, p, t, lib, change, o.Backup)
 	if err != nil {
 		return nil, err
@@ -74,13 +77,13 @@ func validateChange(
 	}
 	defer root.Close()
 	paths := change.Proposed.Paths()
-	formats, err := devops.Identify(ctx, p.Formats, root.FS(), paths)
+	isConfig, err := change.Proposed.Configs(ctx, p.Formats, root.FS())
 	if err != nil {
 		return write, err
 	}
 	for _, name := range paths {
 		file := change.Proposed[name]
-		err := policyFor(p, t).Check(name, len(file.Text), lib.ByName[file.Module], formats[name] != "")
+		err := policyFor(p, t).Check(name, len(file.Text), lib.ByName[file.Module], isConfig[name])
 		if err != nil {
 			return write, err
 		}
@@ -93,7 +96,7 @@ func validateChange(
 	if len(changed) > 0 {
 		return write, changedMeanwhile(changed)
 	}
-	verdict, err := configJudge(p, root, lib, t, t.Origin.Base).Judge(ctx, t.Work)
+	verdict, err := configJudge(ctx, p, root, lib, t, t.Origin.Base).Judge(ctx, t.Work)
 	if t.Run != nil {
 		t.Run.Verdict = &verdict
 	} else {
@@ -158,7 +161,8 @@ func uncommittedWarning(ctx context.Context, checkout *workspace.Project) []stri
 // approval returns on whose word a change is written, or "" where nobody has given it.
 func approval(p *scope.Project, t *task.Task, change record.Change, warnings []string, o ApplyOptions) (string, error) {
 	const shortestDigest = 12
-	policy, high := p.Settings.Policy.Approval, change.Risk == devops.High
+	// What the judge expects not to work takes a person's word, as a high risk does.
+	policy, high := p.Settings.Policy.Approval, change.Risk == devops.High || len(t.Verdict().Warnings) > 0
 	refuse := func(why, try string) (string, error) {
 		return "", &task.Problem{Kind: task.ApprovalNeeded, Cause: "nothing was written, because " + why, Try: try}
 	}
@@ -175,7 +179,10 @@ func approval(p *scope.Project, t *task.Task, change record.Change, warnings []s
 	case policy == "auto" && !high:
 		return "approved by the policy", nil
 	}
-	lines := slices.Concat([]string{change.Diff}, warnings, t.Verdict().Notes)
+	lines := slices.Concat([]string{change.Diff}, warnings, t.Verdict().Notes, t.Verdict().Warnings)
+	if unchecked := t.Verdict().Unchecked; len(unchecked) > 0 {
+		lines = append(lines, "Not verified: "+task.UncheckedWords(unchecked))
+	}
 	for _, reason := range change.RiskReasons {
 		lines = append(lines, "HIGH risk: "+reason)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"temper/internal/app/catalog"
 	"temper/internal/devops"
+	"temper/internal/devops/impact"
 	"temper/internal/devops/module"
 	"temper/internal/task"
 )
@@ -62,7 +63,7 @@ func (f Found) Change(ctx context.Context) (Change, error) {
 	if spec.Planned {
 		words = append([]string{f.Spec.Goal}, c.Wording...)
 	}
-	c.Risk, c.RiskReasons = devops.Risk(updates, modules, words)
+	c.Risk, c.RiskReasons = devops.Risk(updates, impact.Hazards(updates), modules, words)
 	c.Removes, c.Diff, c.Digest = devops.Removed(updates), devops.Diff(updates, u.Masker()), devops.Digest(f.Spec.Goal,
 		c.Wording, c.Proposed)
 	return c, err

@@ -82,6 +82,9 @@ func analysisDocument(r advise.Analysis) layout.Document {
 	} else if r.Risk != r.Floor {
 		d.Add("Risk", "the model raised it from "+string(r.Floor))
 	}
+	if r.ModelError != "" {
+		d.Add("Only counted", layout.Wrap("the model gave no explanation: "+r.ModelError))
+	}
 	if r.Summary != r.Counts.String() {
 		d.Add("Summary", layout.Wrap(r.Summary))
 	}

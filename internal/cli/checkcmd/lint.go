@@ -21,11 +21,14 @@ func Lint(con *console.Console, sess *session.Session) *cobra.Command {
 	var request check.LintRequest
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
-		Short: "Check workflows, Terraform, Kubernetes, Dockerfiles and nine more config formats",
+		Short: "Check workflows, Terraform, Kubernetes, Dockerfiles and other config files",
 		Long: `Check the config files in these files and folders, or else in the current folder. An error means that
-the file's own tool would reject it, and exits 2. Besides the usual formats there are sarif and github.`,
+the file's own tool would reject it, and exits 2. Besides the usual formats there are sarif and github.
+
+To leave things out, set exclude and disable under [lint] in temper.toml, or put the comment
+"temper:ignore RULE REASON" on or above a line.`,
 		Example: "  temper lint\n  temper lint deploy/ Dockerfile --no-tools\n" +
-			"  temper lint --format sarif -o lint.sarif",
+			"  temper lint --new-since origin/main\n  temper lint --format sarif -o lint.sarif",
 		Annotations: map[string]string{console.OwnFormats: "sarif github"},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			export := map[string]func([]lint.Finding) (string, error){
@@ -56,6 +59,8 @@ the file's own tool would reject it, and exits 2. Besides the usual formats ther
 	cmd.Flags().BoolVar(&request.NoTools, "no-tools", false,
 		"use only the built-in checks, and not terraform, helm and the like")
 	cmd.Flags().StringVar(&request.As, "as", "", "take the files to be of this `format`, such as kubernetes")
+	cmd.Flags().StringVar(&request.NewSince, "new-since", "",
+		"report only what was not there when this branch left `REF`")
 	return cmd
 }
 
@@ -75,6 +80,15 @@ func lintDocument(r check.LintReport, asLines bool) layout.Document {
 		if check.Skipped > 0 {
 			d.Add("Not run", fmt.Sprintf("%s on %s: %s", check.Tool, task.Count(check.Skipped, "file"), check.Reason))
 		}
+	}
+	if len(r.Excluded) > 0 {
+		d.Add("Excluded", task.Some(r.Excluded, 5)+", by the settings")
+	}
+	if len(r.Ignored) > 0 {
+		d.Add("Ignored", task.Count(len(r.Ignored), "finding")+", by comments")
+	}
+	if r.Old > 0 {
+		d.Add("Not new", task.Count(r.Old, "finding"))
 	}
 	if len(r.Findings) == 0 {
 		return d

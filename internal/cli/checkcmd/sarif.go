@@ -18,9 +18,29 @@ import (
 // These are the parts of SARIF 2.1.0, which code scanning services read.
 type (
 	sarifRun struct {
-		Tool        map[string]map[string]string `json:"tool"`
-		Invocations []sarifInvocation            `json:"invocations,omitempty"`
-		Results     []sarifResult                `json:"results"`
+		Tool struct {
+			Driver struct {
+				Name    string      `json:"name"`
+				Version string      `json:"version"`
+				Rules   []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		// Automation has the category, by which a service keeps one kind of run apart from another.
+		Automation  map[string]string `json:"automationDetails"`
+		Invocations []sarifInvocation `json:"invocations,omitempty"`
+		Results     []sarifResult     `json:"results"`
+
+		// places holds the index of each rule.
+		places map[string]int
+	}
+	sarifRule struct {
+		ID          string            `json:"id"`
+		Description map[string]string `json:"shortDescription"`
+		Properties  struct {
+			Tags []string `json:"tags"`
+			// Score is a number from 0 to 10, as text. GitHub ranks a security alert by it.
+			Score string `json:"security-severity,omitempty"`
+		} `json:"properties"`
 	}
 	sarifInvocation struct {
 		Successful bool          `json:"executionSuccessful"`
@@ -31,6 +51,7 @@ type (
 	}
 	sarifResult struct {
 		Rule  string `json:"ruleId"`
+		Index int    `json:"ruleIndex"`
 		Level string `json:"level"`
 		sarifNotice
 		Locations []sarifLocation `json:"locations,omitempty"`
@@ -45,8 +66,31 @@ type (
 
 func sarifText(text string) sarifNotice { return sarifNotice{map[string]string{"text": text}} }
 
+// newSARIF returns a run with no results. Results that are null would say that the run never began.
+func newSARIF(category string) *sarifRun {
+	run := &sarifRun{
+		Automation: map[string]string{"id": "temper/" + category + "/"}, Results: []sarifResult{},
+		places: map[string]int{},
+	}
+	run.Tool.Driver.Name, run.Tool.Driver.Version, run.Tool.Driver.Rules = "temper", version.Current(), []sarifRule{}
+	return run
+}
+
+// describe lists a rule, unless it is listed already.
+func (run *sarifRun) describe(id, score string, tags ...string) {
+	if _, listed := run.places[id]; !listed {
+		rule := sarifRule{ID: id, Description: map[string]string{"text": id}}
+		rule.Properties.Tags, rule.Properties.Score = task.Union(tags), score
+		run.places[id], run.Tool.Driver.Rules = len(run.places), append(run.Tool.Driver.Rules, rule)
+	}
+}
+
+// add adds a result of a rule that has been described.
 func (run *sarifRun) add(rule, level, path string, line int, message, hint string) {
-	result := sarifResult{Rule: rule, Level: level, sarifNotice: sarifText(strings.TrimSpace(message + "\n" + hint))}
+	result := sarifResult{
+		Rule: rule, Index: run.places[rule], Level: level,
+		sarifNotice: sarifText(strings.TrimSpace(message + "\n" + hint)),
+	}
 	if path != "" {
 		var at sarifLocation
 		at.Physical.Artifact = map[string]string{"uri": (&url.URL{Path: path}).String()}
@@ -57,9 +101,6 @@ func (run *sarifRun) add(rule, level, path string, line int, message, hint strin
 }
 
 func (run *sarifRun) encode() (string, error) {
-	run.Tool = map[string]map[string]string{"driver": {"name": "temper", "version": version.Current()}}
-	// Results that are null would say that the run never began.
-	run.Results = append([]sarifResult{}, run.Results...)
 	encoded, err := json.MarshalIndent(struct {
 		Schema  string      `json:"$schema"`
 		Version string      `json:"version"`
@@ -70,8 +111,10 @@ func (run *sarifRun) encode() (string, error) {
 
 // sarif returns a linter's findings in SARIF.
 func sarif(findings []lint.Finding) (string, error) {
-	var run sarifRun
+	run := newSARIF("lint")
 	for _, f := range findings {
+		format, _, _ := strings.Cut(f.Rule, "/")
+		run.describe(f.Rule, "", "correctness", format)
 		run.add(f.Rule, string(f.Severity), f.Path, f.Line, f.Message, f.Hint)
 	}
 	return run.encode()
@@ -90,11 +133,15 @@ func scanSARIF(r check.ScanReport) (string, error) {
 	for _, trouble := range r.Errors {
 		invocation.Notices = append(invocation.Notices, sarifText(trouble))
 	}
-	run := sarifRun{Invocations: []sarifInvocation{invocation}}
+	run := newSARIF("scan-" + r.Type)
+	run.Invocations = []sarifInvocation{invocation}
+	scores := map[scan.Severity]string{scan.Critical: "9.5", scan.High: "8.0", scan.Medium: "5.5", scan.Low: "2.0"}
 	levels := map[scan.Severity]string{
 		scan.Critical: "error", scan.High: "error", scan.Medium: "warning", scan.Low: "note",
 	}
+	// The worst come first, so a rule has the score of its worst finding.
 	for _, f := range r.Findings {
+		run.describe(f.Rule, scores[f.Severity], "security", strings.ToLower(string(f.Category)))
 		run.add(f.Rule, levels[f.Severity], f.File, f.Line, string(f.Severity)+": "+f.Message, f.Recommendation)
 	}
 	return run.encode()

@@ -64,7 +64,7 @@ or a scanner did not finish. Besides the usual formats there is sarif.`,
 	flags.BoolVar(&request.SBOM, "sbom", false, "write a CycloneDX bill of materials, and say whether it has changed")
 	flags.BoolVar(&request.License, "license", false, "scan for licences with strings attached")
 	flags.BoolVar(&request.Compare, "compare", false,
-		"say what is new, and what is resolved, since the last scan of this kind")
+		"fail only on what is new since the last scan of this kind, and say what is resolved")
 	flags.BoolVar(&request.Offline, "offline", false, "leave out the scanners that fetch advisories or rules")
 	fix = addFixFlags(cmd, &how)
 	cmdflag.AddProvider(flags, &sess.Caller.Provider)

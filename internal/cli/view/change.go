@@ -14,6 +14,9 @@ func Change(r record.Receipt) layout.Document {
 	switch {
 	case r.Status == task.AwaitingApproval:
 		d.Title, r.Reason = r.TaskID+" awaits approval, and nothing is written", ""
+		if why := r.Reservation(); why != "" {
+			r.Reason = "not verified: " + why
+		}
 		if r.Disposition != "" {
 			d.Title += "; " + string(r.Disposition)
 		}
@@ -42,7 +45,7 @@ func Change(r record.Receipt) layout.Document {
 	switch id := r.TaskID; {
 	case r.Disposition == task.Applied:
 		d.Add("Undo", "temper rollback "+id)
-	case r.Status == task.AwaitingApproval && r.Risk == "HIGH":
+	case r.Status == task.AwaitingApproval && (r.Risk == "HIGH" || len(r.Warnings) > 0):
 		d.Add("Next", "temper apply "+id+" --approve "+layout.ShortID(r.Digest))
 	case r.Status == task.AwaitingApproval:
 		d.Add("Next", "temper apply "+id+" --yes")

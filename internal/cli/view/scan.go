@@ -113,7 +113,7 @@ func Scan(r advise.FixedScan) layout.Document {
 	}
 	d.Add("Trouble", troubles...)
 	if len(r.Ignored) > 0 {
-		d.Add("Ignored", task.Count(len(r.Ignored), "finding")+", by the policy")
+		d.Add("Ignored", task.Count(len(r.Ignored), "finding")+", by the policy or by comments")
 	}
 	if !r.Policy.Passed && len(r.Scanned) > 0 {
 		d.Add("Policy", r.Policy.Violations...)

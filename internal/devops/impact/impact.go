@@ -1,18 +1,16 @@
 // Package impact counts what a plan or a diff would create, change, replace and delete, and rates the risk of that.
 //
 // No model has a say in it. Where a text is of no form that it knows, it says so and counts nothing.
+// The risk of such a text is never low.
 package impact
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"temper/internal/condense"
 	"temper/internal/devops"
 	"temper/internal/lazy"
-	"temper/internal/task"
 )
 
 // An Action is what happens to a resource.
@@ -55,9 +53,13 @@ type Change struct {
 	kind string
 	// detail is its part of the text, with + before what is new. It may hold secrets.
 	detail string
+	// planned is true if the detail is a plan's, and not a diff's.
+	planned bool
 	// private is true for a file of state or keys.
 	private bool
 	risk    Risk
+	// reasons say why that is high or critical.
+	reasons []string
 }
 
 // Counts are the changes by action.
@@ -88,11 +90,12 @@ type Impact struct {
 // Assess reads a Terraform or OpenTofu plan, the output of kubectl or helm diff, or a unified diff.
 // The riskiest changes come first.
 func Assess(text string) (i Impact, err error) {
-	var lines []string
-	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		lines = append(lines, condense.Plain(line))
-	}
+	lines := withoutPrefixes(text)
 	i = Impact{Format: Unknown, Changes: []Change{}, Risk: Low, Factors: []string{}, text: strings.Join(lines, "\n")}
+	if strings.TrimSpace(text) == "" {
+		i.Format = "diff"
+		return i, nil
+	}
 	known, err := i.readJSON(lines)
 	if err != nil {
 		return i, err
@@ -106,7 +109,47 @@ func Assess(text string) (i Impact, err error) {
 		return i, errFailedPlan()
 	}
 	i.rate()
+	if !known {
+		i.Risk = Medium
+	} else if why := i.unfinished(lines); why != "" {
+		i.Risk, i.Factors = slices.MaxFunc([]Risk{i.Risk, Medium}, byRank), append(i.Factors, why)
+	}
 	return i, nil
+}
+
+func byRank(a, b Risk) int { return a.Rank() - b.Rank() }
+
+// unfinished says why a plan's text may not have all that would change, or is empty.
+func (i *Impact) unfinished(lines []string) string {
+	isError := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, "│ "), "Error: ") }
+	switch {
+	case i.Format != "terraform-plan":
+	case slices.ContainsFunc(lines, isError):
+		return "part of the plan failed, so more may change"
+	case len(i.Changes) > 0 && !slices.ContainsFunc(lines, planTotal().MatchString):
+		return "the plan is cut off before its total, so more may change"
+	}
+	return ""
+}
+
+// Hazards says why edits of files are of high risk, apart from what they remove.
+func Hazards(updates []devops.Update) (reasons []string) {
+	var patches []patch
+	for _, u := range updates {
+		whole, err := u.Whole()
+		if err != nil {
+			reasons = append(reasons, u.Path+" cannot be compared with what it was")
+		}
+		patches = append(patches, split(strings.Split(whole, "\n"))...)
+	}
+	i := Impact{Changes: declaredChanges(patches)}
+	i.rate()
+	for _, c := range i.Changes {
+		if c.Action != Delete {
+			reasons = append(reasons, c.reasons...)
+		}
+	}
+	return reasons
 }
 
 var (
@@ -124,19 +167,7 @@ var (
 	guarding = lazy.Regexp(
 		`(?i)_iam_|security_group|security_rule|network_acl|firewall|role_assignment|bucket_(?:policy|acl)|` +
 			`public_access_block|^(?:(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Secret)$`)
-	exposing = lazy.Regexp(
-		`publicly_accessible"?\s*[=:].*true\s*$|(?:deletion_protection|encrypted|` +
-			`prevent_destroy)"?\s*[=:].*false\s*$|(?:force_destroy|` +
-			`skip_final_snapshot)"?\s*[=:].*true\s*$|replicas:\s*0\s*$`)
 )
-
-// mayExpose spares most lines the slow patterns: each setting that those match has one of these words.
-func mayExpose(line string) bool {
-	words := [...]string{
-		"true", "false", "replicas", "backend", "public-read", "docker.sock", "pull_request_target", "write-all",
-	}
-	return slices.ContainsFunc(words[:], func(word string) bool { return strings.Contains(line, word) })
-}
 
 // rate gives each change its risk, and the whole the highest of them.
 func (i *Impact) rate() {
@@ -145,7 +176,7 @@ func (i *Impact) rate() {
 	for n := range i.Changes {
 		c := &i.Changes[n]
 		raise := func(risk Risk, why string) {
-			factors[risk] = append(factors[risk], why)
+			factors[risk], c.reasons = append(factors[risk], why), append(c.reasons, why)
 			if risk.Rank() > c.risk.Rank() {
 				c.risk = risk
 			}
@@ -166,14 +197,8 @@ func (i *Impact) rate() {
 		case gone || c.Action == Update:
 			c.risk = Medium
 		}
-		for line := range strings.Lines(c.detail) {
-			line = strings.TrimSpace(line)
-			if (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "~")) && mayExpose(line) {
-				if found := cmp.Or(devops.Risky(line), exposing().FindString(line)); found != "" &&
-					!strings.HasPrefix(found, "resource") && !strings.HasPrefix(found, "kind") {
-					raise(High, c.Resource+" gets "+task.Headline(strings.Join(strings.Fields(found), " "), 80))
-				}
-			}
+		if c.Action != Delete {
+			c.weighEdits(raise)
 		}
 		if c.risk.Rank() > i.Risk.Rank() {
 			i.Risk = c.risk

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"temper/internal/devops"
 	"temper/internal/secret"
 )
 
@@ -27,6 +28,8 @@ func TestEachFormOfAPlanCountsTheSame(t *testing.T) {
 		const stamp = "2026-03-01T10:00:00.1234567Z "
 		for _, text := range []string{
 			string(text), stamp + "$ make plan\n" + stamp + strings.ReplaceAll(string(text), "\n", "\n"+stamp),
+			behind("10:00:00  ", text), behind("[plan] ", text), behind("10:00:00.123 STDOUT terraform: ", text),
+			behind("[2026-03-01T10:00:00.123Z] 10:00:00.123 STDOUT [live/db] tofu: ", text),
 		} {
 			i, err := Assess(text)
 			if err != nil || i.Counts != (Counts{Create: 1, Update: 1, Replace: 2, Delete: 3}) ||
@@ -63,7 +66,8 @@ func TestAssess(t *testing.T) {
 		},
 		"drift and reading": {
 			"  # aws_s3_bucket.b has been deleted\n  # data.a.b will be read during apply\n" +
-				"  # aws_s3_bucket.b will be created\n", "create aws_s3_bucket.b", Low,
+				"  # aws_s3_bucket.b will be created\nPlan: 1 to add, 0 to change, 0 to destroy.\n",
+			"create aws_s3_bucket.b", Low,
 		},
 		"a plan's end alone": {"Plan: 0 to add, 0 to change, 2 to destroy.\n", "", High},
 		"going public": {
@@ -114,7 +118,14 @@ func TestAssess(t *testing.T) {
 		"helm diff": {
 			"prod, web, Deployment (apps) has been added:\n+ kind: Deployment\n", "create Deployment prod/web", Low,
 		},
-		"a list, and no diff": {"- milk\n- eggs\n", "", Low},
+		"a list, and no diff": {"- milk\n- eggs\n", "", Medium},
+		"nothing":             {" \n", "", Low},
+		"Terragrunt's units": {
+			"10:00:00.123 STDOUT [db] tofu:   # aws_db_instance.d will be updated in-place\n" +
+				"10:00:00.124 STDOUT [app] tofu:   # aws_instance.a will be updated in-place\n" +
+				"10:00:00.125 STDOUT [db] tofu:       ~ publicly_accessible = false -> true\n",
+			"update aws_db_instance.d, update aws_instance.a", High,
+		},
 	} {
 		if i, err := Assess(c.text); err != nil ||
 			listed(i) != c.want || i.Risk != c.risk || (i.Format == Unknown) != strings.Contains(name, "no diff") {
@@ -161,6 +172,64 @@ func TestADigestHasNoSecret(t *testing.T) {
 		if digest := i.Digest(1<<16, secret.New()); err != nil ||
 			strings.Contains(digest, "hunter") || len(i.Changes) == 0 {
 			t.Errorf("%v:\n%s", err, digest)
+		}
+	}
+}
+
+func behind(prefix string, text []byte) string {
+	return prefix + strings.ReplaceAll(string(text), "\n", "\n"+prefix)
+}
+
+func TestAReplacementIsForcedByAnAttribute(t *testing.T) {
+	i, err := Assess(`  # a.b must be replaced
+-/+ resource "a" "b" {
+      ~ name        = "a" -> "b"
+      ~ definitions = jsonencode(
+          ~ [
+              ~ {
+                  ~ image = "1" -> "2"
+                },
+            ] # forces replacement
+`)
+	if err != nil || i.Changes[0].Attribute != "definitions" {
+		t.Errorf("%v, %+v", err, i.Changes)
+	}
+}
+
+func TestHazards(t *testing.T) {
+	block := func(kind, lines string) string { return "resource \"" + kind + "\" \"r\" {\n  " + lines + "\n}\n" }
+	database := func(lines string) string { return block("aws_db_instance", lines) }
+	const service = "kind: Service\nmetadata:\n  name: web\n"
+	const internal = "  annotations:\n    service.beta.kubernetes.io/aws-load-balancer-internal: \"true\"\n"
+	const balanced = "spec:\n  type: LoadBalancer\n"
+	for _, c := range []struct{ path, before, after, want string }{
+		{"a.tf", database("publicly_accessible = false"), database("publicly_accessible = true"), "publicly_access"},
+		{"a.tf", database("publicly_accessible = true"), database("publicly_accessible   = true\n  port = 1"), ""},
+		{"a.tf", database("port = 1"), database("port = 1 # not publicly_accessible = true"), ""},
+		{"a.tf", database("port = 1"), database("count = 0\n  port = 1"), "deletes it and its data"},
+		{"a.tf", database("port = 1"), database("count = var.on ? 1 : 0\n  port = 1"), "may delete it"},
+		{"a.tf", database("count = 3"), database("count = 2"), "deletes it"},
+		{"a.tf", database("count = 1"), database("count = 2"), ""},
+		{"a.tf", database(`engine = "mysql"`), database(`engine = "postgres"`), "may replace it"},
+		{"a.tf", database("deletion_protection = true\n  port = 1"), database("port = 1"), "loses deletion_protection"},
+		{"a.tf", block("aws_instance", "for_each = var.all"), block("aws_instance", "for_each = {}"), "deletes it"},
+		{"a.tf", "", block("aws_route", `cidr_block = "0.0.0.0/0"`), ""},
+		{"a.tf", "", block("aws_iam_role", `name = "a"`), "controls access"},
+		{"a.tf", "", "module \"b\" {\n  block_public_acls = true\n}\n", ""},
+		{
+			"a.tf", "variable \"public\" {\n  default = false\n}\n", "variable \"public\" {\n  default = true\n}\n",
+			"public = true",
+		},
+		{"a.tfvars", "cidrs = []\n", "cidrs = [\"0.0.0.0/0\"]\n", "0.0.0.0/0"},
+		{"a.yaml", service + "spec:\n  type: ClusterIP\n", service + balanced, "Service web gets type: LoadBalancer"},
+		{"a.yaml", service + internal, service + internal + balanced, ""},
+		{"a.yaml", service + internal + balanced, service + balanced, "loses"},
+		{"values.yaml", "service: {}\n", "service: {type: NodePort}\n", "NodePort"},
+		{"stack.yaml", "", "Resources:\n  D:\n    Properties:\n      PubliclyAccessible: true\n", "PubliclyAccessible"},
+	} {
+		got := strings.Join(Hazards([]devops.Update{{Path: c.path, Before: c.before, After: c.after}}), "; ")
+		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+			t.Errorf("from\n%sto\n%sgot %q, want %q", c.before, c.after, got, c.want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,7 @@ var (
 		`^[\s!+~-]*# (\S+?(?:\[".*?"\]\S*?)*)(?: \(deposed object \w+\))? ((?:will be|must be|is tainted|has ` +
 			`moved|will no longer) ?.*)$`)
 	planTotal = lazy.Regexp(`^\s*Plan: (?:\d+ to import, )?(\d+) to add, (\d+) to change, (\d+) to destroy`)
+	attribute = lazy.Regexp(`^"?([\w./-]+)"?\s*[={]`)
 	index     = lazy.Regexp(`\[(?:".*?"|\d+)\]`)
 )
 
@@ -54,9 +56,9 @@ func (i *Impact) readPlan(lines []string) (known bool) {
 			known = true
 			end(n)
 		case from >= 0 && strings.HasSuffix(trimmed, "# forces replacement"):
-			if c, fields := &changes[len(changes)-1], strings.Fields(strings.TrimLeft(trimmed,
-				"+-~/ ")); c.Attribute == "" {
-				c.Attribute = strings.Trim(fields[0], `"`)
+			if c := &changes[len(changes)-1]; c.Attribute == "" {
+				const longestValue = 2000
+				c.Attribute = attributeAt(lines[max(from, n-longestValue) : n+1])
 			}
 		case strings.HasPrefix(strings.TrimLeft(trimmed, "!+~- "), "# ") && planHeading().MatchString(line):
 			found := planHeading().FindStringSubmatch(line)
@@ -66,7 +68,7 @@ func (i *Impact) readPlan(lines []string) (known bool) {
 			end(n)
 			if !strings.Contains(found[2], "read during") {
 				changes, from, known = append(changes, Change{
-					Resource: found[1], Action: planAction(found[2]), kind: typeOf(found[1]),
+					Resource: found[1], Action: planAction(found[2]), kind: typeOf(found[1]), planned: true,
 				}), n, true
 			}
 		}
@@ -76,6 +78,22 @@ func (i *Impact) readPlan(lines []string) (known bool) {
 		i.Format, i.Changes = "terraform-plan", append(i.Changes, changes...)
 	}
 	return known
+}
+
+// attributeAt returns the attribute that the last of a plan's lines sets, or whose value it is a part of.
+func attributeAt(lines []string) string {
+	column := math.MaxInt
+	for _, line := range slices.Backward(lines) {
+		text := strings.TrimLeft(line, "!+-~/ ")
+		if text == "" || len(line)-len(text) > column {
+			continue
+		}
+		if found := attribute().FindStringSubmatch(text); found != nil {
+			return found[1]
+		}
+		column = len(line) - len(text)
+	}
+	return ""
 }
 
 func planAction(words string) Action {
@@ -128,7 +146,7 @@ func (i *Impact) readJSON(lines []string) (bool, error) {
 		address := resource.Get("address").String()
 		i.Changes = append(i.Changes, Change{
 			Resource: address, Action: action, Attribute: change.Get("replace_paths.0.0").String(),
-			kind: typeOf(address), detail: describe(change),
+			kind: typeOf(address), detail: describe(change), planned: true,
 		})
 	}
 	return true, nil

@@ -15,7 +15,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"temper/internal/lazy"
 	"temper/internal/library"
 	"temper/internal/task"
 )
@@ -125,42 +124,4 @@ func (s Library) Find(name string) (Module, error) {
 // Sorted returns the modules by name.
 func (s Library) Sorted() []Module {
 	return slices.SortedFunc(maps.Values(s.ByName), func(a, b Module) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-var (
-	nonWord = lazy.Regexp(`[^\pL\pN]+`)
-	// A technology after "to" is what is to be changed. One after "for" is only what the config is about.
-	aim   = lazy.Regexp(` (to|in|into|of) (the |my |our |an? )?(existing )?$`)
-	aside = lazy.Regexp(` (for|behind|runs?|running|installs?) (the |my |our |an? )?$`)
-)
-
-// Route returns the modules that fit a prompt best: one where that is clear, and none where no keyword is in it.
-// A module's name and its first keyword say the most.
-func (s Library) Route(prompt string) (best []Module) {
-	plain := func(text string) string {
-		return " " + strings.TrimSpace(nonWord().ReplaceAllString(strings.ToLower(text), " ")) + " "
-	}
-	prompt, highest := plain(task.Clip(prompt, 4000)), 1
-	for _, m := range s.Sorted() {
-		named, others := 0, 0
-		for i, keyword := range append([]string{m.Name}, m.Keywords...) {
-			switch before, _, found := strings.Cut(prompt, plain(keyword)); {
-			case !found:
-			case i > 1:
-				others++
-			case aim().MatchString(before + " "):
-				named = max(named, 8)
-			case aside().MatchString(before + " "):
-				named = max(named, 3)
-			default:
-				named = max(named, 6)
-			}
-		}
-		if score := named + min(others, 2); score > highest {
-			best, highest = []Module{m}, score
-		} else if score == highest {
-			best = append(best, m)
-		}
-	}
-	return best
 }

@@ -129,6 +129,7 @@ var (
 	parts      = lazy.Regexp(`(?s)^\s*(---[ \t]*\n.*?\n)---[ \t]*(?:\n|$)(.*)`)
 	heading    = lazy.Regexp(`(?m)^## +(.+?) *$`)
 	moduleName = lazy.Regexp(`^[a-z][a-z0-9-]{0,63}$`)
+	needsShell = lazy.Regexp(`^(python3 -m py_compile|pwsh -NoProfile) |\|\| true$`)
 	goType     = lazy.Regexp(`yaml: (unmarshal errors:\s*)?| in(to)? (type )?(struct|module\.|\[\]|map\[).*`)
 )
 
@@ -176,7 +177,8 @@ func parse(text string) (m Module, err error) {
 				"\n\n" + sections["constraints"] + "\n\n" + sections["examples"])),
 	}
 	if f.Detection.UpdateMode == nil || *f.Detection.UpdateMode {
-		m.Detect = f.Detection.Paths
+		// Only the project is searched.
+		m.Detect = slices.DeleteFunc(f.Detection.Paths, path.IsAbs)
 	}
 	for name, field := range f.Input.Fields {
 		var given struct{ Default yaml.Node }
@@ -227,6 +229,10 @@ func (m *Module) verifyWith(v Verifier, permission string) error {
 		`fluentd hadolint haproxy helm jsonlint
 		kube-score kubectl kubeval make nginx nomad npx opa packer podman polaris promtool shellcheck ` +
 		`systemd-analyze terraform tflint trivy tsc vault yamllint`
+	// Some of DojOps' own modules need an interpreter or a shell. They load, and have no verifier.
+	if needsShell().MatchString(v.Command) {
+		return nil
+	}
 	for _, argv := range v.Steps("") {
 		if len(argv) == 0 || !slices.Contains(strings.Fields(allowed), argv[0]) {
 			return fmt.Errorf("the verifier %q is not one of the programs that a module may run",

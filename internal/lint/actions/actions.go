@@ -1,5 +1,5 @@
-// Package actions lints GitHub Actions workflows with actionlint, and sorts what GitHub refuses from
-// what is only advice.
+// Package actions lints GitHub Actions workflows with actionlint, and sorts what GitHub refuses from what is only
+// advice. It adds the syntax that is newer than actionlint, what steps refer to, and actions' own metadata.
 package actions
 
 import (
@@ -29,7 +29,9 @@ func Format() lint.Format {
 		},
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
-			return yml.HasKey(f.Text, "jobs") &&
+			// Gitea and Forgejo have a syntax of their own.
+			isGitHubs := !lint.HasSuffix(path.Dir(f.Path), ".gitea/workflows", ".forgejo/workflows")
+			return isGitHubs && yml.HasKey(f.Text, "jobs") &&
 				yml.HasKey(f.Text, "on") && strings.Contains(f.Text, "runs-on:") && !yml.IsTemplate(f.Text)
 		},
 		Check: check,
@@ -41,7 +43,11 @@ func check(f *lint.File) {
 	if !ok || slices.ContainsFunc(documents, func(root *yml.Node) bool { return !withinLimits(f, root) }) {
 		return
 	}
-	workflow, faults := actionlint.Parse([]byte(f.Text))
+	newer := newerSyntax{file: f, lines: strings.Split(f.Text, "\n"), known: map[int][]string{}}
+	for _, root := range documents {
+		newer.check(root)
+	}
+	workflow, faults := actionlint.Parse([]byte(strings.Join(newer.lines, "\n")))
 	if workflow != nil {
 		// Without a project, these caches read nothing from disk.
 		actions, workflows := actionlint.NewLocalActionsCache(nil,
@@ -75,10 +81,13 @@ func check(f *lint.File) {
 		}
 	}
 	for _, fault := range faults {
-		report(f, fault)
+		if !newer.explains(fault) && !reportDangling(f, fault, newer.lines) {
+			report(f, fault)
+		}
 	}
 	for _, root := range documents {
 		checkCalls(f, root)
+		checkJobs(f, root)
 		checkDefaults(f, root)
 	}
 }
@@ -117,8 +126,8 @@ func breaksExpression(fault *actionlint.Error) bool {
 
 func report(f *lint.File, fault *actionlint.Error) {
 	says := func(phrases ...string) bool { return mentions(fault, phrases...) }
-	// $/ stands for the workflow's own repository, which actionlint does not know.
-	if says(` "$/`) {
+	// Inputs are checked with those of local actions.
+	if fault.Kind == "action" && says("is not defined in action", "which is required by action") {
 		return
 	}
 	rule, fatal := fault.Kind, false

@@ -3,6 +3,7 @@ package ansible
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -38,20 +39,6 @@ func playKeywords() []string {
 		"strategy", "tasks", "user", "validate_argspec", "vars_files", "vars_prompt")
 }
 
-// builtIn returns the modules of ansible.builtin. It also redirects to those that once were its own.
-func builtIn() []string {
-	return []string{
-		"add_host", "apt", "apt_key", "apt_repository", "assemble", "assert", "async_status", "blockinfile", "command",
-		"copy", "cron", "deb822_repository", "debconf", "debug", "dnf", "dnf5", "dpkg_selections", "expect", "fail",
-		"fetch", "file", "find", "gather_facts", "get_url", "getent", "git", "group", "group_by", "hostname",
-		"import_playbook", "import_role", "import_tasks", "include_role", "include_tasks", "include_vars", "iptables",
-		"known_hosts", "lineinfile", "meta", "mount_facts", "package", "package_facts", "pause", "ping", "pip", "raw",
-		"reboot", "replace", "rpm_key", "script", "service", "service_facts", "set_fact", "set_stats", "setup", "shell",
-		"slurp", "stat", "subversion", "systemd", "systemd_service", "sysvinit", "tempfile", "template", "unarchive",
-		"uri", "user", "validate_argument_spec", "wait_for", "wait_for_connection", "yum", "yum_repository",
-	}
-}
-
 var (
 	playLine = lazy.Regexp(`(?m)^(-|\s)\s{1,3}(hosts:|(ansible\.builtin\.)?import_playbook:|(pre_|post_)?tasks:\s*$)`)
 	// playOnly matches what marks a play whose tasks are misspelt or missing.
@@ -75,6 +62,9 @@ func Format() lint.Format {
 		Name:       "ansible",
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
+			if isVariables(f) && !yml.IsTemplate(f.Text) && !listLine().MatchString(f.Text) {
+				return true
+			}
 			return (isTaskFile(f) || strings.Contains(path.Base(f.Path), "playbook") ||
 				strings.Contains(f.Text, "hosts:") || strings.Contains(f.Text, "import_playbook:")) &&
 				listLine().MatchString(f.Text) && (isTaskFile(f) || isPlaybook(f))
@@ -104,9 +94,13 @@ func check(f *lint.File) {
 	} else if len(documents) > 1 {
 		f.Error(documents[1].Line, "syntax", "Ansible reads only a file with one document", "remove the second ---")
 	}
+	if isVariables(f) && !documents[0].Is(yml.List) {
+		return
+	}
 	schema().Check(f, documents[0], "Items", "the file")
 	if isTaskFile(f) {
 		checkTasks(f, documents[0])
+		checkHandlers(f, documents[0], nil, false)
 		return
 	}
 	for _, play := range documents[0].Items {
@@ -144,27 +138,8 @@ func checkPlay(f *lint.File, play *yml.Node) {
 	for _, section := range []string{"pre_tasks", "tasks", "post_tasks", "handlers"} {
 		checkTasks(f, play.Get(section))
 	}
-	if !play.Has("roles") && !strings.Contains(f.Text, "import_") && !strings.Contains(f.Text, "include_") {
-		checkHandlers(f, play)
-	}
-}
-
-// checkHandlers only warns, since Ansible fails no sooner than the task changes something.
-func checkHandlers(f *lint.File, play *yml.Node) {
-	handlers := map[string]bool{}
-	play.Get("handlers").Walk(func(n *yml.Node) {
-		for _, name := range slices.Concat(n.OneOrMore("name"), n.OneOrMore("listen")) {
-			handlers[name.Value] = true
-		}
-	})
-	for _, task := range play.List("tasks") {
-		for _, name := range task.OneOrMore("notify") {
-			if !handlers[name.Value] && !strings.Contains(name.Value, "{{") {
-				f.Warn(name.Line, "undefined", fmt.Sprintf("the play has no handler %q", name.Value),
-					"add it to handlers")
-			}
-		}
-	}
+	alone := !play.Has("roles") && !strings.Contains(f.Text, "import_") && !strings.Contains(f.Text, "include_")
+	checkHandlers(f, play, play.Get("handlers"), alone)
 }
 
 func checkTasks(f *lint.File, tasks *yml.Node) {
@@ -197,7 +172,14 @@ func checkAction(f *lint.File, task *yml.Node) {
 	action := actions[0]
 	short, qualified := strings.CutPrefix(action.Key, "ansible.builtin.")
 	redirected := []string{"at", "acl", "npm", "gem", "ufw", "apk", "zfs", "xml", "mail", "make", "mount"}
-	switch hint := f.Suggest(short, slices.Values(builtIn()), ""); {
+	_, isBuiltIn := builtIn()[short]
+	hint := ""
+	if !isBuiltIn {
+		hint = f.Suggest(short, slices.Values(slices.Sorted(maps.Keys(builtIn()))), "")
+	}
+	checkArguments(f, short, action)
+	checkFiles(f, short, action.Value)
+	switch {
 	case len(actions) > 1:
 		f.Error(actions[1].Line, "conflict",
 			fmt.Sprintf("a task runs one module, but %q and %q are both taken for one", action.Key, actions[1].Key),
@@ -207,10 +189,10 @@ func checkAction(f *lint.File, task *yml.Node) {
 	case action.Value.Is(yml.List):
 		f.Error(action.Line, "wrong-type", "the arguments of "+action.Key+" must be a mapping, not a list",
 			"remove the dashes")
-	case slices.Contains(builtIn(), short) || hint == "":
+	case hint == "":
 	case qualified && !slices.Contains(redirected, short):
 		f.Error(action.Line, "undefined", fmt.Sprintf("ansible.builtin has no module %q", short), hint)
 	case len(short) > len("mount"):
-		f.Warn(action.Line, "undefined", fmt.Sprintf("%q is not one of Ansible's own modules", short), hint)
+		f.WarnBroken(action.Line, "undefined", fmt.Sprintf("%q is not one of Ansible's own modules", short), hint)
 	}
 }

@@ -26,6 +26,7 @@ var (
 	})
 	fileName     = lazy.Regexp(`^(docker-compose([._-].*)?|compose(\..*)?)\.ya?ml$`)
 	serviceLine  = lazy.Regexp(`(?m)^services:.*\n(\s*(#.*)?\n)* +[\w.-]+:\s*\n(\s.*\n|\n)*? +(image|build):`)
+	serviceKey   = lazy.Regexp(`[\s{](image|build):`)
 	severalFiles = lazy.Regexp(
 		`(?m)"dockerComposeFile"\s*:\s*\[[^\]]*\.ya?ml"[^\]]*\.ya?ml"|^COMPOSE_FILE=.*\.ya?ml[:;]`)
 	resourceName  = lazy.Regexp(`^[a-zA-Z0-9._-]+$`)
@@ -57,16 +58,12 @@ func isOpaque(n *yml.Node) bool {
 
 // isWhole reports whether the file is one that Compose reads by itself. Any other may be laid over that one.
 func isWhole(f *lint.File) bool {
-	return slices.Contains([]string{"compose", "docker-compose"},
-		strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))) &&
-		!listsSeveral(f, "devcontainer.json")
+	return isDefault(f.Path) && !listsSeveral(f, "devcontainer.json")
 }
 
-// mayBeMerged reports whether Compose, or a Dev Container, may read the file together with another.
+// mayBeMerged reports whether a setting, or a Dev Container, may have the file read together with any other.
 func mayBeMerged(f *lint.File) bool {
-	return path.Dir(f.Tail()) == ".devcontainer" || slices.ContainsFunc(yml.Extensions(), func(extension string) bool {
-		return f.Exists(strings.TrimSuffix(f.Path, path.Ext(f.Path)) + ".override" + extension)
-	}) || slices.ContainsFunc([]string{
+	return path.Dir(f.Tail()) == ".devcontainer" || slices.ContainsFunc([]string{
 		".devcontainer.json", ".devcontainer/devcontainer.json", "../devcontainer.json", ".env",
 	}, func(name string) bool {
 		return listsSeveral(f, name)
@@ -88,7 +85,11 @@ func check(f *lint.File) {
 		shape.Missing(f, nil, "the file", "services")
 	}
 	for _, root := range documents {
-		schema().Check(f, root, "project", "the file")
+		// Another tool's file may be named after Compose, and then has nothing like a service.
+		isStranger := len(root.Entries()) > 3 && root.Given("services include") == nil &&
+			!serviceKey().MatchString(f.Text)
+		f.Doubt(func() { schema().Check(f, root, "project", "the file") },
+			func(lint.Finding) bool { return isStranger })
 		root.Walk(func(n *yml.Node) {
 			if strings.Contains(n.Value, "${") && slices.Contains(interpolation().FindAllString(n.Value, -1), "${") {
 				shape.Invalid(f, n, "valid interpolation", "write ${NAME} or ${NAME:-default}, or $$ for a dollar sign")
@@ -105,93 +106,8 @@ func check(f *lint.File) {
 		if root.Has("version") {
 			f.Warn(root.At("version"), "obsolete", "version is obsolete, and is ignored", "remove it")
 		}
-		if len(documents) == 1 && isWhole(f) && !root.Has("include") {
-			p := project{f, root, lint.Error}
-			if mayBeMerged(f) {
-				p.severity = lint.Warning
-			}
-			p.check()
+		if len(documents) == 1 {
+			checkProject(f, root)
 		}
-	}
-}
-
-// A project is a file that should define all that it uses.
-type project struct {
-	file *lint.File
-	root *yml.Node
-	// severity is a warning where an override file may supply what is missing.
-	severity lint.Severity
-}
-
-func (p project) check() {
-	for _, pair := range p.root.Entries("services") {
-		service := pair.Value
-		if service.Is(yml.Map) && len(service.Given("image build extends provider")) == 0 {
-			p.file.Report(p.severity, pair.Line, "missing-field", "the service "+pair.Key+" needs image or build",
-				"add one of them")
-		}
-		for section, field := range map[string]string{
-			"services": "depends_on", "networks": "networks", "secrets": "secrets", "configs": "configs",
-			"models": "models",
-		} {
-			for _, used := range names(service.Get(field)) {
-				if used.Value.Text("required") != "false" && (section != "networks" || used.Key != "default") {
-					p.need(section, used.Key, used.Line)
-				}
-			}
-		}
-		for _, link := range service.List("links") {
-			name, _, _ := strings.Cut(link.Value, ":")
-			p.need("services", name, link.Line)
-		}
-		if name, ok := strings.CutPrefix(service.Text("network_mode"), "service:"); ok {
-			p.need("services", name, service.At("network_mode"))
-		}
-		if !service.Has("extends", "file") {
-			p.need("services", service.Text("extends")+service.Text("extends", "service"), service.At("extends"))
-		}
-		for _, volume := range service.List("volumes") {
-			if source, _, ok := strings.Cut(volume.Value, ":"); ok &&
-				len(source) > 1 && !strings.ContainsAny(source[:1], `./~\`) {
-				p.need("volumes", source, volume.Line)
-			} else if volume.Text("type") == "volume" {
-				p.need("volumes", volume.Text("source"), volume.Line)
-			}
-		}
-	}
-	for section, sources := range map[string]string{
-		"secrets": "file environment", "configs": "file environment content",
-	} {
-		for _, pair := range p.root.Entries(section) {
-			if len(pair.Value.Given("external driver")) == 0 && pair.Value.Get("content") == nil {
-				shape.ExactlyOne(p.file, pair.Value, pair.Key, sources)
-			}
-		}
-	}
-	services := p.root.Get("services")
-	if cycle := shape.Cycle(slices.Collect(services.Keys()), func(name string) (needs []string) {
-		for _, used := range names(services.Get(name, "depends_on")) {
-			needs = append(needs, used.Key)
-		}
-		return needs
-	}); cycle != nil {
-		p.file.Error(services.At(cycle[0], "depends_on"), "cycle",
-			"services depend on each other: "+strings.Join(cycle, " -> "), "remove one of the dependencies")
-	}
-}
-
-// names reads a mapping by name, a list of names, or a list of mappings that have a source.
-func names(n *yml.Node) []yml.Pair {
-	pairs := slices.Clone(n.Entries())
-	for _, item := range n.List() {
-		pairs = append(pairs, yml.Pair{Key: item.Text() + item.Text("source"), Line: item.Line})
-	}
-	return pairs
-}
-
-func (p project) need(section, name string, line int) {
-	if name != "" && !strings.Contains(name, "$") && p.root.Get(section, name) == nil {
-		p.file.Report(p.severity, line, "undefined", fmt.Sprintf("%q is not among the file's %s", name, section),
-			p.file.Suggest(name, p.root.Get(section).Keys(), "define it under the top-level "+section))
 	}
 }

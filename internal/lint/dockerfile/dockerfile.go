@@ -83,6 +83,8 @@ func check(f *lint.File) {
 			b.checkCommand(i, command)
 		}
 	}
+	checkSources(f, sourcesOf(stages))
+	checkScripts(f, stages)
 }
 
 func lineOf(at []parser.Range) int {
@@ -125,6 +127,9 @@ func (b build) checkBase(stage instructions.Stage) {
 	case !image().MatchString(name):
 		b.file.Error(line, "invalid-value", fmt.Sprintf("%q is not an image's name", name),
 			"write it in lower case, like node:22-slim")
+	case !strings.ContainsAny(name, ":/") && len(name) > 4 && b.file.Suggest(name, maps.Keys(b.stages), "") != "":
+		b.file.Dangling(line, true, fmt.Sprintf("%q is no stage, so it is taken for an image", name),
+			b.file.Suggest(name, maps.Keys(b.stages), ""))
 	case !strings.Contains(path.Base(name), ":") || strings.HasSuffix(name, ":latest"):
 		b.file.Warn(line, "latest-tag", name+" may change between one build and the next", "name a version")
 	}
@@ -141,7 +146,7 @@ func (b build) checkCommand(stage int, command instructions.Command) {
 			b.file.Error(line, "undefined", fmt.Sprintf("the stage %q does not come before this one", command.From),
 				"move that stage up")
 		case !known && !strings.ContainsAny(command.From, ":/@$"):
-			b.file.Warn(line, "undefined", fmt.Sprintf("%q is no stage, so it is taken for an image", command.From),
+			b.file.Dangling(line, true, fmt.Sprintf("%q is no stage, so it is taken for an image", command.From),
 				b.file.Suggest(command.From, maps.Keys(b.stages), "name a stage with FROM … AS "+command.From))
 		}
 	case *instructions.ExposeCommand:
@@ -167,7 +172,7 @@ func (b build) checkCommand(stage int, command instructions.Command) {
 func (b build) checkExec(line int, command instructions.ShellDependantCmdLine) {
 	if text := strings.Join(command.CmdLine, " "); command.PrependShell &&
 		(quoted().MatchString(text) || strings.HasPrefix(text, `["`)) {
-		b.file.Warn(line, "not-json", "this is not a JSON list, so a shell gets it as it is",
+		b.file.WarnBroken(line, "not-json", "this is not a JSON list, so a shell gets it as it is",
 			"use double quotes, with commas between")
 	}
 }

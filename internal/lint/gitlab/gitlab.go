@@ -35,10 +35,12 @@ var (
 		`^(\s+|\$\{?\w+\}?|"[^"]*"|'[^']*'|/(\\.|[^/])*/[a-z]*|null|true|false|==|!=|=~|!~|&&|\|\||[()!])*$`)
 )
 
+const formatName = "gitlab-ci"
+
 // Format returns the format of pipelines.
 func Format() lint.Format {
 	return lint.Format{
-		Name:  "gitlab-ci",
+		Name:  formatName,
 		Named: func(name string) bool { return lint.HasSuffix(name, ".gitlab-ci.yml", ".gitlab-ci.yaml") },
 		Check: check,
 	}
@@ -60,10 +62,8 @@ func checkRule(f *lint.File, n *yml.Node) {
 
 // A pipeline is one file's jobs.
 type pipeline struct {
-	file *lint.File
-	root *yml.Node
-	// whole is false if other files add to it, or it adds to them.
-	whole  bool
+	file   *lint.File
+	root   *yml.Node
 	stages map[string]int
 	// inherited caches each job's keywords with those that it extends.
 	inherited map[string]*yml.Node
@@ -83,18 +83,7 @@ func check(f *lint.File) {
 	}
 	root := documents[0]
 	schema().Check(f, root, "Pipeline", "the pipeline")
-	p := pipeline{
-		f, root, isTop && !root.Has("include") && !strings.Contains(f.Text, "$[["),
-		map[string]int{".pre": -1, ".post": 1 << 30}, map[string]*yml.Node{},
-	}
-	stages := []string{"build", "test", "deploy"}
-	if root.Has("stages") {
-		stages = nil
-		root.Get("stages").Walk(func(n *yml.Node) { stages = append(stages, n.Value) })
-	}
-	for i, stage := range stages {
-		p.stages[stage] = i
-	}
+	p := newPipeline(f, root)
 	globals := []string{
 		"stages", "variables", "include", "default", "workflow", "image", "services", "cache", "before_script",
 		"after_script",
@@ -107,9 +96,7 @@ func check(f *lint.File) {
 			p.checkJob(pair.Key, pair.Value)
 		}
 	}
-	if len(jobs) == 0 && p.whole {
-		shape.Missing(f, root, "a pipeline", "a job")
-	}
+	checkNames(f, root, jobs, isTop)
 	for field, all := range map[string][]string{"needs": jobs, "extends": slices.Collect(root.Keys())} {
 		if cycle := shape.Cycle(all, func(name string) (next []string) {
 			for _, other := range root.OneOrMore(name, field) {
@@ -119,6 +106,45 @@ func check(f *lint.File) {
 		}); cycle != nil {
 			f.Error(root.At(cycle[0], field), "cycle", field+" goes round in a circle: "+strings.Join(cycle, " -> "),
 				"remove one of the links")
+		}
+	}
+}
+
+func newPipeline(f *lint.File, root *yml.Node) pipeline {
+	p := pipeline{f, root, map[string]int{".pre": -1, ".post": 1 << 30}, map[string]*yml.Node{}}
+	stages := []string{"build", "test", "deploy"}
+	if root.Has("stages") {
+		stages = nil
+		root.Get("stages").Walk(func(n *yml.Node) { stages = append(stages, n.Value) })
+	}
+	for i, stage := range stages {
+		p.stages[stage] = i
+	}
+	return p
+}
+
+// checkNames checks what the jobs refer to. Where a file from elsewhere may supply what is missing, that is a gap.
+func checkNames(f *lint.File, root *yml.Node, jobs []string, isTop bool) {
+	merged, whole := root, false
+	if isTop && !strings.Contains(f.Text, "$[[") {
+		merged, whole = withIncludes(f, root)
+	}
+	p := newPipeline(f, merged)
+	if !whole {
+		p.file = f.Scratch(formatName, f.Path, f.Text)
+	}
+	f.Doubt(func() {
+		if len(jobs) == 0 && whole && !root.Has("include") {
+			shape.Missing(f, root, "a pipeline", "a job")
+		}
+		for _, name := range jobs {
+			p.checkJobNames(name, root.Get(name))
+		}
+		// GitLab merges the parts of a job that several files have.
+	}, func(lint.Finding) bool { return root.Has("include") })
+	if !whole {
+		for _, open := range p.file.Findings() {
+			f.MarkGap(open.Line, open.Message, "GitLab's own lint, since here "+open.Message)
 		}
 	}
 }
@@ -165,7 +191,11 @@ func (p pipeline) checkJob(name string, own *yml.Node) {
 	shape.AtMostOne(f, job, "script trigger run")
 	shape.Between(f, job, "parallel", 1, 200)
 	checkRule(f, job)
-	if !p.whole {
+}
+
+func (p pipeline) checkJobNames(name string, own *yml.Node) {
+	f, job := p.file, p.job(name, 0)
+	if !own.Is(yml.Map) && !own.Is(yml.Null) {
 		return
 	}
 	if len(job.Given("script trigger run")) == 0 {

@@ -1,7 +1,8 @@
-// Package helm lints charts without rendering them: their metadata, their templates' syntax, and what those refer to.
+// Package helm lints charts: their metadata, their templates' syntax, what those refer to, and what Helm makes of them.
 package helm
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"sync"
@@ -38,10 +39,9 @@ func Format() lint.Format {
 		Named:      func(name string) bool { return path.Base(name) == "Chart.yaml" },
 		Extensions: append(yml.Extensions(), ".tpl", "NOTES.txt"),
 		Recognises: func(f *lint.File) bool {
-			return templateOf(f) != "" ||
-				path.Base(f.Path) == "values.yaml" && f.Exists(path.Join(path.Dir(f.Path), "Chart.yaml"))
+			return templateOf(f) != "" || valuesOf(f) != ""
 		},
-		Check: check,
+		Check: check, CheckRendering: checkRendering,
 	}
 }
 
@@ -55,7 +55,24 @@ func templateOf(f *lint.File) string {
 	return ""
 }
 
+// outermost returns the chart that a chart is rendered as a part of, which may be itself.
+func outermost(f *lint.File, chart string) string {
+	for path.Base(path.Dir(chart)) == "charts" && f.Exists(path.Join(chart, "../../Chart.yaml")) {
+		chart = path.Join(chart, "../..")
+	}
+	return chart
+}
+
 func check(f *lint.File) {
+	if chart := cmp.Or(templateOf(f), valuesOf(f)); chart != "" {
+		f.MarkPartOf(outermost(f, chart))
+	} else if path.Base(f.Path) == "Chart.yaml" {
+		f.MarkPartOf(outermost(f, path.Dir(f.Path)))
+	}
+	// Only Helm can tell what a template makes of its values.
+	if path.Base(f.Path) != "Chart.yaml" && (templateOf(f) == "" || strings.Contains(f.Text, "{{")) {
+		f.MarkGap(1, f.Text, "")
+	}
 	if chart := templateOf(f); chart != "" || strings.HasPrefix(f.Tail(), "templates/") {
 		checkTemplate(f, chart)
 		return
@@ -66,6 +83,9 @@ func check(f *lint.File) {
 		schema().Check(f, documents[0], "Chart", "the chart")
 	case len(documents) > 0:
 		schema().Check(f, documents[0], "Values", "the values")
+		if chart := valuesOf(f); chart != "" {
+			checkValues(f, chart, documents[0])
+		}
 	case ok && isChart:
 		shape.Missing(f, nil, "the chart", "apiVersion, name and version")
 	}

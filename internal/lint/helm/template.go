@@ -10,6 +10,7 @@ import (
 	"sync"
 	"text/template/parse"
 
+	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/lint/gotemplate"
 	"temper/internal/lint/kubernetes"
@@ -52,10 +53,16 @@ var functions = sync.OnceValue(func() gotemplate.Functions {
 
 // A chart is what its templates can refer to.
 type chart struct {
-	values  *yml.Node
-	defined map[string]*parse.Tree
+	values *yml.Node
+	// valueTexts has the text of all its files of values.
+	valueTexts string
+	defined    map[string]*parse.Tree
 	// whole is false if a parent, a dependency or a template that does not parse may add to these.
 	whole bool
+}
+
+func chartAt(f *lint.File, dir string) chart {
+	return lint.Shared(f, "chart "+dir, func() chart { return loadChart(f, dir) })
 }
 
 func loadChart(f *lint.File, dir string) chart {
@@ -66,6 +73,12 @@ func loadChart(f *lint.File, dir string) chart {
 		len(metadata.List("dependencies")) == 0 && len(subcharts) == 0 && metadata.Text("type") != "library" &&
 		!f.Exists(path.Join(dir, "requirements.yaml")) && !f.Exists(path.Join(dir, "..", "..", "Chart.yaml")) &&
 		(c.values != nil || !f.Exists(path.Join(dir, "values.yaml")))
+	files, _ := fs.Glob(f.FS(), path.Join(dir, "*values*"))
+	for _, name := range files {
+		if file := f.Neighbour(name); file != nil {
+			c.valueTexts += file.Text
+		}
+	}
 	_ = fs.WalkDir(f.FS(), path.Join(dir, "templates"), func(name string, _ fs.DirEntry, _ error) error {
 		if other := f.Neighbour(name); other != nil {
 			defined := map[string]*parse.Tree{}
@@ -84,11 +97,11 @@ func loadChart(f *lint.File, dir string) chart {
 func checkTemplate(f *lint.File, dir string) {
 	if lint.HasSuffix(f.Path, yml.Extensions()...) &&
 		!strings.Contains(f.Text, "{{") && !strings.HasPrefix(path.Base(f.Path), "_") {
-		kubernetes.Check(f)
+		kubernetes.CheckObjects(f)
 		return
 	}
 	tree := gotemplate.Parse(f, 1, f.Text, functions(), map[string]*parse.Tree{})
-	if c := lint.Shared(f, "chart "+dir, func() chart { return loadChart(f, dir) }); tree != nil && c.whole {
+	if c := chartAt(f, dir); tree != nil && c.whole {
 		(&walk{chart: c, file: f, included: map[string]bool{}}).list(tree.Root)
 	}
 }
@@ -110,6 +123,7 @@ func (w *walk) list(list *parse.ListNode) {
 		switch node := node.(type) {
 		case *parse.ActionNode:
 			w.pipe(node.Pipe)
+			w.checkSet(node)
 		case *parse.TemplateNode:
 			w.include(node, node.Name, node.Pipe != nil && node.Pipe.String() == ".")
 		case *parse.WithNode:
@@ -126,6 +140,28 @@ func (w *walk) list(list *parse.ListNode) {
 					w.list(node.ElseList)
 				}
 			}
+		}
+	}
+}
+
+// guard matches what makes up for a value that is not set.
+var guard = lazy.Regexp(`\b(default|required|coalesce|empty|ternary|or|and|not|include|kindIs|hasKey)\b|:=`)
+
+// checkSet reports a value that is written out as it is, and that none of the chart's files of values has.
+func (w *walk) checkSet(action *parse.ActionNode) {
+	text := action.String()
+	if w.call != nil || guard().MatchString(text) {
+		return
+	}
+	for _, found := range valuePath().FindAllStringSubmatch(text, -1) {
+		keys := strings.Split(found[1], ".")[1:]
+		if len(keys) == 0 || keys[0] == "global" || w.values.Get(keys...) != nil {
+			continue
+		}
+		name, siblings := keys[len(keys)-1], w.values.Get(keys[:len(keys)-1]...)
+		if siblings != nil && !strings.Contains(w.valueTexts, name+":") {
+			w.file.Dangling(1+strings.Count(w.file.Text[:action.Position()], "\n"), true,
+				found[0]+" is not set, so it is empty", w.file.Suggest(name, siblings.Keys(), "add it to values.yaml"))
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"temper/internal/lazy"
 	"temper/internal/lint"
+	"temper/internal/lint/kustomize"
 	"temper/internal/lint/shape"
 	"temper/internal/lint/yml"
 )
@@ -49,10 +50,13 @@ var (
 	unstable = lazy.Regexp(`^v\d(alpha|beta)\d$`)
 )
 
+// Name is the format's.
+const Name = "kubernetes"
+
 // Format returns the format of manifests.
 func Format() lint.Format {
 	return lint.Format{
-		Name:       "kubernetes",
+		Name:       Name,
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
 			// One of the three keys may be missing or wrong, and that is to be reported.
@@ -63,18 +67,40 @@ func Format() lint.Format {
 				yml.HasKey(f.Text, "apiVersion", "metadata") && hasKind().MatchString(f.Text)) &&
 				!yml.IsTemplate(f.Text)
 		},
-		Check: Check,
+		Check: check,
 	}
 }
 
-// Check lints a file of manifests.
-func Check(f *lint.File) {
-	documents, _ := yml.Parse(f, lint.Error)
-	if !kustomize(f, documents) {
+func check(f *lint.File) {
+	objects, _ := yml.Parse(f, lint.Error)
+	if uses := kustomize.Uses(f, f.Path); len(uses) > 0 {
+		checkKustomized(f, objects, uses)
 		return
 	}
-	for _, document := range documents {
-		checkObject(f, document)
+	checkListed(f)
+	if strings.Contains(f.Text, "$") && patchDirective().MatchString(f.Text) {
+		f.MarkGap(1, f.Text, "a kustomization that applies it")
+		return
+	}
+	isPatch := patchName().MatchString(f.Tail())
+	if isPatch {
+		f.Suppress(incomplete)
+		f.Downgrade("invalid-value removed-api")
+	}
+	within := newScope(f, objects, map[string]bool{f.Path: true})
+	for _, object := range objects {
+		checkObject(f, object)
+		if !isPatch {
+			within.check(object)
+		}
+	}
+}
+
+// CheckObjects lints each manifest of a file by itself.
+func CheckObjects(f *lint.File) {
+	objects, _ := yml.Parse(f, lint.Error)
+	for _, object := range objects {
+		checkObject(f, object)
 	}
 }
 
@@ -131,7 +157,7 @@ func checkUnknown(f *lint.File, n *yml.Node, version, kind string) {
 		f.Error(n.At("apiVersion"), "removed-api",
 			fmt.Sprintf("%s %s was removed in Kubernetes %s", version, kind, removedIn), hint)
 	case !builtIn, current == nil && kinds()[version] == nil:
-		schema().Check(f, n, "Custom", kind)
+		checkCustom(f, n, version, kind)
 	case unstable().MatchString(release) && strings.Contains(group, "."):
 		f.Warn(n.At("apiVersion"), "unstable-api", version+" is not stable, so its fields are not checked", hint)
 	case current != nil:

@@ -18,6 +18,9 @@ var (
 	// foreign matches the directives of BSD make and NMAKE, and a change to what starts a recipe.
 	foreign   = lazy.Regexp(`(?mi)^(\.\s*(if|include|for)\b|!\s*(if|include)|\.RECIPEPREFIX)`)
 	reference = lazy.Regexp(`\$[({](\w+)[)}:]`)
+	// deferred matches what may keep a reference from being expanded.
+	deferred = lazy.Regexp(`\$\$|\$[({](eval|if|or|and)\s`)
+	message  = lazy.Regexp(`^\$[({](info|warning|error)\s`)
 )
 
 // Format returns the format of Makefiles.
@@ -25,8 +28,7 @@ func Format() lint.Format {
 	return lint.Format{
 		Name: "makefile",
 		Named: func(name string) bool {
-			return slices.Contains([]string{"Makefile", "makefile", "GNUmakefile"}, path.Base(name)) ||
-				strings.HasSuffix(name, ".mk")
+			return slices.Contains(fileNames(), path.Base(name)) || strings.HasSuffix(name, ".mk")
 		},
 		Check: check,
 	}
@@ -46,15 +48,20 @@ type reader struct {
 	colons  map[string]string
 	recipes map[string]int
 	uses    map[string]int
+	// cycles holds the line of each variable that refers to itself, until it is assigned anew.
+	cycles map[string]int
+	goals  Goals
 }
 
-func check(f *lint.File) {
+func check(f *lint.File) { checkPrerequisites(f, readFile(f).needs) }
+
+func readFile(f *lint.File) Goals {
 	if f.TooDeep(1, f.Text) || foreign().MatchString(f.Text) {
-		return
+		return Goals{open: true}
 	}
 	r := &reader{
 		File: f, sawElse: map[int]bool{}, colons: map[string]string{}, recipes: map[string]int{},
-		uses: map[string]int{},
+		uses: map[string]int{}, cycles: map[string]int{},
 	}
 	for _, found := range reference().FindAllStringSubmatch(f.Text, -1) {
 		r.uses[found[1]]++
@@ -73,7 +80,7 @@ func check(f *lint.File) {
 		r.read(joined.String() + line)
 		if len(r.conditionals)+len(r.defines) > lint.MaxDepth {
 			f.RefuseDepth(r.line)
-			return
+			return Goals{open: true}
 		}
 		joined.Reset()
 	}
@@ -82,6 +89,10 @@ func check(f *lint.File) {
 			f.Error(open[len(open)-1], "syntax", "this has no "+closer, "add "+closer)
 		}
 	}
+	for name, line := range r.cycles {
+		f.Error(line, "cycle", name+" refers to itself", "use += or :=")
+	}
+	return r.goals
 }
 
 // fail reports an error. Within a conditional make may never read the line, but it would fail if it did.
@@ -112,6 +123,14 @@ func (r *reader) read(line string) {
 		r.conditional(word, rest)
 	case slices.Contains(directives, word):
 		r.inRule = false
+		if strings.HasSuffix(word, "include") {
+			r.goals.includes = append(r.goals.includes, strings.Fields(rest)...)
+		}
+	case indented && len(r.conditionals) > 0 && strings.HasPrefix(text, "$"):
+		// Make passes over the line unless it takes the branch, where $(error) is meant to stop it anyway.
+		if !strings.HasPrefix(text[1:], "(error") && !strings.HasPrefix(text[1:], "{error") {
+			r.WarnBroken(r.line, "syntax", "make stops at this tab if it takes the branch", "indent it with spaces")
+		}
 	case indented:
 		r.fail("a recipe starts before any target", "put it under a rule, or indent it with spaces")
 	case !closed:
@@ -121,6 +140,7 @@ func (r *reader) read(line string) {
 	case strings.Contains(text, "$") && (strings.HasPrefix(text, "$") || !strings.HasPrefix(line, " ") || !r.inRule):
 		// It may expand to nothing, or to a rule.
 		r.inRule, r.targets = true, nil
+		r.goals.open = r.goals.open || !message().MatchString(text)
 	case strings.HasPrefix(line, " ") && r.inRule:
 		r.fail("missing separator: this recipe is indented with spaces", "start the line with a tab")
 	default:
@@ -182,7 +202,8 @@ func (r *reader) recipe(closed bool) {
 	}
 	for _, target := range r.targets {
 		if first := r.recipes[target]; first != 0 {
-			r.Warn(r.line, "duplicate", fmt.Sprintf("this recipe for %s replaces the one at line %d", target, first),
+			r.WarnBroken(r.line, "duplicate",
+				fmt.Sprintf("this recipe for %s replaces the one at line %d", target, first),
 				"merge the two")
 		}
 		r.recipes[target] = r.line
@@ -199,8 +220,10 @@ func (r *reader) assign(outline, text string, closed bool) {
 	switch used := r.uses[name] > own; {
 	case !closed && (used || strings.HasPrefix(operator, ":")):
 		r.unclosed()
-	case operator == "=" && own > 0 && used && !strings.Contains(text, "$(eval") && !strings.Contains(text, "$$"):
-		r.Error(r.line, "cycle", name+" refers to itself", "use += or :=")
+	case operator == "=" && own > 0 && used && !deferred().MatchString(text):
+		r.cycles[name] = r.line
+	case own == 0 && operator != "+=" && operator != "?=":
+		delete(r.cycles, name)
 	}
 }
 
@@ -229,8 +252,14 @@ func (r *reader) rule(outline string) {
 	right, double := strings.CutPrefix(right, ":")
 	right, _, _ = strings.Cut(right, ";")
 	r.inRule, r.targets = true, nil
+	r.goals.names = append(r.goals.names, strings.Fields(left)...)
 	if strings.Contains(right, "=") || strings.ContainsAny(left, "$") {
 		return
+	}
+	for name := range strings.FieldsSeq(right) {
+		if !strings.ContainsAny(name, "$%./*|:\\") && !strings.HasPrefix(left, ".") {
+			r.goals.needs = append(r.goals.needs, need{name, r.line})
+		}
 	}
 	if pattern, _, static := strings.Cut(right, ":"); static && !strings.ContainsAny(pattern, "%$") {
 		r.fail("a rule's second colon needs a pattern with % before it",

@@ -75,6 +75,7 @@ func check(f *lint.File) {
 	if top := p.block(0, 0); !p.failed {
 		c, context := checker{f, strings.Contains(f.Text, "load_module")}, contextOf(top)
 		c.checkBlock(top, context)
+		c.checkUpstreams(top)
 		if context == "main" && !unfilled {
 			c.checkWhole(top)
 		}
@@ -275,6 +276,6 @@ func (c checker) checkValues(d directive, context string) {
 		invalid(first, "write it like 60s")
 	case d.lastLine > d.line && slices.Contains([]string{"server_name", "index"}, d.name) && slices.ContainsFunc(d.args,
 		func(arg string) bool { return strings.Contains(arg, "_") && directives()[arg] != nil || arg == "root" }):
-		c.Warn(d.line, "syntax", d.name+" takes in the next line as well", "end it with a semicolon")
+		c.WarnBroken(d.line, "syntax", d.name+" takes in the next line as well", "end it with a semicolon")
 	}
 }

@@ -41,6 +41,28 @@ func (c checker) checkWhole(top []directive) {
 	}
 }
 
+// checkUpstreams reports a bare name that requests are passed to, in a file that has upstreams and none of that name.
+func (c checker) checkUpstreams(top []directive) {
+	var upstreams []string
+	for d := range all(top) {
+		if d.name == "upstream" {
+			upstreams = append(upstreams, d.args...)
+		}
+	}
+	for d := range all(top) {
+		target := strings.Join(d.args, "")
+		if _, rest, hasScheme := strings.Cut(target, "://"); hasScheme {
+			target = rest
+		}
+		host, _, _ := strings.Cut(target, "/")
+		if strings.HasSuffix(d.name, "_pass") && len(upstreams) > 0 && !slices.Contains(upstreams, host) &&
+			host != "localhost" && !strings.ContainsAny(host, ".:$") {
+			c.Dangling(d.line, true, fmt.Sprintf("there is no upstream %q", host),
+				c.Suggest(host, slices.Values(upstreams), "define it, or give the host's port"))
+		}
+	}
+}
+
 // zoneOf returns the name of the shared memory that a directive defines or uses, or "".
 func zoneOf(d directive) string {
 	for _, arg := range d.args {

@@ -5,7 +5,6 @@ package outside
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -15,26 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/proc"
 	"temper/internal/task"
-	"temper/internal/textfile"
 )
-
-// The limits of one call.
-const (
-	patience   = time.Minute
-	mostOutput = 32 << 20
-)
-
-// unfinishedError is why a program that could run here gave no verdict. Its files do not pass.
-type unfinishedError string
-
-func (u unfinishedError) Error() string { return string(u) }
-
-// crashed matches the last words of a program in Go, or of Ansible, that has met a fault of its own.
-var crashed = lazy.Regexp(`(?m)^goroutine \d+ \[running\]:|^!+ \w+ CRASH !+$|Unexpected Exception, this is probably`)
 
 // A Check says whether a program checked its files.
 type Check struct {
@@ -44,6 +27,13 @@ type Check struct {
 	Ran     int    `json:"ran"`
 	Skipped int    `json:"skipped"`
 	Reason  string `json:"reason,omitempty"`
+
+	// Vouches is true if its verdict covers what the built-in checks leave open.
+	Vouches bool `json:"-"`
+	// Missed says of each skipped file why it was, and Missing names the program if that is not installed.
+	Missed   map[string]string `json:"-"`
+	Missing  string            `json:"-"`
+	Duration time.Duration     `json:"-"`
 }
 
 // A Shell runs commands until it is closed.
@@ -52,8 +42,15 @@ type Shell interface {
 	Close()
 }
 
-// A Runner runs the programs on files whose paths start at the file system's root.
+// A Runner runs the programs.
 type Runner struct {
+	// Files are those that were linted. Root is the folder that they stand for, where programs have installed things.
+	Files   fs.FS
+	Root    string
+	Formats []lint.Format
+	// Changed, if set, leaves out all that has none of these paths in it.
+	Changed []string
+
 	Env proc.Env
 	// Confine returns a sandbox with no network, in which one folder can be written and the others read.
 	Confine func(own, writable string, readable []string) (Shell, error)
@@ -62,7 +59,7 @@ type Runner struct {
 }
 
 // Run checks the files of a report in which the built-in checks found no error.
-func (r Runner) Run(ctx context.Context, report lint.Report) ([]Check, []lint.Finding, error) {
+func (r Runner) Run(ctx context.Context, report lint.Report) ([]Check, lint.Report, error) {
 	broken := map[string]bool{}
 	for _, finding := range report.Errors() {
 		broken[finding.Path] = true
@@ -71,12 +68,15 @@ func (r Runner) Run(ctx context.Context, report lint.Report) ([]Check, []lint.Fi
 	var running sync.WaitGroup
 	for _, t := range tools() {
 		inv := &invocation{
-			Runner: r, tool: t, broken: broken, linted: map[string]lint.Linted{},
-			Check: Check{Tool: strings.Join(t.programs, " or "), Format: t.format},
+			Runner: r, tool: t, broken: broken, linted: map[string]lint.Linted{}, units: map[string][]string{},
+			Check: Check{
+				Tool: strings.Join(t.programs, " or "), Format: t.format, Vouches: t.vouches,
+				Missed: map[string]string{},
+			},
 		}
 		for _, file := range report.Files {
 			if file.Format == t.format {
-				inv.files, inv.linted[file.Path] = append(inv.files, file.Path), file
+				inv.take(file)
 			}
 		}
 		if len(inv.files) > 0 {
@@ -86,11 +86,12 @@ func (r Runner) Run(ctx context.Context, report lint.Report) ([]Check, []lint.Fi
 	}
 	running.Wait()
 	checks := []Check{}
-	var findings []lint.Finding
+	var found lint.Report
 	for _, inv := range invocations {
-		checks, findings = append(checks, inv.Check), append(findings, inv.findings...)
+		checks = append(checks, inv.Check)
+		found.Add(inv.found)
 	}
-	return checks, findings, context.Cause(ctx)
+	return checks, found, context.Cause(ctx)
 }
 
 // An invocation is one program's work.
@@ -98,18 +99,51 @@ type invocation struct {
 	Runner
 	tool
 	Check
-	files    []string
-	linted   map[string]lint.Linted
-	broken   map[string]bool
-	findings []lint.Finding
-	// copy mirrors the file system's root.
-	copy   string
-	copied map[string]bool
+	files  []string
+	linted map[string]lint.Linted
+	broken map[string]bool
+	// units has the files that the program checks together, and order their keys.
+	units map[string][]string
+	order []string
+	found lint.Report
+
+	shell    Shell
+	confined bool
+	// readable are the folders outside the copy that the program may read.
+	readable []string
+	// copy mirrors the root of the files.
+	copy       string
+	copied     map[string]bool
+	masks      map[string]func(string) string
+	renderings lint.RenderingCheck
 }
 
-func (inv *invocation) skip(files int, reason string) {
-	inv.Skipped += files
-	if inv.Reason == "" {
+func (inv *invocation) take(file lint.Linted) {
+	unit := file.PartOf()
+	if inv.unit != nil {
+		unit = inv.unit(file.Path)
+	}
+	touches := func(name string) bool {
+		return name == file.Path || unit != "" && (path.Dir(name) == unit || inv.renders && task.Holds(unit, name))
+	}
+	if inv.Changed != nil && !slices.ContainsFunc(inv.Changed, touches) {
+		return
+	}
+	inv.files, inv.linted[file.Path] = append(inv.files, file.Path), file
+	inv.units[unit] = append(inv.units[unit], file.Path)
+	if len(inv.units[unit]) == 1 {
+		inv.order = append(inv.order, unit)
+	}
+}
+
+func (inv *invocation) skip(files []string, reason string) {
+	for _, file := range files {
+		if inv.Missed[file] == "" {
+			inv.Missed[file] = reason
+		}
+	}
+	inv.Skipped = len(inv.Missed)
+	if inv.Reason == "" && len(files) > 0 {
 		inv.Reason = reason
 	}
 }
@@ -122,13 +156,16 @@ func (inv *invocation) isTemplate(file string) bool {
 func (inv *invocation) run(ctx context.Context) {
 	i := slices.IndexFunc(inv.programs, func(name string) bool { _, found := inv.Env.LookPath(name); return found })
 	if i < 0 {
-		inv.skip(len(inv.files), "it is not installed")
+		inv.Missing = inv.programs[0]
+		inv.skip(inv.files, "it is not installed")
 		return
 	}
+	began := time.Now()
 	inv.Tool = inv.programs[i]
 	if err := inv.runInstalled(ctx); err != nil {
-		inv.skip(len(inv.files)-inv.Ran-inv.Skipped, err.Error())
+		inv.skip(inv.files, err.Error())
 	}
+	inv.Ran, inv.Duration = len(inv.files)-inv.Skipped, time.Since(began)
 }
 
 func (inv *invocation) runInstalled(ctx context.Context) error {
@@ -138,200 +175,57 @@ func (inv *invocation) runInstalled(ctx context.Context) error {
 	}
 	defer os.RemoveAll(scratch)
 	inv.copy, inv.copied = filepath.Join(scratch, "copy"), map[string]bool{}
+	inv.masks = map[string]func(string) string{}
+	inv.renderings = lint.NewRenderingCheck(inv.Files)
 	if err := os.MkdirAll(filepath.Join(inv.copy, "tmp"), 0o700); err != nil {
 		return err
 	}
-	units := map[string][]string{}
-	var order, installed []string
-	for _, file := range inv.files {
-		unit := inv.unit(file)
-		units[unit] = append(units[unit], file)
-		if len(units[unit]) == 1 {
-			order = append(order, unit)
-		}
-		if dir := path.Join("/", unit, inv.installs); inv.installs != "" && exists(dir) {
-			installed = append(installed, dir)
-		}
+	if inv.installed != nil {
+		inv.readable = inv.installed(inv)
 	}
-	var shell Shell = &proc.Shell{}
+	inv.shell = &proc.Shell{}
 	var unconfined error
-	if inv.needs != nothing {
+	// The files of a change are an agent's, so every program is confined where that can be done.
+	if inv.needs != nothing || inv.Changed != nil {
 		var box Shell
-		box, unconfined = inv.Confine(filepath.Join(scratch, "box"), inv.copy, installed)
+		box, unconfined = inv.Confine(filepath.Join(scratch, "box"), inv.copy, inv.readable)
 		if unconfined == nil {
-			shell = box
+			inv.shell, inv.confined = box, true
 		}
 	}
-	defer shell.Close()
-	for _, unit := range order {
-		files := units[unit]
+	defer inv.shell.Close()
+	for _, unit := range inv.order {
+		files := inv.units[unit]
 		switch {
 		case unit == "":
-			inv.skip(len(files), "it does not check such a file by itself")
+			inv.skip(files, "it does not check such a file by itself")
 		case inv.isTemplate(unit):
-			inv.skip(len(files), "a template has to be filled in first")
+			inv.skip(files, "a template has to be filled in first")
 		case slices.ContainsFunc(files, func(file string) bool { return inv.broken[file] }):
-			inv.skip(len(files), "there are errors to mend first")
+			inv.skip(files, "there are errors to mend first")
 		case unconfined != nil && inv.needs == sandbox:
-			inv.skip(len(files), "it runs only in the sandbox, and "+unconfined.Error())
-		case unconfined != nil && !inv.Trusted("/"+path.Dir(files[0])):
-			inv.skip(len(files),
+			inv.skip(files, "it runs only in the sandbox, and "+unconfined.Error())
+		case unconfined != nil && inv.needs == trust && !inv.Trusted(filepath.Join(inv.Root, path.Dir(files[0]))):
+			inv.skip(files,
 				"it runs the project's code, which needs temper trust or the sandbox, and "+unconfined.Error())
 		default:
-			inv.record(files, inv.check(ctx, shell, unit, files))
+			inv.record(files, inv.newJob(unit).do(ctx))
 		}
 	}
 	return nil
 }
 
-// record notes how one call ended.
+// record notes how the work on some files ended.
 func (inv *invocation) record(files []string, err error) {
 	if err == nil {
-		inv.Ran += len(files)
 		return
 	}
-	inv.skip(len(files), task.Headline(err.Error(), 200))
+	inv.skip(files, task.Headline(err.Error(), 200))
 	if why, ok := errors.AsType[unfinishedError](err); ok {
-		inv.findings = append(inv.findings, lint.Finding{
+		inv.found.Findings = append(inv.found.Findings, lint.Finding{
 			Path: files[0], Line: 1, Rule: inv.format + "/" + lint.RuleUnfinished, Severity: lint.Error,
 			Message: inv.Tool + " gave no verdict: " + string(why),
 			Hint:    "run it yourself, or pass --no-tools for the built-in checks alone",
 		})
 	}
-}
-
-// check returns an error if the program gave no verdict.
-func (inv *invocation) check(ctx context.Context, shell Shell, unit string, files []string) error {
-	dir := unit
-	if slices.Contains(files, unit) {
-		dir = path.Dir(unit)
-	}
-	if err := inv.copyNeighbours(dir); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, unfinishedError("it took more than "+task.Span(patience)))
-	defer cancel()
-	program, _ := inv.Env.LookPath(inv.Tool)
-	args, err := inv.arguments(filepath.Join(inv.copy, unit))
-	if err != nil {
-		return err
-	}
-	home := filepath.Join(inv.copy, "tmp")
-	env := inv.Env.Only("PATH").With(proc.Env{
-		"HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "NO_COLOR": "1", "KUBECONFIG": os.DevNull,
-		"CHECKPOINT_DISABLE": "1",
-	})
-	output := proc.Tail{Max: 2 * mostOutput}
-	exit, err := shell.Exec(ctx, proc.Command{
-		Argv: append([]string{program}, args...), Dir: filepath.Join(inv.copy, dir), Env: env.List(), Stdout: &output,
-	})
-	if err != nil {
-		return err
-	}
-	said := strings.NewReplacer(filepath.Join(inv.copy, dir)+"/", "", inv.copy, "").Replace(output.String())
-	switch signal := exit - 128; {
-	case signal > 0 && signal < 32, exit != 0 && crashed().MatchString(said):
-		return unfinishedError(fmt.Sprintf("it crashed, with exit code %d", exit))
-	case len(said) > mostOutput:
-		return unfinishedError(fmt.Sprintf("its report is larger than the limit of %d MB", mostOutput>>20))
-	}
-	remarks, err := inv.read(said)
-	if err == nil && exit != 0 && len(remarks) == 0 && !inv.lenient {
-		err = errors.New("it failed: " + strings.TrimSpace(said))
-	}
-	if err == nil && len(remarks) == 0 {
-		return nil
-	}
-	mask := inv.masker(files)
-	if err != nil {
-		err = errors.New(mask(err.Error()))
-	}
-	for _, r := range remarks {
-		// What it says of a neighbour is left to that file's own turn, or else put at the top of this one.
-		file, line := path.Join(dir, r.file), max(r.line, 1)
-		switch {
-		case slices.Contains(files, file):
-			if r.severity == lint.Error && inv.linted[file].IsMarkedValid(r.line) {
-				r.severity, r.message = lint.Warning, "this is valid, but the installed version does not know it: "+
-					r.message
-			}
-		case slices.Contains(inv.files, file):
-			continue
-		case r.file == "":
-			file = files[0]
-		default:
-			file, line, r.message = files[0], 1, r.file+": "+r.message
-		}
-		inv.findings = append(inv.findings, lint.Finding{
-			Path: file, Line: line, Rule: inv.format + "/" + inv.Tool, Severity: r.severity,
-			Message: task.Clip(strings.Join(strings.Fields(mask(r.message)), " "), 600),
-			Hint:    "run " + inv.Tool + " for its whole report",
-		})
-	}
-	return err
-}
-
-// masker returns a function that hides the files' secrets.
-func (inv *invocation) masker(files []string) func(string) string {
-	var masks []func(string) string
-	for _, file := range files {
-		text, _ := textfile.Read("/"+file, lint.MaxMegabytes)
-		masks = append(masks, inv.linted[file].Masker(text))
-	}
-	return func(message string) string {
-		for _, mask := range masks {
-			message = mask(message)
-		}
-		return message
-	}
-}
-
-// copyNeighbours copies the program's own files, wherever they are, and what else it may read in and below a folder.
-func (inv *invocation) copyNeighbours(dir string) error {
-	names := slices.Clone(inv.files)
-	if len(inv.copied) > 0 {
-		names = nil
-	}
-	if inv.neighbours != nil && !inv.copied[dir] {
-		inv.copied[dir] = true
-		_ = fs.WalkDir(os.DirFS("/"), dir, func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-			case entry.Name() == inv.installs:
-				if link := filepath.Join(inv.copy, name); os.MkdirAll(filepath.Dir(link), 0o755) == nil {
-					_ = os.Symlink("/"+name, link)
-				}
-				fallthrough
-			case entry.IsDir() && name != dir &&
-				(inv.copied[name] || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
-				if entry.IsDir() {
-					return fs.SkipDir
-				}
-			case !entry.IsDir() && inv.neighbours(name):
-				names = append(names, name)
-			}
-			return nil
-		})
-	}
-	for _, name := range names {
-		if info, err := os.Stat("/" + name); inv.copied[name] ||
-			inv.isTemplate(name) || err != nil || !info.Mode().IsRegular() || info.Size() > lint.MaxMegabytes<<20 {
-			continue
-		}
-		inv.copied[name] = true
-		text, err := os.ReadFile("/" + name)
-		if err != nil {
-			continue // The program says so, if it needs the file.
-		}
-		to := filepath.Join(inv.copy, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, text, 0o644)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
 }

@@ -3,6 +3,7 @@ package outside
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -22,13 +23,14 @@ type diagnostic struct {
 var (
 	terraformLacks = lazy.Regexp(
 		`(?i)missing required provider|not installed|no package for|lock file|module source has changed|no file ` +
-			`exists|failed to load plugin|unsupported \w+ core version`)
+			`exists|failed to load plugin|unsupported \w+ core version|provider configuration not present`)
 	ansibleLacks = lazy.Regexp(
 		`(?i)couldn't resolve module|role '.*' was not found|could not find or access|unable to retrieve file|vault`)
 	helmLacks  = lazy.Regexp(`missing these dependencies|chart metadata is missing these|missing in charts`)
 	nginxLacks = lazy.Regexp(
 		`host not found|cannot load cert|\(\) .*failed|failed \(\d+:|unknown directive|requires ngx_|unknown ".*" ` +
-			`variable|unknown log format|zero size shared|zone ".*" is unknown|\.whole|directive is not allowed here`)
+			`variable|unknown log format|zero size shared|zone ".*" is unknown|\.whole|directive is not allowed here|` +
+			`get(pw|gr)nam\(`)
 	promtoolLacks = lazy.Regexp(`field \w+_sd_configs not found`)
 	systemdLacks  = lazy.Regexp(
 		`is not executable|not found|No such file|Unit .* is masked|Special user|deprecated|legacy ` +
@@ -38,7 +40,7 @@ var (
 		`(?s)(?:\[ERROR\]:|ERROR!) (?P<message>.*?)(?:\n\n|\nOrigin: (?P<file>\S+?):(?P<line>\d+)|$)`)
 	helmError = lazy.Regexp(
 		`(?m)^\[ERROR\] (?P<message>(?:.*?(?P<file>templates/[^\s:"]+|` +
-			`Chart\.yaml|values\.yaml)(?::(?P<line>\d+))?)?.*(?:\n\s.*)*)`)
+			`Chart\.yaml|values\.yaml)(?::(?P<line>\d+))?)?.*(?:\n(?:[ \t]|template: ).*)*)`)
 	nginxError    = lazy.Regexp(`(?m)\[emerg\] (?:\d+#\d+: )?(?P<message>.*?)(?: in (?P<file>\S+):(?P<line>\d+))?$`)
 	promtoolError = lazy.Regexp(`(?s)FAILED:\s*(?P<message>(?:.*?(?:line |ya?ml: )(?P<line>\d+):)?.*)`)
 	kubectlError  = lazy.Regexp(`(?m)^error: (?P<message>.*)`)
@@ -57,14 +59,19 @@ func parseDiagnostics(
 			}
 			return ""
 		}
-		line, _ := strconv.Atoi(part("line"))
 		if lacks != nil && lacks().MatchString(found[0]) {
 			err = errors.New(part("message"))
 		} else {
-			all = append(all, diagnostic{part("file"), line, lint.Error, part("message")})
+			all = append(all, diagnostic{part("file"), number(part("line")), lint.Error, part("message")})
 		}
 	}
 	return all, err
+}
+
+// number returns 0 for text that is none.
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
 }
 
 func readAnsible(output string) ([]diagnostic, error) {
@@ -73,9 +80,15 @@ func readAnsible(output string) ([]diagnostic, error) {
 
 func readHelm(output string) ([]diagnostic, error) {
 	if helmLacks().MatchString(output) {
-		return nil, errors.New("the chart's dependencies are not there; run helm dependency build")
+		return nil, errDependencies
 	}
-	return parseDiagnostics(output, helmError(), nil)
+	all, err := parseDiagnostics(output, helmError(), nil)
+	for i, remark := range all {
+		if helmWants().MatchString(remark.message) {
+			all[i].severity = brokenHere
+		}
+	}
+	return all, err
 }
 
 func readNginx(output string) ([]diagnostic, error) {
@@ -114,24 +127,27 @@ func readSystemd(output string) ([]diagnostic, error) {
 	return own, nil
 }
 
-func readTerraform(output string) (all []diagnostic, err error) {
-	var report struct {
-		Diagnostics []struct {
-			Severity        lint.Severity
-			Summary, Detail string
-			Range           struct {
-				Filename string
-				Start    struct{ Line int }
-			}
-		}
+var errUninitialised = errors.New("the module's providers or modules are not there; run init in its folder")
+
+// An hclDiagnostic is how Terraform and Terragrunt give a fault in JSON.
+type hclDiagnostic struct {
+	Severity        lint.Severity
+	Summary, Detail string
+	Range           struct {
+		Filename string
+		Start    struct{ Line int }
 	}
+}
+
+func readTerraform(output string) (all []diagnostic, err error) {
+	var report struct{ Diagnostics []hclDiagnostic }
 	if err := json.NewDecoder(strings.NewReader(output[max(strings.Index(output, "{"), 0):])).
 		Decode(&report); err != nil {
 		return nil, errors.New("it failed: " + strings.TrimSpace(output))
 	}
 	for _, d := range report.Diagnostics {
 		if message := d.Summary + ". " + d.Detail; terraformLacks().MatchString(message) {
-			err = errors.New("the module is not initialised here: " + d.Summary)
+			err = fmt.Errorf("%w: %s", errUninitialised, d.Summary)
 		} else {
 			all = append(all, diagnostic{d.Range.Filename, d.Range.Start.Line, d.Severity, message})
 		}

@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,11 +31,18 @@ type tool struct {
 	programs []string
 	needs    protection
 	// unit returns the file or folder that the program checks a file as a part of, or "".
+	// Without it, that is the folder that the built-in check has named.
 	unit func(file string) string
 	// neighbours picks the other files that it may read.
 	neighbours func(name string) bool
+	// anywhere picks those that it may read wherever in the project they are.
+	anywhere func(name string) bool
 	// installs is a folder within a unit that is linked to, and not copied.
-	installs  string
+	installs string
+	// installed returns the folders of this machine that it may read.
+	installed func(*invocation) []string
+	// steps, if set, does more than the one call that arguments and read are for.
+	steps     func(context.Context, *job) ([]diagnostic, error)
 	arguments func(unit string) ([]string, error)
 	// read returns the program's remarks, or an error if it could not reach a verdict.
 	read func(output string) ([]diagnostic, error)
@@ -42,13 +50,16 @@ type tool struct {
 	lenient bool
 	// renders is true if templates are what it reads.
 	renders bool
+	// vouches is true if it checks what the built-in checks leave open.
+	vouches bool
 }
 
 func tools() []tool {
 	return []tool{
 		{
 			format: "terraform", programs: []string{"terraform", "tofu"}, needs: trust, unit: moduleOf,
-			installs:   ".terraform",
+			installs: ".terraform", installed: terraformFolders, steps: validateTerraform, vouches: true,
+			anywhere:   named(".tf", ".tofu", ".tf.json"),
 			neighbours: named(".tf", ".tofu", ".json", ".hcl", ".tpl", ".tftpl", ".sh", ".yaml", ".yml"),
 			arguments: func(string) ([]string, error) {
 				return []string{"validate", "-json"}, nil
@@ -63,7 +74,7 @@ func tools() []tool {
 			arguments: before("annotate --local --overwrite checked=yes --output name --filename"), read: readKubectl,
 		},
 		{
-			format: "helm", programs: []string{"helm"}, needs: trust, renders: true, unit: chartOf,
+			format: "helm", programs: []string{"helm"}, needs: trust, renders: true, steps: checkChart, vouches: true,
 			neighbours: func(string) bool { return true }, arguments: before("lint --quiet"), read: readHelm,
 		},
 		{
@@ -83,29 +94,60 @@ func tools() []tool {
 			format: "systemd", programs: []string{"systemd-analyze"}, unit: itself, lenient: true,
 			arguments: before("verify --man=no --generators=no"), read: readSystemd,
 		},
+		{
+			format: "cloudformation", programs: []string{"cfn-lint"}, unit: itself, vouches: true,
+			arguments: before("--format parseable --"), read: readCfnLint,
+		},
+		{
+			format: "shell", programs: []string{"shellcheck"}, unit: itself, vouches: true, lenient: true,
+			arguments: before("--format gcc --severity info --exclude SC2148 --norc"), read: readShellCheck,
+		},
+		{
+			format: "terragrunt", programs: []string{"terragrunt"}, needs: sandbox, vouches: true,
+			neighbours: named(".hcl", ".tfvars", ".json", ".yaml", ".yml"),
+			arguments:  before("hcl validate --json --no-color --non-interactive --working-dir"), read: readTerragrunt,
+		},
+		{
+			format: "packer", programs: []string{"packer"}, needs: sandbox, unit: moduleOf, vouches: true,
+			neighbours: func(string) bool { return true }, arguments: before("validate"), read: readPacker,
+		},
+		{
+			format: "otel-collector", programs: []string{"otelcol-contrib"}, needs: sandbox, unit: itself,
+			vouches:   true,
+			arguments: before("validate --config"), read: readCollector,
+		},
+		// This schema asks for more than GitHub does of an action that is not published.
+		schemaCheck("action-metadata", "github-actions", lint.Warning),
+		schemaCheck("azure-devops", "azure-pipelines --data-transform azure-pipelines --regex-variant nonunicode",
+			lint.Error),
+		schemaCheck("bitbucket-pipelines", "bitbucket-pipelines", lint.Error),
+		// CircleCI's own program sends the file to its service.
+		schemaCheck("circleci", "circle-ci", lint.Error),
+		schemaCheck("dependabot", "dependabot", lint.Error),
+	}
+}
+
+// schemaCheck checks a format against one of the schemas that check-jsonschema carries, with any more arguments.
+func schemaCheck(format, schema string, severity lint.Severity) tool {
+	return tool{
+		format: format, programs: []string{"check-jsonschema"}, unit: itself, read: schemaReader(severity),
+		vouches:   true,
+		arguments: before("--output-format json --verbose --builtin-schema vendor." + schema),
 	}
 }
 
 func itself(file string) string { return file }
 
 func moduleOf(file string) string {
-	if strings.HasSuffix(file, ".tfvars") {
+	if lint.HasSuffix(file, ".tfvars", ".pkrvars.hcl") {
 		return ""
 	}
 	return path.Dir(file)
 }
 
-func chartOf(file string) string {
-	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if exists(path.Join("/", dir, "Chart.yaml")) {
-			return dir
-		}
-	}
-	return ""
-}
-
 func playbook(file string) string {
-	if slices.Contains([]string{"tasks", "handlers"}, path.Base(path.Dir(file))) {
+	if slices.Contains([]string{"tasks", "handlers", "defaults", "vars"}, path.Base(path.Dir(file))) ||
+		strings.Contains(file, "group_vars/") || strings.Contains(file, "host_vars/") {
 		return ""
 	}
 	return file

@@ -66,11 +66,11 @@ func Format() lint.Format {
 		Extensions: yml.Extensions(),
 		Recognises: func(f *lint.File) bool {
 			name := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
-			// Promtail, vmagent and others share some of these keys.
+			// Promtail, vmagent, the tests of rules and others share some of these keys.
 			config := yml.HasKey(f.Text, "scrape_configs", "rule_files", "scrape_config_files", "remote_write",
 				"remote_read") &&
-				!yml.HasKey(f.Text, "clients", "positions", "server", "apiVersion") ||
-				name == "prometheus" &&
+				!yml.HasKey(f.Text, "clients", "positions", "server", "apiVersion", "tests") ||
+				slices.Contains([]string{"prometheus", "prometheus-config", "prometheus_config"}, name) &&
 					yml.HasKey(f.Text, "global", "alerting", "storage", "otlp", "tracing", "runtime", "job_name",
 						"static_configs", "targets")
 			// Loki's rules look the same, but are in another language.

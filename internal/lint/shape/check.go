@@ -58,6 +58,11 @@ func (s *Schema) check(f *lint.File, n *yml.Node, want *form, what string) {
 		}
 	case !s.admits(n, want):
 		s.mismatch(f, n, want, what)
+	case want.rule != nil:
+		plain := *want
+		plain.rule = nil
+		s.check(f, n, &plain, what)
+		want.rule(f, n)
 	case s.Defines(want.name):
 		s.check(f, n, s.all[want.name](), what)
 		if rule := s.Rules[want.name]; rule != nil {

@@ -25,6 +25,8 @@ type form struct {
 	fields   map[string]*form
 	required []string
 	choices  []*form
+	// rule, if set, checks more of a value that has the type.
+	rule Rule
 }
 
 type definitions map[string]func() *form

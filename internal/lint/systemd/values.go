@@ -12,6 +12,9 @@ func truths() []string {
 	return []string{"yes", "no", "true", "false", "on", "off", "1", "0", "y", "n", "t", "f"}
 }
 
+// timeZone matches the forms of a zone's name: utc, Europe/Paris, and those without an area, such as EST5EDT or Japan.
+const timeZone = `([a-z]{3,4}|[a-z]+/[\w/+-]+|(?-i:[A-Z])[\w+-]+)`
+
 var (
 	span = lazy.Regexp(
 		`^(infinity|(\s*[\d.]+\s*(us|usec|µs|ms|msec|s|secs?|seconds?|m|` +
@@ -24,7 +27,7 @@ var (
 	program  = lazy.Regexp(`^["']?[-@:+!|]*(["']?[/%]|[^/\s]+(\s|$))`)
 	calendar = lazy.Regexp(`(?i)^(minutely|hourly|daily|weekly|monthly|yearly|annually|quarterly|semi-?annually|@\d+|` +
 		`((mon|tue|wed|thu|fri|sat|sun)[a-z]*[,.-]*)*\s*([\d*,./]+([-~][\d*,./]+){1,2})?` +
-		`\s*([\d*,./]+(:[\d*,./]+){1,2})?)(\s+(UTC|[a-z]{3,4}|[a-z]+/[\w/+-]+))?$`)
+		`\s*([\d*,./]+(:[\d*,./]+){1,2})?)(\s+` + timeZone + `)?$`)
 )
 
 // choices are the words that a setting takes.

@@ -101,7 +101,12 @@ func (c checker) walk(block *hclsyntax.Block, kind string, scope []string) {
 		}
 		for _, reference := range attribute.Expr.Variables() {
 			if !slices.Contains(scope, reference.RootName()) {
-				c.checkReference(reference.SourceRange().Start.Line, namesOf(reference))
+				names := namesOf(reference)
+				if name == "depends_on" && names[0] == "module" {
+					// Whatever follows, it is the module that is waited for.
+					names = names[:min(len(names), 2)]
+				}
+				c.checkReference(reference.SourceRange().Start.Line, names)
 				if evaluated {
 					c.checkInstance(reference)
 				}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -164,28 +163,21 @@ func (c checker) checkVariable(block *hclsyntax.Block) {
 		c.Error(block.TypeRange.Start.Line, "invalid-value", fmt.Sprintf("the name %q is reserved", name),
 			"rename the variable")
 	}
-	want, defaults := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
-	if kind := attributes["type"]; kind != nil &&
-		!slices.Contains([]string{"list", "map"}, hcl.ExprAsKeyword(kind.Expr)) {
-		var problems hcl.Diagnostics
-		want, defaults, problems = typeexpr.TypeConstraintWithDefaults(kind.Expr)
-		if problems.HasErrors() {
-			report(c.File, "invalid-value", problems)
-			return
-		}
+	if _, _, problems := typeOf(block); problems.HasErrors() {
+		report(c.File, "invalid-value", problems)
+		return
 	}
 	if fallback := attributes["default"]; fallback != nil {
 		value, problems := constant(fallback.Expr)
 		report(c.File, "invalid-value", problems)
-		if defaults != nil && !value.IsNull() && !problems.HasErrors() {
-			value = defaults.Apply(value)
-		}
-		if _, err := convert.Convert(value, want); err != nil {
+		if value, err := typed(value, block); err != nil {
 			c.invalid(fallback.Expr, "the default is not of the variable's type: "+err.Error(),
 				"change the default or the type")
 		} else if nullable := attributes["nullable"]; nullable != nil &&
 			value.IsNull() && hcl.ExprAsKeyword(nullable.Expr) == "false" {
 			c.invalid(fallback.Expr, "the default is null, but nullable is false", "remove one of them")
+		} else {
+			checkValidations(c.File, fallback.SrcRange, value, block)
 		}
 	}
 	for _, validation := range block.Body.Blocks {

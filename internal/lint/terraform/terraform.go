@@ -1,5 +1,6 @@
 // Package terraform lints Terraform and OpenTofu modules as far as that needs no provider: their
 // syntax, the language's own blocks, and what they refer to. What either program takes is no error.
+// Of Terragrunt and Packer, which are HCL too, it checks the syntax.
 package terraform
 
 import (
@@ -36,16 +37,11 @@ type checker struct {
 	override bool
 }
 
+var example = lazy.Regexp(`(?i)(^|[._-])(example|sample|template)\.`)
+
 func check(f *lint.File) {
 	if strings.HasSuffix(f.Path, ".tfvars") {
-		if body := Parse(f); body != nil {
-			attributes, problems := body.JustAttributes()
-			report(f, "syntax", problems)
-			for _, attribute := range attributes {
-				_, problems := constant(attribute.Expr)
-				report(f, "invalid-value", problems)
-			}
-		}
+		checkValues(f)
 		return
 	}
 	c := checker{f, loadModule(f, path.Dir(f.Path)), isOverride(f.Path)}
@@ -57,6 +53,7 @@ func check(f *lint.File) {
 		}
 	}
 	c.checkBody(body, "file", 1)
+	c.markGaps(body)
 	for _, block := range body.Blocks {
 		if address := addressOf(block); address != "" {
 			c.checkUnique(address, block.DefRange())

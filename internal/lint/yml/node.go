@@ -2,6 +2,8 @@
 package yml
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -186,6 +188,15 @@ func (n *Node) Keys() iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// Digest returns a text that is the same for two values only if they are, however they are laid out.
+func (n *Node) Digest() string {
+	sum := sha256.New()
+	n.Walk(func(part *Node) {
+		fmt.Fprintf(sum, "%q %q %q %d\n", part.Kind, part.Value, slices.Collect(part.Keys()), len(part.Items))
+	})
+	return string(sum.Sum(nil))
 }
 
 // Walk visits the value and all that is within it.

@@ -88,6 +88,16 @@ func Neighbour(f *lint.File, path string) *Node {
 	return nil
 }
 
+// Shared returns all documents of another file. They are read once for a run, and must not be changed.
+func Shared(f *lint.File, path string) []*Node {
+	return lint.Shared(f, "documents "+path, func() (documents []*Node) {
+		if other := f.Neighbour(path); other != nil {
+			documents, _ = Parse(other, lint.Warning)
+		}
+		return documents
+	})
+}
+
 func reportSyntax(f *lint.File, err error) {
 	found := syntaxError().FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(found[1])

@@ -31,7 +31,7 @@ func find(t *testing.T, text string) []scan.Finding {
 	if err := root.WriteFile("f", []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	target := &scan.Target{Root: root, Paths: []string{"f"}}
+	target := &scan.Target{Files: root.FS(), Paths: []string{"f"}}
 	outcome := scan.Run(t.Context(), []scan.Scanner{leaks.Scanner()}, []scan.Category{scan.Secrets}, target)
 	if len(outcome.Errors) > 0 {
 		t.Fatal(outcome.Errors)

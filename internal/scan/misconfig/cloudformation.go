@@ -6,13 +6,9 @@ import (
 	"strings"
 
 	"temper/internal/lint"
+	"temper/internal/lint/cloudformation"
 	"temper/internal/lint/yml"
 )
-
-func isCloudFormation(f *lint.File) bool {
-	return strings.Contains(f.Text, "AWS::") &&
-		(yml.HasKey(f.Text, "Resources") || strings.Contains(f.Text, `"Resources"`))
-}
 
 // A stack is a CloudFormation template.
 type stack struct{ *yml.Node }
@@ -39,7 +35,8 @@ func (s stack) having(n *yml.Node, keys []string, values ...string) int {
 }
 
 func cloudFormation(f *lint.File) {
-	for _, document := range documents(f) {
+	templates, _ := cloudformation.Parse(f)
+	for _, document := range templates {
 		for _, entry := range document.Entries("Resources") {
 			stack{document}.judge(resource{f, entry.Key}, entry.Value.Text("Type"), entry.Value.Get("Properties"))
 		}
@@ -50,6 +47,9 @@ func (s stack) judge(r resource, kind string, properties *yml.Node) {
 	ingress := func(rule *yml.Node) {
 		r.ingress(s.having(rule, []string{"CidrIp", "CidrIpv6"}, "0.0.0.0/0", "::/0"), s.value(rule.Get("IpProtocol")),
 			s.value(rule.Get("FromPort")), s.value(rule.Get("ToPort")))
+	}
+	if strings.HasPrefix(kind, "AWS::IAM::") || kind == "AWS::SSO::PermissionSet" {
+		r.grants(properties)
 	}
 	switch kind {
 	case "AWS::S3::Bucket":

@@ -59,6 +59,7 @@ func kubernetes(f *lint.File) {
 			if n.Get("containers").Is(yml.List) {
 				pod(f, strings.TrimSpace(name), n)
 			}
+			rbac(f, n)
 		})
 	}
 }

@@ -17,9 +17,6 @@ func unlinted() []lint.Format {
 		return func(name string) bool { return lint.HasSuffix("/"+name, suffixes...) }
 	}
 	return []lint.Format{
-		{Name: "action", Extensions: []string{"action.yml", "action.yaml"}, Recognises: func(f *lint.File) bool {
-			return yml.HasKey(f.Text, "runs")
-		}},
 		{
 			Name: "template", Extensions: append(yml.Extensions(), ".j2", ".tpl", ".tmpl", ".gotmpl"),
 			Recognises: func(f *lint.File) bool {
@@ -27,15 +24,10 @@ func unlinted() []lint.Format {
 					strings.Contains(path.Base(f.Path), "values") && f.Exists(path.Join(path.Dir(f.Path), "Chart.yaml"))
 			},
 		},
-		{
-			Name: "cloudformation", Extensions: append(yml.Extensions(), ".json", ".template"),
-			Recognises: isCloudFormation,
-		},
 		{Name: "arm", Extensions: []string{".json"}, Recognises: func(f *lint.File) bool {
 			return strings.Contains(f.Text, "eploymentTemplate.json#")
 		}},
 		{Name: "terraform-json", Named: ending(".tf.json", ".tfvars.json")},
-		{Name: "terragrunt", Named: ending("/terragrunt.hcl")},
 		{Name: "bicep", Named: ending(".bicep")},
 		{Name: "program", Named: ending("/Pulumi.yaml", "/cdk.json", "/cdktf.json")},
 		{Name: "serverless", Named: ending("/serverless.yml", "/serverless.yaml")},
@@ -52,7 +44,8 @@ func passedOver(files []lint.Linted) []string {
 		"program":    "Pulumi and CDK programs",
 		"serverless": "Serverless", "ansible": "Ansible", "gitlab-ci": "GitLab CI", "jenkinsfile": "Jenkinsfiles",
 		"nginx": "nginx", "systemd": "systemd units",
-		"prometheus": "Prometheus",
+		"prometheus": "Prometheus", "packer": "Packer", "azure-devops": "Azure Pipelines", "circleci": "CircleCI",
+		"bitbucket-pipelines": "Bitbucket Pipelines",
 	}
 	counts := map[string]int{}
 	for _, f := range files {

@@ -26,6 +26,10 @@ func TestRules(t *testing.T) {
 			"resource \"aws_security_group\" \"g\" {\ndynamic \"ingress\" {\n%s\ncontent {\n"+
 				"cidr_blocks = [\"0.0.0.0/0\"]\nfrom_port = %s\nto_port = %[2]s\n}\n}\n}", loop, port)
 	}
+	policy := func(value string) string { return "resource \"aws_iam_policy\" \"p\" {\npolicy = " + value + "\n}" }
+	database := func(above, within string) string {
+		return above + "\nresource \"aws_db_instance\" \"d\" {\n" + within + "\n  publicly_accessible = true\n}\n"
+	}
 	for _, c := range []struct{ format, text, want string }{
 		{"terraform", `resource "aws_s3_bucket_acl" "b" { acl = "public-read" }`, "1 CRITICAL public-bucket"},
 		{"terraform", `resource "aws_s3_bucket_acl" "b" { acl = var.unknown }`, ""},
@@ -111,6 +115,56 @@ func TestRules(t *testing.T) {
 		},
 		{"terraform", "resource {", "unread"},
 		{
+			"terraform",
+			policy(`jsonencode({Statement = [{Effect = "Allow", Action = "*", Resource = "*", Sid = a.b}]})`),
+			"2 HIGH admin-grant",
+		},
+		{"terraform", policy(`jsonencode({Statement = [{Effect = "Deny", Action = "*", Resource = "*"}]})`), ""},
+		{"terraform", policy(`jsonencode({Statement = [{Effect = "Allow", Action = "*", Resource = a.b}]})`), ""},
+		{
+			"terraform",
+			policy(`<<E
+{"Statement": {"Sid": "${a.b}", "Effect": "Allow", "Action": ["*"], "Resource": "*"}}
+E`), "2 HIGH admin-grant",
+		},
+		{
+			"terraform", "data \"aws_iam_policy_document\" \"d\" {\nstatement {\nactions = [\"*\"]\n" +
+				"resources = [\"*\"]\n}\n}", "3 HIGH admin-grant",
+		},
+		{
+			"terraform",
+			`resource "aws_iam_role_policy_attachment" "a" { policy_arn = "arn:${a.b}:policy/AdministratorAccess" }`,
+			"1 HIGH admin-grant",
+		},
+		{"terraform", `resource "google_project_iam_member" "m" { role = "roles/owner" }`, "1 HIGH admin-grant"},
+		{
+			"cloudformation", "Resources: {R: {Type: 'AWS::IAM::Role', Properties: {Policies: [{PolicyDocument: " +
+				"{Statement: [{Effect: Allow, Action: '*', Resource: '*'}]}}]}}}", "1 HIGH admin-grant",
+		},
+		{
+			"kubernetes", "kind: ClusterRoleBinding\nroleRef: {name: cluster-admin}\n" +
+				"subjects: [{name: 'system:unauthenticated'}]", "2 CRITICAL admin-grant",
+		},
+		{
+			"kubernetes", "kind: ClusterRole\nrules:\n- {apiGroups: ['*'], resources: ['*'], verbs: ['*']}\n" +
+				"- {apiGroups: ['*'], resources: ['*'], verbs: [get]}", "3 HIGH admin-grant",
+		},
+		{"terraform", database("", "  #checkov:skip=CKV_AWS_17:a demo"), "4 HIGH public-database: a demo"},
+		{"terraform", database("", "  #checkov:skip=CKV_AWS_16:another rule"), "4 HIGH public-database"},
+		{"terraform", database("#trivy:ignore:AVD-AWS-0180", ""), "4 HIGH public-database: a comment for trivy"},
+		{"terraform", database("#trivy:ignore:AVD-AWS-0180:exp:2020-01-01", ""), "4 HIGH public-database"},
+		{
+			"terraform", database("", "  #tfsec:ignore:aws-rds-no-public-db-access"),
+			"4 HIGH public-database: a comment for tfsec",
+		},
+		{"terraform", database("", "  # temper:ignore public-database a demo"), "4 HIGH public-database: a demo"},
+		{"terraform", database("", "  # temper:ignore public-database"), "4 HIGH public-database"},
+		{
+			"terraform", database("", "  #checkov:skip=CKV_AWS_17:only this") + database("", ""),
+			"4 HIGH public-database: only this, 9 HIGH public-database",
+		},
+		{"dockerfile", "FROM a\n# hadolint ignore=DL3002\nUSER root", "3 HIGH root-container: a comment for hadolint"},
+		{
 			"kubernetes", pod + "      containers:\n      - securityContext: {privileged: true, runAsUser: 0}",
 			"6 HIGH privileged-container, 6 HIGH root-container",
 		},
@@ -155,10 +209,12 @@ func TestRules(t *testing.T) {
 			t.Fatal(err)
 		}
 		result, err := misconfig.Scanner().Scan(t.Context(),
-			&scan.Target{Root: root, Formats: []lint.Format{lint.Format{Name: c.format}.Assumed()}}, []string{"f.tf"})
+			&scan.Target{Files: root.FS(), Formats: []lint.Format{lint.Format{Name: c.format}.Assumed()}},
+			[]string{"f.tf"})
 		got := slices.Repeat([]string{"unread"}, len(result.Gaps))
 		for _, f := range result.Findings {
-			got = append(got, fmt.Sprint(f.Line, " ", f.Severity, " ", f.Rule))
+			got = append(got,
+				strings.TrimSuffix(fmt.Sprint(f.Line, " ", f.Severity, " ", f.Rule, ": ", f.Silenced), ": "))
 		}
 		err = errors.Join(err, root.Close())
 		if err != nil || strings.Join(got, ", ") != c.want || result.Idle != (c.want == "unread") {

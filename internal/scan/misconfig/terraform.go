@@ -190,13 +190,14 @@ var anyone = lazy.Regexp(`(?i)\bPrincipal"?\s*[:=]\s*(?:\{\s*"?AWS"?\s*[:=]\s*)?
 func terraform(f *lint.File) {
 	var expanded int
 	for _, top := range parseHCL(f).Blocks {
-		if top.Type != "resource" || len(top.Labels) != 2 {
+		if len(top.Labels) != 2 || top.Type != "resource" && top.Labels[0] != "aws_iam_policy_document" {
 			continue
 		}
 		name := strings.Join(top.Labels, ".")
 		b := block{Body: top.Body, resource: resource{f, name}, values: defaults(f), expanded: &expanded}
 		for _, one := range b.each("each") {
 			one.judge(top.Labels[0])
+			one.judgeGrants(top.Labels[0])
 		}
 	}
 	if expanded > maxExpanded {

@@ -7,6 +7,7 @@ import (
 
 	"temper/internal/lazy"
 	"temper/internal/lint"
+	"temper/internal/lint/actions"
 	"temper/internal/lint/yml"
 	"temper/internal/scan"
 )
@@ -46,7 +47,7 @@ func workflow(f *lint.File) {
 		everywhere := (&scope{}).with(document)
 		steps(f, document.List("runs", "steps"), everywhere, trusted)
 		for _, job := range document.Entries("jobs") {
-			steps(f, job.Value.List("steps"), everywhere.with(job.Value), trusted)
+			steps(f, actions.Steps(job.Value), everywhere.with(job.Value), trusted)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func linter(program, prefix string, selects func([]string) []string, option stri
 		Scan: func(ctx context.Context, t *scan.Target, paths []string) (result scan.Result, _ error) {
 			// The copy has only plain files.
 			paths = slices.DeleteFunc(paths, func(name string) bool {
-				info, err := t.Root.Lstat(name)
+				info, err := fs.Lstat(t.Files, name)
 				return err != nil || !info.Mode().IsRegular()
 			})
 			for batch := range slices.Chunk(arguments(paths), 200) {

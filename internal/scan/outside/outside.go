@@ -12,7 +12,7 @@ import (
 func Scanners() []scan.Scanner {
 	return []scan.Scanner{
 		gitleaks(), npmAudit(), pipAudit(), hadolint(), shellcheck(), checkov(), semgrep(), trivy(), trivyDeps(),
-		trivyLicense(), trivySBOM(),
+		trivyLicense(), trivySBOM(), tflint(), zizmor(),
 	}
 }
 
@@ -23,7 +23,7 @@ func severity(word string) scan.Severity {
 		return scan.Critical
 	case "high", "error":
 		return scan.High
-	case "low", "info", "style":
+	case "low", "info", "informational", "style":
 		return scan.Low
 	}
 	return scan.Medium

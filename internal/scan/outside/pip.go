@@ -44,7 +44,7 @@ func pipAudit() scan.Scanner {
 }
 
 func auditRequirements(ctx context.Context, t *scan.Target, file string, result *scan.Result) error {
-	text, err := textfile.ReadFS(t.Root.FS(), file)
+	text, err := textfile.ReadFS(t.Files, file)
 	if err != nil {
 		return err
 	}

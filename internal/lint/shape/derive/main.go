@@ -28,6 +28,10 @@ const (
 type definitions map[string]string
 
 func main() {
+	if os.Getenv("GOPACKAGE") == "ansible" {
+		ansible()
+		return
+	}
 	source := map[string]struct {
 		derive          func() definitions
 		module, authors string

@@ -13,6 +13,10 @@ import (
 // incomplete holds the rules that an object breaks by being only a part of what is applied.
 const incomplete = "missing-field selector undefined"
 
+func isIncomplete(finding lint.Finding) bool {
+	return slices.Contains(strings.Fields(incomplete), path.Base(finding.Rule))
+}
+
 var (
 	patchName      = lazy.Regexp(`(^|[/._-])patch(es)?[/._-]`)
 	patchDirective = lazy.Regexp(`(?m)^[\s-]*\$(patch|retainKeys|setElementOrder/\w+):`)
@@ -20,7 +24,7 @@ var (
 
 // A kustomization says what Kustomize does to the files in and below its folder.
 type kustomization struct {
-	patches, resources map[string]bool
+	resources map[string]bool
 	// selected are the labels that go on selectors and templates, and templated those that go on templates.
 	selected, templated []yml.Pair
 	// changes is true if it may add other things to its resources, or is a base for overlays that may.
@@ -28,12 +32,9 @@ type kustomization struct {
 }
 
 func readKustomization(f *lint.File, dir string) kustomization {
-	k := kustomization{patches: map[string]bool{}, resources: map[string]bool{}}
+	k := kustomization{resources: map[string]bool{}}
 	for _, name := range []string{"kustomization.yaml", "kustomization.yml", "Kustomization"} {
 		root := yml.Neighbour(f, path.Join(dir, name))
-		for _, patch := range slices.Concat(root.List("patches"), root.List("patchesStrategicMerge")) {
-			k.patches[path.Join(dir, patch.Text()+patch.Text("path"))] = true
-		}
 		for _, resource := range slices.Concat(root.List("resources"), root.List("bases")) {
 			k.resources[path.Join(dir, resource.Text())] = true
 		}
@@ -54,17 +55,15 @@ func readKustomization(f *lint.File, dir string) kustomization {
 	return k
 }
 
-// kustomize does to a file's objects what the kustomizations in and above its folder would, and reports whether there
-// is anything left to check.
-func kustomize(f *lint.File, objects []*yml.Node) bool {
+// imitateKustomize gives a file's objects the labels that the kustomizations in and above its folder would.
+// It serves where those cannot be built.
+func imitateKustomize(f *lint.File, objects []*yml.Node) {
 	// used is the file, or the folder of the last kustomization that took it in.
 	used := f.Path
 	for dir := f.Path; dir != "."; {
 		dir = path.Dir(dir)
 		k := lint.Shared(f, "kustomization "+dir, func() kustomization { return readKustomization(f, dir) })
-		if k.patches[f.Path] {
-			return false
-		} else if !k.resources[used] {
+		if !k.resources[used] {
 			continue
 		}
 		used = dir
@@ -75,10 +74,9 @@ func kustomize(f *lint.File, objects []*yml.Node) bool {
 			k.label(object)
 		}
 	}
-	if used == f.Path && patchName().MatchString(f.Tail()) {
-		f.Suppress(incomplete)
+	if used == f.Path {
+		f.Downgrade(incomplete)
 	}
-	return !strings.Contains(f.Text, "$") || !patchDirective().MatchString(f.Text)
 }
 
 func (k kustomization) label(object *yml.Node) {
@@ -91,9 +89,7 @@ func (k kustomization) label(object *yml.Node) {
 	}
 	put := func(labels []yml.Pair, keys ...string) {
 		for _, pair := range labels {
-			// Whether the label itself is valid is no fault of this file.
-			object.Put(&yml.Node{Kind: yml.String, Line: object.Line, Value: pair.Value.Value, Tag: "!kustomized"},
-				append(keys, pair.Key)...)
+			object.Put(kustomized(object, pair.Value.Value), append(keys, pair.Key)...)
 		}
 	}
 	put(k.selected, selector...)
