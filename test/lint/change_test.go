@@ -15,7 +15,7 @@ func chartAndModule() rig.Files {
 			"- {name: sub, version: 0.1.0}\n- {name: common, version: 0.1.0, repository: 'file://../common'}\n" +
 			"- {name: redis, version: 1.0.0, repository: 'http://127.0.0.1:9'}\n",
 		"shop/values.yaml": "port: 80\nquota: {enabled: false}\nsub: {extra: {name: a}}\nredis: {auth: true}\n" +
-			"addresses: []\npassword: hunter2-x9\n",
+			"labels: {}\naddresses: []\npassword: hunter2-x9\n",
 		"shop/values-prod.yaml": "port: 443\n",
 		"shop/templates/service.yaml": "apiVersion: v1\nkind: Service\nmetadata:\n  name: {{ include \"name\" . }}\n" +
 			"spec:\n  ports:\n    - port: {{ .Values.port }}\n",
@@ -26,8 +26,11 @@ func chartAndModule() rig.Files {
 			"  name: {{ .Values.extra.name }}\nimmutable: true\n",
 		"common/Chart.yaml":           "apiVersion: v2\nname: common\nversion: 0.1.0\ntype: library\n",
 		"common/templates/_names.tpl": `{{- define "name" }}{{ .Chart.Name }}{{ end }}`,
-		"env/main.tf":                 "module \"a\" {\n  source = \"../module\"\n}\n",
-		"module/main.tf":              "resource \"terraform_data\" \"a\" {\n  input = 1\n}\n",
+		"compose.yaml": "services:\n  a:\n    image: a:1\n" +
+			"    deploy: {resources: {limits: {memory: 3M}}}\n",
+		"stack.yaml":     "Resources:\n  Jobs:\n    Type: AWS::SQS::Queue\n",
+		"env/main.tf":    "module \"a\" {\n  source = \"../module\"\n}\n",
+		"module/main.tf": "resource \"terraform_data\" \"a\" {\n  input = 1\n}\n",
 	}
 }
 
@@ -50,6 +53,9 @@ func TestWhatOnlyThisMachineOrAnInstallerLacksIsNoError(t *testing.T) {
 
 func TestAChangeIsJudgedByWhatTheRealProgramsMakeOfIt(t *testing.T) {
 	const service, quota = "shop/templates/service.yaml", "shop/templates/quota.yaml"
+	labels := func(indent string) string {
+		return "  {{- with .Values.labels }}\n  labels: {{- toYaml . | nindent " + indent + " }}\n  {{- end }}\nspec:"
+	}
 	branch := func(key string) string {
 		return "  {{- with .Values.addresses }}\n  " + key + ": {{ toJson . }}\n  {{- end }}\n  ports:"
 	}
@@ -63,6 +69,9 @@ func TestAChangeIsJudgedByWhatTheRealProgramsMakeOfIt(t *testing.T) {
 		{"shop/charts/sub/templates/map.yaml", "immutable: true", "immutable: 1", "immutable: false", "map.yaml:5"},
 		{service, "  ports:", branch("externalIP"), branch("externalIPs"), `spec has no field "externalIP"`},
 		{service, "  ports:", "  selector: {{ .Values.password }}\n  ports:", "  ports: ", `not "[masked]"`},
+		{service, "spec:", labels("2"), labels("4"), "indented too little"},
+		{"compose.yaml", "a:1", "a:1\n    mem_limit: 5M", "a:1\n    mem_limit: 3M", "distinct values"},
+		{"stack.yaml", "Queue", "Queu", "Queue\n    Properties: {DelaySeconds: 1}", "E3006"},
 		{"module/main.tf", "input =", "inputs =", "triggers_replace =", "module/main.tf:2: Unsupported argument"},
 		{"env/main.tf", "}\n", "}\nresource \"terraform_data\" \"b\" { a = 1 }\n",
 			"}\nresource \"terraform_data\" \"b\" {}\n", "env/main.tf:4: Unsupported argument"},
@@ -71,6 +80,7 @@ func TestAChangeIsJudgedByWhatTheRealProgramsMakeOfIt(t *testing.T) {
 			t.Parallel()
 			files := chartAndModule()
 			r := withTools(t, files)
+			r.Env["PATH"] += ":" + rig.Tool(t, "formats", "bin")
 			delete(r.Env, "TEMPER_SANDBOX")
 			r.Write(rig.Files{c.file: strings.Replace(files[c.file], c.old, c.wrong, 1)})
 			if said := r.Temper("verify"); said.Exit != 2 || !strings.Contains(said.String(), c.want) {
@@ -88,8 +98,9 @@ func TestAProgramThatGivesUpOnAChangedFileLeavesItUnchecked(t *testing.T) {
 	const config = "events {}\nhttp { server { listen 8080; } }\n"
 	r := withTools(t, rig.Files{"nginx.conf": config})
 	delete(r.Env, "TEMPER_SANDBOX")
-	r.Write(rig.Files{"nginx.conf": strings.Replace(config, "8080;", "8080; add_header A $request_idd;", 1)})
-	if said := r.Temper("verify"); said.Exit != 2 || !strings.Contains(said.String(), "request_idd") {
+	r.Write(rig.Files{"nginx.conf": strings.Replace(config, "8080;", "8080; brotli on;", 1)})
+	if said := r.Temper("verify"); said.Exit != 2 ||
+		!strings.Contains(said.String(), `nothing could check all of nginx.conf`) {
 		t.Error(said)
 	}
 }

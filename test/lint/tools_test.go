@@ -63,6 +63,7 @@ func TestInstalledProgramsRunInTheSandbox(t *testing.T) {
 	report, exit := lintJSON(t, r)
 	others := []string{
 		"hadolint", "otelcol-contrib", "cfn-lint", "check-jsonschema", "terragrunt", "packer", "shellcheck",
+		"docker-compose",
 	}
 	for _, check := range report.Tools {
 		if exit != 0 || !slices.Contains(others, check.Tool) && (check.Ran == 0 || check.Skipped > 0) {

@@ -46,6 +46,7 @@ func check(f *lint.File) {
 	newer := newerSyntax{file: f, lines: strings.Split(f.Text, "\n"), known: map[int][]string{}}
 	for _, root := range documents {
 		newer.check(root)
+		checkVersions(f, root)
 	}
 	workflow, faults := actionlint.Parse([]byte(strings.Join(newer.lines, "\n")))
 	if workflow != nil {

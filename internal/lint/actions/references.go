@@ -209,3 +209,20 @@ func (r repository) checkLocalAction(step *yml.Node, dir string, mayAppear bool)
 			"add its action.yml, or mend the path")
 	}
 }
+
+var shortened = lazy.Regexp(`^\d+\.\d+0$`)
+
+// checkVersions reports a version that loses its last zero for being a number, as Python's 3.10 does.
+func checkVersions(f *lint.File, root *yml.Node) {
+	root.Walk(func(n *yml.Node) {
+		for _, pair := range slices.Concat(n.Entries("with"), n.Entries("matrix")) {
+			for _, value := range pair.Value.OneOrMore() {
+				if value.Is(yml.Float) && shortened().MatchString(value.Value) &&
+					strings.Contains(pair.Key, "version") {
+					f.WarnBroken(value.Line, "wrong-type", value.Value+" is a number, and loses its last zero",
+						"quote it")
+				}
+			}
+		}
+	})
+}

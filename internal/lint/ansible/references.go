@@ -92,6 +92,10 @@ func checkFiles(f *lint.File, module string, arguments *yml.Node) {
 // isVariables reports whether a file lies where Ansible reads variables from.
 func isVariables(f *lint.File) bool {
 	dir := path.Dir(f.Path)
+	if path.Base(dir) == "main" {
+		dir = path.Dir(dir)
+	}
 	return strings.Contains("/"+dir+"/", "/group_vars/") || strings.Contains("/"+dir+"/", "/host_vars/") ||
-		(path.Base(dir) == "defaults" || path.Base(dir) == "vars") && f.Exists(path.Join(dir, "../tasks"))
+		(path.Base(dir) == "defaults" || path.Base(dir) == "vars") &&
+			(f.Exists(path.Join(dir, "../tasks")) || strings.Contains("/"+dir, "/roles/"))
 }

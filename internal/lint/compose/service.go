@@ -66,5 +66,7 @@ func checkHealth(f *lint.File, n *yml.Node) {
 	}
 	if test := n.List("test"); len(test) > 0 && !slices.Contains([]string{"CMD", "CMD-SHELL", "NONE"}, test[0].Value) {
 		shape.Invalid(f, test[0], "a way to run a test", "start the list with CMD, CMD-SHELL or NONE")
+	} else if len(test) == 2 && test[0].Value == "CMD" && strings.Contains(test[1].Value, " ") {
+		f.WarnBroken(test[1].Line, "invalid-value", "CMD takes all of this for the name of a program", "use CMD-SHELL")
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"text/template/parse"
 
-	"temper/internal/lazy"
 	"temper/internal/lint"
 	"temper/internal/lint/gotemplate"
 	"temper/internal/lint/kubernetes"
@@ -53,10 +52,8 @@ var functions = sync.OnceValue(func() gotemplate.Functions {
 
 // A chart is what its templates can refer to.
 type chart struct {
-	values *yml.Node
-	// valueTexts has the text of all its files of values.
-	valueTexts string
-	defined    map[string]*parse.Tree
+	values  *yml.Node
+	defined map[string]*parse.Tree
 	// whole is false if a parent, a dependency or a template that does not parse may add to these.
 	whole bool
 }
@@ -73,12 +70,6 @@ func loadChart(f *lint.File, dir string) chart {
 		len(metadata.List("dependencies")) == 0 && len(subcharts) == 0 && metadata.Text("type") != "library" &&
 		!f.Exists(path.Join(dir, "requirements.yaml")) && !f.Exists(path.Join(dir, "..", "..", "Chart.yaml")) &&
 		(c.values != nil || !f.Exists(path.Join(dir, "values.yaml")))
-	files, _ := fs.Glob(f.FS(), path.Join(dir, "*values*"))
-	for _, name := range files {
-		if file := f.Neighbour(name); file != nil {
-			c.valueTexts += file.Text
-		}
-	}
 	_ = fs.WalkDir(f.FS(), path.Join(dir, "templates"), func(name string, _ fs.DirEntry, _ error) error {
 		if other := f.Neighbour(name); other != nil {
 			defined := map[string]*parse.Tree{}
@@ -101,6 +92,9 @@ func checkTemplate(f *lint.File, dir string) {
 		return
 	}
 	tree := gotemplate.Parse(f, 1, f.Text, functions(), map[string]*parse.Tree{})
+	if tree != nil && dir != "" && outermost(f, dir) == dir {
+		checkSet(f, dir)
+	}
 	if c := chartAt(f, dir); tree != nil && c.whole {
 		(&walk{chart: c, file: f, included: map[string]bool{}}).list(tree.Root)
 	}
@@ -123,7 +117,6 @@ func (w *walk) list(list *parse.ListNode) {
 		switch node := node.(type) {
 		case *parse.ActionNode:
 			w.pipe(node.Pipe)
-			w.checkSet(node)
 		case *parse.TemplateNode:
 			w.include(node, node.Name, node.Pipe != nil && node.Pipe.String() == ".")
 		case *parse.WithNode:
@@ -140,28 +133,6 @@ func (w *walk) list(list *parse.ListNode) {
 					w.list(node.ElseList)
 				}
 			}
-		}
-	}
-}
-
-// guard matches what makes up for a value that is not set.
-var guard = lazy.Regexp(`\b(default|required|coalesce|empty|ternary|or|and|not|include|kindIs|hasKey)\b|:=`)
-
-// checkSet reports a value that is written out as it is, and that none of the chart's files of values has.
-func (w *walk) checkSet(action *parse.ActionNode) {
-	text := action.String()
-	if w.call != nil || guard().MatchString(text) {
-		return
-	}
-	for _, found := range valuePath().FindAllStringSubmatch(text, -1) {
-		keys := strings.Split(found[1], ".")[1:]
-		if len(keys) == 0 || keys[0] == "global" || w.values.Get(keys...) != nil {
-			continue
-		}
-		name, siblings := keys[len(keys)-1], w.values.Get(keys[:len(keys)-1]...)
-		if siblings != nil && !strings.Contains(w.valueTexts, name+":") {
-			w.file.Dangling(1+strings.Count(w.file.Text[:action.Position()], "\n"), true,
-				found[0]+" is not set, so it is empty", w.file.Suggest(name, siblings.Keys(), "add it to values.yaml"))
 		}
 	}
 }

@@ -105,3 +105,50 @@ func checkValues(f *lint.File, chart string, values *yml.Node) {
 		visit(values, "")
 	}
 }
+
+// guard matches what tests a value, or makes up for one that is not set.
+var guard = lazy.Regexp(
+	`\b(if|with|range|default|required|coalesce|empty|ternary|or|and|include|merge\w*|concat)\b|:=|/\*`)
+
+// checkSet warns of a value that a template writes out untested, and that is not among those beside it.
+func checkSet(f *lint.File, dir string) {
+	values, actions := chartAt(f, dir).values, action().FindAllStringIndex(f.Text, -1)
+	var tested strings.Builder
+	for _, at := range actions {
+		if guard().MatchString(f.Text[at[0]:at[1]]) {
+			tested.WriteString(f.Text[at[0]:at[1]])
+		}
+	}
+	for _, at := range actions {
+		for _, found := range valuePath().FindAllStringSubmatch(f.Text[at[0]:at[1]], -1) {
+			keys := strings.Split(found[1], ".")[1:]
+			if len(keys) == 0 || keys[0] == "global" || values.Get(keys...) != nil {
+				continue
+			}
+			name, siblings := keys[len(keys)-1], values.Get(keys[:len(keys)-1]...)
+			if len(siblings.Entries()) > 0 && !strings.Contains(tested.String(), found[0]) &&
+				!strings.Contains(otherValues(f, dir), name+":") {
+				f.Dangling(1+strings.Count(f.Text[:at[0]], "\n"), true, found[0]+" is not set, so it is empty",
+					f.Suggest(name, siblings.Keys(), "add it to values.yaml"))
+			}
+		}
+	}
+}
+
+var comment = lazy.Regexp(`#.*`)
+
+// otherValues returns the text of a chart's further files of values, and the comments in its own.
+func otherValues(f *lint.File, dir string) string {
+	return lint.Shared(f, "other values "+dir, func() string {
+		var texts []string
+		names, _ := fs.Glob(f.FS(), path.Join(dir, "*values*"))
+		for _, name := range names {
+			if file := f.Neighbour(name); file != nil && path.Base(name) == "values.yaml" {
+				texts = append(texts, comment().FindAllString(file.Text, -1)...)
+			} else if file != nil {
+				texts = append(texts, file.Text)
+			}
+		}
+		return strings.Join(texts, "\n")
+	})
+}

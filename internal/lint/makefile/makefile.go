@@ -19,8 +19,9 @@ var (
 	foreign   = lazy.Regexp(`(?mi)^(\.\s*(if|include|for)\b|!\s*(if|include)|\.RECIPEPREFIX)`)
 	reference = lazy.Regexp(`\$[({](\w+)[)}:]`)
 	// deferred matches what may keep a reference from being expanded.
-	deferred = lazy.Regexp(`\$\$|\$[({](eval|if|or|and)\s`)
-	message  = lazy.Regexp(`^\$[({](info|warning|error)\s`)
+	deferred      = lazy.Regexp(`\$\$|\$[({](eval|if|or|and)\s`)
+	shellVariable = lazy.Regexp(`\$[A-Za-z]\w+`)
+	message       = lazy.Regexp(`^\$[({](info|warning|error)\s`)
 )
 
 // Format returns the format of Makefiles.
@@ -114,6 +115,11 @@ func (r *reader) read(line string) {
 		}
 	case indented && r.inRule:
 		r.recipe(closed)
+		if found := shellVariable().FindString(strings.ReplaceAll(line, "$$", "")); found != "" &&
+			!strings.HasPrefix(text, "#") {
+			r.WarnBroken(r.line, "syntax", "make reads only the first letter of "+found,
+				"write $"+found+" for the shell's")
+		}
 	case text == "":
 	case assignment().MatchString(outline):
 		r.assign(outline, text, closed)

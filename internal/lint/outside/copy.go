@@ -90,3 +90,18 @@ func exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil
 }
+
+// pythonsOf returns the environment that pip or pipx has put a program into, and the Python which that is made from.
+// Either may lie where a sandbox shows nothing.
+func pythonsOf(program string) (dirs []string) {
+	for range 2 {
+		target, _ := filepath.EvalSymlinks(program) // A path that leads nowhere has no such folder.
+		prefix := filepath.Dir(filepath.Dir(target))
+		if libraries, _ := filepath.Glob(filepath.Join(prefix, "lib", "python3*")); len(libraries) == 0 ||
+			slices.Contains([]string{"/", "usr", ".local"}, filepath.Base(prefix)) {
+			break
+		}
+		dirs, program = append(dirs, prefix), filepath.Join(prefix, "bin", "python3")
+	}
+	return slices.Compact(dirs)
+}

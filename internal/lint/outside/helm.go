@@ -117,13 +117,17 @@ func (j *job) copyFolder(from, to string) error {
 // templates switched on.
 func (j *job) renderAll(ctx context.Context) (remarks []diagnostic, _ error) {
 	var rendered []string
-	var refusal string
+	// working are the first values with which it renders.
+	var refusal, working string
 	for _, values := range append([]string{""}, j.valueFiles()...) {
 		text, complaint, err := j.render(ctx, values, nil)
 		switch {
 		case err != nil:
 			return nil, err
 		case complaint == "":
+			if rendered == nil {
+				working = values
+			}
 			rendered = append(rendered, text)
 			continue
 		case refusal == "":
@@ -143,8 +147,8 @@ func (j *job) renderAll(ctx context.Context) (remarks []diagnostic, _ error) {
 		remarks[i].severity = brokenHere
 	}
 	if switches := j.switches(); len(switches) > 0 {
-		text, complaint, err := j.render(ctx, "", switches)
-		if complaint != "" && len(remarks) == 0 && !helmWants().MatchString(complaint) {
+		text, complaint, err := j.render(ctx, working, switches)
+		if complaint != "" && (len(remarks) == 0 || working != "") && !helmWants().MatchString(complaint) {
 			remarks = append(remarks, helmRemark("with "+task.Some(switches, 3)+": "+complaint, "", brokenHere))
 		}
 		if err != nil {
@@ -152,7 +156,7 @@ func (j *job) renderAll(ctx context.Context) (remarks []diagnostic, _ error) {
 		}
 		rendered = append(rendered, text)
 	}
-	text, more, err := j.renderFilled(ctx)
+	text, more, err := j.renderFilled(ctx, working)
 	if err != nil {
 		return nil, err
 	}
@@ -219,7 +223,8 @@ func (j *job) valueFiles() []string {
 	files := slices.Clone(j.files)
 	if j.inv.Changed != nil {
 		beside, _ := fs.Glob(j.inv.Files, path.Join(j.unit, "*values*.y*ml"))
-		files = task.Union(j.inv.Changed, beside)
+		forTests, _ := fs.Glob(j.inv.Files, path.Join(j.unit, "ci", "*values*.y*ml"))
+		files = task.Union(j.inv.Changed, beside, forTests[:min(len(forTests), 3)])
 	}
 	files = slices.DeleteFunc(files, func(file string) bool {
 		return !j.inv.copied[file] || !task.Holds(j.unit, file) || !strings.Contains(file[len(j.unit):], "values") ||

@@ -183,6 +183,8 @@ func (inv *invocation) runInstalled(ctx context.Context) error {
 	if inv.installed != nil {
 		inv.readable = inv.installed(inv)
 	}
+	program, _ := inv.Env.LookPath(inv.Tool)
+	inv.readable = append(inv.readable, pythonsOf(program)...)
 	inv.shell = &proc.Shell{}
 	var unconfined error
 	// The files of a change are an agent's, so every program is confined where that can be done.

@@ -10,6 +10,7 @@ import (
 
 	"temper/internal/lazy"
 	"temper/internal/lint"
+	"temper/internal/task"
 )
 
 // A diagnostic is what a program says of a file, which it names from the folder that it runs in, or not at all.
@@ -96,6 +97,12 @@ func readNginx(output string) ([]diagnostic, error) {
 	if strings.Contains(output, "syntax is ok") {
 		return nil, nil
 	}
+	// A whole configuration has all its variables, unless a module that is not here would add one.
+	if all, _ := parseDiagnostics(output, nginxError(), nil); len(all) > 0 && !strings.Contains(output, ".whole") &&
+		strings.HasSuffix(all[0].message, `" variable`) {
+		all[0].severity = brokenHere
+		return all[:1], nil
+	}
 	all, err := parseDiagnostics(output, nginxError(), nginxLacks)
 	if err == nil && len(all) == 0 {
 		err = errors.New("it failed: " + strings.TrimSpace(output))
@@ -147,7 +154,7 @@ func readTerraform(output string) (all []diagnostic, err error) {
 	}
 	for _, d := range report.Diagnostics {
 		if message := d.Summary + ". " + d.Detail; terraformLacks().MatchString(message) {
-			err = fmt.Errorf("%w: %s", errUninitialised, d.Summary)
+			err = fmt.Errorf("%w: %s", errUninitialised, strings.TrimRight(task.Headline(d.Summary, 100), ":…"))
 		} else {
 			all = append(all, diagnostic{d.Range.Filename, d.Range.Start.Line, d.Severity, message})
 		}

@@ -21,7 +21,7 @@ var helmBranch = lazy.Regexp(`\{\{-?\s*(?:with|if|range(?:\s[^}]*:=)?)\s+\$?\.Va
 
 // renderFilled renders a chart with samples for the empty values that the changed templates branch on. A sample fits
 // no field, so only what is wrong around it counts.
-func (j *job) renderFilled(ctx context.Context) (text string, remarks []diagnostic, err error) {
+func (j *job) renderFilled(ctx context.Context, over string) (text string, remarks []diagnostic, err error) {
 	var values yaml.Node
 	text, _ = textfile.ReadFS(j.inv.Files, path.Join(j.unit, "values.yaml"))
 	if yaml.Unmarshal([]byte(text), &values) != nil || len(values.Content) == 0 {
@@ -39,12 +39,21 @@ func (j *job) renderFilled(ctx context.Context) (text string, remarks []diagnost
 	if !isFilled(settings) {
 		return "", nil, nil
 	}
-	text, complaint, err := j.render(ctx, "", settings)
+	text, complaint, err := j.render(ctx, over, settings)
 	if strings.Contains(complaint, "YAML parse error") {
 		remarks = append(remarks, helmRemark("with its empty values filled in, "+complaint, "", brokenHere))
 	}
+	for _, found := range emptyKey().FindAllStringSubmatch(text, -1) {
+		if len(found[3]) <= len(found[1]) {
+			message := "what belongs under " + found[2] + " is indented too little"
+			remarks = append(remarks, diagnostic{severity: brokenHere, message: message})
+		}
+	}
 	return text, remarks, err
 }
+
+// emptyKey matches a key with no value on its line, and a sample on the next.
+var emptyKey = lazy.Regexp(`(?m)^([ -]*)(\w+):[ \t]*\n(?:\s*\n)?( *)` + sample + `:`)
 
 // sampleFor returns JSON for the value that some keys lead to, if that is empty.
 func sampleFor(n *yaml.Node, keys []string) string {
@@ -66,5 +75,7 @@ func sampleFor(n *yaml.Node, keys []string) string {
 func isFilled(settings []string) bool { return strings.Contains(strings.Join(settings, ""), sample) }
 
 func isOfSample(f lint.Finding) bool {
-	return strings.Contains(f.Message, sample) || !lint.HasSuffix(f.Rule, "/unknown-field", "/syntax")
+	// No chart gives values the whole of an object's metadata, so a sample there has missed its labels or annotations.
+	return strings.Contains(f.Message, sample) && !strings.HasPrefix(f.Message, "metadata has no field") ||
+		!lint.HasSuffix(f.Rule, "/unknown-field", "/syntax")
 }

@@ -37,7 +37,7 @@ func readCfnLint(output string) (all []diagnostic, _ error) {
 	return all, nil
 }
 
-// readShellCheck keeps its errors, and the variables that nothing sets, unless the script takes in another.
+// readShellCheck keeps its errors, what sh lacks, and in a script that stands alone the variables that nothing sets.
 // The built-in check has found no fault at which a shell stops, so none of these is an error.
 func readShellCheck(output string) (all []diagnostic, _ error) {
 	if output != "" && !strings.Contains(output, "[SC") {
@@ -45,7 +45,9 @@ func readShellCheck(output string) (all []diagnostic, _ error) {
 	}
 	isWhole := !strings.Contains(output, "[SC109")
 	for _, found := range shellRemark().FindAllStringSubmatch(output, -1) {
-		if found[2] == "error" || found[4] == "SC2154" && isWhole {
+		// Every sh has local, though POSIX does not.
+		isBashism := strings.HasPrefix(found[4], "SC3") && found[4] != "SC3043"
+		if found[2] == "error" || isBashism || found[4] == "SC2154" && isWhole {
 			all = append(all, diagnostic{"", number(found[1]), brokenHere, found[4] + ": " + found[3]})
 		}
 	}

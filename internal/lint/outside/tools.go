@@ -70,6 +70,10 @@ func tools() []tool {
 			arguments: before("--no-fail --format json"), read: readHadolint,
 		},
 		{
+			format: "docker-compose", programs: []string{"docker-compose", "docker"}, needs: sandbox,
+			unit: composeProject, neighbours: named(".yml", ".yaml"), steps: checkCompose,
+		},
+		{
 			format: "kubernetes", programs: []string{"kubectl"}, unit: itself,
 			arguments: before("annotate --local --overwrite checked=yes --output name --filename"), read: readKubectl,
 		},
@@ -147,7 +151,8 @@ func moduleOf(file string) string {
 
 func playbook(file string) string {
 	if slices.Contains([]string{"tasks", "handlers", "defaults", "vars"}, path.Base(path.Dir(file))) ||
-		strings.Contains(file, "group_vars/") || strings.Contains(file, "host_vars/") {
+		strings.Contains(file, "group_vars/") || strings.Contains(file, "host_vars/") ||
+		path.Base(path.Dir(file)) == "main" {
 		return ""
 	}
 	return file

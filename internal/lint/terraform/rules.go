@@ -340,6 +340,8 @@ func (c checker) checkCall(block *hclsyntax.Block) {
 		if _, known := called.variables[name]; !known && !slices.Contains(metaArguments(), name) {
 			c.Error(attribute.NameRange.Start.Line, "unknown-field", fmt.Sprintf("the module has no variable %q", name),
 				c.Suggest(name, maps.Keys(called.variables), "declare it in the module"))
+		} else if known && !called.overridden {
+			checkArgument(c.File, attribute, called.inputs[name])
 		}
 	}
 	for name, required := range called.variables {

@@ -185,6 +185,8 @@ type module struct {
 	declared map[string]hcl.Range
 	// variables says of each whether a caller must give it.
 	variables map[string]bool
+	// inputs holds their blocks.
+	inputs map[string]*hclsyntax.Block
 	// sources holds the source of each module that is called.
 	sources map[string]string
 	// repeated holds the calls with for_each, after whose names a key may come.
@@ -203,7 +205,7 @@ func loadModule(f *lint.File, dir string) *module {
 	return lint.Shared(f, "module "+dir, func() *module {
 		m := &module{
 			bodies: map[string]*hclsyntax.Body{}, declared: map[string]hcl.Range{}, variables: map[string]bool{},
-			sources:  map[string]string{},
+			sources: map[string]string{}, inputs: map[string]*hclsyntax.Block{},
 			repeated: map[string]bool{}, counted: map[string]bool{}, locals: map[string]hclsyntax.Expression{},
 			dir: dir, whole: true,
 		}
@@ -256,6 +258,7 @@ func (m *module) add(file *lint.File) {
 				declare(addressOf(inner), inner.DefRange())
 			}
 		case block.Type == "variable":
+			m.inputs[block.Labels[0]] = block
 			required, seen := m.variables[block.Labels[0]]
 			m.variables[block.Labels[0]] = (required || !seen) && block.Body.Attributes["default"] == nil
 		case block.Type == "module":

@@ -46,13 +46,27 @@ func checkValues(f *lint.File) {
 			f.Dangling(line, true, fmt.Sprintf("the module has no variable %q", name),
 				f.Suggest(name, maps.Keys(variables), "declare it, or remove it"))
 		default:
-			typed, err := typed(value, variables[name])
-			if err != nil {
-				f.WarnBroken(line, "wrong-type", name+" is not of its variable's type: "+err.Error(), "mend the value")
-			} else {
-				checkValidations(f, attribute.Range, typed, variables[name])
-			}
+			checkValue(f, attribute.Range, value, variables[name])
 		}
+	}
+}
+
+// checkValue holds a value to its variable.
+func checkValue(f *lint.File, at hcl.Range, value cty.Value, variable *hclsyntax.Block) {
+	if typed, err := typed(value, variable); err != nil {
+		// Of several faults the library names any one, so its words are no part of the message.
+		f.WarnBroken(at.Start.Line, "wrong-type", variable.Labels[0]+" is not of its variable's type", err.Error())
+	} else {
+		checkValidations(f, at, typed, variable)
+	}
+}
+
+// checkArgument holds what a module is given to its variable. Only Terraform knows the type of what is worked out.
+func checkArgument(f *lint.File, argument *hclsyntax.Attribute, variable *hclsyntax.Block) {
+	if value, problems := constant(argument.Expr); problems.HasErrors() || !value.IsWhollyKnown() {
+		f.MarkGap(argument.SrcRange.Start.Line, sourceOf(f, argument.SrcRange), "")
+	} else {
+		checkValue(f, argument.SrcRange, value, variable)
 	}
 }
 
@@ -61,15 +75,7 @@ func variablesNear(f *lint.File) map[string]*hclsyntax.Block {
 	above := f.Above()
 	for _, dir := range above[:min(len(above), 3)] {
 		if m := loadModule(f, dir); m.whole && !m.overridden {
-			variables := map[string]*hclsyntax.Block{}
-			for _, body := range m.bodies {
-				for _, block := range body.Blocks {
-					if block.Type == "variable" && len(block.Labels) == 1 {
-						variables[block.Labels[0]] = block
-					}
-				}
-			}
-			return variables
+			return m.inputs
 		}
 	}
 	return nil
