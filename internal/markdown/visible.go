@@ -113,11 +113,17 @@ func OwnLines(source string) (lines []string) {
 	source = source[:min(len(source), 8<<10)]
 	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).
 		Parse(mdtext.NewReader([]byte(source)))
-	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
-		for i := 0; block.Kind() == ast.KindParagraph && i < block.Lines().Len(); i++ {
-			line := block.Lines().At(i)
-			lines = append(lines, strings.TrimSpace(source[line.Start:line.Stop]))
+	_ = ast.Walk(document, func(block ast.Node, entering bool) (ast.WalkStatus, error) {
+		switch kind := block.Kind(); {
+		case kind == ast.KindBlockquote:
+			return ast.WalkSkipChildren, nil
+		case entering && (kind == ast.KindParagraph || kind == ast.KindTextBlock || kind == ast.KindHeading):
+			for i := range block.Lines().Len() {
+				line := block.Lines().At(i)
+				lines = append(lines, strings.TrimSpace(source[line.Start:line.Stop]))
+			}
 		}
-	}
+		return ast.WalkContinue, nil
+	})
 	return lines
 }
