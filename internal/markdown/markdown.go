@@ -68,7 +68,10 @@ var (
 
 // Line is Literal for GitHub.
 // It keeps spans of code, and makes one of whatever would notify someone, close an issue or link.
-func Line(text string) string {
+func Line(text string) string { return defuse(text, escape, false) }
+
+// defuse is Line, with a way to escape the text around the spans. In a table, a bar would end even one of those.
+func defuse(text string, escape func(string) string, inTable bool) string {
 	text = oneLine(text)
 	var out strings.Builder
 	done := 0
@@ -81,6 +84,9 @@ func Line(text string) string {
 		if done == at[0] && done > 0 {
 			out.WriteByte(' ') // Two spans that touch would not end where they should.
 		}
+		if inTable {
+			code = strings.ReplaceAll(code, "|", "¦")
+		}
 		out.WriteString(Code(code))
 		done = at[1]
 	}
@@ -89,8 +95,7 @@ func Line(text string) string {
 
 // Prose is Line for a model's paragraphs. It keeps lists and blocks of code too.
 func Prose(text string) string {
-	var lines []string
-	plain := func(part string) {
+	return aroundFences(text, func(part string) (lines []string) {
 		for line := range strings.Lines(part) {
 			line = strings.TrimSpace(bold().ReplaceAllString(line, "$1"))
 			if item, ok := strings.CutPrefix(line, "* "); ok {
@@ -98,14 +103,18 @@ func Prose(text string) string {
 			}
 			lines = append(lines, Line(line))
 		}
-	}
+		return lines
+	})
+}
+
+// aroundFences keeps a text's blocks of code, and has plain make the lines for what is between them.
+func aroundFences(text string, plain func(part string) []string) string {
+	var lines []string
 	done := 0
 	for _, at := range fenced().FindAllStringSubmatchIndex(text, -1) {
-		plain(text[done:at[0]])
 		// A suggestion would offer to commit what nobody has checked.
-		lines, done = append(lines, "",
-			Fence(strings.TrimPrefix(text[at[2]:at[3]], "suggestion"), text[at[4]:at[5]])), at[1]
+		block := Fence(strings.TrimPrefix(text[at[2]:at[3]], "suggestion"), text[at[4]:at[5]])
+		lines, done = append(append(lines, plain(text[done:at[0]])...), "", block), at[1]
 	}
-	plain(text[done:])
-	return strings.TrimSpace(strings.Join(lines, "\n"))
+	return strings.TrimSpace(strings.Join(append(lines, plain(text[done:])...), "\n"))
 }

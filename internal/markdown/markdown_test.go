@@ -8,6 +8,7 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 	"pgregory.net/rapid"
 )
@@ -55,16 +56,25 @@ func TestProseKeepsCodeAndLists(t *testing.T) {
 	}
 }
 
+func TestRichKeepsMarkdown(t *testing.T) {
+	const kept = "## Why\n\n**Bold**, _slanted_\n\n- [x] done\n  1. nested\n\n> said\n\n| a | b |\n|---|---|\n"
+	if got, want := Rich(kept+"| `a|b` | @all [x](y) |"), kept+"| `a¦b` | `@all` \\[x](y) |"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestNothingInProseIsLive(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
 	pieces := []string{
 		"@all", "#12", "GH-3", "http://e.test", "`", "``", "```", "\n", " ", "    ", "\\", "<!--", "<b>", "![a](b)",
-		"[a]: b", "&#64;all", "**", "a", "~~~", "> ", "\r",
+		"[a]: b", "&#64;all", "**", "a", "~~~", "> ", "\r", "|", "\n|-|-|\n", "- [x] ", "# ", "_",
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		source := []byte(Prose(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "pieces"), "")) +
+		defuse := rapid.SampledFrom([]func(string) string{Prose, Rich}).Draw(t, "way")
+		source := []byte(defuse(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "pieces"), "")) +
 			"\n\nend")
-		document := goldmark.DefaultParser().Parse(text.NewReader(source))
+		document := goldmark.New(goldmark.WithExtensions(extension.Table, extension.TaskList)).
+			Parser().Parse(text.NewReader(source))
 		_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
 			if slices.Contains([]ast.NodeKind{
 				ast.KindLink, ast.KindImage, ast.KindAutoLink, ast.KindRawHTML, ast.KindHTMLBlock,
