@@ -11,11 +11,11 @@ import (
 var (
 	// spokenOf matches a mention that is the object of a verb or a preposition, or the subject of a statement.
 	spokenOf = lazy.Regexp(`\b(?:by|to|of|for|from|with|about|via|like|than|on|let|lets|ask|asked|asking|tell|told|` +
-		`have|had|has|get|got|use|used|using|if|when|whether|cc|fyi|ping|pinged|tag|tagged|assign|assigned|the|` +
-		`can|could|should|would|will|does|did|is|was|think|hope|maybe|because|since):?\s+` + you +
+		`have|had|has|get|got|use|used|using|try|tried|if|when|whether|cc|fyi|ping|pinged|tag|tagged|assign|` +
+		`assigned|the|can|could|should|would|will|does|did|is|was|think|hope|maybe|because|since):?\s+` + you +
 		`|\bcc\b[^.]*` + you + `|` + you + `'s\b|` +
-		you + ` (?:is|was|has|had|did|does|will|would|can|could|should|seems|keeps|made|wrote|got|already|just|\w+ed) ` +
-		`(?:[^?]*[^?\s])?$`)
+		you + ` (?:is|was|has|had|did|does|will|would|can|could|should|seems|keeps|made|wrote|got|already|` +
+		`just|\w+ed) (?:[^?]*[^?\s])?$`)
 	// spokenTo matches what follows a mention that is an address, whatever stands before it.
 	spokenTo = lazy.Regexp(you + `[\s,:]*(?:please|pls|plz|(?:can|could|would|will|do|did|are) (?:you|u|we)\b|` +
 		`(?:is|does|was|has|did|will|can|should) (?:this|that|it|there|the)\b|just (?:` + verbs + `)\b|proceed|need)`)
@@ -33,7 +33,11 @@ var (
 	asking = lazy.Regexp(`^(?:why|what|what's|whats|where|when|which|who|how|how's|any (?:reason|idea)|` +
 		`(?:is|are|was|were|does|did|do|has|have|should|would|will|can|could|isn't|doesn't|shouldn't|won't) ` +
 		`(?:you|we|i|there)|(?:is|are|was|does|did|should|would|will|isn't|doesn't) (?:this|that|it|these|the))\b`)
-	order = lazy.Regexp(`^(?:` + verbs + `|don't|dont|do not|never|no need)\b`)
+	order = lazy.Regexp(`^(?:` + verbs + `|i(?:'d| would) (?:prefer|rather|like)|i want)\b`)
+	// ban matches an order not to do something. That steers work which is under way, and starts none.
+	ban = lazy.Regexp(`^(?:don't|dont|do not|never|no need)\b`)
+	// contrast matches what sets a remark against the thanks that it goes with.
+	contrast = lazy.Regexp(`\b(?:but|still|however|though|except|apart from)\b`)
 	// unknownVerb matches an order by its shape: one word, and then its object.
 	unknownVerb = lazy.Regexp(`^[a-z]{3,} (?:the|this|these|those|an?|all|every|its?|` + code + `)(?: |$)`)
 	noVerb      = lazy.Regexp(`^(?:for|with|from|like|love|and|but|not|that|about|after|before|once|\w+(?:ed|ing|s)) `)
@@ -58,7 +62,7 @@ const verbs = `add|address|adjust|allow|apply|avoid|bring|build|bump|call|carry|
 
 // particular has the clauses that ask for something other than a change, once their polite words are gone.
 var particular = lazy.Regexp(`^(?:` +
-	`(?P<stop>(?:stop|cancel|abort|halt|never ?mind|nvm|forget (?:it|that)|hold (?:on|off))` +
+	`(?P<stop>(?:stop|cancel|abort|halt|never ?mind|nvm|(?:forget|ignore|disregard) (?:it|that|me)|hold (?:on|off))` +
 	`(?: (?:it|this|that|all|everything|right|working|work|on|the|job|run|task|one))*$)|` +
 	`(?P<status>(?:what's the |any )?(?:status|progress|updates|news|eta)(?: update)?(?: on this)?$|any update|` +
 	`how(?:'s| is) (?:it|this) (?:going|coming)|are you (?:still|done)\b)|` +
@@ -67,7 +71,8 @@ var particular = lazy.Regexp(`^(?:` +
 	`(?P<verify>(?:re ?)?verify(?: (?:it|this)(?: pr)?)?$|re ?check$)|` +
 	`(?P<review>(?:re ?)?review\b|ptal\b|(?:take|have) (?:a|another)(?: \w+)? look(?: at (?:this|it)(?: pr)?)?$|` +
 	`(?:do|give (?:this|it)) a(?:nother)?(?: \w+)? review)|` +
-	`(?P<plan>plan\b|(?:write|make|draft|propose|post|give|come|outline|sketch|create)(?: \w+){0,4} plan\b)|` +
+	`(?P<plan>plan\b|what's your plan|` +
+	`(?:write|make|draft|propose|post|give|come|outline|sketch|create)(?: \w+){0,4} plan\b)|` +
 	`(?P<question>(?:explain|describe|summari[sz]e|clarify|elaborate|tell (?:me|us)|walk (?:me|us)|remind me)\b)` +
 	`)`)
 
@@ -100,8 +105,11 @@ func intentOf(sentences []string) Intent {
 		}
 	}
 	// What is said beside thanks or a yes is no request unless it reads like one.
-	if all == Unclear && isCourteous && !strings.Contains(strings.Join(sentences, " "), " but ") {
+	if (all == Unclear || all == complaint) && isCourteous && !contrast().MatchString(strings.Join(sentences, " ")) {
 		return intentBesideCourtesy(sentences)
+	}
+	if all == complaint {
+		return Work
 	}
 	return all
 }
@@ -134,6 +142,8 @@ func intentOfClause(words string, hasQuestionMark bool) Intent {
 		return Work
 	case asking().MatchString(bare):
 		return Question
+	case ban().MatchString(bare):
+		return Unclear
 	case order().MatchString(bare):
 		return Work
 	case hasQuestionMark:
@@ -142,8 +152,10 @@ func intentOfClause(words string, hasQuestionMark bool) Intent {
 		return Nothing
 	case courteous().MatchString(bare):
 		return Nothing
-	case fault().MatchString(bare), unknownVerb().MatchString(bare) && !noVerb().MatchString(bare):
+	case unknownVerb().MatchString(bare) && !noVerb().MatchString(bare):
 		return Work
+	case fault().MatchString(bare):
+		return complaint
 	}
 	return Unclear
 }

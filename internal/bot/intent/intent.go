@@ -36,8 +36,13 @@ const (
 	Stop     Intent = "stop"
 )
 
+// complaint is a statement that something is wrong. It is Work, unless it goes with a question or with thanks.
+const complaint Intent = "complaint"
+
 func stronger(a, b Intent) Intent {
-	order := []Intent{None, Nothing, Agree, Unclear, Question, Status, Help, Work, Plan, Review, Verify, Approve, Stop}
+	order := []Intent{
+		None, Nothing, Agree, Unclear, complaint, Question, Status, Help, Work, Plan, Review, Verify, Approve, Stop,
+	}
 	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }
 
@@ -74,7 +79,6 @@ const (
 
 var (
 	codeSpan = lazy.Regexp("``.*?``|`[^`]*`")
-	hidden   = lazy.Regexp(`(?s)<!--.*?(?:-->|$)`)
 	// sentenceEnd does not match within a number, a file's name or an address.
 	sentenceEnd = lazy.Regexp(`[.!?]+(?:\s+|$)|\n`)
 	opening     = lazy.Regexp(`(?i)^` + you + `[\s,:;.!-]*(?:(solve|revise|review|plan)(?:[\s,:;.!]+|$))?`)
@@ -135,7 +139,7 @@ func (r Reader) ReadReply(comment string) Reading {
 // sentences returns those of the lines in lower case, each with the marks that end it.
 func (r Reader) sentences(lines []string) (sentences []string) {
 	text := strings.NewReplacer(you, "", code, "", "’", "'").Replace(strings.Join(lines, "\n"))
-	text = hidden().ReplaceAllString(codeSpan().ReplaceAllString(text, code), "")
+	text = markdown.WithoutComments(codeSpan().ReplaceAllString(text, code))
 	text = strings.ToLower(r.mention.ReplaceAllString(text, "${1}"+you+"${2}")) + "\n"
 	start := 0
 	for _, end := range sentenceEnd().FindAllStringIndex(text, -1) {

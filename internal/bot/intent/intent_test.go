@@ -47,9 +47,24 @@ func TestCommentsAreRoutedAsTheyAreLabelled(t *testing.T) {
 	}
 }
 
+// These found faults that the sixty had not. One that is read wrongly must do less than it asks, and never more.
+func TestOtherCommentsNeverStartWorkUnasked(t *testing.T) {
+	reader, table, right := NewReader("temper"), readTable(t, "more.txt"), 0
+	for _, c := range table {
+		if got := reader.Read(c.text).Intent; string(got) == c.label {
+			right++
+		} else if got != Unclear && got != Stop {
+			t.Errorf("%q asks for %q, want %s", c.text, got, c.label)
+		}
+	}
+	if right < 35 {
+		t.Errorf("%d of %d are right", right, len(table))
+	}
+}
+
 func TestWhatGoesWithACommand(t *testing.T) {
 	for comment, want := range map[string]Reading{
-		"@temper solve":                           {Work, "solve", ""},
+		"@temper solve": {Work, "solve", ""},
 		"@Doobee[bot]: Review the locking\nof it": {Review, "review", "the locking\nof it"},
 		"@temper revise: why is it slow?":         {Work, "revise", "why is it slow?"},
 		"Thanks.\n\n@temper please keep it short": {Work, "", "Thanks.\n\nplease keep it short"},
