@@ -1,7 +1,16 @@
-name: Temper verify
-description: Fail a change unless the project's own checks pass on it with the original tests. No model is used.
+name: Temper
+description: Fail a change unless the project's own checks pass on it with the original tests. It can also solve an issue, and review a pull request.
 
 inputs:
+  command:
+    description: verify, which uses no model; solve, for the event's issue; or review, for its pull request.
+    default: verify
+  args:
+    description: More arguments for solve and review, one on each line, such as --budget=5.
+    default: ""
+  token:
+    description: What solve and review sign in with. A pull request that the workflow's own token opens starts no CI.
+    default: ${{ github.token }}
   base:
     description: The ref to judge the change against. By default, the pull request's base, or the commit before the push.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
@@ -20,7 +29,7 @@ inputs:
 
 outputs:
   result:
-    description: verified, needs_review or failed
+    description: For verify, verified, needs_review or failed
     value: ${{ steps.verify.outputs.result }}
 
 runs:
@@ -38,10 +47,12 @@ runs:
         fi
     - name: Verify
       id: verify
+      if: inputs.command == 'verify'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         BASE: ${{ inputs.base }}
+        BEFORE: ${{ github.event.before }}
         CHECKS: ${{ inputs.checks }}
         ALLOW_REVIEW: ${{ inputs.allow-review }}
       run: |
@@ -50,6 +61,12 @@ runs:
           exit 1
         fi
         args=(verify --non-interactive --format markdown)
+        # After a force-push, the commit before it is on no branch, and was not checked out.
+        if [ -n "${BASE//0/}" ] && [ "$BASE" = "${BEFORE-}" ] && ! git cat-file -e "$BASE^{commit}" 2>/dev/null &&
+          ! git fetch --quiet --no-tags origin "$BASE"; then
+          echo "::warning::The commit before the push cannot be fetched, so this is judged against the default branch."
+          BASE=
+        fi
         # The first push of a branch has only zeros for the commit before it.
         if [ -n "${BASE//0/}" ]; then args+=("--base=$BASE"); fi
         while IFS= read -r check; do
@@ -69,4 +86,33 @@ runs:
         esac
         echo "result=$result" >>"$GITHUB_OUTPUT"
         if [ "$result" = needs_review ] && [ "$ALLOW_REVIEW" = true ]; then code=0; fi
+        exit "$code"
+    - name: Solve or review
+      if: inputs.command != 'verify'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        COMMAND: ${{ inputs.command }}
+        NUMBER: ${{ github.event.issue.number || github.event.pull_request.number }}
+        ARGS: ${{ inputs.args }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: |
+        case $COMMAND in
+          solve) args=(solve) ;;
+          review) args=(pr review) ;;
+          *) echo "::error::The command must be verify, solve or review."; exit 1 ;;
+        esac
+        if [ -z "$NUMBER" ]; then
+          echo "::error::Temper needs an event that is about an issue or a pull request."
+          exit 1
+        fi
+        args+=("$NUMBER" --non-interactive)
+        while IFS= read -r arg; do
+          if [ -n "$arg" ]; then args+=("$arg"); fi
+        done <<<"$ARGS"
+        pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$pause"
+        code=0
+        "$RUNNER_TEMP/temper/bin/temper" "${args[@]}" || code=$?
+        echo "::$pause::"
         exit "$code"

@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -94,6 +95,13 @@ func TestTheActionsSteps(t *testing.T) {
 	u.holds(u.Sh("tail -1 ~/output"), "result=failed")
 	u.fails(u.sh("echo true >tests/test.sh; " + step + "~/verify"))
 	u.holds(u.Sh("ALLOW_REVIEW=true "+step+"~/verify; tail -1 ~/output"), "result=needs_review")
+
+	// The commit before a force-push is fetched, and the default branch stands in for one that is gone.
+	u.Sh(`git checkout -q .; git clone -q . ~/origin; git remote add origin ~/origin
+		git -C ~/origin commit -q --allow-empty -m dropped; echo more >>README`)
+	const forced = `export BEFORE=%s; BASE=$BEFORE ` + step + `~/verify; tail -1 ~/output; git cat-file -t $BEFORE || :`
+	u.holds(u.Sh(fmt.Sprintf(forced, "$(git -C ~/origin rev-parse HEAD)")), "result=verified\ncommit")
+	u.holds(u.Sh(fmt.Sprintf(forced, strings.Repeat("1", 40))), "against the default branch", "result=verified")
 }
 
 func TestThePackagingPassesLint(t *testing.T) {
@@ -106,7 +114,7 @@ func TestThePackagingPassesLint(t *testing.T) {
 	u.Write(rig.Files{".github/workflows/action.yml": `on:
   workflow_call:
     inputs: {base: {type: string}, checks: {type: string}, allow-review: {type: string}, releases: {type: string}, ` +
-		`working-directory: {type: string}}
+		`working-directory: {type: string}, command: {type: string}, args: {type: string}, token: {type: string}}
 permissions: {contents: read}
 jobs:
  verify:
