@@ -68,9 +68,10 @@ linters:
             - {pkg: temper/internal/forge/, desc: the main package hands a forge in}
         only-a-forge-imports-its-sdk:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/forge/github/**"]
+          files: ["**/internal/**", "!**/internal/forge/github/**", "!**/internal/forge/gitea/**"]
           deny:
             - {pkg: github.com/google/go-github, desc: use the types of internal/forge}
+            - {pkg: code.gitea.io/sdk, desc: use the types of internal/forge}
         # A package of app imports only those that its rule allows, all of which come before it here.
         app-scope:
           list-mode: lax

@@ -47,7 +47,7 @@ soak:
 
 # Each parser gets ROUNDS seeded mutations, in place of the few hundred of `go test`. SEED chooses others.
 fuzz:
-	TEMPER_FUZZ_ROUNDS=$(or $(ROUNDS),20000) TEMPER_FUZZ_SEED=$(or $(SEED),1) go test -count 1 -timeout 4h ./test/fuzz ./internal/bot ./internal/forge/github ./internal/devops -run Mutated
+	TEMPER_FUZZ_ROUNDS=$(or $(ROUNDS),20000) TEMPER_FUZZ_SEED=$(or $(SEED),1) go test -count 1 -timeout 4h ./test/fuzz ./internal/bot/intent ./internal/forge/... ./internal/devops -run Mutated
 
 reference:
 	go run ./packaging/manual
@@ -97,7 +97,7 @@ corpus: build
 	touch $@
 
 tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed .tools/runners/.installed
-tools: .tools/formats/.installed
+tools: .tools/formats/.installed .tools/gitea/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -163,6 +163,11 @@ tools: .tools/formats/.installed
 .tools/postgres/.installed:
 	rm -rf $(@D)
 	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge postgresql=18.6
+	touch $@
+
+.tools/gitea/.installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge gitea=1.25.5
 	touch $@
 
 .tools/golangci-lint-%/golangci-lint:

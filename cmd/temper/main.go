@@ -8,6 +8,8 @@ import (
 	"temper/internal/attach"
 	"temper/internal/cli"
 	"temper/internal/cli/console"
+	"temper/internal/forge"
+	"temper/internal/forge/gitea"
 	"temper/internal/forge/github"
 	"temper/internal/hideenv"
 	"temper/internal/lint/formats"
@@ -27,7 +29,7 @@ func main() {
 	safewrite.RecoverIfAsked()
 	parts := scope.Parts{
 		Services: services.All(), Formats: formats.All(), Scanners: scanners.All(), Stacks: stacks.All(),
-		Forge: github.Forge{},
+		Forges: forge.Forges{gitea.Forge{}, github.Forge{}},
 	}
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), console.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, parts))
 }

@@ -2,46 +2,58 @@ package bot
 
 import (
 	"context"
-	"slices"
+	"strings"
 
 	"temper/internal/app/tasks"
+	"temper/internal/bot/command"
 	"temper/internal/forge"
 	"temper/internal/markdown"
 )
 
-// approve accepts a person's approval of work that needs review. It is then ready to merge, and still not verified.
-func (in intake) approve(ctx context.Context) (reply string, _ error) {
-	j := in.commandJob
-	pull, err := j.repo.Pull(ctx, j.Number)
+// approvedFact marks the comment which says that a person has approved a commit.
+func approvedFact(commit string) string { return "approved=" + commit }
+
+// approve accepts a person's approval of work that is not verified. It is then ready to merge, and still not verified.
+func (in intake) approve(ctx context.Context) (said string, _ error) {
+	const nothing = "Nothing here is waiting for approval."
+	if !in.IsPull {
+		return nothing, nil
+	}
+	pull, err := in.repo.Pull(ctx, in.Number)
 	if err != nil {
 		return "", err
 	}
-	checks, err := j.repo.Checks(ctx, pull.Commit)
-	if err != nil {
+	check, err := in.ownCheck(ctx, pull.Commit)
+	maker, base, _ := strings.Cut(check.ID, "@")
+	switch {
+	case err != nil:
 		return "", err
-	}
-	at := slices.IndexFunc(checks, func(c forge.Check) bool { return c.Name == checkName && j.isBot(c.Author) })
-	if at < 0 || checks[at].Conclusion == forge.Failure || checks[at].Conclusion == forge.Success && !pull.Draft {
-		return "Nothing here is waiting for approval.", nil
-	}
-	run := checks[at]
-	if run.Completed.After(j.At) && run.ID != j.id {
+	case check.Name == "", check.Conclusion == forge.Failure, check.Conclusion == forge.Success && !pull.Draft:
+		return nothing, nil
+	case check.Conclusion == "":
+		return "It has not been judged on today's base yet. Approve again once it has.", nil
+	case check.Completed.After(in.At) && maker != in.id:
 		return "The pull request has changed since you approved it. Read it, and approve again.", nil
-	}
-	if run.Conclusion == forge.NeedsReview {
+	case check.Conclusion == forge.NeedsReview:
 		// What counts on the forge is the check. The task is approved too, if this machine has it.
-		caller := j.user.Unattended(j.watch)
-		caller.Dir = j.Clones
-		if u, err := j.user.For(ctx, caller); err == nil {
-			_, _ = tasks.Approve(ctx, u, run.ID)
+		if u, err := in.anyTask(ctx); err == nil {
+			_, _ = tasks.Approve(ctx, u, maker)
 		}
-		err = j.postCheck(ctx, forge.CheckResult{
-			Name: checkName, Commit: pull.Commit, ID: j.id, Conclusion: forge.Neutral,
-			Title: "Approved by " + j.Sender + ", not verified", Summary: run.Summary,
+		err = in.postCheck(ctx, forge.CheckResult{
+			Name: checkName, Commit: pull.Commit, ID: checkID(in.id, base), Conclusion: forge.Neutral,
+			Title: "Approved by " + in.Sender + ", not verified", Summary: check.Summary,
 		})
 	}
 	if err == nil && pull.Draft {
-		err = j.repo.SetDraft(ctx, pull, false)
+		err = in.repo.SetDraft(ctx, pull, false)
 	}
-	return "Approved by " + markdown.Code(j.Sender) + " at " + pull.Commit + ", and ready for review.", err
+	if err == nil {
+		said := "Approved by " + markdown.Code(in.Sender) + " at " + pull.Commit + ", and ready for review."
+		_, err = in.commentOnce(ctx, said, approvedFact(pull.Commit))
+	}
+	if err != nil {
+		return "", err
+	}
+	// The base may have moved since the check was read.
+	return "", in.queueVerify(ctx, in.Unprompted(pull, command.Verify))
 }

@@ -1,23 +1,31 @@
-// Package bot works on a forge: it solves issues, reviews and revises pull requests, and fixes the CI of its own.
+// Package bot works on a forge: it solves issues, answers questions, reviews and revises pull requests, and keeps
+// their verdicts up to date.
 //
 // An event becomes a Command, which goes through two jobs in the queue. The intake job checks at once who gave the
 // command, and does what is quick. The work job does what needs an agent.
 //
 // A job can be cut short anywhere and done again: it stores what it has decided before it acts,
 // pushes only onto the commit that it expects, and knows its own posts by a marker.
+// What one job must know of an earlier one is in those markers too.
 package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"temper/internal/app/coding"
 	"temper/internal/app/scope"
+	"temper/internal/bot/command"
+	"temper/internal/bot/intent"
 	"temper/internal/config"
 	"temper/internal/forge"
 	"temper/internal/queue"
@@ -37,6 +45,10 @@ type Bot struct {
 	// account and queue are nil for a bot that does one job with a user's token.
 	account forge.Account
 	queue   *queue.Queue
+	// me is nil until the forge has said who the bot is.
+	me atomic.Pointer[command.Identity]
+	// labelled has the repositories whose labels this process has seen to.
+	labelled sync.Map
 }
 
 // The kinds of job in the queue. Jobs are stored with these values.
@@ -46,26 +58,63 @@ const (
 )
 
 // New returns the bot of a server. It does nothing until it is given a queue that has its Handlers.
+// A forge that cannot be reached is no error: deliveries are stored until it can.
 func New(ctx context.Context, u *scope.User, settings config.Bot, work coding.Request, log *slog.Logger) (*Bot, error) {
-	b := &Bot{user: u, work: work, Bot: settings, log: log, forge: u.Forge}
-	key, err := textfile.Read(settings.KeyPath, 1)
+	b := &Bot{user: u, work: work, Bot: settings, log: log, forge: u.Forges.For(ctx, u.Env, settings.Site)}
+	login := forge.BotLogin{ID: settings.AppID, WebhookSecret: settings.WebhookSecret}
+	var err error
+	if login.ID != "" {
+		login.Key, err = textfile.Read(settings.KeyPath, 1)
+	}
 	if err != nil {
 		return nil, task.Invalid("PRIVATE_KEY_PATH: "+err.Error(), "")
 	}
-	login := forge.BotLogin{ID: settings.AppID, Key: key, WebhookSecret: settings.WebhookSecret}
-	b.account, err = b.forge.SignInBot(ctx, u.Env, login)
+	b.account, err = b.forge.Bot(u.Env, login)
 	if err != nil {
 		return nil, err
 	}
-	b.Login = b.account.Login()
+	patience, stop := context.WithTimeout(ctx, 15*time.Second)
+	defer stop()
+	if err := b.signIn(patience); errors.Is(err, forge.ErrTemporary) || err != nil && patience.Err() != nil {
+		log.Warn(b.forge.Name()+" cannot be reached; jobs wait until it can", "error", u.Mask(err.Error()))
+	} else if err != nil {
+		return nil, err
+	}
 	if err := b.findClones(); err != nil {
 		return nil, err
 	}
 	caller := u.Caller
-	caller.Hide = append(slices.Clip(caller.Hide), b.KeyPath, b.Clones)
+	caller.Hide = append(slices.Clip(caller.Hide), b.Clones)
+	if b.KeyPath != "" {
+		caller.Hide = append(caller.Hide, b.KeyPath)
+	}
 	b.user, err = u.For(ctx, caller)
 	return b, err
 }
+
+// signIn finds out who the bot is, unless that is known. With a wrong login, it would answer itself.
+func (b *Bot) signIn(ctx context.Context) error {
+	if b.me.Load() != nil {
+		return nil
+	}
+	me, err := b.account.Identify(ctx)
+	if err == nil {
+		b.become(me)
+	}
+	return err
+}
+
+func (b *Bot) become(me forge.Identity) {
+	b.me.Store(&command.Identity{Identity: me, Reader: intent.NewReader(me.Login, b.Alias)})
+}
+
+// isBot reports whether a login is the bot's.
+func (b *Bot) isBot(login string) bool { return b.me.Load().Is(login) }
+
+func (b *Bot) router() command.Router { return command.Router{Bot: b.Bot, Me: b.me.Load()} }
+
+// name returns what people mention the bot by.
+func (b *Bot) name() string { return strings.TrimSuffix(b.me.Load().Login, "[bot]") }
 
 // Terms returns the scope and the request that the bot's tasks start from.
 // Other work that uses them gets the same sandbox.
@@ -93,10 +142,3 @@ func (b *Bot) Handlers(workers int) []queue.Handler {
 
 // Use gives the bot its queue.
 func (b *Bot) Use(q *queue.Queue) { b.queue = q }
-
-// isListed reports whether a list of accounts and repositories has this repository, or its owner.
-func isListed(list []string, name forge.RepoName) bool {
-	return slices.ContainsFunc(list, func(entry string) bool {
-		return strings.EqualFold(entry, name.Owner) || name.Is(entry)
-	})
-}

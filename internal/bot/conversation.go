@@ -2,14 +2,16 @@ package bot
 
 import (
 	"context"
-	"time"
+	"slices"
 
+	"temper/internal/bot/command"
+	"temper/internal/bot/intent"
+	"temper/internal/bot/marker"
+	"temper/internal/bot/prompt"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/task"
 )
-
-// A quote is what someone wrote, without the parts that a reader does not see.
-type quote struct{ Who, Text string }
 
 const (
 	// maxQuotes and maxQuoteBytes bound what a conversation adds to a prompt. The newest are kept.
@@ -32,40 +34,66 @@ func (j *commandJob) mayWrite(ctx context.Context, login string) (bool, error) {
 	return may, nil
 }
 
-// quoteIfAllowed returns a text as one quote, or nil if it must not reach the agent. A text is allowed if it is by
-// someone with write access, or if it is by the author and was last edited before the command was given.
-func (j *commandJob) quoteIfAllowed(
-	ctx context.Context, login, body, author string, edited time.Time,
-) ([]quote, error) {
-	byAuthor := login == author && !edited.After(j.At) && !j.isBot(login)
-	if !byAuthor {
-		if may, err := j.mayWrite(ctx, login); err != nil || !may {
+// quoteIfAllowed returns a comment as one quote, or nil if it must not reach the agent. It is allowed if it is by
+// someone with write access, by an App on a pull request, or by the author and last edited before the command.
+func (j *commandJob) quoteIfAllowed(ctx context.Context, c forge.Comment, author string) ([]prompt.Quote, error) {
+	if j.markerFacts(c.Author, c.Body) != nil {
+		return nil, nil
+	}
+	byAuthor := c.Author == author && !c.Updated.After(j.At) && !j.isBot(c.Author)
+	if !byAuthor && (!c.ByApp || !j.IsPull) {
+		if may, err := j.mayWrite(ctx, c.Author); err != nil || !may {
 			return nil, err
 		}
 	}
-	if text := markdown.Visible(body); text != "" && j.markerFacts(login, body) == nil {
-		return []quote{{login, task.Clip(text, maxQuoteBytes)}}, nil
-	}
-	return nil, nil
+	return quoteOf(c.Author, c, c.ByApp), nil
 }
 
-// conversation returns what may reach the agent of the comments up to the command, except for other commands.
-func (j *commandJob) conversation(ctx context.Context, number int, author string) (quotes []quote, _ error) {
+// quoteOf returns no quote for a comment in which a reader sees nothing.
+func quoteOf(who string, c forge.Comment, isAside bool) []prompt.Quote {
+	if text := markdown.Visible(c.Body); text != "" {
+		return []prompt.Quote{{Who: who, Text: task.Clip(text, maxQuoteBytes), ID: c.ID, IsAside: isAside}}
+	}
+	return nil
+}
+
+// ownName is who the bot's own posts are by, in a prompt.
+const ownName = "Temper"
+
+// conversation returns what may reach the agent of the comments up to the command. Of the bot's own, those are its
+// questions, answers and plans. Comments that only steer the bot are left out.
+func (j *commandJob) conversation(ctx context.Context, number int, author string) (quotes []prompt.Quote, _ error) {
 	comments, err := j.repo.Comments(ctx, number)
 	for _, c := range comments {
-		if c.Created.After(j.At) || j.markerFacts(c.Author, c.Body) != nil {
+		if c.Created.After(j.At) || slices.Contains(j.Refs, c.Ref) {
 			continue
 		}
-		said, err := j.quoteIfAllowed(ctx, c.Author, c.Body, author, c.Updated)
+		facts := j.markerFacts(c.Author, c.Body)
+		if state := marker.LegacyIn(facts).State; state == marker.Question || state == marker.Plan ||
+			slices.Contains(facts, command.Answer.Fact()) {
+			quotes = append(quotes, quoteOf(ownName, c, true)...)
+			continue
+		}
+		said, err := j.quoteIfAllowed(ctx, c, author)
 		if err != nil {
 			return nil, err
 		}
 		if said == nil {
 			continue
 		}
-		if verb, _ := j.parseMention(c.Body, j.Command); verb == "" {
+		reading := j.me.Load().Read(c.Body)
+		steering := []intent.Intent{intent.Nothing, intent.Stop, intent.Status, intent.Help, intent.Verify}
+		if reading.Intent == intent.None || reading.Text != "" && !slices.Contains(steering, reading.Intent) {
+			said[0].IsAside = said[0].IsAside || reading.Intent != intent.None
 			quotes = append(quotes, said...)
 		}
 	}
 	return quotes[max(len(quotes)-maxQuotes, 0):], err
+}
+
+// promptData returns the data for the job's command, with its subject's text as a reader sees it.
+func (j *commandJob) promptData() prompt.Data {
+	t := prompt.Data{Command: j.Command, Name: j.name(), Prefix: j.Prefix}
+	t.Title, t.Body = markdown.StripInvisible(t.Title), markdown.Visible(t.Body)
+	return t
 }

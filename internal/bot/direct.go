@@ -13,6 +13,7 @@ import (
 
 	"temper/internal/app/coding"
 	"temper/internal/app/scope"
+	"temper/internal/bot/command"
 	"temper/internal/config"
 	"temper/internal/forge"
 	"temper/internal/git"
@@ -22,7 +23,7 @@ import (
 
 // A Request is a command from the command line. It is carried out at once, with the user's own token.
 type Request struct {
-	Verb Verb
+	Verb command.Verb
 	// Subject is a number, OWNER/REPO#NUMBER or an address, and Repo may say which repository a number is of.
 	Subject, Repo string
 	Text          string
@@ -38,15 +39,18 @@ func Do(ctx context.Context, u *scope.User, r Request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	b := &Bot{user: u, work: r.Work, Bot: settings, log: slog.New(slog.DiscardHandler), forge: u.Forge}
+	b := &Bot{user: u, work: r.Work, Bot: settings, log: slog.New(slog.DiscardHandler)}
 	j := &commandJob{Bot: b, id: deriveID(rand.Text(), "direct"), watch: u.Event}
 	checkout, origin := findCheckout(ctx, u.Env, u.Dir)
-	subject, err := j.forge.Find(ctx, u.Env, forge.Query{Subject: r.Subject, Repo: r.Repo, Origin: origin})
+	query := forge.Query{Subject: r.Subject, Repo: r.Repo, Origin: origin}
+	b.forge = u.Forges.For(ctx, u.Env, query.Address())
+	subject, err := b.forge.Find(ctx, u.Env, query)
 	if err != nil {
 		return Outcome{}, err
 	}
-	j.repo, j.Login = subject.Repo, subject.Login
-	j.Command = Command{Verb: r.Verb, Repo: subject.Name, Number: subject.Number, Text: r.Text, At: time.Now()}
+	j.repo = subject.Repo
+	b.become(forge.Identity{Login: subject.Login})
+	j.Command = command.Command{Verb: r.Verb, Repo: subject.Name, Number: subject.Number, Text: r.Text, At: time.Now()}
 	if subject.IsOrigin {
 		j.clone.Repo = checkout
 	}
@@ -61,6 +65,9 @@ func Do(ctx context.Context, u *scope.User, r Request) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if err := j.chooseSandbox(ctx, subject.InCI, r.Unconfined); err != nil {
+		return Outcome{}, err
+	}
+	if err := j.makeRoomForImages(ctx); err != nil {
 		return Outcome{}, err
 	}
 	err = runWork(ctx, j)
@@ -90,26 +97,42 @@ func (j *commandJob) chooseSandbox(ctx context.Context, inCI, unconfined bool) (
 	return err
 }
 
+// makeRoomForImages has a job with attachments work in a clone of its own, where they can be put.
+// It stays in the user's checkout if it needs files from there.
+func (j *commandJob) makeRoomForImages(ctx context.Context) error {
+	if j.clone.GitDir == "" || j.Verb == command.Review {
+		return nil
+	}
+	files, err := j.attachments(ctx)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	if p, err := j.user.Project(ctx, scope.Source{}); err == nil && len(p.Settings.Workspace.Copy) == 0 {
+		j.clone.Repo = git.Repo{}
+	}
+	return nil
+}
+
 // readSubject fills in the command. In CI, the text is that of the event which started the job,
 // and that event's sender needs write access.
 func (j *commandJob) readSubject(ctx context.Context, trigger *forge.Event) error {
 	issue, err := j.repo.Issue(ctx, j.Number)
 	if errors.Is(err, forge.ErrNotFound) {
-		return task.Invalid(j.subject()+" does not exist, or the token may not see it", "")
+		return task.Invalid(j.Subject()+" does not exist, or the token may not see it", "")
 	}
 	if err != nil {
 		return err
 	}
 	j.IsPull, j.Title, j.Body, j.Author = issue.IsPull, issue.Title, issue.Body, issue.Author
 	switch {
-	case j.allows(j.Verb):
+	case j.Allows(j.Verb):
 	case j.IsPull:
-		return task.Invalid(j.subject()+" is a pull request", "temper pr review or temper pr revise")
+		return task.Invalid(j.Subject()+" is a pull request", "temper pr review or temper pr revise")
 	default:
-		return task.Invalid(j.subject()+" is an issue", "temper solve")
+		return task.Invalid(j.Subject()+" is an issue", "temper solve")
 	}
 	if trigger != nil {
-		c := commandAbout(*trigger)
+		c := command.About(*trigger)
 		c.Verb, c.Text = j.Verb, j.Text
 		may, err := j.mayWrite(ctx, c.Sender)
 		if err != nil {
@@ -121,7 +144,7 @@ func (j *commandJob) readSubject(ctx context.Context, trigger *forge.Event) erro
 		}
 		j.Command = c
 	}
-	if j.Verb == Solve {
+	if j.Verb == command.Solve {
 		j.IssueTree, err = readIssueTree(ctx, j)
 	}
 	return err
@@ -134,11 +157,7 @@ func findCheckout(ctx context.Context, env proc.Env, dir string) (_ git.Repo, or
 	// Outside a repository, or without an origin, these fail and give nothing.
 	out, _ := repo.Run(ctx,
 		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--is-shallow-repository")
-	origin, _ = repo.Run(ctx, "config", "remote.origin.url")
-	// An insteadOf setting expands a short form. It may also swap a web address for a mirror's, which is not meant.
-	if origin != "" && !strings.HasPrefix(origin, "http") {
-		origin, _ = repo.Run(ctx, "remote", "get-url", "origin")
-	}
+	origin = repo.RemoteAddress(ctx, "origin")
 	switch lines := strings.Split(out, "\n"); {
 	case len(lines) != 3:
 		return git.Repo{}, ""

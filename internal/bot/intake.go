@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"temper/internal/bot/command"
+	"temper/internal/bot/prompt"
+	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/task"
 )
@@ -19,41 +23,70 @@ type intake struct{ *commandJob }
 func receive(ctx context.Context, j *commandJob) error {
 	in := intake{j}
 	switch j.Verb {
-	case install:
+	case command.Route:
+		return in.route(ctx)
+	case command.Install:
 		return in.createLabels(ctx)
-	case withdraw:
+	case command.Withdraw:
 		_, err := in.cancel(ctx)
 		return err
-	case fixCI:
-		return j.enqueue(ctx, workKind, deriveID(j.id, "work"), j.subject(), j.progress)
+	case command.FixCI:
+		return in.queueMend(ctx)
+	case command.Recheck:
+		return in.recheck(ctx)
+	}
+	if j.Unasked {
+		return j.queueVerify(ctx, j.Command)
 	}
 	may, err := j.mayWrite(ctx, j.Sender)
 	if err != nil {
 		return err
 	}
 	if !may {
-		j.log.Info("ignored someone without write access", "job", j.Verb, "on", j.subject(), "for", j.Sender)
+		j.log.Info("ignored someone without write access", "job", j.Verb, "on", j.Subject(), "for", j.Sender)
 		return nil
 	}
 	j.Text = markdown.Visible(j.Text)
-	var reply string
-	switch j.Verb {
-	case cancel:
-		reply, err = in.cancel(ctx)
-	case status:
-		reply, err = in.status(ctx)
-	case help:
-		reply = render("help",
-			promptData{Command: j.Command, Name: strings.TrimSuffix(j.Login, "[bot]"), Prefix: j.Prefix})
-	case approve:
-		reply, err = in.approve(ctx)
-	default:
-		reply, err = in.accept(ctx)
+	if err := in.interpret(ctx); err != nil || j.Verb == "" {
+		return err
 	}
-	if err == nil && reply != "" {
-		_, err = j.commentOnce(ctx, reply)
+	if err := in.react(ctx); err != nil {
+		return err
+	}
+	var said string
+	switch j.Verb {
+	case command.Nod:
+	case command.Reply:
+		said = prompt.Render("unclear", j.promptData())
+	case command.Cancel:
+		said, err = in.cancel(ctx)
+	case command.Status:
+		said, err = in.status(ctx)
+	case command.Help:
+		said = prompt.Render("help", j.promptData())
+	case command.Approve:
+		said, err = in.approve(ctx)
+	default:
+		said, err = in.accept(ctx)
+	}
+	if err == nil && said != "" {
+		_, err = j.commentOnce(ctx, said)
 	}
 	return err
+}
+
+// react shows that the command's comments have been read. Only an outage is worth failing for.
+func (in intake) react(ctx context.Context) error {
+	reaction := forge.Eyes
+	if in.Verb == command.Nod || in.Verb == command.Cancel {
+		reaction = forge.ThumbsUp
+	}
+	for _, ref := range in.Refs {
+		if err := in.repo.React(ctx, ref, reaction); errors.Is(err, forge.ErrTemporary) {
+			return err
+		}
+	}
+	return nil
 }
 
 // accept reads what the work job is to do, says that it will be done, and queues it. It returns a reply, if any.
@@ -62,8 +95,14 @@ func (in intake) accept(ctx context.Context) (string, error) {
 	if known, err := in.queue.Knows(ctx, id); err != nil || known {
 		return "", err
 	}
-	queued, err := in.laneJobs(ctx)
+	if in.Verb.IsAnswered() {
+		return "", in.enqueue(ctx, workKind, id, in.Lane(), in.progress)
+	}
+	queued, err := in.laneJobs(ctx, in.Lane())
 	if err != nil {
+		return "", err
+	}
+	if heard, err := in.guide(ctx, queued); err != nil || heard {
 		return "", err
 	}
 	if at := slices.IndexFunc(queued, func(other laneJob) bool { return other.covers(in.Command) }); at >= 0 {
@@ -71,7 +110,7 @@ func (in intake) accept(ctx context.Context) (string, error) {
 		return "That is under way: " + queued[at].Status.URL, err
 	}
 	work := &commandJob{Bot: in.Bot, progress: in.progress, id: id, repo: in.repo, writers: in.writers}
-	if in.Verb == Solve {
+	if in.Verb == command.Solve {
 		work.IssueTree, err = readIssueTree(ctx, in.commandJob)
 		if err != nil && task.Explain(err).Kind == task.BadInput {
 			work.Outcome = &Outcome{Result: Stuck, Summary: err.Error()}
@@ -82,7 +121,7 @@ func (in intake) accept(ctx context.Context) (string, error) {
 	if err := work.acknowledge(ctx); err != nil {
 		return "", err
 	}
-	return "", in.enqueue(ctx, workKind, id, in.subject(), work.progress)
+	return "", in.enqueue(ctx, workKind, id, in.Lane(), work.progress)
 }
 
 // A laneJob is an unfinished work job, as the queue has it.
@@ -93,21 +132,31 @@ type laneJob struct {
 }
 
 // covers reports whether the job will do all that a command asks for. One that has begun does not see later feedback.
-func (l laneJob) covers(c Command) bool {
-	if l.Verb != c.Verb || l.cancelled || l.Outcome != nil || c.Text != "" {
+func (l laneJob) covers(c command.Command) bool {
+	if l.Verb != c.Verb || l.cancelled || l.Outcome != nil || c.Text != "" || l.Unasked {
 		return false
 	}
-	return c.Verb == Solve || !l.active && l.Start == "" && l.Head == c.Head
+	return c.Verb == command.Solve || !l.active && l.Start == "" && l.Head == c.Head
 }
 
-// laneJobs returns the unfinished work jobs of the same issue or pull request, in their order.
-func (j *commandJob) laneJobs(ctx context.Context) ([]laneJob, error) {
+// allJobs returns the unfinished work jobs of the same issue or pull request.
+func (in intake) allJobs(ctx context.Context) ([]laneJob, error) {
+	jobs, err := in.laneJobs(ctx, in.Subject())
+	if err != nil {
+		return nil, err
+	}
+	answers, err := in.laneJobs(ctx, command.Command{Verb: command.Answer, Repo: in.Repo, Number: in.Number}.Lane())
+	return append(jobs, answers...), err
+}
+
+// laneJobs returns the unfinished work jobs of a lane, in their order.
+func (j *commandJob) laneJobs(ctx context.Context, name string) ([]laneJob, error) {
 	if j.queue == nil {
 		return nil, nil
 	}
-	lane, err := j.queue.Lane(ctx, j.subject())
+	lane, err := j.queue.Lane(ctx, name)
 	if err != nil {
-		return nil, fmt.Errorf("list the jobs of %s: %w", j.subject(), err)
+		return nil, fmt.Errorf("list the jobs of %s: %w", name, err)
 	}
 	jobs := make([]laneJob, len(lane))
 	for i, stored := range lane {
@@ -124,7 +173,7 @@ const nothingQueued = "Nothing is running or waiting here."
 // cancel stops the jobs that were asked for before it, as its delivery may be days late.
 // Each of them says so in its own comment.
 func (in intake) cancel(ctx context.Context) (string, error) {
-	jobs, err := in.laneJobs(ctx)
+	jobs, err := in.allJobs(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -141,7 +190,7 @@ func (in intake) cancel(ctx context.Context) (string, error) {
 }
 
 func (in intake) status(ctx context.Context) (string, error) {
-	jobs, err := in.laneJobs(ctx)
+	jobs, err := in.allJobs(ctx)
 	var lines []string
 	for _, other := range jobs {
 		state := "waiting"

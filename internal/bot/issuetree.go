@@ -7,40 +7,31 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"temper/internal/bot/issuetree"
+	"temper/internal/bot/prompt"
 	"temper/internal/forge"
 	"temper/internal/markdown"
-	"temper/internal/source"
 	"temper/internal/task"
 )
 
 // maxIssues bounds an issue's open sub-issues, of all levels.
 const maxIssues = 100
 
-// An issueTree is an issue and its open sub-issues, as they stood when a solve was asked for.
-// The issue itself comes first.
-type issueTree struct {
-	Issues []issue `json:"issues"`
-}
-
-type issue struct {
-	Number int    `json:"number"`
-	Title  string `json:"title"`
-	Goal   string `json:"goal"`
-	// Children are its open sub-issues here. HasForeign is true if it has others, in other repositories.
-	Children   []int `json:"children,omitempty"`
-	HasForeign bool  `json:"abroad,omitempty"`
-	// Blockers are the issues that it, or an issue that it is part of, is blocked by.
-	Blockers []int `json:"blockers,omitempty"`
+// A treeReader builds the tree of one solve.
+type treeReader struct {
+	issuetree.Tree
+	// proposed has the issues whose work is in another open pull request.
+	proposed []int
 }
 
 // readIssueTree reads what a solve is to do.
-func readIssueTree(ctx context.Context, j *commandJob) (*issueTree, error) {
-	tree := &issueTree{}
-	return tree, tree.addIssue(ctx, j, promptData{Command: j.Command}, nil)
+func readIssueTree(ctx context.Context, j *commandJob) (*issuetree.Tree, error) {
+	tree := &treeReader{}
+	return &tree.Tree, tree.addIssue(ctx, j, prompt.Data{Command: j.Command}, nil)
 }
 
 // addIssue adds the issue that t describes, and all below it.
-func (tree *issueTree) addIssue(ctx context.Context, j *commandJob, t promptData, blockers []int) error {
+func (tree *treeReader) addIssue(ctx context.Context, j *commandJob, t prompt.Data, blockers []int) error {
 	if len(tree.Issues) > maxIssues {
 		const tooMany = "The issue has more than %d open sub-issues. Have some of them solved first."
 		return task.Invalid(fmt.Sprintf(tooMany, maxIssues), "")
@@ -59,15 +50,22 @@ func (tree *issueTree) addIssue(ctx context.Context, j *commandJob, t promptData
 	if err := listing.Wait(); err != nil {
 		return err
 	}
+	if len(tree.Issues) == 0 && len(children) > 0 {
+		if err := tree.readProposed(ctx, j); err != nil {
+			return err
+		}
+	}
 	at := len(tree.Issues)
 	tree.Issues = append(tree.Issues,
-		issue{Number: t.Number, Title: t.Title, Goal: render("solve", t), Blockers: blockers})
+		issuetree.Issue{Number: t.Number, Title: t.Title, Goal: prompt.Render("solve", t), Blockers: blockers})
+	hasProposed := false
 	for _, child := range children {
 		if child.Closed {
 			continue
 		}
-		if !j.Repo.Is(child.Repo.String()) {
+		if isHere := j.Repo.Is(child.Repo.String()); !isHere || slices.Contains(tree.proposed, child.Number) {
 			tree.Issues[at].HasForeign = true
+			hasProposed = hasProposed || isHere
 			continue
 		}
 		tree.Issues[at].Children = append(tree.Issues[at].Children, child.Number)
@@ -75,13 +73,26 @@ func (tree *issueTree) addIssue(ctx context.Context, j *commandJob, t promptData
 			return err
 		}
 	}
+	if own := tree.Issues[at]; hasProposed && len(own.Children) == 0 {
+		return task.Invalid(fmt.Sprintf("All open sub-issues of #%d are in pull requests already.", own.Number), "")
+	}
 	return nil
 }
 
-func (tree *issueTree) addSubIssue(
-	ctx context.Context, j *commandJob, parent promptData, child forge.Issue, inherited []int,
+func (tree *treeReader) readProposed(ctx context.Context, j *commandJob) error {
+	pulls, err := j.repo.OpenPulls(ctx, "")
+	for _, pull := range pulls {
+		if !j.isFor(pull, j.Number) {
+			tree.proposed = append(tree.proposed, j.closedBy(pull)...)
+		}
+	}
+	return err
+}
+
+func (tree *treeReader) addSubIssue(
+	ctx context.Context, j *commandJob, parent prompt.Data, child forge.Issue, inherited []int,
 ) error {
-	t := promptData{Command: j.Command, Parent: &parent}
+	t := prompt.Data{Command: j.Command, Parent: &parent}
 	t.Number, t.Title, t.Body, t.Author = child.Number, child.Title, child.Body, child.Author
 	if child.Updated.After(j.At) {
 		if may, err := j.mayWrite(ctx, t.Author); err != nil {
@@ -101,53 +112,4 @@ func (tree *issueTree) addSubIssue(
 		}
 	}
 	return tree.addIssue(ctx, j, t, inherited)
-}
-
-// leaves returns the issues under one that have no sub-issues themselves. They are where the work is.
-func (tree *issueTree) leaves(number int) (leaves []issue) {
-	at := slices.IndexFunc(tree.Issues, func(i issue) bool { return i.Number == number })
-	if at < 0 {
-		return nil
-	}
-	if len(tree.Issues[at].Children) == 0 {
-		return tree.Issues[at : at+1]
-	}
-	for _, child := range tree.Issues[at].Children {
-		leaves = append(leaves, tree.leaves(child)...)
-	}
-	return leaves
-}
-
-func (i issue) name() string { return fmt.Sprintf("#%d %s", i.Number, task.Headline(i.Title, 50)) }
-
-// steps returns the graph of an issue that has sub-issues, and nothing for one that has none.
-func (tree *issueTree) steps() (steps []source.Item) {
-	if len(tree.Issues) == 1 {
-		return nil
-	}
-	for _, leaf := range tree.leaves(tree.Issues[0].Number) {
-		step := source.Item{Place: task.Place{Name: leaf.name()}, Goal: leaf.Goal}
-		for _, blocker := range leaf.Blockers {
-			for _, need := range tree.leaves(blocker) {
-				if !slices.Contains(step.Needs, need.name()) {
-					step.Needs = append(step.Needs, need.name())
-				}
-			}
-		}
-		steps = append(steps, step)
-	}
-	return steps
-}
-
-// completed returns the issues that are wholly done, given the leaves that are.
-func (tree *issueTree) completed(done map[int]bool) (numbers []int) {
-	whole := map[int]bool{}
-	for _, i := range slices.Backward(tree.Issues) {
-		unfinished := slices.ContainsFunc(i.Children, func(child int) bool { return !whole[child] })
-		whole[i.Number] = !i.HasForeign && !unfinished && (len(i.Children) > 0 || done[i.Number])
-		if whole[i.Number] {
-			numbers = slices.Insert(numbers, 0, i.Number)
-		}
-	}
-	return numbers
 }

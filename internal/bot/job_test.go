@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"testing"
+
+	"temper/internal/bot/command"
 )
 
 // A job that an earlier version stored must be read whole, whatever the fields are called in Go.
@@ -32,7 +34,7 @@ func TestAStoredJobKeepsItsForm(t *testing.T) {
 	if err := json.Compact(&want, []byte(stored)); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := json.Marshal(p); err != nil || string(got) != want.String() || p.Verb != fixCI {
+	if got, err := json.Marshal(p); err != nil || string(got) != want.String() || p.Verb != command.FixCI {
 		t.Errorf("got %s, %v\nwant %s", got, err, &want)
 	}
 }

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,32 +10,22 @@ import (
 
 	"temper/internal/app/landing"
 	"temper/internal/app/record"
+	"temper/internal/bot/clone"
+	"temper/internal/committer"
 	"temper/internal/forge"
 	"temper/internal/git"
-	"temper/internal/lazy"
 	"temper/internal/markdown"
 	"temper/internal/proc"
 	"temper/internal/task"
-	"temper/internal/workspace"
 )
-
-// checkName is that of the bot's check run.
-const checkName = "Temper"
 
 // maxPushTries is how often a push is tried while others keep moving the branch.
 const maxPushTries = 5
 
-// A push is a commit on its way to a branch.
-type push struct {
-	Branch string `json:"branch"`
-	Commit string `json:"commit"`
-	// Onto is what the branch must have beforehand, and is empty for a new one.
-	Onto string `json:"onto,omitempty"`
-}
-
-// commit makes the commit for a task's work.
-// Of what an agent or an outsider wrote, only a title is in its message, and that closes no issue.
-func (j *commandJob) commit(ctx context.Context, r record.Receipt, tree, parent, title string) (string, error) {
+// commit makes the commit for a task's work. The title is for one whose message the agent has not written.
+func (j *commandJob) commit(
+	ctx context.Context, r record.Receipt, tree, title string, parents ...string,
+) (string, error) {
 	if err := j.refuseSecrets(ctx, r); err != nil {
 		return "", err
 	}
@@ -43,36 +34,33 @@ func (j *commandJob) commit(ctx context.Context, r record.Receipt, tree, parent,
 		return "", err
 	}
 	repo := project.Repo
-	if j.account != nil {
-		email := j.account.Email()
-		repo.Env = repo.Env.With(proc.Env{
-			"GIT_AUTHOR_NAME": j.Login, "GIT_AUTHOR_EMAIL": email,
-			"GIT_COMMITTER_NAME": j.Login, "GIT_COMMITTER_EMAIL": email,
-		})
+	signs, _ := repo.Run(ctx, "config", "--type=bool", "commit.gpgSign") // One that is not set is off.
+	repo.Sign = signs == "true"
+	if me := j.me.Load(); j.account != nil {
+		repo.Env = repo.Env.With(proc.Env{"GIT_AUTHOR_NAME": me.Login, "GIT_AUTHOR_EMAIL": me.Email})
+		// A forge accepts a signature only if the key is the committer's.
+		if !repo.Sign {
+			repo.Env = repo.Env.With(proc.Env{"GIT_COMMITTER_NAME": me.Login, "GIT_COMMITTER_EMAIL": me.Email})
+		}
 	}
 	state := string(r.Status)
 	if r.Verified && tree == r.Tree {
 		state = "verified"
 	}
-	subject := git.Subject(j.safeTitle(title))
-	message := fmt.Sprintf("%s\n\nTemper-Task: %s\nTemper-Status: %s", subject, r.TaskID, state)
-	commit, err := repo.Commit(ctx, tree, message, parent)
+	message := j.wordsOf(ctx, r).commit
+	if len(parents) > 1 {
+		message = strings.TrimSpace(title + "\n\n" + message)
+	}
+	message = fmt.Sprintf("%s\n\n%s%s\nTemper-Status: %s",
+		cmp.Or(message, git.Subject(j.safeTitle(title))), committer.Trailer, r.TaskID, state)
+	commit, err := repo.Commit(ctx, tree, message, parents...)
 	if err != nil {
 		return "", fmt.Errorf("commit the work: %w", err)
 	}
-	if err := project.Export(ctx, commit, parent); err != nil {
+	if err := project.Export(ctx, commit, parents[0]); err != nil {
 		return "", fmt.Errorf("copy the commit into the clone: %w", err)
 	}
 	return commit, nil
-}
-
-// project returns the clone with the snapshots of its tasks, which the clone alone does not have.
-func (j *commandJob) project(ctx context.Context) (*workspace.Project, error) {
-	at, err := j.openAt(ctx, j.Start)
-	if err != nil {
-		return nil, err
-	}
-	return at.Checkout, nil
 }
 
 // refuseSecrets fails for work that must not be shown to anyone.
@@ -84,19 +72,10 @@ func (j *commandJob) refuseSecrets(ctx context.Context, r record.Receipt) error 
 	return landing.RefuseSecrets(ctx, at, r.BaseTree, r.Tree)
 }
 
-// closingKeyword matches the words with which a commit closes an issue.
-var closingKeyword = lazy.Regexp(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s*([\w./-]*#\d|GH-\d|https?://)`)
-
-// safeTitle returns a title that closes no issue.
-func (j *commandJob) safeTitle(title string) string {
-	return task.Headline(closingKeyword().ReplaceAllString(j.user.Mask(markdown.StripInvisible(title)), "$1 issue $2"),
-		200)
-}
-
 // savePush stores a push before it is tried, so that a later attempt can tell its own commit from those of others.
-func (j *commandJob) savePush(key string, p push) error {
+func (j *commandJob) savePush(key string, p clone.Push) error {
 	if j.Pushes == nil {
-		j.Pushes = map[string]push{}
+		j.Pushes = map[string]clone.Push{}
 	}
 	j.Pushes[key] = p
 	return j.save()
@@ -111,44 +90,65 @@ func (j *commandJob) branchName(number, nth int) string {
 	return name
 }
 
+// newBranchKey is the key of the push that gives a task's work a branch of its own.
+func newBranchKey(taskID string) string { return "new " + taskID }
+
+// firstCommit makes the commit for a task's own branch. That of a resumed task goes on top of what it has pushed
+// before, unless someone has touched that branch.
+func (j *commandJob) firstCommit(ctx context.Context, r record.Receipt, title string) (p clone.Push, err error) {
+	if earlier := j.Resumes; earlier != nil && earlier.Task == r.TaskID && earlier.Branch != "" {
+		tips, err := j.clone.Branches(ctx, earlier.Branch)
+		if err != nil {
+			return p, err
+		}
+		if tips[earlier.Branch] == earlier.Commit {
+			p = clone.Push{Branch: earlier.Branch, Onto: earlier.Commit}
+		}
+	}
+	p.Commit, err = j.commit(ctx, r, r.Tree, title, cmp.Or(p.Onto, j.Start))
+	return p, err
+}
+
 // publish pushes a task's work to a branch of its own. It never takes over one that is there.
-func (j *commandJob) publish(ctx context.Context, r record.Receipt, number int, title string) (p push, err error) {
+func (j *commandJob) publish(
+	ctx context.Context, r record.Receipt, number int, title string,
+) (p clone.Push, err error) {
 	defer func() {
 		if err == nil {
 			j.notePushed(ctx, r, p)
 		}
 	}()
-	key := "new " + r.TaskID
+	key := newBranchKey(r.TaskID)
 	p = j.Pushes[key]
 	if p.Commit == "" {
-		p.Commit, err = j.commit(ctx, r, r.Tree, j.Start, title)
+		p, err = j.firstCommit(ctx, r, title)
 		if err != nil {
 			return p, err
 		}
 	}
 	for range maxPushTries {
-		tips, err := j.clone.branches(ctx, j.branchName(number, 1))
+		tips, err := j.clone.Branches(ctx, j.branchName(number, 1))
 		if err != nil {
 			return p, err
 		}
-		for nth := 1; p.Branch == "" || tips[p.Branch] != "" && !j.clone.hasLanded(ctx, p); nth++ {
-			p.Branch = ""
+		for nth := 1; p.Branch == "" || tips[p.Branch] != p.Onto && !j.clone.HasLanded(ctx, p); nth++ {
+			p.Branch, p.Onto = "", ""
 			if tips[j.branchName(number, nth)] == "" {
 				p.Branch = j.branchName(number, nth)
 			}
 		}
-		if err := j.savePush(key, p); err != nil || tips[p.Branch] != "" {
+		if err := j.savePush(key, p); err != nil || tips[p.Branch] != p.Onto {
 			return p, err
 		}
-		if err := j.clone.push(ctx, j.clone.url, p); !errors.Is(err, errMoved) {
+		if err := j.clone.Push(ctx, j.clone.URL, p); !errors.Is(err, clone.ErrMoved) {
 			return p, err
 		}
 	}
-	return p, errMoved
+	return p, clone.ErrMoved
 }
 
 // notePushed records where a task's work is. That lets its snapshots be pruned; if it fails, they are kept.
-func (j *commandJob) notePushed(ctx context.Context, r record.Receipt, p push) {
+func (j *commandJob) notePushed(ctx context.Context, r record.Receipt, p clone.Push) {
 	if j.pushed == nil {
 		j.pushed = map[string]string{}
 	}
@@ -175,7 +175,7 @@ func (j *commandJob) pushToOwnBranch(ctx context.Context, o Outcome, title strin
 		return o, nil
 	}
 	_, err := j.publish(ctx, *o.Task, j.Number, title)
-	if why, refused := errors.AsType[pushRefusal](err); refused {
+	if why, refused := errors.AsType[clone.Refusal](err); refused {
 		return j.withPatch(ctx, o, string(why))
 	}
 	o.Summary += j.workLocation(*o.Task)
@@ -205,36 +205,4 @@ func (j *commandJob) withPatch(ctx context.Context, o Outcome, why string) (Outc
 	}
 	o.Summary = strings.TrimSpace(o.Summary + " " + why)
 	return o, nil
-}
-
-// checkOf returns the check result for a verdict.
-func checkOf(verified, review, done bool, reason, summary string) forge.CheckResult {
-	result := forge.CheckResult{Name: checkName, Summary: task.Clip(summary, forge.MaxBody)}
-	switch {
-	case verified:
-		result.Conclusion, result.Title = forge.Success, "Verified"
-	case review:
-		result.Conclusion, result.Title = forge.NeedsReview, "Needs review"
-	case done:
-		result.Conclusion, result.Title = forge.Neutral, "Not verified"
-	default:
-		result.Conclusion, result.Title = forge.Failure, "Not done"
-	}
-	if !verified && reason != "" {
-		result.Title += ": " + task.Headline(reason, 200)
-	}
-	return result
-}
-
-// postCheck posts a check result, unless the token may not, as a person's may not.
-func (j *commandJob) postCheck(ctx context.Context, result forge.CheckResult) error {
-	err := j.repo.PostCheck(ctx, result)
-	if !errors.Is(err, forge.ErrForbidden) {
-		return err
-	}
-	if j.account != nil {
-		const notice = "no check run was posted, as the App lacks the Checks permission"
-		j.observe(task.Event{Kind: task.EventNotice, Text: notice})
-	}
-	return nil
 }

@@ -1,16 +1,18 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
-	"temper/internal/app/coding"
 	"temper/internal/app/record"
+	"temper/internal/bot/clone"
+	"temper/internal/bot/command"
+	"temper/internal/bot/intent"
 	"temper/internal/forge"
 	"temper/internal/git"
-	"temper/internal/lazy"
-	"temper/internal/markdown"
 	"temper/internal/task"
 )
 
@@ -33,42 +35,110 @@ func (j *commandJob) pushFix(ctx context.Context) (Outcome, error) {
 		return pullClosed(), err
 	}
 	if j.Start == "" {
-		j.Start, err = j.clone.fetchHead(ctx, pull)
-		if err != nil {
+		if err := j.chooseHead(ctx, pull); err != nil {
 			return Outcome{}, err
 		}
-		// What a fork's author has pushed since is code that nobody has asked to have run.
-		// A comment names no commit, so then only the time tells.
-		if pull.Forked && (j.Head != "" && j.Head != j.Start || j.Head == "" && j.pushedSince(ctx)) {
-			const changed = "The fork has new commits since this was asked for. Read them, and ask again."
-			return Outcome{}, task.Invalid(changed, "")
-		}
-		if err := j.save(); err != nil {
+		if err := j.chooseTask(ctx, pull); err != nil {
 			return Outcome{}, err
 		}
 	}
-	request := j.work
-	request.Goal = j.Feedback.Goal
-	r, err := j.runTask(ctx, "amend", request)
+	r, err := j.runFix(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	// The task may be about the whole pull request. What is pushed, or shown as a patch, is what it adds to that.
+	from, err := j.clone.TreeOf(ctx, j.Start)
+	merges := j.lacksOnto(ctx, j.Start)
+	if !merges {
+		r.BaseTree, r.Changed = from, r.Tree != from
+	}
 	switch {
 	case err != nil:
 		return Outcome{}, err
 	case !r.Status.HasResult():
-		return j.keepUndelivered(ctx, pull, stuck(r))
-	case !r.Changed:
+		return j.keepUndelivered(ctx, pull, j.stuck(r))
+	case !r.Changed && !merges:
 		return unchanged(r), nil
 	}
 	outcome := Outcome{Result: Done, Details: r.Markdown(), Task: &r}
 	if pull.Forked && (j.account != nil || pull.HeadURL == "") {
 		return j.withPatch(ctx, outcome, "The branch is in a fork, which the App cannot push to.")
 	}
+	return j.addToPull(ctx, pull, outcome, from)
+}
+
+// chooseHead has the job start from the pull request's newest commit.
+func (j *commandJob) chooseHead(ctx context.Context, pull forge.Pull) error {
+	head, err := j.clone.FetchHead(ctx, pull)
+	if err != nil {
+		return err
+	}
+	// What a fork's author has pushed since is code that nobody has asked to have run.
+	// A comment names no commit, so then only the time tells.
+	if pull.Forked && (j.Head != "" && j.Head != head || j.Head == "" && j.pushedSince(ctx)) {
+		return task.Invalid("The fork has new commits since this was asked for. Read them, and ask again.", "")
+	}
+	j.Start = head
+	return nil
+}
+
+// chooseTask settles which task goes on, and on what base. The bot's own work is judged whole, as a follow-up is.
+// The base branch is merged in where that is asked for, or where the bot's own work conflicts with it.
+func (j *commandJob) chooseTask(ctx context.Context, pull forge.Pull) error {
+	earlier, err := j.lastLegacy(ctx)
+	if err != nil {
+		return err
+	}
+	if j.Verb == command.Revise && earlier.Start == j.Start && j.resume(ctx, earlier) {
+		return j.save()
+	}
+	if j.findTask(ctx, earlier.Task) != nil {
+		j.From = earlier.Task
+	}
+	merges := j.Verb == command.Update || j.Verb == command.Revise && !pull.Forked && intent.WantsUpdate(j.Text)
+	if !merges && j.Verb == command.Revise && j.isOwn(pull) {
+		j.Onto, merges, err = j.compareWithBase(ctx, pull, j.Start)
+	}
+	if merges && err == nil {
+		j.Onto, err = j.clone.Fetch(ctx, "heads/"+pull.Base)
+	}
+	if err != nil {
+		return err
+	}
+	return j.save()
+}
+
+// lacksOnto reports whether a commit has yet to be merged with the base of the job's task.
+func (j *commandJob) lacksOnto(ctx context.Context, commit string) bool {
+	has, _ := j.clone.IsAncestor(ctx, cmp.Or(j.Onto, commit), commit)
+	return !has
+}
+
+func (j *commandJob) runFix(ctx context.Context) (record.Receipt, error) {
+	if j.Resumes != nil {
+		return j.resumeTask(ctx, j.Feedback.Goal)
+	}
+	request := j.work
+	request.Goal, request.Commit = j.Feedback.Goal, j.Start
+	// Another machine may have taken the job over.
+	if j.findTask(ctx, j.From) != nil {
+		request.From = j.From
+	}
+	if j.Verb == command.Revise {
+		return j.runAttached(ctx, "amend", request)
+	}
+	return j.runTask(ctx, "amend", request)
+}
+
+// addToPull adds to a pull request what the outcome's task has made of the tree from.
+func (j *commandJob) addToPull(ctx context.Context, pull forge.Pull, o Outcome, from string) (Outcome, error) {
 	for range maxPushTries {
-		if pushed, err := j.appendWork(ctx, pull, outcome); !errors.Is(err, errMoved) {
+		if pushed, err := j.appendWork(ctx, pull, o, from); !errors.Is(err, clone.ErrMoved) {
 			return pushed, err
 		}
 	}
-	outcome.Result, outcome.Summary = Stuck, "The branch keeps moving."
-	return j.keepUndelivered(ctx, pull, outcome)
+	o.Result, o.Summary = Stuck, "The branch keeps moving."
+	return j.keepUndelivered(ctx, pull, o)
 }
 
 // pushedSince reports whether the pull request's repository may have been pushed to after the command was given.
@@ -77,26 +147,32 @@ func (j *commandJob) pushedSince(ctx context.Context) bool {
 	return err != nil || pull.HeadPushed.After(j.At)
 }
 
-func (v Verb) commitTitle() string {
-	if v == fixCI {
-		return "Mend the failing checks"
+// commitTitle is for a commit whose message the agent has not written.
+func (j *commandJob) commitTitle() string {
+	titles := map[command.Verb]string{
+		command.FixCI: "Mend the failing checks", command.Revise: "Address review feedback",
 	}
-	return "Address review feedback"
+	return cmp.Or(titles[j.Verb], j.Title)
 }
 
 // keepUndelivered saves work that does not go into the pull request.
 // A fork's code is never pushed to the repository, whose CI would run it with its secrets.
 func (j *commandJob) keepUndelivered(ctx context.Context, pull forge.Pull, o Outcome) (Outcome, error) {
+	// Half a merge is of no use on a branch. A mention resumes it.
+	if j.lacksOnto(ctx, j.Start) {
+		o.Summary += j.workLocation(*o.Task)
+		return o, nil
+	}
 	if pull.Forked && o.Task.Changed {
 		return j.withPatch(ctx, o, "")
 	}
-	return j.pushToOwnBranch(ctx, o, j.Verb.commitTitle())
+	return j.pushToOwnBranch(ctx, o, j.commitTitle())
 }
 
 // appendWork puts the work on top of what the pull request now has, judges the whole of that, and pushes it.
-func (j *commandJob) appendWork(ctx context.Context, pull forge.Pull, o Outcome) (Outcome, error) {
+func (j *commandJob) appendWork(ctx context.Context, pull forge.Pull, o Outcome, from string) (Outcome, error) {
 	r := *o.Task
-	head, err := j.clone.fetchHead(ctx, pull)
+	head, err := j.clone.FetchHead(ctx, pull)
 	if err != nil {
 		return o, err
 	}
@@ -108,7 +184,7 @@ func (j *commandJob) appendWork(ctx context.Context, pull forge.Pull, o Outcome)
 		}
 	}
 	if !pushed && p.Onto != head {
-		p, err = j.rebaseWork(ctx, pull, r, head)
+		p, err = j.rebaseWork(ctx, pull, r, head, from)
 	}
 	if conflict, ok := errors.AsType[*git.Conflict](err); ok {
 		o.Result, o.Summary = Stuck, "The branch has moved meanwhile, and there is a "+conflict.Error()+"."
@@ -117,15 +193,15 @@ func (j *commandJob) appendWork(ctx context.Context, pull forge.Pull, o Outcome)
 	if err != nil {
 		return o, err
 	}
-	if p.Onto != j.Start && j.Check.Conclusion == forge.Failure && !pushed {
+	if p.Onto != j.Start && j.Check.Conclusion == forge.Failure && !pushed && j.Verb != command.Solve {
 		o.Result, o.Details = Stuck, j.Check.Summary
 		o.Summary = "The branch has moved meanwhile, and with both changes the checks fail."
 		return j.keepUndelivered(ctx, pull, o)
 	}
 	if !pushed {
-		err = j.clone.push(ctx, pull.HeadURL, p)
+		err = j.clone.Push(ctx, pull.HeadURL, p)
 	}
-	if why, refused := errors.AsType[pushRefusal](err); refused {
+	if why, refused := errors.AsType[clone.Refusal](err); refused {
 		if !pull.Forked {
 			o.Result = Stuck
 		}
@@ -135,75 +211,38 @@ func (j *commandJob) appendWork(ctx context.Context, pull forge.Pull, o Outcome)
 		return o, err
 	}
 	j.notePushed(ctx, r, p)
-	o.Summary = fmt.Sprintf("Pushed %.12s. The pull request as a whole: %s.", p.Commit, j.Check.Title)
-	if err := j.postCheck(ctx, *j.Check); err != nil {
-		return o, err
-	}
-	return o, j.updateOwnPull(ctx)
+	err = j.announce(ctx, pull)
+	o.Summary = strings.TrimSpace(fmt.Sprintf("%s Pushed %.12s. %s", o.Summary, p.Commit, j.verdictSentence()))
+	return o, err
 }
 
-// statusLine matches the line of the bot's own pull request that gives the verdict on a commit.
-var statusLine = lazy.Regexp(`(?m)^[0-9a-f]{40,64}: \*\*[^\r\n]*`)
-
-// updateOwnPull puts the new verdict into the bot's own pull request, and makes that a draft unless it is verified.
-func (j *commandJob) updateOwnPull(ctx context.Context) error {
-	pull, err := j.repo.Pull(ctx, j.Number)
-	body := pull.Body
-	if err != nil || j.markerFacts(pull.Author, body) == nil {
-		return err
-	}
-	if at := statusLine().FindStringIndex(body); at != nil {
-		line := j.Check.Commit + ": **" + markdown.Line(j.Check.Title) +
-			"**, as a whole. What follows is about the first commit."
-		if err := j.repo.SetPullBody(ctx, j.Number, body[:at[0]]+j.user.Mask(line)+body[at[1]:]); err != nil {
-			return err
-		}
-	}
-	if j.Check.Conclusion != forge.Success && !pull.Draft {
-		// Some plans have no drafts. The text and the check run still say it.
-		if err := j.repo.SetDraft(ctx, pull, true); errors.Is(err, forge.ErrTemporary) {
-			return err
-		}
-	}
-	return nil
-}
-
-// rebaseWork makes the commit that adds the work to head, and the check result for it. That judges the whole
-// pull request, or a test that an earlier commit has weakened would pass as verified.
-func (j *commandJob) rebaseWork(ctx context.Context, pull forge.Pull, r record.Receipt, head string) (p push, _ error) {
+// rebaseWork makes the commit that adds the work to head, and the check for it.
+func (j *commandJob) rebaseWork(
+	ctx context.Context, pull forge.Pull, r record.Receipt, head, from string,
+) (p clone.Push, _ error) {
 	project, err := j.project(ctx)
 	if err != nil {
 		return p, err
 	}
-	tree, err := project.Repo.TreeOf(ctx, head)
-	if err == nil {
-		tree, err = project.Repo.Merge(ctx, r.BaseTree, tree, r.Tree)
+	before, err := project.Repo.TreeOf(ctx, head)
+	if err != nil {
+		return p, err
 	}
+	tree, err := project.Repo.Merge(ctx, from, before, r.Tree)
 	if err != nil {
 		return p, fmt.Errorf("put the work on top of the branch: %w", err)
 	}
-	p = push{Branch: pull.Head, Onto: head}
-	p.Commit, err = j.commit(ctx, r, tree, head, j.Verb.commitTitle())
+	p = clone.Push{Branch: pull.Head, Onto: head, Commit: head}
+	if j.lacksOnto(ctx, head) {
+		p.Commit, err = j.commit(ctx, r, tree, "Merge "+pull.Base+" into "+pull.Head, head, j.Onto)
+	} else if tree != before {
+		p.Commit, err = j.commit(ctx, r, tree, j.commitTitle(), head)
+	}
+	if err == nil {
+		err = j.judgeOnBase(ctx, p.Commit, pull.Base, &r)
+	}
 	if err != nil {
 		return p, err
 	}
-	base, err := j.clone.fetch(ctx, "heads/"+pull.Base)
-	if err != nil {
-		return p, err
-	}
-	at, err := j.openAt(ctx, p.Commit)
-	if err != nil {
-		return p, err
-	}
-	v, err := coding.Verify(ctx, at, coding.VerifyRequest{CheckOptions: j.work.CheckOptions, Ref: p.Commit, Base: base})
-	if ctx.Err() != nil {
-		return p, context.Cause(ctx)
-	} else if err != nil {
-		// Judging can fail, for example where the checks cannot run at all without this pull request.
-		v = coding.Verification{Status: coding.VerifyUnverified, Reason: at.Mask(err.Error()), Base: base, Tree: tree}
-	}
-	j.Check = new(checkOf(v.Verified, v.Status == coding.VerifyNeedsReview, v.Status != coding.VerifyFailed, v.Reason,
-		v.Markdown()))
-	j.Check.Commit, j.Check.ID = p.Commit, r.TaskID
 	return p, j.savePush(r.TaskID, p)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"temper/internal/app/coding"
+	"temper/internal/bot/diff"
+	"temper/internal/bot/prompt"
 	"temper/internal/forge"
 	"temper/internal/markdown"
 	"temper/internal/task"
@@ -21,17 +23,10 @@ const maxFindings = 40
 // readAllFact marks a review that had room for the whole diff. The next review can start from its commit.
 const readAllFact = "read=all"
 
-// A finding is something wrong with a pull request.
-type finding struct {
-	Path string `json:"path"`
-	Line int    `json:"line"`
-	Body string `json:"body"`
-}
-
 // A reviewer makes one review of a pull request.
 type reviewer struct {
 	job      *commandJob
-	findings []finding
+	findings []prompt.Finding
 	// since is the commit that was reviewed before, if only what is new has been read.
 	since string
 	// unconfirmed counts the findings that the second agent did not confirm.
@@ -48,7 +43,7 @@ func (r *reviewer) review(ctx context.Context) (Outcome, error) {
 	if err != nil || !pull.IsOpen() {
 		return pullClosed(), err
 	}
-	whole, err := r.chooseCommit(ctx, pull)
+	whole, err := j.choosePullCommit(ctx, pull)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -69,12 +64,12 @@ func (r *reviewer) review(ctx context.Context) (Outcome, error) {
 	if continues, _ := j.clone.IsAncestor(ctx, cmp.Or(r.since, "none"), j.Start); !continues {
 		r.since = ""
 	} else {
-		changes, err = j.clone.diff(ctx, r.since, j.Start)
+		changes, err = diff.Between(ctx, j.clone.Repo, r.since, j.Start)
 		if err != nil {
 			return Outcome{}, err
 		}
 	}
-	changes = changes.within(whole)
+	changes = changes.Within(whole)
 	if len(changes) == 0 && r.since != "" {
 		return Outcome{Result: Nothing, Summary: "Nothing has changed since the last review."}, nil
 	}
@@ -87,7 +82,7 @@ func (r *reviewer) review(ctx context.Context) (Outcome, error) {
 	if err := r.lint(ctx, changes); err != nil {
 		return Outcome{}, err
 	}
-	posted, err := r.post(ctx, whole.lines())
+	posted, err := r.post(ctx, whole.Lines())
 	// The forge does not say which line it has rejected, so all findings then go into the body.
 	if errors.Is(err, forge.ErrRejected) {
 		posted, err = r.post(ctx, nil)
@@ -96,12 +91,11 @@ func (r *reviewer) review(ctx context.Context) (Outcome, error) {
 	return Outcome{Result: Done, Summary: summary, URL: posted.URL}, err
 }
 
-// chooseCommit chooses what to review: the commit that was asked for, unless it has been pushed over.
+// choosePullCommit chooses what to read: the commit that was asked for, unless it has been pushed over.
 // It returns the pull request's whole diff.
-func (r *reviewer) chooseCommit(ctx context.Context, pull forge.Pull) (diff, error) {
-	j := r.job
+func (j *commandJob) choosePullCommit(ctx context.Context, pull forge.Pull) (diff.Diff, error) {
 	if j.Start == "" {
-		head, err := j.clone.fetchHead(ctx, pull)
+		head, err := j.clone.FetchHead(ctx, pull)
 		if err != nil {
 			return nil, err
 		}
@@ -113,22 +107,21 @@ func (r *reviewer) chooseCommit(ctx context.Context, pull forge.Pull) (diff, err
 			return nil, err
 		}
 	}
-	base, err := j.clone.fetch(ctx, "heads/"+pull.Base)
+	base, err := j.clone.Fetch(ctx, "heads/"+pull.Base)
 	if err == nil {
 		base, err = j.clone.Run(ctx, "merge-base", base, j.Start)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return j.clone.diff(ctx, base, j.Start)
+	return diff.Between(ctx, j.clone.Repo, base, j.Start)
 }
 
 // findAndConfirm has one agent find faults, and a fresh one confirm each.
 // It returns an outcome only if one of them gave no answer.
-func (r *reviewer) findAndConfirm(ctx context.Context, changes diff) (Outcome, error) {
-	t := promptData{Command: r.job.Command}
-	t.Title, t.Body = markdown.StripInvisible(t.Title), markdown.Visible(t.Body)
-	t.Diff, r.skipped = changes.numbered()
+func (r *reviewer) findAndConfirm(ctx context.Context, changes diff.Diff) (Outcome, error) {
+	t := r.job.promptData()
+	t.Diff, r.skipped = changes.Numbered()
 	if t.Diff == "" {
 		return Outcome{}, nil
 	}
@@ -150,21 +143,18 @@ func (r *reviewer) findAndConfirm(ctx context.Context, changes diff) (Outcome, e
 }
 
 // ask has a read-only agent answer the prompt of this name, with JSON between tags of the same name.
-func ask[T []finding | []int](ctx context.Context, r *reviewer, name string, t promptData, into *T) (Outcome, error) {
-	j := r.job
-	w := j.work
-	receipt, err := j.runTask(ctx, name, coding.Request{
-		Sources: coding.Sources{Goal: render(name, t)}, ReadOnly: true, SpentUSD: r.costUSD,
-		Caps: w.Caps, CheckOptions: coding.CheckOptions{SandboxOptions: w.SandboxOptions},
-		Model: w.Model, Agent: w.Agent, Command: w.Command,
-		Instructions: w.Instructions, NoInstructions: w.NoInstructions,
-	})
+func ask[T []prompt.Finding | []int](
+	ctx context.Context, r *reviewer, name string, t prompt.Data, into *T,
+) (Outcome, error) {
+	request := r.job.readOnly(prompt.Render(name, t))
+	request.SpentUSD = r.costUSD
+	receipt, err := r.job.runTask(ctx, name, request)
 	r.costUSD += receipt.CostUSD
 	if err != nil {
 		return Outcome{}, err
 	}
 	if receipt.Status != task.Completed {
-		return stuck(receipt), nil
+		return r.job.stuck(receipt), nil
 	}
 	parts := strings.Split(receipt.Output, "<"+name+">")
 	answer, _, _ := strings.Cut(parts[len(parts)-1], "</"+name+">")
@@ -177,7 +167,7 @@ func ask[T []finding | []int](ctx context.Context, r *reviewer, name string, t p
 }
 
 // lint adds what the linters find on the lines that were added.
-func (r *reviewer) lint(ctx context.Context, changes diff) error {
+func (r *reviewer) lint(ctx context.Context, changes diff.Diff) error {
 	j := r.job
 	at, err := j.openAt(ctx, j.Start)
 	if err != nil {
@@ -190,18 +180,18 @@ func (r *reviewer) lint(ctx context.Context, changes diff) error {
 		}
 	}
 	report, err := coding.LintFiles(ctx, at, paths)
-	added := changes.lines()
+	added := changes.Lines()
 	for _, f := range report.Findings {
-		if added[place{f.Path, f.Line}] && len(r.findings) < 2*maxFindings {
+		if added[diff.Place{Path: f.Path, Line: f.Line}] && len(r.findings) < 2*maxFindings {
 			body := fmt.Sprintf("Lint %s `%s`: %s\n\n%s", f.Severity, f.Rule, f.Message, f.Hint)
-			r.findings = append(r.findings, finding{f.Path, f.Line, strings.TrimSpace(body)})
+			r.findings = append(r.findings, prompt.Finding{Path: f.Path, Line: f.Line, Body: strings.TrimSpace(body)})
 		}
 	}
 	return err
 }
 
 // post puts each finding on its line, or where the diff does not show that, into the body.
-func (r *reviewer) post(ctx context.Context, shown map[place]bool) (forge.Review, error) {
+func (r *reviewer) post(ctx context.Context, shown map[diff.Place]bool) (forge.Review, error) {
 	j := r.job
 	what := "Reviewed " + j.Start
 	if r.since != "" {
@@ -210,8 +200,13 @@ func (r *reviewer) post(ctx context.Context, shown map[place]bool) (forge.Review
 	parts := []string{fmt.Sprintf("%s: %s. This is not an approval.", what, task.Count(len(r.findings), "finding"))}
 	var notes []forge.LineComment
 	for _, f := range r.findings {
-		body := markdown.Prose(task.Clip(f.Body, 700+forge.MaxBody/4/len(r.findings)))
-		if _, anchored := shown[place{f.Path, f.Line}]; anchored {
+		body := markdown.Rich(task.Clip(f.Body, 700+forge.MaxBody/4/len(r.findings)))
+		if _, anchored := shown[diff.Place{Path: f.Path, Line: f.Line}]; anchored {
+			// One in which anything had to be changed would be committed wrong.
+			text := f.Suggestion
+			if text != "" && len(text) < 2000 && markdown.StripInvisible(j.user.Mask(text)) == text {
+				body += "\n\n" + markdown.Fence("suggestion", text)
+			}
 			notes = append(notes, forge.LineComment{Path: f.Path, Line: f.Line, Body: j.withMarker(body)})
 		} else {
 			parts = append(parts, markdown.Code(task.Position(task.Headline(f.Path, 200), f.Line))+"\n"+body)
@@ -226,7 +221,7 @@ func (r *reviewer) post(ctx context.Context, shown map[place]bool) (forge.Review
 		parts = append(parts, "<sub>Left out, as a second look did not confirm them: "+count+".</sub>")
 	}
 	fact := readAllFact
-	if slices.ContainsFunc(r.skipped, func(file string) bool { return strings.HasSuffix(file, tooLarge) }) {
+	if slices.ContainsFunc(r.skipped, func(file string) bool { return strings.HasSuffix(file, diff.TooLarge) }) {
 		fact = "read=part"
 	}
 	return j.repo.AddReview(ctx, j.Number, j.Start, j.withMarker(strings.Join(parts, "\n\n"), fact), notes)

@@ -10,13 +10,16 @@ import (
 	"temper/internal/task"
 )
 
-// Bot is what the environment says of the GitHub App. The names are Doobee's, where it has one.
+// Bot is what the environment says of the GitHub App, or of the bot on a Gitea.
+// The names are Doobee's, where it has one.
 type Bot struct {
 	AppID, KeyPath, WebhookSecret string
+	// Site is the address of its forge, as far as it tells the kinds of forge apart.
+	Site string
 	// Accounts may be served, and Trusted may start services on the host. Each entry is an owner or an owner/repo.
 	Accounts, Trusted []string
-	// Login is the bot's own, and Alias another that it answers to.
-	Login, Alias string
+	// Alias is a name that it answers to, besides its own.
+	Alias string
 	// Prefix starts each label's name.
 	Prefix string
 	Clones string
@@ -24,7 +27,7 @@ type Bot struct {
 
 var labelPrefix = lazy.Regexp(`^[A-Za-z][\w-]{0,30}[:/-] ?$`)
 
-// HasApp reports whether the environment sets out to name a GitHub App.
+// HasApp reports whether the environment sets out to name a GitHub App, or a bot on a Gitea.
 func HasApp(env proc.Env) bool {
 	return env["APP_ID"]+env["PRIVATE_KEY_PATH"]+env["WEBHOOK_SECRET"] != ""
 }
@@ -40,10 +43,16 @@ func ReadBot(env proc.Env, asApp bool) (b Bot, err error) {
 	if !labelPrefix().MatchString(b.Prefix) {
 		return b, task.Invalid("LABEL_PREFIX must be a word and a colon, not "+b.Prefix, "LABEL_PREFIX=doobee:")
 	}
-	for _, name := range []string{"APP_ID", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET", "ALLOWED_ACCOUNTS"} {
+	needed := []string{"APP_ID", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET", "ALLOWED_ACCOUNTS"}
+	who, try := "the GitHub App", "temper app create, which writes a file of these variables"
+	b.Site = "https://github.com"
+	if b.AppID == "" && env["GITEA_URL"]+env["GITEA_TOKEN"] != "" {
+		needed[0], needed[1], b.Site = "GITEA_URL", "GITEA_TOKEN", strings.TrimRight(env["GITEA_URL"], "/ ")
+		who, try = "the bot on Gitea", "set "+strings.Join(needed, ", ")
+	}
+	for _, name := range needed {
 		if asApp && len(list(name)) == 0 {
-			return b, task.Invalid(name+" is not set, and the GitHub App needs it",
-				"temper app create, which writes a file of these variables")
+			return b, task.Invalid(name+" is not set, and "+who+" needs it", try)
 		}
 	}
 	for name, path := range map[string]*string{"PRIVATE_KEY_PATH": &b.KeyPath, "REPOS_DIR": &b.Clones} {

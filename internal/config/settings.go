@@ -102,7 +102,10 @@ type Settings struct {
 	Notifications Notifications `toml:"notifications"`
 
 	GitHub struct {
-		BaseBranch string `toml:"base_branch"`
+		BaseBranch string   `toml:"base_branch"`
+		Reviewers  []string `toml:"reviewers"`
+		// OnPullRequest has "verify", "review" or both.
+		OnPullRequest []string `toml:"on_pull_request"`
 	} `toml:"github"`
 
 	// Upkeep is the user's alone, and never a project's.
@@ -237,6 +240,7 @@ func (s Settings) clone() Settings {
 		&s.Agent.Allow, &s.Agent.Env, &s.Verify.Checks, &s.Verify.Fix, &s.Workspace.Setup, &s.Workspace.Copy,
 		&s.Confinement.Hosts, &s.Confinement.Read, &s.Confinement.Write, &s.Services.Start, &s.Services.Stop,
 		&s.Services.Ports, &s.Lint.Exclude, &s.Lint.Disable, &s.Lint.Definitions,
+		&s.GitHub.Reviewers, &s.GitHub.OnPullRequest,
 	} {
 		*list = slices.Clone(*list)
 	}
@@ -264,6 +268,8 @@ func (s Settings) validate() (key, fault string) {
 		return "provider.temperature", "must be from 0 to 2"
 	case !slices.Contains([]string{"ask", "auto", "deny"}, s.Policy.Approval):
 		return "policy.approval", `must be "ask", "auto" or "deny"`
+	case slices.ContainsFunc(s.GitHub.OnPullRequest, func(s string) bool { return s != "verify" && s != "review" }):
+		return "github.on_pull_request", `may hold only "verify" and "review"`
 	case s.Policy.MaxBytes < 1:
 		return "policy.max_file_bytes", "must be at least 1"
 	case slices.ContainsFunc(s.Policy.Deny, escapes):

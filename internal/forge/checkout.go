@@ -8,6 +8,8 @@ import (
 
 // A Checkout is the user's clone. Through it, a forge runs programs there as the user would.
 type Checkout interface {
+	// Env returns the user's variables.
+	Env() proc.Env
 	// Has reports whether a program is on the user's PATH.
 	Has(program string) bool
 	// Run returns a program's output. The variables in env are added to the user's, and an empty one is removed.
@@ -29,6 +31,7 @@ type Pulls interface {
 	Close(ctx context.Context, ref string) error
 	// AwaitChecks returns once all checks have passed, and fails as soon as one has failed, or with ErrNoChecks.
 	AwaitChecks(ctx context.Context, ref string) error
+	// Merge may only put the pull request into a queue. Get tells whether it has been merged.
 	Merge(ctx context.Context, ref string, how Merge) error
 }
 
@@ -37,6 +40,8 @@ type Merge struct {
 	// Commit must still be the newest of the pull request, or nothing is merged.
 	Commit string
 	Squash bool
+	// AnyWay lets it be merged in another way where the repository forbids this one.
+	AnyWay bool
 	// DeleteBranch deletes it on the forge and in the checkout.
 	DeleteBranch bool
 }

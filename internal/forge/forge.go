@@ -18,20 +18,28 @@ const MaxBody = 65000
 type Forge interface {
 	// Name is what messages call the forge.
 	Name() string
+	// Serves reports whether an address, of a page or of a git remote, is on this kind of forge.
+	// An empty one asks whether the variables choose this kind. It sends no token.
+	Serves(ctx context.Context, env proc.Env, address string) bool
 	// Find signs in as the user, and returns the issue or pull request that a command line names.
 	Find(ctx context.Context, env proc.Env, query Query) (Subject, error)
-	// SignInBot signs in as the bot that a server runs.
-	SignInBot(ctx context.Context, env proc.Env, login BotLogin) (Account, error)
-	// Pulls returns the pull requests of the repository that the user's checkout is a clone of.
-	Pulls(checkout Checkout) Pulls
+	// Bot returns the account of the bot that a server runs. It sends nothing.
+	Bot(env proc.Env, login BotLogin) (Account, error)
+	// Pulls returns the pull requests of the repository that the user's checkout has as a remote at this address.
+	Pulls(checkout Checkout, remote string) Pulls
 }
 
-// A Query is how a user has named an issue or a pull request.
-type Query struct {
-	// Subject is a number, OWNER/REPO#NUMBER or an address. Repo may say which repository a number belongs to.
-	Subject, Repo string
-	// Origin is the address of the remote of the user's checkout, if there is one.
-	Origin string
+// Forges are the kinds that Temper knows.
+type Forges []Forge
+
+// For returns the first forge that serves an address, or else the last.
+func (all Forges) For(ctx context.Context, env proc.Env, address string) Forge {
+	for _, one := range all[:len(all)-1] {
+		if one.Serves(ctx, env, address) {
+			return one
+		}
+	}
+	return all[len(all)-1]
 }
 
 // A Subject is the issue or pull request that a Query means.
@@ -53,6 +61,7 @@ type Subject struct {
 
 // A BotLogin is what a bot signs in with.
 type BotLogin struct {
+	// ID and Key are an App's, on a forge that has those.
 	ID, Key string
 	// WebhookSecret is what the forge signs its deliveries with.
 	WebhookSecret string
@@ -60,15 +69,26 @@ type BotLogin struct {
 
 // An Account is the bot's own. It is safe for concurrent use.
 type Account interface {
-	// Login is the name under which the bot's posts appear, and Email the address for its commits.
-	Login() string
-	Email() string
+	// Identify asks the forge who the bot is.
+	Identify(ctx context.Context) (Identity, error)
 	// Repo opens a repository that an event has named, with that event's Installation.
 	Repo(installation int64, name RepoName) (Repo, error)
 	// ReadDelivery returns the event in a request to the webhook. It has no Kind if the bot has no use for it.
 	// The error is an ErrUnauthorized unless the forge has signed the request.
 	ReadDelivery(header http.Header, body io.Reader) (Event, error)
-	// Redeliver has the forge send again, oldest first, the deliveries since a time that never arrived.
-	// It returns how many, which is none on a forge that cannot.
-	Redeliver(ctx context.Context, since time.Time) (int, error)
+	// Clarify returns what a Vague event stands for. Each event has an ID of its own, which is the same every time.
+	Clarify(ctx context.Context, event Event) ([]Event, error)
+	// CatchUp makes up for the deliveries that have failed since a time, or with all set for each since then.
+	CatchUp(ctx context.Context, since time.Time, all bool) (Missed, error)
+}
+
+// An Identity is the name under which a bot's posts appear, and the address for its commits.
+type Identity struct{ Login, Email string }
+
+// Missed is what a forge does about deliveries that never arrived.
+type Missed struct {
+	// Resent counts those that it will send again.
+	Resent int
+	// Events stand in for those that it cannot. They may have been delivered before, under another ID.
+	Events []Event
 }

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -11,10 +12,15 @@ type PullRequests interface {
 	// PullFrom returns the newest pull request, open or not, from a branch of the repository itself.
 	// If there is none, it returns the zero Pull.
 	PullFrom(ctx context.Context, branch string) (Pull, error)
+	// OpenPulls returns the open pull requests into a branch, or into any for "". The last changed comes first.
+	OpenPulls(ctx context.Context, base string) ([]Pull, error)
 	// OpenPull opens a pull request, or returns the one that is open from that branch.
 	OpenPull(ctx context.Context, proposal Proposal) (Pull, error)
-	SetPullBody(ctx context.Context, number int, body string) error
+	// EditPull gives a pull request its Title and Body.
+	EditPull(ctx context.Context, pull Pull) error
 	SetDraft(ctx context.Context, pull Pull, draft bool) error
+	// RequestReview asks a person, or a team as ORGANIZATION/TEAM. The error is an ErrRejected if they cannot be asked.
+	RequestReview(ctx context.Context, number int, reviewer string) error
 
 	Reviews(ctx context.Context, number int) ([]Review, error)
 	// AddReview posts a review of one commit, which neither approves nor asks for changes.
@@ -22,6 +28,8 @@ type PullRequests interface {
 	AddReview(ctx context.Context, number int, commit, body string, comments []LineComment) (Review, error)
 	Threads(ctx context.Context, number int) ([]Thread, error)
 	Reply(ctx context.Context, number int, thread Thread, body string) error
+	// Resolve marks a thread as dealt with. It does nothing where the forge, or the token, cannot do that.
+	Resolve(ctx context.Context, thread Thread) error
 }
 
 // The states of a pull request.
@@ -63,6 +71,8 @@ func (p Pull) IsOpen() bool { return p.State == PullOpen }
 type Proposal struct {
 	Title, Body, Head, Base string
 	Draft                   bool
+	// HeadOwner is who owns the fork that has Head. It is empty where the repository itself has that.
+	HeadOwner string
 }
 
 // A Review is what someone has concluded about one commit of a pull request.
@@ -72,6 +82,8 @@ type Review struct {
 	// A review that only comments, or has been dismissed, does neither.
 	Approves, RequestsChanges bool
 	Submitted                 time.Time
+	// Ref is as a Comment's.
+	Ref string
 }
 
 // A LineComment is a comment to put on a line of the new side of a diff.
@@ -83,6 +95,8 @@ type LineComment struct {
 
 // A Thread is a comment on a line of a pull request, followed by the replies to it.
 type Thread struct {
+	// Ref is the forge's own name for it, or for its place.
+	Ref  string
 	Path string
 	Line int
 	// Hunk is the part of the diff that ends with the line.
@@ -90,4 +104,9 @@ type Thread struct {
 	Resolved bool
 	// Comments is never empty.
 	Comments []Comment
+}
+
+// Has reports whether the comment with an id is in the thread.
+func (t Thread) Has(comment int64) bool {
+	return slices.ContainsFunc(t.Comments, func(c Comment) bool { return c.ID == comment })
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,4 +36,14 @@ func Fetch(args ...string) []string {
 	return append([]string{
 		"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance",
 	}, args...)
+}
+
+// RemoteAddress returns where a remote is, or "" if there is no such remote.
+func (r Repo) RemoteAddress(ctx context.Context, name string) string {
+	address, _ := r.Run(ctx, "config", "--get", "remote."+name+".url")
+	// An insteadOf setting expands a short form. It may also swap a web address for a mirror's, which is not meant.
+	if address != "" && !strings.HasPrefix(address, "http") {
+		address, _ = r.Run(ctx, "remote", "get-url", "--", name)
+	}
+	return address
 }

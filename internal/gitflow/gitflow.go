@@ -25,8 +25,8 @@ type Checkout struct {
 	Unattended bool
 	// Secrets knows what no commit may bring in.
 	Secrets *secret.Masker
-	// Forge is where its pull requests are.
-	Forge forge.Forge
+	// Forges are where its pull requests may be.
+	Forges forge.Forges
 }
 
 // Init makes the folder a repository.

@@ -21,7 +21,31 @@ type PullRequest struct {
 	Note string `json:"note,omitempty"`
 }
 
-func (c Checkout) pulls() forge.Pulls { return c.Forge.Pulls(c.programs()) }
+func (c Checkout) pulls(ctx context.Context) forge.Pulls {
+	address := c.upstream(ctx)
+	return c.Forges.For(ctx, c.Repo.Env, address).Pulls(c.programs(), address)
+}
+
+// upstream returns the address of the repository that pull requests go to, or "". In the clone of a fork, that is
+// the remote of this name, as gh has it too.
+func (c Checkout) upstream(ctx context.Context) string {
+	if address := c.Repo.RemoteAddress(ctx, "upstream"); address != "" {
+		return address
+	}
+	remote, _ := c.Remote(ctx, "") // Without one there is no address.
+	return c.Repo.RemoteAddress(ctx, remote)
+}
+
+// forkOwner returns who owns the repository that a branch is pushed to, unless that is the upstream one.
+func (c Checkout) forkOwner(ctx context.Context, branch string) string {
+	remote, _ := c.Remote(ctx, branch) // Pushing has met any error.
+	fork, _ := forge.ParseRemote(c.Repo.RemoteAddress(ctx, remote))
+	upstream, _ := forge.ParseRemote(c.upstream(ctx))
+	if fork.Host == "" || strings.EqualFold(fork.Name.Owner, upstream.Name.Owner) {
+		return ""
+	}
+	return fork.Name.Owner
+}
 
 // PullRequests lists the newest that are open, closed, merged or all.
 func (c Checkout) PullRequests(ctx context.Context, state string, limit int) ([]PullRequest, error) {
@@ -29,7 +53,7 @@ func (c Checkout) PullRequests(ctx context.Context, state string, limit int) ([]
 	if !slices.Contains([]string{forge.PullOpen, forge.PullClosed, forge.PullMerged, "all"}, state) {
 		return nil, task.Invalid(fmt.Sprintf("--state takes open, closed, merged or all, and not %q", state), "")
 	}
-	pulls, err := c.pulls().List(ctx, state, limit)
+	pulls, err := c.pulls(ctx).List(ctx, state, limit)
 	all := make([]PullRequest, len(pulls))
 	for i, pull := range pulls {
 		all[i].Pull = pull
@@ -39,7 +63,7 @@ func (c Checkout) PullRequests(ctx context.Context, state string, limit int) ([]
 
 // PullRequest returns the one with this number, address or branch.
 func (c Checkout) PullRequest(ctx context.Context, ref string) (PullRequest, error) {
-	pull, err := c.pulls().Get(ctx, ref)
+	pull, err := c.pulls(ctx).Get(ctx, ref)
 	return PullRequest{Pull: pull}, err
 }
 
@@ -48,7 +72,7 @@ func (c Checkout) CanPropose(ctx context.Context, base string) error {
 	if _, err := c.Remote(ctx, base); err != nil {
 		return err
 	}
-	return c.pulls().Available()
+	return c.pulls(ctx).Available()
 }
 
 // A Proposal asks for a branch to be pushed, and for a pull request from it.
@@ -70,25 +94,26 @@ func (c Checkout) Propose(ctx context.Context, p Proposal) (string, error) {
 		return "", err
 	}
 	proposal := forge.Proposal{Title: p.Title, Body: p.Body, Head: p.Head, Base: p.Base, Draft: p.Draft}
-	return c.pulls().Open(ctx, proposal, p.Labels)
+	proposal.HeadOwner = c.forkOwner(ctx, p.Head)
+	return c.pulls(ctx).Open(ctx, proposal, p.Labels)
 }
 
 // Revise pushes the branch of an open pull request again, and brings its text up to date.
 // Work that is only fit for a draft is never in a pull request that is marked as ready, even for a moment.
 func (c Checkout) Revise(ctx context.Context, open PullRequest, p Proposal) error {
 	if p.Draft && !open.Draft {
-		if err := c.pulls().SetDraft(ctx, open.URL, true); err != nil {
+		if err := c.pulls(ctx).SetDraft(ctx, open.URL, true); err != nil {
 			return err
 		}
 	}
 	if err := c.push(ctx, p); err != nil {
 		return err
 	}
-	if err := c.pulls().SetBody(ctx, open.URL, p.Body); err != nil {
+	if err := c.pulls(ctx).SetBody(ctx, open.URL, p.Body); err != nil {
 		return err
 	}
 	if open.Draft && !p.Draft {
-		return c.pulls().SetDraft(ctx, open.URL, false)
+		return c.pulls(ctx).SetDraft(ctx, open.URL, false)
 	}
 	return nil
 }
@@ -99,7 +124,7 @@ func (c Checkout) push(ctx context.Context, p Proposal) error {
 	if err != nil {
 		return err
 	}
-	if err := c.pulls().Available(); err != nil {
+	if err := c.pulls(ctx).Available(); err != nil {
 		return err
 	}
 	ref, args := "refs/heads/"+p.Head, []string{"push", "--quiet"}
@@ -131,11 +156,13 @@ func (c Checkout) Merge(ctx context.Context, ref string, squash, force bool) (Pu
 		// This fails where the pull request's commit has not been fetched, and the branch is then kept.
 		how.DeleteBranch, _ = c.Repo.IsAncestor(ctx, local.Commit, p.Commit)
 	}
-	if err := c.pulls().Merge(ctx, ref, how); err != nil {
+	if err := c.pulls(ctx).Merge(ctx, ref, how); err != nil {
 		return p, err
 	}
 	merged, err := c.PullRequest(ctx, ref)
-	if !how.DeleteBranch {
+	if err == nil && merged.IsOpen() {
+		merged.Note = "it is in the merge queue, and is not merged yet"
+	} else if !how.DeleteBranch {
 		merged.Note = "the branch " + p.Head + " is kept, because yours may have commits that the pull request lacks"
 	}
 	return merged, err
@@ -143,7 +170,7 @@ func (c Checkout) Merge(ctx context.Context, ref string, squash, force bool) (Pu
 
 // Close closes a pull request, and keeps its branch.
 func (c Checkout) Close(ctx context.Context, ref string) (PullRequest, error) {
-	if err := c.pulls().Close(ctx, ref); err != nil {
+	if err := c.pulls(ctx).Close(ctx, ref); err != nil {
 		return PullRequest{}, err
 	}
 	return c.PullRequest(ctx, ref)
@@ -156,7 +183,7 @@ func (c Checkout) Close(ctx context.Context, ref string) (PullRequest, error) {
 func (c Checkout) AwaitGreen(ctx context.Context, address string, grace time.Duration) error {
 	deadline := time.Now().Add(grace)
 	err := poll.Until(ctx, grace/10, func() (bool, error) {
-		err := c.pulls().AwaitChecks(ctx, address)
+		err := c.pulls(ctx).AwaitChecks(ctx, address)
 		if errors.Is(err, forge.ErrNoChecks) {
 			return time.Now().After(deadline), nil
 		}
@@ -171,9 +198,14 @@ func (c Checkout) AwaitGreen(ctx context.Context, address string, grace time.Dur
 	return nil
 }
 
-// Squash merges a pull request as one commit, if its head is still the given one.
-func (c Checkout) Squash(ctx context.Context, address, commit string) error {
-	return c.pulls().Merge(ctx, address, forge.Merge{Commit: commit, Squash: true})
+// Land merges a pull request if its head is still the given commit: as one commit, unless the repository forbids that.
+// It reports false where the pull request has only joined a merge queue.
+func (c Checkout) Land(ctx context.Context, address, commit string) (merged bool, _ error) {
+	if err := c.pulls(ctx).Merge(ctx, address, forge.Merge{Commit: commit, Squash: true, AnyWay: true}); err != nil {
+		return false, err
+	}
+	pull, err := c.PullRequest(ctx, address)
+	return pull.State == forge.PullMerged, err
 }
 
 // Fetch returns the commit that a branch has on its remote now.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"temper/internal/forge"
 	"temper/internal/forge/github"
 	"temper/internal/git"
 	"temper/internal/proc"
@@ -26,7 +27,7 @@ func TestAMergeWaitsForChecksThatHaveYetToShowUp(t *testing.T) {
 		dir := t.TempDir()
 		script := `#!/bin/sh
 			echo "$* ${GH_FORCE_TTY-plain}" >>log
-			test $2 = checks || exit 0
+			test $2 = checks || { echo {}; exit 0; }
 			if test -e asked; then ` + c.later + `; fi
 			: >asked
 			` + none
@@ -34,10 +35,10 @@ func TestAMergeWaitsForChecksThatHaveYetToShowUp(t *testing.T) {
 			t.Fatal(err)
 		}
 		repo := git.Repo{WorkTree: dir, Env: proc.Env{"PATH": dir, "GH_FORCE_TTY": "1"}}
-		checkout := Checkout{Repo: repo, Forge: github.Forge{}}
+		checkout := Checkout{Repo: repo, Forges: forge.Forges{github.Forge{}}}
 		err := checkout.AwaitGreen(t.Context(), "7", c.grace)
 		if err == nil {
-			err = checkout.Squash(t.Context(), "7", "abc")
+			_, err = checkout.Land(t.Context(), "7", "abc")
 		}
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
 		merged := strings.Contains(string(log), "pr merge --squash --match-head-commit=abc -- 7 plain")

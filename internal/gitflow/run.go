@@ -35,6 +35,8 @@ func (c Checkout) git(ctx context.Context, input string, args ...string) error {
 	return err
 }
 
+func (p programs) Env() proc.Env { return p.env }
+
 func (p programs) Has(program string) bool {
 	_, found := p.env.LookPath(program)
 	return found

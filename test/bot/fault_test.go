@@ -2,6 +2,7 @@ package bot
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"syscall"
@@ -10,14 +11,20 @@ import (
 	"temper/test/forge"
 )
 
-// onlyOnce fails the test unless a solve has left one of each thing.
+// onlyOnce fails the test unless a solve has left one of each thing, and one check run for each base.
 func (w *world) onlyOnce(number int) {
 	w.t.Helper()
 	pull := w.pull()
 	w.says(number, 1, "is done")
 	w.labelled(number)
 	branches := w.shop.Git("branch", "--list", "temper/*")
-	if pull.Draft || len(w.shop.CheckRuns()) != 1 || branches != "temper/1" {
+	w.checked(pull.HeadSHA, "success")
+	bases := map[string]bool{}
+	for _, run := range w.shop.CheckRuns() {
+		_, base, _ := strings.Cut(run.ExternalID, "@")
+		bases[base] = true
+	}
+	if pull.Draft || len(w.shop.CheckRuns()) != len(bases) || branches != "temper/1" {
 		w.t.Errorf("%+v\n%+v\n%s", pull, w.shop.CheckRuns(), branches)
 	}
 }
@@ -92,6 +99,13 @@ func TestWhatWasMissedIsFetchedAtTheStart(t *testing.T) {
 	w.server.Stop(syscall.SIGTERM)
 	number := w.dev.OpenIssue("Make the answer right", "")
 	w.dev.Label(number, "temper:solve")
+	w.startAndCatchUp()
+	w.onlyOnce(number)
+}
+
+// startAndCatchUp starts the server, and waits until it has done what it had GitHub send again.
+func (w *world) startAndCatchUp() {
+	w.t.Helper()
 	// The hook must lead to the server before that asks.
 	hooked := make(chan struct{})
 	w.hub.Intercept(func(m forge.Moment) bool {
@@ -106,6 +120,36 @@ func TestWhatWasMissedIsFetchedAtTheStart(t *testing.T) {
 		return strings.Contains(w.server.Log(), "asked for missed deliveries")
 	})
 	w.settle()
+}
+
+func TestTheServerComesUpWhileGitHubIsDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, fix, nil)
+	w.hub.Intercept(func(forge.Moment) bool { return true })
+	w.start()
+	w.hub.Install(w.shop)
+	number := w.dev.OpenIssue("Make the answer right", "")
+	w.dev.Label(number, "temper:solve")
+	if deliveries := w.hub.Deliveries(); deliveries[len(deliveries)-1].Status != http.StatusAccepted {
+		t.Errorf("%+v", deliveries)
+	}
+	w.Holds(w.server.Log(), "GitHub cannot be reached")
+	w.Holds(w.get("/", w.Sh(`cat "$TEMPER_HOME/server.key"`)), "200 OK")
+	w.hub.Intercept(nil)
+	w.settle()
+	w.onlyOnce(number)
+}
+
+// A deploy that fails puts back the store from before it, and leaves a note.
+func TestWhatARestoredStoreLacksIsDeliveredAgain(t *testing.T) {
+	w := serving(t, `[ $TURN != 1 ] || { `+hold+`; }; `+fix, nil)
+	w.Sh(`touch "$HOME/redeliver-since"`)
+	number := w.dev.OpenIssue("Make the answer right", "")
+	w.dev.Label(number, "temper:solve")
+	w.awaitHold()
+	w.server.Stop(syscall.SIGTERM)
+	w.Sh(`cd "$TEMPER_HOME"; rm -f temper.db* audit.head; mv "$HOME/redeliver-since" .`)
+	w.startAndCatchUp()
 	w.onlyOnce(number)
 }
 

@@ -41,7 +41,7 @@ func TestAForkIsReviewed(t *testing.T) {
 	w.Holds(w.Prompt(1), "    2 +b = a / 0", "(CLAUDE.md)\n\nOurs.", "!hidden")
 	w.Holds(w.Sh(`cat "$HOME/seen"`), "a / 0")
 
-	w.dev.RequestReview(number, forge.BotLogin)
+	w.dev.Label(number, "temper:review")
 	w.settle()
 	w.says(number, 2, "Nothing has changed since the last review")
 	fork.As("guest").Push("trunk", forge.Files{"later": "new-line\n"})
@@ -83,7 +83,9 @@ func TestFeedbackIsAddressedOnceAndAnswered(t *testing.T) {
 	w.settle()
 
 	w.Holds(w.Prompt(2), "Nearly there.", "Thread 1, at notes:1", "Say b.", "!resolved-already", "!outsider-")
-	w.Holds(w.Prompt(3), "And add more.", "Said meanwhile.", "!Nearly there.")
+	goal, before, _ := strings.Cut(w.Prompt(3), "# The task before")
+	w.Holds(goal, "And add more.", "Said meanwhile.", "!Nearly there.")
+	w.Holds(before, "Now it says b.")
 	if files := w.shop.Files(pull.Head); files["notes"] != "b\n" || files["more"] != "c\n" || files["theirs"] == "" {
 		t.Errorf("%q", files)
 	}

@@ -105,7 +105,7 @@ func TestARepositoryLoosensNothing(t *testing.T) {
 		start = ['touch $HOME/loosened']
 		[hooks]
 		pre_run = 'touch $HOME/loosened'`})
-	w.says(w.solved(), 1, "is done", "are not trusted", "services.start")
+	w.says(w.solved(), 1, "is done", "are not trusted", "services.start", "TRUSTED_REPOS")
 	w.Holds(w.Sh(`ls "$HOME"`), "!loosened")
 }
 
@@ -163,7 +163,7 @@ func TestWorkWithoutAnyCheckIsADraft(t *testing.T) {
 	if pull := w.pull(); !pull.Draft {
 		t.Errorf("%+v", pull)
 	}
-	w.checked(w.pull().HeadSHA, "neutral")
+	w.checked(w.pull().HeadSHA, "action_required")
 }
 
 func TestStuckWorkIsPushedAndNeverOverwritten(t *testing.T) {

@@ -150,3 +150,16 @@ func TestAnotherMachineFinishesAJob(t *testing.T) {
 		})
 	}
 }
+
+func TestLargeFilesOnGitHub(t *testing.T) { largeFiles(stage{t, openGitHub}) }
+
+// largeFiles is a scenario that needs git-lfs. The bot's user has that set up, as on GitHub's runners.
+func largeFiles(s stage) {
+	s.t.Parallel()
+	m := s.atWork("cp value.bin answer; echo made >made.bin", nil)
+	m.Sh("git lfs install")
+	m.push("trunk", forge.Files{".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n", "value.bin": "42\n"})
+	pull := m.solved()
+	m.Holds(m.file(pull.Head, "made.bin"), "oid sha256:")
+	m.Holds(m.Sh("git checkout -q "+pull.Head+"; cat made.bin answer"), "made\n42")
+}

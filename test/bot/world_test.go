@@ -1,11 +1,9 @@
-// Package bot runs the GitHub App, through the built binary, against the stand-in for GitHub.
+// Package bot runs the bot, through the built binary, against the stand-in for GitHub and against a real Gitea.
 package bot
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -45,31 +43,40 @@ type world struct {
 	flags  []string
 }
 
+// newHub starts the stand-in, and gives a machine the App's variables.
+func newHub(t *testing.T, machine *rig.Repo) *forge.Server {
+	t.Helper()
+	hub := forge.New(forge.Options{OpenAPI: forge.Description(), PageSize: 2})
+	t.Cleanup(func() {
+		if faults := hub.Faults(); len(faults) > 0 {
+			t.Errorf("GitHub's contract was broken:\n%s", strings.Join(faults, "\n"))
+		}
+		hub.Close()
+	})
+	machine.Write(rig.Files{machine.InHome("key.pem"): string(hub.PrivateKey())})
+	machine.Env = machine.Env.With(proc.Env{
+		"APP_ID": fmt.Sprint(forge.AppID), "PRIVATE_KEY_PATH": machine.InHome("key.pem"), "WEBHOOK_SECRET": secret,
+		"ALLOWED_ACCOUNTS": "Acme, others", "GITHUB_API_URL": hub.API,
+	})
+	return hub
+}
+
 // newWorld has the project with more files, and an agent that runs the script. The server is not started.
 func newWorld(t *testing.T, script string, more forge.Files) *world {
 	t.Helper()
-	hub := forge.New(forge.Options{OpenAPI: forge.Description(), PageSize: 2})
-	w := &world{t: t, Repo: rig.NewRepo(t, nil), hub: hub}
+	w := &world{t: t, Repo: rig.NewRepo(t, nil)}
+	w.hub = newHub(t, w.Repo)
 	t.Cleanup(func() {
 		for _, push := range w.shop.Pushes() {
 			if push.Forced && push.By == forge.BotLogin {
 				t.Errorf("a forced push: %+v", push)
 			}
 		}
-		if faults := w.hub.Faults(); len(faults) > 0 {
-			t.Errorf("GitHub's contract was broken:\n%s", strings.Join(faults, "\n"))
-		}
-		w.hub.Close()
 	})
 	files := project()
 	maps.Copy(files, more)
 	w.shop = w.hub.NewRepo("acme/shop", files, forge.RepoOptions{Private: true, DefaultBranch: "trunk"})
 	w.dev, w.guest = w.shop.Grant("dev", "write"), w.shop.Grant("guest", "read")
-	w.Write(rig.Files{w.InHome("key.pem"): string(w.hub.PrivateKey())})
-	w.Env = w.Env.With(proc.Env{
-		"APP_ID": fmt.Sprint(forge.AppID), "PRIVATE_KEY_PATH": w.InHome("key.pem"), "WEBHOOK_SECRET": secret,
-		"ALLOWED_ACCOUNTS": "Acme, others", "GITHUB_API_URL": w.hub.API,
-	})
 	w.flags = []string{"--no-sandbox", "--agent-command", w.Agent(script)}
 	return w
 }
@@ -96,14 +103,7 @@ func (w *world) settle() {
 	w.t.Helper()
 	w.server.Until("the jobs are done", func() bool {
 		before := len(w.hub.Deliveries())
-		response, err := http.Get(w.server.URL + "/health")
-		if err != nil {
-			return false
-		}
-		defer response.Body.Close()
-		var health struct{ Active, Pending int }
-		return json.NewDecoder(response.Body).Decode(&health) == nil && health.Active+health.Pending == 0 &&
-			len(w.hub.Deliveries()) == before
+		return isIdle(w.server) && len(w.hub.Deliveries()) == before
 	})
 }
 

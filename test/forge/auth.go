@@ -60,6 +60,13 @@ func (r *Repo) ActionsToken(permissions Permissions) string {
 	return r.hub.issueToken("ghs_", &Token{Login: ActionsLogin, Permissions: permissions, Repos: []string{r.FullName}})
 }
 
+// AppToken returns the token of another App, as a workflow gets one so that its pull requests start CI.
+func (r *Repo) AppToken(slug string) string {
+	defer r.hub.lock()()
+	t := &Token{Login: slug + "[bot]", Permissions: r.hub.options.Permissions, Repos: []string{r.FullName}}
+	return r.hub.issueToken("ghs_", t)
+}
+
 func (s *Server) issueToken(prefix string, t *Token) string {
 	t.Value = prefix + (rand.Text() + rand.Text())[:36]
 	s.tokens = append(s.tokens, t)

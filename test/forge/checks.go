@@ -21,10 +21,12 @@ type CheckRun struct {
 	ExternalID, Details  string
 	Title, Summary, Text string
 	Annotations          []Annotation
+	Reruns               int // How often it has been asked to run again.
 
 	repo               *Repo
 	started, completed time.Time
 	log, logKey        string
+	busy               int
 }
 
 // An Annotation is what a check run says of some lines.
@@ -45,6 +47,8 @@ type Job struct {
 	Summary     string
 	Annotations []Annotation
 	App         string // The slug. By default Actions.
+	// Busy is how often it cannot be run again, as other jobs of its workflow are still running.
+	Busy int
 }
 
 // CI adds a completed check run to the commit that the ref names, and returns its id.
@@ -52,13 +56,22 @@ func (r *Repo) CI(ref string, job Job) int64 {
 	defer r.hub.act()()
 	run := r.addCheckRun(&CheckRun{
 		App: cmp.Or(job.App, "github-actions"), Name: job.Name, HeadSHA: r.Git("rev-parse", "--verify", ref),
-		Summary: job.Summary, Annotations: job.Annotations, log: job.Log,
+		Summary: job.Summary, Annotations: job.Annotations, log: job.Log, busy: job.Busy,
 	})
 	if job.App == "" {
 		run.logKey = rand.Text()
 	}
 	run.complete(job.Conclusion)
 	return run.ID
+}
+
+// Status adds a commit status, as a CI service does that posts no check runs.
+func (r *Repo) Status(ref, context, state, description string) {
+	defer r.hub.act()()
+	r.emit("status", "", "other-ci", object{
+		"id": r.hub.nextID(), "sha": r.Git("rev-parse", "--verify", ref), "context": context, "state": state,
+		"description": description,
+	})
 }
 
 // CheckRuns returns all of them, oldest first.
@@ -185,6 +198,20 @@ func (c *call) getLog() reply {
 		}
 		c.out.header.Set("Location", c.URL+logsPrefix+run.logKey)
 		return reply{status: http.StatusFound}
+	})
+}
+
+func (c *call) rerunJob() reply {
+	return c.withCheckRun("job_id", func(run *CheckRun) reply {
+		if run.logKey == "" {
+			return notFound()
+		}
+		if run.busy > 0 {
+			run.busy--
+			return refuse(http.StatusForbidden, "The workflow run containing this job is already running")
+		}
+		run.Reruns++
+		return created(object{})
 	})
 }
 

@@ -66,6 +66,10 @@ type Server struct {
 	outbox        []Delivery
 	refusals      []*refusals
 	waits         map[string]wait
+	creations     []time.Time
+	maxCreations  int
+	uploads       map[string]*upload // By the path of each address.
+	reactions     map[int64][]string // By the id of what they are on.
 	intercept     func(Moment) bool
 	requests      []Request
 	faults        []string
@@ -76,17 +80,20 @@ func New(options Options) *Server {
 	if options.Permissions == nil {
 		options.Permissions = Permissions{
 			"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write",
-			"checks": "write", "actions": "read", "actions_variables": "read",
+			"checks": "write", "statuses": "read", "actions": "write", "actions_variables": "read",
 		}
 	}
 	if options.Events == nil {
-		options.Events = []string{"issues", "issue_comment", "pull_request", "pull_request_review", "check_run"}
+		options.Events = []string{
+			"issues", "issue_comment", "pull_request", "pull_request_review", "push", "check_run", "status",
+		}
 	}
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	s := &Server{
 		URL: "http://" + listener.Addr().String(), dir: must(os.MkdirTemp("", "forge-")), options: options,
 		slug: AppSlug, lastID: 1 << 32, // GitHub's ids have outgrown 32 bits.
 		accounts: map[string]int64{}, repos: map[string]*Repo{}, waits: map[string]wait{},
+		uploads: map[string]*upload{}, reactions: map[int64][]string{},
 	}
 	s.API, s.changed, s.web = s.URL+restPrefix, sync.NewCond(&s.mu), &http.Server{Handler: http.HandlerFunc(s.serve)}
 	if options.OpenAPI != "" {
@@ -135,7 +142,9 @@ type Moment struct {
 	Method string
 	// Path lacks /api/v3: "/repos/acme/shop/pulls", "/api/graphql", or for a push "/acme/shop.git/git-receive-pack".
 	Path  string
-	After bool // The request has taken effect, and its reply has not gone out.
+	Body  string
+	User  string // The name that git signs in with.
+	After bool   // The request has taken effect, and its reply has not gone out.
 }
 
 // Intercept has f called before and after each request, which waits for it. It may use the Server. If it returns
@@ -154,7 +163,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Unlock()
 	body, err := io.ReadAll(r.Body)
-	moment := Moment{Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, restPrefix)}
+	moment := Moment{Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, restPrefix), Body: string(body)}
+	moment.User, _, _ = r.BasicAuth()
 	if closed || err != nil || intercept != nil && intercept(moment) {
 		panic(http.ErrAbortHandler)
 	}
@@ -164,6 +174,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case strings.HasPrefix(path, "/api/"):
 		c.serveAPI()
+	case lfsPath().MatchString(path):
+		c.serveLFS()
+		body = nil
 	case gitPath().MatchString(path):
 		c.serveGit()
 		body = nil
@@ -192,6 +205,8 @@ func (c *call) serveSite() {
 		c.register(match[1])
 	} else if key, ok := strings.CutPrefix(path, logsPrefix); ok {
 		c.downloadLog(key)
+	} else if file := c.uploads[path]; file != nil {
+		c.downloadUpload(file)
 	} else {
 		c.send(c.unserved())
 	}

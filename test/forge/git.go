@@ -2,6 +2,7 @@ package forge
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +21,9 @@ type Files map[string]string
 
 // Deleted is the content that removes a file in a push.
 const Deleted = "\x00deleted"
+
+// Submodule and then a commit is the content that makes a path a submodule in a push.
+const Submodule = "\x00submodule "
 
 // A Push is one ref that was moved, over HTTP or by a Person.
 type Push struct {
@@ -43,8 +47,14 @@ const (
 	allowFilter = true
 `
 	preReceive = `#!/bin/sh
-[ "$FORGE_WORKFLOWS" = true ] && exit
 while read -r before after ref; do
+	for commit in $([ "$FORGE_SIGNATURES" = true ] && git rev-list "$after" --not --all); do
+		git cat-file commit "$commit" | grep -q '^gpgsig ' && continue
+		printf 'error: GH013: Repository rule violations found for %s.\n\n' "$ref"
+		echo "- Commits must have verified signatures."
+		exit 1
+	done
+	[ "$FORGE_WORKFLOWS" = true ] && continue
 	file=$(git log --format= --name-only "$after" --not --all -- .github/workflows 2>/dev/null | head -n 1)
 	[ -z "$file" ] && continue
 	echo "refusing to allow a GitHub App to create or update workflow \` + "`$file\\` without \\`workflows\\`" +
@@ -122,6 +132,8 @@ func (r *Repo) commit(author, branch, parent string, files Files) string {
 		}
 		if text == Deleted {
 			fmt.Fprintf(&stream, "D %q\n", name)
+		} else if commit, isLink := strings.CutPrefix(text, Submodule); isLink {
+			fmt.Fprintf(&stream, "M 160000 %s %q\n", commit, name)
 		} else {
 			fmt.Fprintf(&stream, "M %s inline %q\ndata %d\n%s\n", mode, name, len(text), text)
 		}
@@ -136,6 +148,11 @@ func (r *Repo) pushed(p Push) {
 		p.Forced = r.Git("rev-list", "-1", p.After+".."+p.Before) != ""
 	}
 	r.pushes = append(r.pushes, p)
+	none := strings.Repeat("0", 40)
+	r.emit("push", "", p.By, object{
+		"ref": p.Ref, "before": cmp.Or(p.Before, none), "after": cmp.Or(p.After, none), "forced": p.Forced,
+		"created": p.Before == "", "deleted": p.After == "",
+	})
 	for _, base := range r.hub.repos {
 		for _, pull := range base.issues {
 			switch {
@@ -205,6 +222,7 @@ func (c *call) admitGit(owner, name string, push bool) (env []string, admitted b
 			http.StatusForbidden)
 	default:
 		return append(c.gitEnv(), "GIT_PROJECT_ROOT="+c.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=forge",
+			fmt.Sprint("FORGE_SIGNATURES=", c.repo.rules.Signatures),
 			fmt.Sprint("FORGE_WORKFLOWS=", c.token.may(c.repo, "workflows", "write"))), true
 	}
 	return nil, false

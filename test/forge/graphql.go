@@ -14,7 +14,7 @@ type graphVariables struct {
 	Number, First          int
 }
 
-// graphQL knows two operations, and tells them apart by a word of the query.
+// graphQL knows a few operations, and tells them apart by a word of the query.
 func (c *call) graphQL() reply {
 	if refusal, refused := c.authorize(needs(needsToken)); refused {
 		return refusal
@@ -31,6 +31,12 @@ func (c *call) graphQL() reply {
 		return c.setDraft(ask.Variables.ID, false)
 	case strings.Contains(ask.Query, "convertPullRequestToDraft"):
 		return c.setDraft(ask.Variables.ID, true)
+	case strings.Contains(ask.Query, "resolveReviewThread"):
+		return c.resolveThread(ask.Variables.ID)
+	case strings.Contains(ask.Query, "addReaction"):
+		return c.reactToReview(ask.Query, ask.Variables.ID)
+	case strings.Contains(ask.Query, "viewer"):
+		return ok(object{"data": object{"viewer": object{"login": c.token.Login}}})
 	}
 	c.fault("GraphQL is not served for %q", ask.Query)
 	return graphError("UNPROCESSABLE", "Unknown operation")
@@ -68,8 +74,8 @@ func (c *call) reviewThreads(query string, v graphVariables) reply {
 	nodes := each(threads[start:end], func(t Thread) object {
 		id := t.Comments[0].ID // A BigInt is sent as a string.
 		return object{
-			"isResolved": t.Resolved,
-			"comments":   object{"nodes": []object{{"databaseId": id, "fullDatabaseId": strconv.FormatInt(id, 10)}}},
+			"id": nodeID("PRRT", id), "isResolved": t.Resolved,
+			"comments": object{"nodes": []object{{"databaseId": id, "fullDatabaseId": strconv.FormatInt(id, 10)}}},
 		}
 	})
 	info := object{"hasNextPage": end < len(threads), "endCursor": nil}
@@ -100,5 +106,23 @@ func (c *call) setDraft(id string, draft bool) reply {
 			"clientMutationId": nil, "pullRequest": object{"id": id, "isDraft": draft},
 		}}})
 	}
+	return noNode(id)
+}
+
+func noNode(id string) reply {
 	return graphError("NOT_FOUND", "Could not resolve to a node with the global id of '"+id+"'")
+}
+
+func (c *call) resolveThread(id string) reply {
+	for _, r := range c.repos {
+		first := find(r.inline, func(first *ReviewComment) bool { return nodeID("PRRT", first.ID) == id })
+		if first == nil {
+			continue
+		} else if !c.token.may(r, "contents", "write") {
+			return graphError("FORBIDDEN", "Resource not accessible by integration")
+		}
+		first.resolved = true
+		return ok(object{"data": object{"resolveReviewThread": object{"clientMutationId": nil}}})
+	}
+	return noNode(id)
 }

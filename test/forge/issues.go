@@ -18,8 +18,9 @@ type Issue struct {
 	Closed              bool
 
 	IsPull           bool // The rest is set only if this is.
-	Draft            bool
-	Head, Base       string // Branches.
+	Draft, Merged    bool
+	Reviewers        []string // Those who have been asked.
+	Head, Base       string   // Branches.
 	HeadSHA, BaseSHA string
 	HeadRepo         *Repo
 
@@ -223,7 +224,7 @@ func (c *call) createLabel() reply {
 	return created(c.repo.showLabel(c.repo.addLabel(l)))
 }
 
-func (c *call) getIssue() reply { return ok(c.issue.show()) }
+func (c *call) getIssue() reply { return ok(c.rendered(c.issue.show(), c.issue.Body)) }
 
 func (c *call) addLabels() reply {
 	var ask struct{ Labels []string }
@@ -270,7 +271,7 @@ func (c *call) createComment() reply {
 
 func (c *call) getComment() reply {
 	if comment := c.repo.comment(c.id("comment_id")); comment != nil {
-		return ok(comment.show())
+		return ok(c.rendered(comment.show(), comment.Body))
 	}
 	return notFound()
 }

@@ -12,7 +12,7 @@ type Refusal int
 
 // The refusals.
 const (
-	PrimaryLimit   Refusal = iota // 403 with nothing remaining, until the next full second.
+	PrimaryLimit   Refusal = iota // 403, or 200 in GraphQL, with nothing remaining until the next second.
 	SecondaryLimit                // 403 with a retry-after of one second.
 	BadGateway                    // 502, and the request has no effect.
 	LostReply                     // 502, although the request took effect.
@@ -45,6 +45,7 @@ func (c *call) limit(handle func() reply) reply {
 		c.fault("%s came back %v before its rate limit allowed", c, w.until.Sub(now))
 		return c.limited(w)
 	}
+	c.countCreation(now)
 	line := c.request.Method + " " + strings.TrimPrefix(c.request.URL.Path, restPrefix)
 	next := find(c.refusals, func(r *refusals) bool { return r.left > 0 && strings.Contains(line, r.match) })
 	if next == nil {
@@ -65,9 +66,28 @@ func (c *call) limit(handle func() reply) reply {
 	return c.limited(w)
 }
 
+// LimitCreations makes it a fault if more POSTs than so many are sent to repositories in a minute.
+func (s *Server) LimitCreations(perMinute int) {
+	defer s.lock()()
+	s.maxCreations = perMinute
+}
+
+func (c *call) countCreation(now time.Time) {
+	if c.request.Method != http.MethodPost || !strings.HasPrefix(c.request.URL.Path, restPrefix+"/repos/") {
+		return
+	}
+	c.creations = append(filter(c.creations, func(t time.Time) bool { return now.Sub(t) < time.Minute }), now)
+	if most := c.maxCreations; most > 0 && len(c.creations) > most {
+		c.fault("%s is past the %d that may create something in a minute", c, most)
+	}
+}
+
 func (c *call) limited(w wait) reply {
 	if w.kind == PrimaryLimit {
 		c.quota(5000, w.until)
+		if c.request.URL.Path == "/api/graphql" {
+			return graphError("RATE_LIMITED", "API rate limit exceeded")
+		}
 		return refuse(http.StatusForbidden, "API rate limit exceeded")
 	}
 	c.out.header.Set("Retry-After", "1")

@@ -115,12 +115,6 @@ func (p Person) EditComment(id int64, body string) {
 	p.repo.comment(id).edit(p.Login, body)
 }
 
-// RequestReview asks an account to review a pull request.
-func (p Person) RequestReview(number int, login string) {
-	defer p.repo.hub.act()()
-	p.repo.existing(number).emit("review_requested", p.Login, object{"requested_reviewer": p.repo.hub.showUser(login)})
-}
-
 // Review submits a review of the head commit, and returns the id of each inline comment, which stands for its thread.
 func (p Person) Review(number int, state, body string, inline ...Inline) []int64 {
 	defer p.repo.hub.act()()

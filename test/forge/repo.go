@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ type Repo struct {
 	inline       []*ReviewComment
 	checkRuns    []*CheckRun
 	pushes       []Push
+	rules        Rules
+	lfs          map[string][]byte
 	variables    map[string]string
 	orgVariables map[string]string
 }
@@ -58,6 +61,7 @@ func (s *Server) addRepo(fullName string, options RepoOptions) *Repo {
 	r := &Repo{
 		RepoOptions: options, ID: s.nextID(), Owner: owner, Name: name, FullName: fullName, hub: s,
 		CloneURL: s.URL + "/" + fullName + ".git", roles: map[string]string{strings.ToLower(owner): "admin"},
+		lfs: map[string][]byte{},
 	}
 	r.Dir = filepath.Join(s.dir, fmt.Sprint(r.ID, ".git"))
 	s.repos[strings.ToLower(fullName)] = r
@@ -91,7 +95,7 @@ func (r *Repo) association(login string) string {
 	switch {
 	case login == r.Owner:
 		return "OWNER"
-	case r.roles[strings.ToLower(login)] != "":
+	case r.isCollaborator(login):
 		return "COLLABORATOR"
 	}
 	return "NONE"
@@ -108,12 +112,24 @@ func (c *call) getRepo() reply {
 }
 
 func (c *call) getPermission() reply {
+	if c.token == nil || c.token.Permissions == nil && !c.token.may(c.repo, "contents", "write") {
+		return refuse(http.StatusForbidden, "Must have push access to view collaborator permission.")
+	}
 	login := c.params["username"]
 	role := c.repo.role(login)
 	return ok(object{
 		"permission": basicPermission(role), "role_name": role,
 		"user": c.showUser(login).set(role, "role_name"),
 	})
+}
+
+func (r *Repo) isCollaborator(login string) bool { return r.roles[strings.ToLower(login)] != "" }
+
+func (c *call) isAssignee() reply {
+	if role := basicPermission(c.repo.role(c.params["assignee"])); role == "write" || role == "admin" {
+		return reply{status: http.StatusNoContent}
+	}
+	return notFound()
 }
 
 func (c *call) listVariables() reply             { return c.showVariables(c.repo.variables) }

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -145,6 +146,26 @@ func (c *ReviewComment) answer(by, body string) *ReviewComment {
 	answer.Body, answer.replyTo = body, c.ID
 	pull.submit(&Review{Author: by, State: Commented, Commit: pull.HeadSHA}, &answer)
 	return &answer
+}
+
+// requestReviewers takes only collaborators, which an App never is.
+func (c *call) requestReviewers() reply {
+	var ask struct{ Reviewers []string }
+	c.decode(&ask)
+	for _, login := range ask.Reviewers {
+		if login == c.issue.Author {
+			return refuse(http.StatusUnprocessableEntity, "Review cannot be requested from pull request author.")
+		} else if !c.repo.isCollaborator(login) {
+			return refuse(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators.")
+		}
+	}
+	for _, login := range ask.Reviewers {
+		if !slices.Contains(c.issue.Reviewers, login) {
+			c.issue.Reviewers = append(slices.Clip(c.issue.Reviewers), login)
+			c.issue.emit("review_requested", c.token.Login, object{"requested_reviewer": c.showUser(login)})
+		}
+	}
+	return created(c.issue.showListedPull())
 }
 
 func (c *call) listReviews() reply { return ok(page(c, c.issue.reviews(), (*Review).show)) }

@@ -214,7 +214,7 @@ func (i *Issue) showListedPull() object {
 		"_links": hrefs(i.pullURL(), "comments", "commits", "statuses", "html", "issue", "review_comments",
 			"review_comment", "self"),
 	}).links(i.pullURL(), "comments", "commits", "diff", "patch", "review_comment", "review_comments", "statuses").
-		set(nil, "merge_commit_sha", "merged_at", "auto_merge")
+		set(nil, "merge_commit_sha", "auto_merge").set(i.mergedAt(), "merged_at")
 }
 
 func (i *Issue) showPull() object {
@@ -222,7 +222,7 @@ func (i *Issue) showPull() object {
 		"commits": i.size.commits, "changed_files": i.size.files, "additions": i.size.additions,
 		"deletions": i.size.deletions, "comments": len(i.comments()),
 		"review_comments": len(i.reviewComments()), "mergeable_state": "unknown",
-	}).set(nil, "mergeable", "merged_by").set(false, "merged", "maintainer_can_modify")
+	}).set(nil, "mergeable", "merged_by").set(false, "maintainer_can_modify").set(i.Merged, "merged")
 }
 
 func (c *Comment) show() object {

@@ -102,8 +102,10 @@ func (r *Repo) emit(event, action, sender string, payload object) {
 }
 
 func (s *Server) post(d Delivery, sender string, payload object) {
-	d.GUID, d.Payload = NewGUID(),
-		must(json.Marshal(payload.with(object{"action": d.Action, "sender": s.showUser(sender)})))
+	if d.Action != "" {
+		payload["action"] = d.Action
+	}
+	d.GUID, d.Payload = NewGUID(), must(json.Marshal(payload.set(s.showUser(sender), "sender")))
 	s.enqueue(d)
 }
 
@@ -173,7 +175,7 @@ func (c *call) listDeliveries() reply {
 		return object{
 			"id": d.ID, "guid": d.GUID, "delivered_at": stamp(d.At), "redelivery": d.Redelivery,
 			"duration": d.took.Seconds(), "status": status, "status_code": d.Status, "event": d.Event,
-			"action": d.Action, "installation_id": d.installation, "repository_id": orNull(d.repo),
+			"action": orNull(d.Action), "installation_id": d.installation, "repository_id": orNull(d.repo),
 		}
 	}))
 }

@@ -46,7 +46,7 @@ func TestDeliveries(t *testing.T) {
 		return fmt.Sprintf("%s.%s %s %d", d.Event, d.Action, gjson.GetBytes(d.Payload, "sender.login"), d.Status)
 	}), []string{
 		"installation.created else 200", "installation_repositories.added acme 200",
-		"pull_request.opened dev 200", "pull_request.synchronize dev 200",
+		"push. dev 200", "pull_request.opened dev 200", "push. dev 200", "pull_request.synchronize dev 200",
 		"pull_request_review.submitted dev 200", "check_run.completed github-actions[bot] 200",
 		"issue_comment.created dev 503", "pull_request.labeled temper[bot] 200",
 	})
@@ -55,6 +55,6 @@ func TestDeliveries(t *testing.T) {
 	missed := w.ask(asApp(), 200, w.next(), "").Get("0")
 	w.same(missed.Get("status_code").Raw, "503")
 	w.ask(asApp(), 202, "POST /app/hook/deliveries/"+missed.Get("id").Raw+"/attempts", "")
-	again := w.Deliveries()[8]
+	again := w.Deliveries()[10]
 	w.same(fmt.Sprintln(again.GUID, again.Redelivery, again.Status), missed.Get("guid").Str+" true 200\n")
 }

@@ -70,6 +70,16 @@ func (d *Daemon) Stop(signal syscall.Signal) int {
 	return d.cmd.ProcessState.ExitCode()
 }
 
+// HasEnded reports whether the daemon has exited.
+func (d *Daemon) HasEnded() bool {
+	select {
+	case <-d.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 // Until waits for something to be so. It fails the test if the daemon ends first, or after two minutes.
 func (d *Daemon) Until(what string, so func() bool) {
 	d.t.Helper()

@@ -9,7 +9,7 @@ needs() {
   case $1 in
   internal/queue | internal/store) echo .tools/postgres ;;
   test/agents) echo .tools/node node bwrap ;;
-  test/bot) echo .tools/node .tools/postgres .tools/validators bwrap /usr/bin/curl /usr/bin/python3 ;;
+  test/bot) echo .tools/gitea .tools/node .tools/postgres .tools/validators bwrap git-lfs /usr/bin/curl /usr/bin/python3 ;;
   test/cluster) echo root .tools/postgres /usr/sbin/ip ;;
   test/forge) echo .tools/node ;;
   test/host) echo root systemd-analyze ssh sudo /usr/sbin/sshd /usr/sbin/ip ;;

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -148,6 +149,9 @@ func (d *draft) setBase(ctx context.Context, p *scope.Project, r Request) (err e
 		t.Spec.Subjects = p.MaskAll(p.Checkout.Repo.Subjects(ctx, t.Origin.Head))
 	}
 	files := locate(ctx, p, &t.Origin)
+	if attached, err := filepath.Rel(t.Origin.Dir, r.Attached); err == nil && r.Attached != "" {
+		t.Spec.Workspace.Copy = append(slices.Clip(t.Spec.Workspace.Copy), attached)
+	}
 	d.Scope = p.With(p.Masking(t.Origin.Dir, t.Spec.Workspace.Copy))
 	d.kind = newKind(d.Scope, t, SandboxOptions{})
 	d.Kind, d.kind.files = d.kind, files

@@ -15,7 +15,7 @@ import (
 )
 
 // findEarlier returns the task that a request starts from, or nil.
-// Where the request names no agent, model or check, it gets that task's.
+// Where the request is for its work, and names no agent, model or check, it gets that task's.
 func findEarlier(ctx context.Context, p *scope.Project, r *Request) (*task.Task, error) {
 	if r.From == "" {
 		return nil, nil
@@ -30,6 +30,9 @@ func findEarlier(ctx context.Context, p *scope.Project, r *Request) (*task.Task,
 		}
 	case f.Spec.Config != nil:
 		return nil, task.Invalid("task "+f.ID+" proposed config files, and has no work to start from", "")
+	}
+	if r.Commit != "" {
+		return f.Task, nil
 	}
 	if agent := f.Spec.Agent; r.Agent == "" && r.Command == "" {
 		r.Agent, r.Command, r.Model = agent.Name, agent.Command, cmp.Or(r.Model, agent.Model)
@@ -51,11 +54,13 @@ func hasWork(t *task.Task, r Request) bool {
 // takeWork gives a new task the earlier one's base and work. Its commit will go on top of that one's.
 func (d *draft) takeWork(ctx context.Context, p *scope.Project, r Request) error {
 	t, earlier := d.Task, d.earlier
-	if earlier == nil {
-		return nil
+	if earlier != nil {
+		t.Earlier = &task.Summary{Name: earlier.Spec.Goal, Text: cmp.Or(earlier.Last(), &task.Iteration{}).Message}
 	}
-	t.Earlier = &task.Summary{Name: earlier.Spec.Goal, Text: cmp.Or(earlier.Last(), &task.Iteration{}).Message}
-	if !hasWork(earlier, r) {
+	if r.Commit != "" {
+		return takeCommit(ctx, p, t, r.Commit)
+	}
+	if earlier == nil || !hasWork(earlier, r) {
 		return nil
 	}
 	t.Origin, t.Work, t.Conflicts = earlier.Origin, earlier.Work, earlier.Conflicts
@@ -74,6 +79,25 @@ func (d *draft) takeWork(ctx context.Context, p *scope.Project, r Request) error
 	}
 	t.Spec.Workspace.Target = earlier.Spec.Workspace.Target
 	return moveOntoToday(ctx, p, t)
+}
+
+// takeCommit gives a new task, as its work, all that a commit has changed since it forked from the task's base.
+func takeCommit(ctx context.Context, p *scope.Project, t *task.Task, commit string) error {
+	base := t.Origin
+	if commit == base.Head {
+		return nil
+	}
+	fork, err := p.Checkout.Repo.Run(ctx, "merge-base", base.Head, commit)
+	if err != nil {
+		return fmt.Errorf("find where the work has forked: %w", err)
+	}
+	trees, err := p.Checkout.Repo.TreesOf(ctx, fork, commit)
+	if err != nil {
+		return err
+	}
+	t.Origin.Head, t.Origin.Base, t.Work = fork, task.Snapshot(trees[0]), task.Snapshot(trees[1])
+	t.Onto, t.FollowedUp = commit, t.Work
+	return moveOnto(ctx, p, t, base)
 }
 
 // takeConversation has a new task go on with the earlier one's, if it has the same agent and runs in the same place.

@@ -22,6 +22,10 @@ type Request struct {
 	// today's base.
 	From   string
 	Update bool
+	// Commit is work that the task goes on with, in place of From's. It is moved onto the task's base.
+	Commit string
+	// Attached is an untracked folder of the checkout, by its path from the top, which the agent gets a copy of.
+	Attached string
 	// SpentUSD has gone into the same piece of work already, and comes off the budget.
 	SpentUSD float64
 	Sources

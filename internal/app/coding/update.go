@@ -100,12 +100,20 @@ func today(ctx context.Context, p *scope.Project, t *task.Task) (task.Origin, er
 	return o, err
 }
 
-// moveOntoToday gives a task today's base, and its checks. A conflict becomes a finding for the agent.
+// moveOntoToday is moveOnto today's base.
 func moveOntoToday(ctx context.Context, p *scope.Project, t *task.Task) error {
 	o, err := today(ctx, p, t)
 	t.Behind = false
-	if err != nil || o == t.Origin {
+	if err != nil {
 		return err
+	}
+	return moveOnto(ctx, p, t, o)
+}
+
+// moveOnto gives a task another base, and its checks. A conflict becomes a finding for the agent.
+func moveOnto(ctx context.Context, p *scope.Project, t *task.Task, o task.Origin) error {
+	if o == t.Origin {
+		return nil
 	}
 	conflicts, err := p.Deliverer().Move(ctx, t, o)
 	if err != nil {

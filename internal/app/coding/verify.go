@@ -196,13 +196,17 @@ func commitOf(ctx context.Context, u *scope.User, named string, usual ...string)
 		"fetch it first; in CI, check out with full history")
 }
 
+// Standing returns the facts from which every view words the verdict.
+func (v Verification) Standing() task.Standing {
+	if v.Status == VerifyAccepted || v.Status == VerifyUnverified {
+		return task.Standing{Status: task.Completed}
+	}
+	return task.Standing{Status: task.Status(v.Status), Verified: v.Verified}
+}
+
 // Markdown returns the verification as a pull request's comment has it.
 func (v Verification) Markdown() string {
-	standing := task.Standing{Status: task.Status(v.Status), Verified: v.Verified}
-	if v.Status == VerifyAccepted || v.Status == VerifyUnverified {
-		standing.Status = task.Completed
-	}
-	line := record.VerdictLine(standing, v.Proof, v.Reason)
+	line := record.VerdictLine(v.Standing(), v.Proof, v.Reason)
 	return strings.Join(slices.Concat([]string{line}, v.EvidenceParts(), []string{
 		fmt.Sprintf("<sub>Tree `%.12s` against `%.12s`</sub>", v.Tree, v.Base),
 	}), "\n\n")

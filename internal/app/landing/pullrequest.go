@@ -139,8 +139,12 @@ func mergePullRequest(ctx context.Context, h *runner.Held, judge Judge, verdict 
 	if err := needProofOnRemote(ctx, h, judge); err != nil {
 		return "", err
 	}
-	if err := checkout.Squash(ctx, t.Proposed.Address, t.Proposed.Commit); err != nil {
+	merged, err := checkout.Land(ctx, t.Proposed.Address, t.Proposed.Commit)
+	if err != nil {
 		return "", fmt.Errorf("not merged automatically: %w", err)
+	}
+	if !merged {
+		return "", errors.New("the pull request is in the merge queue, and is not merged yet")
 	}
 	t.Disposition = task.Merged
 	return "the pull request is merged", nil

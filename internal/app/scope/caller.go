@@ -64,8 +64,8 @@ type Parts struct {
 	Scanners []scan.Scanner
 	// Stacks are the languages whose projects can be set up and judged.
 	Stacks stack.Stacks
-	// Forge is where issues and pull requests are.
-	Forge forge.Forge
+	// Forges are where issues and pull requests can be.
+	Forges forge.Forges
 }
 
 // A Caller is whoever starts an operation.

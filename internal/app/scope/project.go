@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -106,6 +107,10 @@ func (p *Project) readSettings(ctx context.Context, from Source) (err error) {
 	remedy := "; accept them with temper trust"
 	if p.Server {
 		settings.DailyBudget, remedy = cmp.Or(settings.DailyBudget, new(config.ServerDailyBudget)), ""
+		isService := func(key string) bool { return strings.Contains(key, "services.") }
+		if slices.ContainsFunc(settings.Loosening, isService) {
+			remedy = "; services start only in a repository that TRUSTED_REPOS names"
+		}
 	}
 	if len(settings.Loosening) > 0 {
 		settings.Notices = append(settings.Notices, Untrusted(*settings)+remedy)
@@ -179,7 +184,7 @@ func (p *Project) TaskEnv(spec task.Spec) proc.Env {
 func (p *Project) Git() gitflow.Checkout {
 	repo := p.Checkout.User
 	repo.Env = p.Env // It has the stored secrets, such as GH_TOKEN.
-	return gitflow.Checkout{Repo: repo, Unattended: p.Ask == nil, Secrets: p.Masker(), Forge: p.Forge}
+	return gitflow.Checkout{Repo: repo, Unattended: p.Ask == nil, Secrets: p.Masker(), Forges: p.Forges}
 }
 
 // FetchedPrices returns the file that `temper price --update` writes.

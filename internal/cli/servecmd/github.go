@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper/internal/bot"
+	"temper/internal/bot/command"
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
 	"temper/internal/cli/exit"
@@ -20,14 +21,15 @@ import (
 
 // Solve returns the command temper solve.
 func Solve(con *console.Console, sess *session.Session) *cobra.Command {
-	return forgeCommand(con, sess, bot.Solve, &cobra.Command{
+	return forgeCommand(con, sess, command.Solve, &cobra.Command{
 		Use:   "solve ISSUE [INSTRUCTIONS]",
-		Short: "Turn a GitHub issue into a pull request that Temper has checked",
-		Long: `Turn a GitHub issue into a pull request that Temper has checked.
+		Short: "Turn an issue into a pull request that Temper has checked",
+		Long: `Turn an issue on GitHub, Gitea or Forgejo into a pull request that Temper has checked.
 
 This is what the GitHub App does, with no server: the token is GITHUB_TOKEN, or else gh's.
 For GitHub Enterprise Server, set GH_HOST and GH_ENTERPRISE_TOKEN, or sign in to it with gh.
-The work starts from the default branch on GitHub, and your files stay as they are.`,
+For Gitea and Forgejo, set GITEA_TOKEN.
+The work starts from the default branch on the forge, and your files stay as they are.`,
 		Example: `  temper solve 12
   temper solve https://github.com/OWNER/REPO/issues/12 "keep the old flag working"`,
 	})
@@ -35,15 +37,15 @@ The work starts from the default branch on GitHub, and your files stay as they a
 
 // PR returns the command temper pr.
 func PR(con *console.Console, sess *session.Session) *cobra.Command {
-	return cmdflag.Group("pr", "Review or revise a pull request on GitHub",
-		forgeCommand(con, sess, bot.Review, &cobra.Command{
+	return cmdflag.Group("pr", "Review or revise a pull request on GitHub, Gitea or Forgejo",
+		forgeCommand(con, sess, command.Review, &cobra.Command{
 			Use:   "review NUMBER [INSTRUCTIONS]",
 			Short: "Post what is wrong with a pull request, each finding confirmed by a second look",
 			Long: `Post what is wrong with a pull request, each finding confirmed by a second look.
 
 It never approves. To review config files here, see temper review.`,
 		}, "check", "hidden-check", "allow-test-changes", "env", "review", "exam", "yolo", "allow", "specialist"),
-		forgeCommand(con, sess, bot.Revise, &cobra.Command{
+		forgeCommand(con, sess, command.Revise, &cobra.Command{
 			Use:   "revise NUMBER [INSTRUCTIONS]",
 			Short: "Address a pull request's unresolved threads and requested changes, and answer each",
 		}))
@@ -51,7 +53,7 @@ It never approves. To review config files here, see temper review.`,
 
 // forgeCommand makes a command do one of the GitHub App's jobs.
 func forgeCommand(
-	con *console.Console, sess *session.Session, verb bot.Verb, cmd *cobra.Command, without ...string,
+	con *console.Console, sess *session.Session, verb command.Verb, cmd *cobra.Command, without ...string,
 ) *cobra.Command {
 	request := bot.Request{Verb: verb}
 	cmd.Args = cobra.MinimumNArgs(1)

@@ -50,7 +50,8 @@ its limits and its sandbox hold for every task that is started through it.
 
 With APP_ID, PRIVATE_KEY_PATH, WEBHOOK_SECRET and ALLOWED_ACCOUNTS, which temper app create writes to
 a file, it also turns labelled issues into verified pull requests. It then listens on port 4567 of all
-addresses. The webhook and the health checks are public, and all else stays behind the key.`,
+addresses. The webhook and the health checks are public, and all else stays behind the key.
+On Gitea and Forgejo, GITEA_URL and GITEA_TOKEN take the place of the first two.`,
 		Example: `  temper serve
   temper serve --port 8080 --budget 5
   temper serve --env-file temper.env --workers 6`,

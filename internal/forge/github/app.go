@@ -18,7 +18,7 @@ import (
 func Permissions() map[string]string {
 	return map[string]string{
 		"metadata": "read", "issues": "write", "pull_requests": "write", "contents": "write",
-		"checks": "write", "actions": "read", "actions_variables": "read",
+		"checks": "write", "statuses": "read", "actions": "write", "actions_variables": "read",
 	}
 }
 
@@ -78,7 +78,6 @@ func (a *App) Describe(ctx context.Context) (Description, error) {
 // account implements forge.Account for an App.
 type account struct {
 	app           *App
-	login         string
 	webhookSecret string
 
 	mu sync.Mutex
@@ -92,28 +91,25 @@ type installedRepo struct {
 	name         forge.RepoName
 }
 
-// SignInBot signs in as an App. It asks GitHub for the App's login: with a wrong one, the bot would answer itself.
-func (Forge) SignInBot(ctx context.Context, env proc.Env, login forge.BotLogin) (forge.Account, error) {
+// Bot returns the account of an App.
+func (Forge) Bot(env proc.Env, login forge.BotLogin) (forge.Account, error) {
 	app, err := NewApp(APIURL(env), login.ID, []byte(login.Key))
-	if err != nil {
-		return nil, err
-	}
-	described, err := app.Describe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &account{
 		app:           app,
-		login:         botLogin(described.Slug),
 		webhookSecret: login.WebhookSecret,
 		repos:         map[installedRepo]*repo{},
 		limits:        map[int64]*rateLimit{},
 	}, nil
 }
 
-func (a *account) Login() string { return a.login }
-
-func (a *account) Email() string { return a.login + "@users.noreply.github.com" }
+func (a *account) Identify(ctx context.Context) (forge.Identity, error) {
+	described, err := a.app.Describe(ctx)
+	login := botLogin(described.Slug)
+	return forge.Identity{Login: login, Email: login + "@users.noreply.github.com"}, err
+}
 
 // Repo returns a repository that the App is installed on. Its tokens are good for no other.
 func (a *account) Repo(installation int64, name forge.RepoName) (forge.Repo, error) {

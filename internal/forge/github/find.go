@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"os"
-	"strconv"
-	"strings"
 
 	"temper/internal/forge"
-	"temper/internal/lazy"
 	"temper/internal/proc"
 	"temper/internal/task"
 )
@@ -44,21 +40,16 @@ type target struct {
 	isOrigin bool
 }
 
-// subjectPattern has a repository's address or its name, if there is one, and then the number.
-var subjectPattern = lazy.Regexp(
-	`^(?:(https?://[^/]+/[^/]+/[^/]+)/(?:issues|pull)/|((?:[^/#]+/){1,2}[^/#]+)#|#?)(\d{1,9})(?:[/?#].*)?$`)
-
 // resolve works out what a query means. The repository, with its host, is the first that is named of these:
 // the subject's, the query's, GH_REPO, the workflow's and the origin of the checkout.
 func (hs Hosts) resolve(ctx context.Context, query forge.Query) (t target, _ error) {
-	parts := subjectPattern().FindStringSubmatch(strings.TrimSpace(query.Subject))
-	if parts == nil {
-		const forms = "a number, OWNER/REPO#NUMBER or the address of an issue or pull request"
-		return t, task.Invalid(fmt.Sprintf("%q is not %s", query.Subject, forms), "")
+	named, number, err := query.Split()
+	if err != nil {
+		return t, err
 	}
-	t.number, _ = strconv.Atoi(parts[3]) // The pattern allows nine digits.
+	t.number = number
 	origin, found := hs.locateRemote(ctx, query.Origin)
-	named, workflow := cmp.Or(parts[1], parts[2], query.Repo, hs.Env["GH_REPO"]), hs.Env["GITHUB_REPOSITORY"]
+	named, workflow := cmp.Or(named, hs.Env["GH_REPO"]), hs.Env["GITHUB_REPOSITORY"]
 	switch {
 	case named != "":
 		t.location, found = hs.locate(ctx, named)
@@ -100,8 +91,9 @@ func (hs Hosts) signIn(ctx context.Context, at location) (_ forge.Repo, login st
 	}
 	user, _, err := opened.client.Users.Get(ctx, "")
 	switch status(err) {
-	case http.StatusForbidden: // GitHub does not tell a workflow's token who it is.
-		return opened, botLogin("github-actions"), nil
+	case http.StatusForbidden: // The token is a workflow's or an App's.
+		login, err := opened.viewer(ctx)
+		return opened, login, wrap("sign in to "+at.host.Name, err)
 	case http.StatusUnauthorized:
 		return nil, "", &task.Problem{Cause: at.host.Name + " does not accept the token", Try: hs.howToSignIn(at.host)}
 	}

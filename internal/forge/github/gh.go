@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 type gh struct{ checkout forge.Checkout }
 
 // Pulls needs gh on the user's PATH.
-func (Forge) Pulls(checkout forge.Checkout) forge.Pulls { return gh{checkout} }
+func (Forge) Pulls(checkout forge.Checkout, _ string) forge.Pulls { return gh{checkout} }
 
 func (g gh) Available() error {
 	if !g.checkout.Has("gh") {
@@ -28,13 +29,21 @@ func (g gh) Available() error {
 	return nil
 }
 
-// pr runs a subcommand of `gh pr`. Its error names the command, and has what gh said.
+// pr runs a subcommand of `gh pr`.
 func (g gh) pr(ctx context.Context, input string, args ...string) (string, error) {
+	return g.run(ctx, input, append([]string{"pr"}, args...)...)
+}
+
+// said reports whether an error has these words.
+func said(err error, words string) bool { return err != nil && strings.Contains(err.Error(), words) }
+
+// run runs gh. Its error names the command, and has what gh said.
+func (g gh) run(ctx context.Context, input string, args ...string) (string, error) {
 	if err := g.Available(); err != nil {
 		return "", err
 	}
 	env := proc.Env{"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": ""}
-	return g.checkout.Run(ctx, env, input, "gh", append([]string{"pr"}, args...)...)
+	return g.checkout.Run(ctx, env, input, "gh", args...)
 }
 
 // pullFields are those that read takes from gh's JSON, but for the body.
@@ -80,6 +89,9 @@ func (g gh) Get(ctx context.Context, ref string) (forge.Pull, error) {
 }
 
 func (g gh) Open(ctx context.Context, p forge.Proposal, labels []string) (string, error) {
+	if p.HeadOwner != "" {
+		p.Head = p.HeadOwner + ":" + p.Head
+	}
 	args := []string{"create", "--head=" + p.Head, "--title=" + p.Title, "--body-file=-"}
 	if p.Base != "" {
 		args = append(args, "--base="+p.Base)
@@ -97,6 +109,18 @@ func (g gh) Open(ctx context.Context, p forge.Proposal, labels []string) (string
 
 func (g gh) SetBody(ctx context.Context, ref, body string) error {
 	_, err := g.pr(ctx, body, "edit", "--body-file=-", "--", ref)
+	if !said(err, "Projects (classic)") {
+		return err
+	}
+	// Before 2.82.1, gh asks for a kind of project that GitHub no longer has.
+	pull, err := g.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	address, _, _ := strings.Cut(pull.URL, "/pull/")
+	at, _ := forge.ParseLocation(address) // If it is none, gh says so.
+	path := fmt.Sprintf("repos/%s/pulls/%d", at.Name, pull.Number)
+	_, err = g.run(ctx, body, "api", "--hostname="+at.Host, "--method=PATCH", "--field=body=@-", path)
 	return err
 }
 
@@ -116,21 +140,34 @@ func (g gh) Close(ctx context.Context, ref string) error {
 
 func (g gh) AwaitChecks(ctx context.Context, ref string) error {
 	_, err := g.pr(ctx, "", "checks", "--watch", "--fail-fast", "--", ref)
-	if err != nil && strings.Contains(err.Error(), "no checks reported") {
+	if said(err, "unknown flag: --fail-fast") { // As Debian 12's says.
+		_, err = g.pr(ctx, "", "checks", "--watch", "--", ref)
+	}
+	if said(err, "no checks reported") {
 		return forge.WithKind(forge.ErrNoChecks, err)
 	}
 	return err
 }
 
 func (g gh) Merge(ctx context.Context, ref string, how forge.Merge) error {
-	method := "--merge"
+	methods := []string{"--merge", "--squash", "--rebase"}
 	if how.Squash {
-		method = "--squash"
+		methods = []string{"--squash", "--merge", "--rebase"}
 	}
-	args := []string{"merge", method, "--match-head-commit=" + how.Commit}
-	if how.DeleteBranch {
-		args = append(args, "--delete-branch")
+	var err error
+	for _, method := range methods {
+		args := []string{"merge", method, "--match-head-commit=" + how.Commit}
+		if how.DeleteBranch {
+			args = append(args, "--delete-branch")
+		}
+		_, err = g.pr(ctx, "", append(args, "--", ref)...)
+		if how.DeleteBranch && said(err, "merge queue") {
+			how.DeleteBranch = false // The queue needs the branch.
+			return g.Merge(ctx, ref, how)
+		}
+		if !how.AnyWay || !said(err, "not allowed") {
+			break
+		}
 	}
-	_, err := g.pr(ctx, "", append(args, "--", ref)...)
 	return err
 }

@@ -6,6 +6,7 @@ package github
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"temper/internal/proc"
@@ -16,6 +17,9 @@ type Forge struct{}
 
 // Name returns "GitHub".
 func (Forge) Name() string { return "GitHub" }
+
+// Serves is true of every address, as an Enterprise Server may have any name. So this forge comes last in a list.
+func (Forge) Serves(context.Context, proc.Env, string) bool { return true }
 
 // APIURL returns where the App's REST API is. GH_HOST is not read, as an App's key is for the host that made it.
 func APIURL(env proc.Env) string {

@@ -146,5 +146,9 @@ func (hs Hosts) howToSignIn(host Host) string {
 			break
 		}
 	}
-	return "set " + set + ", or run gh auth login --hostname " + host.Name
+	advice := "set " + set + ", or run gh auth login --hostname " + host.Name
+	if host.isServer() && host != hs.chosen() {
+		advice += "; if it is a Gitea or a Forgejo, set GITEA_TOKEN"
+	}
+	return advice
 }

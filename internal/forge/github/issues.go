@@ -2,8 +2,10 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	api "github.com/google/go-github/v93/github"
@@ -34,6 +36,8 @@ func toComment(comment *api.IssueComment) forge.Comment {
 		URL:     comment.GetHTMLURL(),
 		Created: comment.GetCreatedAt().Time,
 		Updated: comment.GetUpdatedAt().Time,
+		Ref:     fmt.Sprint("issues/comments/", comment.GetID()),
+		ByApp:   comment.GetUser().GetType() == "Bot",
 	}
 }
 
@@ -74,10 +78,31 @@ func (r *repo) EditComment(ctx context.Context, id int64, body string) error {
 	return wrap("edit a comment", err)
 }
 
-func (r *repo) CreateLabel(ctx context.Context, label forge.Label) error {
-	request := api.CreateIssueLabelRequest{Name: label.Name, Color: &label.Color, Description: &label.Description}
-	_, _, err := r.client.Issues.CreateLabel(ctx, r.Owner, r.Repo, request)
-	return wrap("create the label "+label.Name, ignoreStatus(err, http.StatusUnprocessableEntity))
+// React takes a path below the repository's, or else the node id of a review.
+func (r *repo) React(ctx context.Context, ref string, reaction forge.Reaction) error {
+	if !strings.Contains(ref, "/") {
+		return wrap("react to a review", r.reactToReview(ctx, ref, reaction))
+	}
+	content := map[string]string{"content": string(reaction)}
+	return wrap("react to a comment", r.send(ctx, http.MethodPost, ref+"/reactions", content))
+}
+
+func (r *repo) CreateLabels(ctx context.Context, labels []forge.Label) error {
+	has, err := collectAs(r.client.Issues.ListLabelsIter(ctx, r.Owner, r.Repo, fullPage()), (*api.Label).GetName)
+	if err != nil {
+		return wrap("list the labels", err)
+	}
+	for _, label := range labels {
+		if slices.Contains(has, label.Name) {
+			continue
+		}
+		request := api.CreateIssueLabelRequest{Name: label.Name, Color: &label.Color, Description: &label.Description}
+		_, _, err := r.client.Issues.CreateLabel(ctx, r.Owner, r.Repo, request)
+		if ignoreStatus(err, http.StatusUnprocessableEntity) != nil {
+			return wrap("create the label "+label.Name, err)
+		}
+	}
+	return nil
 }
 
 func (r *repo) AddLabel(ctx context.Context, number int, name string) error {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"temper/internal/forge"
-	"temper/internal/lazy"
 	"temper/internal/proc"
 )
 
@@ -18,48 +17,26 @@ type location struct {
 	name forge.RepoName
 }
 
-var (
-	// scpLike is how git takes a remote over SSH that has no scheme.
-	scpLike  = lazy.Regexp(`^(?:[^/@]+@)?([^/:@]+):(.*)$`)
-	withHost = lazy.Regexp(`^([\w.-]+(?::\d+)?)/([^/]+/[^/]+)$`)
-	lastTwo  = lazy.Regexp(`([^/:]+/[^/:]+?)(?:\.git)?/?$`)
-)
-
 // locate reads a repository as gh's --repo does: OWNER/REPO, HOST/OWNER/REPO or an address.
 func (hs Hosts) locate(ctx context.Context, text string) (location, bool) {
-	var at location
-	if parts := withHost().FindStringSubmatch(text); parts != nil {
-		at.host, text = hs.named(parts[1]), parts[2]
-	} else if strings.Contains(text, ":") {
-		return hs.locateRemote(ctx, text)
-	}
-	var valid bool
-	at.name, valid = forge.ParseRepoName(text)
-	return at, valid
+	at, valid := forge.ParseLocation(text)
+	return hs.place(ctx, at), valid
 }
 
-// locateRemote reads the address of a git remote. A folder has a name, and no host.
+// locateRemote reads the address of a git remote.
 func (hs Hosts) locateRemote(ctx context.Context, remote string) (location, bool) {
-	var at location
-	if address, err := url.Parse(remote); err == nil && address.Host != "" {
-		remote = address.Path
-		if address.Scheme == "http" || address.Scheme == "https" {
-			at.host = hs.named(address.Host)
-		} else {
-			at.host = hs.overSSH(ctx, address.Hostname())
-		}
-	} else if parts := scpLike().FindStringSubmatch(remote); parts != nil && !strings.Contains(remote, "://") {
-		at.host, remote = hs.overSSH(ctx, parts[1]), parts[2]
-	} else if strings.Contains(remote, "://") && !strings.HasPrefix(remote, "file://") {
-		return at, false
+	at, valid := forge.ParseRemote(remote)
+	return hs.place(ctx, at), valid
+}
+
+func (hs Hosts) place(ctx context.Context, at forge.Location) location {
+	switch {
+	case at.Host == "":
+		return location{name: at.Name}
+	case at.Scheme == "ssh":
+		return location{hs.overSSH(ctx, at.Host), at.Name}
 	}
-	parts := lastTwo().FindStringSubmatch(remote)
-	if parts == nil {
-		return at, false
-	}
-	var valid bool
-	at.name, valid = forge.ParseRepoName(parts[1])
-	return at, valid
+	return location{hs.named(at.Host), at.Name}
 }
 
 // overSSH returns the host that ssh reaches by a name, which may be an alias from its settings.

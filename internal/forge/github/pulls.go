@@ -46,6 +46,7 @@ func toReview(review *api.PullRequestReview) forge.Review {
 		Approves:        review.GetState() == "APPROVED",
 		RequestsChanges: review.GetState() == "CHANGES_REQUESTED",
 		Submitted:       review.GetSubmittedAt().Time,
+		Ref:             review.GetNodeID(),
 	}
 }
 
@@ -64,6 +65,12 @@ func (r *repo) PullFrom(ctx context.Context, branch string) (forge.Pull, error) 
 		return forge.Pull{}, wrap("look for a pull request from "+branch, err)
 	}
 	return r.toPull(pulls[0]), nil
+}
+
+func (r *repo) OpenPulls(ctx context.Context, base string) ([]forge.Pull, error) {
+	options := &api.PullRequestListOptions{Base: base, Sort: "updated", Direction: "desc", ListOptions: *fullPage()}
+	pulls, err := collectAs(r.client.PullRequests.ListIter(ctx, r.Owner, r.Repo, options), r.toPull)
+	return pulls, wrap("list the open pull requests", err)
 }
 
 // OpenPull puts "Draft:" into the title where the repository's plan has no drafts.
@@ -85,8 +92,18 @@ func (r *repo) OpenPull(ctx context.Context, p forge.Proposal) (forge.Pull, erro
 	return forge.Pull{}, wrap("open a pull request", err)
 }
 
-func (r *repo) SetPullBody(ctx context.Context, number int, body string) error {
-	return wrap("edit the pull request", r.sendBody(ctx, http.MethodPatch, fmt.Sprint("pulls/", number), body))
+func (r *repo) EditPull(ctx context.Context, pull forge.Pull) error {
+	text := map[string]string{"title": pull.Title, "body": pull.Body}
+	return wrap("edit the pull request", r.send(ctx, http.MethodPatch, fmt.Sprint("pulls/", pull.Number), text))
+}
+
+func (r *repo) RequestReview(ctx context.Context, number int, reviewer string) error {
+	request := api.ReviewersRequest{Reviewers: []string{reviewer}}
+	if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
+		request = api.ReviewersRequest{TeamReviewers: []string{team}}
+	}
+	_, _, err := r.client.PullRequests.RequestReviewers(ctx, r.Owner, r.Repo, number, request)
+	return wrap("ask "+reviewer+" for a review", err)
 }
 
 func (r *repo) Reviews(ctx context.Context, number int) ([]forge.Review, error) {
@@ -112,7 +129,7 @@ func (r *repo) Threads(ctx context.Context, number int) ([]forge.Thread, error) 
 	if err != nil || len(comments) == 0 {
 		return nil, wrap("list the review comments", err)
 	}
-	resolved, err := r.resolvedThreads(ctx, number)
+	states, err := r.threadStates(ctx, number)
 	if err != nil {
 		return nil, wrap("list the resolved threads", err)
 	}
@@ -126,7 +143,8 @@ func (r *repo) Threads(ctx context.Context, number int) ([]forge.Thread, error) 
 				Path:     c.GetPath(),
 				Line:     cmp.Or(c.GetLine(), c.GetOriginalLine()),
 				Hunk:     c.GetDiffHunk(),
-				Resolved: resolved[c.GetID()],
+				Resolved: states[c.GetID()].Resolved,
+				Ref:      states[c.GetID()].Ref,
 			})
 		}
 		threadOf[c.GetID()] = at
@@ -137,6 +155,9 @@ func (r *repo) Threads(ctx context.Context, number int) ([]forge.Thread, error) 
 			URL:     c.GetHTMLURL(),
 			Created: c.GetCreatedAt().Time,
 			Updated: c.GetUpdatedAt().Time,
+			Ref:     fmt.Sprint("pulls/comments/", c.GetID()),
+			ByApp:   c.GetUser().GetType() == "Bot",
+			Review:  c.GetPullRequestReviewID(),
 		})
 	}
 	return threads, nil
@@ -144,5 +165,5 @@ func (r *repo) Threads(ctx context.Context, number int) ([]forge.Thread, error) 
 
 func (r *repo) Reply(ctx context.Context, number int, thread forge.Thread, body string) error {
 	path := fmt.Sprintf("pulls/%d/comments/%d/replies", number, thread.Comments[0].ID)
-	return wrap("reply in a thread", r.sendBody(ctx, http.MethodPost, path, body))
+	return wrap("reply in a thread", r.send(ctx, http.MethodPost, path, map[string]string{"body": body}))
 }

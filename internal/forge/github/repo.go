@@ -39,6 +39,11 @@ func (r *repo) GitLogin(ctx context.Context, renew bool) (forge.GitLogin, error)
 
 func (r *repo) MayWrite(ctx context.Context, login string) (bool, error) {
 	level, _, err := r.client.Repositories.GetPermissionLevel(ctx, r.Owner, r.Repo, login)
+	if status(err) == http.StatusForbidden {
+		// Only who may push is told of permissions. Anyone is told who can be assigned, which comes closest.
+		may, _, err := r.client.Issues.IsAssignee(ctx, r.Owner, r.Repo, login)
+		return may, wrap("read the permissions of "+login, err)
+	}
 	may := level.GetPermission() == "admin" || level.GetPermission() == "write"
 	return may, wrap("read the permissions of "+login, ignoreStatus(err, http.StatusNotFound))
 }
@@ -62,9 +67,9 @@ func (r *repo) Variables(ctx context.Context) (proc.Env, error) {
 	return env, nil
 }
 
-// sendBody sends a request that has only a text, to a path below the repository's.
-func (r *repo) sendBody(ctx context.Context, method, path, body string) error {
-	request, err := r.client.NewRequest(ctx, method, "repos/"+r.String()+"/"+path, api.IssueCommentRequest{Body: body})
+// send sends a request that has only texts, to a path below the repository's.
+func (r *repo) send(ctx context.Context, method, path string, texts map[string]string) error {
+	request, err := r.client.NewRequest(ctx, method, "repos/"+r.String()+"/"+path, texts)
 	if err != nil {
 		return err
 	}

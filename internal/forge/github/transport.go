@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	api "github.com/google/go-github/v93/github"
+	"github.com/tidwall/gjson"
 
 	"temper/internal/poll"
 	"temper/internal/task"
@@ -122,7 +124,11 @@ func (bufferedBody) Close() error { return nil }
 
 // rateLimitWait returns how long a rate limit asks to wait, or zero if the response is about none.
 func rateLimitWait(response *http.Response, try int) time.Duration {
-	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
+	body := response.Body.(bufferedBody).whole
+	// GraphQL reports a limit with the status 200.
+	inGraphQL := strings.HasSuffix(response.Request.URL.Path, "/graphql") &&
+		strings.HasPrefix(gjson.GetBytes(body, "errors.0.type").Str, "RATE_LIMIT")
+	if !inGraphQL && response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
 		return 0
 	}
 	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
@@ -132,7 +138,6 @@ func rateLimitWait(response *http.Response, try int) time.Duration {
 	if err == nil && response.Header.Get("X-RateLimit-Remaining") == "0" {
 		return max(time.Until(time.Unix(reset, 0)), time.Second)
 	}
-	body := response.Body.(bufferedBody).whole
 	if response.StatusCode == http.StatusTooManyRequests || bytes.Contains(body, []byte("rate limit")) {
 		return time.Minute << (try - 1)
 	}

@@ -19,7 +19,7 @@ import (
 
 // Events returns what the App subscribes to. Those about its installation it gets unasked.
 func Events() []string {
-	return []string{"issues", "issue_comment", "pull_request", "pull_request_review", "check_run"}
+	return []string{"issues", "issue_comment", "pull_request", "pull_request_review", "push", "check_run", "status"}
 }
 
 // eventKind returns what a delivery may turn out to be, going by its event and action alone. It may be nothing.
@@ -27,6 +27,12 @@ func eventKind(event, action string) forge.EventKind {
 	switch event + "." + action {
 	case "installation.created", "installation_repositories.added":
 		return forge.Installed
+	case "issues.opened", "pull_request.opened":
+		return forge.Opened
+	case "pull_request.synchronize", "pull_request.reopened", "pull_request.edited":
+		return forge.Pushed
+	case "push.":
+		return forge.BranchMoved
 	case "issues.closed", "pull_request.closed":
 		return forge.Closed
 	case "issues.labeled", "pull_request.labeled":
@@ -35,11 +41,9 @@ func eventKind(event, action string) forge.EventKind {
 		return forge.Unlabeled
 	case "issue_comment.created":
 		return forge.Commented
-	case "pull_request.review_requested":
-		return forge.ReviewRequested
 	case "pull_request_review.submitted":
-		return forge.ChangesRequested
-	case "check_run.completed":
+		return forge.Reviewed
+	case "check_run.completed", "status.":
 		return forge.CheckFailed
 	}
 	return ""
@@ -54,18 +58,22 @@ type payload struct {
 	Label        struct{ Name string }
 	Issue        payloadIssue
 	Pull         payloadIssue `json:"pull_request"`
-	Comment      struct {
-		Body    string
-		Created time.Time `json:"created_at"`
-	}
-	Review   struct{ State string }
-	Reviewer payloadUser `json:"requested_reviewer"`
-	Check    struct {
-		Conclusion string
-		Head       string `json:"head_sha"`
-		App        struct{ Slug string }
-		Pulls      []payloadIssue `json:"pull_requests"`
+	Changes      struct{ Base *struct{} }
+	Comment      *api.IssueComment
+	Review       *api.PullRequestReview
+	Check        struct {
+		ID               int64
+		Name, Conclusion string
+		Head             string `json:"head_sha"`
+		App              struct{ Slug string }
 	} `json:"check_run"`
+	// Ref and After are a push's.
+	Ref, After string
+	Deleted    bool
+	// These are a commit status's.
+	ID                               int64
+	SHA, State, Context, Description string
+
 	Repositories []payloadRepo
 	Added        []payloadRepo `json:"repositories_added"`
 }
@@ -83,7 +91,8 @@ type payloadIssue struct {
 	User               payloadUser
 	Updated            time.Time `json:"updated_at"`
 	Pull               *struct{} `json:"pull_request"`
-	Head               struct{ Ref, SHA string }
+	Head               struct{ SHA string }
+	Labels             []struct{ Name string }
 }
 
 // event returns all of the event but its kind and id.
@@ -97,28 +106,52 @@ func (p payload) event() forge.Event {
 		Installation: p.Installation.ID,
 		Repo:         name,
 		Sender:       p.Sender.Login,
-		At:           cmp.Or(p.Comment.Created, issue.Updated),
+		At:           cmp.Or(p.Comment.GetCreatedAt().Time, p.Review.GetSubmittedAt().Time, issue.Updated),
 		Issue: forge.Issue{
 			Repo: name, Number: issue.Number, Title: issue.Title, Body: issue.Body, Author: issue.User.Login,
 			IsPull: isPull, Closed: issue.State == "closed", Updated: issue.Updated,
 		},
-		Head:     cmp.Or(issue.Head.SHA, p.Check.Head),
-		Label:    p.Label.Name,
-		Comment:  p.Comment.Body,
-		Reviewer: p.Reviewer.Login,
+		Head:  cmp.Or(issue.Head.SHA, p.Check.Head, p.SHA, p.After),
+		Label: p.Label.Name,
+	}
+	for _, label := range issue.Labels {
+		event.Issue.Labels = append(event.Issue.Labels, label.Name)
 	}
 	for _, added := range slices.Concat(p.Repositories, p.Added) {
 		if name, valid := forge.ParseRepoName(added.Name); valid {
 			event.Repos = append(event.Repos, name)
 		}
 	}
-	for _, pull := range p.Check.Pulls {
-		event.Pulls = append(event.Pulls, forge.Pull{Number: pull.Number, Head: pull.Head.Ref})
-	}
-	if slug := p.Check.App.Slug; slug != "" {
-		event.CheckAuthor = botLogin(slug)
-	}
 	return event
+}
+
+// addDetails gives an event what is particular to its kind. It reports false for one that is of no use after all.
+func (p payload) addDetails(event *forge.Event) (matters bool) {
+	switch kind := event.Kind; {
+	case kind == forge.Opened:
+		event.Comment = forge.Comment{Body: event.Issue.Body, Ref: fmt.Sprint("issues/", event.Issue.Number)}
+	case kind == forge.Commented:
+		event.Comment = toComment(p.Comment)
+	case kind == forge.Reviewed && p.Review != nil:
+		p.Review.State = new(strings.ToUpper(p.Review.GetState())) // As the API has it.
+		event.Review = toReview(p.Review)
+	case kind == forge.Pushed && p.Action == "edited":
+		return p.Changes.Base != nil
+	case kind == forge.BranchMoved:
+		event.Branch, matters = strings.CutPrefix(p.Ref, "refs/heads/")
+		return matters && !p.Deleted
+	case kind == forge.CheckFailed && p.SHA != "":
+		event.Check = forge.CheckRun{
+			Name: p.Context, Ref: fmt.Sprint("status ", p.ID), Author: p.Sender.Login, Summary: p.Description,
+		}
+		return p.State == "failure" || p.State == "error"
+	case kind == forge.CheckFailed:
+		event.Check = forge.CheckRun{
+			Name: p.Check.Name, Ref: fmt.Sprint(p.Check.ID), Author: botLogin(p.Check.App.Slug),
+		}
+		return toConclusion(p.Check.Conclusion) == forge.Failure
+	}
+	return true
 }
 
 // parseEvent reads the body of a delivery. The event has no kind if the bot has no use for it.
@@ -130,14 +163,11 @@ func parseEvent(name string, body []byte) (forge.Event, error) {
 	if err := json.Unmarshal(body, &p); err != nil {
 		return forge.Event{}, fmt.Errorf("the delivery cannot be read: %w", err)
 	}
-	kind := eventKind(name, p.Action)
-	if kind == "" || p.Installation.ID == 0 ||
-		kind == forge.ChangesRequested && !strings.EqualFold(p.Review.State, "changes_requested") ||
-		kind == forge.CheckFailed && toConclusion(p.Check.Conclusion) != forge.Failure {
+	event := p.event()
+	event.Kind = eventKind(name, p.Action)
+	if event.Kind == "" || p.Installation.ID == 0 || !p.addDetails(&event) {
 		return forge.Event{}, nil
 	}
-	event := p.event()
-	event.Kind = kind
 	return event, nil
 }
 
@@ -167,34 +197,41 @@ func (a *account) ReadDelivery(header http.Header, body io.Reader) (forge.Event,
 	return event, nil
 }
 
-func (a *account) Redeliver(ctx context.Context, since time.Time) (int, error) {
+// Clarify has nothing to add, as GitHub's deliveries say all.
+func (*account) Clarify(_ context.Context, event forge.Event) ([]forge.Event, error) {
+	event.Vague = false
+	return []forge.Event{event}, nil
+}
+
+// CatchUp has GitHub send the deliveries again, oldest first.
+func (a *account) CatchUp(ctx context.Context, since time.Time, all bool) (missed forge.Missed, _ error) {
 	apps := a.app.client.Apps
 	arrived := map[string]bool{}
 	var failed []*api.HookDelivery
 	for delivery, err := range apps.ListHookDeliveriesIter(ctx, &api.ListCursorOptions{PerPage: 100}) {
 		if err != nil {
-			return 0, wrap("list the deliveries", err)
+			return missed, wrap("list the deliveries", err)
 		}
 		if delivery.GetDeliveredAt().Before(since) {
 			break
 		}
-		if code := delivery.GetStatusCode(); code >= http.StatusOK && code < http.StatusMultipleChoices {
+		// Only first attempts count as failed, or one that can never arrive would be sent for ever.
+		if code := delivery.GetStatusCode(); code >= http.StatusOK && code < http.StatusMultipleChoices && !all {
 			arrived[delivery.GetGUID()] = true
-		} else if eventKind(delivery.GetEvent(), delivery.GetAction()) != "" {
+		} else if (all || !delivery.GetRedelivery()) && eventKind(delivery.GetEvent(), delivery.GetAction()) != "" {
 			failed = append(failed, delivery)
 		}
 	}
-	count := 0
 	for _, delivery := range slices.Backward(failed) {
 		if arrived[delivery.GetGUID()] {
 			continue
 		}
 		_, _, err := apps.RedeliverHookDelivery(ctx, delivery.GetID())
 		if err != nil && !errors.As(err, new(*api.AcceptedError)) {
-			return count, wrap("ask for delivery "+delivery.GetGUID()+" again", err)
+			return missed, wrap("ask for delivery "+delivery.GetGUID()+" again", err)
 		}
 		arrived[delivery.GetGUID()] = true
-		count++
+		missed.Resent++
 	}
-	return count, nil
+	return missed, nil
 }

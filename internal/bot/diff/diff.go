@@ -1,4 +1,5 @@
-package bot
+// Package diff reads the change between two commits, for an agent that must name its lines.
+package diff
 
 import (
 	"cmp"
@@ -11,19 +12,21 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"temper/internal/git"
 	"temper/internal/stack"
 )
 
-// maxDiffBytes is how much of a diff one review reads.
-const maxDiffBytes = 200 << 10
+// MaxBytes is how much of a diff one review reads.
+const MaxBytes = 200 << 10
 
-// tooLarge follows the name of a file for which a review has no room.
-const tooLarge = " (past the 200 KB that one review reads)"
+// TooLarge follows the name of a file for which a review has no room.
+const TooLarge = " (past the 200 KB that one review reads)"
 
-// A diff is the change between two commits.
-type diff []*gitdiff.File
+// A Diff is the change between two commits.
+type Diff []*gitdiff.File
 
-func (c *clone) diff(ctx context.Context, from, to string) (diff, error) {
+// Between compares two commits.
+func Between(ctx context.Context, c git.Repo, from, to string) (Diff, error) {
 	// Whoever wrote the change must not be able to hide a file from it with an attribute.
 	patch, err := c.Raw(ctx, "",
 		"diff-tree", "-r", "--find-renames", "--patch", "--no-ext-diff", "--no-textconv", from, to)
@@ -39,19 +42,19 @@ func (c *clone) diff(ctx context.Context, from, to string) (diff, error) {
 
 func nameOf(file *gitdiff.File) string { return cmp.Or(file.NewName, file.OldName) }
 
-// A place is a line of the new side.
-type place struct {
-	path string
-	line int
+// A Place is a line of the new side.
+type Place struct {
+	Path string
+	Line int
 }
 
-// lines returns the places that the diff shows, each with whether it was added.
-func (d diff) lines() map[place]bool {
-	shown := map[place]bool{}
+// Lines returns the places that the diff shows, each with whether it was added.
+func (d Diff) Lines() map[Place]bool {
+	shown := map[Place]bool{}
 	for _, file := range d {
 		eachLine(file, func(number int, line gitdiff.Line) {
 			if number > 0 {
-				shown[place{file.NewName, number}] = line.Op == gitdiff.OpAdd
+				shown[Place{file.NewName, number}] = line.Op == gitdiff.OpAdd
 			}
 		})
 	}
@@ -73,8 +76,8 @@ func eachLine(file *gitdiff.File, each func(int, gitdiff.Line)) {
 	}
 }
 
-// within returns the files that another diff has too.
-func (d diff) within(other diff) diff {
+// Within returns the files that another diff has too.
+func (d Diff) Within(other Diff) Diff {
 	has := map[string]bool{}
 	for _, file := range other {
 		has[nameOf(file)] = true
@@ -82,8 +85,8 @@ func (d diff) within(other diff) diff {
 	return slices.DeleteFunc(slices.Clone(d), func(file *gitdiff.File) bool { return !has[nameOf(file)] })
 }
 
-// numbered returns the diff with line numbers, for a reader who must name lines, and what it leaves out and why.
-func (d diff) numbered() (text string, skipped []string) {
+// Numbered returns the diff with line numbers, for a reader who must name lines, and what it leaves out and why.
+func (d Diff) Numbered() (text string, skipped []string) {
 	var out strings.Builder
 	for _, file := range d {
 		var one strings.Builder
@@ -105,8 +108,8 @@ func (d diff) numbered() (text string, skipped []string) {
 		case stack.MatchAny(path.Base(name),
 			"*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map"):
 			skipped = append(skipped, name+" (generated)")
-		case out.Len()+one.Len() > maxDiffBytes:
-			skipped = append(skipped, name+tooLarge)
+		case out.Len()+one.Len() > MaxBytes:
+			skipped = append(skipped, name+TooLarge)
 		default:
 			out.WriteString(one.String())
 		}
