@@ -109,7 +109,7 @@ systemctl daemon-reload`)
 	for _, c := range []struct{ faults, wait, outcome string }{
 		{"sick", "1s", "the earlier version is running again, with every job"},
 		{"migrates exits", "1m", "on the store as it was before the deploy, with every job"},
-		{"migrates late", "1m", "Any job accepted since is only in /var/lib/temper/state/failed-deploy-"},
+		{"migrates late", "1m", "It has GitHub send again what was accepted since"},
 	} {
 		m.root("echo " + c.faults + " >/opt/faults")
 		want(t, m.Temper("host", "deploy", "--binary", faulty, "--wait", c.wait), 1, c.outcome)

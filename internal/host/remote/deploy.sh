@@ -92,7 +92,9 @@ if ! try; then
 		fail "the health check failed, and the store could not be put back from $copy; the service is stopped" "see whether the disk is full"
 	outcome="the earlier version is running again, on the store as it was before the deploy, with every job"
 	if "$exposed"; then
-		outcome="the earlier version is running again, on the store as it was before the deploy. Any job accepted since is only in $aside: send it again from the App's Recent Deliveries"
+		# The server has GitHub send again all that was delivered since the time of this file.
+		as_temper touch -d "$began" "$state/redeliver-since"
+		outcome="the earlier version is running again, on the store as it was before the deploy. It has GitHub send again what was accepted since"
 	fi
 fi
 start "$(port)" || fail "the health check failed, and so does that of the earlier version, which is back in place" "temper host logs -n 50"
