@@ -2,11 +2,9 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -71,12 +69,12 @@ func (r Repo) Changes(ctx context.Context, command string, args ...string) ([]Ch
 	return changes, nil
 }
 
-// Diff lists the paths in which two trees differ.
-func (r Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
+// Diff lists the paths in which two trees differ, among the given ones or all.
+func (r Repo) Diff(ctx context.Context, from, to string, paths ...string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	return r.Changes(ctx, "diff-tree", "--ignore-submodules=none", from, to)
+	return r.Changes(ctx, "diff-tree", append([]string{"--ignore-submodules=none", from, to, "--"}, paths...)...)
 }
 
 // Patch returns the change between two trees as a patch, or with stat as a summary, for the given paths or all.
@@ -100,32 +98,6 @@ func (r Repo) Entries(ctx context.Context, args ...string) ([]Entry, error) {
 		entries[i] = Entry{Path: path, Mode: meta[:6], ID: meta[strings.LastIndexByte(meta, ' ')+1:]}
 	}
 	return entries, err
-}
-
-// Blobs returns the contents of the entries that are files or links, by id.
-func (r Repo) Blobs(ctx context.Context, entries ...Entry) (map[string]string, error) {
-	var ids strings.Builder
-	for _, entry := range entries {
-		if entry.IsFile() || entry.Mode == ModeSymlink {
-			ids.WriteString(entry.ID + "\n")
-		}
-	}
-	blobs := map[string]string{}
-	if ids.Len() == 0 {
-		return blobs, nil
-	}
-	out, err := r.Raw(ctx, ids.String(), "cat-file", "--batch")
-	for err == nil && out != "" {
-		// "id blob size", then the contents and a newline.
-		header, rest, _ := strings.Cut(out, "\n")
-		fields := strings.Fields(header)
-		size, bad := strconv.Atoi(fields[len(fields)-1])
-		if bad != nil {
-			return nil, fmt.Errorf("git cat-file: %s", header)
-		}
-		blobs[fields[0]], out = rest[:size], rest[size+1:]
-	}
-	return blobs, err
 }
 
 // Search returns the text files of a tree that have any of the words.

@@ -24,6 +24,8 @@ type Change struct {
 	Committed []string
 	// Trusted is true where a person wrote the change, and may excuse a line with the comment gitleaks:allow.
 	Trusted bool
+	// Only, if set, has the paths that the change is narrowed to.
+	Only []string
 }
 
 // A candidate is a secret in a changed file.
@@ -76,23 +78,13 @@ func (c Change) Leaks(ctx context.Context, masker *secret.Masker) ([]task.Leak, 
 
 // eachFile shows visit the new text of each file that the change adds or edits.
 func (c Change) eachFile(ctx context.Context, visit func(file git.Change, text string) error) error {
-	const filesAtOnce = 200
-	files, err := c.Repo.Diff(ctx, c.From, c.To)
+	files, err := c.Repo.Diff(ctx, c.From, c.To, c.Only...)
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(files, filesAtOnce) {
-		blobs, err := c.Repo.Blobs(ctx, git.After(batch)...)
-		if err != nil {
-			return err
-		}
-		for _, file := range batch {
-			if err := visit(file, decode(blobs[file.New.ID])); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return c.Repo.EachBlob(ctx, git.After(files), func(i int, contents string) error {
+		return visit(files[i], decode(contents))
+	})
 }
 
 // decode returns a file that was saved as UTF-16 in UTF-8, and any other as it is.
@@ -156,19 +148,14 @@ func describe(m secret.Match) string {
 
 // Patch returns the change as a patch with its secrets masked, and marked as secret.Masker.MaskPatch does.
 func (c Change) Patch(ctx context.Context, masker *secret.Masker) (string, error) {
-	patch, err := c.Repo.Patch(ctx, c.From, c.To, false)
+	patch, err := c.Repo.Patch(ctx, c.From, c.To, false, c.Only...)
 	if err != nil {
 		return "", err
 	}
-	// A hunk may lack the lines that show a value to be a secret, so the whole files are searched, before and after.
 	var found []string
-	for _, side := range []Change{c, {Repo: c.Repo, From: c.To, To: c.From}} {
+	for _, side := range []Change{c, {Repo: c.Repo, From: c.To, To: c.From, Only: c.Only}} {
 		err := side.eachFile(ctx, func(file git.Change, text string) error {
-			for _, m := range secret.Find(file.Path, text) {
-				if m.Rule == secret.PrivateKey || m.Rule == secret.KubernetesSecret {
-					found = append(found, pieces(m, text)...)
-				}
-			}
+			found = append(found, SecretsByContext(file.Path, text)...)
 			return nil
 		})
 		if err != nil {
@@ -176,4 +163,15 @@ func (c Change) Patch(ctx context.Context, masker *secret.Masker) (string, error
 		}
 	}
 	return masker.With(found).MaskPatch(patch), nil
+}
+
+// SecretsByContext returns the values that only a whole file shows to be secrets. A hunk may lack the lines that do,
+// so a patch's masker is given those of its files, before and after.
+func SecretsByContext(path, text string) (found []string) {
+	for _, m := range secret.Find(path, text) {
+		if m.Rule == secret.PrivateKey || m.Rule == secret.KubernetesSecret {
+			found = append(found, pieces(m, text)...)
+		}
+	}
+	return found
 }
