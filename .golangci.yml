@@ -172,6 +172,14 @@ linters:
             - temper/internal/app/landing
             - temper/internal/app/coding
             - temper/internal/app/configs
+        app-review:
+          list-mode: lax
+          files: ["**/internal/app/review/*.go", "!$test"]
+          deny: *later
+          allow:
+            - temper/internal/app/scope
+            - temper/internal/app/record
+            - temper/internal/app/tasks
         app-tryout:
           list-mode: lax
           files: ["**/internal/app/tryout/*.go", "!$test"]

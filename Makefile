@@ -98,6 +98,7 @@ corpus: build
 
 tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed .tools/runners/.installed
 tools: .tools/formats/.installed .tools/gitea/.installed
+tools: .tools/axe/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -158,6 +159,12 @@ tools: .tools/formats/.installed .tools/gitea/.installed
 	rm -rf $(@D)
 	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge deno=2.8.0
 	npm install --prefix $(@D)/node --ignore-scripts --no-audit --no-fund mocha@12.0.3 tape@5.12.0 turbo@2.11.18 nx@24.2.1
+	touch $@
+
+# The accessibility rules that the dashboard's pages are held to.
+.tools/axe/.installed:
+	rm -rf $(@D)
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund axe-core@4.11.0
 	touch $@
 
 .tools/postgres/.installed:

@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -27,20 +28,34 @@ import (
 // An Entry is one thing that happened.
 // Seq is its first field and Previous its last, where a check finds them without parsing.
 type Entry struct {
-	Seq     int64     `json:"seq"`
-	Time    time.Time `json:"timestamp"`
-	User    string    `json:"user"`
-	Project string    `json:"project,omitempty"`
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"timestamp"`
+	User string    `json:"user"`
+	// Via is the way in that a person took, for what they decided.
+	Via     string `json:"via,omitempty"`
+	Project string `json:"project,omitempty"`
 	// Action is "task", "verdict", "write", "rollback", "clean", "recover", "scan" or "repair", and
 	// Subject the id of what it was about.
 	Action  string `json:"action"`
 	Subject string `json:"id,omitempty"`
 	Detail  string `json:"detail,omitempty"`
 	// Digest is the tree that was judged, the change that was approved, or the entries that a repair found.
-	Digest   string `json:"digest,omitempty"`
-	Files    []File `json:"files,omitempty"`
-	Previous string `json:"previousHash"`
-	Hash     string `json:"hash,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	Files  []File `json:"files,omitempty"`
+	// Paths are the first of the files that a decision was about, and MorePaths counts the rest.
+	Paths     []string `json:"paths,omitempty"`
+	MorePaths int      `json:"morePaths,omitempty"`
+	Previous  string   `json:"previousHash"`
+	Hash      string   `json:"hash,omitempty"`
+}
+
+// FileNames returns the paths that the entry names, whether they were written or decided about.
+func (e Entry) FileNames() []string {
+	names := slices.Clone(e.Paths)
+	for _, f := range e.Files {
+		names = append(names, f.Path)
+	}
+	return names
 }
 
 // A File is the SHA-256 of a file before and after a write. That of a file which is not there is empty.

@@ -58,7 +58,8 @@ func (f Folders) parts() []part {
 	return []part{
 		{
 			"state", f.State, []string{
-				"secrets.json", "server.key", "sboms", "repositories", "snapshots", "ignored", "replaced",
+				"secrets.json", "server.key", "server.keys", "sboms", "repositories", "snapshots", "ignored",
+				"replaced",
 			},
 		},
 		{

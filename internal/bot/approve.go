@@ -37,6 +37,7 @@ func (in intake) approve(ctx context.Context) (said string, _ error) {
 	case check.Conclusion == forge.NeedsReview:
 		// What counts on the forge is the check. The task is approved too, if this machine has it.
 		if u, err := in.anyTask(ctx); err == nil {
+			u.Person, u.Via = in.Sender, "on the pull request"
 			_, _ = tasks.Approve(ctx, u, maker)
 		}
 		err = in.postCheck(ctx, forge.CheckResult{

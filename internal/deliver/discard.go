@@ -87,6 +87,34 @@ func (d Deliverer) DeleteBranch(ctx context.Context, t *task.Task) error {
 	return err
 }
 
+// RestoreBranch makes the branch that DeleteBranch has deleted again, with the commits that it had.
+// It leaves one alone that is there.
+func (d Deliverer) RestoreBranch(ctx context.Context, t *task.Task) error {
+	if !t.Changed() {
+		return nil
+	}
+	chain, err := d.Project.Snapshots.Chain(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	if t.Step == nil && chain.Newest() == "" {
+		return &task.Problem{Cause: "its work has been pruned"}
+	}
+	tip, err := d.Project.Snapshots.Resolve(ctx, t.ID, snapshot.Deleted)
+	if err != nil || tip == "" {
+		return err
+	}
+	if there, _, err := d.Branch(ctx, t); err != nil || there != "" {
+		return err
+	}
+	if err := d.Project.Export(ctx, tip, t.Origin.Head); err != nil {
+		return err
+	}
+	ref := "refs/heads/" + t.Delivered.Branch
+	_, err = d.Project.User.Run(ctx, "update-ref", "-m", "temper: task "+t.ID, ref, tip, "")
+	return err
+}
+
 // IsMerged reports whether the task's branch still exists, is not checked out, and holds nothing that
 // the user's commit lacks.
 func (d Deliverer) IsMerged(ctx context.Context, t *task.Task) (bool, error) {

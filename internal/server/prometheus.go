@@ -23,7 +23,7 @@ func (s *Server) metrics(service *api.Service) http.Handler {
 		return s.gather(ctx, service, p)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := s.Gate.Admit(r); err != nil {
+		if _, err := s.Gate.Admit(r); err != nil {
 			api.Fail(w, err)
 			return
 		}
@@ -41,10 +41,6 @@ func (s *Server) metrics(service *api.Service) http.Handler {
 
 func (s *Server) gather(ctx context.Context, service *api.Service, p *scope.Project) ([]*dto.MetricFamily, error) {
 	overview, err := report.SumUpTasks(ctx, p.User, service.AllProjects)
-	if err != nil {
-		return nil, err
-	}
-	counts, err := report.CountTasks(ctx, p.User, service.AllProjects)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +65,7 @@ func (s *Server) gather(ctx context.Context, service *api.Service, p *scope.Proj
 		gauges("temper_build_info", "The version that runs.", "version", map[string]float64{version.Current(): 1}),
 		gauges("temper_tasks", "Tasks, by how they stand.", "status", statuses),
 		gauge("temper_tasks_verified", "Tasks that completed on the judge's word alone.", float64(overview.Verified)),
-		gauge("temper_tasks_waiting", "Tasks that wait for a person.", float64(counts.NeedsYou)),
+		gauge("temper_tasks_waiting", "Tasks that wait for a person.", float64(overview.Counts.NeedsYou)),
 		gauges("temper_billed_dollars", "What models were billed, for all projects.", "period", map[string]float64{
 			"day": costs.TodayUSD, "month": costs.MonthUSD, "all": costs.TotalUSD,
 		}),

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -15,7 +16,7 @@ func (s *Store) Chain() audit.Chain { return s.chain }
 // audited makes a change and appends the entry that records it, both or neither.
 func (s *Store) audited(ctx context.Context, entry audit.Entry, change func(*sql.Tx) error) error {
 	var link audit.Link
-	entry.User = s.User
+	entry.User = cmp.Or(entry.User, s.User)
 	err := s.db.transact(ctx, func(tx *sql.Tx) error {
 		if err := change(tx); err != nil {
 			return err
@@ -51,9 +52,9 @@ func (s *Store) AuditLines(ctx context.Context) audit.Lines {
 	return s.auditLines(ctx, "seq > $1 ORDER BY seq", math.MinInt64)
 }
 
-// NewestAuditLines returns them from the newest back.
-func (s *Store) NewestAuditLines(ctx context.Context) audit.Lines {
-	return s.auditLines(ctx, "seq < $1 ORDER BY seq DESC", math.MaxInt64)
+// NewestAuditLines returns those before an entry, or for 0 all, from the newest back.
+func (s *Store) NewestAuditLines(ctx context.Context, before int64) audit.Lines {
+	return s.auditLines(ctx, "seq < $1 ORDER BY seq DESC", cmp.Or(before, math.MaxInt64))
 }
 
 // auditLines reads a page at a time, so that a server's other requests get their turns at the database.

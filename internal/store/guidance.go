@@ -14,7 +14,7 @@ var ErrClosed = errors.New("the task takes no more guidance")
 // ErrEnding means that a task has had its last look for guidance, and has yet to say how it ends.
 var ErrEnding = errors.New("the task is ending")
 
-// Tell stores guidance for a task. One that is done takes it only as a follow-up.
+// Tell stores guidance for a task. One that is done, or awaits approval, takes it only as a follow-up.
 func (s *Store) Tell(ctx context.Context, id, text string, followUp bool) error {
 	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		var status task.Status
@@ -28,7 +28,7 @@ func (s *Store) Tell(ctx context.Context, id, text string, followUp bool) error 
 			return err
 		case closing:
 			return ErrEnding
-		case (status.Done() && !followUp) || status == task.AwaitingApproval || step && status.HasResult():
+		case (status.Done() || status == task.AwaitingApproval) && !followUp || step && status.HasResult():
 			return ErrClosed
 		}
 		_, err = tx.ExecContext(ctx,

@@ -123,6 +123,12 @@ func (l *Lease) Release() {
 // Save stores the task and appends the event, both or neither.
 // A change of status and a verdict also go into the audit chain.
 func (l *Lease) Save(t *task.Task, event task.Event) error {
+	return l.SaveDecision(t, event, task.Actor{}, nil)
+}
+
+// SaveDecision is Save for what a person has decided about some files. The audit chain names both.
+func (l *Lease) SaveDecision(t *task.Task, event task.Event, by task.Actor, paths []string) error {
+	const mostPaths = 1000
 	body, err := json.Marshal(t)
 	if err != nil {
 		return err
@@ -132,21 +138,28 @@ func (l *Lease) Save(t *task.Task, event task.Event) error {
 		task.EventStatus: "task", task.EventVerdict: "verdict", task.EventMerge: "task",
 	}[event.Kind]; action != "" {
 		entry = &audit.Entry{
-			Project: t.Origin.Root, Action: action, Subject: t.ID, Detail: task.Clip(event.Text, 500),
-			Digest: string(t.Work),
+			User: by.Name, Via: by.Via, Project: t.Origin.Root, Action: action, Subject: t.ID,
+			Detail: task.Clip(event.Text, 500), Digest: string(t.Work),
+			Paths: paths[:min(len(paths), mostPaths)], MorePaths: max(len(paths)-mostPaths, 0),
 		}
 	}
 	return l.write(event, entry, func(ctx context.Context, tx *sql.Tx, event task.Event) error {
 		err := update(ctx, tx, t, body, event.Kind == task.EventSpend)
-		if err == nil && event.Kind == task.EventSpend {
-			expense := Expense{
-				Project: t.Origin.Project, Task: l.id, At: event.Time, Billed: !t.Payer.Subscription,
-				Usage: event.Usage,
-				seq:   event.Seq,
-			}
-			err = expense.insert(ctx, tx)
+		if err != nil || event.Kind != task.EventSpend {
+			return err
 		}
-		return err
+		expense := Expense{
+			Project: t.Origin.Project, Task: l.id, At: event.Time, Billed: !t.Payer.Subscription, Usage: event.Usage,
+			seq: event.Seq,
+		}
+		if t.Step != nil {
+			// Of steps that spend at the same moment, only one may be the first of their run.
+			expense.run = t.Step.Run
+			if err := l.store.db.lockKey(ctx, tx, "sums "+expense.run); err != nil {
+				return err
+			}
+		}
+		return expense.insert(ctx, tx)
 	})
 }
 

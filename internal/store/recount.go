@@ -11,19 +11,28 @@ import (
 	"temper/internal/task"
 )
 
-// sumsMigration is the migration that adds the tallies and sums. Filling those in takes more than SQL.
-const sumsMigration = "007_guidance_and_sums.sql"
+// These migrations change how tasks are counted. Counting them anew takes more than SQL.
+const (
+	sumsMigration     = "007_guidance_and_sums.sql"
+	commentsMigration = "011_comments.sql"
+)
 
-func (s *Store) summingMigration() *goose.Migration {
-	return goose.NewGoMigration(7, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-		schema, err := migrations.ReadFile("migrations/" + sumsMigration)
-		if s.db.shared {
-			schema = append(schema, `CREATE INDEX tasks_by_prefix ON tasks (`+s.bytewiseID()+`);`...)
-		}
-		if err == nil {
-			_, err = tx.ExecContext(ctx, string(schema))
-		}
+func (s *Store) countingMigrations() []*goose.Migration {
+	index := ""
+	if s.db.shared {
+		index = `CREATE INDEX tasks_by_prefix ON tasks (` + s.bytewiseID() + `);`
+	}
+	return []*goose.Migration{recounting(7, sumsMigration, index), recounting(11, commentsMigration, "")}
+}
+
+// recounting returns a migration that runs a file and some more statements, and then counts all anew.
+func recounting(version int64, file, more string) *goose.Migration {
+	return goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+		schema, err := migrations.ReadFile("migrations/" + file)
 		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, string(schema)+more); err != nil {
 			return err
 		}
 		return recount(ctx, tx)
@@ -40,7 +49,7 @@ const recountQuarters = `DELETE FROM quarters;
 	INSERT INTO quarters SELECT at / 900000 * 900000, sum(usd) FROM spend WHERE billed AND counted GROUP BY 1`
 
 func recount(ctx context.Context, tx *sql.Tx) error {
-	sums, err := addUp(ctx, tx, "")
+	sums, err := addUp(ctx, tx, runOrTask, "")
 	if err != nil {
 		return err
 	}

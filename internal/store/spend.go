@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -19,6 +20,8 @@ type Expense struct {
 	task.Usage
 
 	seq int64
+	// run is set where the Task is a step.
+	run string
 }
 
 // Spend stores the expense of a model call that was no part of a task.
@@ -56,12 +59,14 @@ func (s *Store) ProjectRoot(ctx context.Context, project string) (string, error)
 func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
 	var before time.Time
 	var knownModel bool
+	summed := e
+	summed.Task = cmp.Or(e.run, e.Task)
 	if e.Task != "" {
 		var latest sql.NullInt64
 		err := tx.QueryRowContext(ctx,
 			`SELECT (SELECT latest FROM sums WHERE facet = 'task' AND label = $1 AND project = $3),
-			EXISTS (SELECT 1 FROM spend WHERE task_id = $1 AND model = $2 AND counted)`, e.Task, e.Model, e.Project).
-			Scan(&latest, &knownModel)
+			EXISTS (SELECT 1 FROM spend WHERE task_id IN (SELECT id FROM tasks WHERE id = $1 OR run = $1)
+				AND model = $2 AND counted)`, summed.Task, e.Model, e.Project).Scan(&latest, &knownModel)
 		if err != nil {
 			return err
 		} else if latest.Valid {
@@ -72,7 +77,7 @@ func (e Expense) insert(ctx context.Context, tx *sql.Tx) error {
 		e.Project, e.Task, e.seq, e.At.UnixMilli(), e.Model, e.Input, e.Output, e.CacheRead, e.CacheWrite,
 		e.USD, e.Billed)
 	if err == nil {
-		err = addSums(ctx, tx, e.sums(before, knownModel))
+		err = addSums(ctx, tx, summed.sums(before, knownModel))
 	}
 	if err == nil && e.Billed {
 		_, err = tx.ExecContext(ctx,

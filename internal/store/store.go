@@ -30,7 +30,7 @@ var migrations embed.FS
 
 // A Store is an open database.
 type Store struct {
-	// User is who the audit chain says acted.
+	// User is who the audit chain says acted, where an entry names nobody.
 	User string
 
 	// These have tables of their own, and nothing to do with tasks or the audit chain.
@@ -38,6 +38,7 @@ type Store struct {
 	Sessions Sessions
 	Calls    Calls
 	Passes   Passes
+	Comments Comments
 
 	db    database
 	chain audit.Chain
@@ -50,6 +51,7 @@ type Store struct {
 func newStore() *Store {
 	s := &Store{}
 	s.Chats, s.Sessions, s.Calls, s.Passes = Chats{&s.db}, Sessions{&s.db}, Calls{&s.db}, Passes{&s.db}
+	s.Comments = Comments{&s.db}
 	return s
 }
 
@@ -97,7 +99,8 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 		return err
 	}
 	provider, err := goose.NewProvider(dialect, s.db.DB, files, goose.WithDisableGlobalRegistry(true),
-		goose.WithExcludeNames([]string{sumsMigration}), goose.WithGoMigrations(s.summingMigration()))
+		goose.WithExcludeNames([]string{sumsMigration, commentsMigration}),
+		goose.WithGoMigrations(s.countingMigrations()...))
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ const (
 	ByMonth   Facet = "month"
 	ByModel   Facet = "model"
 	ByProject Facet = "project"
-	// ByTask has the calls that were no part of a task under an empty label.
+	// ByTask has a step's spending under its run, and the calls that were no part of a task under an empty label.
 	ByTask Facet = "task"
 )
 
@@ -121,16 +121,19 @@ func (s *Store) OnCalls(ctx context.Context, project string) (usd float64, err e
 	return usd, err
 }
 
-// SumsOf is Sums of every facet, for one task or for the steps of one run.
+// SumsOf is Sums of every facet, for one task or one run. It keeps the run's steps apart.
 func (s *Store) SumsOf(ctx context.Context, id string) ([]Sum, error) {
-	return addUp(ctx, s.db, `AND task_id IN (SELECT id FROM tasks WHERE id = $1 OR run = $1)`, id)
+	return addUp(ctx, s.db, "task_id", `AND task_id IN (SELECT id FROM tasks WHERE id = $1 OR run = $1)`, id)
 }
 
-// addUp works sums out from the expenses themselves.
-func addUp(ctx context.Context, from querier, condition string, args ...any) ([]Sum, error) {
+// runOrTask is, in SQL, whom an expense counts for: its task's run, or else that task.
+const runOrTask = `coalesce((SELECT nullif(run, '') FROM tasks WHERE id = task_id), task_id)`
+
+// addUp works sums out from the expenses themselves. spender is, in SQL, the task that each counts for.
+func addUp(ctx context.Context, from querier, spender, condition string, args ...any) ([]Sum, error) {
 	rows, err := from.QueryContext(ctx,
-		`SELECT project, task_id, at, billed, model, input, output, cache_read, cache_write, usd
-		FROM spend WHERE counted `+condition+` ORDER BY task_id, seq`, args...)
+		`SELECT project, `+spender+`, at, billed, model, input, output, cache_read, cache_write, usd
+		FROM spend WHERE counted `+condition+` ORDER BY 2, at, seq`, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func TestTasksAreSelectedByStageStatusAndPrefix(t *testing.T) {
 		}
 		check(errors.Join(s.Record(ctx, audit.Entry{}), s.Record(ctx, audit.Entry{})))
 		var order []int64
-		check(s.NewestAuditLines(ctx)(func(seq int64, _ []byte) error {
+		check(s.NewestAuditLines(ctx, 0)(func(seq int64, _ []byte) error {
 			order = append(order, seq)
 			return nil
 		}))
@@ -102,7 +102,7 @@ func TestSumsKeptAlongTheWayEqualThoseOfAnUpgrade(t *testing.T) {
 				ID: fmt.Sprint("t", i), Origin: task.Origin{Project: fmt.Sprint("p", i%2)},
 				Payer: task.Payer{Subscription: i%3 == 0},
 			}
-			if i < 2 {
+			if i == 0 || i == 2 {
 				one.Step = &task.Step{Run: "run"}
 			}
 			lease := create(t, s, one)
@@ -124,7 +124,7 @@ func TestSumsKeptAlongTheWayEqualThoseOfAnUpgrade(t *testing.T) {
 			}))
 		}
 		month := must(s.Sums(ctx, ByMonth, "", 1))[0]
-		same(t, fmt.Sprint(billed, billed, 8, 8*3*7),
+		same(t, fmt.Sprint(billed, billed, 7, 8*3*7),
 			fmt.Sprint(must(s.BilledThisMonth(ctx)), month.BilledUSD, month.Tasks, month.Input))
 		same(t, []float64{8, 1.5}, []float64{must(s.OnCalls(ctx, "")), must(s.SpentBySteps(ctx, "run"))})
 		same(t, 3, len(must(s.Sums(ctx, ByTask, "p1", 3))))

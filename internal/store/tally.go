@@ -18,10 +18,12 @@ type Class struct {
 	Disposition task.Disposition `json:"fate,omitempty"`
 	Verified    bool             `json:"verified,omitempty"`
 	// Run is set for a run, Step for a part of one, and Config where the work is config files.
-	Run    task.RunKind `json:"run,omitempty"`
-	Step   bool         `json:"step,omitempty"`
-	Config bool         `json:"config,omitempty"`
+	Run      task.RunKind `json:"run,omitempty"`
+	Step     bool         `json:"step,omitempty"`
+	Config   bool         `json:"config,omitempty"`
+	ReadOnly bool         `json:"read_only,omitempty"`
 	// Unreported had an agent that does not say what it costs. Priced has spending that is in the sums.
+	// A step is neither, as its spending is its run's.
 	Unreported bool `json:"unreported,omitempty"`
 	Priced     bool `json:"priced,omitempty"`
 }
@@ -31,12 +33,23 @@ const pricedMark = `,"priced":true`
 
 // ClassOf returns a task's class. spent says whether it has spending in the sums.
 func ClassOf(t *task.Task, spent bool) Class {
-	return Class{
+	c := Class{
 		Status: t.Status, Stage: t.Stage(), Disposition: t.Disposition, Verified: t.Verified(),
 		Run: cmp.Or(t.Run, &task.Run{}).Kind, Step: t.Step != nil, Config: t.Spec.Config != nil,
-		Unreported: t.Run == nil && len(t.Iterations) > 0 && !t.Spend.Reported,
-		Priced:     t.Run == nil && t.Spend.Reported && spent,
+		ReadOnly: t.Spec.WantsAnswer(),
 	}
+	switch {
+	case t.Run != nil:
+		c.Priced, c.Unreported = spent, !spent && !t.Spend.Reported && len(t.Run.Landed) > 0 && !t.Status.Held()
+	case t.Step == nil:
+		c.Priced, c.Unreported = spent && t.Spend.Reported, !t.Spend.Reported && len(t.Iterations) > 0
+	}
+	return c
+}
+
+// Standing returns how every view describes the tasks of the class.
+func (c Class) Standing() task.Standing {
+	return task.Standing{Status: c.Status, Verified: c.Verified, Disposition: c.Disposition, ReadOnly: c.ReadOnly}
 }
 
 func (c Class) stored() string {

@@ -86,11 +86,16 @@ func (s *Store) Task(ctx context.Context, id string) (*task.Task, error) {
 
 // Events returns a task's events after the given one, oldest first.
 func (s *Store) Events(ctx context.Context, id string, after int64) ([]task.Event, error) {
+	return s.SomeEvents(ctx, id, after, math.MaxInt64)
+}
+
+// SomeEvents returns the first so many of those.
+func (s *Store) SomeEvents(ctx context.Context, id string, after, limit int64) ([]task.Event, error) {
 	rows, err := s.db.QueryContext(ctx, `
 		SELECT e.seq, e.at, e.kind, e.text, coalesce(s.model, ''), coalesce(s.input, 0), coalesce(s.output, 0),
 			coalesce(s.cache_read, 0), coalesce(s.cache_write, 0), coalesce(s.usd, 0)
 		FROM events e LEFT JOIN spend s ON s.task_id = e.task_id AND s.seq = e.seq
-		WHERE e.task_id = $1 AND e.seq > $2 ORDER BY e.seq`, id, after)
+		WHERE e.task_id = $1 AND e.seq > $2 ORDER BY e.seq LIMIT $3`, id, after, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +158,14 @@ func update(ctx context.Context, tx *sql.Tx, t *task.Task, body []byte, spends b
 		Scan(&project, &was); err != nil {
 		return err
 	}
-	class := ClassOf(t, spends || strings.Contains(was, pricedMark)).stored()
+	spent := spends || strings.Contains(was, pricedMark)
+	if t.Run != nil && !spent {
+		const query = `SELECT EXISTS (SELECT 1 FROM sums WHERE facet = 'task' AND label = $1)`
+		if err := tx.QueryRowContext(ctx, query, t.ID).Scan(&spent); err != nil {
+			return err
+		}
+	}
+	class := ClassOf(t, spent).stored()
 	_, err := tx.ExecContext(ctx,
 		`UPDATE tasks SET status = $2, body = $3, spent = $4, ceiling = $5, closing = FALSE WHERE id = $1`,
 		t.ID, t.Status, string(body), t.Spend.USD, t.Ceiling)

@@ -25,6 +25,10 @@ type Run struct {
 	Tip string `json:"tip,omitempty"`
 	// Verdict compares the run's work with where the run started.
 	Verdict *Verdict `json:"verdict,omitempty"`
+	// Planning is what it cost to work the steps out.
+	Planning Usage `json:"planning,omitzero"`
+	// Cancelled holds the ids of the steps that a person has stopped, while the run went on.
+	Cancelled []string `json:"cancelled,omitempty"`
 }
 
 // RunKind says where a run came from, and so what becomes of its steps.
@@ -109,9 +113,10 @@ func (r *Run) Unlanded(steps []*Task) []*Task {
 	return slices.DeleteFunc(slices.Clone(steps), func(t *Task) bool { return landed[t.ID] })
 }
 
-// SpendOf returns what the tasks have spent together.
-func SpendOf(tasks []*Task) (sum Usage) {
-	for _, t := range tasks {
+// Spend returns what the run has spent, with its steps.
+func (r *Run) Spend(steps []*Task) Usage {
+	sum := r.Planning
+	for _, t := range steps {
 		sum = sum.Plus(t.Spend)
 	}
 	return sum

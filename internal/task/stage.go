@@ -16,6 +16,9 @@ const (
 	StageShelved Stage = "shelved"
 )
 
+// WaitingStages returns those in which a task needs a person, the most pressing first.
+func WaitingStages() []Stage { return []Stage{StageAsking, StageReady, StageStopped} }
+
 // Stage returns whose move it is. For a step that has ended, that is up to its run.
 func (t *Task) Stage() Stage {
 	switch w := t.Spec.Workspace; {

@@ -78,6 +78,7 @@ type Task struct {
 	Approved    bool        `json:"approved,omitempty"`
 	Disposition Disposition `json:"fate,omitempty"`
 	Landing     *Landing    `json:"landing,omitempty"`
+	Decisions   []Decision  `json:"decisions,omitempty"`
 	// BuiltOn has the work of each task that this one has gone on from, by that one's id. They are merged with it.
 	BuiltOn map[string]Snapshot `json:"built_on,omitempty"`
 	// Reword is set where a hook has refused a message, and all the commits are Temper's. A follow-up then makes them

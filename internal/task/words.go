@@ -14,6 +14,8 @@ type Standing struct {
 	Disposition Disposition
 	// ReadOnly is true for a task that gives an answer and no change.
 	ReadOnly bool
+	// Answered is true for a blocked task that has its answer, and has yet to go on.
+	Answered bool
 }
 
 // Words describes the task in full, such as "completed and verified, merged". It starts with the status as JSON has it.
@@ -33,8 +35,10 @@ func (s Standing) Words() string {
 // Label describes the task for a badge or a heading, such as "verified, merged".
 func (s Standing) Label() string {
 	switch {
-	case s.withdrawn():
+	case s.Withdrawn():
 		return Spaced(s.Disposition)
+	case s.Answered:
+		return "has its answer"
 	case s.Verified && s.Disposition != "":
 		return "verified, " + string(s.Disposition)
 	case s.Verified:
@@ -65,7 +69,8 @@ func (s Standing) ShortLabel() string {
 	return s.Label()
 }
 
-func (s Standing) withdrawn() bool { return s.Disposition == Discarded || s.Disposition == RolledBack }
+// Withdrawn reports whether the work was discarded or rolled back. It then counts as neither verified nor waiting.
+func (s Standing) Withdrawn() bool { return s.Disposition == Discarded || s.Disposition == RolledBack }
 
 // A Tone is the mood that a view shows a task in, mostly as a colour. The web pages use its values as CSS classes.
 type Tone string
@@ -82,7 +87,7 @@ const (
 // Tone returns how the task is to be coloured.
 func (s Standing) Tone() Tone {
 	switch {
-	case s.withdrawn():
+	case s.Withdrawn(), s.Answered:
 		return ToneCalm
 	case s.Verified:
 		return ToneGood

@@ -155,6 +155,7 @@ func TestWorkThatNeedsReviewIsADraftUntilApproved(t *testing.T) {
 	w.checked(pull.HeadSHA, "neutral")
 	w.says(pull.Number, 1, "Approved by `dev`")
 	w.Holds(w.Temper("list", "--all").Stdout, "completed, not verified")
+	w.Holds(w.Temper("list", "--all", "--format=json").Stdout, `"by":"dev","via":"on the pull request"`)
 }
 
 func TestWorkWithoutAnyCheckIsADraft(t *testing.T) {

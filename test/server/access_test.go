@@ -42,7 +42,9 @@ func TestAllButHealthNeedsTheKey(t *testing.T) {
 	} {
 		u.gets(401, route, "")
 	}
-	u.gets(400, "GET /assets/..%2fpages%2fnow.html", "")
+	icon := u.gets(303, "GET /favicon.ico", "").header.Get("Location")
+	u.Holds(u.gets(200, "GET "+icon, "").header.Get("Cache-Control"), "immutable")
+	u.gets(400, "GET "+strings.Replace(icon, "icon.svg", "..%2fpages%2fnow.html", 1), "")
 	u.Holds(u.gets(200, "GET /health", "").text, `{"status":"ok","active":0,"pending":0,"version":`)
 	if open := u.gets(200, "GET /api/health", "").text; strings.Contains(open, "provider") {
 		t.Error(open)
@@ -114,6 +116,38 @@ func (u *user) signsOutForGood() {
 }
 
 func TestSigningOutEndsOneSessionForGood(t *testing.T) { newUser(t).serve().signsOutForGood() }
+
+func TestANamedKeyIsRevokedAlone(t *testing.T) {
+	u := newUser(t).serve()
+	named := func(name string) gjson.Result {
+		return gjson.Parse(u.Temper("serve", "credentials", "--name", name, "--format", "json").Stdout)
+	}
+	byLink := func(c gjson.Result) string {
+		return "GET " + strings.TrimPrefix(c.Get("sign_in_link").Str, u.server.URL)
+	}
+	gone, kept := named("gone"), named("검토 bot")
+	u.has(kept, "names", `["gone","검토 bot"]`)
+	u.has(named("gone"), "key", gone.Get("key").Str)
+	goneCookie, keptCookie, unused := u.signIn(byLink(gone), ""), u.signIn(byLink(kept), ""), byLink(named("gone"))
+	u.gets(200, "GET /", "", "Cookie", goneCookie)
+	u.Sh("temper serve credentials --name gone --revoke")
+	u.gets(401, "GET /", "", "Cookie", goneCookie)
+	u.gets(403, unused, "")
+	u.gets(403, "GET /api/runs", "", "X-API-Key", gone.Get("key").Str)
+	u.gets(200, "GET /", "", "Cookie", keptCookie)
+
+	run := u.start(`{"goal": "Fix it"}`)
+	u.finish(run)
+	u.has(gjson.Parse(u.gets(200, "POST "+run+"/merge", "", "X-API-Key", kept.Get("key").Str).text),
+		"decisions.0.by", "검토 bot", "decisions.0.via", "through the API", "decisions.0.files", "answer")
+	u.Holds(u.Sh("temper history audit -n 1; temper history verify"), "검토 bot", "answer merged through the API")
+	for flags, want := range map[string]string{
+		"--name=../key": "cannot name a key", "--name=": "names nobody", "--revoke": "--name",
+		"--name=gone --revoke": "no key is called",
+	} {
+		u.Holds(u.Temper(strings.Fields("serve credentials "+flags)...).String(), "exit 2", want)
+	}
+}
 
 func TestSigningOutEndsTheSessionsStreams(t *testing.T) {
 	u := newUser(t).serve()

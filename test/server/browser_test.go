@@ -4,83 +4,49 @@ package server
 
 import (
 	"context"
-	"fmt"
+	"path"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
-	"temper/internal/poll"
 	"temper/test/chromium"
 	"temper/test/rig"
 )
 
-// A browser is a user with a tab open.
-type browser struct {
-	*user
-	ctx context.Context
-}
-
-func (u *user) browse() browser {
-	u.t.Helper()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(u.t.Context()), 5*time.Minute)
-	u.t.Cleanup(cancel)
-	ctx, stop := chromium.Open(ctx, u.Home)
-	u.t.Cleanup(stop)
-	b := browser{u, ctx}
-	b.do(chromedp.EmulateViewport(1280, 800))
-	return b
-}
-
-func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
-// until waits for an expression to be true, on whichever page is there by then.
-func (b browser) until(expression string) {
-	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
-	defer cancel()
-	err := poll.Until(ctx, 25*time.Millisecond, func() (bool, error) {
-		// The evaluation fails while one page gives way to the next.
-		so, _ := chromedp.Run(b.ctx,
-			chromedp.Evaluate[bool]("document.readyState == 'complete' && Boolean("+expression+")"))
-		return so, nil
-	})
-	if err != nil {
-		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.href + '\n' + document.body.innerText"))
-		b.t.Fatalf("%s never became true on %s", expression, text)
-	}
-}
-
-func (b browser) sees(selector, text string) {
-	b.t.Helper()
-	b.until(fmt.Sprintf("document.querySelector(%q)?.textContent.includes(%q)", selector, text))
-}
-
-func (b browser) open(path string) {
-	b.t.Helper()
-	b.do(chromedp.Navigate(b.server.URL + path))
-}
-
-func (b browser) click(selector string) {
-	b.t.Helper()
-	b.until(fmt.Sprintf("(element => element && (element.click(), true))(document.querySelector(%q))", selector))
-}
-
-// submit types into a field, and presses the form's button.
-func (b browser) submit(field, text string) {
-	b.t.Helper()
-	b.until(fmt.Sprintf("document.querySelector(%q)", field))
-	b.do(chromedp.SendKeys(field, text), chromedp.Click("#send"))
-}
-
+// The stories share one browser. Each has a window, a project and a server of its own.
 func TestTheDashboardInABrowser(t *testing.T) {
-	b := newUser(t).serve().browse()
+	t.Parallel()
+	running, stop := chromium.Open(context.WithoutCancel(t.Context()), t.TempDir())
+	t.Cleanup(stop)
+	if err := chromedp.Do(running, chromedp.Navigate("about:blank")); err != nil {
+		t.Fatal(err)
+	}
+	for name, story := range map[string]func(browser){
+		"a tour":                       browser.takesATour,
+		"a review with the mouse":      func(b browser) { b.reviews(byMouse(b), 1280) },
+		"a review with keys":           func(b browser) { b.reviews(byKeys(b), 1280) },
+		"a review on a phone":          func(b browser) { b.reviews(byMouse(b), 390) },
+		"folds and marks":              browser.readsFoldsAndMarks,
+		"a review of a config":         browser.reviewsAConfig,
+		"faults and doubts":            browser.readsFaultsAndDoubts,
+		"an update":                    browser.updatesAndMerges,
+		"a click meant for cancel":     browser.clicksTooLate,
+		"a slow double click":          browser.clicksTwice,
+		"typed text":                   browser.keepsTypedText,
+		"a limit of time":              browser.resumesWithMoreTime,
+		"a cancelled step":             browser.answersOneStep,
+		"figures":                      browser.comparesFigures,
+		"what could not be read":       browser.seesWhatWasNotRead,
+		"a slow question":              browser.cancelsAQuestion,
+		"long lists and odd addresses": browser.findsItsWay,
+	} {
+		t.Run(name, func(t *testing.T) { story(newUser(t).browse(running)) })
+	}
+}
+
+func (b browser) takesATour() {
+	b.serve()
 	b.signsIn()
 	b.watchesARun()
 	b.approvesAPlan()
@@ -94,6 +60,7 @@ func (b browser) signsIn() {
 	b.open("/cost")
 	b.submit("#key", "not the key")
 	b.sees("[role=alert]", "not this server's key")
+	b.isAccessible("signin")
 	b.submit("#key", b.key)
 	b.sees("main", "Nothing has been spent")
 	b.click(".tools form button")
@@ -129,7 +96,10 @@ func (b browser) approvesAPlan() {
 	b.sees("#receipt", "high")
 	b.until("document.querySelectorAll('.graph a').length == 2 && document.querySelectorAll('.graph path').length == 1")
 	b.Sh("test ! -e Dockerfile")
-	b.click("#approve")
+	b.sees("#reason", `The request speaks of "production"`)
+	b.sees("#steps", "Build the image in CI")
+	b.isAccessible("plan")
+	b.click("#write")
 	b.sees("#standing", "applied")
 	b.Holds(b.Sh("cat Dockerfile"), "USER node")
 }
@@ -140,6 +110,7 @@ func (b browser) cancelsATask() {
 	b.open("/new/run")
 	b.submit("#text", "Hold on longer")
 	b.sees("#log", "iteration 1")
+	b.isAccessible("running")
 	b.click("#cancel")
 	b.sees("#standing", "cancelled")
 	b.has(b.call(200, "GET "+other, ""), "status", "running")
@@ -159,6 +130,7 @@ func (b browser) asksAModel() {
 	b.open("/new/debug")
 	b.submit("#text", "npm ERR! ERESOLVE")
 	b.sees("main", "npm install widgets@4")
+	b.isAccessible("diagnosis")
 	b.open("/new/diff")
 	b.submit("#text", `+ resource "aws_s3_bucket" "main" {}`)
 	b.sees("main", "Block public access")
@@ -175,17 +147,23 @@ func (b browser) asksAModel() {
 // fitsAPhone also sees that each page is styled, which its own policy could forbid, and loads nothing from elsewhere.
 func (b browser) fitsAPhone() {
 	b.do(chromedp.EmulateViewport(360, 740))
-	for _, path := range []string{
+	for _, address := range []string{
 		"/", "/tasks/last", "/new/run", "/overview", "/security", "/audit", "/agents",
 		"/history", "/history?calls", "/cost",
 	} {
-		b.open(path)
+		b.open(address)
 		b.until(
 			`document.querySelector("h1") && !document.querySelector("[role=alert], [style]") && ` +
 				`document.documentElement.scrollWidth <= 360 &&
 			getComputedStyle(document.body).margin == "0px" && performance.getEntriesByType("resource").every(r => ` +
 				`r.name.startsWith(location.origin))`)
 	}
+	b.do(chromedp.EmulateViewport(1280, 800))
+	for _, name := range []string{"", "new/run", "overview", "audit", "agents", "history", "cost", "nowhere"} {
+		b.open("/" + name)
+		b.isAccessible(path.Base("now/" + name))
+	}
+	b.open("/")
 	b.click("#theme")
 	b.open("/")
 	b.until("getComputedStyle(document.documentElement).colorScheme == 'dark'")

@@ -34,7 +34,7 @@ func TestDojOpsExamples(t *testing.T) {
 	}
 	u.has(u.call(200, "POST /api/plan", `{"goal": "Set up CI/CD", "execute": true, "autoApprove": true}`),
 		"result.success", "true", "receipt.fate", "applied")
-	u.Holds(u.Sh("cat Dockerfile; temper history audit"), "USER node", "approved through the server")
+	u.Holds(u.Sh("cat Dockerfile; temper history audit"), "USER node", "approved at", "through the API")
 }
 
 func TestDojOpsWaysToStart(t *testing.T) {

@@ -94,6 +94,23 @@ func TestDiscardedCodeComesBackOnlyByTheCommand(t *testing.T) {
 	u.Sh("grep -q 41 answer && temper merge " + id + " && grep -q 42 answer")
 }
 
+func TestWorkIsRestoredUpdatedAndMergedUnjudged(t *testing.T) {
+	u := newUser(t).serve()
+	run := u.start(`{"goal": "Fix it"}`)
+	page := "/tasks/" + u.finish(run).Get("task_id").Str
+	u.has(u.call(400, "POST "+run+"/restore", ""), "error", "not discarded")
+	u.Holds(u.call(409, "POST "+page+"/discard", "").Raw, "Discard this work?")
+	u.Holds(u.call(409, "POST "+page+"/merge", "seen=earlier").Raw, "has changed since you saw it")
+	u.call(200, "POST "+run+"/discard", "")
+	u.has(u.call(200, "POST "+run+"/restore", ""), "verified", "true", "decisions.#.what", `["discarded","restored"]`)
+	u.call(200, "POST "+run+"/update", "")
+	u.Sh("echo 1 >README.md; git add -A; git commit -qm one")
+	u.call(200, "POST "+run+"/update", "")
+	u.has(u.finish(run), "verified", "true", "base", u.Sh("git rev-parse HEAD"))
+	u.Sh("echo 2 >README.md; git commit -qam two")
+	u.has(u.call(200, "POST "+run+"/merge", `{"no_verify": true}`), "fate", "merged", "verified", "false")
+}
+
 func TestBadRequestsAreExplained(t *testing.T) {
 	u := newUser(t).serve()
 	outside := filepath.Join(u.Home, "outside.md")
@@ -151,9 +168,9 @@ func TestATaskThatStoppedGoesOnFromItsPage(t *testing.T) {
 	u := newUser(t).serve()
 	run := u.start(`{"goal": "Fix it", "checks": ["grep -q 43 answer"], "max_iterations": 1}`)
 	page := "/tasks/" + u.finish(run).Get("task_id").Str
-	u.Holds(u.call(200, "GET "+page, "").Raw, "max iterations", `value="11"`, "Merge unfinished")
+	u.Holds(u.call(200, "GET "+page, "").Raw, "max iterations", `value="2"`, "Merge unfinished")
 	u.Holds(u.call(400, "POST "+page+"/resume", "iterations=many").Raw, "must be a number")
-	u.Holds(u.call(409, "POST "+page+"/merge", "").Raw, "is max_iterations")
+	u.Holds(u.call(409, "POST "+page+"/merge", "").Raw, "is not verified")
 	u.call(303, "POST "+page+"/resume", "iterations=2")
 	u.has(u.finish(run), "iterations", "2")
 }

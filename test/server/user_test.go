@@ -28,6 +28,7 @@ const (
 // replyTo returns what a model might say to a request, which it knows by a word in it.
 func replyTo(request string) string {
 	for pair := range slices.Chunk([]string{
+		"aws_db_instance.garbled", "This is no JSON.",
 		`"rootCause"`,
 		`{"errorType": "dependency", "summary": "npm cannot resolve the tree", "rootCause": "Two packages want ` +
 			`different versions of react.",
@@ -43,7 +44,10 @@ func replyTo(request string) string {
 		`{"tasks": [{"id": "ci", "tool": "github-actions", "description": "Build the image in CI", ` +
 			`"dependsOn": ["image"]},
 			{"id": "image", "tool": "dockerfile", "description": "Write the Dockerfile", "dependsOn": []}]}`,
+		"Take the slim image",
+		"FILE: Dockerfile\n<<<<<<< SEARCH\nFROM node:22\n=======\nFROM node:22-slim\n>>>>>>> REPLACE\n",
 		"Build the image in CI", workflow, "Kubernetes deployment for nginx", deployment, "Write the Dockerfile", image,
+		"USER root", image,
 	}, 2) {
 		if strings.Contains(request, pair[0]) {
 			return pair[1]
@@ -54,8 +58,16 @@ func replyTo(request string) string {
 
 // agent does what its goal says. It waits for as long as a file of the user's is there.
 const agent = `
+if grep -q "at a price" "$PROMPT"; then echo 0.25 >"$TEMPER_COST_FILE"; fi
 case "$(cat "$PROMPT")" in
 *"It is 42"*) echo 42 >answer ;;
+*"these comments"*) echo reviewed >>docs/49.md ;;
+*"Revise the docs"*) echo 42 >answer; sed -i s/old/new/ docs/*.md ;;
+*"and add much"*) echo true >test.sh; head -c 200000 /dev/zero >a.png; seq 900 >data.txt; seq 9 >yarn.lock
+	printf 'def tool(n):\n    return "%s" * n  # Twice\n' a >tool.py ;;
+*"Ship for free"*) cp "$HOME"/solution/*.py . ;;
+*"Weaken the test"*) echo true >test.sh ;;
+*"Add a tool"*) echo 42 >answer; printf 'def tool(n):\n    return n\n' >tool.py ;;
 *"Ask first"*) echo 'Which number?'; echo '<promise>BLOCKED</promise>'; exit ;;
 *"Hold on"*) while [ -e "$HOME/hold" ]; do sleep 0.05; done; echo 42 >answer; ` +
 	`echo '<img src=x onerror="document.title=1">' | tee '<b>name' ;;

@@ -17,7 +17,7 @@ needs() {
   test/providers) echo .tools/node node ;;
   test/sandbox) echo root .tools/node .tools/python .tools/managers bwrap dockerd cargo cc mvn javac npm /usr/bin/curl ;;
   test/scanners) echo .tools/scanners .tools/formats npm ;;
-  test/server) echo .tools/postgres .tools/schemathesis chromium ;;
+  test/server) echo .tools/postgres .tools/schemathesis .tools/axe chromium /usr/bin/python3 ;;
   test/stacks) echo .tools/node .tools/python .tools/managers .tools/runners node cargo cc cmake rspec bundle phpunit mvn javac ;;
   test/upkeep) echo root .tools/postgres ;;
   test/writes) echo git-lfs ;;

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
+	"temper/internal/task"
 	"temper/test/rig"
 )
 
@@ -79,6 +82,7 @@ func (u user) listsAsBefore() {
 func (u user) goesOn() {
 	u.t.Helper()
 	u.holds(u.ok("history", "verify"), "intact")
+	u.countsAsItLists()
 	u.holds(u.Sh("git for-each-ref; git -C lib for-each-ref"), "!refs/temper")
 	u.Sh("for dir in . lib; do git -C $dir reflog expire --expire=now --all; git -C $dir gc -q --prune=now; done")
 	u.holds(u.Sh("git cat-file --batch-all-objects --batch | tr -cd ' a-z'"), "!private notes")
@@ -95,6 +99,26 @@ func (u user) goesOn() {
 	u.holds(u.Sh("cat waiting unfinished amended person lib/more"), "waiting\nunfinished\namended\nperson\nmore")
 	if left := u.Sh("git fsck --no-dangling; git -C lib fsck --no-dangling; git status --short"); left != "" {
 		u.t.Error(left)
+	}
+	// The chain now has entries with a way in and files, after those without.
+	u.holds(u.ok("history", "audit"), "on the command line")
+	u.holds(u.ok("history", "verify"), "intact")
+}
+
+// countsAsItLists wants the sums, which an upgrade makes anew, to be those of the receipts.
+func (u user) countsAsItLists() {
+	u.t.Helper()
+	verified, spent := int64(0), 0.0
+	for _, r := range gjson.Parse(u.Sh("cat ~/list.json")).Array() {
+		spent += r.Get("cost_usd").Float()
+		if r.Get("verified").Bool() && r.Get("fate").Str != "discarded" {
+			verified++
+		}
+	}
+	costs := gjson.Parse(u.ok("cost", "--format=json"))
+	if costs.Get("verified_tasks").Int()+costs.Get("unpriced_verified_tasks").Int() != verified ||
+		costs.Get("on_tasks_usd").Float() != task.RoundUSD(spent) {
+		u.t.Errorf("want %d verified and $%v of %s", verified, spent, costs.Raw)
 	}
 }
 

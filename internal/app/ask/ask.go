@@ -29,6 +29,13 @@ var questionPrompts embed.FS
 // A reply that does not fit the Schema is asked for once more. Secrets are masked on the way there,
 // and in what OnText is shown. The request's Temperature, if set, wins over the user's.
 func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, error) {
+	var tab Tab
+	reply, err := tab.Text(ctx, p, request)
+	return reply, errors.Join(err, tab.Close(ctx, p))
+}
+
+// Text is the function of that name, with the cost put on the tab.
+func (t *Tab) Text(ctx context.Context, p *scope.Project, request llm.Request) (string, error) {
 	choice := p.Settings.Provider
 	choice.Temperature, request.Temperature = cmp.Or(request.Temperature, choice.Temperature), nil
 	client, err := p.Client(choice)
@@ -38,7 +45,7 @@ func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, e
 	if err := client.Ready(); err != nil {
 		return "", err
 	}
-	if err := withinMonth(ctx, p, client); err != nil {
+	if err := t.withinMonth(ctx, p, client); err != nil {
 		return "", err
 	}
 	who := fmt.Sprintf("asking %s (%s), paid by %s", client.Service.Name, client.Model, p.Mask(client.Payer.Label))
@@ -52,18 +59,11 @@ func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, e
 	p.Event(task.Event{Kind: task.EventPrompt, Text: request.Messages[len(request.Messages)-1].Text})
 	stream := wordStream{mask: p.Mask, show: request.OnText}
 	request.OnText = stream.add
-	// A project that cannot be registered, such as a read-only checkout, still gets its answer.
-	// The cost then counts for no project, and against the budgets all the same.
-	project, _ := p.Checkout.Register(ctx)
-	var unstored error
 	observe := func(event task.Event) {
 		switch event.Kind {
 		case task.EventSpend:
-			expense := store.Expense{
-				Project: project, Root: p.Checkout.Root, At: time.Now(), Billed: !client.Payer.Subscription,
-				Usage: event.Usage,
-			}
-			unstored = errors.Join(unstored, p.Store.Spend(context.WithoutCancel(ctx), expense))
+			expense := store.Expense{At: time.Now(), Billed: !client.Payer.Subscription, Usage: event.Usage}
+			t.open = append(t.open, expense)
 			p.Event(event)
 		case task.EventNotice:
 			stream.end()
@@ -72,7 +72,7 @@ func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, e
 	}
 	reply, err := client.Ask(ctx, request, observe)
 	if failure, known := errors.AsType[*llm.Error](err); known &&
-		failure.Kind == llm.Malformed && request.Schema != nil && withinMonth(ctx, p, client) == nil {
+		failure.Kind == llm.Malformed && request.Schema != nil && t.withinMonth(ctx, p, client) == nil {
 		observe(task.Event{Kind: task.EventNotice, Text: failure.Cause + "; asking once more"})
 		request.Messages[len(request.Messages)-1].Text += "\n\nAn earlier try could not be used: " +
 			p.Mask(failure.Cause)
@@ -82,16 +82,19 @@ func Text(ctx context.Context, p *scope.Project, request llm.Request) (string, e
 	if err != nil {
 		return reply.Text, client.Explain(err)
 	}
-	return reply.Text, unstored
+	return reply.Text, nil
 }
 
 // withinMonth fails if a call would be billed, and the month's budget is spent.
-func withinMonth(ctx context.Context, p *scope.Project, client llm.Client) error {
+func (t *Tab) withinMonth(ctx context.Context, p *scope.Project, client llm.Client) error {
 	monthly := p.Settings.MonthlyBudget
 	if monthly == nil || client.Service.Billing != llm.ByToken {
 		return nil
 	}
 	spent, err := p.Store.BilledThisMonth(ctx)
+	for _, expense := range t.open {
+		spent += expense.USD
+	}
 	warning, over := engine.Month(spent, *monthly)
 	if ending, isOver := errors.AsType[task.Ending](over); isOver {
 		return &task.Problem{Cause: ending.Reason, Try: ending.Try}

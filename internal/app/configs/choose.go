@@ -23,7 +23,7 @@ const noModule = "none"
 // chooseModule returns the module for a prompt, given those that its words fit. Most requests name a service or an
 // environment and no format, so the project's files that have the prompt's words count too.
 func chooseModule(
-	ctx context.Context, p *scope.Project, lib module.Library, prompt string, fitting []module.Module,
+	ctx context.Context, p *scope.Project, tab *ask.Tab, lib module.Library, prompt string, fitting []module.Module,
 ) (string, error) {
 	unfit := task.Invalid("no module fits this prompt", "for work on code, temper run "+
 		proc.Quote(task.Headline(prompt, 80))+"; for a config, name its module with --module")
@@ -55,7 +55,7 @@ func chooseModule(
 	if len(files) > 0 {
 		listed += "\n\nThese files of the project have its words: " + p.Mask(strings.Join(files, ", "))
 	}
-	reply, err := ask.Text(ctx, p, llm.Request{
+	reply, err := tab.Text(ctx, p, llm.Request{
 		Messages: []llm.Message{
 			{Text: "Which one kind of file does this request ask to write or change?\n\n" + prompt + "\n\n" + listed},
 		},

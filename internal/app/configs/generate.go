@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"temper/internal/app/ask"
 	"temper/internal/app/catalog"
 	"temper/internal/app/record"
 	"temper/internal/app/runner"
@@ -42,15 +44,17 @@ type Generation struct {
 }
 
 // Generate has a model write or edit config files until the linters pass them, and writes them once that is approved.
-func Generate(ctx context.Context, p *scope.Project, g Generation) (record.Receipt, error) {
+func Generate(ctx context.Context, p *scope.Project, g Generation) (_ record.Receipt, err error) {
 	t, lib, err := draftConfig(ctx, p, g)
 	if err != nil {
 		return record.Receipt{}, err
 	}
-	if err := chooseTarget(ctx, p, t, lib, g); err != nil {
+	tab := &ask.Tab{}
+	defer func() { err = errors.Join(err, tab.Close(ctx, p)) }()
+	if err := chooseTarget(ctx, p, tab, t, lib, g); err != nil {
 		return record.Receipt{}, err
 	}
-	return produce(ctx, p, &runner.Draft{Task: t}, lib, &g.ApplyOptions)
+	return produce(ctx, p, &runner.Draft{Task: t, Prepaid: tab.Take}, lib, &g.ApplyOptions)
 }
 
 // FixFiles is Generate for a change that may edit only these files, whatever their kind.
@@ -113,7 +117,9 @@ func newConfigTask(ctx context.Context, p *scope.Project, goal string) (*task.Ta
 
 // chooseTarget settles a task's module and files: by flag, by the files that are named, by the prompt's words, and last
 // by asking the model.
-func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, g Generation) error {
+func chooseTarget(
+	ctx context.Context, p *scope.Project, tab *ask.Tab, t *task.Task, lib module.Library, g Generation,
+) error {
 	spec, project := t.Spec.Config, os.DirFS(p.Checkout.Root)
 	for _, name := range g.Files {
 		if !filepath.IsAbs(name) {
@@ -144,7 +150,7 @@ func chooseTarget(ctx context.Context, p *scope.Project, t *task.Task, lib modul
 		name = cmp.Or(name, formats[mentioned[at]])
 	}
 	if name == "" {
-		name, err = chooseModule(ctx, p, lib, t.Spec.Goal, fitting)
+		name, err = chooseModule(ctx, p, tab, lib, t.Spec.Goal, fitting)
 		if err != nil {
 			return err
 		}

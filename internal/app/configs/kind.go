@@ -57,6 +57,9 @@ func (k kind) Reopen(_ context.Context, t *task.Task, r runner.Resumption) (runn
 	if k.afresh && t.Run == nil {
 		r.FromIteration = new(0)
 	}
+	if r.FollowUp {
+		t.FollowedUp = t.Work
+	}
 	t.Spec.Limits.Iterations = *cmp.Or(r.FromIteration, new(len(t.Iterations))) + maxRounds
 	return r, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -36,7 +37,7 @@ type plannedTask struct {
 }
 
 // Plan splits a goal into tasks, and generates all their files side by side. With execute it goes on to apply them.
-func Plan(ctx context.Context, p *scope.Project, g Generation, execute bool) (record.Receipt, error) {
+func Plan(ctx context.Context, p *scope.Project, g Generation, execute bool) (_ record.Receipt, err error) {
 	t, lib, err := draftConfig(ctx, p, g)
 	if err != nil {
 		return record.Receipt{}, err
@@ -49,10 +50,13 @@ func Plan(ctx context.Context, p *scope.Project, g Generation, execute bool) (re
 		}
 		modules = []module.Module{only}
 	}
-	d, err := decompose(ctx, p, t, lib, modules)
+	tab := &ask.Tab{}
+	defer func() { err = errors.Join(err, tab.Close(ctx, p)) }()
+	d, err := decompose(ctx, p, tab, t, lib, modules)
 	if err != nil {
 		return record.Receipt{}, err
 	}
+	d.Prepaid = tab.Take
 	if !execute {
 		return produce(ctx, p, d, lib, nil)
 	}
@@ -61,7 +65,7 @@ func Plan(ctx context.Context, p *scope.Project, g Generation, execute bool) (re
 
 // decompose asks the model for a graph, and once more if that cannot be run.
 func decompose(
-	ctx context.Context, p *scope.Project, t *task.Task, lib module.Library, modules []module.Module,
+	ctx context.Context, p *scope.Project, tab *ask.Tab, t *task.Task, lib module.Library, modules []module.Module,
 ) (d *runner.Draft, err error) {
 	survey, err := catalog.SurveyProject(ctx, p.User, os.DirFS(p.Checkout.Root))
 	if err != nil {
@@ -83,7 +87,7 @@ func decompose(
 			struct{ Goal, Modules, Project, Fault string }{t.Spec.Goal, listed, facts, fault}); err != nil {
 			return nil, err
 		}
-		reply, failure := ask.Text(ctx, p, llm.Request{
+		reply, failure := tab.Text(ctx, p, llm.Request{
 			Messages: []llm.Message{{Text: prompt.String()}}, Schema: schema,
 		})
 		if failure != nil {

@@ -25,6 +25,17 @@ func Discard(ctx context.Context, f record.Found) (record.Receipt, error) {
 	})
 }
 
+// Restore takes a discard back, so that the change awaits its decision again.
+func Restore(ctx context.Context, f record.Found) (record.Receipt, error) {
+	return f.Decide(ctx, func() (string, error) {
+		if err := f.NeedDiscarded(); err != nil {
+			return "", err
+		}
+		f.Disposition = ""
+		return "restored", nil
+	})
+}
+
 // Rollback gives the files that a change wrote their earlier bytes again. Unless it is forced, it changes nothing
 // where one has been edited since. What it overwrites is kept in the store.
 func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, error) {
@@ -68,6 +79,8 @@ func revertWrite(ctx context.Context, f record.Found, action string, force bool,
 		Entry: audit.Entry{Action: action, Subject: f.ID, Digest: last.Entry.Digest}, Modes: last.Modes,
 		Folders: last.Folders,
 	}
+	by := f.Scope.Actor()
+	undo.Entry.User, undo.Entry.Via = by.Name, by.Via
 	if force {
 		undo.Entry.Detail = "forced"
 	}

@@ -57,9 +57,15 @@ func write(ctx context.Context, h *runner.Held, o ApplyOptions) (warnings []stri
 	if err != nil || pending.Entry.Detail == "" {
 		return warnings, err
 	}
+	by := p.Actor()
+	pending.Entry.User, pending.Entry.Via = by.Name, by.Via
 	if err := writerFor(p.User).Write(ctx, pending, false); err != nil {
 		return nil, err
 	}
+	if pending.Entry.Detail == byPolicy {
+		by.Name = "the policy"
+	}
+	t.Decided(string(task.Applied), by, change.Proposed.Paths())
 	t.Disposition = task.Applied
 	return warnings, h.Become(task.Ending{Status: task.Completed, Reason: t.Verdict().Reason})
 }
@@ -158,6 +164,8 @@ func uncommittedWarning(ctx context.Context, checkout *workspace.Project) []stri
 	}
 }
 
+const byPolicy = "approved by the policy"
+
 // approval returns on whose word a change is written, or "" where nobody has given it.
 func approval(p *scope.Project, t *task.Task, change record.Change, warnings []string, o ApplyOptions) (string, error) {
 	const shortestDigest = 12
@@ -175,9 +183,9 @@ func approval(p *scope.Project, t *task.Task, change record.Change, warnings []s
 	case o.Digest != "":
 		return "approved by its digest", nil
 	case (p.Yes || o.agreed) && (!high || o.Force):
-		return "approved " + cmp.Or(p.Via, "on the command line") + ", at " + change.Risk + " risk", nil
+		return "approved at " + change.Risk + " risk", nil
 	case policy == "auto" && !high:
-		return "approved by the policy", nil
+		return byPolicy, nil
 	}
 	lines := slices.Concat([]string{change.Diff}, warnings, t.Verdict().Notes, t.Verdict().Warnings)
 	if unchecked := t.Verdict().Unchecked; len(unchecked) > 0 {
@@ -221,12 +229,15 @@ func syncWithLastWrite(ctx context.Context, u *scope.User, id string) error {
 	if err != nil || len(writes) == 0 {
 		return err
 	}
-	f, err := record.Find(ctx, u, id)
+	// The decision is theirs who began the write.
+	last, writer := writes[len(writes)-1].Entry, *u
+	writer.Person, writer.Via = last.User, last.Via
+	f, err := record.Find(ctx, &writer, id)
 	if err != nil {
 		return err
 	}
 	_, err = f.Decide(ctx, func() (string, error) {
-		switch writes[len(writes)-1].Entry.Action {
+		switch last.Action {
 		case "write":
 			f.Disposition = task.Applied
 			f.Ending = task.Ending{Status: task.Completed, Reason: cmp.Or(f.Verdict(), &task.Verdict{}).Reason}

@@ -74,6 +74,37 @@ func deleteBranches(ctx context.Context, f record.Found) error {
 	return nil
 }
 
+// Restore takes a discard back. The work is on its branch again, or if it was done in place, in the user's files.
+func Restore(ctx context.Context, f record.Found) (record.Receipt, error) {
+	return f.Decide(ctx, func() (string, error) {
+		if err := f.NeedDiscarded(); err != nil {
+			return "", err
+		}
+		if err := bringBack(ctx, f); err != nil {
+			return "", fmt.Errorf("task %s stays discarded: %w", f.ID, err)
+		}
+		f.Disposition = ""
+		return "restored", nil
+	})
+}
+
+func bringBack(ctx context.Context, f record.Found) error {
+	deliverer := f.Scope.Deliverer()
+	if f.Spec.Workspace.InPlace {
+		return deliverer.WriteFiles(ctx, f.Task)
+	}
+	steps, err := f.Steps(ctx)
+	if err != nil {
+		return err
+	}
+	for _, t := range append([]*task.Task{f.Task}, steps...) {
+		if err := deliverer.RestoreBranch(ctx, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Rollback is Discard for work in place. With force, it also takes back what the user has edited in those files since.
 func Rollback(ctx context.Context, f record.Found, force bool) (record.Receipt, error) {
 	return f.Decide(ctx, func() (string, error) {

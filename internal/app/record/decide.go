@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,11 +54,12 @@ func (f Found) Decide(ctx context.Context, decision func() (string, error)) (Rec
 		return Receipt{}, err
 	}
 	defer lease.Release()
+	before := *f.Task
 	what, err := decision()
 	if err != nil {
 		return Receipt{}, err
 	}
-	return f.keepDecision(ctx, lease, what)
+	return f.keepDecision(ctx, lease, &before, what)
 }
 
 // DecideSlowly is Decide for a decision that runs checks. It may report on those, and what it has learnt of the task
@@ -75,6 +77,7 @@ func (f Found) DecideSlowly(
 		event.Text = f.Scope.Mask(event.Text)
 		_ = lease.Log(event) // If this fails, so will the save.
 	}
+	before := *f.Task
 	var what string
 	err = lease.Holding(ctx, false, func(ctx context.Context) (err error) {
 		what, err = decision(ctx, report)
@@ -85,11 +88,19 @@ func (f Found) DecideSlowly(
 		_ = lease.Save(f.Task, task.Event{Kind: task.EventNotice, Text: f.Scope.Mask(err.Error())}) // err says more.
 		return Receipt{}, err
 	}
-	return f.keepDecision(ctx, lease, what)
+	return f.keepDecision(ctx, lease, &before, what)
 }
 
-func (f Found) keepDecision(ctx context.Context, lease *store.Lease, what string) (Receipt, error) {
-	if err := lease.Save(f.Task, task.Event{Kind: task.EventStatus, Text: what}); err != nil {
+// keepDecision stores the task, with who has changed it from what it was before.
+func (f Found) keepDecision(ctx context.Context, lease *store.Lease, before *task.Task, what string) (Receipt, error) {
+	by, files := f.Scope.Actor(), f.Scope.MaskAll(workOf(f).files(context.WithoutCancel(ctx)))
+	if f.Approved && !before.Approved {
+		f.Decided("approved", by, files)
+	}
+	if f.Disposition != before.Disposition {
+		f.Decided(cmp.Or(string(f.Disposition), "restored"), by, files)
+	}
+	if err := lease.SaveDecision(f.Task, task.Event{Kind: task.EventStatus, Text: what}, by, files); err != nil {
 		return Receipt{}, fmt.Errorf("task %s is %s, but that is not on record until you run this again: %w",
 			f.ID, what, err)
 	}
@@ -111,6 +122,14 @@ func (f Found) RefuseDiscarded(ctx context.Context) error {
 		return nil
 	}
 	return task.Invalid("task "+t.ID+" has been discarded", "to have it back, temper merge "+t.ID)
+}
+
+// NeedDiscarded fails for work that has not been discarded.
+func (f Found) NeedDiscarded() error {
+	if f.Disposition != task.Discarded {
+		return task.Invalid("task "+f.ID+" is not discarded, so there is nothing to restore", "")
+	}
+	return nil
 }
 
 // MergeRestores reports whether a merge may bring discarded work back. Only the command does that: a button or a

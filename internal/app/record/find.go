@@ -173,6 +173,9 @@ func (f Found) Settle(ctx context.Context) error {
 	if err := workOf(f).interrupt(ctx, interrupted); err != nil {
 		return fmt.Errorf("save the work of task %s: %w", f.ID, err)
 	}
+	if steps, err := f.Steps(ctx); err == nil && f.Run != nil {
+		f.Spend = f.Run.Spend(steps)
+	}
 	return lease.Save(f.Task, f.Event())
 }
 

@@ -16,6 +16,8 @@ import (
 type Listing struct {
 	AllProjects bool
 	Resumable   bool
+	// Waiting selects the tasks that need a person, and NoSteps those that are part of no run.
+	Waiting, NoSteps bool
 	// Kind, if set, selects runs of that kind.
 	Kind task.RunKind
 	// Limit is the most tasks to return, or zero for all.
@@ -34,9 +36,13 @@ func List(ctx context.Context, u *scope.User, l Listing) ([]Receipt, error) {
 	if l.Resumable {
 		stages = []task.Stage{task.StageAsking, task.StageStopped, task.StageShelved}
 	}
+	if l.Waiting {
+		stages = task.WaitingStages()
+	}
 	var tasks []task.Task
 	for _, stage := range stages {
-		some, err := u.Store.Tasks(ctx, store.Query{Project: project, Stage: stage, Begun: true, Limit: l.Limit})
+		query := store.Query{Project: project, Stage: stage, NoSteps: l.NoSteps, Begun: true, Limit: l.Limit}
+		some, err := u.Store.Tasks(ctx, query)
 		if err != nil {
 			return nil, err
 		}
@@ -46,10 +52,27 @@ func List(ctx context.Context, u *scope.User, l Listing) ([]Receipt, error) {
 	for i := range NewestFirst(tasks) {
 		t := &tasks[i]
 		if (l.Kind == "" || t.Run != nil && t.Run.Kind == l.Kind) && (l.Limit == 0 || len(receipts) < l.Limit) {
-			receipts = append(receipts, ReceiptOf(u, t))
+			r, err := Listed(ctx, u, t)
+			if err != nil {
+				return nil, err
+			}
+			receipts = append(receipts, r)
 		}
 	}
 	return receipts, nil
+}
+
+// Listed is ReceiptOf, with what a live run has spent so far. The run itself stores that only when it ends.
+func Listed(ctx context.Context, u *scope.User, t *task.Task) (Receipt, error) {
+	if t.Run != nil && t.Status.Held() {
+		bySteps, err := u.Store.SpentBySteps(ctx, t.ID)
+		if err != nil {
+			return Receipt{}, err
+		}
+		t.Spend.USD = t.Run.Planning.USD + bySteps
+		t.Spend.Reported = t.Spend.USD > 0
+	}
+	return ReceiptOf(u, t), nil
 }
 
 // LiveTasks returns a project's tasks that are live, once those whose process is gone have been marked.

@@ -64,6 +64,10 @@ type Receipt struct {
 	Denied []task.Denial `json:"denied,omitempty"`
 	// Review is a model's opinion on the work as it stands.
 	Review *task.Opinion `json:"review,omitempty"`
+	// Decisions say who has approved, merged or withdrawn the work, oldest first.
+	Decisions []task.Decision `json:"decisions,omitempty"`
+	// Answered is for the dashboards; see task.Standing.
+	Answered bool `json:"-"`
 
 	// Name is a step's, or a run's.
 	Name string `json:"name,omitempty"`
@@ -131,7 +135,7 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 		DurationMS:       t.Elapsed.Milliseconds(), Timestamp: t.Created.UTC().Truncate(time.Second),
 		Base: t.Origin.Head, BaseTree: string(t.Origin.Base), Tree: string(t.Work),
 		Branch: t.Delivered.Branch, Commit: t.Delivered.Commit, InPlace: spec.Workspace.InPlace, Changed: t.Changed(),
-		PullRequest: t.Proposed.Address, Evidence: EvidenceOf(verdict),
+		PullRequest: t.Proposed.Address, Evidence: EvidenceOf(verdict), Decisions: t.Decisions,
 	}
 	if t.Status == task.Errored {
 		r.Error = r.Reason
@@ -188,7 +192,7 @@ func ReceiptOf(u *scope.User, t *task.Task) Receipt {
 func (f Found) Receipt(ctx context.Context) Receipt {
 	steps, _ := f.Steps(ctx) // Without them, the receipt still stands.
 	if len(steps) > 0 {
-		f.Spend = task.SpendOf(steps)
+		f.Spend = f.Run.Spend(steps)
 	}
 	r := ReceiptOf(f.Scope, f.Task)
 	if len(steps) > 0 {

@@ -1,6 +1,8 @@
 package record_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	at "temper/internal/app/apptest"
@@ -43,4 +45,17 @@ func TestAReceiptMasksWhatHasSinceBecomeASecret(t *testing.T) {
 	w.Run("echo the word is open-sesame-4410; " + at.Solve)
 	w.Env["DOOR_PASSWORD"] = "open-sesame-4410"
 	at.Holds(t, at.Must(record.Show(t.Context(), w.User(), "last")).Output, "the word is", "!open-sesame")
+}
+
+func TestALongLogComesWholeAndInOrder(t *testing.T) {
+	w := at.New(t)
+	w.Run("seq 450; " + at.Solve)
+	var said []string
+	at.Same(t, nil, record.Logs(t.Context(), w.User(), "last", false, func(e task.Event) error {
+		said = append(said, e.Text)
+		return nil
+	}))
+	at.Holds(t, strings.Join(slices.DeleteFunc(said, func(text string) bool {
+		return strings.Trim(text, "0123456789") != "" || text == ""
+	}), "\n"), w.Sh("seq 450"))
 }

@@ -56,16 +56,20 @@ func Logs(ctx context.Context, u *scope.User, ref string, follow bool, each func
 	if err != nil {
 		return err
 	}
+	const eventsAtOnce = 200
 	for seen := int64(0); ; {
-		events, err := LogSince(ctx, f.Scope, f.ID, seen)
+		events, err := f.Scope.Store.SomeEvents(ctx, f.ID, seen, eventsAtOnce)
 		if err != nil {
 			return err
 		}
-		for _, event := range events {
+		for _, event := range maskEvents(f.Scope, events) {
 			seen = event.Seq
 			if err := each(event); err != nil {
 				return err
 			}
+		}
+		if len(events) == eventsAtOnce {
+			continue
 		}
 		if !follow || !f.Status.Held() {
 			return nil
@@ -79,8 +83,12 @@ func Logs(ctx context.Context, u *scope.User, ref string, follow bool, each func
 // LogSince returns the events after the given one of the task with exactly this id.
 func LogSince(ctx context.Context, u *scope.User, id string, after int64) ([]task.Event, error) {
 	events, err := u.Store.Events(ctx, id, after)
+	return maskEvents(u, events), err
+}
+
+func maskEvents(u *scope.User, events []task.Event) []task.Event {
 	for i := range events {
 		events[i].Text = u.Mask(events[i].Text)
 	}
-	return events, err
+	return events
 }

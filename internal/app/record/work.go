@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"temper/internal/app/scope"
+	"temper/internal/git"
 	"temper/internal/judge"
 	"temper/internal/secret/change"
 	"temper/internal/task"
@@ -15,6 +16,8 @@ import (
 type work interface {
 	// interrupt saves what the task's dead process has left, and gives the task its ending.
 	interrupt(ctx context.Context, ending task.Ending) error
+	// files returns the paths that it changes, or none if they cannot be read.
+	files(ctx context.Context) []string
 	// describe adds to a receipt what only the work can tell. What cannot be read is left out.
 	describe(ctx context.Context, r *Receipt)
 	// patch returns the change with its secrets masked, or with stat a summary of it.
@@ -44,11 +47,16 @@ func (w tree) interrupt(ctx context.Context, ending task.Ending) (err error) {
 	return err
 }
 
-func (w tree) describe(ctx context.Context, r *Receipt) {
-	changes, _ := w.Scope.Checkout.Repo.Diff(ctx, r.BaseTree, r.Tree)
-	for _, change := range changes {
-		r.Files = append(r.Files, change.Path)
+func (w tree) files(ctx context.Context) []string {
+	changes, _ := w.Scope.Checkout.Repo.Diff(ctx, string(w.Origin.Base), string(w.Work))
+	if len(changes) == 0 {
+		return nil
 	}
+	return git.Paths(changes)
+}
+
+func (w tree) describe(ctx context.Context, r *Receipt) {
+	r.Files = w.files(ctx)
 	aside := workspace.Aside(w.Scope.Paths.State, w.ID)
 	if _, err := os.Stat(aside); err == nil {
 		r.Notes = append(r.Notes, "files that were left out of the work are in "+aside)
@@ -89,6 +97,11 @@ type proposedFiles struct{ Found }
 func (w proposedFiles) interrupt(_ context.Context, ending task.Ending) error {
 	w.Ending = ending // All that it has proposed is in the store.
 	return nil
+}
+
+func (w proposedFiles) files(ctx context.Context) []string {
+	c, _ := w.Change(ctx)
+	return c.Proposed.Paths()
 }
 
 func (w proposedFiles) describe(ctx context.Context, r *Receipt) {

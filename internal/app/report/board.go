@@ -23,15 +23,6 @@ type Board struct {
 	Month  Month            `json:"month"`
 }
 
-// Counts are of all tasks, however few are listed. A run counts as one, and its steps do not.
-type Counts struct {
-	Total    int                 `json:"total"`
-	NeedsYou int                 `json:"needs_you"`
-	Live     int                 `json:"live"`
-	Verified int                 `json:"verified"`
-	ByStatus map[task.Status]int `json:"by_status"`
-}
-
 // A Month is what all projects have been billed, beside monthly_budget.
 type Month struct {
 	TodayUSD  float64  `json:"today_usd"`
@@ -69,21 +60,18 @@ func ReadBoard(ctx context.Context, p *scope.Project, q BoardQuery) (b Board, er
 		return err
 	}
 	for i := range live {
-		t := &live[i]
-		if t.Run != nil {
-			// A run says what its steps have spent, and that one is blocked, only when it ends.
-			t.Spend.USD, err = p.Store.SpentBySteps(ctx, t.ID)
-			if err == nil {
-				t.Spend.Reported, err = t.Spend.USD > 0, list(&b.NeedsYou, store.Query{Run: t.ID, Status: task.Blocked})
-			}
-		}
-		b.Live, listed[t.ID] = append(b.Live, record.ReceiptOf(p.User, t)), true
+		r, err := record.Listed(ctx, p.User, &live[i])
 		if err != nil {
 			return b, err
 		}
+		asking, err := askingSteps(ctx, p.User, &live[i])
+		if err != nil {
+			return b, err
+		}
+		b.Live, b.NeedsYou, listed[r.TaskID] = append(b.Live, r), append(b.NeedsYou, asking...), true
 	}
 	blockedSteps := len(b.NeedsYou)
-	for _, stage := range []task.Stage{task.StageAsking, task.StageReady, task.StageStopped} {
+	for _, stage := range task.WaitingStages() {
 		if room := limit - len(b.NeedsYou); room > 0 && err == nil {
 			err = list(&b.NeedsYou, store.Query{Project: project, Stage: stage, Limit: room})
 		}
@@ -97,35 +85,34 @@ func ReadBoard(ctx context.Context, p *scope.Project, q BoardQuery) (b Board, er
 	b.Counts, err = CountTasks(ctx, p.User, q.AllProjects)
 	if err == nil {
 		b.Counts.NeedsYou += blockedSteps
-		b.Month, err = thisMonth(ctx, p)
+		b.Month, err = ThisMonth(ctx, p)
 	}
 	return b, err
 }
 
-// CountTasks counts this project's tasks, or those of all.
-func CountTasks(ctx context.Context, u *scope.User, allProjects bool) (Counts, error) {
-	c := Counts{ByStatus: map[task.Status]int{}}
-	tallies, err := u.Store.Tallies(ctx, u.ProjectKey(allProjects))
-	for _, t := range tallies {
-		if t.Step {
-			continue
+// askingSteps returns the steps of a live run that wait for an answer. The run itself says so only when it ends.
+func askingSteps(ctx context.Context, u *scope.User, run *task.Task) (asking []record.Receipt, _ error) {
+	if run.Run == nil {
+		return nil, nil
+	}
+	blocked, err := u.Store.Tasks(ctx, store.Query{Run: run.ID, Status: task.Blocked})
+	if err != nil {
+		return nil, err
+	}
+	for i := range blocked {
+		r := record.ReceiptOf(u, &blocked[i])
+		if err := seeInRun(ctx, u, &r, &blocked[i], run); err != nil {
+			return nil, err
 		}
-		c.Total += t.Tasks
-		c.ByStatus[t.Status] += t.Tasks
-		if t.Verified {
-			c.Verified += t.Tasks
-		}
-		switch t.Stage {
-		case task.StageLive:
-			c.Live += t.Tasks
-		case task.StageAsking, task.StageReady, task.StageStopped:
-			c.NeedsYou += t.Tasks
+		if !r.Answered {
+			asking = append(asking, r)
 		}
 	}
-	return c, err
+	return asking, nil
 }
 
-func thisMonth(ctx context.Context, p *scope.Project) (Month, error) {
+// ThisMonth returns what has been billed, beside the budget.
+func ThisMonth(ctx context.Context, p *scope.Project) (Month, error) {
 	today, err := p.Store.BilledToday(ctx)
 	if err != nil {
 		return Month{}, err

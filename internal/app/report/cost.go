@@ -31,12 +31,18 @@ type Costs struct {
 	TotalUSD         float64  `json:"total_usd"`
 	EstimatedUSD     float64  `json:"estimated_usd"`
 	MonthlyBudgetUSD *float64 `json:"monthly_budget_usd,omitempty"`
-	TotalTasks       int      `json:"total_tasks"`
-	VerifiedTasks    int      `json:"verified_tasks"`
+	// TotalTasks and VerifiedTasks are counted as in Counts, and are those that have spent since the last reset.
+	TotalTasks    int `json:"total_tasks"`
+	VerifiedTasks int `json:"verified_tasks"`
+	// UnspentTasks are all others, so that the two add up to the count of tasks that every view gives.
+	UnspentTasks int `json:"unspent_tasks"`
 	// UnreportedTasks had an agent that does not say what it costs. They count for nothing in the figure below.
 	UnreportedTasks int `json:"unreported_tasks"`
 	// PerVerifiedUSD is all that tasks cost, failed ones and estimates included, for each that was verified.
 	PerVerifiedUSD *float64 `json:"cost_per_verified_usd"`
+	// OnTasksUSD is what that divides. UnpricedVerified are the verified tasks that it leaves out, having no cost.
+	OnTasksUSD       float64 `json:"on_tasks_usd"`
+	UnpricedVerified int     `json:"unpriced_verified_tasks"`
 
 	Daily     []CostRow `json:"daily"`
 	Monthly   []CostRow `json:"monthly"`
@@ -87,7 +93,7 @@ func SumCosts(ctx context.Context, p *scope.Project, q CostQuery) (Costs, error)
 		return c, nil
 	}
 	// These are to the minute what the budgets count, in whichever time zone it was spent.
-	month, err := thisMonth(ctx, p)
+	month, err := ThisMonth(ctx, p)
 	c.TodayUSD, c.MonthUSD = month.TodayUSD, month.SpentUSD
 	if month.Alert != "" {
 		p.Notice(month.Alert)
@@ -98,7 +104,7 @@ func SumCosts(ctx context.Context, p *scope.Project, q CostQuery) (Costs, error)
 // A spending is the part of all that a CostQuery selects.
 type spending struct {
 	sums    func(facet store.Facet, limit int) ([]store.Sum, error)
-	tallies []store.Tally
+	counts  Counts
 	onCalls float64
 }
 
@@ -134,10 +140,12 @@ func spendingFor(ctx context.Context, u *scope.User, q CostQuery) (s spending, _
 	s.sums = func(facet store.Facet, limit int) ([]store.Sum, error) {
 		return u.Store.Sums(ctx, facet, project, limit)
 	}
-	s.tallies, err = u.Store.Tallies(ctx, project)
-	if err == nil {
-		s.onCalls, err = u.Store.OnCalls(ctx, project)
+	tallies, err := u.Store.Tallies(ctx, project)
+	if err != nil {
+		return s, err
 	}
+	s.counts = countsOf(tallies...)
+	s.onCalls, err = u.Store.OnCalls(ctx, project)
 	return s, err
 }
 
@@ -147,16 +155,9 @@ func spendingOf(ctx context.Context, u *scope.User, f record.Found) (s spending,
 	if err != nil {
 		return s, err
 	}
-	steps, err := u.Store.Tasks(ctx, store.Query{Run: f.ID})
-	if err != nil {
-		return s, err
-	}
-	for _, t := range append(steps, *f.Task) {
-		spent := slices.ContainsFunc(all, func(sum store.Sum) bool {
-			return sum.Facet == store.ByTask && sum.Label == t.ID
-		})
-		s.tallies = append(s.tallies, store.Tally{Class: store.ClassOf(&t, spent), Tasks: 1})
-	}
+	alone := *f.Task
+	alone.Step = nil // A step that is asked for by name counts as a task.
+	s.counts = countsOf(store.Tally{Class: store.ClassOf(&alone, len(all) > 0), Tasks: 1})
 	s.sums = func(facet store.Facet, limit int) ([]store.Sum, error) {
 		sums := slices.DeleteFunc(slices.Clone(all), func(sum store.Sum) bool { return sum.Facet != facet })
 		return sums[:min(len(sums), cmp.Or(limit, len(sums)))], nil
@@ -218,18 +219,13 @@ func (c *Costs) total(s spending) {
 		c.TotalUSD, c.EstimatedUSD = task.RoundUSD(c.TotalUSD+row.CostUSD), task.RoundUSD(c.EstimatedUSD+
 			row.EstimatedUSD)
 	}
-	for _, t := range s.tallies {
-		switch {
-		case t.Unreported:
-			c.TotalTasks, c.UnreportedTasks = c.TotalTasks+t.Tasks, c.UnreportedTasks+t.Tasks
-		case t.Priced && t.Verified:
-			c.TotalTasks, c.VerifiedTasks = c.TotalTasks+t.Tasks, c.VerifiedTasks+t.Tasks
-		case t.Priced:
-			c.TotalTasks += t.Tasks
-		}
-	}
+	n := s.counts
+	c.TotalTasks, c.UnreportedTasks = n.Priced+n.Unreported, n.Unreported
+	c.UnspentTasks = n.Total - c.TotalTasks
+	c.VerifiedTasks, c.UnpricedVerified = n.PricedVerified, n.Verified-n.PricedVerified
+	c.OnTasksUSD = task.RoundUSD(c.TotalUSD + c.EstimatedUSD - s.onCalls)
 	if c.VerifiedTasks > 0 {
-		c.PerVerifiedUSD = new(task.RoundUSD((c.TotalUSD + c.EstimatedUSD - s.onCalls) / float64(c.VerifiedTasks)))
+		c.PerVerifiedUSD = new(task.RoundUSD(c.OnTasksUSD / float64(c.VerifiedTasks)))
 	}
 }
 

@@ -21,11 +21,10 @@ func (c Costs) Summary() []CostLine {
 	lines := []CostLine{
 		{"Today", task.Dollars(c.TodayUSD)},
 		{MonthLine, month},
-		{"In all", task.Dollars(c.TotalUSD) + " for " + task.Count(c.TotalTasks, "task")},
+		{"In all", task.Dollars(c.TotalUSD) + " for " + c.Spenders()},
 	}
 	if c.PerVerifiedUSD != nil {
-		lines = append(lines, CostLine{"Verified", fmt.Sprintf("%s, at %s each with the failures counted in",
-			task.Count(c.VerifiedTasks, "task"), task.Dollars(*c.PerVerifiedUSD))})
+		lines = append(lines, CostLine{"Verified", task.Dollars(*c.PerVerifiedUSD) + " each: " + c.Division()})
 	}
 	if c.EstimatedUSD > 0 {
 		words := "subscriptions covered about " + task.Dollars(c.EstimatedUSD) + " more, at API prices"
@@ -36,6 +35,24 @@ func (c Costs) Summary() []CostLine {
 		lines = append(lines, CostLine{"Not known", words})
 	}
 	return lines
+}
+
+// Spenders says how many of the tasks have spent anything.
+func (c Costs) Spenders() string {
+	all := task.Count(c.TotalTasks+c.UnspentTasks, "task")
+	if c.UnspentTasks == 0 {
+		return all
+	}
+	return fmt.Sprintf("%d of %s", c.TotalTasks, all)
+}
+
+// Division says how PerVerifiedUSD comes about.
+func (c Costs) Division() string {
+	words := fmt.Sprintf("%s on tasks, failures too, ÷ %d verified", task.Dollars(c.OnTasksUSD), c.VerifiedTasks)
+	if c.UnpricedVerified > 0 {
+		words += fmt.Sprintf("; not counting %d with no cost on record", c.UnpricedVerified)
+	}
+	return words
 }
 
 // Cost returns what was billed and what subscriptions covered, together. With any of the latter it is an estimate.

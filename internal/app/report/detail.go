@@ -21,8 +21,10 @@ type TaskDetail struct {
 	Root  string
 	Nodes []Node
 	Turns []Turn
-	// Unread says why there is no Patch, where it could not be read.
-	Patch, Unread string
+	// Into is the branch that a merge would go into, and Target the one that an update would move the work onto.
+	// Outdated is true where the work has not been judged on that as it is now.
+	Into, Target string
+	Outdated     bool
 	// Events are those that say something to a person, up to LastEvent.
 	Events    []task.Event
 	LastEvent int64
@@ -39,18 +41,20 @@ type Turn struct {
 }
 
 // Detail returns a task's, with at most so many of its events after a given one.
-func Detail(ctx context.Context, p *scope.Project, ref string, after int64, most int) (d TaskDetail, err error) {
-	diff, unread := record.DiffOf(ctx, p.User, ref, false)
-	f, err := record.Find(ctx, p.User, ref)
-	if err != nil {
-		return d, err
+func Detail(ctx context.Context, f record.Found, after int64, most int) (d TaskDetail, err error) {
+	p := f.Scope
+	d = TaskDetail{Receipt: f.Receipt(ctx), Root: f.Origin.Root}
+	if f.Step != nil {
+		run, err := p.Store.Task(ctx, f.Step.Run)
+		if err != nil {
+			return d, err
+		}
+		if err := seeInRun(ctx, p, &d.Receipt, f.Task, run); err != nil {
+			return d, err
+		}
 	}
-	d = TaskDetail{Receipt: f.Receipt(ctx), Root: f.Origin.Root, Patch: diff.Patch}
-	if d.Change != nil {
-		// What is approved by the digest is what is shown, also if the task has moved on in between.
-		d.Patch = d.Diff
-	} else if unread != nil {
-		d.Unread = p.Mask(unread.Error())
+	if !f.Gone && f.HasOpenBranch() {
+		d.findBranches(ctx, f)
 	}
 	for i, it := range f.Iterations {
 		d.Turns = append(d.Turns, Turn{
@@ -61,12 +65,39 @@ func Detail(ctx context.Context, p *scope.Project, ref string, after int64, most
 	if err != nil {
 		return d, err
 	}
-	d.Nodes, err = nodesOf(ctx, p.User, f)
+	d.Nodes, err = nodesOf(ctx, p, f)
 	if err != nil {
 		return d, err
 	}
 	d.Events, d.LastEvent, err = lastEvents(ctx, f.Scope, f.ID, after, most)
 	return d, err
+}
+
+// findBranches looks where the work would go. What git cannot say here, the merge or the update reports.
+func (d *TaskDetail) findBranches(ctx context.Context, f record.Found) {
+	repo := f.Scope.Checkout.User
+	branch, _ := repo.CurrentBranch(ctx)
+	d.Into, d.Target = cmp.Or(branch, "HEAD"), f.Spec.Workspace.Target
+	tip, _ := repo.Resolve(ctx, "refs/heads/"+d.Target)
+	if tip == "" {
+		d.Target = d.Into
+		tip, _ = repo.Resolve(ctx, "HEAD")
+	}
+	d.Outdated = f.Behind || tip != f.Origin.Head || f.Status.HasResult() && f.Verdict() == nil
+}
+
+// seeInRun gives a step's receipt what it has of its run: that it is withdrawn with it, or waits for its turn with an
+// answer.
+func seeInRun(ctx context.Context, u *scope.User, r *record.Receipt, step, run *task.Task) error {
+	if (task.Standing{Disposition: run.Disposition}).Withdrawn() {
+		r.Disposition = run.Disposition
+	}
+	if step.Status != task.Blocked {
+		return nil
+	}
+	told, err := u.Store.Guidance(ctx, step)
+	r.Answered = len(told) > 0 && run.Status.Held()
+	return err
 }
 
 // lastEvents returns, of a task's last events, those that say something to a person, and the number of the very last.
@@ -129,6 +160,9 @@ func nodesOf(ctx context.Context, u *scope.User, run record.Found) (nodes []Node
 		node := Node{
 			record.ReceiptOf(u, step), graph.Stage(i), []string{}, graph.Needs(i),
 			cmp.Or(step.Spec.Config, &task.ConfigSpec{}).Module,
+		}
+		if err := seeInRun(ctx, u, &node.Receipt, step, run.Task); err != nil {
+			return nil, err
 		}
 		for _, needed := range node.After {
 			node.Needs = append(node.Needs, places[needed].Name)

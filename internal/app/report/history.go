@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +8,9 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"temper/internal/app/scope"
 	"temper/internal/audit"
@@ -18,29 +20,56 @@ import (
 // Entries returns the newest entries of the audit chain, oldest first: this project's, or with all every one.
 // A limit of 0 is none.
 func Entries(ctx context.Context, u *scope.User, all bool, limit int) ([]audit.Entry, error) {
-	here, _ := json.Marshal(u.Checkout.Root) // Any text can be written.
-	here = append([]byte(`"project":`), here...)
-	var lines []string
-	err := u.Store.NewestAuditLines(ctx)(func(_ int64, line []byte) error {
-		if all || bytes.Contains(line, here) || bytes.Contains(line, []byte(`"action":"repair"`)) {
-			lines = append(lines, string(line))
-			if len(lines) == limit {
-				return io.EOF
-			}
+	entries, err := FindEntries(ctx, u, AuditQuery{AllProjects: all, Limit: limit})
+	slices.Reverse(entries)
+	return entries, err
+}
+
+// An AuditQuery selects entries of the audit chain. What is left empty selects any.
+type AuditQuery struct {
+	AllProjects bool
+	// Subject is the whole id of a task or a scan.
+	Action, Subject string
+	// Text is looked for in the person, the way in, the id, the detail and the files, in any letter case.
+	Text string
+	// Before is the number of an entry.
+	Before int64
+	Limit  int
+}
+
+// FindEntries returns the entries that match, newest first.
+func FindEntries(ctx context.Context, u *scope.User, q AuditQuery) ([]audit.Entry, error) {
+	entries, enough := []audit.Entry{}, errors.New("enough")
+	err := u.Store.NewestAuditLines(ctx, q.Before)(func(seq int64, line []byte) error {
+		if !q.matches(line, u.Checkout.Root) {
+			return nil
+		}
+		var entry audit.Entry
+		if json.Unmarshal(line, &entry) != nil {
+			entry = audit.Entry{Detail: "an entry that cannot be read"}
+		}
+		entry.Seq = seq
+		entries = append(entries, entry)
+		if len(entries) == q.Limit {
+			return enough
 		}
 		return nil
 	})
-	slices.Reverse(lines)
-	if errors.Is(err, io.EOF) && len(lines) == limit {
+	if errors.Is(err, enough) {
 		err = nil
 	}
-	entries := make([]audit.Entry, len(lines))
-	for i, line := range lines {
-		if json.Unmarshal([]byte(line), &entries[i]) != nil {
-			entries[i] = audit.Entry{Detail: "an entry that cannot be read"}
-		}
-	}
 	return entries, err
+}
+
+func (q AuditQuery) matches(line []byte, root string) bool {
+	is := func(field, wanted string) bool { return wanted == "" || gjson.GetBytes(line, field).Str == wanted }
+	hasText := func(value gjson.Result) bool {
+		return strings.Contains(strings.ToLower(value.String()), strings.ToLower(q.Text))
+	}
+	return is("action", q.Action) && is("id", q.Subject) &&
+		(q.AllProjects || is("project", root) || is("action", "repair")) &&
+		(q.Text == "" || slices.ContainsFunc(
+			gjson.GetManyBytes(line, "user", "via", "id", "detail", "paths", "files.#.path"), hasText))
 }
 
 // ExportAudit writes the whole chain, one entry a line, and then a signed head.

@@ -41,6 +41,7 @@ type Overview struct {
 	High          int `json:"highFindings"`
 	// Security is what those four come from.
 	Security Security `json:"-"`
+	Counts   Counts   `json:"-"`
 }
 
 // A FailureReason counts the tasks that stopped short with one status.
@@ -75,7 +76,7 @@ func SumUpTasks(ctx context.Context, u *scope.User, allProjects bool) (o Overvie
 	if _, err := record.LiveTasks(ctx, u, project); err != nil {
 		return o, err
 	}
-	tallies, err := u.Store.Tallies(ctx, project)
+	o.Counts, err = CountTasks(ctx, u, allProjects)
 	if err != nil {
 		return o, err
 	}
@@ -83,25 +84,17 @@ func SumUpTasks(ctx context.Context, u *scope.User, allProjects bool) (o Overvie
 	if err != nil {
 		return o, err
 	}
-	o.count(tallies)
+	o.count()
 	o.sample(newest)
 	return o, nil
 }
 
 func hasEnded(status task.Status) bool { return !status.Held() && status != task.AwaitingApproval }
 
-func (o *Overview) count(tallies []store.Tally) {
-	o.ByStatus, o.Failures = map[task.Status]int{}, []FailureReason{}
-	for _, t := range slices.DeleteFunc(tallies, func(t store.Tally) bool { return t.Step }) {
-		o.TotalTasks += t.Tasks
-		o.ByStatus[t.Status] += t.Tasks
-		if t.Verified {
-			o.Verified += t.Tasks
-		}
-		if t.Config {
-			o.TotalPlans += t.Tasks
-		}
-	}
+func (o *Overview) count() {
+	c := o.Counts
+	o.TotalTasks, o.ByStatus, o.Verified, o.TotalPlans = c.Total, c.ByStatus, c.Verified, c.Configs
+	o.Failures = []FailureReason{}
 	finished := 0
 	for _, status := range mostFirst(o.ByStatus) {
 		if hasEnded(status) {
@@ -154,14 +147,10 @@ func CountOutcomes(ctx context.Context, u *scope.User, allProjects bool, days in
 	o := Outcomes{map[string]int{}, map[string]int{}, map[string]int{}}
 	counts, err := u.Store.Days(ctx, u.ProjectKey(allProjects), time.Now().AddDate(0, 0, -days))
 	for _, day := range counts {
-		switch {
-		case day.Verified:
-			o.Verified[day.Date] += day.Tasks
-		case stoppedUnfinished(day.Status):
-			o.FellShort[day.Date] += day.Tasks
-		default:
-			o.Other[day.Date] += day.Tasks
-		}
+		c := countsOf(day.Tally)
+		o.Verified[day.Date] += c.Verified
+		o.FellShort[day.Date] += c.stoppedUnfinished()
+		o.Other[day.Date] += c.Total - c.Verified - c.stoppedUnfinished()
 	}
 	return o, err
 }

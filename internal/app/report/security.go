@@ -31,6 +31,34 @@ type Security struct {
 	NotScanned []scan.Gap `json:"notScanned"`
 	// Findings are the worst of the open ones.
 	Findings []scan.Finding `json:"-"`
+	// Sources are the scans that all this rests on, and Ignored the findings of theirs that the policy accepts.
+	Sources []ScanSource   `json:"sources"`
+	Ignored []scan.Ignored `json:"ignored"`
+}
+
+// A ScanSource is a scan whose findings are open, with all that it could not see.
+type ScanSource struct {
+	ID        string    `json:"id"`
+	Timestamp time.Time `json:"timestamp"`
+	// Covers are the categories for which it is the latest. Partial is true if it was of some paths only.
+	Covers     []scan.Category `json:"covers"`
+	Partial    bool            `json:"partial"`
+	Run        []string        `json:"scannersRun"`
+	Skipped    []string        `json:"scannersSkipped"`
+	PassedOver []string        `json:"passedOver"`
+	Troubles   []string        `json:"errors"`
+	Policy     scan.Ruling     `json:"policyResult"`
+}
+
+// Troubled reports whether a scanner failed on something, which may hold any finding.
+func (s Security) Troubled() bool {
+	return slices.ContainsFunc(s.Sources, func(one ScanSource) bool { return len(one.Troubles) > 0 })
+}
+
+// Incomplete reports whether anything was left out, so that no findings does not mean that there are none.
+func (s Security) Incomplete() bool {
+	return s.Troubled() || len(s.NotScanned) > 0 ||
+		slices.ContainsFunc(s.Sources, func(one ScanSource) bool { return one.Partial || len(one.PassedOver) > 0 })
 }
 
 // A ScanDay is what a day's last scan found.
@@ -60,6 +88,7 @@ type PastScan struct {
 func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 	const mostScans, listedScans, listedFindings, listedIssues = 60, 10, 100, 10
 	s := Security{ByCategory: map[string]int{}, Trend: []ScanDay{}, History: []PastScan{}, NotScanned: []scan.Gap{}}
+	s.Sources, s.Ignored = []ScanSource{}, []scan.Ignored{}
 	scans, total, err := u.Store.Scans(ctx, u.Checkout.ID(), mostScans)
 	if err != nil {
 		return s, err
@@ -83,7 +112,7 @@ func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 			s.Trend = slices.Insert(s.Trend, 0, ScanDay{date, past.Summary})
 		}
 	}
-	if err := s.gather(slices.Concat(whole, partial)); err != nil {
+	if err := s.gather(whole, partial); err != nil {
 		return s, err
 	}
 	s.BySeverity, _ = scan.Policy{}.Evaluate(s.Findings)
@@ -95,15 +124,15 @@ func SumUpSecurity(ctx context.Context, u *scope.User) (Security, error) {
 }
 
 // gather takes each category's findings from the first report that covers it.
-func (s *Security) gather(reports []string) error {
+func (s *Security) gather(whole, partial []string) error {
 	covered := map[scan.Category]bool{}
-	for i, report := range reports {
+	for i, report := range slices.Concat(whole, partial) {
 		if i > 0 && !slices.ContainsFunc(gjson.Get(report, "scanned").Array(), func(c gjson.Result) bool {
 			return !covered[scan.Category(c.Str)]
 		}) {
 			continue
 		}
-		var outcome scan.Outcome
+		var outcome check.ScanReport
 		if err := json.Unmarshal([]byte(report), &outcome); err != nil {
 			return err
 		}
@@ -113,9 +142,21 @@ func (s *Security) gather(reports []string) error {
 				s.ByCategory[strings.ToLower(string(finding.Category))]++
 			}
 		}
-		for _, category := range outcome.Scanned {
-			covered[category] = true
+		for _, ignored := range outcome.Ignored {
+			if !covered[ignored.Category] {
+				s.Ignored = append(s.Ignored, ignored)
+			}
 		}
+		source := ScanSource{
+			ID: outcome.ID, Timestamp: outcome.Timestamp, Partial: i >= len(whole), Run: outcome.Run,
+			Skipped: outcome.Skipped, PassedOver: outcome.PassedOver, Troubles: outcome.Errors, Policy: outcome.Policy,
+		}
+		for _, category := range outcome.Scanned {
+			if !covered[category] {
+				source.Covers, covered[category] = append(source.Covers, category), true
+			}
+		}
+		s.Sources = append(s.Sources, source)
 		s.NotScanned = append(s.NotScanned, slices.DeleteFunc(outcome.NotScanned, func(gap scan.Gap) bool {
 			return slices.ContainsFunc(s.NotScanned, func(known scan.Gap) bool {
 				return known.Category == gap.Category

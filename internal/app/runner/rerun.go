@@ -29,6 +29,9 @@ func (h *Held) reopenRun(ctx context.Context, kind Kind, r Resumption, named str
 	if err := redo(d, r.FromStep); err != nil {
 		return d, err
 	}
+	if err := h.keepCancelled(ctx, d.Steps, named); err != nil {
+		return d, err
+	}
 	if err := h.reopenSteps(ctx, d, r, named); err != nil {
 		return d, err
 	}
@@ -47,6 +50,29 @@ func (h *Held) reopenRun(ctx context.Context, kind Kind, r Resumption, named str
 	// It is stored with the run's next save, so the file's edits count as taken in only once the steps have them.
 	run.Run.Digest = cmp.Or(plan.Digest, run.Run.Digest)
 	return d, nil
+}
+
+// keepCancelled settles which of the steps that a person has stopped stay so. All go on when the run is resumed, but
+// not when it goes on because another step was answered.
+func (h *Held) keepCancelled(ctx context.Context, steps []*task.Task, named string) error {
+	run := h.Task.Run
+	var kept []string
+	answered := false
+	for _, step := range run.Unlanded(steps) {
+		told, err := h.Scope.Store.Guidance(ctx, step)
+		if err != nil {
+			return err
+		}
+		answered = answered || step.Status == task.Blocked && len(told) > 0
+		if slices.Contains(run.Cancelled, step.ID) && step.Status == task.Cancelled && step.ID != named {
+			kept = append(kept, step.ID)
+		}
+	}
+	run.Cancelled = nil
+	if answered {
+		run.Cancelled = kept
+	}
+	return nil
 }
 
 // GraphOf returns the order among a run's steps.
@@ -79,7 +105,7 @@ func (h *Held) reopenSteps(ctx context.Context, d Draft, asked Resumption, named
 			r.BudgetUSD = 0
 		}
 		step.Spec.Sandbox, step.Spec.Limits.RunBudgetUSD = run.Spec.Sandbox, run.Spec.Limits.RunBudgetUSD
-		if step.Status.HasResult() {
+		if step.Status.HasResult() || slices.Contains(run.Run.Cancelled, step.ID) {
 			continue
 		}
 		if err := h.reopen(ctx, d.Kind, step, r); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -92,7 +93,7 @@ func (h *Held) runSteps(ctx context.Context, d Draft) error {
 	if r.storeErr != nil {
 		ending = engine.EndingOf(r.storeErr)
 	}
-	h.Task.Spend, h.Task.Elapsed = task.SpendOf(d.Steps), h.Task.Elapsed+time.Since(began)
+	h.Task.Spend, h.Task.Elapsed = h.Task.Run.Spend(d.Steps), h.Task.Elapsed+time.Since(began)
 	return h.Become(ending)
 }
 
@@ -116,6 +117,10 @@ func (r *Run) Start(steps []int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, step := range steps {
+		if t := r.Steps[step]; slices.Contains(r.Task.Run.Cancelled, t.ID) {
+			r.failed = cmp.Or(r.failed, t)
+			continue
+		}
 		h, err := r.claim(step)
 		if err == nil && !h.Task.Status.HasResult() {
 			r.prepareStep(step)
@@ -216,13 +221,24 @@ func (r *Run) Do(ctx context.Context, step int) (landed bool) {
 	defer r.mu.Unlock()
 	r.noteStoreError(err)
 	if !landed && ctx.Err() == nil {
-		r.failed = cmp.Or(r.failed, t)
+		r.noteFailure(t)
 		r.Log(task.Event{Kind: task.EventMerge, Text: t.Step.Name + " has not landed; " + t.Event().Text})
 		if r.Task.Run.FailFast {
 			r.stop(task.Ending{Status: task.Cancelled, Reason: "stopped because " + t.Step.Name + " failed"})
 		}
 	}
 	return landed
+}
+
+// noteFailure keeps the first step that did not land. One that a person has stopped gives way to any other, which
+// may have a question. The caller holds r.mu.
+func (r *Run) noteFailure(t *task.Task) {
+	if t.Status == task.Cancelled {
+		r.Task.Run.Cancelled = append(r.Task.Run.Cancelled, t.ID)
+	}
+	if r.failed == nil || r.failed.Status == task.Cancelled && t.Status != task.Cancelled {
+		r.failed = t
+	}
 }
 
 // workAndLand goes round again for a step that cannot land as it is, and was sent back to its agent.

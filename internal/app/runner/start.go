@@ -19,6 +19,8 @@ type Draft struct {
 	Steps   []*task.Task
 	Graph   *engine.Graph
 	Notices []string
+	// Prepaid, if set, hands over what the model calls that went into the draft have cost.
+	Prepaid func() []task.Usage
 }
 
 // Start stores a draft, and sees it to its end. An error means that it never started, or could not be stored.
@@ -31,7 +33,27 @@ func Start(ctx context.Context, d Draft, o Options) (record.Receipt, error) {
 	defer lease.Release()
 	h := Hold(d.Scope, d.Task, lease)
 	h.options = o
+	if d.Prepaid != nil {
+		if err := h.charge(d.Prepaid()); err != nil {
+			return record.Receipt{}, err
+		}
+	}
 	return h.run(ctx, d)
+}
+
+// charge stores, as the task's own, what was spent on it before it was stored.
+func (h *Held) charge(spent []task.Usage) error {
+	t := h.Task
+	for _, usage := range spent {
+		t.Spend = t.Spend.Plus(usage)
+		if t.Run != nil {
+			t.Run.Planning = t.Run.Planning.Plus(usage)
+		}
+		if err := h.Lease.Save(t, task.Event{Kind: task.EventSpend, Usage: usage}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // run says what will be done, and does it between the hooks.

@@ -51,8 +51,9 @@ type UI struct {
 	Ask func(question string) bool
 	// Configured, if set, is shown the settings once they are known.
 	Configured func(config.Settings)
-	// Via says for the audit chain how a yes came, if not on the command line.
-	Via string
+	// Via says for the audit chain which way in was taken, if not the command line. Person is who took it,
+	// if not the user that Temper runs as.
+	Via, Person string
 }
 
 // Parts are the lists that Temper is extended by. The program's main package hands them in.

@@ -172,6 +172,11 @@ func (u *User) ProjectKey(all bool) string {
 // NoProject is the key of a project that has never had a task.
 const NoProject = "none"
 
+// Actor returns who is acting, for the record.
+func (u *User) Actor() task.Actor {
+	return task.Actor{Name: cmp.Or(u.Person, u.Store.User), Via: cmp.Or(u.Via, "on the command line")}
+}
+
 // Notice tells the user of things that change no result.
 func (u *User) Notice(texts ...string) {
 	for _, text := range texts {

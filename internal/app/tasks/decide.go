@@ -22,9 +22,10 @@ type decision func(context.Context, record.Found) (record.Receipt, error)
 
 // A kind has the operations that differ between tasks for code and tasks for config files.
 type kind struct {
-	approve, merge, mergeUnjudged, discard decision
-	rollback                               func(ctx context.Context, f record.Found, force bool) (record.Receipt, error)
-	resume                                 func(coding.SandboxOptions) runner.KindOf
+	approve, merge, mergeUnjudged, discard, restore decision
+
+	rollback func(ctx context.Context, f record.Found, force bool) (record.Receipt, error)
+	resume   func(coding.SandboxOptions) runner.KindOf
 }
 
 // find returns a task with its kind.
@@ -43,7 +44,8 @@ func find(ctx context.Context, u *scope.User, ref string) (record.Found, kind, e
 			}
 		}
 		return f, kind{
-			landing.Approve, mergeBy(coding.JudgeOn), mergeBy(nil), landing.Discard, landing.Rollback, coding.KindWith,
+			landing.Approve, mergeBy(coding.JudgeOn), mergeBy(nil), landing.Discard, landing.Restore,
+			landing.Rollback, coding.KindWith,
 		}, nil
 	}
 	// A change is written under the policy of the project that the user is in, and needs no sandbox.
@@ -55,7 +57,7 @@ func find(ctx context.Context, u *scope.User, ref string) (record.Found, kind, e
 		mergeUnjudged: func(context.Context, record.Found) (record.Receipt, error) {
 			return record.Receipt{}, task.Invalid("--no-verify is for work on a branch", "leave it out")
 		},
-		discard: configs.Discard, rollback: configs.Rollback,
+		discard: configs.Discard, restore: configs.Restore, rollback: configs.Rollback,
 		resume: func(coding.SandboxOptions) runner.KindOf { return configs.KindOf },
 	}, nil
 }
@@ -104,6 +106,15 @@ func Discard(ctx context.Context, u *scope.User, ref string) (record.Receipt, er
 		return record.Receipt{}, err
 	}
 	return k.discard(ctx, f)
+}
+
+// Restore takes a discard back, unless the work has been pruned since.
+func Restore(ctx context.Context, u *scope.User, ref string) (record.Receipt, error) {
+	f, k, err := find(ctx, u, ref)
+	if err != nil {
+		return record.Receipt{}, err
+	}
+	return k.restore(ctx, f)
 }
 
 // Rollback gives the files that a task wrote their earlier bytes again. Unless it is forced, it changes nothing

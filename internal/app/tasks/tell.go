@@ -163,7 +163,8 @@ func storeGuidanceFor(ctx context.Context, u *scope.User, f record.Found, text s
 	})
 	defer stop()
 	for {
-		refusal := u.Store.Tell(ctx, f.ID, text, f.Step == nil && f.Spec.Config == nil)
+		followUp := f.Step == nil && (f.Spec.Config == nil || f.Status == task.AwaitingApproval)
+		refusal := u.Store.Tell(ctx, f.ID, text, followUp)
 		t, err := u.Store.Task(ctx, f.ID)
 		if err != nil {
 			return task.CauseOr(ctx, err)

@@ -14,6 +14,15 @@ import (
 // Update moves a task's work onto today's base, and judges it there. Conflicts and new failures go to its agent.
 // A finished run goes on as a new task.
 func Update(ctx context.Context, u *scope.User, ref string) (record.Receipt, error) {
+	return update(ctx, u, ref, starter{runHere, Resume})
+}
+
+// DetachUpdate is Update in a process of its own.
+func DetachUpdate(ctx context.Context, u *scope.User, ref string) (record.Receipt, error) {
+	return update(ctx, u, ref, starter{Detach, DetachResume})
+}
+
+func update(ctx context.Context, u *scope.User, ref string, start starter) (record.Receipt, error) {
 	f, _, err := find(ctx, u, ref)
 	if err != nil {
 		return record.Receipt{}, err
@@ -28,12 +37,12 @@ func Update(ctx context.Context, u *scope.User, ref string) (record.Receipt, err
 		return f.Receipt(ctx), nil
 	}
 	if f.Run == nil {
-		return Resume(ctx, u, f.ID, Resumption{Resumption: runner.Resumption{Update: true}})
+		return start.resume(ctx, u, f.ID, Resumption{Resumption: runner.Resumption{Update: true}})
 	}
 	r := successor(f.Task, "Bring the work on \""+task.Headline(f.Spec.Goal, 60)+"\" up to date. "+
 		"Resolve any conflict, mend what fails on the newer base, and change nothing else.")
 	r.Update = true
-	return runHere(ctx, f.Scope, r)
+	return start.run(ctx, f.Scope, r)
 }
 
 func refuseUpdate(f record.Found) error {

@@ -8,7 +8,6 @@ import (
 
 	"temper/internal/app/check"
 	"temper/internal/cli/console"
-	"temper/internal/cli/view"
 	"temper/internal/lint"
 	"temper/internal/scan"
 	"temper/internal/task"
@@ -125,7 +124,7 @@ func scanSARIF(r check.ScanReport) (string, error) {
 	invocation := sarifInvocation{Successful: len(r.Scanned) > 0 && len(r.Unfinished) == 0}
 	for _, gap := range r.NotScanned {
 		invocation.Notices = append(invocation.Notices,
-			sarifText("Not scanned: "+view.CategoryWords(gap.Category)+" ("+gap.Reason+")"))
+			sarifText("Not scanned: "+gap.Category.Words()+" ("+gap.Reason+")"))
 	}
 	for _, kinds := range r.PassedOver {
 		invocation.Notices = append(invocation.Notices, sarifText("Passed over by "+kinds))

@@ -18,7 +18,6 @@ import (
 	"temper/internal/app/scope"
 	"temper/internal/cli/cmdflag"
 	"temper/internal/cli/console"
-	"temper/internal/cli/layout"
 	"temper/internal/cli/session"
 	"temper/internal/config"
 	"temper/internal/server"
@@ -112,18 +111,15 @@ func runServer(con *console.Console, sess *session.Session, cmd *cobra.Command, 
 		served.User, served.Work = served.Bot.Terms()
 	}
 	var credentials admin.Credentials
-	var key func() (string, error)
+	var keys access.Keys
 	if !s.open {
 		credentials, err = admin.ServerKey(u, false)
 		if err != nil {
 			return err
 		}
-		key = func() (string, error) {
-			now, err := admin.ServerKey(u, false)
-			return now.Key, err
-		}
+		keys = func() (map[string]string, error) { return admin.ServerKeys(u) }
 	}
-	served.Gate = access.NewGate(key, u.Store.Sessions, s.perMinute)
+	served.Gate = access.NewGate(keys, u.Store.Sessions, s.perMinute)
 	served.Listening = func(url string) { welcome(con, u, log, url, credentials, hasApp) }
 	defer pruneInBackground(ctx, u, log)()
 	return served.Run(ctx)
@@ -190,40 +186,4 @@ func welcome(
 	default:
 		log.Info("temper serve credentials prints the key and a sign-in link")
 	}
-}
-
-func credentialsCommand(con *console.Console, sess *session.Session) *cobra.Command {
-	var rotate bool
-	var url string
-	cmd := &cobra.Command{
-		Use:   "credentials",
-		Short: "Print the server's key and a sign-in link, and make a key if there is none",
-		Example: `  temper serve credentials
-  temper serve credentials --url https://temper.example.com
-  temper serve credentials --rotate`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if url != "" && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-				return task.Invalid("--url must start with http:// or https://", "--url https://temper.example.com")
-			}
-			u, err := sess.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			credentials, err := admin.ServerKey(u, rotate)
-			if err != nil {
-				return err
-			}
-			credentials.Link = access.Link(cmp.Or(url, admin.LastServer(u), "http://127.0.0.1:"+defaultPort),
-				credentials.Key)
-			doc := layout.Document{Title: "Whoever has this key can run commands as you."}
-			doc.Add("Key", credentials.Key)
-			doc.Add("Kept in", cmp.Or(credentials.File, "the environment"))
-			doc.Add("Sign in", credentials.Link, "once, and within "+task.Span(access.LinkLife))
-			return con.Report(credentials, doc)
-		},
-	}
-	cmd.Flags().BoolVar(&rotate, "rotate", false, "replace the key, which signs every browser out at once")
-	cmd.Flags().StringVar(&url, "url", "", "the server's `address`, for the link (default where it last listened)")
-	return cmd
 }

@@ -95,11 +95,8 @@ func auditCommand(con *console.Console, sess *session.Session) *cobra.Command {
 			return console.Show(con, func(entries []audit.Entry) layout.Document {
 				d := layout.Table("SEQ", "TIME", "USER", "ACTION", "ID", "WHAT")
 				for _, e := range entries {
-					var paths []string
-					for _, f := range e.Files {
-						paths = append(paths, f.Path)
-					}
-					what := task.Headline(task.Some(paths, 3)+" "+e.Detail, 100)
+					what := task.Headline(task.Some(e.FileNames(), 3)+" "+e.Detail, 100)
+					what = strings.TrimSpace(what + " " + e.Via)
 					d.AddRow(fmt.Sprint(e.Seq), e.Time.Local().Format(time.DateTime), e.User, e.Action, e.Subject, what)
 				}
 				return d.OrElse("No entries.")

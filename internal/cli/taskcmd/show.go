@@ -3,7 +3,6 @@ package taskcmd
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -103,29 +102,24 @@ func Logs(con *console.Console, sess *session.Session) *cobra.Command {
 				return task.Invalid("--follow writes text, or one JSON event a line, to standard output",
 					"leave out --output, or use --format json")
 			}
-			events := []task.Event{}
-			var lines strings.Builder
 			u, err := sess.Open(cmd.Context())
 			if err != nil {
 				return err
 			}
-			err = record.Logs(cmd.Context(), u, cmdflag.TaskArgument(args), follow, func(event task.Event) error {
-				line, shown := console.EventLine(event, max(con.Detail(), console.Verbose), false)
-				line = event.Time.Format(time.TimeOnly) + " " + layout.Indent(line, len(time.TimeOnly)+1) + "\n"
-				if !shown {
-					line = ""
-				}
-				if follow {
-					return con.Report(event, layout.Raw(line))
-				}
-				events = append(events, event)
-				lines.WriteString(line)
-				return nil
-			})
-			if err != nil || follow {
-				return err
+			events := func(each func(task.Event) error) error {
+				return record.Logs(cmd.Context(), u, cmdflag.TaskArgument(args), follow, each)
 			}
-			return con.Report(events, layout.Raw(lines.String()))
+			lines := func(event task.Event) string {
+				line, shown := console.EventLine(event, max(con.Detail(), console.Verbose), false)
+				if !shown {
+					return ""
+				}
+				return event.Time.Format(time.TimeOnly) + " " + layout.Indent(line, len(time.TimeOnly)+1) + "\n"
+			}
+			if follow {
+				return events(func(event task.Event) error { return con.Report(event, layout.Raw(lines(event))) })
+			}
+			return console.ReportAll(con, events, lines)
 		},
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep showing events until the task ends")

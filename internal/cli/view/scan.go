@@ -88,7 +88,7 @@ func Scan(r advise.FixedScan) layout.Document {
 	}
 	var scanned []string
 	for _, category := range r.Scanned {
-		scanned = append(scanned, CategoryWords(category))
+		scanned = append(scanned, category.Words())
 	}
 	d.Add("Scanned", strings.Join(scanned, ", "))
 	d.Add("With", strings.Join(r.Run, ", "))
@@ -97,7 +97,7 @@ func Scan(r advise.FixedScan) layout.Document {
 		troubles = slices.DeleteFunc(troubles, func(trouble string) bool {
 			return strings.Contains(gap.Reason, trouble)
 		})
-		d.Add("Not scanned", CategoryWords(gap.Category)+" ("+gap.Reason+")")
+		d.Add("Not scanned", gap.Category.Words()+" ("+gap.Reason+")")
 	}
 	d.Add("Passed over", r.PassedOver...)
 	var skipped []string
@@ -135,14 +135,6 @@ func Scan(r advise.FixedScan) layout.Document {
 		d.Quote("Findings", "", findingLines(r.Findings))
 	}
 	return WithFix(d, r.Fix)
-}
-
-// CategoryWords names a kind of scan for people.
-func CategoryWords(category scan.Category) string {
-	return map[scan.Category]string{
-		scan.Secrets: "secrets", scan.Code: "code", scan.Dependency: "dependencies", scan.IaC: "configuration",
-		scan.License: "licences", scan.SBOM: "bill of materials",
-	}[category]
 }
 
 func findingLines(findings []scan.Finding) string {

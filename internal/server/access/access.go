@@ -1,7 +1,7 @@
-// Package access decides who may use the server: a program with the key, or a browser that has signed in.
+// Package access decides who may use the server: a program with a key, or a browser that has signed in.
 //
-// A sign-in link works once, and a session until it is signed out of. Neither holds the key,
-// and a new key ends them all.
+// A sign-in link works once, and a session until it is signed out of. Each is made with one key and does not hold it.
+// It has that key's name, and ends with that key.
 package access
 
 import (
@@ -27,10 +27,13 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Cause }
 
+// Keys returns the keys that work now, by their names. The server's own has none.
+type Keys func() (map[string]string, error)
+
 // A Gate admits requests.
 type Gate struct {
-	// key returns the key as it is now. It is nil where none is needed.
-	key func() (string, error)
+	// keys is nil where none is needed.
+	keys Keys
 	// These limit the requests with a key, those without one, those that start work, and wrong keys.
 	admitted, anonymous, work, wrongKeys *limit
 	origins                              *http.CrossOriginProtection
@@ -40,9 +43,9 @@ type Gate struct {
 // NewGate returns a gate that lets each address start work perMinute times a minute, and make 100 times as many
 // other requests.
 // With no key, it admits all that comes from this machine and from no other site.
-func NewGate(key func() (string, error), sessions Sessions, perMinute int) *Gate {
+func NewGate(keys Keys, sessions Sessions, perMinute int) *Gate {
 	return &Gate{
-		key: key, sessions: sessions, origins: http.NewCrossOriginProtection(),
+		keys: keys, sessions: sessions, origins: http.NewCrossOriginProtection(),
 		admitted:  newLimit(100*perMinute, time.Minute),
 		anonymous: newLimit(100*perMinute, time.Minute),
 		work:      newLimit(perMinute, time.Minute),
@@ -51,7 +54,7 @@ func NewGate(key func() (string, error), sessions Sessions, perMinute int) *Gate
 }
 
 // NeedsKey reports whether the gate asks for one.
-func (g *Gate) NeedsKey() bool { return g.key != nil }
+func (g *Gate) NeedsKey() bool { return g.keys != nil }
 
 // Screen turns away what another site has had a browser send. It is for every request, also one that needs no key.
 func (g *Gate) Screen(r *http.Request) error {
@@ -78,17 +81,18 @@ func (g *Gate) Screen(r *http.Request) error {
 	return nil
 }
 
-// Admit returns nil for a request that has the key or a session, and is within its address's limit.
-func (g *Gate) Admit(r *http.Request) error {
-	refusal, share := g.Identify(r), g.admitted
+// Admit returns the name of a request's key, if it has that key or a session of it, and is within its address's limit.
+func (g *Gate) Admit(r *http.Request) (name string, _ error) {
+	name, refusal := g.Identify(r)
+	share := g.admitted
 	if refusal != nil {
 		// Behind a proxy all clients have one address, and those without a key must not use up the user's share.
 		share = g.anonymous
 	}
 	if err := share.take(r.RemoteAddr, "requests"); err != nil {
-		return err
+		return "", err
 	}
-	return refusal
+	return name, refusal
 }
 
 // AdmitWork counts a request that calls a model, scans or starts a task.
@@ -101,26 +105,25 @@ func (g *Gate) AdmitWork(address string) error {
 }
 
 // Identify is Admit without the limit on requests.
-func (g *Gate) Identify(r *http.Request) error {
+func (g *Gate) Identify(r *http.Request) (name string, _ error) {
 	if !g.NeedsKey() {
-		return nil
+		return "", nil
 	}
 	given := r.Header.Get("X-Api-Key")
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		given = cmp.Or(strings.TrimSpace(token), given)
 	}
 	if given != "" {
-		return g.compare(r, given)
+		return g.nameOf(r, given)
 	}
-	key, err := g.key()
+	live, err := g.liveSessions(r)
 	if err != nil {
-		return err
+		return "", err
 	}
-	live, err := g.liveSessions(r, key)
-	if err != nil || len(live) > 0 {
-		return err
+	if len(live) > 0 {
+		return live[0].name, nil
 	}
-	return &Refusal{
+	return "", &Refusal{
 		Status: http.StatusUnauthorized,
 		Cause:  "this needs the key, as Authorization: Bearer KEY",
 		Try:    "temper serve credentials",
@@ -129,26 +132,30 @@ func (g *Gate) Identify(r *http.Request) error {
 
 // Revoked reports whether a request that was admitted would now be refused for its key or its session.
 func (g *Gate) Revoked(r *http.Request) bool {
-	refusal, refused := errors.AsType[*Refusal](g.Identify(r))
+	_, err := g.Identify(r)
+	refusal, refused := errors.AsType[*Refusal](err)
 	return refused && refusal.Status != http.StatusTooManyRequests
 }
 
-func (g *Gate) compare(r *http.Request, given string) error {
+// nameOf returns the name of a key, and fails if it is none of the server's.
+func (g *Gate) nameOf(r *http.Request, given string) (string, error) {
 	const what = "wrong keys"
-	key, err := g.key()
+	keys, err := g.keys()
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := g.wrongKeys.peek(r.RemoteAddr, what); err != nil {
-		return err
+		return "", err
 	}
-	if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(key)); hmac.Equal(a[:], b[:]) {
-		return nil
+	for name, key := range keys {
+		if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(key)); hmac.Equal(a[:], b[:]) {
+			return name, nil
+		}
 	}
 	if err := g.wrongKeys.take(r.RemoteAddr, what); err != nil {
-		return err
+		return "", err
 	}
-	return &Refusal{
+	return "", &Refusal{
 		Status: http.StatusForbidden, Cause: "that is not this server's key", Try: "temper serve credentials",
 	}
 }

@@ -38,7 +38,7 @@ func (s *Service) chat(ctx context.Context, q advise.ChatRequest) (advise.ChatRe
 	ask := func(ctx context.Context, p *scope.Project, _ Recorded) (advise.ChatReply, error) {
 		return advise.Chat(ctx, p, q)
 	}
-	return recorded(ctx, s, s.caller(), "chat", q, ask)
+	return recorded(ctx, s, s.caller(ctx), "chat", q, ask)
 }
 
 func (s *Service) openChat(ctx context.Context, in *body[*advise.ChatOpening]) (advise.ChatSession, error) {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
+	"temper/internal/app/advise"
 	"temper/internal/app/catalog"
 	"temper/internal/app/check"
 	"temper/internal/app/configs"
@@ -13,6 +15,7 @@ import (
 	"temper/internal/app/report"
 	"temper/internal/app/scope"
 	"temper/internal/devops/specialist"
+	"temper/internal/scan"
 	"temper/internal/task"
 )
 
@@ -34,7 +37,7 @@ type Generated struct {
 
 // Generate has config files made and checked.
 func (s *Service) Generate(ctx context.Context, q GenerateRequest) (Generated, error) {
-	c := s.caller()
+	c := s.caller(ctx)
 	c.Provider.Temperature = cmp.Or(q.Temperature, c.Provider.Temperature)
 	generate := func(ctx context.Context, p *scope.Project, kept Recorded) (g Generated, err error) {
 		g.Agent, err = catalog.Route(p, q.Prompt)
@@ -123,7 +126,7 @@ type TaskResult struct {
 // Plan has a plan made. Its files are written only if the request has both execute and autoApprove.
 func (s *Service) Plan(ctx context.Context, q PlanRequest) (Planned, error) {
 	write := q.Execute && q.AutoApprove
-	c := s.caller()
+	c := s.caller(ctx)
 	c.Yes = write
 	return recorded(ctx, s, c, "plan", q, func(ctx context.Context, p *scope.Project, kept Recorded) (Planned, error) {
 		r, err := configs.Plan(ctx, p, configs.Generation{Prompt: q.Goal, BudgetUSD: s.Work.BudgetUSD}, write)
@@ -208,7 +211,24 @@ func (s *Service) Scan(ctx context.Context, q ScanRequest) (Scanned, error) {
 		found, err := check.Scan(ctx, p, r)
 		return Scanned{found, kept}, err
 	}
-	return recorded(ctx, s, s.caller(), "scan", q, scan)
+	return recorded(ctx, s, s.caller(ctx), "scan", q, scan)
+}
+
+// Fix has a model mend one of the open findings. The change awaits approval.
+func (s *Service) Fix(ctx context.Context, findingID string) (record.Receipt, error) {
+	ctx, done := s.outliveRequest(ctx)
+	defer done()
+	return WithProject(ctx, s, func(ctx context.Context, p *scope.Project) (record.Receipt, error) {
+		open, err := report.SumUpSecurity(ctx, p.User)
+		if err != nil {
+			return record.Receipt{}, err
+		}
+		at := slices.IndexFunc(open.Findings, func(f scan.Finding) bool { return f.ID == findingID })
+		if at < 0 {
+			return record.Receipt{}, task.Invalid("the latest scan no longer has that finding", "")
+		}
+		return advise.FixFinding(ctx, p, open.Findings[at], s.Work.BudgetUSD)
+	})
 }
 
 func (r router) addConfigs() {

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"temper/internal/app/configs"
 	"temper/internal/app/record"
@@ -19,7 +20,7 @@ type decision func(ctx context.Context, u *scope.User, id string) (record.Receip
 func (s *Service) decide(ctx context.Context, ref string, yes bool, do decision) (record.Receipt, error) {
 	ctx, done := s.outliveRequest(ctx)
 	defer done()
-	c := s.caller()
+	c := s.caller(ctx)
 	c.Yes = yes
 	return withCaller(ctx, s, c, func(ctx context.Context, u *scope.User) (record.Receipt, error) {
 		found, err := record.Find(ctx, u, ref)
@@ -59,12 +60,32 @@ func (s *Service) Approve(ctx context.Context, ref string, q Approval) (record.R
 
 // A Merging brings a task's work into the checkout.
 type Merging struct {
-	Yes bool `json:"yes,omitempty" doc:"Merge also work that is not completed, or that started on another branch."`
+	Yes      bool `json:"yes,omitempty" doc:"Merge also work that is not completed, or that started on another branch."`
+	NoVerify bool `json:"no_verify,omitempty" doc:"Run no check or commit hook. A new tree is then not verified."`
 }
 
 // Merge brings a task's work into the user's checkout.
 func (s *Service) Merge(ctx context.Context, ref string, q Merging) (record.Receipt, error) {
+	if q.NoVerify {
+		return s.decide(ctx, ref, q.Yes, tasks.MergeUnjudged)
+	}
 	return s.decide(ctx, ref, q.Yes, tasks.Merge)
+}
+
+// Update has a task's work moved onto today's base and judged there, in a process of its own.
+func (s *Service) Update(ctx context.Context, ref string) (record.Receipt, error) {
+	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (record.Receipt, error) {
+		return tasks.DetachUpdate(ctx, u, ref)
+	})
+}
+
+// Restore takes a discard back.
+func (s *Service) Restore(ctx context.Context, ref string) (record.Receipt, error) {
+	ctx, done := s.outliveRequest(ctx)
+	defer done()
+	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (record.Receipt, error) {
+		return tasks.Restore(ctx, u, ref)
+	})
 }
 
 // Cancel stops a running task.
@@ -93,14 +114,16 @@ func (s *Service) Rollback(ctx context.Context, ref string, q Discarding) (recor
 
 // A Resuming may raise the limits of a task that goes on.
 type Resuming struct {
-	BudgetUSD     float64 `json:"budget_usd,omitempty" exclusiveMinimum:"0" maximum:"1000000"`
-	MaxIterations int     `json:"max_iterations,omitempty" minimum:"1" maximum:"1000000"`
+	BudgetUSD      float64 `json:"budget_usd,omitempty" exclusiveMinimum:"0" maximum:"1000000"`
+	MaxIterations  int     `json:"max_iterations,omitempty" minimum:"1" maximum:"1000000"`
+	TimeoutSeconds int     `json:"timeout_seconds,omitempty" minimum:"1" maximum:"100000000"`
 }
 
 // Resume has a task that has stopped go on, in a process of its own.
 func (s *Service) Resume(ctx context.Context, ref string, q Resuming) (record.Receipt, error) {
 	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (record.Receipt, error) {
 		caps := task.Caps{BudgetUSD: q.BudgetUSD, MaxIterations: q.MaxIterations}
+		caps.Timeout = time.Duration(q.TimeoutSeconds) * time.Second
 		return tasks.DetachResume(ctx, u, ref, tasks.Resumption{Resumption: runner.Resumption{Caps: caps}})
 	})
 }
@@ -123,11 +146,15 @@ type decisionInput[B any] struct {
 	Body B
 }
 
+// StartsWork reports whether a decision may start an agent or run checks, and so has the lower rate limit.
+func StartsWork(verb string) bool {
+	return verb == "resume" || verb == "tell" || verb == "merge" || verb == "update"
+}
+
 func (r router) addDecisions() {
 	route := func(verb, summary string) endpoint {
 		return endpoint{
-			id: verb + "Run", route: "POST /runs/{id}/" + verb, summary: summary,
-			startsWork: verb == "resume" || verb == "tell" || verb == "merge",
+			id: verb + "Run", route: "POST /runs/{id}/" + verb, summary: summary, startsWork: StartsWork(verb),
 		}
 	}
 	postDecision(r, route("approve", "Accept work that needs review, or write a plan's files"), r.Approve)
@@ -139,8 +166,14 @@ func (r router) addDecisions() {
 		func(ctx context.Context, in *decisionInput[Guidance]) (record.Receipt, error) {
 			return r.Tell(ctx, in.ID, in.Body)
 		})
-	serve(r, route("cancel", "Stop a running task, and save its work"),
-		func(ctx context.Context, in *OneRun) (record.Receipt, error) { return r.Cancel(ctx, in.ID) })
+	postPlain(r, route("update", "Move a task's work onto today's base, and judge it there"), r.Update)
+	postPlain(r, route("restore", "Take a discard back"), r.Restore)
+	postPlain(r, route("cancel", "Stop a running task, and save its work"), r.Cancel)
+}
+
+// postPlain registers a decision that takes no body.
+func postPlain(r router, e endpoint, do func(context.Context, string) (record.Receipt, error)) {
+	serve(r, e, func(ctx context.Context, in *OneRun) (record.Receipt, error) { return do(ctx, in.ID) })
 }
 
 // postDecision registers a decision whose body may be left out.

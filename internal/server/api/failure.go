@@ -26,6 +26,7 @@ type Failure struct {
 
 	status int
 	header http.Header
+	kind   task.ProblemKind
 }
 
 // A Detail is what is wrong with one field.
@@ -35,6 +36,9 @@ type Detail struct {
 }
 
 func (f *Failure) Error() string { return f.Cause }
+
+// NeedsYes reports whether the request failed only for want of an approval.
+func (f *Failure) NeedsYes() bool { return f.kind == task.ApprovalNeeded }
 
 // GetStatus returns the failure's HTTP status.
 func (f *Failure) GetStatus() int { return f.status }
@@ -58,7 +62,7 @@ func Explain(err error) *Failure {
 		return f
 	}
 	problem := task.Explain(err)
-	return &Failure{Cause: problem.Cause, Try: problem.Try, status: statusOf(err, problem.Kind)}
+	return &Failure{Cause: problem.Cause, Try: problem.Try, status: statusOf(err, problem.Kind), kind: problem.Kind}
 }
 
 func statusOf(err error, kind task.ProblemKind) int {

@@ -54,7 +54,7 @@ func (r router) addHealth() {
 
 func (s *Service) health(ctx context.Context, in *healthInput) (h Health, err error) {
 	h = Health{Status: "ok", AuthRequired: s.Gate.NeedsKey(), Timestamp: time.Now().UTC()}
-	if s.Gate.Admit(in.request) == nil {
+	if _, refusal := s.Gate.Admit(in.request); refusal == nil {
 		h.Setup, err = WithUser(ctx, s, s.setup)
 	}
 	return h, err

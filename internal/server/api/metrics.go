@@ -72,10 +72,10 @@ func (s *Service) allMetrics(ctx context.Context) (Metrics, error) {
 	return Metrics{Overview: overview, Security: overview.Security, Audit: audit, GeneratedAt: time.Now().UTC()}, err
 }
 
-// Costs sums up the spending of all projects, and lists so many days and tasks.
-func (s *Service) Costs(ctx context.Context, limit int) (report.Costs, error) {
+// costs sums up the spending of all projects.
+func (s *Service) costs(ctx context.Context) (report.Costs, error) {
 	return WithProject(ctx, s, func(ctx context.Context, p *scope.Project) (report.Costs, error) {
-		return report.SumCosts(ctx, p, report.CostQuery{Limit: limit})
+		return report.SumCosts(ctx, p, report.CostQuery{Limit: 30})
 	})
 }
 
@@ -99,5 +99,5 @@ func (r router) addMetrics() {
 	}, func(ctx context.Context) (report.Today, error) { return WithProject(ctx, r.Service, report.SpentToday) })
 	get(r, endpoint{
 		id: "costMetrics", route: "GET /metrics/cost", summary: "Read spending by day, month, model, project and task",
-	}, func(ctx context.Context) (report.Costs, error) { return r.Costs(ctx, 30) })
+	}, r.costs)
 }

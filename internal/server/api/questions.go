@@ -21,7 +21,7 @@ func (s *Service) DebugCI(ctx context.Context, q advise.DebugRequest) (Diagnosed
 		diagnosis, err := advise.DebugCI(ctx, p, q)
 		return Diagnosed{diagnosis, kept}, err
 	}
-	return recorded(ctx, s, s.caller(), "debug-ci", q, ask)
+	return recorded(ctx, s, s.caller(ctx), "debug-ci", q, ask)
 }
 
 // Analysed is what a plan or a diff would do.
@@ -36,7 +36,7 @@ func (s *Service) AnalyzeDiff(ctx context.Context, q advise.AnalysisRequest) (An
 		analysis, err := advise.AnalyzeDiff(ctx, p, q)
 		return Analysed{analysis, kept}, err
 	}
-	return recorded(ctx, s, s.caller(), "diff", q, ask)
+	return recorded(ctx, s, s.caller(ctx), "diff", q, ask)
 }
 
 // Reviewed is what the tools and a model find in config files.
@@ -54,7 +54,7 @@ func (s *Service) review(ctx context.Context, q advise.ConfigReviewRequest) (Rev
 		review, err := advise.ReviewConfigs(ctx, p, q)
 		return Reviewed{review, kept}, err
 	}
-	return recorded(ctx, s, s.caller(), "review", q, ask)
+	return recorded(ctx, s, s.caller(ctx), "review", q, ask)
 }
 
 // Agents lists the agents. One that the server's flags name is the default.

@@ -51,10 +51,12 @@ func (s *Service) Handler() http.Handler {
 			request.URL.Path, request.URL.RawPath = Prefix+strings.TrimPrefix(request.URL.Path, "/api"), ""
 		}
 		if request.URL.Path != Prefix+"/health" {
-			if err := s.Gate.Admit(request); err != nil {
+			admitted, err := s.Admit(request, "through the API")
+			if err != nil {
 				Fail(w, err)
 				return
 			}
+			request = admitted
 		}
 		if _, pattern := mux.Handler(request); pattern == "" {
 			Fail(w, unrouted(mux, request))

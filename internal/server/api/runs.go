@@ -83,8 +83,7 @@ func (s *Service) show(ctx context.Context, in *OneRun) (record.Receipt, error) 
 	})
 }
 
-// Diff returns a task's change.
-func (s *Service) Diff(ctx context.Context, in *OneRun) (record.Diff, error) {
+func (s *Service) diff(ctx context.Context, in *OneRun) (record.Diff, error) {
 	return WithUser(ctx, s, func(ctx context.Context, u *scope.User) (record.Diff, error) {
 		return record.DiffOf(ctx, u, in.ID, false)
 	})
@@ -116,6 +115,6 @@ func (r router) addRuns() {
 		id: "listRuns", route: "GET /runs", summary: "List tasks and runs, whichever process started them",
 	}, r.listRuns)
 	serve(r, endpoint{id: "getRun", route: "GET /runs/{id}", summary: "Read a receipt"}, r.show)
-	serve(r, endpoint{id: "getDiff", route: "GET /runs/{id}/diff", summary: "Read a task's change"}, r.Diff)
+	serve(r, endpoint{id: "getDiff", route: "GET /runs/{id}/diff", summary: "Read a task's change"}, r.diff)
 	r.addDecisions()
 }

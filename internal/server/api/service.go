@@ -4,10 +4,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"temper/internal/app/coding"
@@ -36,7 +38,7 @@ type Service struct {
 
 // WithUser does one operation in a scope of its own. The error is a *Failure, without the secrets of that scope.
 func WithUser[R any](ctx context.Context, s *Service, do func(context.Context, *scope.User) (R, error)) (R, error) {
-	return withCaller(ctx, s, s.caller(), do)
+	return withCaller(ctx, s, s.caller(ctx), do)
 }
 
 // WithProject is WithUser for an operation that needs the settings. They are read anew for each request.
@@ -46,10 +48,30 @@ func WithProject[R any](
 	return WithUser(ctx, s, readingSettings(do))
 }
 
+type actorKey struct{}
+
+// Admit lets a request in as the gate does, and returns it with who has made it. via says which way in it has taken.
+func (s *Service) Admit(r *http.Request, via string) (*http.Request, error) {
+	name, err := s.Gate.Admit(r)
+	switch {
+	case !s.Gate.NeedsKey():
+		via += ", with no key"
+	case name == "":
+		via += ", with the server's own key"
+	}
+	return r.WithContext(context.WithValue(r.Context(), actorKey{}, task.Actor{Name: name, Via: via})), err
+}
+
+// ActorOf returns who has made a request that was admitted. The server's own key has no name.
+func ActorOf(ctx context.Context) task.Actor {
+	actor, _ := ctx.Value(actorKey{}).(task.Actor)
+	return actor
+}
+
 // caller returns who a request acts as. Nobody can be asked, and progress goes to the debug log.
-func (s *Service) caller() scope.Caller {
+func (s *Service) caller(ctx context.Context) scope.Caller {
 	c := s.User.Unattended(func(event task.Event) { s.Log.Debug(event.Text) })
-	c.Via = "through the server"
+	c.Person, c.Via = ActorOf(ctx).Name, cmp.Or(ActorOf(ctx).Via, "through the server")
 	return c
 }
 
@@ -78,11 +100,23 @@ func readingSettings[R any](
 	}
 }
 
-// outliveRequest returns a context that ends only with the server. A closed tab must not stop a merge halfway,
-// or waste a reply that has been paid for.
+type lifetimeKey struct{}
+
+// Stoppable returns a request's context with a way to stop its work, which would otherwise outlive the request.
+func (s *Service) Stoppable(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	lifetime, stop := context.WithCancelCause(s.Lifetime)
+	return context.WithValue(ctx, lifetimeKey{}, lifetime), stop
+}
+
+// outliveRequest returns a context that ends only with the server, or when it is stopped. A closed tab must not stop
+// a merge halfway, or waste a reply that has been paid for.
 func (s *Service) outliveRequest(ctx context.Context) (context.Context, context.CancelFunc) {
+	lifetime, isStoppable := ctx.Value(lifetimeKey{}).(context.Context)
+	if !isStoppable {
+		lifetime = s.Lifetime
+	}
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(s.Lifetime, func() { cancel(context.Cause(s.Lifetime)) })
+	stop := context.AfterFunc(lifetime, func() { cancel(context.Cause(lifetime)) })
 	return ctx, func() {
 		stop()
 		cancel(nil)

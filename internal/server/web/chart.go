@@ -20,6 +20,8 @@ type chart struct {
 	Title, Top, Middle, First, Last string
 	Series                          []series
 	Columns                         []column
+	// Table has the days with any amount, newest first: the date, and then a value for each series.
+	Table [][]string
 }
 
 // A series is one colour of a chart, with its amounts by date.
@@ -71,7 +73,9 @@ func dailyChart(title string, format func(float64) string, all ...series) chart 
 	for i, day := range days {
 		col, y := column{X: (float64(i) + 0.15) * 100 / chartDays, Width: 70.0 / chartDays}, 100.0
 		var words []string
+		values := []string{day.Format("2 Jan")}
 		for _, s := range all {
+			values = append(values, format(s.byDate[day.Format(time.DateOnly)]))
 			if amount := s.byDate[day.Format(time.DateOnly)]; amount > 0 {
 				y -= 100 * amount / top
 				col.Blocks = append(col.Blocks, block{Y: y, Height: 100 * amount / top, Class: s.Class})
@@ -80,6 +84,9 @@ func dailyChart(title string, format func(float64) string, all ...series) chart 
 		}
 		col.Words = day.Format("2 Jan: ") + strings.Join(words, ", ")
 		c.Columns = append(c.Columns, col)
+		if len(words) > 0 {
+			c.Table = slices.Insert(c.Table, 0, values)
+		}
 	}
 	return c
 }
@@ -121,4 +128,14 @@ func rankCounts[K ~string](counts map[K]int, class func(K) string) []bar {
 	return rank(slices.Sorted(maps.Keys(counts)), wholeNumber, func(name K) bar {
 		return bar{Label: task.Spaced(name), Class: class(name), amount: float64(counts[name])}
 	})
+}
+
+// rankStandings ranks counts of tasks, with the labels and colours of their badges.
+func rankStandings(counts map[task.Standing]int) []bar {
+	byLabel, tones := map[string]int{}, map[string]string{}
+	for standing, count := range counts {
+		byLabel[standing.Label()] += count
+		tones[standing.Label()] = string(standing.Tone())
+	}
+	return rankCounts(byLabel, func(label string) string { return tones[label] })
 }

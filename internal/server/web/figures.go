@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"temper/internal/app/catalog"
 	"temper/internal/app/report"
@@ -28,27 +26,30 @@ func (c charted[F]) page(template, title, source string) page[charted[F]] {
 
 type overviewData struct {
 	report.Overview
+	Scope   projectChoice
 	Entries []audit.Entry
 	days    report.Outcomes
 }
 
-func (s site) readOverview(ctx context.Context, u *scope.User) (o overviewData, err error) {
+func readOverview(ctx context.Context, u *scope.User, projects projectChoice) (o overviewData, err error) {
 	const mostEntries = 8
-	o.Overview, err = report.SumUpTasks(ctx, u, s.AllProjects)
+	o.Scope = projects
+	o.Overview, err = report.SumUpTasks(ctx, u, projects.All)
 	if err != nil {
 		return o, err
 	}
-	o.days, err = report.CountOutcomes(ctx, u, s.AllProjects, chartDays)
+	o.days, err = report.CountOutcomes(ctx, u, projects.All, chartDays)
 	if err != nil {
 		return o, err
 	}
-	o.Entries, err = report.Entries(ctx, u, s.AllProjects, mostEntries)
-	slices.Reverse(o.Entries)
+	o.Entries, err = report.FindEntries(ctx, u, report.AuditQuery{AllProjects: projects.All, Limit: mostEntries})
 	return o, err
 }
 
 func (s site) overview(w http.ResponseWriter, r *http.Request) error {
-	o, err := api.WithUser(r.Context(), s.Service, s.readOverview)
+	o, err := api.WithUser(r.Context(), s.Service, func(ctx context.Context, u *scope.User) (overviewData, error) {
+		return readOverview(ctx, u, s.projectsOf(r))
+	})
 	if err != nil {
 		return err
 	}
@@ -59,9 +60,7 @@ func (s site) overview(w http.ResponseWriter, r *http.Request) error {
 			countSeries("other", "calm", o.days.Other),
 			countSeries("stopped short", "bad", o.days.FellShort)),
 		Bars: map[string][]bar{
-			"statuses": rankCounts(o.ByStatus, func(status task.Status) string {
-				return string(task.Standing{Status: status}.Tone())
-			}),
+			"statuses": rankStandings(o.Counts.ByStanding),
 			"agents": rank(o.Agents, wholeNumber, func(a report.AgentUse) bar {
 				return bar{Label: a.Agent, Class: "live", amount: float64(a.Count)}
 			}),
@@ -70,67 +69,7 @@ func (s site) overview(w http.ResponseWriter, r *http.Request) error {
 			}),
 		},
 	}
-	render(s, w, r, data.page("overview", "Overview", "/overview"))
-	return nil
-}
-
-func (s site) security(w http.ResponseWriter, r *http.Request) error {
-	return s.showSecurity(w, r, nil)
-}
-
-// showSecurity shows the findings, below the failure of a scan if there was one.
-func (s site) showSecurity(w http.ResponseWriter, r *http.Request, failure error) error {
-	figures, err := api.WithUser(r.Context(), s.Service, report.SumUpSecurity)
-	if err != nil {
-		return err
-	}
-	var levels []series
-	for _, name := range []string{"critical", "high", "medium", "low"} {
-		levels = append(levels, newSeries(name, name))
-	}
-	for _, day := range figures.Trend {
-		for i, count := range []int{day.Critical, day.High, day.Medium, day.Low} {
-			levels[i].byDate[day.Date] = float64(count)
-		}
-	}
-	data := charted[report.Security]{
-		Figures: figures,
-		Chart:   dailyChart("Findings, at each day's last scan", wholeNumber, levels...),
-		Bars:    map[string][]bar{"categories": rankCounts(figures.ByCategory, func(string) string { return "live" })},
-	}
-	render(s, w, r, data.page("security", "Security", "/security").withError(failure))
-	return nil
-}
-
-func (s site) scan(w http.ResponseWriter, r *http.Request) error {
-	if err := s.Gate.AdmitWork(r.RemoteAddr); err != nil {
-		return s.showSecurity(w, r, err)
-	}
-	found, err := s.Scan(r.Context(), api.ScanRequest{})
-	if err == nil && len(found.Scanned) == 0 {
-		err = &task.Problem{Cause: strings.Join(found.Policy.Violations, "; "), Try: "temper scan, which says why"}
-	}
-	if err != nil {
-		return s.showSecurity(w, r, err)
-	}
-	redirect(w, r, "/security")
-	return nil
-}
-
-func (s site) audit(w http.ResponseWriter, r *http.Request) error {
-	figures, err := s.Audit(r.Context())
-	if err != nil {
-		return err
-	}
-	actions := rank(figures.ByCommand, wholeNumber, func(c report.CommandUse) bar {
-		return bar{Label: c.Command, Class: "live", amount: float64(c.Count)}
-	})
-	data := charted[report.AuditFigures]{
-		Figures: figures,
-		Chart:   dailyChart("Entries each day", wholeNumber, countSeries("entries", "live", figures.ByDate)),
-		Bars:    map[string][]bar{"actions": actions},
-	}
-	render(s, w, r, data.page("audit", "Audit", ""))
+	render(s, w, r, data.page("overview", "Overview", r.URL.RequestURI()))
 	return nil
 }
 
@@ -145,25 +84,47 @@ func (s site) agents(w http.ResponseWriter, r *http.Request) error {
 
 type costData struct {
 	report.Costs
-	// MonthShare is how much of the month's budget is spent, from 0 up.
-	MonthShare float64
+	Scope projectChoice
+	// Month is that of all projects, which share the budget.
+	Month report.Month
+}
+
+// MonthShare returns how much of the month's budget is spent, from 0 up.
+func (d costData) MonthShare() float64 {
+	if d.Month.BudgetUSD == nil {
+		return 0
+	}
+	return d.Month.SpentUSD / *d.Month.BudgetUSD
+}
+
+func readCosts(ctx context.Context, p *scope.Project, projects projectChoice) (d costData, err error) {
+	query := report.CostQuery{Limit: chartDays}
+	if !projects.All {
+		query.Project = p.Checkout.Root
+	}
+	d.Scope = projects
+	d.Costs, err = report.SumCosts(ctx, p, query)
+	if err != nil {
+		return d, err
+	}
+	d.Month, err = report.ThisMonth(ctx, p)
+	return d, err
 }
 
 func (s site) cost(w http.ResponseWriter, r *http.Request) error {
-	costs, err := s.Costs(r.Context(), chartDays)
+	read := func(ctx context.Context, p *scope.Project) (costData, error) {
+		return readCosts(ctx, p, s.projectsOf(r))
+	}
+	costs, err := api.WithProject(r.Context(), s.Service, read)
 	if err != nil {
 		return err
-	}
-	figures := costData{Costs: costs}
-	if costs.MonthlyBudgetUSD != nil {
-		figures.MonthShare = costs.MonthUSD / *costs.MonthlyBudgetUSD
 	}
 	billed, estimated := newSeries("billed", "live"), newSeries("covered by a subscription", "calm")
 	for _, day := range costs.Daily {
 		billed.byDate[day.Date], estimated.byDate[day.Date] = day.CostUSD, day.EstimatedUSD
 	}
 	data := charted[costData]{
-		Figures: figures,
+		Figures: costs,
 		Chart:   dailyChart("Spending each day", task.Dollars, billed, estimated),
 		Bars: map[string][]bar{
 			"models": rank(costs.ByModel, task.Dollars, func(row report.CostRow) bar {
@@ -174,6 +135,6 @@ func (s site) cost(w http.ResponseWriter, r *http.Request) error {
 			}),
 		},
 	}
-	render(s, w, r, data.page("cost", "Cost", "/cost"))
+	render(s, w, r, data.page("cost", "Cost", r.URL.RequestURI()))
 	return nil
 }

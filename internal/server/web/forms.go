@@ -154,10 +154,9 @@ func (s site) submit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Gate.AdmitWork(r.RemoteAddr); err != nil {
-		return s.showForm(w, r, err)
-	}
-	result, err := f.send(r.Context(), &fields{Values: r.PostForm})
+	result, err := s.slowly(r, func(ctx context.Context) (string, error) {
+		return f.send(ctx, &fields{Values: r.PostForm})
+	})
 	if err != nil {
 		return s.showForm(w, r, err)
 	}

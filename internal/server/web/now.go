@@ -17,10 +17,17 @@ type projectChoice struct {
 	All bool
 	// Fixed is true where the server has no project of its own.
 	Fixed bool
+	// Here and Everywhere are the page's addresses for both choices.
+	Here, Everywhere string
 }
 
 func (s site) projectsOf(r *http.Request) projectChoice {
-	return projectChoice{All: s.AllProjects || r.Form.Has("all"), Fixed: s.AllProjects}
+	c := projectChoice{All: s.AllProjects || r.Form.Has("all"), Fixed: s.AllProjects}
+	c.Here, c.Everywhere = r.URL.Path, r.URL.Path+"?all"
+	if r.Form.Has("waiting") {
+		c.Here, c.Everywhere = c.Here+"?waiting", c.Everywhere+"&waiting"
+	}
+	return c
 }
 
 type nowData struct {

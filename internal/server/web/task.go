@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"temper/internal/app/record"
 	"temper/internal/app/report"
+	"temper/internal/app/review"
 	"temper/internal/app/scope"
 	"temper/internal/server/api"
 	"temper/internal/task"
@@ -23,11 +25,14 @@ const shownEvents = 500
 type taskData struct {
 	report.TaskDetail
 	Drawing drawing
-	Patch   patch
+	View    review.Query
+	// Changes is nil where the browser has said that it has them already.
+	Changes  *changes
+	Comments []task.Comment
 	// Draft is what was typed, where it could not be sent.
 	Draft string
-	// ConfirmDiscard is true where a discard has said what it would take along, and waits for a yes.
-	ConfirmDiscard bool
+	// Question, if set, waits for a yes.
+	Question *question
 }
 
 // Undecided reports whether the task has ended, and nobody has said what becomes of it.
@@ -39,16 +44,36 @@ func (d taskData) Resumable() bool {
 	return d.Undecided() && !d.Status.HasResult() && d.Status != task.AwaitingApproval
 }
 
-// MoreBudget is the budget that is offered to a task which has spent its own.
-func (d taskData) MoreBudget() float64 { return math.Ceil(1.5 * max(d.CostUSD, d.BudgetUSD)) }
-
-// MoreIterations is the limit that is offered to a task which has reached its own.
-func (d taskData) MoreIterations() int { return d.MaxIterations + 10 }
-
-// Listens reports whether the task can be told something.
-func (d taskData) Listens() bool {
-	return d.Change == nil && (d.Status.Held() || d.Status == task.Blocked && d.Disposition == "")
+// Mergeable reports whether the task has work that is not in the user's files.
+func (d taskData) Mergeable() bool {
+	return d.Undecided() && d.Changed && d.Change == nil && !d.InPlace
 }
+
+// Destination names where a merge would put the work.
+func (d taskData) Destination() string { return cmp.Or(d.Into, "your files") }
+
+// A limit is the one that a task has reached, as a field that offers more.
+type limit struct {
+	Name, Label string
+	Offered     float64
+}
+
+// Limit returns nil for a task that has stopped at none.
+func (d taskData) Limit() *limit {
+	raised, _ := d.Raised()
+	switch d.Status {
+	case task.MaxIterations:
+		return &limit{"iterations", "Up to iteration", float64(raised.MaxIterations)}
+	case task.TimedOut:
+		return &limit{"minutes", "Minutes in all", raised.Timeout.Minutes()}
+	case task.BudgetExceeded:
+		return &limit{"budget", "New budget in $", math.Ceil(max(2*d.CostUSD, d.BudgetUSD))}
+	}
+	return nil
+}
+
+// Asks reports whether the task waits for an answer.
+func (d taskData) Asks() bool { return d.Status == task.Blocked && !d.Answered }
 
 // Details is what the goal says beyond its headline.
 func (d taskData) Details() string {
@@ -58,94 +83,80 @@ func (d taskData) Details() string {
 	return d.Prompt
 }
 
-func (s site) task(w http.ResponseWriter, r *http.Request) error { return s.showTask(w, r, nil) }
+// withTask does something with the task that a request names.
+func withTask[R any](s site, r *http.Request, do func(context.Context, record.Found) (R, error)) (R, error) {
+	return api.WithUser(r.Context(), s.Service, func(ctx context.Context, u *scope.User) (result R, _ error) {
+		f, err := record.Find(ctx, u, r.PathValue("id"))
+		if err != nil {
+			return result, err
+		}
+		return do(ctx, f)
+	})
+}
 
-// showTask shows a task, below the failure of a decision on it if there was one.
-func (s site) showTask(w http.ResponseWriter, r *http.Request, failure error) error {
+func (s site) task(w http.ResponseWriter, r *http.Request) error { return s.showTask(w, r, nil, nil) }
+
+// showTask shows a task, below the question that a decision on it has, or its failure.
+func (s site) showTask(w http.ResponseWriter, r *http.Request, q *question, failure error) error {
 	after, _ := strconv.ParseInt(r.Form.Get("after"), 10, 64) // Without it, the log is shown from its start.
-	read := func(ctx context.Context, p *scope.Project) (report.TaskDetail, error) {
-		return report.Detail(ctx, p, r.PathValue("id"), after, shownEvents)
-	}
-	detail, err := api.WithProject(r.Context(), s.Service, read)
+	view := viewOf(r)
+	data, err := withTask(s, r, func(ctx context.Context, f record.Found) (d taskData, err error) {
+		d.TaskDetail, err = report.Detail(ctx, f, after, shownEvents)
+		if err != nil {
+			return d, err
+		}
+		if r.Form.Get("stamp") != stampOf(f, d.Receipt) {
+			d.Changes = readChanges(ctx, f, d.Receipt, view)
+		}
+		d.Comments, err = review.Comments(ctx, f)
+		return d, err
+	})
 	if err != nil {
 		return err
 	}
-	needsYes := failure != nil && task.Explain(failure).Kind == task.ApprovalNeeded
-	render(s, w, r, page[taskData]{
+	data.Drawing, data.View, data.Question = drawGraph(data.Nodes), view, q
+	if r.PathValue("decision") == "tell" {
+		data.Draft = r.PostForm.Get("text")
+	}
+	p := page[taskData]{
 		Template: "task",
 		Section:  "now",
-		Title:    sentence(detail.Standing().Label()) + ": " + task.Headline(detail.Prompt, 60),
-		Source:   "/tasks/" + detail.TaskID,
-		Pulse:    "/pulse?task=" + detail.TaskID,
-		Data: taskData{
-			TaskDetail:     detail,
-			Drawing:        drawGraph(detail.Nodes),
-			Patch:          readPatch(detail.Patch),
-			Draft:          r.PostForm.Get("text"),
-			ConfirmDiscard: needsYes && r.PathValue("decision") == "discard",
-		},
-	}.withError(failure))
+		Title:    sentence(data.Standing().Label()) + ": " + task.Headline(data.Prompt, 60),
+		Source:   address("/tasks/"+data.TaskID, view),
+		Pulse:    "/pulse?task=" + data.TaskID,
+		Data:     data,
+	}.withError(failure)
+	if q != nil {
+		p.status = http.StatusConflict
+	}
+	render(s, w, r, p)
 	return nil
 }
 
-func (s site) decide(w http.ResponseWriter, r *http.Request) (err error) {
-	ctx, id, form := r.Context(), r.PathValue("id"), fields{Values: r.PostForm}
-	switch r.PathValue("decision") {
-	case "approve":
-		_, err = s.Approve(ctx, id, api.Approval{Digest: form.Get("digest")})
-	case "merge":
-		_, err = s.Merge(ctx, id, api.Merging{Yes: form.Has("yes")})
-	case "discard":
-		_, err = s.Discard(ctx, id, api.Discarding{Yes: form.Has("yes")})
-	case "rollback":
-		_, err = s.Rollback(ctx, id, api.Discarding{})
-	case "cancel":
-		_, err = s.Cancel(ctx, id)
-	case "resume":
-		more := api.Resuming{BudgetUSD: form.amount("budget"), MaxIterations: int(form.amount("iterations"))}
-		if form.err != nil {
-			return s.showTask(w, r, form.err)
-		}
-		err = s.Gate.AdmitWork(r.RemoteAddr)
-		if err == nil {
-			_, err = s.Resume(ctx, id, more)
-		}
-	case "tell":
-		err = s.Gate.AdmitWork(r.RemoteAddr)
-		if err == nil {
-			_, err = s.Tell(ctx, id, api.Guidance{Text: form.text()})
-		}
-	default:
-		return errNoPage()
-	}
-	if err != nil {
-		return s.showTask(w, r, err)
-	}
-	redirect(w, r, "/tasks/"+id)
+// backToTask leads from the address of a form, on which a question or a failure leaves the browser, to its page.
+func backToTask(w http.ResponseWriter, r *http.Request) error {
+	redirect(w, r, "/tasks/"+url.PathEscape(r.PathValue("id")))
 	return nil
 }
 
 // patch serves a task's whole change, as text.
 func (s site) patch(w http.ResponseWriter, r *http.Request) error {
-	diff, err := s.Diff(r.Context(), &api.OneRun{ID: r.PathValue("id")})
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	fmt.Fprint(w, diff.Patch)
-	return nil
+	return s.download(w, r, func(ctx context.Context, u *scope.User, to io.Writer) error {
+		f, err := record.Find(ctx, u, r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		return review.WritePatch(ctx, f, viewOf(r).Since, to)
+	})
 }
 
 // log serves a task's whole log, as text.
 func (s site) log(w http.ResponseWriter, r *http.Request) error {
-	write := func(e task.Event) error {
-		text := cmp.Or(task.Printable(e.Text), task.Dollars(e.Usage.USD))
-		_, err := fmt.Fprintf(w, "%s %-12s %s\n", e.Time.Format(time.DateTime), e.Kind, text)
-		return err
-	}
-	_, err := api.WithUser(r.Context(), s.Service, func(ctx context.Context, u *scope.User) (struct{}, error) {
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		return struct{}{}, record.Logs(ctx, u, r.PathValue("id"), false, write)
+	return s.download(w, r, func(ctx context.Context, u *scope.User, to io.Writer) error {
+		return record.Logs(ctx, u, r.PathValue("id"), false, func(e task.Event) error {
+			text := cmp.Or(task.Printable(e.Text), task.Dollars(e.Usage.USD))
+			_, err := fmt.Fprintf(to, "%s %-12s %s\n", e.Time.Format("2006-01-02 15:04:05 -0700"), e.Kind, text)
+			return err
+		})
 	})
-	return err
 }

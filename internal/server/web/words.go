@@ -1,6 +1,7 @@
 package web
 
 import (
+	"crypto/rand"
 	"fmt"
 	"html/template"
 	"strings"
@@ -17,13 +18,20 @@ import (
 )
 
 // functions are what templates may call.
-func functions() template.FuncMap {
+func functions(assets string) template.FuncMap {
 	return template.FuncMap{
 		"ago":      ago,
 		"asks":     asks,
+		"assets":   func() string { return assets },
 		"count":    task.Count,
 		"dollars":  task.Dollars,
 		"headline": task.Headline,
+		"hint":     hint,
+		"reword":   inPageWords,
+		"ticket":   rand.Text,
+		"spaced":   task.Spaced[string],
+		"bytes":    func(n int) string { return humanize.Bytes(uint64(n)) },
+		"rowOf":    rowOf,
 		"lasting":  task.Lasting,
 		"lower":    strings.ToLower,
 		"menu":     menu,

@@ -1,5 +1,5 @@
 // @ts-check
-// Keys, the theme, and buttons that show that they are at work.
+// Keys, the theme, and times.
 
 const theme = document.getElementById("theme");
 theme?.removeAttribute("hidden");
@@ -11,12 +11,13 @@ theme?.addEventListener("click", () => {
 });
 
 /**
- * Moves the focus among the rows of a list, or the tasks of a graph.
+ * Moves the focus among the rows of a list, the tasks of a graph, or the files of a diff.
  * @param {number} by
  */
 function step(by) {
-  const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("a.row, .graph a, .turn > summary, .rest > summary")].filter((row) => row.checkVisibility()));
-  const at = rows.findIndex((row) => row === document.activeElement);
+  const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("a.row, .graph a, .file > summary, .turn > summary, .rest > summary")].filter((row) => row.checkVisibility()));
+  const file = document.activeElement?.closest(".file")?.firstElementChild;
+  const at = rows.findIndex((row) => row === (file ?? document.activeElement));
   rows[Math.max(at + by, 0)]?.focus();
 }
 
@@ -28,13 +29,19 @@ addEventListener("keydown", (event) => {
   if (/^[1-9]$/.test(key)) /** @type {HTMLElement | null} */ (document.querySelector(`.side nav a:nth-child(${key})`))?.click();
 });
 
-addEventListener("submit", (event) => {
-  const button = event.submitter;
-  if (!(button instanceof HTMLButtonElement)) return;
-  const { confirm: question, busy } = button.dataset;
-  if (question && !confirm(question)) return event.preventDefault();
-  const label = button.textContent;
-  Object.assign(button, { disabled: true, textContent: busy ?? label });
-  // Going back may bring this very page back.
-  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: label }), { once: true });
-});
+/** Puts times into the browser's zone. */
+function localise() {
+  for (const time of document.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    if ("clock" in time.dataset) {
+      if (time.title) continue;
+      time.textContent = at.toLocaleTimeString("en-GB");
+    }
+    time.title = fully.format(at);
+  }
+}
+
+const fully = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+document.getElementById("zone")?.append(`times in ${fully.resolvedOptions().timeZone}`);
+document.addEventListener("updated", localise);
+localise();

@@ -1,5 +1,7 @@
 // @ts-check
-// Keeps a page up to date. The server says when, and renders it again; this swaps in the parts that differ.
+// Keeps a page up to date. The server says when, and renders it again; this brings in what differs.
+
+import { morph, updating } from "./morph.js";
 
 /** How often a page is fetched without being told to, in milliseconds. That also finds a task whose process has died. */
 const unasked = 15_000;
@@ -9,27 +11,8 @@ const mostLines = 3000;
 const { source = "", pulse } = document.body.dataset;
 const log = document.getElementById("log");
 
-/** @type {Map<string, string>} Each part as the server last sent it, before a person opened or typed anything. */
-const sent = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
-
-/**
- * Replaces a part's contents, and keeps what a person has opened, scrolled, typed and focused.
- * @param {HTMLElement} part
- * @param {Element} fresh
- */
-function swap(part, fresh) {
-  const focused = part.contains(document.activeElement) ? document.activeElement?.id : "";
-  const scrolled = part.querySelector(".scroll")?.scrollLeft ?? 0;
-  const before = [...part.querySelectorAll("details[id], textarea[id], input[id]")];
-  part.replaceChildren(...fresh.childNodes);
-  for (const old of before) {
-    const now = document.getElementById(old.id);
-    if (old instanceof HTMLDetailsElement) now?.toggleAttribute("open", old.open);
-    else if (now && "value" in now && "value" in old) now.value = old.value;
-  }
-  part.querySelector(".scroll")?.scrollTo({ left: scrolled });
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-}
+/** @type {Map<string, string>} Each part as the server last sent it. */
+const sent = new Map();
 
 /**
  * Adds the new lines, and follows them unless the reader has scrolled up.
@@ -46,21 +29,31 @@ function extend(list, fresh) {
 
 /** @returns {Promise<void>} */
 async function update() {
-  const response = await fetch(log ? `${source}?after=${log.dataset.last}` : source);
-  if (response.status === 401) return location.assign(source);
+  // The server leaves out the log's lines and the diff that the page has already.
+  const address = new URL(source, location.href);
+  if (log) address.searchParams.set("after", log.dataset.last ?? "");
+  const stamp = document.getElementById("diff")?.dataset.stamp;
+  if (stamp) address.searchParams.set("stamp", stamp);
+  const response = await fetch(address);
+  if (response.status === 401) return signInAgain();
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   document.title = page.title;
-  for (const fresh of page.querySelectorAll("[data-live]")) {
-    const part = document.getElementById(fresh.id);
-    if (part && sent.get(fresh.id) !== fresh.innerHTML) {
-      sent.set(fresh.id, fresh.innerHTML);
-      swap(part, fresh);
+  updating(() => {
+    for (const fresh of page.querySelectorAll("[data-live]")) {
+      const part = document.getElementById(fresh.id);
+      if (part && sent.get(fresh.id) !== fresh.outerHTML) {
+        sent.set(fresh.id, fresh.outerHTML);
+        morph(part, fresh);
+      }
     }
-  }
-  const lines = page.getElementById("log");
-  if (log && lines) extend(log, lines);
+    const lines = page.getElementById("log");
+    if (log && lines) extend(log, lines);
+  });
 }
+
+/** Loads the page anew, which leads to signing in and then back here. */
+export const signInAgain = () => location.assign(source);
 
 let busy = false;
 let stale = false;
@@ -69,7 +62,7 @@ let stale = false;
  * Updates the page, one fetch at a time.
  * @returns {Promise<void>}
  */
-async function refresh() {
+export async function refresh() {
   stale = true;
   if (busy) return;
   for (busy = true; stale; ) {
