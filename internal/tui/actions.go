@@ -28,8 +28,6 @@ type action struct {
 	yes bool
 	// mayAskAgain is true where the operation's own question is put to the user instead.
 	mayAskAgain bool
-	// via, if set, says for the audit chain how the user agreed.
-	via string
 }
 
 // An outcome says what came of an action.
@@ -39,7 +37,7 @@ type outcome string
 func (m *model) start(act action) tea.Cmd {
 	m.message = style.Faint.Paint(act.doing + "…")
 	caller := m.quietCaller()
-	caller.Yes, caller.Via = act.yes, act.via
+	caller.Yes, caller.Via = act.yes, "in the terminal dashboard"
 	return m.inBackground(func() tea.Msg {
 		u, err := m.project.For(m.ctx, caller)
 		if err != nil {
@@ -81,6 +79,8 @@ func offers(r record.Receipt) (all []offer) {
 	add("t", "tell", live)
 	add("a", "approve", whole && waits)
 	add("m", "merge", whole && r.Status.HasResult() && !r.InPlace)
+	add("t", "follow up", !live && r.Status != task.Blocked && r.TakesGuidance())
+	add("u", "update", r.CanUpdate())
 	add("r", "resume", !live && !waits && !r.Status.Done() && r.Status != task.Blocked)
 	add("k", "kill", live)
 	add("x", "discard", !live && r.RunID == "" && (r.Changed || !r.Status.Done()))
@@ -102,8 +102,10 @@ func (m *model) actionFor(key string, r record.Receipt) *action {
 		act := decision(r, "Merge "+about(r)+"? It is "+r.Words()+".", "merging", tasks.Merge)
 		// The question names the status, so a yes also agrees to merge work that is not completed.
 		act.yes = r.Status != task.Completed && r.Status != task.AwaitingApproval
-		act.via = "in the dashboard"
 		return act
+	case "u":
+		question := "Bring " + about(r) + " up to date? Conflicts and new failures go to its agent."
+		return decision(r, question, "updating", tasks.DetachUpdate)
 	case "r":
 		return resumption(r)
 	}
@@ -125,7 +127,7 @@ func decision(r record.Receipt, question, doing string, op operation) *action {
 				Try:   "read its diff with d, and approve it there",
 			}
 		}
-		return r.TaskID + " is " + after.Words(), err
+		return after.TaskID + " is " + after.Words(), err
 	}
 	return &action{question: question, doing: doing + " " + r.TaskID, do: do}
 }
@@ -168,7 +170,7 @@ func resumption(r record.Receipt) *action {
 func guidance(id, text string) action {
 	return action{doing: "telling " + id, do: func(ctx context.Context, u *scope.User) (string, error) {
 		r, err := tasks.Tell(ctx, u, id, text)
-		return id + ": " + strings.Join(r.Notes[max(len(r.Notes)-1, 0):], ""), err
+		return r.TaskID + ": " + strings.Join(r.Notes[max(len(r.Notes)-1, 0):], ""), err
 	}}
 }
 

@@ -118,7 +118,7 @@ func badge(r record.Receipt) string {
 		mark = "●"
 	case r.Status.Held() || r.Status == task.Pending:
 		mark = "○"
-	case r.Verified:
+	case tone == task.ToneGood:
 		mark = "✓"
 	case tone == task.ToneWait:
 		mark = "?"

@@ -155,6 +155,21 @@ func TestAnswerApproveMergeDiscardAndPrune(t *testing.T) {
 	u.press("py", "pruned: .* branches 1")
 }
 
+func TestFinishedWorkIsFollowedUpAndUpdated(t *testing.T) {
+	r := project(t, "")
+	id := start(r, "first")
+	u := sit(t, r, "dashboard", "-r", "30")
+	u.press("", "> "+id, "t follow up", "u update")
+	u.press("talso the docs\r", id+` +✓ verified +2/`)
+	r.Sh(`grep -q "also the docs" "$HOME"/prompt.*; echo more >README.md; git add -A; git commit -qm more`)
+	u.press("u", "Bring "+id)
+	u.press("y", id+" is ")
+	r.Sh("temper logs -f " + id)
+	if receipt, _ := r.Receipt("show", id); !receipt.Verified || receipt.Base != r.Sh("git rev-parse HEAD") {
+		t.Errorf("it is %s on %s", receipt.Words(), receipt.Base)
+	}
+}
+
 func TestAPlanOfHighRiskIsApprovedFromItsDiffAlone(t *testing.T) {
 	r, model := project(t, ""), scripted.Start(t)
 	r.Env["ANTHROPIC_API_KEY"], r.Env["ANTHROPIC_BASE_URL"] = "dummy-key", model.URL
