@@ -39,6 +39,7 @@ func sections() []section {
 		{"workers", scaling},
 		{"stored", fullStore},
 		{"server", serving},
+		{"review", reviewing},
 	}
 }
 
