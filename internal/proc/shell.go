@@ -26,7 +26,6 @@ type Command struct {
 	Env   []string
 	Stdin string
 	// Input, if set, is the standard input in place of Stdin. It is closed once the command has it.
-	// A sandbox does not take it.
 	Input *os.File
 	// Stdout must be set. A nil Stderr goes to Stdout, in the order written.
 	Stdout, Stderr io.Writer

@@ -233,12 +233,16 @@ func (b *Box) Exec(ctx context.Context, cmd proc.Command) (exit int, err error) 
 	}
 	stream, replies, err := b.ask(order{
 		Kind: orderRun, Argv: cmd.Argv, Dir: cmd.Dir, Env: b.view.environment(proc.ParseEnv(cmd.Env)).List(),
-		Stdin: cmd.Stdin, SeparateStderr: cmd.Stderr != nil,
+		Stdin: cmd.Stdin, FedLater: cmd.Input != nil, SeparateStderr: cmd.Stderr != nil,
 	})
 	if err != nil {
 		return 0, err
 	}
 	defer stream.Close()
+	if cmd.Input != nil {
+		defer cmd.Input.Close()
+		go stream.sendInput(cmd.Input)
+	}
 	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
 	for {
 		var r reply
@@ -292,12 +296,13 @@ func (b *Box) askOnce(o order) (r reply, err error) {
 }
 
 // ask gives the guest an order, which stands until the stream is closed.
-func (b *Box) ask(o order) (io.Closer, *gob.Decoder, error) {
+func (b *Box) ask(o order) (*standing, *gob.Decoder, error) {
 	stream, err := b.session.Open()
-	if err != nil || gob.NewEncoder(stream).Encode(o) != nil {
+	sent := &standing{stream, gob.NewEncoder(stream)}
+	if err != nil || sent.encoder.Encode(o) != nil {
 		return nil, nil, b.broken()
 	}
-	return stream, gob.NewDecoder(stream), nil
+	return sent, gob.NewDecoder(stream), nil
 }
 
 // broken is the error for a box whose guest has gone, or never came.

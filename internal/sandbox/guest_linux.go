@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -76,18 +75,19 @@ func serve() (err error) {
 			return nil
 		}
 		var o order
-		if err := gob.NewDecoder(stream).Decode(&o); err != nil {
+		decoder := gob.NewDecoder(stream)
+		if err := decoder.Decode(&o); err != nil {
 			return err
 		}
 		ctx, withdraw := context.WithCancel(context.Background())
-		go func() {
-			_, _ = io.Copy(io.Discard, stream)
-			withdraw()
-		}()
+		input, err := receiveInput(o, decoder, withdraw)
+		if err != nil {
+			return err
+		}
 		out := &replier{encoder: gob.NewEncoder(stream)}
 		switch o.Kind {
 		case orderRun:
-			last := execute(ctx, o, out)
+			last := execute(ctx, o, input, out)
 			last.Refused = g.refusals.Take()
 			out.send(last)
 		case orderListen:
@@ -137,7 +137,7 @@ func (g *guest) dial(kind, address string) (net.Conn, error) {
 	return stream, nil
 }
 
-func execute(ctx context.Context, o order, out *replier) reply {
+func execute(ctx context.Context, o order, input *os.File, out *replier) reply {
 	// The guest's own environment is the image's.
 	own, asked := proc.ParseEnv(os.Environ()), proc.ParseEnv(o.Env)
 	env := own.With(asked)
@@ -151,7 +151,9 @@ func execute(ctx context.Context, o order, out *replier) reply {
 			}
 		}
 	}
-	cmd := proc.Command{Argv: o.Argv, Dir: o.Dir, Env: env.List(), Stdin: o.Stdin, Stdout: output{out, false}}
+	cmd := proc.Command{
+		Argv: o.Argv, Dir: o.Dir, Env: env.List(), Stdin: o.Stdin, Input: input, Stdout: output{out, false},
+	}
 	if o.SeparateStderr {
 		cmd.Stderr = output{out, true}
 	}

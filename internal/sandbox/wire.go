@@ -38,6 +38,8 @@ type order struct {
 
 	Argv, Env  []string
 	Dir, Stdin string
+	// FedLater says that the command's input follows the order, in pieces of which an empty one is the last.
+	FedLater bool
 	// SeparateStderr keeps the command's stderr from its stdout.
 	SeparateStderr bool
 
