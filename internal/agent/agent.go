@@ -33,6 +33,8 @@ type Config struct {
 	Client func() (llm.Client, error)
 	// Mask hides secrets in what such an agent sends to the model.
 	Mask func(string) string
+	// Notice tells the user of something that they have asked for, and that the agent lacks.
+	Notice func(string)
 	// State is a folder in which the agent may keep files between tasks. It need not exist yet.
 	State string
 	// Sandbox is what confines the agent's processes.

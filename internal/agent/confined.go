@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,8 +69,11 @@ func (p *Program) Relay(service gateway.Service, variables ...string) {
 	}
 }
 
+// SendHeaders has the gateway add the user's custom headers, which may hold a key. Call it after Relay.
+func (p *Program) SendHeaders(headers http.Header) { p.service.Headers = headers }
+
 // Relayed reports whether Relay has been called.
-func (p *Program) Relayed() bool { return p.service.Key != nil }
+func (p *Program) Relayed() bool { return p.service.URL != "" }
 
 // WithKey returns a service whose key does not change.
 func WithKey(url, key string) gateway.Service {
@@ -111,12 +115,9 @@ func OpenUntrusted(dir, name string) (*os.File, error) {
 	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-// exec runs the turn's command, with the gateways that the program has.
-func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err error) {
+// Exec runs the turn's command, with the gateways that the program has. It calls flush once the command has ended.
+func (s *Session) Exec(ctx context.Context, cmd proc.Command, flush func()) (err error) {
 	p, box := s.program, SandboxOf(s.shell)
-	if p.Sandbox.Backend == task.SandboxDocker {
-		cmd.Argv[0] = p.Name
-	}
 	closeServers, err := s.openServers(ctx, &cmd)
 	if err != nil {
 		return err
@@ -132,7 +133,7 @@ func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err
 		return fmt.Errorf("listen for the model's gateway in the sandbox: %w", err)
 	}
 	budget := gateway.Budget{BudgetUSD: s.BudgetUSD, Prices: p.Prices, Model: s.Model}
-	gate, err := gateway.Start(listener, p.service, budget, p.Env)
+	gate, err := gateway.Start(listener, p.service, budget, p.Env.With(p.Network))
 	if err != nil {
 		return fmt.Errorf("start the model's gateway: %w", err)
 	}
@@ -141,6 +142,9 @@ func (s *Session) exec(ctx context.Context, cmd proc.Command, flush func()) (err
 	flush()
 	spent, refused := gate.Close()
 	s.countUnreported(spent)
+	if problem := gate.Problem(); problem != nil && ctx.Err() == nil {
+		return problem
+	}
 	if err != nil || !refused {
 		return err
 	}

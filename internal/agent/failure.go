@@ -24,6 +24,9 @@ const (
 	// Full and Gone are conversations that cannot go on.
 	Full
 	Gone
+	// NoQuota is a limit that no wait gets past.
+	NoQuota
+	NoWorkspace
 )
 
 // A Failure is how a turn went wrong.
@@ -46,6 +49,10 @@ func (s *Session) Fail(f Failure) (task.Reply, error) {
 		return final(p.Title+" could not sign in", p.SignIn)
 	case NoCredit:
 		return final("the account has no credit", "add credit to it, or sign in to "+p.Title+" with a subscription")
+	case NoQuota:
+		return final("the account has no quota for this model", llm.NoQuotaRemedy)
+	case NoWorkspace:
+		return final("the key spans workspaces", llm.NoWorkspaceRemedy)
 	case NoModel:
 		return final("the model is not available", "name another with --model")
 	case Rejected:
@@ -82,5 +89,6 @@ func FaultOf(kind llm.ErrorKind) Fault {
 	return map[llm.ErrorKind]Fault{
 		llm.BadCredentials: BadLogin, llm.NoCredit: NoCredit, llm.NoModel: NoModel, llm.BadRequest: Rejected,
 		llm.Unreachable: Rejected, llm.RateLimited: Limited, llm.Unavailable: Unavailable, llm.TooLong: Full,
+		llm.NoQuota: NoQuota, llm.NoWorkspace: NoWorkspace,
 	}[kind]
 }

@@ -33,6 +33,8 @@ type Program struct {
 	Path  string
 	Login Login
 	Needs Needs
+	// Network has the proxies and certificates in the program's own settings, for the gateway.
+	Network proc.Env
 	// Servers are the MCP servers that come along. The adapter must point the program at AddressOf each.
 	Servers []servers.Server
 

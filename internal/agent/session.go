@@ -43,8 +43,12 @@ func Stream[Event any](ctx context.Context, s *Session, args []string, env proc.
 		s.Observe(task.Event{Kind: task.EventAlive})
 		read(event)
 	})
-	err = s.exec(ctx, proc.Command{
-		Argv: append([]string{s.program.Path}, args...), Env: s.program.Login.Env.With(env).List(),
+	path := s.program.Path
+	if s.program.Sandbox.Backend == task.SandboxDocker {
+		path = s.program.Name
+	}
+	err = s.Exec(ctx, proc.Command{
+		Argv: append([]string{path}, args...), Env: s.program.Login.Env.With(env).List(),
 		Stdin: s.Prompt, Stdout: stdout, Stderr: stderr,
 	}, stdout.Flush)
 	s.stderr = ansi.Strip(stderr.String())
@@ -89,6 +93,9 @@ func (s *Session) Notice(text string) { s.Observe(task.Event{Kind: task.EventNot
 
 // BeforeRequest notes that the model is to be asked again, which the loop prevents if the budget is spent.
 func (s *Session) BeforeRequest() { s.Observe(task.Event{Kind: task.EventResponse}) }
+
+// Exit returns the exit code of the turn's command.
+func (s *Session) Exit() int { return s.exit }
 
 // Unfinished is the outcome of a program that exited without saying how its turn ended.
 func (s *Session) Unfinished() (task.Reply, error) {

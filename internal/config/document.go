@@ -90,6 +90,7 @@ func keyTypes() map[string]reflect.Type {
 			}
 		}
 	}
+	delete(keys, "provider.-")
 	return keys
 }
 

@@ -21,11 +21,14 @@ import (
 // Changes are new values by dotted key, each as TOML has it. An empty one removes its key.
 type Changes map[string]string
 
-// Choose adds the changes that make the provider, its model and its temperature these.
+// Choose adds the changes that make the provider, its model, its temperature and the effort these.
 func (c Changes) Choose(p Provider) {
 	c["provider.name"], c["provider.model"] = Literal(p.Name), Literal(p.Model)
 	if p.Temperature != nil {
 		c["provider.temperature"] = strconv.FormatFloat(*p.Temperature, 'f', -1, 64)
+	}
+	if p.Effort != "" {
+		c["effort"] = Literal(string(p.Effort))
 	}
 }
 

@@ -26,16 +26,17 @@ import (
 
 // Settings is the contents of temper.toml. docs/configuration.md describes each key.
 type Settings struct {
-	Model            string   `toml:"default_model"`
-	MaxIterations    int      `toml:"max_iterations"`
-	Budget           *float64 `toml:"budget_limit"`
-	MonthlyBudget    *float64 `toml:"monthly_budget"`
-	DailyBudget      *float64 `toml:"daily_budget"`
-	Timeout          Duration `toml:"timeout"`
-	Yolo             bool     `toml:"yolo_mode"`
-	Sandbox          bool     `toml:"sandbox_mode"`
-	PriceFile        string   `toml:"price_file"`
-	InstructionsFile string   `toml:"instructions_file"`
+	Model            string      `toml:"default_model"`
+	Effort           task.Effort `toml:"effort"`
+	MaxIterations    int         `toml:"max_iterations"`
+	Budget           *float64    `toml:"budget_limit"`
+	MonthlyBudget    *float64    `toml:"monthly_budget"`
+	DailyBudget      *float64    `toml:"daily_budget"`
+	Timeout          Duration    `toml:"timeout"`
+	Yolo             bool        `toml:"yolo_mode"`
+	Sandbox          bool        `toml:"sandbox_mode"`
+	PriceFile        string      `toml:"price_file"`
+	InstructionsFile string      `toml:"instructions_file"`
 
 	Agent struct {
 		Name             string   `toml:"name"`
@@ -139,6 +140,8 @@ type Provider struct {
 	Name        string   `toml:"name"`
 	Model       string   `toml:"model"`
 	Temperature *float64 `toml:"temperature"`
+	// Effort is for every agent too, so a file has it at its top.
+	Effort task.Effort `toml:"-"`
 }
 
 // Under returns the choice with all that a stronger one gives. A model belongs to the provider that it was chosen with.
@@ -149,7 +152,7 @@ func (p Provider) Under(stronger Provider) Provider {
 	}
 	return Provider{
 		Name: cmp.Or(stronger.Name, p.Name), Model: cmp.Or(stronger.Model, p.Model),
-		Temperature: cmp.Or(stronger.Temperature, p.Temperature),
+		Temperature: cmp.Or(stronger.Temperature, p.Temperature), Effort: cmp.Or(stronger.Effort, p.Effort),
 	}
 }
 
@@ -264,6 +267,8 @@ func (s Settings) validate() (key, fault string) {
 		return "daily_budget", "must be an amount of more than 0"
 	case slices.ContainsFunc(s.Verify.Fix, blank):
 		return "verify.fix", "cannot hold an empty command"
+	case s.Effort != "" && !slices.Contains(task.Efforts(), s.Effort):
+		return "effort", "must be low, medium, high, xhigh or max"
 	case s.Provider.Temperature != nil && !isTemperature(*s.Provider.Temperature):
 		return "provider.temperature", "must be from 0 to 2"
 	case !slices.Contains([]string{"ask", "auto", "deny"}, s.Policy.Approval):

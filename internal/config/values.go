@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -40,12 +41,14 @@ func (l *Loaded) Override(env proc.Env, flags Provider) error {
 	for key, name := range names {
 		l.layers = append(l.layers, layer{name: "$" + name, keys: []string{key}, settings: l.Settings})
 	}
-	l.Provider = l.Provider.Under(flags)
+	l.Effort = cmp.Or(flags.Effort, l.Effort)
+	l.Provider = l.Provider.Under(flags).Under(Provider{Effort: l.Effort})
 	for key, given := range map[string]bool{
-		"name": flags.Name != "", "model": flags.Model != "", "temperature": flags.Temperature != nil,
+		"provider.name": flags.Name != "", "provider.model": flags.Model != "",
+		"provider.temperature": flags.Temperature != nil, "effort": flags.Effort != "",
 	} {
 		if given {
-			l.layers = append(l.layers, layer{name: "a flag", keys: []string{"provider." + key}, settings: l.Settings})
+			l.layers = append(l.layers, layer{name: "a flag", keys: []string{key}, settings: l.Settings})
 		}
 	}
 	return nil

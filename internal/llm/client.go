@@ -35,6 +35,7 @@ type Client struct {
 	Payer       task.Payer
 	Model       string
 	Temperature *float64
+	Effort      task.Effort
 	Prices      price.Table
 }
 
@@ -52,13 +53,25 @@ func (c Client) IgnoresTemperature() bool {
 	return c.Temperature != nil && (c.Service.TakesTemperature == nil || !c.Service.TakesTemperature(c.Model))
 }
 
+// TakenEffort returns the effort that is sent: the nearest that the model takes, if it takes any.
+func (c Client) TakenEffort() task.Effort {
+	if c.Service.Efforts == nil {
+		return ""
+	}
+	return c.Effort.Among(c.Service.Efforts(c.Model))
+}
+
 // Ask returns the model's whole reply, or an error. observe is told of each try before it starts,
 // and may then cancel ctx; of what each cost, also if it failed; and of each wait.
 func (c Client) Ask(ctx context.Context, request Request, observe func(task.Event)) (Message, error) {
 	if err := c.Ready(); err != nil {
 		return Message{}, err
 	}
-	request.Model = c.Model
+	schema := request.Schema
+	if schema != nil && c.Service.StrictSchemas && !isStrict(schema) {
+		request.System, request.Schema = request.SystemWithSchema(), nil
+	}
+	request.Model, request.Effort = c.Model, c.TakenEffort()
 	if !c.IgnoresTemperature() {
 		request.Temperature = c.Temperature
 	}
@@ -72,7 +85,10 @@ func (c Client) Ask(ctx context.Context, request Request, observe func(task.Even
 			observe(task.Event{Kind: task.EventSpend, Usage: c.usage(response)})
 		}
 		if err == nil {
-			err = check(request, response.Message)
+			if schema != nil {
+				response.Text = withoutFence(response.Text)
+			}
+			err = check(schema, response.Message)
 			if err == nil {
 				return normalise(response.Message), nil
 			}
@@ -171,17 +187,17 @@ func (c Client) usage(r Response) task.Usage {
 	return u
 }
 
-func check(request Request, reply Message) error {
+func check(schemaText json.RawMessage, reply Message) error {
 	switch {
 	case len(reply.Calls) > 0:
 		return nil
 	case strings.TrimSpace(reply.Text) == "":
 		return &Error{Kind: Malformed, Cause: "the model's reply was empty"}
-	case request.Schema == nil:
+	case schemaText == nil:
 		return nil
 	}
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(request.Schema, &schema); err != nil {
+	if err := json.Unmarshal(schemaText, &schema); err != nil {
 		return err
 	}
 	resolved, err := schema.Resolve(nil)
@@ -208,10 +224,17 @@ func (c Client) Explain(err error) error {
 		return err
 	}
 	name := c.Service.Name
-	return &task.Problem{Cause: name + ": " + failure.Cause, Try: map[ErrorKind]string{
-		BadCredentials: "temper auth login " + name,
+	signIn, models := "temper auth login "+name, "--model with one from temper provider models "+name
+	if cloud := c.Service.Cloud; cloud != "" {
+		signIn = "check that your " + cloud + " credentials are current, and may use " + c.Model
+		models = "--model with the id of one that your " + cloud + " account has in this region"
+	}
+	return &task.Problem{Cause: name + ": " + failure.Cause, Try: cmp.Or(failure.Try, map[ErrorKind]string{
+		BadCredentials: signIn,
 		NoCredit:       "add credit to the account, or choose another with --provider",
-		NoModel:        "--model with one from temper provider models " + name,
+		NoQuota:        NoQuotaRemedy,
+		NoWorkspace:    NoWorkspaceRemedy,
+		NoModel:        models,
 		Unreachable:    "start the server, or correct its address with temper provider add " + name + " --address URL",
-	}[failure.Kind]}
+	}[failure.Kind])}
 }

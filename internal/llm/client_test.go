@@ -125,3 +125,34 @@ func TestRetryAfter(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyALimitOfZeroNeverPasses(t *testing.T) {
+	for message, want := range map[string]ErrorKind{
+		"Quota exceeded for metric: requests, limit: 0, model: m. Please retry in 2s.": NoQuota,
+		"Request too large on tokens per min (TPM): Limit 0, Requested 12.":            NoQuota,
+		"Quota exceeded for metric: requests, limit: 0.":                               NoQuota,
+		"Quota exceeded for metric: requests, limit: 10. Please retry in 2s.":          RateLimited,
+		"Over the rate limit: 0.5 requests a second":                                   RateLimited,
+	} {
+		if got := Diagnose(http.StatusTooManyRequests, message); got != want {
+			t.Errorf("%s: kind %d", message, got)
+		}
+	}
+}
+
+func TestWhichSchemasAreStrict(t *testing.T) {
+	for schema, want := range map[string]bool{
+		Object("a", Texts, "b", List(Object("c", OneOf("x", "y")))):      true,
+		Object("minimum", `{"anyOf":[`+Text+`,{"type":"null"}]}`):        true,
+		Object("a", `{"type":["string","null"],"description":"or not"}`): true,
+		Texts:                                  false,
+		Object("a", `{}`):                      false,
+		Object("a", `{"type":"array"}`):        false,
+		Object("a", List(`{"type":"object"}`)): false,
+		Object("a", `{"$ref":"#"}`):            false,
+	} {
+		if isStrict(json.RawMessage(schema)) != want {
+			t.Error(schema)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"crypto/tls"
 	"errors"
 	"net/http"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"temper/internal/egress"
+	"temper/internal/lazy"
 	"temper/internal/task"
 )
 
@@ -16,6 +17,8 @@ import (
 type Error struct {
 	Kind  ErrorKind
 	Cause string
+	// Try is the remedy, where the Kind does not say it.
+	Try string
 	// RetryAfter is how long the service asks to be left alone, if it says.
 	RetryAfter time.Duration
 	// begun is true where the service had taken the request on, and so bills it.
@@ -56,6 +59,16 @@ const (
 	Refused
 	// Malformed is a reply that is empty, or does not fit its schema.
 	Malformed
+	// NoQuota is a limit of zero, which no wait gets past.
+	NoQuota
+	// NoWorkspace is a key of Anthropic's that spans workspaces, in a request that names none.
+	NoWorkspace
+)
+
+// The remedies that are the same for a provider and for an agent.
+const (
+	NoQuotaRemedy     = "name another model with --model, or move the account to a plan that includes this one"
+	NoWorkspaceRemedy = "export ANTHROPIC_CUSTOM_HEADERS='anthropic-workspace-id: ID', with the id of your workspace"
 )
 
 // Unfinished returns the error for a reply that began, and was CutOff or Refused. Of any other kind, it broke off.
@@ -83,9 +96,14 @@ func Broken(err error) error {
 	if failure, known := errors.AsType[*Error](err); known {
 		return failure
 	}
+	if problem, explained := errors.AsType[*task.Problem](err); explained {
+		return &Error{Kind: BadCredentials, Cause: problem.Cause, Try: problem.Try}
+	}
+	if problem := egress.TLSFailure(err); problem != nil {
+		return &Error{Kind: Unreachable, Cause: problem.Cause, Try: problem.Try}
+	}
 	failure := Failed(0, err.Error())
-	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted ||
-		errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch) {
+	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch) {
 		failure.Kind = Unreachable
 	} else if failure.Kind == Unknown {
 		failure.Kind = Unavailable
@@ -103,6 +121,8 @@ func BrokeOff(err error) error {
 	return failure
 }
 
+var zeroLimit = lazy.Regexp(`\blimit:? 0($|[^\d.]|\.($|\D))`)
+
 // Diagnose reads a failure from its message and HTTP status, which is 0 where there is none.
 // The words come first: an empty account, a full context and a bad key each hide behind another status somewhere.
 func Diagnose(status int, message string) ErrorKind {
@@ -111,22 +131,28 @@ func Diagnose(status int, message string) ErrorKind {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 	}
 	switch {
+	case zeroLimit().MatchString(message):
+		return NoQuota
 	case status == http.StatusRequestEntityTooLarge ||
-		says("context window", "context length", "context size", "prompt is too long",
-			"exceeds the maximum number of tokens"):
+		says("context window", "context length", "context size", "prompt is too long", "input is too long",
+			"exceeds the maximum number of tokens", "request too large"):
 		return TooLong
+	case says("anthropic-workspace-id"):
+		return NoWorkspace
 	case says("usage limit", "rate limit", "quota will reset", "please retry in"):
 		return RateLimited
-	case status == http.StatusPaymentRequired || says("billing", "credit balance", "insufficient balance"):
+	case status == http.StatusPaymentRequired ||
+		says("billing", "credit balance", "insufficient balance", "payment instrument"):
 		return NoCredit
 	case status == http.StatusTooManyRequests:
 		return RateLimited
 	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
 		return Unavailable
 	case status == http.StatusUnauthorized || status == http.StatusForbidden ||
-		says("api key", "api_key", "auth method", "authenticat", "unauthorized", "sign in again", "not logged in"):
+		says("api key", "api_key", "auth method", "authenticat", "unauthorized", "sign in again", "not logged in",
+			"client is no longer supported"):
 		return BadCredentials
-	case status == http.StatusNotFound || says("model") && says("not found", "does not exist"):
+	case status == http.StatusNotFound || says("model") && says("not found", "does not exist", "identifier is invalid"):
 		return NoModel
 	case status >= http.StatusBadRequest:
 		return BadRequest

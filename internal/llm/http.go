@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"temper/internal/egress"
 	"temper/internal/task"
 )
 
@@ -18,8 +20,10 @@ import (
 const maxReply = 128 << 20
 
 // HTTP returns the client that all providers use. It turns each failed request into an Error,
-// and follows no redirect, which could take the key elsewhere.
-func HTTP() *http.Client { return &http.Client{Transport: transport{}} }
+// and follows no redirect, which could take the key elsewhere. sign, if set, gets each request just before it is sent.
+func (a Access) HTTP(sign func(*http.Request) error) *http.Client {
+	return &http.Client{Transport: transport{egress.Transport(a.Env), a.Headers, sign}}
+}
 
 // BaseURL returns the address that the user has given, or else the usual one.
 func (a Access) BaseURL(usual string) (string, error) {
@@ -31,10 +35,21 @@ func (a Access) BaseURL(usual string) (string, error) {
 	return strings.TrimRight(address, "/"), nil
 }
 
-type transport struct{}
+type transport struct {
+	base    *http.Transport
+	headers http.Header
+	sign    func(*http.Request) error
+}
 
-func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	maps.Copy(request.Header, t.headers)
+	if t.sign != nil {
+		if err := t.sign(request); err != nil {
+			return nil, err
+		}
+	}
+	response, err := t.base.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +62,7 @@ func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // The status is enough to go on.
 	body := gjson.ParseBytes(text)
 	message := cmp.Or(body.Get("error.message").Str, body.Get("error").Str, body.Get("message").Str,
-		body.Get("detail").Str)
+		body.Get("Message").Str, body.Get("detail").Str, body.Get("0.error.message").Str)
 	if message == "" && (response.StatusCode < http.StatusBadRequest || response.StatusCode == http.StatusNotFound) {
 		return nil, &Error{
 			Kind: Unreachable, Cause: fmt.Sprintf("there is no such service at %s%s (%s)", request.URL.Host,

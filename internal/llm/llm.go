@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"strings"
 
 	"temper/internal/price"
@@ -31,13 +32,22 @@ type Service struct {
 	Keys []string
 	// AddressVariable may hold another address for it.
 	AddressVariable string
+	// Headers, if set, returns those that the user wants on each request, from the variables of its maker's own tools.
+	Headers func(proc.Env) http.Header
+	// Cloud names the cloud whose usual credentials it takes where there is no key. As users have those for other
+	// purposes too, such a service is used only where it is named.
+	Cloud string
 	// Model is its default model. It has none where that depends on what the user has installed.
 	Model string
 	// Aliases has its models that stand for haiku, sonnet and opus: the cheap, the usual and the strong one.
 	Aliases map[string]string
 	// TakesTemperature reports whether a model does. It is nil where none does.
 	TakesTemperature func(model string) bool
-	Billing          Billing
+	// Efforts returns those that a model takes, the lowest first. It is nil where none takes any.
+	Efforts func(model string) []task.Effort
+	// StrictSchemas is true where the service refuses a schema that is not strict.
+	StrictSchemas bool
+	Billing       Billing
 	// Login is the command with which a user signs in, for a service that has a sign-in of its own.
 	Login []string
 	// Open contacts nothing. It fails, with the remedy, where a program that it needs is not installed.
@@ -67,12 +77,14 @@ const (
 	Free
 )
 
-// Access is what a provider is opened with. A provider reads nothing from the process's environment.
+// Access is what a provider is opened with. Only a cloud's sign-in reads the process's environment.
 type Access struct {
 	Key string
 	// Address is empty for the service's usual one.
 	Address string
-	// Env is the user's environment, for a provider that starts a program.
+	// Headers go on each request.
+	Headers http.Header
+	// Env is the user's environment, with their proxies, certificates and cloud settings.
 	Env proc.Env
 	// ToolVariables names those of its variables that such a program may need, as for proc.Env.Harmless.
 	ToolVariables []string
@@ -84,11 +96,15 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
-	// Schema, if set, is the JSON Schema of the reply's text. Services want each of its objects
-	// to require all of its properties, and to allow no others.
+	// Schema, if set, is the JSON Schema of the reply's text. Some services can bind a model only to a strict one,
+	// such as Object builds. Any other is then put into words.
 	Schema      json.RawMessage
 	Temperature *float64
-	// MaxTokens bounds the reply. Zero leaves that to the provider.
+	// Effort is one that the model takes, or none.
+	Effort task.Effort
+	// Reason asks a model that can to think before it replies, also where no Effort is set.
+	Reason bool
+	// MaxTokens bounds the reply. Zero is as much as the model can write.
 	MaxTokens int
 	// OnText, if set, gets the reply's text as it arrives, and "" for any other sign of life.
 	// Until the reply is whole, that is no content.
@@ -168,4 +184,9 @@ type Response struct {
 	// Streamed is how many bytes of the reply arrived, with calls and reasoning. A provider sets it where the
 	// Message may lack some of them after a failure.
 	Streamed int
+}
+
+// ThinkingBudget returns the tokens that stand for an effort, on a model that takes those instead. None is medium.
+func ThinkingBudget(effort task.Effort) int32 {
+	return cmp.Or(map[task.Effort]int32{task.EffortLow: 1024, task.EffortHigh: 24_576}[effort], 8192)
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"temper/internal/egress"
 	"temper/internal/proc"
 	"temper/internal/sandbox/gateway"
 	"temper/internal/sandbox/network"
@@ -131,7 +132,7 @@ func (b *Box) route(linked bool) error {
 		return err
 	}
 	route := registry.Route{Authority: authority}
-	users := gateway.UsersProxies(b.plan.Env)
+	users := egress.Proxies(b.plan.Env)
 	cutOff := b.plan.Network == task.NetworkNone || b.plan.Network == task.NetworkPrivate && !linked
 	mustUse := cutOff || !linked && len(b.gate.Logins()) > 0
 	if mustUse || users.HTTPProxy+users.HTTPSProxy != "" {

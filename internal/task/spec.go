@@ -39,8 +39,9 @@ type AgentSpec struct {
 	Name    string `json:"name"`
 	Command string `json:"command,omitempty"`
 	// Model may be several, weakest first, with commas between them.
-	Model string `json:"model,omitempty"`
-	// Provider and Temperature are for the built-in agent.
+	Model  string `json:"model,omitempty"`
+	Effort Effort `json:"effort,omitempty"`
+	// Temperature is for the built-in agent. So is Provider, which for an ACP agent says whose key it is lent.
 	Provider    string   `json:"provider,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
 	Auth        string   `json:"auth,omitempty"`
@@ -119,11 +120,15 @@ type WorkspaceSpec struct {
 	Target    string `json:"target,omitempty"`
 }
 
-// The names of the agent that Temper has itself, and of the one that is a command of the user's.
+// The names of the agent that Temper has itself, and of the two that are a command of the user's.
 const (
 	BuiltInAgent = "builtin"
 	CommandAgent = "command"
+	ACPAgent     = "acp"
 )
+
+// RunsCommand reports whether the agent with this name is a command of the user's.
+func RunsCommand(agent string) bool { return agent == CommandAgent || agent == ACPAgent }
 
 // AgentFor returns the name of the agent that runs a command, or "" for no command.
 func AgentFor(command string) string {

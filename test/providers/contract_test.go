@@ -32,6 +32,8 @@ type subject struct {
 	inProse bool
 	// schema is what a request has in it to ask for structured output.
 	schema string
+	// signIn is set for a cloud. It has the server check each request, and returns the user's variables.
+	signIn func(*scripted.Server, *testing.T) map[string]string
 }
 
 func overHTTP() []subject {
@@ -57,7 +59,12 @@ func service(name string) llm.Service {
 func (s subject) start(t *testing.T, script ...scripted.Step) (llm.Client, *scripted.Server) {
 	t.Helper()
 	server := scripted.Start(t, script...)
-	provider, err := service(s.service).Open(llm.Access{Key: key, Address: server.URL + s.path, Env: s.env})
+	access := llm.Access{Key: key, Address: server.URL + s.path, Env: s.env}
+	if s.signIn != nil {
+		access = llm.Access{Env: beAll(t, s.signIn(server, t))}
+		access.Address = access.Env[service(s.service).AddressVariable]
+	}
+	provider, err := service(s.service).Open(access)
 	prices, pricesErr := price.Load("")
 	if err := errors.Join(err, pricesErr); err != nil {
 		t.Fatal(err)
@@ -132,7 +139,8 @@ func (s subject) streams(t *testing.T) {
 		strings.Contains(sent.Body, `"temperature":0.25`) == client.IgnoresTemperature() {
 		t.Errorf("sent %s", sent.Body)
 	}
-	if len(client.Service.Keys) > 0 && s.env == nil && !strings.Contains(fmt.Sprint(sent.Header), key) {
+	if len(client.Service.Keys) > 0 && s.env == nil && s.signIn == nil &&
+		!strings.Contains(fmt.Sprint(sent.Header), key) {
 		t.Errorf("no key in %v", sent.Header)
 	}
 }
@@ -230,7 +238,7 @@ func (s subject) paysForABrokenStream(t *testing.T) {
 	for name, step := range map[string]scripted.Step{"call": s.use(call), "text": scripted.Say(long)} {
 		// Half of the stream arrives, which is about 1,000 tokens.
 		least, most := int64(700), int64(1200)
-		if step.Calls != nil && (s.service == "gemini" || s.service == "ollama") {
+		if step.Calls != nil && (strings.HasPrefix(s.service, "gemini") || s.service == "ollama") {
 			least = 1 // These send a call whole, at the end.
 		}
 		ctx, stop := context.WithCancel(t.Context())

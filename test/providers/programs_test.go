@@ -106,3 +106,19 @@ func TestTheBuiltInAgentWorksOnAProgram(t *testing.T) {
 		t.Error(r)
 	}
 }
+
+func TestProgramsAreGivenTheEffort(t *testing.T) {
+	t.Parallel()
+	copilot := subject{
+		service: "github-copilot", model: "gpt-5.4", path: "/v1",
+		env: install(t, rig.Env(t.TempDir()), "@github/copilot", "copilot"),
+	}
+	for _, s := range []subject{claudeCode(t, rig.Env(t.TempDir())), copilot} {
+		client, server := s.start(t, scripted.Say("42"))
+		client.Effort = "xhigh"
+		if _, err := client.Ask(t.Context(), question(), ignore); err != nil ||
+			!strings.Contains(server.Requests()[0].Body, `effort":"xhigh"`) {
+			t.Error(s, err, server.Requests())
+		}
+	}
+}

@@ -33,7 +33,7 @@ func TestAKeyIsEnoughForAVerifiedTask(t *testing.T) {
 				t.Error(r)
 			}
 			requests := u.model.Requests()
-			if size := len(requests[0].Body); size > 6250 {
+			if size := len(requests[0].Body); size >= 4000 {
 				t.Errorf("the first request has %d bytes", size)
 			}
 			t.Logf("the first request has %d bytes", len(requests[0].Body))
@@ -126,7 +126,7 @@ func TestAClaimThatWasCutOffIsNoClaim(t *testing.T) {
 	t.Parallel()
 	cutOff := done()
 	cutOff.End = scripted.CutOff
-	u := newUser(t, fix(), cutOff, done()).with("deepseek")
+	u := newUser(t, fix(), cutOff, cutOff, done()).with("deepseek")
 	if r := u.verifies(2, "run", goal); !u.last().Mentions("cut off") {
 		t.Error(r)
 	}

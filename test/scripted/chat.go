@@ -19,6 +19,10 @@ func (openAI) failure(kind FailureKind) wording {
 		RateLimited: {429, "rate_limit_exceeded", "Rate limit reached for requests."},
 		ContextFull: {400, "context_length_exceeded", "Your input exceeds the context window of this model."},
 		NoSuchModel: {404, "model_not_found", "The model does not exist or you do not have access to it."},
+		TooLarge: {
+			429, "rate_limit_exceeded", "Request too large for the model on tokens per min (TPM): Limit 30000, " +
+				"Requested 41234. The input or output tokens must be reduced in order to run successfully.",
+		},
 	}[kind]
 }
 
@@ -52,6 +56,9 @@ func (c chat) stream(r reply) (string, []string) {
 		frames = append(frames, data(c.envelope(r, "chat.completion.chunk", choice, "null")))
 	}
 	delta(`"role":"assistant"`, "null")
+	if r.Reasoned && strings.Contains(r.model, "deepseek") {
+		delta(`"content":null,"reasoning_content":""`, "null")
+	}
 	delta(c.text(r, ""), "null")
 	for _, piece := range pieces(r.Text) {
 		delta(c.text(r, piece), "null")
@@ -79,8 +86,12 @@ func (chat) text(r reply, text string) string {
 }
 
 func (chat) call(r reply, i int, arguments string) string {
-	return fmt.Sprintf(`{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`, i,
-		r.id("call", i), quote(r.Calls[i].Name), quote(arguments))
+	var signature string
+	if r.Reasoned && i == 0 && strings.Contains(r.model, "gemini") {
+		signature = `,"extra_content":{"google":{"thought_signature":"` + Signature + `"}}`
+	}
+	return fmt.Sprintf(`{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}%s}`, i,
+		r.id("call", i), quote(r.Calls[i].Name), quote(arguments), signature)
 }
 
 func (chat) usage(r reply) string {

@@ -29,6 +29,12 @@ func (gemini) failure(kind FailureKind) wording {
 			400, "INVALID_ARGUMENT",
 			"The input token count (1048577) exceeds the maximum number of tokens allowed (1048576).",
 		},
+		NoQuota: {
+			429, "RESOURCE_EXHAUSTED",
+			"You exceeded your current quota, please check your plan and billing details.\n" +
+				"* Quota exceeded for metric: generativelanguage.googleapis.com/generate_content_free_tier_requests, " +
+				"limit: 0\nPlease retry in 20.5s.",
+		},
 		NoSuchModel: {
 			404, "NOT_FOUND", "The model is not found for API version v1beta, or is not supported for generateContent.",
 		},
@@ -55,18 +61,25 @@ func (g gemini) last(r reply, text string) string {
 	if text != "" || len(r.Calls) == 0 {
 		parts = append(parts, g.text(text))
 	}
-	for _, call := range r.Calls {
-		parts = append(parts, fmt.Sprintf(`{"functionCall":{"name":%s,"args":%s}}`, quote(call.Name), call.Input))
+	for i, call := range r.Calls {
+		var signature string
+		if r.Reasoned && i == 0 {
+			signature = `,"thoughtSignature":"` + Signature + `"`
+		}
+		parts = append(parts,
+			fmt.Sprintf(`{"functionCall":{"name":%s,"args":%s}%s}`, quote(call.Name), call.Input, signature))
 	}
-	reason := "STOP"
+	reason, token := "STOP", ""
 	switch r.End {
 	case CutOff:
 		reason = "MAX_TOKENS"
 	case Refused:
 		reason = "SAFETY"
+	case Continued:
+		reason, token = "CONTINUATION", `,"continuationToken":"`+ContinuationToken+`"`
 	}
 	u := r.usage()
-	return g.response(r, parts, `,"finishReason":`+quote(reason), fmt.Sprintf(
+	return g.response(r, parts, `,"finishReason":`+quote(reason)+token, fmt.Sprintf(
 		`,"usageMetadata":{"promptTokenCount":%d,"cachedContentTokenCount":%d,"candidatesTokenCount":%d,`+
 			`"totalTokenCount":%d}`,
 		u.prompt(), u.CacheRead, u.Output, u.prompt()+u.Output))

@@ -16,6 +16,9 @@ type Step struct {
 	// Usage is 1,000 tokens in and 100 out where it is left zero.
 	Usage Usage
 	End   End
+	// Reasoned has a reply with calls carry what its service wants back with them: DeepSeek's reasoning, which is
+	// empty, or Gemini's signature. From then on, a request that lacks it is refused.
+	Reasoned bool
 	// Failure, if set, is sent in place of a reply.
 	Failure *Failure
 }
@@ -48,7 +51,18 @@ const (
 	Dropped
 	// Hung stops partway through the reply, until the client goes away.
 	Hung
+	// Continued is a reply of Gemini's that stops with the ContinuationToken.
+	Continued
 )
+
+// What a client is to give back.
+const (
+	Signature         = "c2lnbmVk"
+	ContinuationToken = "Z28gb24="
+)
+
+// KeyOfAllWorkspaces is one of Anthropic's with which each request must name a workspace.
+const KeyOfAllWorkspaces = "dummy-key-of-all-workspaces"
 
 // A Failure is an HTTP error, which each dialect words as its service does.
 type Failure struct {
@@ -71,6 +85,9 @@ const (
 	RateLimited
 	ContextFull
 	NoSuchModel
+	// NoQuota is Gemini's limit of zero, and TooLarge OpenAI's request that alone is above a minute's limit.
+	NoQuota
+	TooLarge
 )
 
 // Say returns a step that replies with text.

@@ -25,6 +25,9 @@ type dialect interface {
 	// failure returns the service's status, error code and message.
 	failure(kind FailureKind) wording
 	errorBody(w wording) string
+	// refusal returns the service's words for a request that it is documented to refuse, and "" for any other.
+	// reasoned is true once a reply has carried something to give back.
+	refusal(r Request, reasoned bool) string
 	// whole returns the body of a reply that is not streamed.
 	whole(r reply) string
 	// stream returns a content type and the frames of a streamed reply. A reply that is dropped or
@@ -32,7 +35,9 @@ type dialect interface {
 	stream(r reply) (string, []string)
 }
 
-func dialects() []dialect { return []dialect{anthropic{}, chat{}, responses{}, gemini{}, ollama{}} }
+func dialects() []dialect {
+	return []dialect{anthropic{}, bedrock{}, vertex{}, chat{}, responses{}, gemini{}, ollama{}}
+}
 
 type wording struct {
 	status        int
@@ -60,6 +65,10 @@ type Server struct {
 	script   []Step
 	taken    int
 	requests []Request
+	reasoned bool
+	asides   bool
+	// admits, if set, checks a request's signature or token.
+	admits func(r *http.Request, body string) bool
 }
 
 // Start serves the script until the test ends.
@@ -82,6 +91,13 @@ func (s *Server) Play(script ...Step) {
 	s.script, s.taken = script, 0
 }
 
+// AnswerAsides has a request without tools, such as an agent's probe of its model, take no step of the script.
+func (s *Server) AnswerAsides() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.asides = true
+}
+
 // Requests returns the requests for a reply so far, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
@@ -93,7 +109,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request, err := read(r)
 	for _, d := range dialects() {
 		if err == nil && d.serves(&request) {
-			answer(w, r, d, s.next(request), request.Stream)
+			answer(w, r, d, s.next(d, r, request), request.Stream)
 			return
 		}
 	}
@@ -119,15 +135,26 @@ func read(r *http.Request) (Request, error) {
 	}, err
 }
 
-func (s *Server) next(request Request) reply {
+// next takes the script's next step, unless the request is refused.
+func (s *Server) next(d dialect, r *http.Request, request Request) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, request)
+	if s.admits != nil && !s.admits(r, request.Body) {
+		return reply{Step: Fail(BadKey)}
+	}
+	if words := d.refusal(request, s.reasoned); words != "" {
+		return reply{Step: Step{Failure: &Failure{Status: 400, Code: "invalid_request_error", Message: words}}}
+	}
+	if s.asides && request.Tools == 0 {
+		return reply{Step: Say("Yes."), serial: len(s.requests), model: quote(request.Model)}
+	}
 	s.taken = min(s.taken+1, len(s.script))
 	step := Step{Failure: &Failure{Message: "the script is empty"}}
 	if s.taken > 0 {
 		step = s.script[s.taken-1]
 	}
+	s.reasoned = s.reasoned || step.Reasoned
 	return reply{Step: step, serial: len(s.requests), model: quote(request.Model)}
 }
 

@@ -27,7 +27,14 @@ const (
 	maxReplies = 200
 	// maxRepeats is how many replies in a row may only repeat earlier calls, with the same results.
 	maxRepeats = 4
+	// maxCutOff is how many replies in a row may be cut off.
+	maxCutOff = 2
 )
+
+// afterCutOff is said to a model whose reply was too long. The services that cannot continue one would otherwise be
+// asked the same again, and answer the same.
+const afterCutOff = "Your reply was cut off at its length limit, and none of it was used. " +
+	"Go on in smaller steps: think less at a time, and write a large file in several calls."
 
 // Agent is the built-in agent.
 type Agent struct {
@@ -96,7 +103,7 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 			})
 		case repeats == maxRepeats:
 			return s.Fail(agent.Failure{Cause: "the model kept making the same calls, with the same results"})
-		case turn.BudgetUSD > 0 && s.spent >= turn.BudgetUSD:
+		case s.overBudget():
 			return s.Fail(agent.Failure{Cause: "the budget ran out in mid-turn"})
 		}
 		reply, err := s.ask(ctx)
@@ -120,24 +127,33 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 }
 
 // ask gets the model's next reply. Where the model's context turns out too small, it shortens the conversation to fit.
+// Where the reply is cut off, it asks for a shorter one.
 func (s *session) ask(ctx context.Context) (llm.Message, error) {
-	for {
+	for cutOff := 0; ; {
 		if s.history.size() > s.history.Limit && s.history.shorten() {
 			s.Notice("the conversation was shortened to fit the model's context")
 		}
 		reply, err := s.agent.client.Ask(ctx, llm.Request{
-			System: systemPrompt, Tools: s.agent.tools, Messages: s.history.Messages,
+			System: systemPrompt, Tools: s.agent.tools, Messages: s.history.Messages, Reason: true,
 			OnText: func(string) { s.Observe(task.Event{Kind: task.EventAlive}) },
 		}, func(event task.Event) {
 			s.spent += event.Usage.USD
 			s.Observe(event)
 		})
 		failure, known := errors.AsType[*llm.Error](err)
-		if !known || failure.Kind != llm.TooLong || !s.history.tighten() {
+		switch {
+		case known && failure.Kind == llm.TooLong && s.history.tighten():
+		case known && failure.Kind == llm.CutOff && cutOff+1 < maxCutOff && !s.overBudget():
+			cutOff++
+			s.Notice("the model's reply was cut off, so it is asked to go on in smaller steps")
+			s.history.Messages = append(s.history.Messages, llm.Message{Text: afterCutOff})
+		default:
 			return reply, err
 		}
 	}
 }
+
+func (s *session) overBudget() bool { return s.BudgetUSD > 0 && s.spent >= s.BudgetUSD }
 
 func (s *session) fail(err error) (task.Reply, error) {
 	failure, known := errors.AsType[*llm.Error](err)

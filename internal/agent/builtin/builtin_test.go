@@ -97,7 +97,11 @@ func TestFailures(t *testing.T) {
 			return llm.Message{Text: "Done."}, &llm.Error{Kind: kind, Cause: "why", RetryAfter: time.Hour}
 		}
 		reply, err := w.turn(strings.Repeat("Go. ", 5000))
-		if got := (agenttest.Playback{Reply: reply, Err: err}).Ending(); got != want || len(w.requests) != 1 {
+		requests := 1
+		if kind == llm.CutOff {
+			requests = maxCutOff
+		}
+		if got := (agenttest.Playback{Reply: reply, Err: err}).Ending(); got != want || len(w.requests) != requests {
 			t.Errorf("kind %d: %s", kind, got)
 		}
 		if setback, is := errors.AsType[*task.Setback](err); is &&

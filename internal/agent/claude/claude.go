@@ -101,6 +101,9 @@ func (a *Agent) arguments(root, plugin string, turn task.Turn) ([]string, error)
 		"--setting-sources=user", "--strict-mcp-config",
 		"--permission-mode=" + a.mode(), "--tools=" + strings.Join(a.tools(), ","), "--settings=" + settings,
 	}
+	if a.Spec.Effort != "" {
+		args = append(args, "--effort="+string(a.Spec.Effort))
+	}
 	if !a.kit.hasSkills {
 		args = append(args, "--disable-slash-commands")
 	}

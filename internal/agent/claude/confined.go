@@ -5,21 +5,25 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"temper/internal/agent"
+	"temper/internal/egress"
 	"temper/internal/sandbox"
 	"temper/internal/sandbox/gateway"
 	"temper/internal/task"
 )
 
-const credentialsFile = ".credentials.json"
+const (
+	credentialsFile = ".credentials.json"
+	customHeaders   = "ANTHROPIC_CUSTOM_HEADERS"
+)
 
 // confine keeps the login that findLogin has chosen out of the sandbox. home is the user's own Claude Code folder.
 func (a *Agent) confine(home string, own settings) error {
@@ -28,11 +32,20 @@ func (a *Agent) confine(home string, own settings) error {
 	if a.Sandbox.Network == task.NetworkNone {
 		env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
 	}
-	uses := func(cloud string) bool { return on(env["CLAUDE_CODE_USE_"+cloud]) }
-	if slices.ContainsFunc([]string{"BEDROCK", "VERTEX", "FOUNDRY"}, uses) {
-		// A cloud's requests are signed by the program itself.
-		a.Needs.Read = append(a.Needs.Read, env["GOOGLE_APPLICATION_CREDENTIALS"])
+	// The gateway makes the connection, so a client certificate and custom headers stay outside too.
+	outside := a.Env.With(env)
+	a.Network = maps.Clone(env)
+	headers := egress.Headers(env[customHeaders])
+	remove(env, customHeaders, "CLAUDE_CODE_CLIENT_*")
+	defer a.SendHeaders(headers)
+	switch {
+	case on(env["CLAUDE_CODE_USE_BEDROCK"]):
+		return a.relayBedrock(outside)
+	case on(env["CLAUDE_CODE_USE_VERTEX"]):
+		a.relayVertex(outside)
 		return nil
+	case on(env["CLAUDE_CODE_USE_FOUNDRY"]):
+		return a.relayFoundry(outside)
 	}
 	url := cmp.Or(env["ANTHROPIC_BASE_URL"], "https://api.anthropic.com")
 	env["ANTHROPIC_BASE_URL"] = agent.GatewayURL

@@ -55,7 +55,7 @@ func (a *Agent) findLogin(ctx context.Context, home string, own settings) error 
 		return billed("your Google Cloud account, through Vertex AI", "vertex", "CLOUD_ML_REGION",
 			"GOOGLE_APPLICATION_CREDENTIALS", "VERTEX_*")
 	case on(env["CLAUDE_CODE_USE_FOUNDRY"]):
-		return billed("your Azure account, through Foundry", "foundry")
+		return billed("your Azure account, through Foundry", "foundry", "AZURE_*")
 	case env["ANTHROPIC_AUTH_TOKEN"] != "":
 		return billed("the gateway token in ANTHROPIC_AUTH_TOKEN", env["ANTHROPIC_AUTH_TOKEN"])
 	case own.Env[apiKey] != "" || own.APIKeyHelper != "":

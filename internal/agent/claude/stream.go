@@ -183,7 +183,10 @@ func (s *stream) fault(cause string) agent.Fault {
 		"authentication_failed": agent.BadLogin, "billing_error": agent.NoCredit, "model_not_found": agent.NoModel,
 		"invalid_request": agent.Rejected, "rate_limit": agent.Limited, "server_error": agent.Unavailable,
 	}[s.apiError]
+	diagnosed := agent.Diagnose(r.Status, cause)
 	switch {
+	case diagnosed == agent.NoQuota || diagnosed == agent.NoWorkspace:
+		return diagnosed
 	case r.TerminalReason == "prompt_too_long":
 		return agent.Full
 	case r.StopReason == "refusal":
@@ -191,5 +194,5 @@ func (s *stream) fault(cause string) agent.Fault {
 	case known:
 		return named
 	}
-	return agent.Diagnose(r.Status, cause)
+	return diagnosed
 }

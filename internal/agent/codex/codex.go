@@ -42,6 +42,8 @@ type settings struct {
 		URL      string `toml:"base_url"`
 		Key      string `toml:"env_key"`
 		OwnLogin bool   `toml:"requires_openai_auth"`
+		// Headers has, by a header's name, the variable with its value.
+		Headers map[string]string `toml:"env_http_headers"`
 	} `toml:"model_providers"`
 	Servers map[string]struct{} `toml:"mcp_servers"`
 }
@@ -76,7 +78,7 @@ func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
 func (a *Agent) findLogin(ctx context.Context) error {
 	provider := a.own.Providers[a.own.Provider]
 	a.Login.Env = a.Env.Only("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_ORGANIZATION", "OPENAI_PROJECT",
-		provider.Key)
+		provider.Key).With(a.Env.Only(slices.Collect(maps.Values(provider.Headers))...))
 	if name := a.own.Provider; name != "" && name != "openai" && !provider.OwnLogin {
 		a.Bill("the provider "+name+" in Codex's settings", name+" "+a.Env[provider.Key])
 		return nil
@@ -172,6 +174,9 @@ func (a *Agent) arguments(root string, writable []string, turn task.Turn) []stri
 	}
 	if !a.Spec.Yolo {
 		overrides = append(overrides, `web_search="disabled"`)
+	}
+	if a.Spec.Effort != "" {
+		overrides = append(overrides, "model_reasoning_effort="+strconv.Quote(string(a.Spec.Effort)))
 	}
 	if a.Relayed() {
 		overrides = append(overrides, a.throughGateway())

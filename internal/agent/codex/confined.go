@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -31,6 +32,20 @@ func (a *Agent) confine(config []byte) error {
 		a.Relay(agent.WithKey(address, env[provider.Key]), provider.Key)
 	case key != "":
 		a.Relay(agent.WithKey(address, key), "CODEX_API_KEY", "OPENAI_API_KEY")
+	}
+	if a.Relayed() {
+		headers := http.Header{}
+		for header, variable := range provider.Headers {
+			// The provider's key has become the gateway's token, which is put right in any header that takes a key.
+			if value := env[variable]; value != "" && value != agent.GatewayToken {
+				headers.Set(header, value)
+				delete(env, variable)
+			}
+		}
+		a.SendHeaders(headers)
+		delete(env, "CODEX_CA_CERTIFICATE") // The gateway makes the connection.
+	} else {
+		a.Needs.Read = append(a.Needs.Read, env["CODEX_CA_CERTIFICATE"])
 	}
 	if own, err := url.Parse(provider.URL); err == nil && own.Host != "" && !a.Relayed() {
 		a.Needs.Hosts = append(a.Needs.Hosts, own.Host)

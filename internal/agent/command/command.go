@@ -84,6 +84,9 @@ func (a Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (tas
 	if turn.Model != "" {
 		env["TEMPER_MODEL"] = turn.Model
 	}
+	if a.spec.Effort != "" {
+		env["TEMPER_EFFORT"] = string(a.spec.Effort)
+	}
 	message, complaint := &proc.Tail{Max: maxMessage}, &proc.Tail{Max: 1000}
 	stdout, stderr := newLog(turn.Observe), newLog(turn.Observe)
 	exit, err := shell.Exec(ctx, proc.Command{

@@ -76,10 +76,11 @@ func TestAtSignsAttachNothing(t *testing.T) {
 	}
 }
 
-func TestGoogleLoginWinsOverAStrayKey(t *testing.T) {
-	for auth, billed := range map[string]bool{"auto": false, "api-key": true} {
-		cfg := agenttest.Config(t, task.AgentSpec{Auth: auth})
-		cfg.Env["GEMINI_API_KEY"] = "dummy"
+func TestOnlyAnOrganisationsLoginWinsOverAStrayKey(t *testing.T) {
+	type user struct{ auth, project string }
+	for u, billed := range map[user]bool{{"auto", "work"}: false, {"api-key", "work"}: true, {"auto", ""}: true} {
+		cfg := agenttest.Config(t, task.AgentSpec{Auth: u.auth})
+		cfg.Env["GEMINI_API_KEY"], cfg.Env["GOOGLE_CLOUD_PROJECT"] = "dummy", u.project
 		dir := filepath.Join(cfg.Env["HOME"], ".gemini")
 		settings := "// Mine.\n" + `{"security":{"auth":{"selectedType":"oauth-personal"}}}`
 		if err := errors.Join(os.Mkdir(dir, 0o700),
@@ -88,7 +89,7 @@ func TestGoogleLoginWinsOverAStrayKey(t *testing.T) {
 		}
 		if env := agenttest.Play(t, gemini.New, cfg,
 			agenttest.Tape{}).Command.Env; slices.Contains(env, "GEMINI_API_KEY=dummy") != billed {
-			t.Errorf("with %s: %q", auth, env)
+			t.Errorf("with %s: %q", u, env)
 		}
 	}
 }

@@ -122,6 +122,9 @@ func (a *Agent) Turn(ctx context.Context, shell agent.Shell, turn task.Turn) (ta
 	args := []string{
 		"run", "--pure", "--format=json", "--agent=" + agentName, "--title=Temper", "--model=" + turn.Model,
 	}
+	if a.Spec.Effort != "" {
+		args = append(args, "--variant="+string(a.Spec.Effort))
+	}
 	if turn.Conversation != "" {
 		args = append(args, "--session="+turn.Conversation)
 	}

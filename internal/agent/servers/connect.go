@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"temper/internal/egress"
 	"temper/internal/proc"
-	"temper/internal/sandbox/gateway"
 	"temper/internal/secret"
 )
 
@@ -93,7 +93,7 @@ func (c *connection) transport(ctx context.Context, dir string, env proc.Env) (m
 	if err != nil || address.Host == "" {
 		return nil, errors.New("it has neither a command nor a valid address")
 	}
-	base := gateway.Transport(env)
+	base := egress.Transport(env)
 	context.AfterFunc(ctx, base.CloseIdleConnections)
 	client := &http.Client{Transport: withHeaders{base, address, c.Headers}}
 	if c.SSE {

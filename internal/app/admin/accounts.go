@@ -27,6 +27,8 @@ type Account struct {
 	// KeyVariable is the variable for its key, and is empty if it takes none. HasKey is whether the user has one.
 	KeyVariable string `json:"key_variable,omitempty"`
 	HasKey      bool   `json:"has_key"`
+	// Cloud names the cloud whose usual credentials it takes where there is no key.
+	Cloud string `json:"cloud,omitempty"`
 	// Login is the command that signs in to it, if it has a sign-in of its own.
 	Login []string `json:"login,omitempty"`
 }
@@ -56,7 +58,7 @@ func describeAccount(p *scope.Project, service llm.Service, chosen bool) Account
 	access, key := p.Access(service)
 	account := Account{
 		Name: service.Name, Default: chosen, Model: service.Model, Address: p.Mask(access.Address),
-		HasKey: key.Value != "", Login: service.Login,
+		HasKey: key.Value != "", Login: service.Login, Cloud: service.Cloud,
 	}
 	if chosen {
 		account.Model = service.Resolve(p.Settings.Provider.Model)
@@ -73,6 +75,8 @@ func describeAccount(p *scope.Project, service llm.Service, chosen bool) Account
 		account.Status = service.Login[0] + " is not installed"
 	case service.Billing == llm.Free:
 		account.Status = "needs no key"
+	case service.Cloud != "":
+		account.Status = "uses your " + service.Cloud + " credentials"
 	default:
 		account.Status = "no key"
 	}
@@ -115,6 +119,9 @@ func SetUp(ctx context.Context, p *scope.Project, s Setup) (Account, error) {
 	changes := config.Changes{}
 	if s.Address != "" {
 		changes["addresses."+account.Name] = config.Literal(s.Address)
+	}
+	if s.Effort != "" {
+		changes["effort"] = config.Literal(string(s.Effort))
 	}
 	if chosen || s.Temperature != nil {
 		changes.Choose(own.Provider.Under(s.Provider))

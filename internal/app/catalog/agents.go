@@ -45,11 +45,11 @@ func (a Agent) SetUp(
 	}
 	return a.New(ctx, agent.Config{
 		Spec: wanted, Checks: spec.Verify.Checks, Tools: p.Stacks.Commands(files), Sandbox: spec.Sandbox,
-		Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks, Own: own,
+		Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks, Own: own, Notice: p.NoticeOnce,
 		Home: p.Checkout.Root, State: filepath.Join(p.Paths.State, "agents", a.Name),
 		Client: func() (llm.Client, error) {
 			return p.Client(config.Provider{
-				Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature,
+				Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature, Effort: wanted.Effort,
 			})
 		},
 	})
@@ -122,6 +122,9 @@ func Agents(p *scope.Project) AgentList {
 		list.Specialists = append(list.Specialists, s)
 	}
 	byCommand := task.AgentFor(p.Settings.Agent.Command)
+	if byCommand != "" && p.Settings.Agent.Name == task.ACPAgent {
+		byCommand = task.ACPAgent
+	}
 	// Where the settings name no agent that there is, none is the default.
 	usual, _ := ChooseAgent(p, cmp.Or(p.Settings.Agent.Name, byCommand))
 	for _, a := range codingAgents() {

@@ -26,9 +26,10 @@ type agentSet struct {
 	leftOut []string
 }
 
-// withProvider takes --provider and --temperature to ask for the built-in agent, as no other has a use for them.
+// withProvider takes --provider and --temperature to ask for the built-in agent. Of the others, only an ACP agent
+// has a use for a provider.
 func withProvider(flags config.Provider, r Request) (Request, error) {
-	if flags.Name == "" && flags.Temperature == nil {
+	if flags.Temperature == nil && (flags.Name == "" || r.Agent == task.ACPAgent) {
 		return r, nil
 	}
 	r.Agent = cmp.Or(r.Agent, task.AgentFor(r.Command), task.BuiltInAgent)
@@ -105,7 +106,10 @@ func applyAgentDefaults(settings config.Loaded, spec *task.AgentSpec) {
 	if choice := settings.Provider; spec.Name == task.BuiltInAgent && spec.Provider == "" && choice.Name != "" {
 		spec.Provider, spec.Temperature, spec.Model = choice.Name, choice.Temperature, cmp.Or(spec.Model, choice.Model)
 	}
-	spec.Model = task.ModelName(cmp.Or(spec.Model, settings.Model))
+	if spec.Name == task.ACPAgent {
+		spec.Provider = cmp.Or(spec.Provider, settings.Provider.Name)
+	}
+	spec.Model, spec.Effort = task.ModelName(cmp.Or(spec.Model, settings.Model)), cmp.Or(spec.Effort, settings.Effort)
 }
 
 var errNoAgent = &task.Problem{

@@ -273,6 +273,7 @@ func produce(
 		agent := &one.Spec.Agent
 		agent.Provider, agent.Model, agent.Temperature, one.Payer = client.Service.Name, client.Model,
 			client.Temperature, client.Payer
+		agent.Effort = client.Effort
 		if one.Run == nil {
 			modules = append(modules, one.Spec.Config.Module)
 		}

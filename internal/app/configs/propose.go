@@ -66,7 +66,9 @@ func newProposer(
 		return nil, err
 	}
 	agent := t.Spec.Agent
-	client, err := p.Client(config.Provider{Name: agent.Provider, Model: agent.Model, Temperature: agent.Temperature})
+	client, err := p.Client(config.Provider{
+		Name: agent.Provider, Model: agent.Model, Temperature: agent.Temperature, Effort: agent.Effort,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -40,9 +40,13 @@ func (p *Project) Access(service llm.Service) (llm.Access, Key) {
 	if name := StoredKeyName(service, address); isForAddress(name) && p.keys.stored[name] != "" && own.key.Value == "" {
 		key = Key{p.keys.stored[name], name, p.whereIs(name)}
 	}
-	return llm.Access{
+	access := llm.Access{
 		Key: strings.TrimSpace(key.Value), Address: address, Env: p.Env, ToolVariables: p.Stacks.Variables(),
-	}, key
+	}
+	if service.Headers != nil && !inDotenv { // They may hold a key too.
+		access.Headers = service.Headers(p.Env)
+	}
+	return access, key
 }
 
 // addressKeyPrefix starts the names of the stored keys that are for one address.

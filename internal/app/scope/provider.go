@@ -48,7 +48,8 @@ var ErrNoProvider = &task.Problem{
 // ConfiguredService returns the first provider that has a key or an address, and whether the user has one at all.
 func (p *Project) ConfiguredService() (llm.Service, bool) {
 	for _, service := range p.Services {
-		if access, _ := p.Access(service); access.Key != "" || access.Address != "" && service.Billing == llm.Free {
+		access, _ := p.Access(service)
+		if service.Cloud == "" && (access.Key != "" || access.Address != "" && service.Billing == llm.Free) {
 			return service, true
 		}
 	}
@@ -62,7 +63,10 @@ func (p *Project) Client(choice config.Provider) (llm.Client, error) {
 		return llm.Client{}, err
 	}
 	access, key := p.Access(service)
-	client := llm.Client{Service: service, Model: service.Resolve(choice.Model), Temperature: choice.Temperature}
+	_, inDotenv := p.keys.addressed[service.Name]
+	client := llm.Client{
+		Service: service, Model: service.Resolve(choice.Model), Temperature: choice.Temperature, Effort: choice.Effort,
+	}
 	client.Payer = task.Payer{
 		Account:      fmt.Sprintf("%s:%.8x", service.Name, sha256.Sum256([]byte(access.Address+" "+access.Key))),
 		Subscription: service.Billing == llm.BySubscription,
@@ -74,6 +78,13 @@ func (p *Project) Client(choice config.Provider) (llm.Client, error) {
 		client.Payer.Label = "your " + service.Name + " subscription"
 	case key.Value != "":
 		client.Payer.Label = fmt.Sprintf("the API key %s, from %s", key.Name, key.From)
+	case service.Cloud != "" && inDotenv:
+		return client, &task.Problem{
+			Cause: service.AddressVariable + " in .env does not get your " + service.Cloud + " credentials",
+			Try:   "export it, or put " + service.Keys[0] + " beside it",
+		}
+	case service.Cloud != "":
+		client.Payer.Label = "your " + service.Cloud + " account"
 	case access.Address != "":
 		client.Payer.Label = "whoever runs " + access.Address
 	default:
@@ -84,6 +95,10 @@ func (p *Project) Client(choice config.Provider) (llm.Client, error) {
 	}
 	if client.IgnoresTemperature() {
 		p.Notice(fmt.Sprintf("%s on %s takes no temperature, so none is sent", client.Model, service.Name))
+	}
+	if taken := client.TakenEffort(); taken != choice.Effort {
+		p.NoticeOnce(fmt.Sprintf("%s on %s takes no effort %s, so %s is sent", client.Model, service.Name,
+			choice.Effort, cmp.Or(taken, "none")))
 	}
 	client.Prices, err = p.Prices()
 	if err == nil {

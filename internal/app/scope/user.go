@@ -184,6 +184,13 @@ func (u *User) Notice(texts ...string) {
 	}
 }
 
+// NoticeOnce is Notice for a text that may come up again and again.
+func (u *User) NoticeOnce(text string) {
+	if u.IsNews(text) {
+		u.Notice(text)
+	}
+}
+
 // IsNews reports whether this is the first time that it is asked about the text.
 func (u *User) IsNews(text string) bool {
 	_, said := u.said.LoadOrStore(text, true)

@@ -56,7 +56,9 @@ func AddChecks(flags *pflag.FlagSet, checking *coding.CheckOptions) {
 // AddProvider adds the flags that choose a provider. Where a command has an agent, --model is that one's.
 func AddProvider(flags *pflag.FlagSet, choice *config.Provider) {
 	flags.StringVar(&choice.Name, "provider", "",
-		"the provider's `name`: openai, anthropic, gemini, deepseek, ollama, github-copilot or claude-code")
+		"the provider's `name`: openai, anthropic, gemini, deepseek, ollama, github-copilot, claude-code, "+
+			"bedrock, vertex, foundry, azure or gemini-vertex")
+	flags.Func("effort", "how hard the model thinks, as a `level`: low, medium, high, xhigh or max", choice.Effort.Set)
 	flags.Func("temperature", "the model's temperature, a `number` from 0 to 2", func(text string) (err error) {
 		choice.Temperature, err = config.ParseTemperature(text)
 		return err
@@ -67,7 +69,7 @@ func AddProvider(flags *pflag.FlagSet, choice *config.Provider) {
 }
 
 // ProviderFlags returns the names of the flags that AddProvider adds.
-func ProviderFlags() []string { return []string{"provider", "model", "temperature"} }
+func ProviderFlags() []string { return []string{"provider", "model", "temperature", "effort"} }
 
 // AddWork adds the flags of every command that has agents work, but for those that the command has no use for.
 func AddWork(flags *pflag.FlagSet, caller *scope.Caller, request *coding.Request, without ...string) {
@@ -93,11 +95,13 @@ func addAllWork(flags *pflag.FlagSet, caller *scope.Caller, request *coding.Requ
 		"have passing work take hidden tests that a fresh model writes from the goal (default under auto_merge)",
 		choiceInto(&request.Exam))
 	flags.StringVar(&request.Agent, "agent", "",
-		"the agent's `name`: claude, builtin, codex, gemini, opencode or command (default the first that you have)")
+		"the agent's `name`: claude, builtin, codex, gemini, opencode, acp or command "+
+			"(default the first that you have)")
 	flags.StringVar(&request.Specialist, "specialist", "",
 		"have the specialist with this `name` guide the agent, or auto for the one that fits")
 	flags.StringVar(&request.Command, "agent-command", "",
-		"the shell `command` that is the agent: prompt on stdin, final message on stdout")
+		"the shell `command` that is the agent: prompt on stdin, final message on stdout; "+
+			"with --agent acp, it speaks the Agent Client Protocol")
 	AddProvider(flags, &caller.Provider)
 	flags.BoolVar(&request.ReadOnly, "readonly", false, "forbid writing, and deliver the agent's answer")
 	flags.BoolVar(&request.Yolo, "yolo", false, "let the agent run any command")

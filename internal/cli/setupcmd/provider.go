@@ -162,7 +162,7 @@ func signIn(
 		err = runLogin(ctx, con, sess, account.Login)
 	case account.KeyVariable != "" && (setup.Address == "" || sess.Caller.Ask != nil || !console.IsTerminal(con.In)):
 		setup.Token, err = ask.Secret(ctx, "The key for "+account.Name)
-		if err == nil && setup.Token == "" && !account.HasKey && setup.Address == "" {
+		if err == nil && setup.Token == "" && !account.HasKey && setup.Address == "" && account.Cloud == "" {
 			err = task.Invalid(account.Name+" needs a key, and none was given",
 				"give it on standard input, or with --token")
 		}

@@ -1,47 +1,60 @@
-// Package anthropic is the Messages API, through Anthropic's SDK.
+// Package anthropic is the Messages API, through Anthropic's SDK: at Anthropic, and in the clouds that host its models.
 package anthropic
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"strconv"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
+	"temper/internal/egress"
+	"temper/internal/lazy"
 	"temper/internal/llm"
 	"temper/internal/price"
+	"temper/internal/proc"
+	"temper/internal/task"
 )
-
-// maxTokens is a length of reply that every current model allows. The API wants one.
-const maxTokens = 32_000
 
 // Service describes Anthropic, whose API no longer has a temperature.
 func Service() llm.Service {
 	return llm.Service{
 		Name: "anthropic", Keys: []string{"ANTHROPIC_API_KEY"}, AddressVariable: "ANTHROPIC_BASE_URL",
-		Model:   sdk.ModelClaudeSonnet5_6,
-		Aliases: map[string]string{"haiku": sdk.ModelClaudeHaiku5_5, "opus": sdk.ModelClaudeOpus5_6},
-		Open:    open,
+		Model:         sdk.ModelClaudeSonnet5_6,
+		Aliases:       map[string]string{"haiku": sdk.ModelClaudeHaiku5_5, "opus": sdk.ModelClaudeOpus5_6},
+		Headers:       func(env proc.Env) http.Header { return egress.Headers(env["ANTHROPIC_CUSTOM_HEADERS"]) },
+		Efforts:       func(model string) []task.Effort { return abilitiesOf(model).efforts },
+		StrictSchemas: true,
+		Open: func(access llm.Access) (llm.Provider, error) {
+			address, err := access.BaseURL("https://api.anthropic.com")
+			return newProvider(access.HTTP(nil), address, option.WithAPIKey(access.Key)), err
+		},
 	}
 }
 
-// provider has the options for the SDK's services.
+// A provider has the options for the SDK's services.
 // Its whole client would read the environment, and link every other service.
-type provider []option.RequestOption
+type provider struct {
+	options []option.RequestOption
+	// marksLastBlock is for a cloud that must be told where the cached part of a request ends.
+	marksLastBlock bool
+}
 
-func open(access llm.Access) (llm.Provider, error) {
-	address, err := access.BaseURL("https://api.anthropic.com")
+func newProvider(client *http.Client, address string, signIn ...option.RequestOption) provider {
+	options := append([]option.RequestOption{option.WithHTTPClient(client)}, signIn...)
 	return provider{
-		option.WithBaseURL(address), option.WithAPIKey(access.Key), option.WithHTTPClient(llm.HTTP()),
-		option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
-	}, err
+		options: append(options, option.WithBaseURL(address), option.WithMaxRetries(0), option.WithoutOpenTelemetry()),
+	}
 }
 
 func (p provider) Models(ctx context.Context) (models []string, err error) {
-	service := sdk.NewModelService(p...)
+	service := sdk.NewModelService(p.options...)
 	pages := service.ListAutoPaging(ctx, sdk.ModelListParams{})
 	for pages.Next() {
 		models = append(models, pages.Current().ID)
@@ -49,9 +62,23 @@ func (p provider) Models(ctx context.Context) (models []string, err error) {
 	return models, llm.Broken(pages.Err())
 }
 
+// overLimit matches the refusal of more output than a model can write, which says how much that is.
+var overLimit = lazy.Regexp(`max_tokens: \d+ > (\d+)`)
+
 func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
-	service := sdk.NewMessageService(p...)
-	stream := service.NewStreaming(ctx, params(request))
+	response, err := p.send(ctx, request)
+	if failure, known := errors.AsType[*llm.Error](err); known && failure.Kind == llm.BadRequest {
+		if limit := overLimit().FindStringSubmatch(failure.Cause); limit != nil {
+			request.MaxTokens, _ = strconv.Atoi(limit[1])
+			return p.send(ctx, request)
+		}
+	}
+	return response, err
+}
+
+func (p provider) send(ctx context.Context, request llm.Request) (llm.Response, error) {
+	service := sdk.NewMessageService(p.options...)
+	stream := service.NewStreaming(ctx, p.params(request))
 	defer stream.Close()
 	var reply sdk.Message
 	for stream.Next() {
@@ -66,29 +93,43 @@ func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, 
 	return read(reply), ending(reply.StopReason)
 }
 
-func params(request llm.Request) sdk.MessageNewParams {
-	p := sdk.MessageNewParams{Model: request.Model, MaxTokens: int64(cmp.Or(request.MaxTokens, maxTokens))}
-	// Writing to the cache costs extra, which pays only in a conversation that goes on.
-	if len(request.Tools) > 0 || len(request.Messages) > 1 {
-		p.CacheControl = sdk.NewCacheControlEphemeralParam()
-	}
+func (p provider) params(request llm.Request) sdk.MessageNewParams {
+	model := abilitiesOf(request.Model)
+	params := sdk.MessageNewParams{Model: request.Model, MaxTokens: cmp.Or(int64(request.MaxTokens), model.maxTokens)}
+	model.think(&params, request)
 	if request.System != "" {
-		p.System = []sdk.TextBlockParam{{Text: request.System, CacheControl: p.CacheControl}}
+		params.System = []sdk.TextBlockParam{{Text: request.System}}
 	}
 	for _, tool := range request.Tools {
-		p.Tools = append(p.Tools, sdk.ToolUnionParam{OfTool: &sdk.ToolParam{
+		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfTool: &sdk.ToolParam{
 			Name: tool.Name, Description: sdk.String(tool.Description),
 			InputSchema: param.Override[sdk.ToolInputSchemaParam](tool.Input),
 		}})
 	}
 	if request.Schema != nil {
-		p.OutputConfig.Format = param.Override[sdk.JSONOutputFormatParam](
+		params.OutputConfig.Format = param.Override[sdk.JSONOutputFormatParam](
 			json.RawMessage(fmt.Sprintf(`{"type":"json_schema","schema":%s}`, request.Schema)))
 	}
 	for _, m := range request.Messages {
-		p.Messages = append(p.Messages, message(m))
+		params.Messages = append(params.Messages, message(m))
 	}
-	return p
+	// Writing to the cache costs extra, which pays only in a conversation that goes on.
+	if len(request.Tools) > 0 || len(request.Messages) > 1 {
+		p.cache(&params)
+	}
+	return params
+}
+
+func (p provider) cache(params *sdk.MessageNewParams) {
+	mark := sdk.NewCacheControlEphemeralParam()
+	for i := range params.System {
+		params.System[i].CacheControl = mark
+	}
+	if !p.marksLastBlock {
+		params.CacheControl = mark
+	} else if last := params.Messages[len(params.Messages)-1].OfUser; last != nil && len(last.Content) > 0 {
+		*last.Content[len(last.Content)-1].GetCacheControl() = mark
+	}
 }
 
 func message(m llm.Message) sdk.MessageParam {

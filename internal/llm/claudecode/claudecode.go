@@ -18,6 +18,7 @@ import (
 	"temper/internal/llm/prose"
 	"temper/internal/price"
 	"temper/internal/proc"
+	"temper/internal/task"
 )
 
 // Service describes Claude Code, which knows the aliases itself.
@@ -25,13 +26,15 @@ func Service() llm.Service {
 	return llm.Service{
 		Name: "claude-code", Model: "sonnet", Aliases: map[string]string{"haiku": "haiku", "opus": "opus"},
 		Billing: llm.BySubscription, Login: []string{"claude", "auth", "login"}, Open: open,
+		Efforts: func(string) []task.Effort { return task.Efforts() },
 	}
 }
 
 type provider struct{ llm.Program }
 
 func open(access llm.Access) (llm.Provider, error) {
-	env := access.Env.Only("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL").With(proc.Env{
+	env := access.Env.Only("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL",
+		"ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_CLIENT_*").With(proc.Env{
 		"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
 		// It would send, unmasked, any file that a prompt names after an @.
@@ -82,6 +85,9 @@ func (p provider) send(ctx context.Context, request llm.Request) (llm.Response, 
 	args := []string{"--model=" + request.Model, "--system-prompt=" + cmp.Or(request.System, "Answer the message.")}
 	if request.Schema != nil {
 		args = append(args, "--json-schema="+string(request.Schema))
+	}
+	if request.Effort != "" {
+		args = append(args, "--effort="+string(request.Effort))
 	}
 	var blocks []string
 	for _, part := range prose.Transcript(request.Messages) {

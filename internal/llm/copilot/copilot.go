@@ -15,6 +15,7 @@ import (
 
 	"temper/internal/llm"
 	"temper/internal/llm/prose"
+	"temper/internal/task"
 )
 
 // tokenVariable is the one of the CLI's that is meant for Copilot alone. GITHUB_TOKEN and GH_TOKEN are not passed on.
@@ -26,6 +27,8 @@ func Service() llm.Service {
 		Name: "github-copilot", Keys: []string{tokenVariable}, Model: "claude-sonnet-5.5",
 		Aliases: map[string]string{"haiku": "claude-haiku-5.5", "opus": "claude-opus-5.5"},
 		Billing: llm.BySubscription, Login: []string{"copilot", "login", "--device-code"}, Open: open,
+		Efforts:       func(string) []task.Effort { return task.Efforts()[:4] }, // It has no max.
+		StrictSchemas: true,
 	}
 }
 
@@ -66,6 +69,7 @@ func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, 
 type session struct {
 	ClientName       string            `json:"clientName"`
 	Model            string            `json:"model"`
+	Effort           task.Effort       `json:"reasoningEffort,omitempty"`
 	Provider         map[string]string `json:"provider,omitempty"`
 	System           map[string]string `json:"systemMessage"`
 	Streaming        bool              `json:"streaming"`
@@ -92,7 +96,7 @@ type prompt struct {
 
 func (p provider) send(ctx context.Context, request llm.Request) (response llm.Response, err error) {
 	s := session{
-		ClientName: "temper", Model: request.Model, Streaming: true, SkipInstructions: true,
+		ClientName: "temper", Model: request.Model, Effort: request.Effort, Streaming: true, SkipInstructions: true,
 		System: map[string]string{"mode": "replace", "content": request.SystemWithSchema()},
 	}
 	if p.server != "" {

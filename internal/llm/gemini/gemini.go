@@ -1,18 +1,21 @@
-// Package gemini is the Gemini API.
+// Package gemini is the Gemini API, and Gemini on Vertex AI, through Google's SDK.
 package gemini
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"net/url"
+	"io"
+	"log"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"google.golang.org/genai"
 
+	"temper/internal/cloud"
+	"temper/internal/egress"
 	"temper/internal/llm"
-	"temper/internal/price"
+	"temper/internal/task"
 )
 
 // Service describes Gemini.
@@ -21,105 +24,87 @@ func Service() llm.Service {
 		Name: "gemini", Keys: []string{"GEMINI_API_KEY"}, AddressVariable: "GOOGLE_GEMINI_BASE_URL",
 		Model:            "gemini-4-hydrogen",
 		Aliases:          map[string]string{"haiku": "gemini-3.5-flash-lite", "opus": "gemini-4-carbon"},
-		TakesTemperature: llm.Always,
+		TakesTemperature: llm.Always, Headers: egress.GeminiHeaders, Efforts: efforts,
 		Open: func(access llm.Access) (llm.Provider, error) {
 			address, err := access.BaseURL("https://generativelanguage.googleapis.com")
-			return provider{
-				llm.Endpoint{Address: address + "/v1beta", KeyHeader: "X-Goog-Api-Key", Key: access.Key},
-			}, err
+			if err != nil {
+				return nil, err
+			}
+			return open(&genai.ClientConfig{
+				// Given no key, as for a proxy that needs none, the SDK would take the process's.
+				Backend: genai.BackendGeminiAPI, APIKey: cmp.Or(access.Key, "none"), HTTPClient: access.HTTP(nil),
+				HTTPOptions: genai.HTTPOptions{BaseURL: address, APIVersion: "v1beta"},
+			})
 		},
 	}
 }
 
-type provider struct{ endpoint llm.Endpoint }
+// Vertex describes Gemini on Vertex AI.
+func Vertex() llm.Service {
+	s := Service()
+	s.Name, s.Cloud, s.Open = "gemini-vertex", "Google Cloud", openVertex
+	// With no AddressVariable, a project's .env cannot say where the user's login is sent.
+	s.Keys, s.AddressVariable = nil, ""
+	return s
+}
+
+func openVertex(access llm.Access) (llm.Provider, error) {
+	env := access.Env
+	project, region := env["GOOGLE_CLOUD_PROJECT"], cmp.Or(env["GOOGLE_CLOUD_LOCATION"], "global")
+	if project == "" {
+		return nil, &task.Problem{Cause: "gemini-vertex needs a Google Cloud project", Try: "set GOOGLE_CLOUD_PROJECT"}
+	}
+	access.Address = cmp.Or(env["GOOGLE_VERTEX_BASE_URL"], access.Address)
+	address, err := access.BaseURL(cloud.Vertex(region))
+	if err != nil {
+		return nil, err
+	}
+	return open(&genai.ClientConfig{
+		Backend: genai.BackendVertexAI, Project: project, Location: region,
+		HTTPClient:  access.HTTP(cloud.FindGoogle(env).Sign),
+		HTTPOptions: genai.HTTPOptions{BaseURL: address, APIVersion: "v1beta1"},
+	})
+}
+
+type provider struct{ models *genai.Models }
+
+func open(config *genai.ClientConfig) (llm.Provider, error) {
+	// The SDK logs each broken stream, and what it thinks of the process's variables, through the standard logger.
+	// Temper itself has no use for that one.
+	log.SetOutput(io.Discard)
+	client, err := genai.NewClient(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	return provider{client.Models}, nil
+}
 
 func (p provider) Models(ctx context.Context) (models []string, err error) {
-	for query := "?"; ; {
-		page, err := p.endpoint.Fetch(ctx, "/models"+query, nil)
-		for _, model := range page.Get("models").Array() {
-			if slices.Contains(llm.Strings(model.Get("supportedGenerationMethods")), "generateContent") {
-				models = append(models, strings.TrimPrefix(model.Get("name").Str, "models/"))
-			}
+	for model, err := range p.models.All(ctx) {
+		if err != nil {
+			return nil, llm.Broken(err)
 		}
-		next := page.Get("nextPageToken").Str
-		query = "?pageToken=" + url.QueryEscape(next)
-		if err != nil || next == "" {
-			return models, err
+		// Vertex AI does not say what a model can do.
+		name := path.Base(model.Name)
+		if slices.Contains(model.SupportedActions, "generateContent") ||
+			model.SupportedActions == nil && strings.HasPrefix(name, "gemini-") {
+			models = append(models, name)
 		}
 	}
+	return models, nil
 }
 
+// Send gets one reply. Where Gemini stops with a token to go on from, the SDK asks again with that.
 func (p provider) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
-	body, err := json.Marshal(newRequest(request))
-	if err != nil {
-		return llm.Response{}, err
-	}
 	var reply reply
-	path := "/models/" + url.PathEscape(strings.TrimPrefix(request.Model, "models/")) + ":streamGenerateContent?alt=sse"
-	err = p.endpoint.Stream(ctx, path, body, func(chunk gjson.Result) bool {
+	for chunk, err := range p.models.GenerateContentStream(ctx, request.Model, contents(request.Messages),
+		config(request)) {
+		if err != nil && reply.begun {
+			return reply.response(), llm.BrokeOff(err)
+		} else if err != nil {
+			return reply.response(), llm.Broken(err)
+		}
 		request.OnText(reply.add(chunk))
-		return false
-	})
-	reply.Text = reply.text.String()
-	if reply.Calls != nil {
-		reply.Native = json.RawMessage("[" + strings.Join(reply.parts, ",") + "]")
 	}
-	if err != nil {
-		return reply.Response, err
-	}
-	return reply.Response, ending(reply.finish)
-}
-
-// A reply is the model's message as far as it has come.
-type reply struct {
-	llm.Response
-	text strings.Builder
-	// parts go back as they came, for the signatures on them.
-	parts  []string
-	finish string
-}
-
-// add takes the next chunk, and returns its text.
-func (r *reply) add(chunk gjson.Result) (text string) {
-	if u := chunk.Get("usageMetadata"); u.IsObject() {
-		cached := u.Get("cachedContentTokenCount").Int()
-		r.Tokens = price.Tokens{
-			Input: u.Get("promptTokenCount").Int() - cached, CacheRead: cached,
-			Output: u.Get("candidatesTokenCount").Int() + u.Get("thoughtsTokenCount").Int(),
-		}
-	}
-	r.finish = cmp.Or(chunk.Get("candidates.0.finishReason").Str, r.finish)
-	if chunk.Get("promptFeedback.blockReason").Str != "" {
-		r.finish = "SAFETY"
-	}
-	for _, part := range chunk.Get("candidates.0.content.parts").Array() {
-		call := part.Get("functionCall")
-		r.Streamed += len(part.Get("text").Str) + len(call.Raw)
-		if part.Get("thought").Bool() || part.Get("text").Str == "" && !call.IsObject() {
-			continue
-		}
-		r.parts, text = append(r.parts, part.Raw), text+part.Get("text").Str
-		if call.IsObject() {
-			r.Calls = append(r.Calls, llm.Call{
-				ID: call.Get("id").Str, Name: call.Get("name").Str,
-				Input: json.RawMessage(cmp.Or(call.Get("args").Raw, "{}")),
-			})
-		}
-	}
-	r.text.WriteString(text)
-	return text
-}
-
-func ending(reason string) error {
-	switch reason {
-	case "STOP":
-		return nil
-	case "MAX_TOKENS":
-		return llm.Unfinished(llm.CutOff)
-	case "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII":
-		return llm.Unfinished(llm.Refused)
-	case "":
-		return llm.Unfinished(llm.Unavailable)
-	}
-	return &llm.Error{Kind: llm.Malformed, Cause: "the model's reply ended with " + reason}
+	return reply.response(), ending(reply.finish)
 }

@@ -2,81 +2,78 @@ package gemini
 
 import (
 	"encoding/json"
-	"fmt"
+	"strings"
 
-	"github.com/tidwall/gjson"
+	"google.golang.org/genai"
 
 	"temper/internal/llm"
+	"temper/internal/task"
 )
 
-type request struct {
-	System content `json:"systemInstruction,omitzero"`
-	Tools  []tool  `json:"tools,omitempty"`
-	Config struct {
-		MaxTokens   int             `json:"maxOutputTokens,omitempty"`
-		Temperature *float64        `json:"temperature,omitempty"`
-		Type        string          `json:"responseMimeType,omitempty"`
-		Schema      json.RawMessage `json:"responseJsonSchema,omitempty"`
-	} `json:"generationConfig"`
-	Contents []content `json:"contents"`
-}
-
-type content struct {
-	Role  string            `json:"role"`
-	Parts []json.RawMessage `json:"parts"`
-}
-
-type tool struct {
-	Functions []function `json:"functionDeclarations"`
-}
-
-type function struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parametersJsonSchema"`
-}
-
-func newRequest(asked llm.Request) (r request) {
-	r.Config.MaxTokens, r.Config.Temperature, r.Contents = asked.MaxTokens, asked.Temperature, contents(asked.Messages)
-	if asked.System != "" {
-		r.System = content{"user", []json.RawMessage{textPart(asked.System)}}
+// efforts returns those of a model. From 2.5 on they all think, also unasked.
+func efforts(model string) []task.Effort {
+	if strings.Contains(model, "gemini-1.") || strings.Contains(model, "gemini-2.0") ||
+		!strings.Contains(model, "gemini-") {
+		return nil
 	}
-	if asked.Schema != nil {
-		r.Config.Type, r.Config.Schema = "application/json", asked.Schema
+	return []task.Effort{task.EffortLow, task.EffortMedium, task.EffortHigh}
+}
+
+func config(request llm.Request) *genai.GenerateContentConfig {
+	c := &genai.GenerateContentConfig{MaxOutputTokens: int32(request.MaxTokens)}
+	if request.Temperature != nil {
+		c.Temperature = new(float32(*request.Temperature))
 	}
-	var functions []function
-	for _, t := range asked.Tools {
-		functions = append(functions, function{t.Name, t.Description, t.Input})
+	if request.System != "" {
+		c.SystemInstruction = genai.NewContentFromText(request.System, genai.RoleUser)
+	}
+	if request.Effort != "" && strings.Contains(request.Model, "gemini-2.5") {
+		c.ThinkingConfig = &genai.ThinkingConfig{ThinkingBudget: new(llm.ThinkingBudget(request.Effort))}
+	} else if request.Effort != "" {
+		c.ThinkingConfig = &genai.ThinkingConfig{
+			ThinkingLevel: genai.ThinkingLevel(strings.ToUpper(string(request.Effort))),
+		}
+	}
+	if request.Schema != nil {
+		c.ResponseMIMEType = "application/json"
+		// A model writes an object's fields in the order of its schema, which the SDK's own field would lose.
+		c.HTTPOptions = &genai.HTTPOptions{
+			ExtraBody: map[string]any{"generationConfig": map[string]any{"responseJsonSchema": request.Schema}},
+		}
+	}
+	var functions []*genai.FunctionDeclaration
+	for _, tool := range request.Tools {
+		functions = append(functions, &genai.FunctionDeclaration{
+			Name: tool.Name, Description: tool.Description, ParametersJsonSchema: tool.Input,
+		})
 	}
 	if functions != nil {
-		r.Tools = []tool{{functions}}
+		c.Tools = []*genai.Tool{{FunctionDeclarations: functions}}
 	}
-	return r
+	return c
 }
 
-func textPart(text string) json.RawMessage { return fmt.Appendf(nil, `{"text":%s}`, llm.Quoted(text)) }
-
-func contents(messages []llm.Message) (all []content) {
+func contents(messages []llm.Message) (all []*genai.Content) {
 	// An id goes back only if Gemini gave it.
-	idFields := map[string]string{}
+	given := map[string]string{}
 	for _, m := range messages {
-		c := content{Role: "user"}
+		c := &genai.Content{Role: genai.RoleUser}
 		if m.FromModel {
-			c.Role = "model"
+			c.Role = genai.RoleModel
 		}
-		for _, part := range gjson.ParseBytes(m.Native).Array() {
-			if id := part.Get("functionCall.id"); id.Str != "" {
-				idFields[id.Str] = `"id":` + id.Raw + ","
+		_ = json.Unmarshal(m.Native, &c.Parts) // Most messages have none.
+		for _, part := range c.Parts {
+			if call := part.FunctionCall; call != nil {
+				given[call.ID] = call.ID
 			}
-			c.Parts = append(c.Parts, json.RawMessage(part.Raw))
 		}
 		for _, result := range m.Results {
-			const part = `{"functionResponse":{%s"name":%s,"response":{"output":%s}}}`
-			c.Parts = append(c.Parts,
-				fmt.Appendf(nil, part, idFields[result.ID], llm.Quoted(result.Name), llm.Quoted(result.Text)))
+			c.Parts = append(c.Parts, &genai.Part{FunctionResponse: &genai.FunctionResponse{
+				ID: given[result.ID], Name: result.Name, Response: map[string]any{"output": result.Text},
+			}})
 		}
 		if m.Text != "" && m.Native == nil {
-			c.Parts = append(c.Parts, textPart(m.Text))
+			c.Parts = append(c.Parts, genai.NewPartFromText(m.Text))
 		}
 		all = append(all, c)
 	}

@@ -25,6 +25,7 @@ type chatRequest struct {
 	// With these false, input that does not fit is an error, and a reply that fills the context is cut off.
 	Truncate bool            `json:"truncate"`
 	Shift    bool            `json:"shift"`
+	Think    string          `json:"think,omitempty"`
 	Format   json.RawMessage `json:"format,omitempty"`
 	Tools    []tool          `json:"tools,omitempty"`
 	Messages []message       `json:"messages"`
@@ -53,7 +54,7 @@ type function struct {
 }
 
 func encode(request llm.Request, size int) ([]byte, error) {
-	r := chatRequest{Model: request.Model, Format: request.Schema}
+	r := chatRequest{Model: request.Model, Format: request.Schema, Think: string(request.Effort)}
 	r.Options.Context, r.Options.MaxTokens, r.Options.Temperature = size, cmp.Or(request.MaxTokens,
 		min(maxTokens, size/2)), request.Temperature
 	for _, t := range request.Tools {
@@ -88,7 +89,7 @@ func (p *provider) chat(ctx context.Context, request llm.Request, size int) (res
 	if err != nil {
 		return response, err
 	}
-	stream, err := p.endpoint.Open(ctx, "/api/chat", body)
+	stream, err := p.endpoint.open(ctx, "/api/chat", body)
 	if err != nil {
 		return response, err
 	}

@@ -16,17 +16,25 @@ import (
 
 	"temper/internal/llm"
 	"temper/internal/llm/prose"
+	"temper/internal/task"
 )
 
 // Service describes Ollama.
 func Service() llm.Service {
 	return llm.Service{
 		Name: "ollama", AddressVariable: "OLLAMA_HOST", Billing: llm.Free, TakesTemperature: llm.Always, Open: open,
+		// Its other models that can think do so unasked, and have no levels.
+		Efforts: func(model string) []task.Effort {
+			if strings.Contains(model, "gpt-oss") {
+				return []task.Effort{task.EffortLow, task.EffortMedium, task.EffortHigh}
+			}
+			return nil
+		},
 	}
 }
 
 type provider struct {
-	endpoint llm.Endpoint
+	endpoint endpoint
 
 	mu     sync.Mutex
 	models map[string]model
@@ -42,7 +50,7 @@ type model struct {
 func open(access llm.Access) (llm.Provider, error) {
 	access.Address = withScheme(strings.Trim(access.Address, ` "'`))
 	address, err := access.BaseURL("http://127.0.0.1:11434")
-	return &provider{endpoint: llm.Endpoint{Address: address}, models: map[string]model{}}, err
+	return &provider{endpoint: endpoint{address, access.HTTP(nil)}, models: map[string]model{}}, err
 }
 
 // withScheme completes OLLAMA_HOST as Ollama does, which takes a host, a port or both.
@@ -62,7 +70,7 @@ func withScheme(address string) string {
 }
 
 func (p *provider) Models(ctx context.Context) ([]string, error) {
-	tags, err := p.endpoint.Fetch(ctx, "/api/tags", nil)
+	tags, err := p.endpoint.fetch(ctx, "/api/tags", nil)
 	return llm.Strings(tags.Get("models.#.name")), err
 }
 
@@ -74,7 +82,7 @@ func (p *provider) describe(ctx context.Context, name string) (model, error) {
 		return known, nil
 	}
 	body, _ := json.Marshal(map[string]string{"model": name}) // Strings always encode.
-	shown, err := p.endpoint.Fetch(ctx, "/api/show", body)
+	shown, err := p.endpoint.fetch(ctx, "/api/show", body)
 	info := shown.Get("model_info").Map()
 	return model{
 		limit: cmp.Or(int(info[info["general.architecture"].Str+".context_length"].Int()), assumedLimit),

@@ -7,119 +7,100 @@ import (
 	"fmt"
 	"strings"
 
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/shared"
 	"github.com/tidwall/gjson"
 
 	"temper/internal/llm"
 	"temper/internal/price"
 )
 
-type chatRequest struct {
-	Model         string `json:"model"`
-	Stream        bool   `json:"stream"`
-	StreamOptions struct {
-		Usage bool `json:"include_usage"`
-	} `json:"stream_options"`
-	Temperature *float64        `json:"temperature,omitempty"`
-	MaxTokens   int             `json:"max_tokens,omitempty"`
-	Format      json.RawMessage `json:"response_format,omitempty"`
-	Tools       []chatTool      `json:"tools,omitempty"`
-	Messages    []chatMessage   `json:"messages"`
-}
-
-type chatMessage struct {
-	Role    string     `json:"role"`
-	Content string     `json:"content"`
-	Calls   []chatTool `json:"tool_calls,omitempty"`
-	CallID  string     `json:"tool_call_id,omitempty"`
-	// Reasoning is what DeepSeek and others give with a message, and want back.
-	Reasoning json.RawMessage `json:"reasoning_content,omitempty"`
-}
-
-// A chatTool is one that is offered, or with an ID one that is called.
-type chatTool struct {
-	ID       string   `json:"id,omitempty"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
-}
-
-// A function is a tool in either API: with Parameters where it is offered, and with Arguments where it is called.
-type function struct {
-	Type        string          `json:"type,omitempty"`
-	Name        string          `json:"name,omitempty"`
-	Description string          `json:"description,omitempty"`
-	Parameters  json.RawMessage `json:"parameters,omitempty"`
-	Strict      *bool           `json:"strict,omitempty"`
-	Arguments   *string         `json:"arguments,omitempty"`
-}
-
 func (p Provider) complete(ctx context.Context, request llm.Request) (llm.Response, error) {
-	body, err := json.Marshal(p.chatRequest(request))
-	if err != nil {
-		return llm.Response{}, err
+	service := sdk.NewChatCompletionService(p.options...)
+	stream := service.NewStreaming(ctx, p.chatParams(request))
+	defer stream.Close()
+	reply, begun := completion{callAt: map[int64]int{}}, false
+	for ; stream.Next(); begun = true {
+		request.OnText(reply.add(stream.Current()))
 	}
-	reply := completion{callAt: map[int64]int{}}
-	err = p.endpoint.Stream(ctx, "/chat/completions", body, func(chunk gjson.Result) bool {
-		request.OnText(reply.add(chunk))
-		return false
-	})
-	reply.Text = reply.text.String()
-	if reply.reasoning.Len() > 0 {
-		reply.Native = llm.Quoted(reply.reasoning.String())
-	}
-	reply.Streamed += len(reply.Text) + reply.reasoning.Len()
-	if err != nil {
-		return reply.Response, err
+	reply.Text, reply.Native = reply.text.String(), reply.carried.native()
+	reply.Streamed += len(reply.Text) + reply.carried.size()
+	if err := stream.Err(); err != nil {
+		return reply.Response, broken(err, begun)
 	}
 	return reply.Response, reply.ending()
 }
 
-func (p Provider) chatRequest(request llm.Request) chatRequest {
-	r := chatRequest{Model: request.Model, Stream: true, Temperature: request.Temperature, MaxTokens: request.MaxTokens}
-	r.StreamOptions.Usage = true
+func (p Provider) chatParams(request llm.Request) sdk.ChatCompletionNewParams {
+	params := sdk.ChatCompletionNewParams{
+		Model: request.Model, ReasoningEffort: shared.ReasoningEffort(request.Effort),
+		StreamOptions: sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
+	}
+	if request.Temperature != nil {
+		params.Temperature = sdk.Float(*request.Temperature)
+	}
+	if request.MaxTokens > 0 {
+		params.MaxTokens = sdk.Int(int64(request.MaxTokens))
+	}
 	if request.Schema != nil && p.JSONMode {
-		request.System, r.Format = request.SystemWithSchema(), json.RawMessage(`{"type":"json_object"}`)
+		request.System = request.SystemWithSchema()
+		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
 	} else if request.Schema != nil {
-		r.Format = fmt.Appendf(nil, `{"type":"json_schema","json_schema":{"name":"reply","strict":true,"schema":%s}}`,
-			request.Schema)
+		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{
+				Name: "reply", Strict: sdk.Bool(true), Schema: request.Schema,
+			},
+		}
 	}
 	for _, tool := range request.Tools {
-		r.Tools = append(r.Tools, chatTool{
-			Type: "function", Function: function{
-				Name: tool.Name, Description: tool.Description, Parameters: tool.Input,
-			},
-		})
+		function := param.Override[shared.FunctionDefinitionParam](json.RawMessage("{" + describe(tool) + "}"))
+		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
 	}
 	if request.System != "" {
-		r.Messages = append(r.Messages, chatMessage{Role: "system", Content: request.System})
+		params.Messages = append(params.Messages, sdk.SystemMessage(request.System))
 	}
 	for _, m := range request.Messages {
 		for _, result := range m.Results {
-			r.Messages = append(r.Messages, chatMessage{Role: "tool", Content: result.Text, CallID: result.ID})
+			params.Messages = append(params.Messages, sdk.ToolMessage(result.Text, result.ID))
 		}
-		message := chatMessage{Role: role(m), Content: m.Text, Reasoning: m.Native}
-		for _, call := range m.Calls {
-			message.Calls = append(message.Calls, chatTool{
-				call.ID, "function", function{Name: call.Name, Arguments: new(string(call.Input))},
-			})
-		}
-		if m.FromModel || m.Text != "" {
-			r.Messages = append(r.Messages, message)
+		if m.FromModel {
+			params.Messages = append(params.Messages, assistantMessage(m, request.Model))
+		} else if m.Text != "" {
+			params.Messages = append(params.Messages, sdk.UserMessage(m.Text))
 		}
 	}
-	return r
+	return params
 }
 
-func role(m llm.Message) string {
-	if m.FromModel {
-		return "assistant"
+// describe returns the fields of a tool in either API. The SDK's own type would put its schema's in another order.
+func describe(tool llm.Tool) string {
+	return fmt.Sprintf(`"name":%s,"description":%s,"parameters":%s`, llm.Quoted(tool.Name),
+		llm.Quoted(tool.Description), tool.Input)
+}
+
+func assistantMessage(m llm.Message, model string) sdk.ChatCompletionMessageParamUnion {
+	message := sdk.AssistantMessage(m.Text)
+	said := message.OfAssistant
+	for _, call := range m.Calls {
+		said.ToolCalls = append(said.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{
+			OfFunction: &sdk.ChatCompletionMessageFunctionToolCallParam{
+				ID: call.ID, Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{
+					Name: call.Name, Arguments: string(call.Input),
+				},
+			},
+		})
 	}
-	return "user"
+	giveBack(said, m.Native, model)
+	return message
 }
 
-// A completion is a reply as far as it has come. Some servers send running token totals, and some number all calls 0.
+// A completion is a reply as far as it has come. The SDK's accumulator does not serve, as some servers send running
+// token totals, some number all calls 0, and many add fields of their own.
 type completion struct {
 	llm.Response
-	text, reasoning strings.Builder
+	text    strings.Builder
+	carried carried
 	// callAt finds a call by the server's number for it.
 	callAt  map[int64]int
 	finish  string
@@ -127,32 +108,34 @@ type completion struct {
 }
 
 // add takes the next chunk, and returns its text.
-func (c *completion) add(chunk gjson.Result) string {
-	if u := chunk.Get("usage"); u.Get("prompt_tokens").Int() > 0 {
-		cached := u.Get("prompt_tokens_details.cached_tokens").Int()
+func (c *completion) add(chunk sdk.ChatCompletionChunk) string {
+	if u := chunk.Usage; u.PromptTokens > 0 {
+		read, written := u.PromptTokensDetails.CachedTokens, u.PromptTokensDetails.CacheWriteTokens
 		c.Tokens = price.Tokens{
-			Input: u.Get("prompt_tokens").Int() - cached, CacheRead: cached, Output: u.Get("completion_tokens").Int(),
+			Input: u.PromptTokens - read - written, CacheRead: read, CacheWrite: written, Output: u.CompletionTokens,
 		}
 	}
-	delta := chunk.Get("choices.0.delta")
-	c.finish, c.refused = cmp.Or(chunk.Get("choices.0.finish_reason").Str, c.finish), c.refused ||
-		delta.Get("refusal").Str != ""
-	c.reasoning.WriteString(delta.Get("reasoning_content").Str)
-	for _, part := range delta.Get("tool_calls").Array() {
-		id, index := part.Get("id").Str, part.Get("index").Int()
-		at, begun := c.callAt[index]
-		if !begun || id != "" && id != c.Calls[at].ID {
+	if len(chunk.Choices) == 0 {
+		return ""
+	}
+	delta := chunk.Choices[0].Delta
+	c.finish, c.refused = cmp.Or(chunk.Choices[0].FinishReason, c.finish), c.refused || delta.Refusal != ""
+	c.carried.add(gjson.Parse(delta.RawJSON()))
+	for _, part := range delta.ToolCalls {
+		at, begun := c.callAt[part.Index]
+		if !begun || part.ID != "" && part.ID != c.Calls[at].ID {
 			at = len(c.Calls)
-			c.Calls, c.callAt[index] = append(c.Calls, llm.Call{ID: id}), at
+			c.Calls, c.callAt[part.Index] = append(c.Calls, llm.Call{ID: part.ID}), at
 		}
-		call := &c.Calls[at]
-		arguments := part.Get("function.arguments").String()
-		call.Name, call.Input = cmp.Or(call.Name, part.Get("function.name").Str), append(call.Input, arguments...)
+		// Some servers give the arguments as an object.
+		call, raw := &c.Calls[at], gjson.Parse(part.RawJSON())
+		arguments := raw.Get("function.arguments").String()
+		call.Name, call.Input = cmp.Or(call.Name, part.Function.Name), append(call.Input, arguments...)
 		c.Streamed += len(arguments)
+		c.carried.addToCall(at, raw)
 	}
-	text := delta.Get("content").Str
-	c.text.WriteString(text)
-	return text
+	c.text.WriteString(delta.Content)
+	return delta.Content
 }
 
 func (c *completion) ending() error {

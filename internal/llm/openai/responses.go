@@ -5,143 +5,135 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"strings"
 
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v3/shared"
 	"github.com/tidwall/gjson"
 
 	"temper/internal/llm"
 	"temper/internal/price"
+	"temper/internal/task"
 )
 
-type responseRequest struct {
-	Model        string            `json:"model"`
-	Stream       bool              `json:"stream"`
-	Store        bool              `json:"store"`
-	Include      []string          `json:"include"`
-	CacheKey     string            `json:"prompt_cache_key"`
-	Instructions string            `json:"instructions,omitempty"`
-	MaxTokens    int               `json:"max_output_tokens,omitempty"`
-	Text         json.RawMessage   `json:"text,omitempty"`
-	Tools        []function        `json:"tools,omitempty"`
-	Input        []json.RawMessage `json:"input"`
-}
-
 func (p Provider) respond(ctx context.Context, request llm.Request) (llm.Response, error) {
-	body, err := json.Marshal(newResponseRequest(request))
-	if err != nil {
-		return llm.Response{}, err
-	}
-	var streamed int
-	var last gjson.Result
-	err = p.endpoint.Stream(ctx, "/responses", body, func(event gjson.Result) bool {
-		text := ""
-		switch event.Get("type").Str {
-		case "response.completed", "response.incomplete", "response.failed", "error":
-			last = event
-			return true
+	service := responses.NewResponseService(p.options...)
+	stream := service.NewStreaming(ctx, responseParams(request))
+	defer stream.Close()
+	streamed, begun := 0, false
+	for ; stream.Next(); begun = true {
+		event, text := stream.Current(), ""
+		switch event.Type {
+		case "response.completed", "response.incomplete", "response.failed":
+			reply, err := readResponse(event.Response)
+			reply.Streamed = streamed
+			return reply, err
+		case "error":
+			return llm.Response{Streamed: streamed}, failed(event.Message)
 		case "response.output_text.delta":
-			text = event.Get("delta").Str
+			text = event.Delta
 		case "response.output_item.added":
 			// The model is at work, even if this is reasoning of which nothing more is sent.
-			streamed += len(event.Get("item").Raw)
+			streamed += len(event.Item.RawJSON())
 		}
-		streamed += len(event.Get("delta").Str)
+		streamed += len(event.Delta)
 		request.OnText(text)
-		return false
-	})
-	if err == nil && !last.Exists() {
-		err = llm.Unfinished(llm.Unavailable)
 	}
-	var reply llm.Response
-	switch {
-	case err != nil:
-	case last.Get("type").Str == "error":
-		err = failed(last)
-	default:
-		reply, err = readResponse(last.Get("response"))
+	if err := stream.Err(); err != nil {
+		return llm.Response{Streamed: streamed}, broken(err, begun)
 	}
-	reply.Streamed = streamed
-	return reply, err
+	return llm.Response{Streamed: streamed}, llm.Unfinished(llm.Unavailable)
 }
 
-func failed(failure gjson.Result) error {
-	return llm.Broken(fmt.Errorf("the response failed: %s", failure.Get("message").Str))
-}
+func failed(message string) error { return llm.Broken(fmt.Errorf("the response failed: %s", message)) }
 
-func newResponseRequest(request llm.Request) responseRequest {
-	r := responseRequest{
-		Model: request.Model, Stream: true, Include: []string{"reasoning.encrypted_content"},
-		Instructions: request.System, MaxTokens: request.MaxTokens,
+func responseParams(request llm.Request) responses.ResponseNewParams {
+	if request.Reason && request.Effort == "" { // Some models do not reason unasked.
+		request.Effort = task.EffortMedium.Among(efforts(request.Model))
+	}
+	params := responses.ResponseNewParams{
+		Model: request.Model, Store: sdk.Bool(false),
+		Include:   []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
+		Reasoning: shared.ReasoningParam{Effort: shared.ReasoningEffort(request.Effort)},
 		// Requests with one key go to one cache.
-		CacheKey: fmt.Sprintf("%.8x", sha256.Sum256([]byte(request.System+request.Messages[0].Text))),
+		PromptCacheKey: sdk.String(fmt.Sprintf("%.8x", sha256.Sum256([]byte(request.System+request.Messages[0].Text)))),
 	}
+	if request.System != "" {
+		params.Instructions = sdk.String(request.System)
+	}
+	if request.MaxTokens > 0 {
+		params.MaxOutputTokens = sdk.Int(int64(request.MaxTokens))
+	}
+	// A model writes an object's fields in the order of its schema, which the SDK's own type would lose.
 	if request.Schema != nil {
-		r.Text = fmt.Appendf(nil, `{"format":{"type":"json_schema","name":"reply","strict":true,"schema":%s}}`,
-			request.Schema)
+		params.Text = param.Override[responses.ResponseTextConfigParam](json.RawMessage(fmt.Sprintf(
+			`{"format":{"type":"json_schema","name":"reply","strict":true,"schema":%s}}`, request.Schema)))
 	}
 	for _, tool := range request.Tools {
-		r.Tools = append(r.Tools, function{
-			Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.Input,
-			Strict: new(false),
-		})
+		params.Tools = append(params.Tools, param.Override[responses.ToolUnionParam](
+			json.RawMessage(`{"type":"function","strict":false,`+describe(tool)+"}")))
 	}
 	for _, m := range request.Messages {
-		r.Input = append(r.Input, items(m)...)
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, items(m)...)
 	}
-	return r
+	return params
 }
 
-func items(m llm.Message) (all []json.RawMessage) {
+func items(m llm.Message) (all []responses.ResponseInputItemUnionParam) {
 	if m.Native != nil {
 		for _, item := range gjson.ParseBytes(m.Native).Array() {
-			all = append(all, json.RawMessage(item.Raw))
+			all = append(all, param.Override[responses.ResponseInputItemUnionParam](json.RawMessage(item.Raw)))
 		}
 		return all
 	}
 	for _, result := range m.Results {
-		all = append(all, fmt.Appendf(nil, `{"type":"function_call_output","call_id":%s,"output":%s}`,
-			llm.Quoted(result.ID), llm.Quoted(result.Text)))
+		output := responses.ResponseInputItemParamOfFunctionCallOutput(result.Text)
+		output.OfFunctionCallOutput.CallID = sdk.String(result.ID)
+		all = append(all, output)
+	}
+	role := responses.EasyInputMessageRoleUser
+	if m.FromModel {
+		role = responses.EasyInputMessageRoleAssistant
 	}
 	if m.Text != "" {
-		all = append(all, fmt.Appendf(nil, `{"role":%q,"content":%s}`, role(m), llm.Quoted(m.Text)))
+		all = append(all, responses.ResponseInputItemParamOfMessage(m.Text, role))
 	}
 	for _, call := range m.Calls {
-		all = append(all, fmt.Appendf(nil, `{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`,
-			llm.Quoted(call.ID), llm.Quoted(call.Name), llm.Quoted(string(call.Input))))
+		all = append(all, responses.ResponseInputItemParamOfFunctionCall(string(call.Input), call.ID, call.Name))
 	}
 	return all
 }
 
-func readResponse(reply gjson.Result) (llm.Response, error) {
-	u, output := reply.Get("usage"), reply.Get("output")
-	read, written := u.Get("input_tokens_details.cached_tokens").
-		Int(), u.Get("input_tokens_details.cache_write_tokens").Int()
+func readResponse(reply responses.Response) (llm.Response, error) {
+	u := reply.Usage
+	read, written := u.InputTokensDetails.CachedTokens, u.InputTokensDetails.CacheWriteTokens
 	r := llm.Response{
 		// Nothing is stored at OpenAI, so the encrypted reasoning has to go back with the items that it led to.
-		Message: llm.Message{Native: json.RawMessage(output.Raw)},
+		Message: llm.Message{Native: json.RawMessage(reply.JSON.Output.Raw())},
 		Tokens: price.Tokens{
-			Input: u.Get("input_tokens").Int() - read - written, Output: u.Get("output_tokens").Int(), CacheRead: read,
-			CacheWrite: written,
+			Input: u.InputTokens - read - written, Output: u.OutputTokens, CacheRead: read, CacheWrite: written,
 		},
 	}
-	refused := reply.Get("incomplete_details.reason").Str == "content_filter"
-	for _, item := range output.Array() {
-		if item.Get("type").Str == "function_call" {
+	r.Text = reply.OutputText()
+	refused := reply.IncompleteDetails.Reason == "content_filter"
+	for _, item := range reply.Output {
+		if item.Type == "function_call" {
 			r.Calls = append(r.Calls, llm.Call{
-				ID: item.Get("call_id").Str, Name: item.Get("name").Str,
-				Input: json.RawMessage(item.Get("arguments").Str),
+				ID: item.CallID, Name: item.Name, Input: json.RawMessage(item.Arguments.OfString),
 			})
 		}
-		r.Text += strings.Join(llm.Strings(item.Get(`content.#(type=="output_text")#.text`)), "")
-		refused = refused || item.Get(`content.#(type=="refusal")`).Exists()
+		for _, content := range item.Content {
+			refused = refused || content.Type == "refusal"
+		}
 	}
-	switch status := reply.Get("status").Str; {
+	switch {
 	case refused:
 		return r, llm.Unfinished(llm.Refused)
-	case status == "incomplete":
+	case reply.Status == responses.ResponseStatusIncomplete:
 		return r, llm.Unfinished(llm.CutOff)
-	case status != "completed":
-		return r, failed(reply.Get("error"))
+	case reply.Status != responses.ResponseStatusCompleted:
+		return r, failed(reply.Error.Message)
 	}
 	return r, nil
 }

@@ -17,5 +17,6 @@ func All() []llm.Service {
 	return []llm.Service{
 		anthropic.Service(), openai.Service(), gemini.Service(), deepseek.Service(), ollama.Service(),
 		copilot.Service(), claudecode.Service(),
+		anthropic.Bedrock(), anthropic.Vertex(), anthropic.Foundry(), openai.Azure(), gemini.Vertex(),
 	}
 }

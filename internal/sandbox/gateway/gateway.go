@@ -1,9 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -12,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"temper/internal/egress"
 	"temper/internal/lazy"
 	"temper/internal/price"
 	"temper/internal/proc"
@@ -24,13 +29,25 @@ const maxInFlight = 4
 // asksModel matches the paths at which the services answer a prompt or count its tokens.
 // Batches, files and the rest stay closed.
 var asksModel = lazy.Regexp(`^(/[\w-]+)*/(messages(/count_tokens)?|responses(/compact)?|chat/completions|` +
-	`models/[\w.-]+:(generateContent|streamGenerateContent|countTokens))$`)
+	`images/(generations|edits)|` +
+	`models/[\w.@-]+:(generateContent|streamGenerateContent|countTokens|rawPredict|streamRawPredict)|` +
+	// Bedrock's name for a model may be an ARN.
+	`model/\w[\w.:-]*(/\w[\w.:-]*)?/(invoke|invoke-with-response-stream|count-tokens))$`)
+
+// keyHeaders returns those in which the services take a key.
+func keyHeaders() []string {
+	return []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
+}
 
 // A Service is a model's API.
 type Service struct {
 	URL string
 	// Key returns the credential. It is asked for each request, as a login may be renewed meanwhile.
 	Key func(context.Context) (string, error)
+	// Sign is for a cloud, in place of Key. It gets each request when that is ready to be sent, without the token.
+	Sign func(*http.Request) error
+	// Headers are the user's own, which go on each request.
+	Headers http.Header
 }
 
 // A Budget is what one turn may spend.
@@ -57,6 +74,7 @@ type Gateway struct {
 	mu      sync.Mutex
 	spent   task.Usage
 	refused bool
+	problem *task.Problem
 }
 
 // Start serves on the listener until Close.
@@ -68,7 +86,7 @@ func Start(l net.Listener, service Service, budget Budget, env proc.Env) (*Gatew
 	}
 	g := &Gateway{
 		URL: "http://" + l.Addr().String(), Token: "temper-" + rand.Text(),
-		service: service, upstream: upstream, budget: budget, transport: Transport(env),
+		service: service, upstream: upstream, budget: budget, transport: egress.Transport(env),
 		inFlight: make(chan struct{}, maxInFlight),
 	}
 	g.server = newServer(g)
@@ -88,6 +106,14 @@ func (g *Gateway) Close() (spent task.Usage, refused bool) {
 	return g.spent, g.refused
 }
 
+// Problem returns why the latest request could not be passed on, if only the user can mend that. An agent would show
+// it as a fault of the service, and try again.
+func (g *Gateway) Problem() *task.Problem {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.problem
+}
+
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	select {
 	case g.inFlight <- struct{}{}:
@@ -96,7 +122,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The key goes into no other header, as a service may repeat one in its answer.
-	keyed := slices.DeleteFunc([]string{"Authorization", "X-Api-Key", "X-Goog-Api-Key"}, func(name string) bool {
+	keyed := slices.DeleteFunc(keyHeaders(), func(name string) bool {
 		return strings.TrimPrefix(r.Header.Get(name), "Bearer ") != g.Token
 	})
 	switch {
@@ -122,10 +148,14 @@ func (g *Gateway) affords() bool {
 }
 
 func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, keyed []string) {
-	key, err := g.service.Key(r.Context())
-	if err != nil {
-		deny(w, http.StatusUnauthorized, err.Error())
-		return
+	var key string
+	if g.service.Key != nil {
+		var err error
+		key, err = g.service.Key(r.Context())
+		if err != nil {
+			deny(w, http.StatusUnauthorized, err.Error())
+			return
+		}
 	}
 	meter := newMeter(g, r)
 	defer meter.finish()
@@ -136,14 +166,45 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, keyed []string
 			p.Out.Header.Del("Accept-Encoding")
 			for _, name := range keyed {
 				p.Out.Header.Set(name, strings.Replace(r.Header.Get(name), g.Token, key, 1))
+				if g.service.Key == nil {
+					p.Out.Header.Del(name)
+				}
 			}
+			maps.Copy(p.Out.Header, g.service.Headers)
 		},
 		ModifyResponse: meter.watch,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			deny(w, http.StatusBadGateway, "could not connect to the model's service: "+err.Error())
+			if problem := problemIn(err); problem != nil {
+				deny(w, http.StatusBadRequest, problem.Cause) // No agent tries again after this status.
+			} else {
+				deny(w, http.StatusBadGateway, "could not connect to the model's service: "+err.Error())
+			}
 		},
-		Transport: g.transport, FlushInterval: -1, ErrorLog: quiet(),
+		Transport: sender{g}, FlushInterval: -1, ErrorLog: quiet(),
 	}).ServeHTTP(w, r)
+}
+
+// A sender signs a gateway's requests and sends them.
+type sender struct{ *Gateway }
+
+func (s sender) RoundTrip(r *http.Request) (response *http.Response, err error) {
+	if s.service.Sign != nil {
+		r = r.Clone(r.Context())
+		r.Body = cmp.Or[io.ReadCloser](r.Body, http.NoBody)
+		err = s.service.Sign(r)
+	}
+	if err == nil {
+		response, err = s.transport.RoundTrip(r)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.problem = problemIn(err)
+	return response, err
+}
+
+func problemIn(err error) *task.Problem {
+	problem, _ := errors.AsType[*task.Problem](err)
+	return cmp.Or(problem, egress.TLSFailure(err))
 }
 
 // deny answers in a form that the clients of all services can show.

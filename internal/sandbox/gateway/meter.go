@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"temper/internal/lazy"
 	"temper/internal/price"
 	"temper/internal/proc"
 	"temper/internal/task"
@@ -18,6 +19,9 @@ import (
 
 // maxEvent bounds one event of a stream, or a response that is not streamed.
 const maxEvent = 64 << 20
+
+// imageModel prices a picture, whose response names no model.
+const imageModel = "gpt-image-2"
 
 // An account is what Anthropic's, OpenAI's or Google's API says of a response so far.
 type account struct {
@@ -36,17 +40,20 @@ type account struct {
 }
 
 type cached struct {
-	Tokens int64 `json:"cached_tokens"`
+	Tokens  int64 `json:"cached_tokens"`
+	Written int64 `json:"cache_write_tokens"`
 }
 
 // usage returns any service's counts as Anthropic would give them.
 func (a *account) usage() price.AnthropicUsage {
 	u, g := a.Usage, a.UsageMetadata
-	// All but Anthropic count what the cache held as input too.
+	// All but Anthropic count what the cache held or took as input too.
 	included := max(u.OfInput.Tokens, u.OfPrompt.Tokens, u.CacheHit, g.CachedContentTokenCount)
-	u.Input += u.Prompt + g.PromptTokenCount - included
+	written := max(u.OfInput.Written, u.OfPrompt.Written)
+	u.Input += u.Prompt + g.PromptTokenCount - included - written
 	u.Output += u.Completion + g.CandidatesTokenCount + g.ThoughtsTokenCount
 	u.CacheRead += included
+	u.CacheWrite = max(u.CacheWrite, written)
 	return u.AnthropicUsage
 }
 
@@ -82,18 +89,25 @@ type readCloser struct {
 // newMeter returns the meter of a request that has not been read yet.
 func newMeter(g *Gateway, request *http.Request) *meter {
 	m := &meter{gateway: g, model: g.budget.Model}
+	if strings.Contains(request.URL.Path, "/images/") {
+		m.model = imageModel
+	}
 	m.Lines = proc.Lines{Max: maxEvent, Each: func(line []byte) { m.read(bytes.TrimPrefix(line, []byte("data:"))) }}
 	request.Body = readCloser{io.TeeReader(request.Body, &m.sent), request.Body}
 	return m
 }
 
+var onlyCounts = lazy.Regexp(`(/count[_-]tokens(:rawPredict)?|:countTokens)$`)
+
 func (m *meter) watch(response *http.Response) error {
-	path := response.Request.URL.Path
-	onlyCounts := strings.HasSuffix(path, "/count_tokens") || strings.HasSuffix(path, ":countTokens")
-	m.billable = response.StatusCode == http.StatusOK && !onlyCounts
+	m.billable = response.StatusCode == http.StatusOK && !onlyCounts().MatchString(response.Request.URL.Path)
 	body := response.Body
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+	switch kind := response.Header.Get("Content-Type"); {
+	case strings.HasPrefix(kind, "text/event-stream"):
 		response.Body = readCloser{io.TeeReader(body, m), body}
+		return nil
+	case strings.HasPrefix(kind, "application/vnd.amazon.eventstream"):
+		response.Body = &bedrockStream{ReadCloser: body, each: m.read}
 		return nil
 	}
 	whole, err := io.ReadAll(io.LimitReader(body, maxEvent))

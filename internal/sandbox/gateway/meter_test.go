@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -99,6 +100,44 @@ func TestRefusalsAndCountsOfTokensAreFree(t *testing.T) {
 		})
 		if spent != (task.Usage{}) {
 			t.Errorf("%s: spent %+v", path, spent)
+		}
+	}
+}
+
+func TestWhatOpenAIWritesToItsCacheOrDrawsIsPriced(t *testing.T) {
+	for path, c := range map[string]struct {
+		body string
+		usd  float64
+	}{
+		"/responses": {
+			`{"model":"gpt-6.2-sol","usage":{"input_tokens":1000,"output_tokens":100,` +
+				`"input_tokens_details":{"cached_tokens":100,"cache_write_tokens":800}}}`,
+			(100*2 + 100*0.1 + 800*2.5 + 100*10) / 1e6,
+		},
+		"/images/generations": {
+			`{"data":[],"usage":{"input_tokens":100,"output_tokens":1000}}`, (100*8 + 1000*30) / 1e6,
+		},
+	} {
+		spent := spentOn(t, path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, c.body) })
+		if math.Abs(spent.USD-c.usd) > 1e-12 {
+			t.Errorf("%s: %+v, and not $%g", path, spent, c.usd)
+		}
+	}
+}
+
+func TestOnlyACloudsModelsCanBeReached(t *testing.T) {
+	const vertex = "/projects/p/locations/global/publishers/anthropic/models/"
+	for path, open := range map[string]bool{
+		"/model/us.anthropic.claude-haiku-4-5-20251001-v1:0/invoke":                                      true,
+		"/model/arn:aws:bedrock:us-east-1:1:application-inference-profile/a/invoke-with-response-stream": true,
+		vertex + "claude-sonnet-4-5@20250929:streamRawPredict":                                           true,
+		"/model/../async-invoke/invoke":                                                                  false,
+		"/inference-profiles":                                                                            false,
+		vertex + "m:deploy":                                                                              false,
+		"/projects/p/locations/global/batchPredictionJobs":                                               false,
+	} {
+		if asksModel().MatchString(path) != open {
+			t.Error(path)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
@@ -23,27 +22,8 @@ import (
 	"golang.org/x/net/proxy"
 
 	"temper/internal/lazy"
-	"temper/internal/proc"
 	"temper/internal/sandbox/network"
 )
-
-// UsersProxies returns the proxies that the user's variables name.
-func UsersProxies(env proc.Env) httpproxy.Config {
-	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
-	return httpproxy.Config{
-		HTTPProxy:  cmp.Or(either("HTTP_PROXY"), either("ALL_PROXY")),
-		HTTPSProxy: cmp.Or(either("HTTPS_PROXY"), either("ALL_PROXY")),
-		NoProxy:    either("NO_PROXY"),
-	}
-}
-
-// Transport reaches the outside as the user's programs do.
-func Transport(env proc.Env) *http.Transport {
-	next := new(UsersProxies(env)).ProxyFunc()
-	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.Proxy = func(r *http.Request) (*url.URL, error) { return next(r.URL) }
-	return t
-}
 
 func quiet() *log.Logger { return log.New(io.Discard, "", 0) }
 
