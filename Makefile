@@ -38,7 +38,7 @@ test-binary:
 	go build -o bin/test/ ./cmd/temper
 
 # 500 tasks on three workers, while those are killed and cut off and PostgreSQL restarts. `make test-all` does the same with 24.
-test-cluster: .tools/postgres/.installed
+test-cluster: .tools/postgres/.installed .tools/pgbouncer/.installed
 	go test -tags tools -count 1 -v -timeout 30m ./test/cluster -run Faults -tasks 500
 
 # One worker does TASKS tasks, and must not grow; see docs/upkeep.md.
@@ -99,6 +99,7 @@ corpus: build
 tools: .tools/node/.installed .tools/python/.installed .tools/scanners/.installed .tools/validators/.installed .tools/postgres/.installed .tools/schemathesis/.installed .tools/managers/.installed .tools/runners/.installed
 tools: .tools/formats/.installed .tools/gitea/.installed
 tools: .tools/axe/.installed
+tools: .tools/pgbouncer/.installed .tools/acp/.installed
 
 .tools/node/.installed: test/tools/package.json test/tools/package-lock.json
 	mkdir -p $(@D) && cp $^ $(@D)
@@ -175,6 +176,19 @@ tools: .tools/axe/.installed
 .tools/gitea/.installed:
 	rm -rf $(@D)
 	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge gitea=1.25.5
+	touch $@
+
+# conda-forge has no PgBouncer. Debian's is only unpacked, with its libraries, since installing it would start a server.
+.tools/pgbouncer/.installed: PACKAGES = pgbouncer $$(apt-cache depends pgbouncer | grep -Eo 'lib(event|c-?ares)[a-z0-9.-]*')
+.tools/pgbouncer/.installed:
+	rm -rf $(@D) && mkdir -p $(@D)
+	cd $(@D) && { apt-get download -q $(PACKAGES) || { apt-get update -q && apt-get download -q $(PACKAGES); }; }
+	cd $(@D) && for package in *.deb; do dpkg-deb --extract $$package . && rm $$package; done
+	touch $@
+
+# An agent that Temper knows only through the Agent Client Protocol.
+.tools/acp/.installed:
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund @qwen-code/qwen-code@0.24.4
 	touch $@
 
 .tools/golangci-lint-%/golangci-lint:

@@ -113,10 +113,17 @@ func reachedLimit(t *task.Task) (task.Ending, bool) {
 		return task.Ending{
 			Status: task.Errored,
 			Reason: "a budget was set, but the agent reports no cost, so the budget cannot be kept",
-			Try:    "have the agent write its cost to $TEMPER_COST_FILE, or limit it with --max-iterations instead",
+			Try:    howToReportCost(t) + ", or limit it with --max-iterations instead",
 		}, true
 	}
 	return task.Ending{}, false
+}
+
+func howToReportCost(t *task.Task) string {
+	if t.Spec.Agent.Name == task.ACPAgent {
+		return "have the agent use a key that the gateway lends it, such as OPENAI_API_KEY"
+	}
+	return "have the agent write its cost to $TEMPER_COST_FILE"
 }
 
 // standing adds what was last known to be wrong to the reason for stopping.

@@ -8,9 +8,9 @@ cd "$(dirname "$0")/../.."
 needs() {
   case $1 in
   internal/queue | internal/store) echo .tools/postgres ;;
-  test/agents) echo .tools/node node bwrap ;;
+  test/agents) echo .tools/node .tools/acp node bwrap ;;
   test/bot) echo .tools/gitea .tools/node .tools/postgres .tools/validators bwrap git-lfs /usr/bin/curl /usr/bin/python3 ;;
-  test/cluster) echo root .tools/postgres /usr/sbin/ip ;;
+  test/cluster) echo root .tools/postgres .tools/pgbouncer /usr/sbin/ip ;;
   test/forge) echo .tools/node ;;
   test/host) echo root systemd-analyze ssh sudo /usr/sbin/sshd /usr/sbin/ip ;;
   test/lint) echo .tools/validators .tools/formats .tools/scanners bwrap systemd-analyze ;;

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"temper/internal/agent"
+	"temper/internal/agent/acp"
 	"temper/internal/agent/builtin"
 	"temper/internal/agent/claude"
 	"temper/internal/agent/codex"
@@ -70,6 +71,7 @@ func codingAgents() []Agent {
 		{"codex", codex.New, installed("codex"), codex.Servers()},
 		{"gemini", gemini.New, installed("gemini"), gemini.Servers()},
 		{"opencode", opencode.New, installed("opencode"), opencode.Servers()},
+		{task.ACPAgent, acp.New, func(*scope.Project) bool { return false }, servers.Format{}},
 		{task.CommandAgent, command.New, func(*scope.Project) bool { return false }, servers.Format{}},
 	}
 }

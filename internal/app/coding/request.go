@@ -169,7 +169,7 @@ func (r Request) particular(spec task.Spec, job source.Item, s config.Settings) 
 		task.AgentFor(s.Agent.Command))
 	agent.Model, agent.Allow = task.ModelName(cmp.Or(r.Model, job.Model)), splitRules(r.Allow)
 	agent.Command = ""
-	if agent.Name == task.CommandAgent {
+	if task.RunsCommand(agent.Name) {
 		agent.Command = cmp.Or(r.Command, job.Command, s.Agent.Command)
 	} else if !r.ReadOnly {
 		agent.Allow = append(agent.Allow, s.Agent.Allow...)
@@ -198,8 +198,8 @@ func (r Request) validate() error {
 			"leave one of them out")
 	case r.ReadOnly && r.Exam != nil && *r.Exam:
 		return task.Invalid("--readonly delivers an answer, which --exam cannot test", "leave one of them out")
-	case r.Command != "" && r.Agent != "" && r.Agent != task.CommandAgent:
-		return task.Invalid("--agent-command is for the command agent, not "+r.Agent, "leave --agent out")
+	case r.Command != "" && r.Agent != "" && !task.RunsCommand(r.Agent):
+		return task.Invalid("--agent-command is for the command and acp agents, not "+r.Agent, "leave --agent out")
 	case r.Instructions != "" && r.NoInstructions:
 		return task.Invalid("--instructions and --no-instructions contradict each other", "leave one of them out")
 	}

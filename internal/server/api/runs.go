@@ -46,7 +46,7 @@ func (s *Service) Start(ctx context.Context, q RunRequest) (record.Receipt, erro
 		r.Checks = slices.Concat(r.Checks, q.Checks)
 		r.Agent, r.Model = cmp.Or(q.Agent, r.Agent), cmp.Or(q.Model, r.Model)
 		r.BudgetUSD, r.MaxIterations = cmp.Or(q.BudgetUSD, r.BudgetUSD), cmp.Or(q.MaxIterations, r.MaxIterations)
-		if q.Agent != "" && q.Agent != "command" {
+		if q.Agent != "" && !task.RunsCommand(q.Agent) {
 			r.Command = ""
 		}
 		return tasks.Detach(ctx, u, r)
