@@ -89,7 +89,9 @@ func Open(ctx context.Context, s *store.Store, log *slog.Logger, handlers ...Han
 // openDriver returns River's driver for the store's database, with its tables up to date.
 func openDriver(ctx context.Context, s *store.Store, log *slog.Logger) (riverdriver.Driver[*sql.Tx], error) {
 	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(s.DB())
-	if settings := s.Listener(); settings != nil {
+	if s.Pooled() {
+		driver = riverdatabasesql.New(s.DB()) // It looks for jobs every second.
+	} else if settings := s.Listener(); settings != nil {
 		// It connects only once the queue runs.
 		listener, err := pgxpool.NewWithConfig(ctx, settings)
 		if err != nil {

@@ -15,6 +15,8 @@ import (
 type database struct {
 	*sql.DB
 	shared bool
+	// pooled is true behind a pooler such as PgBouncer, which may give each transaction another session.
+	pooled bool
 }
 
 // retry does something again while the database cannot be reached.
@@ -84,7 +86,13 @@ func (d database) transact(ctx context.Context, work func(*sql.Tx) error) error 
 		if err != nil {
 			return err
 		}
-		doubtful, err = "", work(tx)
+		doubtful = ""
+		if d.pooled {
+			_, err = tx.ExecContext(ctx, "SET LOCAL "+idleSetting())
+		}
+		if err == nil {
+			err = work(tx)
+		}
 		if err == nil && d.shared {
 			err = tx.QueryRowContext(ctx, `SELECT pg_current_xact_id()::text`).Scan(&doubtful)
 		}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -16,12 +17,14 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
 	"temper/internal/audit"
+	"temper/internal/poll"
 	"temper/internal/task"
 )
 
@@ -40,17 +43,15 @@ func Connect(ctx context.Context, dir, address string) (*Store, error) {
 	}
 	c := settings.ConnConfig
 	c.ConnectTimeout, c.DialFunc = cmp.Or(c.ConnectTimeout, idleTimeout), dialer().DialContext
-	c.RuntimeParams["idle_in_transaction_session_timeout"], c.RuntimeParams["application_name"] = fmt.Sprint(
-		idleTimeout.Milliseconds()), "temper"
+	c.RuntimeParams["application_name"] = "temper"
 	s := newStore()
-	s.db, s.listener = database{stdlib.OpenDB(*c), true}, settings
-	const connections = 8
-	s.db.SetMaxOpenConns(connections)
-	s.db.SetMaxIdleConns(connections)
-	s.db.SetConnMaxIdleTime(time.Minute)
-	err = s.db.PingContext(ctx)
+	s.db, s.listener = openPostgres(*c, false), settings
+	err = s.findPooler(ctx)
 	// Silence may mean a wrong address, and is reported at once. A server that has answered is waited for.
-	if err == nil || errors.As(err, new(*pgconn.PgError)) && unreachable(err) {
+	if errors.As(err, new(*pgconn.PgError)) && unreachable(err) {
+		err = s.Retry(ctx, func() error { return s.findPooler(ctx) })
+	}
+	if err == nil {
 		err = s.Retry(ctx, func() error {
 			return s.WithSchemaLock(ctx, func() error { return s.migrate(ctx, goose.DialectPostgres) })
 		})
@@ -60,11 +61,59 @@ func Connect(ctx context.Context, dir, address string) (*Store, error) {
 	}
 	if err != nil {
 		problem := task.Explain(fmt.Errorf("open the database %s on %s: %w", c.Database, c.Host, err))
+		if errors.As(err, new(x509.UnknownAuthorityError)) {
+			problem.Try = "name the certificate authority for TLS in TEMPER_DATABASE_URL, with sslrootcert=FILE"
+		}
 		problem.Try = cmp.Or(problem.Try, "check TEMPER_DATABASE_URL, and that PostgreSQL is running")
 		return nil, errors.Join(&problem, s.db.Close())
 	}
 	return s, nil
 }
+
+func idleSetting() string {
+	return fmt.Sprint("idle_in_transaction_session_timeout = ", idleTimeout.Milliseconds())
+}
+
+func openPostgres(settings pgx.ConnConfig, pooled bool) database {
+	if pooled { // A statement that was prepared under a name would be missing from the next session.
+		settings.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	// A pooler refuses this setting in a connection's first message.
+	db := stdlib.OpenDB(settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "SET "+idleSetting())
+		return err
+	}))
+	const connections = 8
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	db.SetConnMaxIdleTime(time.Minute)
+	return database{DB: db, shared: true, pooled: pooled}
+}
+
+// findPooler makes the first connection, and opens the database anew if that leads to a pooler.
+// A pooler greets a client with a process id of its own making.
+func (s *Store) findPooler(ctx context.Context) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	var greeted, serving uint32
+	err = conn.Raw(func(raw any) error {
+		own := raw.(*stdlib.Conn).Conn()
+		greeted = own.PgConn().PID()
+		return own.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&serving)
+	})
+	_ = conn.Close() // That only gives it back.
+	if err != nil || greeted == serving {
+		return err
+	}
+	direct := s.db
+	s.db = openPostgres(*s.listener.ConnConfig, true)
+	return direct.Close()
+}
+
+// Pooled reports whether a pooler stands before the database, through which no notification can be awaited.
+func (s *Store) Pooled() bool { return s.db.pooled }
 
 // dialer returns one whose connections break soon after the other end has gone silent.
 func dialer() *net.Dialer {
@@ -99,19 +148,32 @@ func (s *Store) joinChain(ctx context.Context, dir string) error {
 	return locked(filepath.Join(s.chain.Dir, "lock"), func() error { return s.chain.Begin(key) })
 }
 
-// withAdvisoryLock is WithSchemaLock for all machines.
+// withAdvisoryLock is WithSchemaLock for all machines. A transaction holds the lock, as through a pooler nothing else
+// keeps a session. Those who wait hold none, or they could leave the holder without one for its change.
 func (s *Store) withAdvisoryLock(ctx context.Context, change func() error) error {
-	conn, err := s.db.Conn(ctx)
+	for {
+		if held, err := s.tryAdvisoryLock(ctx, change); held || err != nil {
+			return err
+		}
+		if err := poll.Sleep(ctx, 20*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) tryAdvisoryLock(ctx context.Context, change func() error) (held bool, err error) {
+	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return false, err
 	}
-	defer conn.Close()
-	const lock = `hashtextextended('temper schema', 0)`
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock(`+lock+`)`); err != nil {
-		return err
+	defer tx.Rollback()
+	// The transaction is idle for as long as the change takes.
+	err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock(hashtextextended('temper schema', 0)),
+		set_config('idle_in_transaction_session_timeout', '0', true)`).Scan(&held, new(string))
+	if err != nil || !held {
+		return false, err
 	}
-	defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock(`+lock+`)`)
-	return change()
+	return true, change()
 }
 
 // Listener returns how to connect so as to wait for notifications. It is nil on SQLite, which has none.

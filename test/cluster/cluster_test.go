@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"temper/internal/app/record"
+	"temper/test/company"
 	"temper/test/postgres"
 	"temper/test/rig"
 )
@@ -29,6 +30,9 @@ type cluster struct {
 	database *postgres.Server
 	remote   string
 	machines int
+	// certificate is set where the database demands TLS. With a poolMode, each machine has a PgBouncer.
+	certificate company.Certificate
+	poolMode    string
 }
 
 // A machine has a network namespace and a home folder of its own.
@@ -85,6 +89,9 @@ func (c *cluster) join() *machine {
 		/usr/sbin/ip link set dev %[1]s master hub up`, m.link, m.holder))
 	m.Sh(fmt.Sprintf("/usr/sbin/ip address add 192.0.2.%d/24 dev eth0; /usr/sbin/ip link set dev eth0 up",
 		1+c.machines))
+	if c.poolMode != "" {
+		c.startPooler(m)
+	}
 	return m
 }
 

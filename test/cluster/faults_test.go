@@ -15,8 +15,18 @@ import (
 //nolint:gochecknoglobals // Flags are parsed before tests run.
 var count = flag.Int("tasks", 24, "how many tasks the workers do while faults happen")
 
-func TestFaultsLoseAndDoubleNothing(t *testing.T) {
+func TestFaultsLoseAndDoubleNothing(t *testing.T) { newCluster(t).survivesFaults(t) }
+
+func TestFaultsLoseAndDoubleNothingThroughPgBouncer(t *testing.T) {
 	c := newCluster(t)
+	c.demandTLS()
+	c.poolMode = "transaction"
+	c.startPooler(c.machine)
+	c.survivesFaults(t)
+}
+
+func (c *cluster) survivesFaults(t *testing.T) {
+	t.Helper()
 	for i := range *count {
 		// Each try writes something else, so a second delivery would show.
 		args := append([]string{"run", fmt.Sprint("task ", i)},

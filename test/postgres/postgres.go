@@ -89,6 +89,17 @@ func (s *Server) Resume() (err error) {
 	return err
 }
 
+// DemandTLS restarts the server, which then takes only connections with TLS from the network. The files are PEM.
+func (s *Server) DemandTLS(certificate, key string) error {
+	s.Crash()
+	settings := fmt.Sprintf("ssl = on\nssl_cert_file = '%s'\nssl_key_file = '%s'\n", certificate, key)
+	return errors.Join(
+		os.WriteFile(filepath.Join(s.data(), "postgresql.auto.conf"), []byte(settings), 0o600),
+		os.WriteFile(filepath.Join(s.data(), "pg_hba.conf"),
+			[]byte("local all all trust\nhostssl all all samenet trust\n"), 0o600),
+		s.Resume())
+}
+
 // Crash ends the server at once, in the middle of whatever it does.
 func (s *Server) Crash() {
 	_ = s.running.Process.Signal(syscall.SIGQUIT)
