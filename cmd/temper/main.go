@@ -11,6 +11,7 @@ import (
 	"temper/internal/forge"
 	"temper/internal/forge/gitea"
 	"temper/internal/forge/github"
+	"temper/internal/headroom"
 	"temper/internal/hideenv"
 	"temper/internal/lint/formats"
 	"temper/internal/llm/services"
@@ -23,6 +24,7 @@ import (
 
 func main() {
 	hideenv.Restore()
+	headroom.Release()
 	proc.SuperviseIfAsked()
 	attach.DeputiseIfAsked()
 	sandbox.ServeIfAsked()
