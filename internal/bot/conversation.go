@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"temper/internal/bot/command"
@@ -24,7 +25,10 @@ func (j *commandJob) mayWrite(ctx context.Context, login string) (bool, error) {
 		return may, nil
 	}
 	may, err := j.repo.MayWrite(ctx, login)
-	if err != nil {
+	if errors.Is(err, forge.ErrForbidden) {
+		j.log.Warn(err.Error())
+		j.notice(err.Error())
+	} else if err != nil {
 		return false, err
 	}
 	if j.writers == nil {

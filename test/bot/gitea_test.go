@@ -30,6 +30,49 @@ func TestOnARealGitea(t *testing.T) {
 	t.Run("scenarios", func(t *testing.T) { runScenarios(stage{t, open}) })
 	t.Run("large files", func(t *testing.T) { largeFiles(stage{t, open}) })
 	t.Run("from the terminal", func(t *testing.T) { fromTheTerminal(stage{t, open}) })
+	t.Run("teams", func(t *testing.T) { onlyTeamsThatWriteAreHeard(stage{t, open}) })
+}
+
+// onlyTeamsThatWriteAreHeard has a team that only reads, whose members Gitea lists among those who can be assigned.
+func onlyTeamsThatWriteAreHeard(s stage) {
+	s.t.Parallel()
+	m := s.atWork(fix, nil)
+	g, number := m.site.(*onGitea), m.OpenIssue("Make the answer right", "")
+	join := func(login, access string) (team int) {
+		_, err := g.AddUser(login, "all")
+		g.check(err)
+		var made struct{ ID int }
+		units := gitea.Fields{"repo.code": access, "repo.issues": access, "repo.pulls": access}
+		g.check(g.Call(gitea.Admin, "POST", "/orgs/acme/teams", gitea.Fields{"name": login, "units_map": units}, &made))
+		g.check(g.Call(gitea.Admin, "PUT", fmt.Sprintf("/teams/%d/members/%s", made.ID, login), nil, nil))
+		g.as(gitea.Admin, "PUT /teams/"+login, nil, nil)
+		return made.ID
+	}
+	ask := func(login, text string) {
+		g.as(login, fmt.Sprintf("POST /issues/%d/comments", number), gitea.Fields{"body": text}, nil)
+	}
+	isIgnored := func(times int) {
+		ask("reader", "@temper status")
+		m.settle("the reader is ignored, or answered", func() bool {
+			return strings.Count(m.server.Load().Log(), "without write access") == times || len(m.said(number)) > 1
+		})
+		m.hears(number, 1, "@temper solve")
+	}
+	writers := join("writer", "write")
+	ask("writer", "@temper help")
+	m.hears(number, 1)
+
+	join("reader", "read")
+	isIgnored(1)
+	m.Holds(m.server.Load().Log(), "its account must be an administrator")
+
+	g.as(gitea.Admin, "PUT /collaborators/temper", gitea.Fields{"permission": "admin"}, nil)
+	g.check(g.Call(gitea.Admin, "PUT", fmt.Sprintf("/teams/%d/members/temper", writers), nil, nil))
+	isIgnored(2)
+	for i, login := range []string{"writer", "dev"} {
+		ask(login, "@temper status")
+		m.hears(number, 2+i, "Nothing is running")
+	}
 }
 
 // fromTheTerminal names no server: that is known from origin, or from the address.
@@ -80,7 +123,7 @@ func startGitea(t *testing.T) opener {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
-	token, err := server.AddUser("temper", "write:repository", "write:issue", "read:user")
+	token, err := server.AddUser("temper", "write:repository", "write:issue", "read:user", "read:organization")
 	var devsToken string
 	if err == nil {
 		devsToken, err = server.AddUser("dev", "all")

@@ -2,6 +2,7 @@ package gitea
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,18 +40,49 @@ func (r *repo) GitLogin(context.Context, bool) (forge.GitLogin, error) {
 	return forge.GitLogin{User: "oauth2", Password: r.token}, nil
 }
 
-// MayWrite asks for the permission itself, which only an administrator is told. Anyone is told who can be assigned,
-// and those are the people who may write.
+// MayWrite asks for the permission itself. Only an administrator is told that, and it leaves out what most teams
+// give. Anyone is told who can be assigned: those who may write, and also the members of teams that only read.
 func (r *repo) MayWrite(ctx context.Context, login string) (bool, error) {
 	level, _, err := r.client(ctx).CollaboratorPermission(r.Owner, r.Repo, login)
-	if status(err) == http.StatusForbidden {
-		users, _, err := r.client(ctx).GetAssignees(r.Owner, r.Repo)
-		isThem := func(user *api.User) bool { return strings.EqualFold(user.UserName, login) }
-		return slices.ContainsFunc(users, isThem), wrap("list who may write", err)
+	if ignoreStatus(err, http.StatusForbidden, http.StatusNotFound) != nil {
+		return false, wrap("read the permissions of "+login, err)
 	}
-	writing := []api.AccessMode{api.AccessModeWrite, api.AccessModeAdmin, api.AccessModeOwner}
-	may := err == nil && level != nil && slices.Contains(writing, level.Permission)
-	return may, wrap("read the permissions of "+login, ignoreStatus(err, http.StatusNotFound))
+	if err == nil && level != nil && isWriting(level.Permission) {
+		return true, nil
+	}
+	users, _, err := r.client(ctx).GetAssignees(r.Owner, r.Repo)
+	if !slices.ContainsFunc(users, func(user *api.User) bool { return strings.EqualFold(user.UserName, login) }) {
+		return false, wrap("list who may write", err)
+	}
+	return r.assigneeMayWrite(ctx, login)
+}
+
+func isWriting(mode api.AccessMode) bool {
+	return mode == api.AccessModeWrite || mode == api.AccessModeAdmin || mode == api.AccessModeOwner
+}
+
+// assigneeMayWrite is true where no team only reads, or they are seen in one that writes. Only a team's own members
+// see who is in it, so anything else is a forge.ErrForbidden.
+func (r *repo) assigneeMayWrite(ctx context.Context, login string) (bool, error) {
+	all, _, err := r.client(ctx).GetRepoTeams(r.Owner, r.Repo)
+	if ignoreStatus(err, http.StatusMethodNotAllowed) != nil { // A person's repository has no teams.
+		return false, wrap("list the teams", err)
+	}
+	writing := slices.DeleteFunc(slices.Clone(all), func(team *api.Team) bool {
+		return !isWriting(team.Permission) && !isWriting(api.AccessMode(team.UnitsMap["repo.code"]))
+	})
+	if len(writing) == len(all) {
+		return true, nil
+	}
+	for _, team := range writing {
+		_, _, err := r.client(ctx).GetTeamMember(team.ID, login)
+		if err == nil || ignoreStatus(err, http.StatusForbidden, http.StatusNotFound) != nil {
+			return err == nil, wrap("read who is in the team "+team.Name, err)
+		}
+	}
+	return false, forge.WithKind(forge.ErrForbidden, fmt.Errorf("%s may be only in a team that reads %s, and is not "+
+		"heard; to tell, the token needs read:organization, and its account must be an administrator there and in "+
+		"the teams that write", login, r.RepoName))
 }
 
 // Variables returns the repository's own, which only its owner may read.
