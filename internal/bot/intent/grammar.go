@@ -20,7 +20,10 @@ var (
 	spokenTo = lazy.Regexp(you + `[\s,:]*(?:please|pls|plz|(?:can|could|would|will|do|did|are) (?:you|u|we)\b|` +
 		`(?:is|does|was|has|did|will|can|should) (?:this|that|it|there|the)\b|just (?:` + verbs + `)\b|proceed|need)`)
 
-	clauseEnd = lazy.Regexp(`[,;:]\s|\s[-–—]+\s|\sbut\s|` + you)
+	// turnsAway matches a clause that speaks to someone else.
+	turnsAway = lazy.Regexp(`^\s*(?:(?:hey|hi|hello|and|also|so|now)\s+)*@\w`)
+
+	clauseEnd = lazy.Regexp(`[,;:]\s|\s[-–—]+\s|\sbut\s`)
 	nonWord   = lazy.Regexp(`[^\pL\pN'+` + code + `]+`)
 	// filler matches the words at the edges of a clause that change nothing in it.
 	filler = lazy.Regexp(`^(?:(?:hey|hi|hello|yo|oh|oops|hmm+|well|so|and|also|then|now|just|actually|nit|btw|sorry|` +
@@ -84,18 +87,29 @@ func isAddressed(sentence string) bool {
 // isBare reports whether a sentence is a mention and nothing else.
 func isBare(sentence string) bool { return strings.Trim(sentence, you+" .,:!?^") == "" }
 
+// clausesOf returns those of a sentence. A mention starts one.
+func clausesOf(sentence string) []string {
+	return clauseEnd().Split(strings.ReplaceAll(sentence, you, ", "+you), -1)
+}
+
 // intentOf returns what some sentences ask for together. It is None if they have no more than a mention.
 func intentOf(sentences []string) Intent {
-	all, isCourteous := None, false
+	all, isCourteous, isForOthers := None, false, false
 	for _, sentence := range sentences {
 		if isBare(sentence) {
+			isForOthers = false
 			continue
 		}
 		all = stronger(all, Nothing)
-		clauses := clauseEnd().Split(sentence, -1)
+		clauses := clausesOf(sentence)
 		for i, clause := range clauses {
 			words := strings.TrimSpace(nonWord().ReplaceAllString(clause, " "))
 			one := intentOfClause(words, i == len(clauses)-1 && strings.Contains(clause, "?"))
+			// What follows someone else's name may be asked of them, until the bot is named again.
+			isForOthers = turnsAway().MatchString(clause) || isForOthers && !strings.Contains(clause, you)
+			if isForOthers && one != Nothing {
+				one = Unclear
+			}
 			isCourteous = isCourteous || words != "" && (one == Nothing || one == Agree)
 			all = stronger(all, one)
 			// The rest of the sentence is part of the question.
@@ -116,7 +130,7 @@ func intentOf(sentences []string) Intent {
 
 // intentBesideCourtesy tells an answer that starts with a yes from a remark that goes with thanks.
 func intentBesideCourtesy(sentences []string) Intent {
-	for _, clause := range clauseEnd().Split(sentences[0], -1) {
+	for _, clause := range clausesOf(sentences[0]) {
 		if agreeing().MatchString(strings.TrimSpace(nonWord().ReplaceAllString(clause, " "))) {
 			return Agree
 		}
@@ -129,8 +143,12 @@ func intentOfClause(words string, hasQuestionMark bool) Intent {
 	words = filler().ReplaceAllString(words, "")
 	bare := filler().ReplaceAllString(polite().ReplaceAllString(words, ""), "")
 	for i, matched := range particular().FindStringSubmatch(bare) {
-		if i > 0 && matched != "" {
-			return Intent(particular().SubexpNames()[i])
+		switch named := Intent(particular().SubexpNames()[i]); {
+		case i == 0 || matched == "":
+		case named == Approve && hasQuestionMark && bare == words:
+			return Question
+		default:
+			return named
 		}
 	}
 	switch {

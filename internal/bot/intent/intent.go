@@ -28,11 +28,11 @@ const (
 	Question Intent = "question"
 	Status   Intent = "status"
 	Help     Intent = "help"
+	Approve  Intent = "approve"
 	Work     Intent = "work"
 	Plan     Intent = "plan"
 	Review   Intent = "review"
 	Verify   Intent = "verify"
-	Approve  Intent = "approve"
 	Stop     Intent = "stop"
 )
 
@@ -41,7 +41,7 @@ const complaint Intent = "complaint"
 
 func stronger(a, b Intent) Intent {
 	order := []Intent{
-		None, Nothing, Agree, Unclear, complaint, Question, Status, Help, Work, Plan, Review, Verify, Approve, Stop,
+		None, Nothing, Agree, Unclear, complaint, Question, Status, Help, Approve, Work, Plan, Review, Verify, Stop,
 	}
 	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }

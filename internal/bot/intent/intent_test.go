@@ -80,6 +80,29 @@ func TestWhatGoesWithACommand(t *testing.T) {
 	}
 }
 
+func TestOnlyAPlainOrderToTheBotApproves(t *testing.T) {
+	for comment, want := range map[string]Intent{
+		"@temper approve. The failing test is old.":   Approve,
+		"Looks good, @temper can you approve this?":   Approve,
+		"@temper approve. Thanks, @maria!":            Approve,
+		"@temper thanks! @maria, please approve":      Nothing,
+		"Thanks @temper. Hey @maria, please review":   Nothing,
+		"@temper thanks\n\n@maria can you fix that?":  Nothing,
+		"@temper thanks! @maria Looks good. Approve.": Nothing,
+		"@maria, approve?\n\n@temper":                 Unclear,
+		"@maria see above. @temper approve":           Approve,
+		"@temper\n@Override is missing":               Unclear,
+		"@maria, @temper please fix":                  Work,
+		"Thanks @temper, and @maria, approve please":  Nothing,
+		"@temper fix the typo, then I approve":        Work,
+		"@temper approved?":                           Question,
+	} {
+		if got := NewReader("temper").Read(comment).Intent; got != want {
+			t.Errorf("%q: got %q, want %q", comment, got, want)
+		}
+	}
+}
+
 func TestAReplyNeedsNoMention(t *testing.T) {
 	for comment, want := range map[string]Intent{
 		"Postgres.": Unclear, "yes": Agree, "Use the second one": Work, "thanks!": Nothing, "```\n42\n```": Unclear,
