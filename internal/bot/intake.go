@@ -35,12 +35,12 @@ func receive(ctx context.Context, j *commandJob) error {
 	case command.Recheck:
 		return in.recheck(ctx)
 	}
-	if j.Unasked {
-		return j.queueVerify(ctx, j.Command)
-	}
 	may, err := j.mayWrite(ctx, j.Sender)
 	if err != nil {
 		return err
+	}
+	if j.Unasked {
+		return in.renew(ctx, may && !j.IsNew)
 	}
 	if !may {
 		j.log.Info("ignored someone without write access", "job", j.Verb, "on", j.Subject(), "for", j.Sender)

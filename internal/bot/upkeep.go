@@ -40,6 +40,19 @@ func (j *commandJob) queueVerify(ctx context.Context, c command.Command) error {
 	return j.queueWork(ctx, c)
 }
 
+// renew queues the verify for a pull request that has changed. One that is reopened, or given another base or an
+// earlier commit, comes with an old verdict. If mayTakeBack, that does not stand while the verify waits for a worker.
+func (in intake) renew(ctx context.Context, mayTakeBack bool) error {
+	check, err := in.ownCheck(ctx, in.Head)
+	if err == nil && mayTakeBack && !check.Completed.After(in.At) {
+		err = in.takeBack(ctx, check, in.id)
+	}
+	if errors.Is(err, forge.ErrTemporary) {
+		return err
+	}
+	return in.queueVerify(ctx, in.Command)
+}
+
 // recheck takes back the verdicts of the pull requests into a branch that has moved, and has them renewed.
 func (in intake) recheck(ctx context.Context) error {
 	pulls, err := in.repo.OpenPulls(ctx, in.Branch)
@@ -157,7 +170,6 @@ func (j *commandJob) isDue(ctx context.Context, pull forge.Pull, facts []string)
 	if err != nil || isOn(check.CheckResult, base) {
 		return false, err
 	}
-	// A pull request that is reopened, or given another base, comes with its old verdict.
 	return true, j.takeBack(ctx, check, base)
 }
 

@@ -103,6 +103,21 @@ func TestAMovedBaseTakesBackAllVerdictsAndRenewsTwenty(t *testing.T) {
 	}
 }
 
+func TestAReopenedPullRequestIsNotGreenWhileItWaits(t *testing.T) {
+	w := serving(t, `[ $TURN = 1 ] || { `+hold+`; }; `+fix, nil, "--workers=1")
+	w.solved()
+	pull := w.pull()
+	w.dev.Close(pull.Number)
+	w.dev.Push("trunk", forge.Files{"answer": "40\n"})
+	w.dev.Comment(w.dev.OpenIssue("Why 40?", ""), "@temper plan")
+	w.awaitHold()
+	w.dev.Reopen(pull.Number)
+	// The commands on one pull request are taken in order.
+	thanks := w.dev.Comment(pull.Number, "@temper thanks")
+	w.server.Until("the thanks are heard", func() bool { return len(w.shop.Reactions(thanks)) > 0 })
+	w.checked(pull.HeadSHA, "")
+}
+
 func TestAReopenedPullRequestIsNotGreenWhileItIsJudged(t *testing.T) {
 	w := serving(t, fix, nil)
 	w.solved()
