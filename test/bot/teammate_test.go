@@ -214,6 +214,33 @@ func TestSubmodulesAreFetched(t *testing.T) {
 	w.Holds(w.shop.Git("diff", "--name-only", "trunk", "temper/1"), "answer", "!lib")
 }
 
+func TestAPullRequestCannotChooseWhereANestedSubmoduleIsFrom(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `cat lib/inner/value >"$HOME/seen"; `+fix, nil)
+	linkTo := func(path string, repo *forge.Repo, name, branch string) forge.Files {
+		return forge.Files{
+			path:          forge.Submodule + repo.SHA(branch),
+			".gitmodules": fmt.Sprintf("[submodule %q]\n\tpath = %[1]s\n\turl = ../%s.git\n", path, name),
+		}
+	}
+	inner := w.hub.NewRepo("acme/inner", forge.Files{"value": "meant\n"}, forge.RepoOptions{})
+	other := w.hub.NewRepo("acme/other", forge.Files{"value": "chosen\n"}, forge.RepoOptions{})
+	lib := w.hub.NewRepo("acme/lib", linkTo("inner", inner, "inner", "main"), forge.RepoOptions{})
+	lib.Grant("dev", "write").Push("topic", linkTo("inner", other, "other", "main"))
+	w.dev.Push("trunk", linkTo("lib", lib, "lib", "main"))
+	w.dev.Push("topic", linkTo("lib", lib, "lib", "topic"))
+	w.start()
+	w.hub.Install(w.shop)
+	w.solved()
+	w.Holds(w.Sh(`cat "$HOME/seen"`), "meant")
+
+	number := w.dev.OpenPull(forge.Proposal{Head: "topic"})
+	w.dev.Comment(number, "@temper fix the answer")
+	w.settle()
+	w.Holds(w.Sh(`cat "$HOME/seen"`), "!chosen")
+	w.says(number, 1, "the submodule inner was not fetched")
+}
+
 func TestALargeInstallationStaysWithinTheLimitOnCreating(t *testing.T) {
 	w := serving(t, fix, nil)
 	w.hub.LimitCreations(80)

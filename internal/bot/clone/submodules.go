@@ -40,7 +40,7 @@ func (c *Clone) fetchSubmodules(ctx context.Context, commit, trusted string, sig
 		}
 		links, err := c.Entries(ctx, commit, "--", path)
 		if err == nil && len(links) == 1 && links[0].Mode == git.ModeSubmodule {
-			err = c.fetchSubmodule(ctx, links[0], settings[section+".url"], signIn, depth)
+			err = c.fetchSubmodule(ctx, links[0], trusted, settings[section+".url"], signIn, depth)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("the submodule %s was not fetched: %w", path, err))
@@ -50,7 +50,7 @@ func (c *Clone) fetchSubmodules(ctx context.Context, commit, trusted string, sig
 }
 
 func (c *Clone) fetchSubmodule(
-	ctx context.Context, link git.Entry, address string, signIn bool, depth int,
+	ctx context.Context, link git.Entry, trusted, address string, signIn bool, depth int,
 ) (err error) {
 	sub := *c
 	var isBeside bool
@@ -59,23 +59,17 @@ func (c *Clone) fetchSubmodule(
 		return err
 	}
 	signIn = signIn && isBeside
+	// A pull request can link to any commit of the submodule's, so the addresses in that are not to be trusted.
+	trustedLink, _ := c.Run(ctx, "rev-parse", "--quiet", "--verify", trusted+":"+link.Path)
 	return c.WithLock(ctx, "submodules", func() error {
 		sub.Repo, err = git.Init(ctx, c.Env, filepath.Join(c.WorkTree, link.Path))
 		if err != nil {
 			return err
 		}
-		args := git.Fetch(sub.URL, link.ID+":refs/temper-remote/"+link.ID)
-		switch {
-		case sub.Has(ctx, link.ID):
-		case signIn:
-			_, err = sub.runSignedIn(ctx, sub.URL, args...)
-		default:
-			repo := sub.Repo
-			repo.Env, repo.Config = repo.Env.With(giveUpIfStalled()), []string{"credential.helper="}
-			_, err = repo.Transfer(ctx, args...)
-		}
-		if err == nil {
-			return sub.fetchSubmodules(ctx, link.ID, link.ID, signIn, depth-1)
+		err = sub.fetchLinked(ctx, link.ID, signIn)
+		if err == nil && trustedLink != "" {
+			err = sub.fetchLinked(ctx, trustedLink, signIn)
+			return errors.Join(err, sub.fetchSubmodules(ctx, link.ID, trustedLink, signIn, depth-1))
 		}
 		// A repository without the commit could not be checked out at all.
 		if has, _ := sub.Run(ctx, "for-each-ref", "--count=1"); has == "" {
@@ -83,6 +77,21 @@ func (c *Clone) fetchSubmodule(
 		}
 		return err
 	})
+}
+
+// fetchLinked gets a submodule's commit, unless it is there.
+func (c *Clone) fetchLinked(ctx context.Context, commit string, signIn bool) (err error) {
+	args := git.Fetch(c.URL, commit+":refs/temper-remote/"+commit)
+	switch {
+	case c.Has(ctx, commit):
+	case signIn:
+		_, err = c.runSignedIn(ctx, c.URL, args...)
+	default:
+		repo := c.Repo
+		repo.Env, repo.Config = repo.Env.With(giveUpIfStalled()), []string{"credential.helper="}
+		_, err = repo.Transfer(ctx, args...)
+	}
+	return err
 }
 
 // resolve returns where a submodule can be had over HTTP, and whether that is on the same server.
