@@ -31,15 +31,11 @@ var (
 // Visible returns what a person sees of Markdown on a page. Comments, attributes, link titles, unused
 // references, images' descriptions and invisible characters are not part of that.
 func Visible(text string) string {
-	var page bytes.Buffer
-	_ = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Footnote),
-		goldmark.WithRendererOptions(markup.WithUnsafe())).
-		Convert([]byte(text), &page) // A buffer takes all.
 	var out strings.Builder
 	var link string
 	var linkStart int
 	var inBlock, inCode, inPicture bool
-	for tokens := html.NewTokenizer(&page); tokens.Next() != html.ErrorToken; {
+	for tokens := render(text); tokens.Next() != html.ErrorToken; {
 		token := tokens.Token()
 		opens := token.Type != html.EndTagToken
 		// GitHub shows such tags as script as text, so a comment within them is still one.
@@ -82,14 +78,46 @@ func Visible(text string) string {
 		ReplaceAllString(strings.ReplaceAll(StripInvisible(out.String()), " |\n", " | "), "\n\n"))
 }
 
+// render returns the page that Markdown makes.
+func render(text string) *html.Tokenizer {
+	var page bytes.Buffer
+	_ = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Footnote),
+		goldmark.WithRendererOptions(markup.WithUnsafe())).
+		Convert([]byte(text), &page) // A buffer takes all.
+	return html.NewTokenizer(&page)
+}
+
+// Addresses returns where those of a page's links lead that have a text to click on, and the sources of its images.
+// A bare address is in neither, as it is part of what is Visible.
+func Addresses(text string) (links, images []string) {
+	var link string
+	for tokens := render(text); tokens.Next() != html.ErrorToken; {
+		token := tokens.Token()
+		tokens.NextIsNotRawText()
+		switch {
+		case token.DataAtom == atom.A:
+			link = attribute(token, "href")
+		case token.DataAtom == atom.Img:
+			images = append(images, attribute(token, "src"))
+		case token.Type == html.TextToken && link != "" && strings.TrimSpace(StripInvisible(token.Data)) != "":
+			links, link = append(links, link), ""
+		}
+	}
+	return links, images
+}
+
+func attribute(tag html.Token, name string) string {
+	if at := slices.IndexFunc(tag.Attr, func(a html.Attribute) bool { return a.Key == name }); at >= 0 {
+		return tag.Attr[at].Val
+	}
+	return ""
+}
+
 // target returns where a link leads, without the parts of an address that have room for a message.
 func target(link html.Token) string {
-	for _, attribute := range link.Attr {
-		if address, err := url.Parse(attribute.Val); attribute.Key == "href" &&
-			err == nil && strings.HasPrefix(address.Scheme, "http") {
-			if short := address.Scheme + "://" + address.Host + address.EscapedPath(); len(short) <= 120 {
-				return short
-			}
+	if address, err := url.Parse(attribute(link, "href")); err == nil && strings.HasPrefix(address.Scheme, "http") {
+		if short := address.Scheme + "://" + address.Host + address.EscapedPath(); len(short) <= 120 {
+			return short
 		}
 	}
 	return ""

@@ -241,6 +241,21 @@ func TestAPullRequestCannotChooseWhereANestedSubmoduleIsFrom(t *testing.T) {
 	w.says(number, 1, "the submodule inner was not fetched")
 }
 
+func TestAnAttachmentThatNoReaderSeesStaysOut(t *testing.T) {
+	w := serving(t, fix, nil)
+	upload := func(name string) string { return w.guest.Upload(name, []byte("error: from "+name+"\n")) }
+	address := func(name string) string {
+		_, link, _ := strings.Cut(upload(name), "(")
+		return strings.TrimSuffix(link, ")")
+	}
+	long := strings.Repeat("long", 40) + ".log"
+	w.dev.Label(w.guest.OpenIssue("It crashes", fmt.Sprintf("%s %s [](%s) ![](%s)\n\n[unused]: %s\n",
+		upload(long), address("bare.log"), address("hidden1.log"), address("hidden2.log"), address("hidden3.log"),
+	)), "temper:solve")
+	w.settle()
+	w.Holds(w.Prompt(1), "error: from "+long, "error: from bare.log", "!from hidden")
+}
+
 func TestALargeInstallationStaysWithinTheLimitOnCreating(t *testing.T) {
 	w := serving(t, fix, nil)
 	w.hub.LimitCreations(80)

@@ -10,16 +10,18 @@ import (
 	"net/http"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"temper/internal/forge"
 	"temper/internal/lazy"
 	"temper/internal/markdown"
+	"temper/internal/task"
 )
 
 var imageSource = lazy.Regexp(`<img [^>]*?\bsrc="([^"]+)"`)
 
-// Attachments finds uploads by their links, which is all that GitHub keeps of them.
+// Attachments finds uploads by their links, which is all that GitHub keeps of them. Only those that a reader sees count.
 func (r *repo) Attachments(ctx context.Context, issue forge.Issue) (all []forge.Attachment, _ error) {
 	comments, err := r.Comments(ctx, issue.Number)
 	if err != nil {
@@ -29,7 +31,14 @@ func (r *repo) Attachments(ctx context.Context, issue forge.Issue) (all []forge.
 	upload := regexp.MustCompile(
 		regexp.QuoteMeta(webURL(r.apiURL)) + `/user-attachments/(?:assets/[\w-]+|files/\d+/\w[\w.%+-]*\w)`)
 	for _, post := range append([]forge.Comment{first}, comments...) {
-		for _, link := range upload.FindAllString(markdown.WithoutComments(post.Body), -1) {
+		if !upload.MatchString(post.Body) {
+			continue
+		}
+		links, images := markdown.Addresses(post.Body)
+		// A file that is no image shows nothing as one.
+		images = slices.DeleteFunc(images, func(image string) bool { return strings.Contains(image, "/files/") })
+		shown := strings.Join(slices.Concat(links, images, []string{markdown.Visible(post.Body)}), " ")
+		for _, link := range task.Union(upload.FindAllString(shown, -1)) {
 			all = append(all, forge.Attachment{
 				Name: path.Base(link), Author: post.Author, Added: post.Updated,
 				Open: func(ctx context.Context) (io.ReadCloser, error) { return r.download(ctx, post.Ref, link) },
