@@ -66,7 +66,7 @@ func (j *commandJob) describe(ctx context.Context, r record.Receipt) (title, ope
 		}
 		opening = strings.Join(parts, "\n")
 	}
-	opening = markdown.Rich(task.Clip(opening, 8000))
+	opening = pulltext.Opening(opening)
 	if template := j.pullTemplate(ctx); words.description == "" && template != "" {
 		opening += "\n\n" + markdown.Rich(task.Clip(markdown.WithoutComments(template), 6000))
 	}

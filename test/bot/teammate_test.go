@@ -133,6 +133,16 @@ func TestAReopenedPullRequestIsNotGreenWhileItIsJudged(t *testing.T) {
 	w.checked(pull.HeadSHA, "success")
 }
 
+func TestAnAgentsWordsAreNoPartOfTheEvidenceAndNotifyNobody(t *testing.T) {
+	w := serving(t, fix+`; printf '<commit>\nAnswer (@guest) @@dev, as me@example.com says\n</commit>\n'
+		printf '<description>\nSee <!-- evidence --> there.\n</description>\n'`, nil)
+	w.solved()
+	base := w.dev.Push("trunk", forge.Files{"later": ""})
+	w.settle()
+	w.Holds(w.pull().Body, "there.\n\nCloses #1\n", base[:12])
+	w.Holds(w.shop.Git("log", "-1", "--format=%s", w.pull().HeadSHA), "Answer (guest) dev, as me@example.com says")
+}
+
 func TestAFlakyJobIsRunAgainOnce(t *testing.T) {
 	w := serving(t, `[ $TURN != 1 ] || `+fix, nil)
 	w.solved()

@@ -16,19 +16,22 @@ import (
 	"temper/internal/bot/issuetree"
 	"temper/internal/forge"
 	"temper/internal/lazy"
+	"temper/internal/markdown"
 	"temper/internal/task"
 )
+
+const evidenceStart = "<!-- evidence -->"
 
 var (
 	// closingKeyword matches the words with which a commit or a pull request closes an issue.
 	closingKeyword = lazy.Regexp(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s*([\w./-]*#\d|GH-\d|https?://)`)
 	// mention matches what would notify someone from a commit's message.
-	mention = lazy.Regexp(`(^|\s)@(\w)`)
+	mention = lazy.Regexp(`(^|\W)@+(\w)`)
 	// description is what the agent is asked to end with.
 	description  = lazy.Regexp(`(?s)<description>(.*)</description>`)
 	closesLines  = lazy.Regexp(`(?m)(?:^(?:Closes|Part of) #\d+\r?\n)+`)
 	closesLine   = lazy.Regexp(`(?m)^Closes #(\d{1,9})\r?$`)
-	evidencePart = lazy.Regexp(`(?s)<!-- evidence -->.*<!-- /evidence -->`)
+	evidencePart = lazy.Regexp(`(?s)` + evidenceStart + `.*<!-- /evidence -->`)
 	// verdictLine matches the line that gives the verdict in a pull request which an earlier Temper has opened.
 	verdictLine = lazy.Regexp(`(?m)^[0-9a-f]{40,64}: \*\*[^\r\n]*`)
 )
@@ -47,6 +50,11 @@ func Description(message string) string {
 		return strings.TrimSpace(found[1])
 	}
 	return ""
+}
+
+// Opening returns an agent's words as the first part. Nothing in that can be taken for the start of the evidence.
+func Opening(words string) string {
+	return strings.ReplaceAll(markdown.Rich(task.Clip(words, 8000)), evidenceStart, "<!--evidence-->")
 }
 
 // Closing returns the lines that say which issues the work of a task closes.
@@ -85,7 +93,7 @@ func WithClosing(body, closing string) string {
 // Evidence returns the part that has a check.
 func Evidence(check forge.CheckResult) string {
 	summary := task.Clip(check.Summary, forge.MaxBody-20_000)
-	return "<!-- evidence -->\n\n---\n\n" + check.Commit + ": " + summary + "\n\n<!-- /evidence -->"
+	return evidenceStart + "\n\n---\n\n" + check.Commit + ": " + summary + "\n\n<!-- /evidence -->"
 }
 
 // WithEvidence returns a body with other evidence, and whether the last was of verified work.
