@@ -21,7 +21,7 @@ import (
 
 var imageSource = lazy.Regexp(`<img [^>]*?\bsrc="([^"]+)"`)
 
-// Attachments finds uploads by their links, which is all that GitHub keeps of them. Only those that a reader sees count.
+// Attachments finds uploads by their links, which is all that GitHub keeps of them. A hidden link does not count.
 func (r *repo) Attachments(ctx context.Context, issue forge.Issue) (all []forge.Attachment, _ error) {
 	comments, err := r.Comments(ctx, issue.Number)
 	if err != nil {
