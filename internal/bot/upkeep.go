@@ -65,18 +65,17 @@ func (in intake) recheck(ctx context.Context) error {
 		if check.Name == "" || isOn(check.CheckResult, in.Head) {
 			continue
 		}
+		// The text goes first: a verdict that is posted meanwhile then replaces it, or is taken back and renewed.
+		if body := pulltext.TakenBack(pull.Body, pull.Commit); in.isOwn(pull) && body != pull.Body {
+			pull.Body = body
+			if err := in.repo.EditPull(ctx, pull); errors.Is(err, forge.ErrTemporary) {
+				return err
+			}
+		}
 		err = in.takeBack(ctx, check, in.Head)
 		renewed++
-		switch {
-		case err != nil:
-		case renewed <= maxRenewed:
+		if err == nil && renewed <= maxRenewed {
 			err = in.queueVerify(ctx, in.Unprompted(pull, command.Verify))
-		case in.isOwn(pull):
-			body, wasVerified := pulltext.WithEvidence(pull.Body, pulltext.Evidence(staleCheck(pull.Commit, in.Head)))
-			if wasVerified {
-				pull.Body = body
-				err = in.repo.EditPull(ctx, pull)
-			}
 		}
 		if err != nil {
 			return err

@@ -103,6 +103,17 @@ func TestAMovedBaseTakesBackAllVerdictsAndRenewsTwenty(t *testing.T) {
 	}
 }
 
+func TestATextIsNotVerifiedWhileItsVerdictIsRenewed(t *testing.T) {
+	w := serving(t, fix, nil)
+	w.solved()
+	w.dev.Push("trunk", forge.Files{"test.sh": "#!/bin/sh\n" + hold + "\n"})
+	w.awaitHold()
+	w.Holds(w.pull().Body, "Not judged on today's base yet", "!Verified")
+	w.Sh(`touch "$HOME/go"`)
+	w.settle()
+	w.Holds(w.pull().Body, "**Verified", "!Not judged")
+}
+
 func TestAReopenedPullRequestIsNotGreenWhileItWaits(t *testing.T) {
 	w := serving(t, `[ $TURN = 1 ] || { `+hold+`; }; `+fix, nil, "--workers=1")
 	w.solved()

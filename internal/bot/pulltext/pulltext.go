@@ -99,7 +99,19 @@ func Evidence(check forge.CheckResult) string {
 // WithEvidence returns a body with other evidence, and whether the last was of verified work.
 func WithEvidence(body, evidence string) (_ string, wasVerified bool) {
 	body, old := replaceFirst(body, evidence, evidencePart(), verdictLine())
-	return body, strings.Contains(old, ": **Verified")
+	return body, strings.Contains(old, ": **Verified") || strings.Contains(old, ": "+takenBack)
+}
+
+// takenBack stands in place of the evidence for verified work once its base has moved.
+const takenBack = "**Not judged on today's base yet.** It passed on an earlier one."
+
+// TakenBack returns a body that no longer calls a commit verified. Any other verdict stays.
+func TakenBack(body, commit string) string {
+	changed, wasVerified := WithEvidence(body, Evidence(forge.CheckResult{Commit: commit, Summary: takenBack}))
+	if wasVerified {
+		return changed
+	}
+	return body
 }
 
 // replaceFirst returns a text with the first match of the first pattern that has one replaced, and that match.

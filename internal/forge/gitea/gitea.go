@@ -1,5 +1,5 @@
 // Package gitea is the forge Gitea, and Forgejo, which has the same API. The user and the bot both sign in with
-// GITEA_TOKEN, which goes to one server and to no other.
+// GITEA_TOKEN, which is bound to one server.
 package gitea
 
 import (

@@ -41,8 +41,8 @@ func serverOf(env proc.Env, at forge.Location) string {
 
 // signIn returns the server with the user's token, and whose that is.
 //
-// The token is for the server that GITEA_URL names, or else for the first that has accepted it. Addresses are pasted
-// and remotes are cloned, so neither can send it anywhere else.
+// The token is for the server that GITEA_URL names, or else for the first that has accepted it. Once either is so,
+// no pasted address and no cloned remote can send it anywhere else.
 func signIn(ctx context.Context, env proc.Env, address string) (_ server, me forge.Identity, _ error) {
 	s := server{address: address, token: strings.TrimSpace(env[tokenVariable])}
 	if s.token == "" {
