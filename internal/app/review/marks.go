@@ -21,6 +21,8 @@ type Mark struct {
 	subject string
 }
 
+const secretLabel = "Secret"
+
 // mark gives the files their marks. Lines are named only if the verdict is on the very tree that is shown.
 func mark(files []*File, v *task.Verdict, isShown bool) {
 	byPath := map[string]*File{}
@@ -44,7 +46,7 @@ func mark(files []*File, v *task.Verdict, isShown bool) {
 		}
 	}
 	for _, leak := range v.Secrets {
-		add(leak.File, Mark{Label: "Secret", Text: "this holds " + leak.What, Line: leak.Line})
+		add(leak.File, Mark{Label: secretLabel, Text: "this holds " + leak.What, Line: leak.Line})
 	}
 	for _, doubt := range v.Doubts {
 		subject, _, _ := strings.Cut(doubt, " ")

@@ -32,7 +32,7 @@ func (p proposal) list(context.Context) (files []*File, _ error) {
 	return files, nil
 }
 
-func (proposal) load(_ context.Context, files []*File, _ Query) error {
+func (proposal) load(_ context.Context, files, _ []*File, _ Query) error {
 	for _, f := range files {
 		f.Sums = sumsOf(f.hunks())
 	}

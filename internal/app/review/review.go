@@ -1,7 +1,7 @@
 // Package review lays a task's change out for a person to read, with what the judge knows of each line, and takes
 // their comments back to the agent.
 //
-// It reads only the files that are asked for, so a large change costs little more than the list of its paths.
+// It reads the files that are asked for and few more, so a large change costs little more than the list of its paths.
 // All text that it returns is masked.
 package review
 
@@ -108,8 +108,8 @@ func Read(ctx context.Context, f record.Found, r record.Receipt, q Query) (Page,
 		return Page{}, err
 	}
 	annotate(f, files, r.Secrets)
-	page := q.choose(files)
-	if err := from.load(ctx, page.Files, q); err != nil {
+	page := q.choose(slices.Clone(files))
+	if err := from.load(ctx, page.Files, files, q); err != nil {
 		return Page{}, err
 	}
 	room := pageLines
@@ -125,7 +125,7 @@ type source interface {
 	// list returns all files, with no more than their paths and notes.
 	list(ctx context.Context) ([]*File, error)
 	// load reads some of them, as far as their sizes allow.
-	load(ctx context.Context, files []*File, q Query) error
+	load(ctx context.Context, some, all []*File, q Query) error
 }
 
 func sourceOf(ctx context.Context, f record.Found, r record.Receipt, since bool) (source, error) {

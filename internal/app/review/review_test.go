@@ -88,6 +88,22 @@ func TestASecretIsMaskedAndMarkedOnItsLine(t *testing.T) {
 	}
 }
 
+func TestWhatOneFileShowsToBeASecretIsMaskedInTheOthers(t *testing.T) {
+	const value = "x7Kq2Vb9Rm4TzW8p"
+	w := at.New(t)
+	w.Write("make.sh", `echo "sign in with $1" >a.md; for i in $(seq $2); do echo $i >m$i.md; done
+		printf 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\nstringData:\n  db: %s\n' $1 >z.yaml`)
+	w.Sh("git add -A; git commit -qm make")
+	for _, filesBetween := range []string{"1", "300"} {
+		w.Run("sh make.sh " + value + " " + filesBetween + "; " + at.Solve)
+		alone := read(t, w, review.Query{File: review.KeyOf("a.md")}).Files[0]
+		at.Holds(t, alone.Lines[1].Text, "sign in with", "!"+value)
+		var patch strings.Builder
+		at.Same(t, nil, review.WritePatch(t.Context(), w.Find("last"), false, &patch))
+		at.Holds(t, patch.String(), "sign in with", "!"+value)
+	}
+}
+
 func TestAProposalIsReadLineByLine(t *testing.T) {
 	w := at.New(t)
 	w.Model.Say("FILE: nginx.conf\n```\n++ b/other.conf\nmore\n```\n")

@@ -19,6 +19,9 @@ import (
 // So many bytes of files, before and after, are read at once. For a page, one file may take only a part of them.
 const batchBytes, pageFileBytes, aloneBytes = 4 << 20, 1 << 20, 8 << 20
 
+// batchFiles is how many files are read at once.
+const batchFiles = 200
+
 // trees is the source of a change to code.
 type trees struct {
 	change.Change
@@ -75,22 +78,29 @@ func changesOf(files []*File) (changes []git.Change) {
 	return changes
 }
 
-func (t trees) load(ctx context.Context, files []*File, q Query) error {
+func (t trees) load(ctx context.Context, files, all []*File, q Query) error {
 	if len(files) == 0 {
 		return nil
 	}
-	files, err := t.withinLimits(ctx, files, q.File != "")
+	others := toSearch(all, files)
+	sizes, err := t.Repo.Sizes(ctx, changesOf(slices.Concat(files, others)))
 	if err != nil {
 		return err
 	}
+	files = withinLimits(files, sizes, q.File != "")
 	var entries []git.Entry
-	for _, f := range files {
+	for _, f := range slices.Concat(files, withinLimits(others, sizes, false)) {
 		entries = append(entries, f.change.Old, f.change.New)
 	}
 	blobs, err := t.Repo.Blobs(ctx, entries...)
 	if err != nil {
 		return err
 	}
+	var secrets []string
+	for _, entry := range entries {
+		secrets = append(secrets, change.SecretsByContext(entry.Path, blobs[entry.ID])...)
+	}
+	masker := t.masker.With(secrets)
 	for _, f := range files {
 		f.foldByContents(blobs[f.change.Old.ID], blobs[f.change.New.ID])
 	}
@@ -102,15 +112,33 @@ func (t trees) load(ctx context.Context, files []*File, q Query) error {
 	hunks, err := t.Repo.Hunks(ctx, t.From, t.To, around, changesOf(files))
 	for _, f := range files {
 		if text, known := hunks.Of(f.change); known {
-			f.Sums, f.hunks = sumsOf(text), func() string { return t.mask(text, f.change, blobs) }
+			f.Sums, f.hunks = sumsOf(text), func() string { return masker.MaskPatch(text) }
 		}
 	}
 	return err
 }
 
+// toSearch returns the files, besides those shown, that are read for their secrets: one file may tell that a value in
+// another is one. Those in which the judge has found a secret come first, and then manifests.
+func toSearch(all, shown []*File) []*File {
+	var leaking, manifests, rest []*File
+	for _, f := range all {
+		switch ending := path.Ext(f.Path); {
+		case slices.Contains(shown, f):
+		case slices.ContainsFunc(f.Marks, func(m Mark) bool { return m.Label == secretLabel }):
+			leaking = append(leaking, f)
+		case ending == ".yaml" || ending == ".yml":
+			manifests = append(manifests, f)
+		default:
+			rest = append(rest, f)
+		}
+	}
+	others := slices.Concat(leaking, manifests, rest)
+	return others[:min(len(others), batchFiles)]
+}
+
 // withinLimits gives the files their sizes, and returns those that are to be read.
-func (t trees) withinLimits(ctx context.Context, files []*File, alone bool) (within []*File, _ error) {
-	sizes, err := t.Repo.Sizes(ctx, changesOf(files))
+func withinLimits(files []*File, sizes map[string]int, alone bool) (within []*File) {
 	room := batchBytes
 	for _, f := range files {
 		f.Before, f.After = sizes[f.change.Old.ID], sizes[f.change.New.ID]
@@ -121,7 +149,7 @@ func (t trees) withinLimits(ctx context.Context, files []*File, alone bool) (wit
 			within, room = append(within, f), room-size
 		}
 	}
-	return within, err
+	return within
 }
 
 var generatedMark = lazy.Regexp(`Code generated .* DO NOT EDIT|@generated\b`)
@@ -137,12 +165,6 @@ func (f *File) foldByContents(before, after string) {
 	case generatedMark().MatchString(before[:min(len(before), 500)]):
 		f.Fold = Generated
 	}
-}
-
-func (t trees) mask(hunks string, c git.Change, blobs map[string]string) string {
-	found := slices.Concat(
-		change.SecretsByContext(c.Old.Path, blobs[c.Old.ID]), change.SecretsByContext(c.Path, blobs[c.New.ID]))
-	return t.masker.With(found).MaskPatch(hunks)
 }
 
 // WritePatch writes a task's whole change as a patch, a few files at a time.
@@ -167,12 +189,16 @@ func WritePatch(ctx context.Context, f record.Found, since bool, to io.Writer) e
 	if err != nil {
 		return err
 	}
-	for _, t.Only = range batches(changes, sizes) {
-		patch, err := t.Patch(ctx, t.masker)
+	masker, err := t.Masker(ctx, t.masker)
+	if err != nil {
+		return err
+	}
+	for _, paths := range batches(changes, sizes) {
+		patch, err := t.Repo.Patch(ctx, t.From, t.To, false, paths...)
 		if err != nil {
 			return err
 		}
-		if _, err := io.WriteString(to, patch); err != nil {
+		if _, err := io.WriteString(to, masker.MaskPatch(patch)); err != nil {
 			return err
 		}
 	}
@@ -181,7 +207,6 @@ func WritePatch(ctx context.Context, f record.Found, since bool, to io.Writer) e
 
 // batches returns the paths of the changes in groups. An empty group is all of them.
 func batches(changes []git.Change, sizes map[string]int) (groups [][]string) {
-	const mostFiles = 200
 	isFile := map[string]bool{}
 	for _, name := range git.BothPaths(changes) {
 		isFile[name] = true
@@ -196,7 +221,7 @@ func batches(changes []git.Change, sizes map[string]int) (groups [][]string) {
 	start, bytes := 0, 0
 	for i, c := range changes {
 		bytes += sizes[c.Old.ID] + sizes[c.New.ID]
-		if bytes > pageFileBytes || i+1-start == mostFiles || i+1 == len(changes) {
+		if bytes > pageFileBytes || i+1-start == batchFiles || i+1 == len(changes) {
 			groups, start, bytes = append(groups, git.BothPaths(changes[start:i+1])), i+1, 0
 		}
 	}

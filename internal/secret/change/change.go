@@ -24,8 +24,6 @@ type Change struct {
 	Committed []string
 	// Trusted is true where a person wrote the change, and may excuse a line with the comment gitleaks:allow.
 	Trusted bool
-	// Only, if set, has the paths that the change is narrowed to.
-	Only []string
 }
 
 // A candidate is a secret in a changed file.
@@ -78,7 +76,7 @@ func (c Change) Leaks(ctx context.Context, masker *secret.Masker) ([]task.Leak, 
 
 // eachFile shows visit the new text of each file that the change adds or edits.
 func (c Change) eachFile(ctx context.Context, visit func(file git.Change, text string) error) error {
-	files, err := c.Repo.Diff(ctx, c.From, c.To, c.Only...)
+	files, err := c.Repo.Diff(ctx, c.From, c.To)
 	if err != nil {
 		return err
 	}
@@ -148,21 +146,30 @@ func describe(m secret.Match) string {
 
 // Patch returns the change as a patch with its secrets masked, and marked as secret.Masker.MaskPatch does.
 func (c Change) Patch(ctx context.Context, masker *secret.Masker) (string, error) {
-	patch, err := c.Repo.Patch(ctx, c.From, c.To, false, c.Only...)
+	patch, err := c.Repo.Patch(ctx, c.From, c.To, false)
 	if err != nil {
 		return "", err
 	}
+	masker, err = c.Masker(ctx, masker)
+	if err != nil {
+		return "", err
+	}
+	return masker.MaskPatch(patch), nil
+}
+
+// Masker returns a masker that also knows the SecretsByContext of all the change's files.
+func (c Change) Masker(ctx context.Context, masker *secret.Masker) (*secret.Masker, error) {
 	var found []string
-	for _, side := range []Change{c, {Repo: c.Repo, From: c.To, To: c.From, Only: c.Only}} {
+	for _, side := range []Change{c, {Repo: c.Repo, From: c.To, To: c.From}} {
 		err := side.eachFile(ctx, func(file git.Change, text string) error {
 			found = append(found, SecretsByContext(file.Path, text)...)
 			return nil
 		})
 		if err != nil {
-			return "", fmt.Errorf("looking for secrets in the change: %w", err)
+			return nil, fmt.Errorf("looking for secrets in the change: %w", err)
 		}
 	}
-	return masker.With(found).MaskPatch(patch), nil
+	return masker.With(found), nil
 }
 
 // SecretsByContext returns the values that only a whole file shows to be secrets. A hunk may lack the lines that do,
