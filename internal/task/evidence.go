@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -78,6 +79,15 @@ func (s Scrutiny) Reservation() string {
 		return UncheckedWords(s.Unchecked)
 	}
 	return ""
+}
+
+// Reservations returns all that Reservation gives the first of, for a person who is to approve the work.
+func (s Scrutiny) Reservations() []string {
+	all := slices.Clone(s.Warnings)
+	for _, file := range s.Unchecked {
+		all = append(all, UncheckedWords([]Unchecked{file}))
+	}
+	return all
 }
 
 // Installable returns the programs that would check what is unchecked.

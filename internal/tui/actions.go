@@ -123,7 +123,7 @@ func decision(r record.Receipt, question, doing string, op operation) *action {
 		after, err := op(ctx, u, r.TaskID)
 		if err == nil && after.Status == task.AwaitingApproval && after.Disposition == "" {
 			err = &task.Problem{
-				Cause: "nothing was written: the change is of high risk",
+				Cause: "nothing was written: the change is of high risk, or has a warning",
 				Try:   "read its diff with d, and approve it there",
 			}
 		}
@@ -134,6 +134,10 @@ func decision(r record.Receipt, question, doing string, op operation) *action {
 
 // approval approves a change by its digest, and so at any risk, only while its diff is on the screen.
 func (m *model) approval(r record.Receipt) *action {
+	caveats := ""
+	if all := r.Reservations(); len(all) > 0 {
+		caveats = " It is not verified: " + line(task.Some(all, 3)) + "."
+	}
 	if v := m.task; v != nil && v.pane == diffPane && r.Change != nil && v.patchOf == r.Tree {
 		risk := r.Risk
 		if len(r.RiskReasons) > 0 {
@@ -146,10 +150,10 @@ func (m *model) approval(r record.Receipt) *action {
 			}
 			return configs.Apply(ctx, p, id, configs.ApplyOptions{Digest: r.Digest})
 		}
-		return decision(r, "Write these files? The risk is "+risk+".", "writing", apply)
+		return decision(r, "Write these files? The risk is "+risk+"."+caveats, "writing", apply)
 	}
 	if r.Status == task.AwaitingApproval {
-		return decision(r, "Write the files of "+about(r)+"?", "writing", tasks.Approve)
+		return decision(r, "Write the files of "+about(r)+"?"+caveats, "writing", tasks.Approve)
 	}
 	return decision(r, "Approve "+about(r)+"? It will not count as verified.", "approving", tasks.Approve)
 }

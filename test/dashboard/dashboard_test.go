@@ -187,6 +187,17 @@ func TestAPlanOfHighRiskIsApprovedFromItsDiffAlone(t *testing.T) {
 	r.Sh("test -e main.tf")
 }
 
+func TestAConfigIsApprovedWithItsWarningInSight(t *testing.T) {
+	r, model := project(t, ""), scripted.Start(t)
+	r.Env["ANTHROPIC_API_KEY"], r.Env["ANTHROPIC_BASE_URL"] = "dummy-key", model.URL
+	model.Play(scripted.Say("FROM node:22\nCOPY yarn.lock .\nUSER node\n"), scripted.Say("KEEP"))
+	r.Temper("generate", "Write the Dockerfile")
+	u := sit(t, r, "dashboard", "-r", "30")
+	u.press("", "to approve")
+	u.press("d", `\+COPY yarn.lock`)
+	u.press("a", `(?s)Write these files.*not\s+verified:\s+Dockerfile:2`)
+}
+
 func TestTheLogFiltersAndScrolls(t *testing.T) {
 	r := project(t, "")
 	start(r, "chatter")

@@ -29,6 +29,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 		"a review on a phone":          func(b browser) { b.reviews(byMouse(b), 390) },
 		"folds and marks":              browser.readsFoldsAndMarks,
 		"a review of a config":         browser.reviewsAConfig,
+		"a config with warnings":       browser.readsAConfigsWarnings,
 		"faults and doubts":            browser.readsFaultsAndDoubts,
 		"an update":                    browser.updatesAndMerges,
 		"a click meant for cancel":     browser.clicksTooLate,

@@ -89,6 +89,20 @@ func (b browser) reviewsAConfig() {
 	b.Holds(b.Sh("cat Dockerfile"), "node:22-slim")
 }
 
+func (b browser) readsAConfigsWarnings() {
+	b.enter()
+	b.open("/new/generate")
+	b.submit("#text", "Copy what is missing in a Dockerfile")
+	b.sees("#caveats", "there is no yarn.lock")
+	b.sees("#caveats", "there is no absent.txt")
+	b.sees(fileOf("Dockerfile")+"-R2 .mark", "yarn.lock")
+	b.lacks("#write.primary")
+	b.isAccessible("warnings")
+	b.press("#write")
+	b.sees("#standing", "applied")
+	b.sees("#caveats", "there is no yarn.lock")
+}
+
 func (b browser) withATestScript() {
 	b.Write(rig.Files{"test.sh": "grep -q 42 answer\n", "temper.toml": `verify.checks = ["sh test.sh"]` + "\n"})
 	b.Sh("git add -A; git commit -qm test")

@@ -44,6 +44,8 @@ func replyTo(request string) string {
 		`{"tasks": [{"id": "ci", "tool": "github-actions", "description": "Build the image in CI", ` +
 			`"dependsOn": ["image"]},
 			{"id": "image", "tool": "dockerfile", "description": "Write the Dockerfile", "dependsOn": []}]}`,
+		"there is no yarn.lock", "KEEP",
+		"Copy what is missing", "FROM node:22\nCOPY yarn.lock .\nCOPY absent.txt .\nUSER node\n",
 		"Take the slim image",
 		"FILE: Dockerfile\n<<<<<<< SEARCH\nFROM node:22\n=======\nFROM node:22-slim\n>>>>>>> REPLACE\n",
 		"Build the image in CI", workflow, "Kubernetes deployment for nginx", deployment, "Write the Dockerfile", image,

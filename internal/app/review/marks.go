@@ -40,6 +40,13 @@ func mark(files []*File, v *task.Verdict, isShown bool) {
 	for _, u := range v.Unchecked {
 		add(u.File, Mark{Label: "Unchecked", Text: "no check would notice if this file broke: it needs " + u.Needs})
 	}
+	for _, warning := range v.Warnings {
+		for _, f := range files {
+			if line, _ := placeIn(warning, f.Path); line > 0 && strings.HasPrefix(warning, f.Path+":") {
+				add(f.Path, Mark{Label: "Warning", Text: warning, Line: line})
+			}
+		}
+	}
 	if v.Mutants != nil {
 		for _, fault := range v.Mutants.Survivors {
 			add(fault.File, Mark{Label: "No test notices", Text: fault.Change, Line: fault.Line})

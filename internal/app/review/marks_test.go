@@ -16,6 +16,7 @@ func TestMarksGoToTheLinesThatTheJudgeNames(t *testing.T) {
 	placed.Findings = "test_a.py:2: AssertionError"
 	survivor := task.Verdict{}
 	survivor.Mutants = &task.Mutants{Survivors: []task.Fault{{File: "a.py", Line: 2}}}
+	warned := task.Verdict{Scrutiny: task.Scrutiny{Warnings: []string{"a.py:2: unlike tests/test_a.py:1"}}}
 	doubting := func(doubt string) task.Verdict {
 		return task.Verdict{Scrutiny: task.Scrutiny{Doubts: []string{doubt}}}
 	}
@@ -30,6 +31,7 @@ func TestMarksGoToTheLinesThatTheJudgeNames(t *testing.T) {
 		"a failure without one":   {failure, false, []string{"tests/test_a.py: Needs review"}},
 		"a doubt about a line":    {doubting("a.py:2 has a test's value"), false, []string{"a.py add: Doubt"}},
 		"one about a function":    {doubting("add in a.py now swallows errors"), false, []string{"a.py : Doubt"}},
+		"a warning":               {warned, false, []string{"a.py add: Warning"}},
 		"one about a longer name": {doubting("data.py:2 and lib/a.py:2 are odd"), false, nil},
 	} {
 		files := []*File{

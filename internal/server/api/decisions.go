@@ -31,7 +31,7 @@ func (s *Service) decide(ctx context.Context, ref string, yes bool, do decision)
 		if err == nil && r.Status == task.AwaitingApproval && r.Disposition == "" {
 			err = &task.Problem{
 				Kind:  task.ApprovalNeeded,
-				Cause: "nothing was written: a change of HIGH risk is approved by its digest",
+				Cause: "nothing was written: a change of HIGH risk, or with a warning, is approved by its digest",
 				Try:   "read its diff, and approve it with the digest of its receipt",
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,6 +52,20 @@ func (d taskData) Mergeable() bool {
 
 // Destination names where a merge would put the work.
 func (d taskData) Destination() string { return cmp.Or(d.Into, "your files") }
+
+// Caveats are the reasons why config files that await approval, or have been written, are not verified.
+func (d taskData) Caveats() []string {
+	if d.Change == nil || d.Standing().Withdrawn() || d.Status != task.AwaitingApproval && !d.Status.Done() {
+		return nil
+	}
+	return d.Reservations()
+}
+
+// OtherNotes are the notes that are not among the Caveats.
+func (d taskData) OtherNotes() []string {
+	caveats := d.Caveats()
+	return slices.DeleteFunc(slices.Clone(d.Notes), func(note string) bool { return slices.Contains(caveats, note) })
+}
 
 // A limit is the one that a task has reached, as a field that offers more.
 type limit struct {
