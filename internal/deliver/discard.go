@@ -88,7 +88,7 @@ func (d Deliverer) DeleteBranch(ctx context.Context, t *task.Task) error {
 }
 
 // RestoreBranch makes the branch that DeleteBranch has deleted again, with the commits that it had.
-// It leaves one alone that is there.
+// It fails if other work has taken that name since, which would then pass for the task's.
 func (d Deliverer) RestoreBranch(ctx context.Context, t *task.Task) error {
 	if !t.Changed() {
 		return nil
@@ -104,8 +104,15 @@ func (d Deliverer) RestoreBranch(ctx context.Context, t *task.Task) error {
 	if err != nil || tip == "" {
 		return err
 	}
-	if there, _, err := d.Branch(ctx, t); err != nil || there != "" {
+	there, _, err := d.Branch(ctx, t)
+	if err != nil || there == tip {
 		return err
+	}
+	if there != "" {
+		return &task.Problem{
+			Kind: task.Conflict, Cause: "another branch is now called " + t.Delivered.Branch,
+			Try: "rename that one first",
+		}
 	}
 	if err := d.Project.Export(ctx, tip, t.Origin.Head); err != nil {
 		return err

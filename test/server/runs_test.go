@@ -111,6 +111,18 @@ func TestWorkIsRestoredUpdatedAndMergedUnjudged(t *testing.T) {
 	u.has(u.call(200, "POST "+run+"/merge", `{"no_verify": true}`), "fate", "merged", "verified", "false")
 }
 
+func TestARestoreDoesNotTakeAnotherBranchForItsOwn(t *testing.T) {
+	u := newUser(t).serve()
+	run := u.start(`{"goal": "Fix it"}`)
+	branch := u.finish(run).Get("branch").Str
+	u.call(200, "POST "+run+"/discard", "")
+	u.Sh("git branch " + branch + " $(git commit-tree -p HEAD -m other 'HEAD^{tree}')")
+	u.has(u.call(409, "POST "+run+"/restore", ""), "error", "another branch is now called")
+	u.Sh("git branch -m " + branch + " other")
+	u.call(200, "POST "+run+"/restore", "")
+	u.Holds(u.Sh("git show "+branch+":answer"), "42")
+}
+
 func TestBadRequestsAreExplained(t *testing.T) {
 	u := newUser(t).serve()
 	outside := filepath.Join(u.Home, "outside.md")
