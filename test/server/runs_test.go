@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"temper/internal/store"
 	"temper/test/rig"
 )
 
@@ -121,6 +122,31 @@ func TestARestoreDoesNotTakeAnotherBranchForItsOwn(t *testing.T) {
 	u.Sh("git branch -m " + branch + " other")
 	u.call(200, "POST "+run+"/restore", "")
 	u.Holds(u.Sh("git show "+branch+":answer"), "42")
+}
+
+func TestAPageVouchesOnlyForAMergedTreeThatIsOnRecord(t *testing.T) {
+	u := newUser(t).serve()
+	run := u.start(`{"goal": "Fix it"}`)
+	id := u.finish(run).Get("task_id").Str
+	u.call(200, "POST "+run+"/merge", "")
+	u.Holds(u.call(200, "GET /tasks/"+id, "").Raw, "Merged into main", "the very tree")
+
+	// So stands a task whose pull request was merged.
+	s, err := store.Open(t.Context(), u.Env["TEMPER_HOME"])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	merged, lease, err := s.Claim(t.Context(), id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	merged.Landing = nil
+	if err := lease.Save(merged, merged.Event()); err != nil {
+		t.Fatal(err)
+	}
+	lease.Release()
+	u.Holds(u.call(200, "GET /tasks/"+id, "").Raw, "Merged.", "!the very tree", "!into your files")
 }
 
 func TestBadRequestsAreExplained(t *testing.T) {
