@@ -23,14 +23,15 @@ type Mark struct {
 
 const secretLabel = "Secret"
 
-// mark gives the files their marks. Lines are named only if the verdict is on the very tree that is shown.
-func mark(files []*File, v *task.Verdict, isShown bool) {
+// mark gives the files their marks. Lines are named only if the verdict is on the very tree that is shown, and
+// those of the original files only if the diff is from the base.
+func mark(files []*File, v *task.Verdict, isShown, fromBase bool) {
 	byPath := map[string]*File{}
 	for _, f := range files {
 		byPath[f.Path] = f
 	}
 	add := func(name string, m Mark) {
-		if !isShown {
+		if !isShown || m.Original && !fromBase {
 			m.Line = 0
 		}
 		if f := byPath[name]; f != nil {

@@ -38,7 +38,7 @@ func TestMarksGoToTheLinesThatTheJudgeNames(t *testing.T) {
 			{Path: "a.py"},
 			{Path: "tests/test_a.py", IsGuard: true, change: git.Change{Old: git.Entry{Mode: "100644"}}},
 		}
-		mark(files, &c.verdict, !c.stale)
+		mark(files, &c.verdict, !c.stale, true)
 		var got []string
 		for _, f := range files {
 			f.Lines, _ = readHunks(hunks)
@@ -54,4 +54,10 @@ func TestMarksGoToTheLinesThatTheJudgeNames(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) { at.Same(t, c.want, got) })
 	}
+}
+
+func TestALineOfTheOriginalTestIsNotLookedForInALaterOne(t *testing.T) {
+	file := &File{Path: "test_a.py", IsGuard: true, change: git.Change{Old: git.Entry{Mode: "100644"}}}
+	mark([]*File{file}, &task.Verdict{Outcome: task.Review, Findings: "test_a.py:2: AssertionError"}, true, false)
+	at.Same(t, 0, file.Marks[0].Line)
 }

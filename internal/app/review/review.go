@@ -107,7 +107,7 @@ func Read(ctx context.Context, f record.Found, r record.Receipt, q Query) (Page,
 	if err != nil {
 		return Page{}, err
 	}
-	annotate(f, files, r.Secrets)
+	annotate(f, files, r.Secrets, q.Since && f.FollowedUp != "")
 	page := q.choose(slices.Clone(files))
 	if err := from.load(ctx, page.Files, files, q); err != nil {
 		return Page{}, err
@@ -143,7 +143,7 @@ func sourceOf(ctx context.Context, f record.Found, r record.Receipt, since bool)
 func KeyOf(path string) string { return fmt.Sprintf("f%.6x", sha256.Sum256([]byte(path))) }
 
 // annotate adds what is known of the files without reading them.
-func annotate(f record.Found, files []*File, leaks []task.Leak) {
+func annotate(f record.Found, files []*File, leaks []task.Leak, since bool) {
 	isGuard := guard.Subject{Dir: f.Origin.Dir, Stacks: f.Scope.Stacks}.IsGuardPath
 	verdict := f.Verdict()
 	if verdict != nil {
@@ -162,7 +162,7 @@ func annotate(f record.Found, files []*File, leaks []task.Leak) {
 	}
 	// Of work that has not been judged, only its secrets are known.
 	verdict = cmp.Or(verdict, &task.Verdict{Tree: f.Work, Secrets: leaks})
-	mark(files, verdict, verdict.Tree == f.Work)
+	mark(files, verdict, verdict.Tree == f.Work, !since)
 }
 
 func isGeneratedName(name string) bool {
