@@ -49,7 +49,7 @@ func (a *Agent) relayBedrock(outside proc.Env) error {
 		service.Sign = cloud.Fixed(key).Sign
 	}
 	env := a.Login.Env
-	remove(env, "AWS_*", authToken, "CLAUDE_CODE_SKIP_BEDROCK_AUTH")
+	remove(env, "AWS_*", "CLAUDE_CODE_SKIP_BEDROCK_AUTH")
 	env[address], env["AWS_REGION"], env["AWS_EC2_METADATA_DISABLED"] = agent.GatewayURL, aws.Region, "true"
 	a.Relay(service, bearer)
 	return nil
@@ -68,7 +68,6 @@ func (a *Agent) relayVertex(outside proc.Env) {
 		return login.Sign(r)
 	}
 	env := a.Login.Env
-	remove(env, "GOOGLE_APPLICATION_CREDENTIALS", authToken)
 	env[address], env["CLAUDE_CODE_SKIP_VERTEX_AUTH"] = agent.GatewayURL, "1"
 	env[customHeaders] = "Authorization: Bearer " + agent.GatewayToken
 	a.Relay(gateway.Service{
@@ -89,7 +88,7 @@ func (a *Agent) relayFoundry(outside proc.Env) error {
 	if outside[key] != "" {
 		service = agent.WithKey(service.URL, outside[key])
 	}
-	remove(a.Login.Env, "AZURE_*", "ANTHROPIC_FOUNDRY_*", authToken, "CLAUDE_CODE_SKIP_FOUNDRY_AUTH")
+	delete(a.Login.Env, "CLAUDE_CODE_SKIP_FOUNDRY_AUTH")
 	a.Login.Env[address] = agent.GatewayURL
 	a.Relay(service, key)
 	return nil

@@ -32,12 +32,13 @@ func (a *Agent) confine(home string, own settings) error {
 	if a.Sandbox.Network == task.NetworkNone {
 		env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
 	}
-	// The gateway makes the connection, so a client certificate and custom headers stay outside too.
-	outside := a.Env.With(env)
-	a.Network = maps.Clone(env)
-	headers := egress.Headers(env[customHeaders])
-	remove(env, customHeaders, "CLAUDE_CODE_CLIENT_*")
-	defer a.SendHeaders(headers)
+	outside, login := a.Env.With(env), maps.Clone(env)
+	a.Network = login
+	// The credentials of the ways that are not taken stay outside too, as do those for the gateway's connection.
+	remove(env, apiKey, authToken, oauthToken, "ANTHROPIC_FOUNDRY_*", "AZURE_*", "GOOGLE_APPLICATION_CREDENTIALS",
+		"AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+		customHeaders, "CLAUDE_CODE_CLIENT_*")
+	defer a.SendHeaders(egress.Headers(login[customHeaders]))
 	switch {
 	case on(env["CLAUDE_CODE_USE_BEDROCK"]):
 		return a.relayBedrock(outside)
@@ -51,16 +52,16 @@ func (a *Agent) confine(home string, own settings) error {
 	env["ANTHROPIC_BASE_URL"] = agent.GatewayURL
 	var console struct{ PrimaryAPIKey string }
 	switch {
-	case env["ANTHROPIC_AUTH_TOKEN"] != "":
-		a.Relay(agent.WithKey(url, env["ANTHROPIC_AUTH_TOKEN"]), "ANTHROPIC_AUTH_TOKEN")
-	case env[oauthToken] != "":
-		a.Relay(agent.WithKey(url, env[oauthToken]), oauthToken)
+	case login[authToken] != "":
+		a.Relay(agent.WithKey(url, login[authToken]), authToken)
+	case login[oauthToken] != "":
+		a.Relay(agent.WithKey(url, login[oauthToken]), oauthToken)
 	case a.Payer().Subscription && a.login == nil:
 		return task.Invalid("your Claude login is in the keychain, which a sandbox cannot use", "temper sandbox login")
 	case a.Payer().Subscription:
 		a.Relay(gateway.Service{URL: url, Key: cached(a.login.token)}, oauthToken)
-	case cmp.Or(own.Env[apiKey], env[apiKey]) != "":
-		a.Relay(agent.WithKey(url, cmp.Or(own.Env[apiKey], env[apiKey])), apiKey)
+	case cmp.Or(own.Env[apiKey], login[apiKey]) != "":
+		a.Relay(agent.WithKey(url, cmp.Or(own.Env[apiKey], login[apiKey])), apiKey)
 	case own.APIKeyHelper != "":
 		a.Relay(gateway.Service{URL: url, Key: cached(func(ctx context.Context) (string, error) {
 			helper := exec.CommandContext(ctx, "/bin/sh", "-c", own.APIKeyHelper)

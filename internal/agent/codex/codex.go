@@ -78,7 +78,10 @@ func New(ctx context.Context, cfg agent.Config) (agent.Agent, error) {
 func (a *Agent) findLogin(ctx context.Context) error {
 	provider := a.own.Providers[a.own.Provider]
 	a.Login.Env = a.Env.Only("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_ORGANIZATION", "OPENAI_PROJECT",
-		provider.Key).With(a.Env.Only(slices.Collect(maps.Values(provider.Headers))...))
+		provider.Key)
+	if !a.Confined() { // Headers may hold a key.
+		maps.Copy(a.Login.Env, a.Env.Only(slices.Collect(maps.Values(provider.Headers))...))
+	}
 	if name := a.own.Provider; name != "" && name != "openai" && !provider.OwnLogin {
 		a.Bill("the provider "+name+" in Codex's settings", name+" "+a.Env[provider.Key])
 		return nil

@@ -1,10 +1,13 @@
 package codex_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"temper/internal/agent/agenttest"
 	"temper/internal/agent/codex"
+	"temper/internal/proc"
 	"temper/internal/task"
 )
 
@@ -43,5 +46,27 @@ func TestAllowIsRefused(t *testing.T) {
 	if _, err := codex.New(t.Context(),
 		agenttest.Config(t, task.AgentSpec{Allow: []string{"Bash(curl *)"}})); err == nil {
 		t.Error("Codex cannot keep such a rule")
+	}
+}
+
+func TestAKeyInAHeaderStaysOutsideASandbox(t *testing.T) {
+	const settings = `model_provider = "own"
+[model_providers.own]
+base_url = "http://127.0.0.1:1"
+env_http_headers = { api-key = "COMPANY_KEY" }
+`
+	for backend, want := range map[string]string{"": "dummy", task.SandboxNative: ""} {
+		cfg, home := agenttest.Config(t, task.AgentSpec{}), t.TempDir()
+		if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte(settings), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		cfg.Sandbox.Backend, cfg.Env = backend, cfg.Env.With(proc.Env{"CODEX_HOME": home, "COMPANY_KEY": "dummy"})
+		a, err := codex.New(t.Context(), cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := a.(*codex.Agent).Login.Env["COMPANY_KEY"]; got != want {
+			t.Errorf("with the sandbox %q, Codex gets %q", backend, got)
+		}
 	}
 }

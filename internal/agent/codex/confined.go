@@ -36,10 +36,8 @@ func (a *Agent) confine(config []byte) error {
 	if a.Relayed() {
 		headers := http.Header{}
 		for header, variable := range provider.Headers {
-			// The provider's key has become the gateway's token, which is put right in any header that takes a key.
-			if value := env[variable]; value != "" && value != agent.GatewayToken {
+			if value := a.Env[variable]; value != "" {
 				headers.Set(header, value)
-				delete(env, variable)
 			}
 		}
 		a.SendHeaders(headers)
