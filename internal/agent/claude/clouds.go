@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"temper/internal/agent"
@@ -43,7 +44,7 @@ func (a *Agent) relayBedrock(outside proc.Env) error {
 	}
 	service := gateway.Service{
 		URL:  cmp.Or(outside[address], outside["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"], aws.Bedrock()),
-		Sign: signUnlessSkipped(outside, "BEDROCK", aws.Sign),
+		Sign: signUnlessSkipped(outside, "BEDROCK", aws.Sign), Paths: regexp.MustCompile(`^/model/`),
 	}
 	if key := outside[bearer]; key != "" {
 		service.Sign = cloud.Fixed(key).Sign
@@ -72,6 +73,8 @@ func (a *Agent) relayVertex(outside proc.Env) {
 	env[customHeaders] = "Authorization: Bearer " + agent.GatewayToken
 	a.Relay(gateway.Service{
 		URL: cmp.Or(outside[address], cloud.Vertex("global")+"/v1"), Sign: signUnlessSkipped(outside, "VERTEX", sign),
+		Paths: gateway.OnVertex(outside["ANTHROPIC_VERTEX_PROJECT_ID"], outside["GOOGLE_CLOUD_PROJECT"],
+			outside["GCLOUD_PROJECT"]),
 	})
 }
 

@@ -55,6 +55,7 @@ func (a *Agent) relayVertex() {
 			return login.Sign(r)
 		}}
 	}
+	service.Paths = gateway.OnVertex()
 	a.Login.Env = own.Only(customHeaders)
 	a.Login.Env[address] = agent.GatewayURL
 	a.Relay(service, key)

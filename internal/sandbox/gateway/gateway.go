@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,16 @@ var asksModel = lazy.Regexp(`^(/[\w-]+)*/(messages(/count_tokens)?|responses(/co
 	// Bedrock's name for a model may be an ARN.
 	`model/\w[\w.:-]*(/\w[\w.:-]*)?/(invoke|invoke-with-response-stream|count-tokens))$`)
 
+// OnVertex returns the Paths of the publishers' models on Vertex AI: in these projects, or with none named.
+func OnVertex(projects ...string) *regexp.Regexp {
+	var names []string
+	for _, project := range projects {
+		names = append(names, regexp.QuoteMeta(project))
+	}
+	return regexp.MustCompile(`^(/v1\w*)?(/projects/(` + strings.Join(names, "|") + `)/locations/[a-z\d-]+)?` +
+		`/publishers/[\w-]+/models/[^/]+$`)
+}
+
 // keyHeaders returns those in which the services take a key.
 func keyHeaders() []string {
 	return []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
@@ -46,8 +57,14 @@ type Service struct {
 	Key func(context.Context) (string, error)
 	// Sign is for a cloud, in place of Key. It gets each request when that is ready to be sent, without the token.
 	Sign func(*http.Request) error
+	// Paths, if set, narrows those that are passed on. A cloud's credentials open more than its models.
+	Paths *regexp.Regexp
 	// Headers are the user's own, which go on each request.
 	Headers http.Header
+}
+
+func (s Service) leadsToModel(path string) bool {
+	return asksModel().MatchString(path) && (s.Paths == nil || s.Paths.MatchString(path))
 }
 
 // A Budget is what one turn may spend.
@@ -131,7 +148,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("Upgrade") != "":
 		// What crosses a WebSocket could not be counted. This status has Codex use plain requests.
 		deny(w, http.StatusUpgradeRequired, "the gateway takes plain requests only")
-	case r.Method != http.MethodPost || !asksModel().MatchString(r.URL.Path):
+	case r.Method != http.MethodPost || !g.service.leadsToModel(r.URL.Path):
 		deny(w, http.StatusNotFound, "the gateway leads only to the model")
 	case !g.affords():
 		deny(w, http.StatusPaymentRequired, "the task's budget is spent")
