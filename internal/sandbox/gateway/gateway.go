@@ -215,7 +215,9 @@ func (s sender) RoundTrip(r *http.Request) (response *http.Response, err error) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.problem = problemIn(err)
+	if r.Context().Err() == nil { // A sign-in fails too where its caller has left.
+		s.problem = problemIn(err)
+	}
 	return response, err
 }
 

@@ -51,3 +51,19 @@ func TestOnlyModelsInTheUsersProjectAreSignedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestThatIsGivenUpDuringASignInDoesNotEndTheTask(t *testing.T) {
+	for _, givenUp := range []bool{false, true} {
+		ctx, giveUp := context.WithCancel(t.Context())
+		_, problem := ask(ctx, t, Service{Sign: func(*http.Request) error {
+			if givenUp {
+				giveUp()
+			}
+			return &task.Problem{Cause: "could not sign in"}
+		}}, "/v1/messages")
+		giveUp()
+		if (problem == nil) != givenUp {
+			t.Error(givenUp, problem)
+		}
+	}
+}
