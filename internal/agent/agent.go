@@ -31,7 +31,9 @@ type Config struct {
 	Home string
 	// Client opens the user's provider with the model in Spec, for an agent that calls the model itself.
 	Client func() (llm.Client, error)
-	// Mask hides secrets in what such an agent sends to the model.
+	// Access says how the user reaches a provider, for an agent that is lent one.
+	Access func(provider string) (llm.Service, llm.Access, error)
+	// Mask hides secrets in what an agent that calls the model itself sends to it.
 	Mask func(string) string
 	// Notice tells the user of something that they have asked for, and that the agent lacks.
 	Notice func(string)

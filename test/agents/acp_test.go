@@ -187,3 +187,28 @@ func TestAnAgentThatCannotBeDrivenSaysWhy(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentIsLentOnlyTheChosenProviderAtItsAddress(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, scripted.Say("42"))
+	u.Env = u.Env.With(proc.Env{
+		"ANTHROPIC_API_KEY": "dummy-other", "ANTHROPIC_BASE_URL": u.model.URL, "OPENAI_API_KEY": key,
+	})
+	u.configure(fmt.Sprintf("addresses.openai = %q", u.model.URL+"/v1"))
+	u.Write(rig.Files{u.InHome("bin", "ask"): `#!/bin/bash
+echo "lent: ${ANTHROPIC_API_KEY:+anthropic}${OPENAI_API_KEY:+openai}." >&2
+test -n "$OPENAI_BASE_URL" || exit
+body='{"model":"gpt-4.1","stream":true,"messages":[{"role":"user","content":"?"}]}'
+exec 3<>/dev/tcp/127.0.0.1/${OPENAI_BASE_URL##*:}
+printf 'POST /chat/completions HTTP/1.0\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s' \
+	"$OPENAI_API_KEY" ${#body} "$body" >&3
+cat <&3 >/dev/null
+`})
+	with := func(provider string) string {
+		return u.Temper(append(u.speaking(), "--agent-command=ask", "--provider", provider)...).String()
+	}
+	u.Holds(with("gemini"), "lent: .", "gemini has no key that the agent can be lent")
+	u.Holds(with("opnai"), "there is no provider opnai")
+	u.Holds(with("openai"), "lent: openai.")
+	u.Holds(u.lastRequest().Header.Get("Authorization"), key)
+}

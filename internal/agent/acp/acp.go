@@ -38,8 +38,7 @@ func New(_ context.Context, cfg agent.Config) (agent.Agent, error) {
 		Name: task.ACPAgent, Title: "the agent",
 		SignIn: "set the key that it takes and name its --provider, or list its login as write under [sandbox]",
 	}}}
-	a.lendKey()
-	return a, nil
+	return a, a.lendKey()
 }
 
 // Ready cannot tell: only the shell knows what the command needs.

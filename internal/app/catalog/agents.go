@@ -48,6 +48,11 @@ func (a Agent) SetUp(
 		Spec: wanted, Checks: spec.Verify.Checks, Tools: p.Stacks.Commands(files), Sandbox: spec.Sandbox,
 		Env: p.Env, Prices: prices, Mask: p.Mask, Stacks: p.Stacks, Own: own, Notice: p.NoticeOnce,
 		Home: p.Checkout.Root, State: filepath.Join(p.Paths.State, "agents", a.Name),
+		Access: func(provider string) (llm.Service, llm.Access, error) {
+			service, err := p.NamedService(provider)
+			access, _ := p.Access(service)
+			return service, access, err
+		},
 		Client: func() (llm.Client, error) {
 			return p.Client(config.Provider{
 				Name: wanted.Provider, Model: wanted.Model, Temperature: wanted.Temperature, Effort: wanted.Effort,
