@@ -247,3 +247,19 @@ func TestOnACompanysNetwork(t *testing.T) {
 		})
 	}
 }
+
+func TestEmptyEventsAndNullErrorsAreNoFailure(t *testing.T) {
+	for model, last := range map[string]string{
+		"vendor/model": `"choices":[{"delta":{"content":"42"},"finish_reason":"stop"}]`,
+		"gpt-5.4": `"type":"response.completed","response":{"status":"completed",` +
+			`"output":[{"type":"message","content":[{"type":"output_text","text":"42"}]}]}`,
+	} {
+		client := subject{service: "openai", model: model}.serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, "data:\n\n", `data: {"error":null,`, last, "}\n\n")
+		})
+		if reply, err := client.Ask(t.Context(), question(), ignore); err != nil || reply.Text != "42" {
+			t.Errorf("%s: %q: %v", model, reply.Text, err)
+		}
+	}
+}

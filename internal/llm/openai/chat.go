@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/shared"
 	"github.com/tidwall/gjson"
@@ -18,7 +19,10 @@ import (
 
 func (p Provider) complete(ctx context.Context, request llm.Request) (llm.Response, error) {
 	service := sdk.NewChatCompletionService(p.options...)
-	stream := service.NewStreaming(ctx, p.chatParams(request))
+	stream := streamOf[sdk.ChatCompletionChunk](func(options ...option.RequestOption) error {
+		_, err := service.New(ctx, p.chatParams(request), options...)
+		return err
+	})
 	defer stream.Close()
 	reply, begun := completion{callAt: map[int64]int{}}, false
 	for ; stream.Next(); begun = true {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
@@ -19,7 +20,10 @@ import (
 
 func (p Provider) respond(ctx context.Context, request llm.Request) (llm.Response, error) {
 	service := responses.NewResponseService(p.options...)
-	stream := service.NewStreaming(ctx, responseParams(request))
+	stream := streamOf[responses.ResponseStreamEventUnion](func(options ...option.RequestOption) error {
+		_, err := service.New(ctx, responseParams(request), options...)
+		return err
+	})
 	defer stream.Close()
 	streamed, begun := 0, false
 	for ; stream.Next(); begun = true {
