@@ -263,3 +263,13 @@ func TestEmptyEventsAndNullErrorsAreNoFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestAPasswordInAnAddressIsNotShown(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, fix(), done())
+	u.Env["OPENAI_BASE_URL"] = strings.Replace(u.model.URL, "//", "//user:dummy-password@", 1)
+	said := u.Temper("run", goal, "--provider=openai", "--model=local").String()
+	if !strings.Contains(said, "whoever runs") || strings.Contains(said, "dummy-password") {
+		t.Error(said)
+	}
+}

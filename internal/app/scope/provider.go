@@ -86,7 +86,7 @@ func (p *Project) Client(choice config.Provider) (llm.Client, error) {
 	case service.Cloud != "":
 		client.Payer.Label = "your " + service.Cloud + " account"
 	case access.Address != "":
-		client.Payer.Label = "whoever runs " + access.Address
+		client.Payer.Label = "whoever runs " + p.Mask(access.Address)
 	default:
 		return client, &task.Problem{
 			Cause: service.Name + " needs a key",
