@@ -37,7 +37,10 @@ func (a *Agent) confine(home string, own settings) error {
 	// The credentials of the ways that are not taken stay outside too, as do those for the gateway's connection.
 	remove(env, apiKey, authToken, oauthToken, "ANTHROPIC_FOUNDRY_*", "AZURE_*", "GOOGLE_APPLICATION_CREDENTIALS",
 		"AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
-		customHeaders, "CLAUDE_CODE_CLIENT_*")
+		"ANTHROPIC_AWS_API_KEY", customHeaders, "CLAUDE_CODE_CLIENT_*")
+	maps.DeleteFunc(env, func(name, value string) bool {
+		return strings.HasSuffix(strings.ToUpper(name), "_PROXY") && strings.Contains(value, "@")
+	})
 	defer a.SendHeaders(egress.Headers(login[customHeaders]))
 	switch {
 	case on(env["CLAUDE_CODE_USE_BEDROCK"]):

@@ -14,7 +14,8 @@ import (
 
 func TestNoCredentialEntersASandboxWhicheverIsUsed(t *testing.T) {
 	const settings = `{"env":{"AWS_BEARER_TOKEN_BEDROCK":"dummy-secret","AWS_SECRET_ACCESS_KEY":"dummy-secret",` +
-		`"AZURE_CLIENT_SECRET":"dummy-secret"}}`
+		`"AZURE_CLIENT_SECRET":"dummy-secret","ANTHROPIC_AWS_API_KEY":"dummy-secret",` +
+		`"https_proxy":"http://me:dummy-secret@127.0.0.1:1"}}`
 	for _, way := range []string{"", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_AUTH_TOKEN"} {
 		cfg, home := agenttest.Config(t, task.AgentSpec{}), t.TempDir()
 		if err := os.WriteFile(filepath.Join(home, "settings.json"), []byte(settings), 0o600); err != nil {
