@@ -14,7 +14,7 @@ import (
 // These migrations change how tasks are counted. Counting them anew takes more than SQL.
 const (
 	sumsMigration     = "007_guidance_and_sums.sql"
-	commentsMigration = "011_comments.sql"
+	commentsMigration = "010_comments.sql"
 )
 
 func (s *Store) countingMigrations() []*goose.Migration {
@@ -22,7 +22,7 @@ func (s *Store) countingMigrations() []*goose.Migration {
 	if s.db.shared {
 		index = `CREATE INDEX tasks_by_prefix ON tasks (` + s.bytewiseID() + `);`
 	}
-	return []*goose.Migration{recounting(7, sumsMigration, index), recounting(11, commentsMigration, "")}
+	return []*goose.Migration{recounting(7, sumsMigration, index), recounting(10, commentsMigration, "")}
 }
 
 // recounting returns a migration that runs a file and some more statements, and then counts all anew.
