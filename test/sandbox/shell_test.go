@@ -65,7 +65,9 @@ func TestAShellHasATerminalOfItsOwn(t *testing.T) {
 		}
 		s.after("", "size 180 100")
 
-		s.after(`python3 -c 'import signal, time; signal.signal(signal.SIGCONT, lambda *_: print("wok" + "en")); `+
+		// The signal may come within a print, and Python fails if a handler prints then too.
+		s.after(`python3 -c 'import os, signal, time; `+
+			`signal.signal(signal.SIGCONT, lambda *_: os.write(1, b"wok" + b"en\n")); `+
 			`print("asl" + "eep"); time.sleep(600)'`+"\r", "asleep")
 		s.after("\x1a", "Stopped")
 		s.after("fg\r", "woken")
