@@ -38,6 +38,8 @@ func TestWhatOnlyThisMachineOrAnInstallerLacksIsNoError(t *testing.T) {
 	const chart = "apiVersion: v2\nname: a\nversion: 0.1.0\n"
 	r := withTools(t, rig.Files{
 		"nginx.conf":            "user nobody-here;\nevents {}\n",
+		"prometheus.yml":        "otlp: {promote_resource_attributes: [a]}\n",
+		"rule.yaml":             "apiVersion: example.com/v1\nkind: Rule\nmetadata: {name: a, annotations: {b: 7.1}}\n",
 		"bare/Chart.yaml":       chart,
 		"bare/values.yaml":      "stage:\n",
 		"bare/templates/a.yaml": `{{- if hasPrefix "prod" .Values.stage }}{{ end }}`,

@@ -32,7 +32,9 @@ var (
 		`host not found|cannot load cert|\(\) .*failed|failed \(\d+:|unknown directive|requires ngx_|unknown ".*" ` +
 			`variable|unknown log format|zero size shared|zone ".*" is unknown|\.whole|directive is not allowed here|` +
 			`get(pw|gr)nam\(`)
-	promtoolLacks = lazy.Regexp(`field \w+_sd_configs not found`)
+	// The built-in checks know the newest fields, and have said what they make of the types of metadata.
+	promtoolLacks = lazy.Regexp(`field \w+_sd_configs not found|field \w+ not found in type config\.`)
+	kubectlLacks  = lazy.Regexp(`cannot unmarshal \w+ into Go struct field \S*(annotations|labels)`)
 	systemdLacks  = lazy.Regexp(
 		`is not executable|not found|No such file|Unit .* is masked|Special user|deprecated|legacy ` +
 			`directory|Unknown key|obsolete`)
@@ -115,7 +117,7 @@ func readPromtool(output string) ([]diagnostic, error) {
 }
 
 func readKubectl(output string) ([]diagnostic, error) {
-	return parseDiagnostics(output, kubectlError(), nil)
+	return parseDiagnostics(output, kubectlError(), kubectlLacks)
 }
 
 func readSystemd(output string) ([]diagnostic, error) {
