@@ -6,6 +6,7 @@ import (
 
 	"temper/internal/devops/module"
 	"temper/internal/lazy"
+	"temper/internal/secret"
 	"temper/internal/stack"
 )
 
@@ -30,7 +31,7 @@ func (p *Proposer) mayShow(name string) bool {
 		for _, other := range p.Paths {
 			if isKustomization(other) {
 				file, _ := p.Draft.read(other) // One that cannot be read is not built either.
-				p.generators[path.Dir(other)] += secretGenerator().FindString(plain(file.Text))
+				p.generators[path.Dir(other)] += secret.GeneratorIn(plain(file.Text))
 			}
 		}
 	}
@@ -42,5 +43,3 @@ func (p *Proposer) mayShow(name string) bool {
 		}
 	}
 }
-
-var secretGenerator = lazy.Regexp(`(?m)^secretGenerator:.*\n(?:[ \t#-].*\n?|\n)*`)

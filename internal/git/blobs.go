@@ -58,24 +58,10 @@ func (r Repo) EachBlob(ctx context.Context, entries []Entry, visit func(i int, c
 	if ids == "" {
 		return nil
 	}
-	stdin, err := streamOf(ids)
-	if err != nil {
-		return err
-	}
-	defer stdin.Close()
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	ended := make(chan error)
-	go func() {
-		err := r.run(ctx, stdin, writer, []string{"cat-file", "--batch", "--buffer"})
-		ended <- errors.Join(err, writer.Close())
-	}()
-	err = readBlobs(bufio.NewReader(reader), entries, visit)
-	_ = reader.Close()
+	err, failure := r.stream(ctx, ids, []string{"cat-file", "--batch", "--buffer"}, func(output *os.File) error {
+		return readBlobs(bufio.NewReader(output), entries, visit)
+	})
 	// If git has stopped first, it knows why. Otherwise it fails only for want of a reader.
-	failure := <-ended
 	if failure != nil && (err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
 		return failure
 	}

@@ -91,23 +91,32 @@ func (r Repo) Raw(ctx context.Context, input string, args ...string) (string, er
 
 // Pipe gives the output of a command here to a command in another repository, without holding it in memory.
 func (r Repo) Pipe(ctx context.Context, input string, args []string, to Repo, toArgs ...string) error {
+	return errors.Join(r.stream(ctx, input, args, func(output *os.File) error {
+		return to.run(ctx, output, nil, toArgs)
+	}))
+}
+
+// stream hands the output of a command to read as it comes, and returns how each of the two has ended.
+func (r Repo) stream(
+	ctx context.Context, input string, args []string, read func(*os.File) error,
+) (readErr, commandErr error) {
 	stdin, err := streamOf(input)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer stdin.Close()
 	reader, writer, err := os.Pipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	written := make(chan error)
+	ended := make(chan error)
 	go func() {
-		defer writer.Close()
-		written <- r.run(ctx, stdin, writer, args)
+		err := r.run(ctx, stdin, writer, args)
+		ended <- errors.Join(err, writer.Close())
 	}()
-	err = to.run(ctx, reader, nil, toArgs)
+	readErr = read(reader)
 	_ = reader.Close()
-	return errors.Join(err, <-written)
+	return readErr, <-ended
 }
 
 func (r Repo) run(ctx context.Context, stdin, stdout *os.File, args []string) error {

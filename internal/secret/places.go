@@ -181,6 +181,9 @@ func secretValues(text string) (hits []hit) {
 	return hits
 }
 
+// GeneratorIn returns the part of a kustomization's text that says what Secrets it makes, or "".
+func GeneratorIn(text string) string { return generator().FindString(text) }
+
 // generatedValues finds the literals that a kustomization makes a Secret of.
 func generatedValues(text string) (hits []hit) {
 	for _, block := range generator().FindAllStringIndex(text, -1) {

@@ -204,7 +204,7 @@ func (i *Impact) rate() {
 			i.Risk = c.risk
 		}
 	}
-	slices.SortStableFunc(i.Changes, func(a, b Change) int { return b.risk.Rank() - a.risk.Rank() })
+	slices.SortStableFunc(i.Changes, func(a, b Change) int { return byRank(b.risk, a.risk) })
 	i.Factors = slices.Compact(slices.Concat(factors[Critical], factors[High], i.reconcile(counted), []string{}))
 	const most = 30
 	if len(i.Factors) > most {

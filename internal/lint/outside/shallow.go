@@ -5,7 +5,6 @@ package outside
 import (
 	"encoding/json"
 	"errors"
-	"strconv"
 	"strings"
 
 	"temper/internal/lazy"
@@ -30,9 +29,8 @@ var (
 
 func readCfnLint(output string) (all []diagnostic, _ error) {
 	for _, found := range cfnLintRemark().FindAllStringSubmatch(output, -1) {
-		line, _ := strconv.Atoi(found[1])
 		severity := map[byte]lint.Severity{'E': lint.Error, 'W': lint.Warning}[found[2][0]]
-		all = append(all, diagnostic{"", line, severity, found[2] + ": " + found[3]})
+		all = append(all, diagnostic{"", number(found[1]), severity, found[2] + ": " + found[3]})
 	}
 	return all, nil
 }
