@@ -13,6 +13,7 @@ import (
 	"temper/internal/devops/module"
 	"temper/internal/library"
 	"temper/internal/lint"
+	"temper/internal/lint/kustomize"
 	"temper/internal/task"
 )
 
@@ -48,7 +49,7 @@ func (f Files) Configs(ctx context.Context, formats []lint.Format, project fs.FS
 	for name := range f {
 		beside, _ := fs.ReadDir(project, path.Dir(name)) // Then there is no kustomization.
 		isConfig[name] = known[name] != "" || lint.HasSuffix(name, ".yaml", ".yml") &&
-			slices.ContainsFunc(beside, func(e fs.DirEntry) bool { return isKustomization(e.Name()) })
+			slices.ContainsFunc(beside, func(e fs.DirEntry) bool { return kustomize.IsKustomization(e.Name()) })
 	}
 	return isConfig, err
 }
@@ -130,8 +131,6 @@ func (p *Proposer) choose(ranked []Match, formats map[string]string) (chosen []s
 	return task.Union(chosen)
 }
 
-func isKustomization(name string) bool { return strings.HasPrefix(path.Base(name), "kustomization.y") }
-
 // manifestsBeside returns a few of the files that are applied together with one, the likeliest first.
 func (p *Proposer) manifestsBeside(name string, ranked []Match) []string {
 	const most = 6
@@ -142,7 +141,7 @@ func (p *Proposer) manifestsBeside(name string, ranked []Match) []string {
 	names = task.Union(slices.DeleteFunc(append(names, p.Paths...), func(other string) bool {
 		return path.Dir(other) != path.Dir(name) || !lint.HasSuffix(other, ".yaml", ".yml")
 	}))
-	if !slices.ContainsFunc(names, isKustomization) {
+	if !slices.ContainsFunc(names, kustomize.IsKustomization) {
 		return nil
 	}
 	return names[:min(len(names), most)]

@@ -6,6 +6,7 @@ import (
 
 	"temper/internal/devops/module"
 	"temper/internal/lazy"
+	"temper/internal/lint/kustomize"
 	"temper/internal/secret"
 	"temper/internal/stack"
 )
@@ -29,7 +30,7 @@ func (p *Proposer) mayShow(name string) bool {
 	if p.generators == nil {
 		p.generators = map[string]string{}
 		for _, other := range p.Paths {
-			if isKustomization(other) {
+			if kustomize.IsKustomization(other) {
 				file, _ := p.Draft.read(other) // One that cannot be read is not built either.
 				p.generators[path.Dir(other)] += secret.GeneratorIn(plain(file.Text))
 			}

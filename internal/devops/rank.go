@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"temper/internal/lint"
+	"temper/internal/lint/kustomize"
 	"temper/internal/task"
 )
 
@@ -118,7 +119,7 @@ func neighbours(name, format string, has func(string) bool) (near []string) {
 	case "helm":
 		names = []string{"values.yaml", "../values.yaml", "../../values.yaml", "_helpers.tpl"}
 	case "kubernetes":
-		names = []string{"kustomization.yaml", "kustomization.yml"}
+		names = kustomize.FileNames()
 	case "terraform":
 		names = []string{"main.tf", "variables.tf"}
 	case "ansible":

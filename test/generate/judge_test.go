@@ -81,7 +81,9 @@ func TestANewManifestIsKnownByWhatItHoldsAndNoSecretOfAKustomizationIsSent(t *te
 		"shop/kustomization.yaml": "secretGenerator:\n- name: a\n  literals:\n  - DSN=zebra-1\n" +
 			"  envs: [db.properties]\n- name: b\n  literals: [A=zebra-2, B=zebra-3]\n",
 		"shop/db.properties": "A=zebra-4\n", ".pgpass": "zebra-5\n", "secrets/db.txt": "zebra-6\n",
-		"settings.yaml": "colour: red\n",
+		"till/Kustomization": "secretGenerator:\n- name: c\n  envs: [db.properties]\n",
+		"till/db.properties": "A=zebra-7\n",
+		"settings.yaml":      "colour: red\n",
 	})
 	u.model.Play(scripted.Use("search", "pattern", "zebra|colour"),
 		scripted.Say(edit("settings.yaml", "colour: red\n", quota)),

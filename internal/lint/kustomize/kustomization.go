@@ -21,10 +21,11 @@ import (
 // Name is the format's.
 const Name = "kustomize"
 
-// IsKustomization reports whether a path has one of the names that kustomize looks for.
-func IsKustomization(name string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
-}
+// FileNames returns those that kustomize looks for.
+func FileNames() []string { return konfig.RecognizedKustomizationFileNames() }
+
+// IsKustomization reports whether a path has one of those names.
+func IsKustomization(name string) bool { return slices.Contains(FileNames(), path.Base(name)) }
 
 // A Role is what a kustomization takes a file or folder for.
 type Role int
@@ -66,7 +67,7 @@ var remote = lazy.Regexp(`(?i)^\s*([a-z][a-z0-9+.-]*:|[^/]*@|github\.com)`)
 // At returns the kustomization in a folder, or nil.
 func At(f *lint.File, dir string) *Kustomization {
 	return lint.Shared(f, "kustomization at "+dir, func() *Kustomization {
-		for _, name := range konfig.RecognizedKustomizationFileNames() {
+		for _, name := range FileNames() {
 			if file := f.Neighbour(path.Join(dir, name)); file != nil {
 				return read(file)
 			}
