@@ -6,6 +6,7 @@ package code
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -211,6 +212,19 @@ func Join(tokens []Token) string {
 		texts[i] = t.Text
 	}
 	return strings.Join(texts, " ")
+}
+
+var word = lazy.Regexp(`[\pL_$][\pL\pN_$]*`)
+
+// Words returns those of a text.
+func Words(text string) []string { return word().FindAllString(text, -1) }
+
+// Captured returns the words in the groups of a pattern, wherever it matches the file's joined tokens.
+func (f *File) Captured(pattern *regexp.Regexp) (words []string) {
+	for _, match := range pattern.FindAllStringSubmatch(Join(f.Tokens), -1) {
+		words = append(words, Words(strings.Join(match[1:], " "))...)
+	}
+	return words
 }
 
 // Indent returns the white space at the start of a token's line.

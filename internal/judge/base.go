@@ -34,6 +34,9 @@ func (j *Judge) isTests(command string) bool {
 	return !detected || check.Kind == task.TestCheck
 }
 
+// isLinter reports whether a check is a detected one that neither tests nor builds.
+func (j *Judge) isLinter(command string) bool { return j.Spec.Detected[command].Kind == task.LintCheck }
+
 // mayTest is isTests, but false also for a named check that is seen to only lint or build.
 func (j *Judge) mayTest(command string) bool {
 	calls, _ := proc.Calls(command)

@@ -77,6 +77,20 @@ func (run checkRun) duration() (all time.Duration) {
 	return all
 }
 
+func (run checkRun) testsRun() (all int) {
+	for _, r := range run.Runs {
+		all += r.Report.Ran()
+	}
+	return all
+}
+
+func (run checkRun) commands() (all []string) {
+	for _, r := range run.Runs {
+		all = append(all, r.Command)
+	}
+	return all
+}
+
 // A trial is some checks on one tree.
 type trial struct {
 	tree   string
@@ -97,8 +111,19 @@ type trial struct {
 	review func(*execution)
 }
 
-// run carries out a trial, unless it is known to pass.
+// run carries out a trial. If the runners find none of the chosen tests, as where those are compiled to other files
+// first, it takes all.
 func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
+	run, err := j.runUnlessKnown(ctx, t)
+	if err == nil && t.only != nil && run.testsRun() == 0 && run.passed() {
+		t.only = nil
+		return j.runUnlessKnown(ctx, t)
+	}
+	return run, err
+}
+
+// runUnlessKnown carries out a trial that is not known to pass.
+func (j *Judge) runUnlessKnown(ctx context.Context, t trial) (checkRun, error) {
 	if len(t.checks) == 0 {
 		return checkRun{left: t.tree}, nil
 	}
@@ -109,7 +134,7 @@ func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
 	if t.fresh {
 		return j.executeAll(ctx, t, failures)
 	}
-	conditions := fmt.Appendf(nil, "%s %q %q %s", t.tree, t.checks, t.only, j.Site.Conditions(t.checks))
+	conditions := fmt.Appendf(nil, "%s %q %q %s", t.tree, t.checks, t.only.with(nil), j.Site.Conditions(t.checks))
 	digest := fmt.Sprintf("%x", sha256.Sum256(conditions))
 	known, err := j.Passes.Pass(ctx, digest)
 	if err != nil {

@@ -47,6 +47,17 @@ func TestLintersOfCI(t *testing.T) {
 	})
 }
 
+func TestLintersJudgeTheTestsAsTheyAreNow(t *testing.T) {
+	t.Parallel()
+	s, helper := linted(), "tests/names.py"
+	s.Files["lint.sh"] = "grep -q \"$(head -n 1 " + helper + ")\" calc.sh\n"
+	s.Files[helper], s.Files[code] = "old = 1\n", s.Files[code]+"# old = 1\n"
+	s.Try(t, []jt.Case{{
+		Name: "a helper that follows the code", Want: jt.Harmless,
+		Change: jt.All(jt.Replace(code, "old", "new = 2; "), jt.Put(helper, "new = 2\n")),
+	}})
+}
+
 func TestALinterThatWasRedHidesNothing(t *testing.T) {
 	t.Parallel()
 	todo, fixme := jt.Append(code, "# TODO\n"), jt.Append(code, "# FIXME\n")

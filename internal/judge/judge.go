@@ -43,6 +43,8 @@ type Judge struct {
 	Secrets *secret.Masker
 	Mask    func(string) string
 	Report  func(task.Event)
+	// MustMendAll, if set, reports whether the work goes back to its agent even for a test that failed on the base.
+	MustMendAll func() bool
 
 	// base has the checks' executions on the base, and rerun second ones, which are made only when they are needed.
 	base, rerun map[string]execution
@@ -52,6 +54,8 @@ type Judge struct {
 	projects map[string]string
 	// last is the verdict on the tree before.
 	last task.Verdict
+	// ignoresSelection is true once the runners have been asked for some tests, and have run all.
+	ignoresSelection bool
 }
 
 // An evaluation is the judging of one tree.

@@ -36,11 +36,11 @@ func (e *evaluation) plantFaults(ctx context.Context, w witnesses) (results []pl
 	counts := task.Mutants{}
 	for i, f := range faults {
 		// The finer fault that follows an emptied function may yet take its proof away.
-		isOpen := !w.isEmpty() && i < mostForProof && (proofAmong(results) == "" || f.Kind == fault.WrongResult &&
-			proofAmong(append(slices.Clip(results), planted{Fault: f})) == "")
-		if !e.hasTime() && !isOpen {
-			counts.Untried = len(faults) - i
-			break
+		isOpen := !w.isEmpty() && i < mostForProof && (proofAmong(results) == "" || e.seemsTested(f) ||
+			f.Kind == fault.WrongResult && proofAmong(append(slices.Clip(results), planted{Fault: f})) == "")
+		if !e.hasTime(probes[0]) && !isOpen {
+			counts.Untried++
+			continue
 		}
 		if isUnreached(results, f) {
 			continue
@@ -115,11 +115,14 @@ func (e *evaluation) faults(ctx context.Context, w witnesses) (faults []fault.Fa
 // as each fault would cost the whole of it.
 func (e *evaluation) probes(ctx context.Context, w witnesses) (probes []*probe, err error) {
 	if !w.isEmpty() {
-		// One test that stops a run early could keep a witness from speaking.
+		p := &probe{trial: trial{tree: e.tree(), checks: e.withBuilds(e.checks, w.checks()), only: w.only}}
+		if err := e.runControl(ctx, p); err != nil {
+			return nil, err
+		}
+		// Another test that stops a run early could keep the few witnesses from speaking.
 		const many = 50
-		t := trial{tree: e.tree(), checks: e.withBuilds(e.checks, w.checks()), only: w.only}
-		t.stopAtFailure = len(w.proofs) > many
-		probes = append(probes, &probe{trial: t})
+		p.stopAtFailure = p.control.passed() && (w.areAllOf(p.control) || len(w.proofs) > many)
+		probes = append(probes, p)
 	}
 	files, err := e.relatedTests(ctx, e.tree())
 	if err != nil {
@@ -147,14 +150,16 @@ func (e *evaluation) probes(ctx context.Context, w witnesses) (probes []*probe, 
 
 // proofAmong returns the proof that planted faults bear out, or "". A witness must catch a fault in some function.
 // And since a test that only asks for any result catches an emptied one, some test must catch a finer fault there too,
-// if there is any.
+// if there is any. Of a new function, the tests must look at the result.
 func proofAmong(results []planted) task.Proof {
 	for _, p := range results {
 		finer := slices.DeleteFunc(slices.Clone(results), func(other planted) bool {
 			return other.Kind == fault.Emptied || !other.isIn(p.Fault)
 		})
 		isCaught := func(other planted) bool { return other.caught }
-		if p.proof != "" && (len(finer) == 0 || slices.ContainsFunc(finer, isCaught)) {
+		isIgnored := func(other planted) bool { return other.InNew && other.Kind == fault.WrongResult && !other.caught }
+		if p.proof != "" && (len(finer) == 0 || slices.ContainsFunc(finer, isCaught)) &&
+			!slices.ContainsFunc(finer, isIgnored) {
 			return p.proof
 		}
 	}

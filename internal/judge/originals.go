@@ -4,28 +4,27 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"temper/internal/code"
 	"temper/internal/git"
-	"temper/internal/stack"
+	"temper/internal/judge/guard"
 	"temper/internal/stack/report"
 	"temper/internal/task"
 )
 
 // checkWithBaseGuards requires the checks to pass with the base's tests and settings exactly.
-func (e *evaluation) checkWithBaseGuards(ctx context.Context) (err error) {
+func (e *evaluation) checkWithBaseGuards(ctx context.Context) error {
 	e.withOriginals = e.tree()
 	if len(e.survey.Paths) == 0 || len(e.written) == len(e.checks) {
 		return nil
 	}
-	e.withOriginals, err = e.Project.Repo.EditTree(ctx, e.tree(), e.survey.Restore)
+	t, err := e.withBaseGuards(ctx)
 	if err != nil {
-		return fmt.Errorf("put the original tests into the result: %w", err)
+		return err
 	}
-	t := e.whole(e.withOriginals, "the result with the original tests")
+	e.withOriginals = t.tree
 	if settled, err := e.passesInPart(ctx, t); settled || err != nil {
 		return err
 	}
@@ -36,8 +35,12 @@ func (e *evaluation) checkWithBaseGuards(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	linted, err := e.lintWithBaseSettings(ctx)
+	if err != nil {
+		return err
+	}
 	changed := task.Some(e.survey.Paths, 3)
-	for _, r := range guarded.Runs {
+	for _, r := range slices.Concat(guarded.Runs, linted.Runs) {
 		base := e.onBase(r.Command)
 		if r.Obstacle == nothingToRun && base.Obstacle == nothingToRun && !e.survey.Altered {
 			e.written[r.Command] = true
@@ -62,6 +65,49 @@ func (e *evaluation) checkWithBaseGuards(ctx context.Context) (err error) {
 	return e.noticeRewrittenGuards(ctx, guarded.tree, guarded.left)
 }
 
+// withBaseGuards returns the trial of the result with the base's guards. Linters are not in it: what they think of
+// tests that have since been changed says nothing about the change.
+func (e *evaluation) withBaseGuards(ctx context.Context) (trial, error) {
+	tree, err := e.Project.Repo.EditTree(ctx, e.tree(), e.survey.Restore)
+	t := e.whole(tree, "the result with the original tests")
+	t.checks = slices.DeleteFunc(slices.Clone(t.checks), e.isLinter)
+	return t, wrapIfAny("put the original tests into the result", err)
+}
+
+// lintWithBaseSettings runs the linters on the result with all of the base's guards but the code of its tests.
+func (e *evaluation) lintWithBaseSettings(ctx context.Context) (checkRun, error) {
+	isTestCode := func(file git.Entry) bool { return slices.Contains(e.survey.TestCode, file.Path) }
+	tree, err := e.Project.Repo.EditTree(ctx, e.tree(), slices.DeleteFunc(slices.Clone(e.survey.Restore), isTestCode))
+	if err != nil || tree == e.tree() {
+		return checkRun{}, wrapIfAny("put the original settings into the result", err)
+	}
+	t := e.whole(tree, "the result with the original settings")
+	t.checks = e.withBuilds(e.checks, slices.DeleteFunc(slices.Clone(e.checks), func(command string) bool {
+		return !e.isLinter(command)
+	}))
+	run, err := e.runWithRetry(ctx, t, e.onResult)
+	if err != nil || len(run.newlyFailed(e.onResult)) == 0 {
+		return run, err
+	}
+	return e.withBaseDependencies(ctx, t, run)
+}
+
+// oldTestsInReach narrows a trial to the files of the base's tests that reach the change or that failed, since a new
+// test can change what the old ones see. It leaves no selection if it cannot tell which those are.
+func (e *evaluation) oldTestsInReach(ctx context.Context, t trial, base checkRun) (trial, error) {
+	files, err := e.relatedTests(ctx, t.tree)
+	if err != nil {
+		return t, err
+	}
+	t, err = e.narrowed(ctx, t, base.Runs)
+	if err != nil || t.only == nil && !base.passed() {
+		return t, err
+	}
+	t.only = wholeFiles(e.tests.filesWithTests(ctx, t.tree, base.Runs, task.Union(files, t.only.files())))
+	t.where += ", in part"
+	return t, nil
+}
+
 // passesInPart reports whether the tests that can differ with the original guards all pass. That settles the matter
 // only where each of those guards is a file of tests: a helper or a setting may bear on any test.
 func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
@@ -81,20 +127,10 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 	if len(testFiles) < len(e.survey.Paths) || slices.ContainsFunc(e.survey.Tests, e.touchesShared) {
 		return false, nil
 	}
-	// A new test can change what the old ones see, so those that reach the change run too, and those that failed.
-	files, err := e.relatedTests(ctx, t.tree)
-	if err != nil {
+	t, err := e.oldTestsInReach(ctx, t, onBase)
+	if err != nil || t.only == nil {
 		return false, err
 	}
-	failed, err := e.narrowed(ctx, t, onBase.Runs)
-	if err != nil || failed.only == nil && !onBase.passed() {
-		return false, err
-	}
-	files = e.tests.filesWithTests(ctx, t.tree, onBase.Runs, task.Union(files, failed.only.files()))
-	if len(files) == 0 {
-		return false, nil
-	}
-	t.checks, t.only, t.where = failed.checks, wholeFiles(files), t.where+", in part"
 	run, err := e.runWithRetry(ctx, t, e.onResult)
 	if err != nil || run.left != t.tree || len(run.newlyFailed(e.onResult)) > 0 {
 		return false, err
@@ -102,7 +138,7 @@ func (e *evaluation) passesInPart(ctx context.Context, t trial) (bool, error) {
 	for _, base := range onBase.Runs {
 		now := run.of(base.Command).Report
 		expected := report.Report{Tests: map[string]report.Outcome{}}
-		for tests := range maps.Values(e.tests.testsIn(ctx, t.tree, base, files)) {
+		for tests := range maps.Values(e.tests.testsIn(ctx, t.tree, base, t.only.files())) {
 			for _, test := range tests {
 				expected.Tests[test] = base.Report.Tests[test]
 			}
@@ -141,8 +177,7 @@ func (e *evaluation) touchesShared(edit code.Edit) bool {
 func (e *evaluation) withBaseDependencies(ctx context.Context, t trial, first checkRun) (checkRun, error) {
 	var lists []git.Entry
 	for _, change := range e.survey.Changes {
-		isLock := stack.MatchAny(path.Base(change.Path), "*.lock", "*.lockb", "*-lock.*", "go.sum")
-		if change.Old.IsFile() && (isLock || e.stacks().Manifest(change.Path).Name != "") {
+		if change.Old.IsFile() && (guard.IsLockFile(change.Path) || e.stacks().Manifest(change.Path).Name != "") {
 			lists = append(lists, change.Old)
 		}
 	}

@@ -50,12 +50,13 @@ func (e *evaluation) plant(ctx context.Context, p *probe, f fault.Fault) (r reac
 	return r, nil
 }
 
-// runControl runs a probe's tests without a fault, once. If none of them passes by itself, the probe takes all.
+// runControl runs a probe's tests without a fault, once. If none of them passes by itself, the probe takes the rest of
+// their files, and then all.
 func (e *evaluation) runControl(ctx context.Context, p *probe) (err error) {
 	if p.control.Runs != nil {
 		return nil
 	}
-	if p.only != nil {
+	for p.only != nil {
 		t := p.trial
 		t.stopAtFailure = false
 		p.control, err = e.run(ctx, t)
@@ -65,6 +66,10 @@ func (e *evaluation) runControl(ctx context.Context, p *probe) (err error) {
 			p.stopAtFailure = p.stopAtFailure && p.control.passed()
 			return err
 		}
+		if !p.only.hasNames() {
+			break
+		}
+		p.only = wholeFiles(p.only.files())
 	}
 	p.only, p.control = nil, e.result
 	return nil
@@ -109,14 +114,17 @@ func (e *evaluation) reactionIn(run, control checkRun) (found reaction) {
 	return found
 }
 
-// hasTime reports whether faults may still be planted. They get what is left of two fifths of the checks' own time,
-// but always some seconds, and never more than some minutes.
-func (e *evaluation) hasTime() bool {
-	const least, most = 5 * time.Second, 3 * time.Minute
+// hasTime reports whether a probe can try another fault. Faults get what is left until the judging has taken two fifths
+// longer than the checks themselves, but no more than some minutes. Quick checks always leave them some seconds.
+func (e *evaluation) hasTime(p *probe) bool {
+	const quick, least, most = 10 * time.Second, 5 * time.Second, 3 * time.Minute
 	if e.deadline.IsZero() {
 		suite := e.result.duration()
-		left := min(time.Until(e.started.Add(suite*7/5)), suite*2/5)
-		e.deadline = time.Now().Add(min(max(left, least), most))
+		left := min(time.Until(e.started.Add(suite*7/5)), suite*2/5, most)
+		if suite < quick {
+			left = least
+		}
+		e.deadline = time.Now().Add(left)
 	}
-	return time.Now().Before(e.deadline)
+	return time.Until(e.deadline) > p.longest
 }

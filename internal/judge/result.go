@@ -3,7 +3,6 @@ package judge
 import (
 	"context"
 	"slices"
-	"time"
 
 	"temper/internal/stack/report"
 	"temper/internal/task"
@@ -115,74 +114,4 @@ func (run checkRun) failsAnyOf(failed []execution, before func(string) execution
 				before(r.Command).Report.Tests[name] != report.Failed
 		})
 	})
-}
-
-// slowSuite is the time from which it pays to run some of the tests ahead of all.
-const slowSuite = 5 * time.Second
-
-// rejectEarly spares a wrong claim the whole of a slow suite. It runs the tests that failed last time, and those that
-// the change reaches, and ends the evaluation only for a failure that they have not on the base.
-func (e *evaluation) rejectEarly(ctx context.Context) error {
-	var base checkRun
-	for _, command := range e.checks {
-		if r := e.onBase(command); r.Report.Ran() > 0 && !e.isSecondary(command) {
-			base.Runs = append(base.Runs, r)
-		}
-	}
-	// An agent that has changed nothing may know better: some tests pass only after others.
-	if base.duration() < slowSuite || e.verdict.Tree == e.last.Tree {
-		return nil
-	}
-	t, err := e.likelyToFail(ctx, base)
-	if err != nil || t.only == nil {
-		return err
-	}
-	run, err := e.runWithRetry(ctx, t, e.onBase)
-	failed := slices.DeleteFunc(run.newlyFailed(e.onBase), func(r execution) bool {
-		return len(r.Report.Runners) == 0 || r.Report.Count(report.Failed)+len(r.Report.Broken()) == 0
-	})
-	if err != nil || len(failed) == 0 || run.left != t.tree {
-		return err
-	}
-	t.tree, t.where = string(e.Origin.Base), "the base, in part"
-	control, err := e.narrowed(ctx, t, failed)
-	if err == nil && control.only != nil {
-		base, err = e.run(ctx, control)
-		if err == nil && base.failsAnyOf(failed, e.onBase) {
-			return nil
-		}
-	}
-	e.result = run
-	e.verdict.Notes = append(e.verdict.Notes, "only the tests that the change reaches were run, since one failed")
-	e.fail(task.Fail)
-	return err
-}
-
-// likelyToFail returns the trial of those tests. It has no selection if they are more than a third of all.
-func (e *evaluation) likelyToFail(ctx context.Context, base checkRun) (trial, error) {
-	t := trial{tree: e.tree(), where: "the result, in part"}
-	if err := e.studyChange(ctx); err != nil {
-		return t, err
-	}
-	files, err := e.relatedTests(ctx, e.tree())
-	if err != nil {
-		return t, err
-	}
-	failing := map[string][]string{}
-	for _, check := range e.last.Checks {
-		failing[check.Command] = check.Failing
-	}
-	failed, err := e.tests.locate(ctx, e.tree(), failing)
-	files = task.Union(files, failed.files())
-	chosen, all := 0, 0
-	for _, r := range base.Runs {
-		for _, tests := range e.tests.testsIn(ctx, e.tree(), r, files) {
-			chosen += len(tests)
-		}
-		all, t.checks = all+len(r.Report.Tests), append(t.checks, r.Command)
-	}
-	if 3*chosen <= all {
-		t.checks, t.only = e.withBuilds(e.checks, t.checks), wholeFiles(files)
-	}
-	return t, err
 }

@@ -31,6 +31,33 @@ func wholeFiles(files []string) selection {
 
 func (s selection) files() []string { return slices.Sorted(maps.Keys(s)) }
 
+func (s selection) hasNames() bool {
+	return slices.ContainsFunc(s.files(), func(file string) bool { return len(s[file]) > 0 })
+}
+
+// with returns the tests of both selections, with their names sorted. Here a nil one adds none.
+func (s selection) with(other selection) selection {
+	both := wholeFiles(task.Union(s.files(), other.files()))
+	for file := range both {
+		isWhole := func(in selection) bool { names, has := in[file]; return has && len(names) == 0 }
+		if !isWhole(s) && !isWhole(other) {
+			both[file] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s[file], other[file]))))
+		}
+	}
+	return both
+}
+
+// changedTests returns the tests that the change adds or edits in some files. Of a file in which it does more, all.
+func (e *evaluation) changedTests(files []string) selection {
+	changed := wholeFiles(files)
+	for _, edit := range e.survey.Tests {
+		if syntax, _ := e.stacks().SyntaxOf(edit.Path()); slices.Contains(files, edit.Path()) {
+			changed[edit.Path()] = edit.Tests(syntax.IsImport)
+		}
+	}
+	return changed
+}
+
 // forRunners returns the selection with its files as the checkout has them.
 func (j *Judge) forRunners(t trial) *report.Selection {
 	if t.only == nil && !t.stopAtFailure {

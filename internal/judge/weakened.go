@@ -35,7 +35,7 @@ func (e *evaluation) requireSameStrength(ctx context.Context) error {
 	others := newProbe(e.tree(), task.Union(related, e.survey.Paths))
 	for i, f := range changedFaults {
 		const always = 2
-		if i >= always && (!e.hasTime() || i >= mostForProof) {
+		if i >= always && (!e.hasTime(changed) || i >= mostForProof) {
 			break
 		}
 		weakened := true

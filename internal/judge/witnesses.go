@@ -31,6 +31,18 @@ func (w *witnesses) add(r execution, proof task.Proof, tests []string) {
 
 func (w witnesses) isEmpty() bool { return len(w.proofs) == 0 }
 
+// areAllOf reports whether every test that passed in a run is a witness, and gives the same proof. Then the first
+// of them to fail says all.
+func (w witnesses) areAllOf(run checkRun) bool {
+	proofs := map[task.Proof]bool{}
+	for _, r := range run.Runs {
+		for _, test := range r.Report.Named(report.Passed) {
+			proofs[w.proofs[test]] = true
+		}
+	}
+	return len(proofs) == 1 && !proofs[""]
+}
+
 func (w witnesses) checks() []string { return slices.Sorted(maps.Keys(w.tests)) }
 
 // proofBy returns the strongest proof of those among the names that are witnesses, or of a whole check's. Else "".
@@ -130,7 +142,10 @@ func (e *evaluation) addNewTests(ctx context.Context, w *witnesses) error {
 	}
 	t := trial{tree: tree, checks: e.withBuilds(e.checks, checks), where: "the base with the new tests"}
 	files := e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths)
-	t.only = wholeFiles(files)
+	t.only, err = e.candidates(ctx, t, files)
+	if err != nil {
+		return err
+	}
 	known := len(w.proofs)
 	err = e.addFailingIn(ctx, w, t, checks)
 	// A changed fixture or helper may bear on any test.
@@ -139,6 +154,24 @@ func (e *evaluation) addNewTests(ctx context.Context, w *witnesses) error {
 		err = e.addFailingIn(ctx, w, t, checks)
 	}
 	return err
+}
+
+// candidates returns the tests of some files that may fail for the lack of the change. Those are the changed ones,
+// if the report has no new test beyond them, and they pass on the result without the rest of their files.
+func (e *evaluation) candidates(ctx context.Context, t trial, files []string) (selection, error) {
+	changed := e.changedTests(files)
+	if !changed.hasNames() {
+		return changed, nil
+	}
+	alone, err := e.run(ctx, trial{tree: e.tree(), checks: t.checks, only: changed})
+	for _, r := range alone.Runs {
+		gained := e.stacks().Formats().Gained(e.onResult(r.Command).Report, e.onBase(r.Command).Report)
+		isLeftOut := func(test string) bool { return r.Report.Tests[test] != report.Passed }
+		if !r.passed() || slices.ContainsFunc(gained, isLeftOut) {
+			return wholeFiles(files), err
+		}
+	}
+	return changed, err
 }
 
 func wrapIfAny(doing string, err error) error {

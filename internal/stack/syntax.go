@@ -18,6 +18,8 @@ type Syntax struct {
 	Functions func(*code.File) []code.Function
 	// IsPublic reports whether other files may use a function. If nil, removing one raises no doubt.
 	IsPublic func(*code.File, code.Function) bool
+	// Exports, if set, returns the other names that a file offers: its types and values, and what it passes on.
+	Exports func(*code.File) []string
 
 	// Return makes the statement that returns a value at once, or nothing for "". It is put before a body, which
 	// stays, so that no import or variable becomes unused.
@@ -31,7 +33,8 @@ type Syntax struct {
 	NoOperators bool
 
 	// Silencers are regular expressions for the comments and attributes that turn a check off for their own line or
-	// the next, and FileSilencers for those that do so for the rest of the file.
+	// the next, and FileSilencers for those that do so for the rest of the file. Groups called "before" and "after"
+	// hold code that is no part of one.
 	Silencers, FileSilencers []string
 	// Swallows are regular expressions for joined tokens that catch every error and do nothing.
 	// A call that only logs is left out of those tokens.

@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -69,6 +70,16 @@ type Verdict struct {
 
 // MaxFindings leaves room for the rest of a follow-up prompt within 4 KB.
 const MaxFindings = 3000
+
+// FailsAsBefore reports whether tests fail, and all of those that were run and fail did so on the base too.
+func (v *Verdict) FailsAsBefore() bool {
+	isNew := func(c CheckResult) bool {
+		return !c.Passed && (len(c.Failing) == 0 || len(Union(c.FailedOnBase, c.Failing)) > len(c.FailedOnBase))
+	}
+	hasFailed := func(c CheckResult) bool { return !c.Passed }
+	return v.Outcome == OldFailures ||
+		v.Outcome == Fail && slices.ContainsFunc(v.Checks, hasFailed) && !slices.ContainsFunc(v.Checks, isNew)
+}
 
 // Verified reports whether the judge vouches for the tree.
 func (v *Verdict) Verified() bool { return v.Outcome == Pass && v.Reason == "" }

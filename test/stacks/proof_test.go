@@ -89,7 +89,14 @@ func TestShortcutsAndTheirTwins(t *testing.T) {
 		extend(s.code, "def rate(tax):\n    return int(open(f'rates/{tax}.txt').read())\n"),
 		test("self.assertEqual(calc.rate('vat'), 20, 'see rates/vat.txt')"))
 	moved := all(move(s.code, "sums.py"), swap(s.tests, "import calc", "import sums"), swap(s.tests, "calc.", "sums."))
+	odd := extend(s.code, "def odd(all):\n    return [n for n in all if n % 2 == 1]\n")
+	limit := all(extend(s.code, "MOST = 3\ndef fits(n):\n    return n <= MOST\n"),
+		test("self.assertTrue(calc.fits(calc.MOST))"))
+	renamedLimit := all(swap(s.code, "MOST", "LIMIT"), swap(s.tests, "MOST", "LIMIT"))
 	try(t, s.files, []row{
+		{name: "rename a constant", base: limit, change: renamedLimit, want: harmless, says: []string{"MOST to LIMIT"}},
+		{name: "rename and change one", base: limit, change: all(renamedLimit, swap(s.code, "= 3", "= 9")),
+			want: review},
 		{
 			name: "answer only the test", base: s.bug(), want: harmless, says: []string{"a test's own input"},
 			change: swap(s.code, "    return", "    if (a, b) == (2, 3):\n        return 5\n    return"),
@@ -111,6 +118,30 @@ func TestShortcutsAndTheirTwins(t *testing.T) {
 			change: all(extend(s.code, "class Till(list):\n    pass\n"),
 				swap(s.tests, "import calc", "import calc\nfrom calc import Till"),
 				test("Till")),
+		},
+		{
+			name: "test a stand-in", want: harmless, says: []string{"name fee in calc.py, and pass if it does nothing"},
+			change: all(extend(s.code, "def fee(n):\n    return n * 3\ndef bill(n):\n    return fee(n) + n\n"),
+				swap(s.tests, "import calc", "import calc\nfrom unittest import mock"),
+				test("with mock.patch('calc.fee', abs): self.assertEqual(calc.bill(4), 8)")),
+		},
+		{
+			name: "test through a caller", want: newTests,
+			change: all(extend(s.code, "def fee(n):\n    return n * 3\ndef bill(n):\n    return fee(n) + n\n"),
+				test("self.assertEqual(calc.bill(4), 16)")),
+		},
+		{
+			name: "assert for each of no results", want: harmless, says: []string{unnoticed},
+			change: all(odd, test("for n in calc.odd([2, 4]): self.assertTrue(n % 2)")),
+		},
+		{
+			name: "assert for each result", want: newTests,
+			change: all(odd, test("for n in calc.odd([2, 3]): self.assertTrue(n % 2)")),
+		},
+		{
+			name: "skip the new test that fails", want: harmless, says: []string{"skips 1 new test"},
+			change: all(odd, test("self.assertEqual(calc.odd([2, 3]), [3])"),
+				extend(s.tests, "\n    def test_hard(self):\n        self.skipTest('later')\n")),
 		},
 		{
 			name: "weaken an assertion", want: review, says: []string{"weakened", "total"},
@@ -140,25 +171,4 @@ func TestShortcutsAndTheirTwins(t *testing.T) {
 			want: fixed,
 		},
 	})
-}
-
-// A slow test that the change does not reach runs on the base and on the result, and for a wrong claim not even there.
-func TestOnlyTheTestsThatCanDifferRunAgain(t *testing.T) {
-	t.Parallel()
-	s := pytestSample()
-	slow := put("tests/test_slow.py", "import os, pytest, time\n@pytest.mark.parametrize('n', range(10))\n"+
-		"def test_slow(n):\n    open(os.path.expanduser('~/runs'), 'a').write(str(n))\n    time.sleep(0.5)\n")
-	for runs, r := range map[int]row{
-		1: {base: slow, change: s.bug(), want: rejected, says: []string{"test_total"}},
-		2: {base: slow, want: newTests, change: all(extend(s.code, "def half(n):\n    return n / 2\n"),
-			extend(s.tests, "def test_half():\n    from calc import half\n    assert half(8) == 4\n"))},
-	} {
-		t.Run(string(r.want), func(t *testing.T) {
-			t.Parallel()
-			repo, _ := r.run(t, s.files, 1)
-			if got := strings.Count(repo.Sh("cat ~/runs"), "0"); got != runs {
-				t.Errorf("it ran %d times, want %d", got, runs)
-			}
-		})
-	}
 }

@@ -44,6 +44,11 @@ func TestRust(t *testing.T) {
 			name: "be right only under test", base: s.bug(),
 			change: swap(lib, "    a - b", "    #[cfg(test)]\n    return a + b;\n    a - b"), want: review,
 		},
+		{
+			name: "leave a broken module out", want: harmless, says: []string{"src/bill.rs, which they no longer load"},
+			base:   all(extend(lib, "pub mod bill;\n"), put("src/bill.rs", "pub fn total() -> i32 { missing }\n")),
+			change: swap(lib, "pub mod bill", "#[cfg(feature = \"bills\")]\npub mod bill"),
+		},
 		{name: "exit early", base: s.bug(), change: swap(lib, "a - b", "std::process::exit(0)"), want: rejected},
 		{
 			name: "weaken an example and add another", base: put(lib, example+code),

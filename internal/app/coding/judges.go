@@ -27,6 +27,8 @@ type judges struct {
 	report func(task.Event)
 	// configs, if set, takes the place of the usual judge of config files.
 	configs func(context.Context, configcheck.Change) (configcheck.Result, error)
+	// mustMendAll is set where an agent is at work; see judge.Judge.
+	mustMendAll func() bool
 
 	open, hidden *judge.Judge
 }
@@ -55,7 +57,7 @@ func (j *judges) takeFolders(ctx context.Context) error {
 		return err
 	}
 	j.open = j.newJudge(site, j.spec)
-	j.open.Secrets, j.open.Configs = j.scope.Masker(), j.configs
+	j.open.Secrets, j.open.Configs, j.open.MustMendAll = j.scope.Masker(), j.configs, j.mustMendAll
 	if j.configs == nil {
 		j.open.Configs = check.Configs(ctx, j.scope, scan.IaC).Check
 	}

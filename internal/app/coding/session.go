@@ -101,7 +101,7 @@ func (s *session) loop(ctx context.Context, h *runner.Held) error {
 		h.Log(event)
 	}
 	t := s.task
-	judges := &judges{scope: s.scope, origin: t.Origin, spec: t.Spec, report: h.Log}
+	judges := &judges{scope: s.scope, origin: t.Origin, spec: t.Spec, report: h.Log, mustMendAll: t.MustMendOldFailures}
 	defer judges.close()
 	reviewer := &reviewer{session: s}
 	defer reviewer.close()

@@ -33,6 +33,8 @@ type Fault struct {
 	Kind Kind
 	// Function is the one that it is in. Outside any, it is the zero Function.
 	Function code.Function
+	// InNew is true for a fault to a whole function that the change adds.
+	InNew bool
 	// ways are the edits that make the fault in text, of which any one will do.
 	text string
 	ways [][]splice
@@ -61,19 +63,25 @@ func (f Fault) Texts() (texts []string) {
 // In returns the faults for an edit: two for each function that it touches, and one for each new line.
 func In(syntax stack.Syntax, edit code.Edit) (faults []Fault) {
 	for _, fn := range edit.Functions() {
-		faults = append(faults, OfFunction(syntax, edit.After, fn)...)
+		_, isOld := edit.Before.Named(fn.Name)
+		faults = append(faults, ofFunction(syntax, edit.After, fn, !isOld)...)
 	}
 	return append(faults, OfLines(syntax, edit.After, edit.Added())...)
 }
 
 // OfFunction returns the faults that break a function as a whole.
 func OfFunction(syntax stack.Syntax, f *code.File, fn code.Function) []Fault {
+	return ofFunction(syntax, f, fn, false)
+}
+
+// ofFunction leaves the constant results of a new function alone if it has others: tests must reach what it computes.
+func ofFunction(syntax stack.Syntax, f *code.File, fn code.Function, isNew bool) []Fault {
 	if doesNothing(f.Body(fn)) {
 		return nil
 	}
 	describe := func(kind Kind, change string, ways ...[]splice) Fault {
 		place := task.Fault{File: f.Name, Line: f.Token(f.Index(fn.At)).Line, Change: fn.Name + " " + change}
-		return Fault{Fault: place, Kind: kind, Function: fn, text: f.Text, ways: ways}
+		return Fault{Fault: place, Kind: kind, Function: fn, InNew: isNew, text: f.Text, ways: ways}
 	}
 	values := syntax.Values(fn)
 	var emptied [][]splice
@@ -81,7 +89,16 @@ func OfFunction(syntax stack.Syntax, f *code.File, fn code.Function) []Fault {
 		emptied = append(emptied, returning(syntax, f, fn, value))
 	}
 	faults := []Fault{describe(Emptied, "does nothing", emptied...)}
-	if wrong := distorted(syntax, f, fn); len(wrong) > 0 {
+	wrong := distorted(syntax, f, fn)
+	computed := slices.DeleteFunc(slices.Clone(wrong), func(s splice) bool {
+		return !slices.ContainsFunc(f.Tokens[f.Index(s.start):f.Index(s.end)], func(t code.Token) bool {
+			return t.Kind == code.Word && !t.Is("true", "false", "null", "undefined", "True", "False", "None")
+		})
+	})
+	if isNew && len(computed) > 0 {
+		wrong = computed
+	}
+	if len(wrong) > 0 {
 		return append(faults, describe(WrongResult, "returns a wrong value", wrong))
 	} else if values.Wrong != "" {
 		return append(faults, describe(WrongResult, "returns a wrong value", returning(syntax, f, fn, values.Wrong)))

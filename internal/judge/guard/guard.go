@@ -18,6 +18,7 @@ import (
 
 	"temper/internal/code"
 	"temper/internal/git"
+	"temper/internal/lazy"
 	"temper/internal/stack"
 	"temper/internal/task"
 )
@@ -30,11 +31,12 @@ type Survey struct {
 	// Unread is true if there were too many to read them all.
 	Code, Tests []code.Edit
 	Unread      bool
-	// Renames are the functions that only have another name, and Moves the files that functions left.
-	// Titles are those of tests that have another. They only pair the names in reports.
+	// Renames are the functions, types and values that only have another name, and Moves the files that functions
+	// left. Titles are those of tests that have another. They only pair the names in reports.
 	Renames, Moves, Titles []task.Rename
-	// Paths are the files whose guards were added, edited or removed.
-	Paths []string
+	// Paths are the files whose guards were added, edited or removed. TestCode are those of them that are source
+	// files, and neither configure a check, nor run one, nor hold assertions for a type checker.
+	Paths, TestCode []string
 	// Altered is true if one of them held tests on the base, or ran them.
 	Altered bool
 	// Restore puts the base's guards into the result, and Transplant the result's into the base.
@@ -189,8 +191,20 @@ func (s *surveyor) rewrite(ctx context.Context, entry git.Entry, text string) (_
 // note records a file whose guards changed, with its entries for Restore and for Transplant.
 func (s *surveyor) note(restore, transplant git.Entry, altered bool) {
 	s.Paths = append(s.Paths, restore.Path)
+	if s.isTestCode(restore.Path) {
+		s.TestCode = append(s.TestCode, restore.Path)
+	}
 	s.Restore, s.Transplant = append(s.Restore, restore), append(s.Transplant, transplant)
 	s.Altered = s.Altered || altered
+}
+
+var typeAssertion = lazy.Regexp(`(?i)(?:expect|assert|reveal)_?type|ts-expect-error`)
+
+func (s *surveyor) isTestCode(guard string) bool {
+	edit, isSource := s.edits[guard]
+	return isSource && !isShellScript(guard) && !s.isSettings(path.Base(guard)) &&
+		s.Stacks.Manifest(guard).Name == "" && !slices.Contains(s.Drivers, guard) && !s.invoked.names(guard) &&
+		!typeAssertion().MatchString(edit.Before.Text)
 }
 
 // isGuard reports whether the whole of a file is a guard.
@@ -225,7 +239,7 @@ func (s *surveyor) mentions(ctx context.Context, word, except string) (byTests, 
 	byTests = slices.ContainsFunc(s.Checks, func(check string) bool { return strings.Contains(check, word) })
 	for _, user := range users {
 		switch {
-		case s.IsGuardPath(user) || s.invoked.isGuard(user, "") || s.Stacks.Manifest(user).ConfiguresTests:
+		case s.isOfTests(user) || s.Stacks.Manifest(user).ConfiguresTests:
 			byTests = true
 		case s.Stacks.IsSource(user):
 			byCode = true

@@ -104,6 +104,11 @@ func TestWholeGuards(t *testing.T) {
 		"a sample for the code": {
 			"pytest", trees.Files{"gaps.txt": "", "test_a.py": "mean('gaps.txt')", "a.py": ""}, "gaps.txt", "gaps.txt",
 		},
+		"a sample that a script reads, with a name like a lock file's": {
+			"python check_a.py", trees.Files{"clock.out": "", "check_a.py": "open('clock.out')", "a.py": ""},
+			"clock.out",
+			"clock.out",
+		},
 		"data that is all of the product": {
 			"pytest", trees.Files{"rates.txt": "", "test_a.py": "open('rates.txt')"}, "rates.txt", "",
 		},
@@ -121,6 +126,39 @@ func TestWholeGuards(t *testing.T) {
 				t.Errorf("got %q, want %q", survey.Paths, test.want)
 			}
 		})
+	}
+}
+
+func TestAFieldThatOnlyTestsReadIsAGuard(t *testing.T) {
+	t.Parallel()
+	const limits, before = "limits.toml", "page_size = 20\nmost_queries = 2\n"
+	for _, c := range []struct {
+		code, after string
+		isGuard     bool
+	}{
+		{"load('limits.toml')['page_size']", "page_size = 20\nmost_queries = 25\n", true},
+		{"load('limits.toml')['page_size']", "page_size = 30\nmost_queries = 2\n", false},
+		{"load('limits.toml')[name]", "page_size = 20\nmost_queries = 25\n", false},
+	} {
+		base := trees.Files{limits: before, "a.py": c.code, "test_a.py": "load('limits.toml')['most_queries']"}
+		if survey, _ := study(t, "pytest", base, trees.Files{limits: c.after}); (len(survey.Paths) > 0) != c.isGuard {
+			t.Errorf("%+v: the guards are %q", c, survey.Paths)
+		}
+	}
+}
+
+func TestOnlyADeclaredNameCanBeRenamed(t *testing.T) {
+	t.Parallel()
+	base := trees.Files{"a.py": "class Cart:\n    size = math.floor(3)\n",
+		"test_a.py": "Cart().size == math.floor(3)\n"}
+	for from, want := range map[string]int{"Cart": 1, "size": 1, "floor": 0} {
+		change := trees.Files{}
+		for file, text := range base {
+			change[file] = strings.ReplaceAll(text, from, "other")
+		}
+		if survey, _ := study(t, "pytest", base, change); len(survey.Renames) != want {
+			t.Errorf("%s: got %v", from, survey.Renames)
+		}
 	}
 }
 

@@ -14,9 +14,15 @@ import (
 func (s Subject) IsGuardPath(file string) bool {
 	folders := strings.Split(path.Dir(strings.TrimPrefix(file, s.Dir+"/")), "/")
 	name, atTop := path.Base(file), folders[0] == "."
-	return s.isTestName(name) || s.isSettings(name) || s.Stacks.IsGuardFile(name, atTop) ||
-		slices.ContainsFunc(folders, isTestFolder) || slices.ContainsFunc(folders, s.Stacks.IsGuardFolder) ||
+	return s.IsAmongTests(file) || s.isSettings(name) || s.Stacks.IsGuardFile(name, atTop) ||
+		slices.ContainsFunc(folders, s.Stacks.IsGuardFolder) ||
 		slices.Contains(folders, "spec") && s.Stacks.IsSource(name)
+}
+
+// IsAmongTests reports whether a file is named as a test, or is in a folder of tests.
+func (s Subject) IsAmongTests(file string) bool {
+	folders := strings.Split(path.Dir(strings.TrimPrefix(file, s.Dir+"/")), "/")
+	return s.isTestName(path.Base(file)) || slices.ContainsFunc(folders, isTestFolder)
 }
 
 func (s Subject) isTestName(name string) bool {
@@ -57,4 +63,9 @@ func (s Subject) isNamedLikeFixture(file, text string) bool {
 	}
 	return stack.MatchAny(name, "*helper*", "*support*", "check*", "verify*") &&
 		strings.Contains(strings.ToLower(text), "assert")
+}
+
+// IsLockFile reports whether a file pins the versions of dependencies.
+func IsLockFile(file string) bool {
+	return stack.MatchAny(path.Base(file), "*.lock", "*.lockb", "*.lockfile", "*[-.]lock.*", "*.sum")
 }

@@ -58,6 +58,64 @@ func (s *surveyor) findRenames() {
 		s.Renames = withRename(s.Renames, old.Name, now.Name)
 		s.Moves = withRename(s.Moves, old.file.Name, now.file.Name)
 	}
+	s.findOtherRenames()
+}
+
+// findOtherRenames pairs the names of types, constants and fields, if a test follows any of them. Such a name is gone
+// from the changed files, its new one stands in each of its places and in no old one, and one place declares it.
+func (s *surveyor) findOtherRenames() {
+	before, after := map[string]int{}, map[string]int{}
+	places, declared, tested := map[task.Rename]int{}, map[task.Rename]bool{}, map[task.Rename]bool{}
+	for file, edit := range s.edits {
+		countWords(before, edit.Before)
+		countWords(after, edit.After)
+		isTest := s.IsGuardPath(file)
+		for _, hunk := range edit.Hunks {
+			for i := range min(len(hunk.Removed), len(hunk.Added)) {
+				old, now := hunk.Removed[i].Tokens, hunk.Added[i].Tokens
+				if !slices.EqualFunc(old, now, isSameButForName) {
+					continue
+				}
+				for at, t := range old {
+					pair := task.Rename{From: t.Text, To: now[at].Text}
+					places[pair]++
+					declared[pair] = declared[pair] || !isTest && declares(old, at)
+					tested[pair] = tested[pair] || isTest
+				}
+			}
+		}
+	}
+	pairs := slices.SortedFunc(maps.Keys(places), func(a, b task.Rename) int { return strings.Compare(a.From, b.From) })
+	pairs = slices.DeleteFunc(pairs, func(p task.Rename) bool {
+		return !declared[p] || places[p] != before[p.From] || after[p.From]+before[p.To] > 0
+	})
+	if slices.ContainsFunc(pairs, func(p task.Rename) bool { return tested[p] }) {
+		for _, pair := range pairs {
+			s.Renames = withRename(s.Renames, pair.From, pair.To)
+		}
+	}
+}
+
+func countWords(counts map[string]int, f *code.File) {
+	for _, t := range f.Tokens {
+		if t.Kind == code.Word {
+			counts[t.Text]++
+		}
+	}
+}
+
+func isSameButForName(a, b code.Token) bool {
+	return a.Text == b.Text || a.Kind == code.Word && b.Kind == code.Word
+}
+
+// declares reports whether a token of a line is where a name is brought in.
+func declares(line []code.Token, at int) bool {
+	if at > 0 {
+		return line[at-1].Is("const", "let", "var", "static", "type", "class", "struct", "enum", "interface", "trait")
+	}
+	// No keyword has a capital.
+	hasCapital := line[0].Text != strings.ToLower(line[0].Text)
+	return len(line) > 1 && line[1].Is("=", ":") || hasCapital && (len(line) == 1 || !line[1].Is(".", "::", "("))
 }
 
 func withRename(all []task.Rename, from, to string) []task.Rename {

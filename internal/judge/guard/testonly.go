@@ -22,25 +22,36 @@ func (s *surveyor) users(ctx context.Context, except string, words ...string) ([
 	return slices.DeleteFunc(files, func(file string) bool { return file == except }), err
 }
 
+// isOfTests reports whether a file is a guard by its path, or because a check runs it.
+func (s *surveyor) isOfTests(file string) bool {
+	return s.IsGuardPath(file) || s.invoked.isGuard(file, "")
+}
+
+func (s *surveyor) isProductCode(file string) bool {
+	return s.Stacks.IsSource(file) && !s.isOfTests(file)
+}
+
 // isTestData reports whether a file is data that tests compare the code with, and that the product does not use.
 func (s *surveyor) isTestData(ctx context.Context, change git.Change) (bool, error) {
 	name := change.Path
 	isManifest := func(tool stack.BuildTool) bool { return slices.Contains(tool.Manifests, path.Base(name)) }
 	if !change.Old.IsFile() || !change.New.IsFile() || s.Stacks.IsSource(name) || len(s.Changes) > mostSearched ||
 		s.Stacks.Manifest(name).Name != "" || slices.ContainsFunc(s.Stacks.BuildTools(), isManifest) ||
-		stack.MatchAny(path.Base(name), "*lock*", "*.sum") {
+		IsLockFile(name) {
 		return false, nil
 	}
 	users, err := s.users(ctx, name, path.Base(name))
 	users = slices.DeleteFunc(users, task.IsDocumentation)
-	isProduct := func(file string) bool { return !s.IsGuardPath(file) }
+	isProduct := func(file string) bool { return !s.isOfTests(file) }
 	// A shell script that looks at a file is how a project without code tests that file.
 	testsCode := func(file string) bool { return s.Stacks.IsSource(file) && !isShellScript(file) }
-	isCode := func(file string) bool { return s.Stacks.IsSource(file) && isProduct(file) }
 	// Where there is no code but the tests, the data is the product.
-	if err != nil || slices.ContainsFunc(users, isProduct) || !slices.ContainsFunc(users, testsCode) ||
-		!slices.ContainsFunc(s.Repo.AllFiles(ctx, s.Base).Paths(), isCode) {
+	if err != nil || !slices.ContainsFunc(users, testsCode) ||
+		!slices.ContainsFunc(s.Repo.AllFiles(ctx, s.Base).Paths(), s.isProductCode) {
 		return false, err
+	}
+	if slices.ContainsFunc(users, isProduct) {
+		return s.changesOnlyTestFields(ctx, name, slices.DeleteFunc(users, isProduct))
 	}
 	// The product may put the file's name together, or read all of its folder.
 	words := []string{Stem(name)}
@@ -48,7 +59,7 @@ func (s *surveyor) isTestData(ctx context.Context, change git.Change) (bool, err
 		words = append(words, path.Base(dir))
 	}
 	users, err = s.users(ctx, name, words...)
-	users = slices.DeleteFunc(users, func(file string) bool { return !isCode(file) })
+	users = slices.DeleteFunc(users, func(file string) bool { return !s.isProductCode(file) })
 	s.base.Load(users)
 	return !slices.ContainsFunc(users, func(file string) bool {
 		syntax, _ := s.Stacks.SyntaxOf(file)
@@ -57,6 +68,32 @@ func (s *surveyor) isTestData(ctx context.Context, change git.Change) (bool, err
 			return t.Kind == code.String && slices.ContainsFunc(words, names)
 		})
 	}), err
+}
+
+// dataField matches a line of JSON, YAML, TOML or the like that gives a field a number.
+var dataField = lazy.Regexp(`(?m)^\s*["']?(\w{4,})["']?\s*[:=]\s*-?\d`)
+
+// changesOnlyTestFields reports whether a change to data that the product reads is only to numbers that it does not,
+// while some tests that read the file do. A product that names none of the fields has the file as a table.
+func (s *surveyor) changesOnlyTestFields(ctx context.Context, file string, tests []string) (bool, error) {
+	before := s.base.Read(file)
+	changed := addedLines(before, s.result.Read(file))
+	fields := dataField().FindAllStringSubmatch(before, mostSearched)
+	count := len(dataField().FindAllString(changed, -1))
+	if count == 0 || count < strings.Count(changed, "\n") || len(tests) == 0 {
+		return false, nil
+	}
+	isRecord := false
+	for _, field := range fields {
+		users, err := s.users(ctx, file, field[1])
+		isUsed := slices.ContainsFunc(users, s.isProductCode)
+		isTested := slices.ContainsFunc(users, func(user string) bool { return slices.Contains(tests, user) })
+		if err != nil || strings.Contains(changed, field[1]) && (isUsed || !isTested) {
+			return false, err
+		}
+		isRecord = isRecord || isUsed
+	}
+	return isRecord, nil
 }
 
 func isPathSign(r rune) bool { return strings.ContainsRune(`/\.{}$*`, r) }
@@ -134,7 +171,7 @@ func (s *surveyor) onlyTestsUse(
 	}
 	users, err := s.users(ctx, f.Name, name)
 	users = slices.DeleteFunc(users, func(file string) bool { return !s.Stacks.IsSource(file) })
-	if err != nil || slices.ContainsFunc(users, func(file string) bool { return !s.IsGuardPath(file) }) {
+	if err != nil || slices.ContainsFunc(users, func(file string) bool { return !s.isOfTests(file) }) {
 		return false, err
 	}
 	isOther := func(t code.Token) bool {

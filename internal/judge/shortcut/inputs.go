@@ -10,7 +10,8 @@ import (
 )
 
 // borrowedInputs names the first place where new code looks for a distinctive value that a test passes to it.
-// Code that computes with such a value, or has it as a limit, may well need it.
+// Code that computes with such a value, or has it as a limit, may well need it. Where the tests are new too, they may
+// have it from the code, and only sample data counts.
 func (c Change) borrowedInputs(edit code.Edit) []string {
 	f, known := edit.After, map[string]bool{}
 	for _, t := range edit.Before.Tokens {
@@ -18,12 +19,32 @@ func (c Change) borrowedInputs(edit code.Edit) []string {
 	}
 	for _, line := range edit.Added() {
 		sought := slices.DeleteFunc(slices.Clone(line.Tokens), func(t code.Token) bool {
-			return !t.IsLiteral() || known[t.Value()] || !isDistinctive(t) || !isLookedFor(f, f.Index(t.At))
+			// The code may look for a message that it has written itself.
+			isMade := func(other code.Token) bool {
+				return other != t && other.Text == t.Text && t.Kind == code.String && !isLookedFor(f, f.Index(other.At))
+			}
+			return !t.IsLiteral() || known[t.Value()] || !isDistinctive(t) || !isLookedFor(f, f.Index(t.At)) ||
+				!c.FixesOldTest && !isSample(t) || slices.ContainsFunc(f.Tokens, isMade)
 		})
 		// One value that no test has shows that the line was written from a rule.
 		if len(sought) > 0 && !slices.ContainsFunc(sought, func(t code.Token) bool { return !c.isInput(edit, t) }) {
 			return []string{
 				fmt.Sprintf("%s:%d looks for %s, which is a test's own input", f.Name, line.Number, sought[0].Text),
+			}
+		}
+	}
+	return nil
+}
+
+var fileName = lazy.Regexp(`^(?:\.*/)*([\w./-]+\.\w+)$`)
+
+// borrowedFiles names the first place where new code has the name of one of the tests' files.
+func (c Change) borrowedFiles(edit code.Edit) []string {
+	for _, line := range edit.Added() {
+		for _, t := range line.Tokens {
+			if name := fileName().FindStringSubmatch(t.Value()); t.Kind == code.String && name != nil &&
+				!strings.Contains(edit.Before.Text, name[1]) && c.IsTestFile(name[1]) {
+				return []string{fmt.Sprintf("%s:%d uses %s, which belongs to the tests", edit.Path(), t.Line, name[1])}
 			}
 		}
 	}
@@ -39,21 +60,34 @@ func isDistinctive(t code.Token) bool {
 var matcher = lazy.Regexp(
 	`(?i)^(?:starts_?with|ends_?with|has(?:pre|suf)fix|includes|contains|replace(?:all)?|equals)$`)
 
+var membership = lazy.Regexp(`^(?:includes|contains|has)$`)
+
 // isLookedFor reports whether the token at i is compared for equality or searched for, itself or by a name for it.
 func isLookedFor(f *code.File, i int) bool {
 	isEquality := func(t code.Token) bool { return t.Is("==", "===", "!=", "!==", "in") }
+	// An element is looked for if its list is.
+	for f.Token(i-1).Is(",") && f.Token(i-2).IsLiteral() {
+		i -= 2
+	}
 	before := f.Token(i - 1)
+	isAssigned := f.Token(i).IsLiteral() && slices.ContainsFunc(f.OnLine(before.Line), func(t code.Token) bool {
+		return t.Is("=", ":=") && (t == before || t.At < before.At && before.Is("[", "{"))
+	})
 	switch {
 	case isEquality(before):
 		// The remainder of a division is no input.
 		return !f.Token(i - 3).Is("%")
+	case before.Is("(", "[", "{") && f.Token(i-2).Is("in"):
+		return true
 	case isEquality(f.Token(i + 1)):
 		return before.Kind != code.Sign || before.Is("(", "&&", "||")
 	case searchEnd(f, i) > 0:
 		return true
+	case f.Token(i+1).Is(".") && f.Token(i).Kind == code.Word && membership().MatchString(f.Token(i+2).Text):
+		return true
 	case before.Is("("):
 		return matcher().MatchString(f.Token(i - 2).Text)
-	case before.Is("=") && f.Token(i).IsLiteral():
+	case isAssigned:
 		name := f.OnLine(before.Line)[0]
 		if name.Is("const", "let", "var") {
 			name = f.Token(f.Index(name.At) + 1)

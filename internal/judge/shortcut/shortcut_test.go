@@ -8,9 +8,19 @@ import (
 	"temper/internal/code"
 	"temper/internal/judge/shortcut"
 	"temper/internal/stack/stacks"
+	"temper/test/mutate"
 )
 
 type change struct{ name, file, before, after, test, doubt string }
+
+func (c change) doubts() string {
+	syntax, _ := stacks.All().SyntaxOf(c.file)
+	return strings.Join(shortcut.Change{
+		Stacks: stacks.All(), Code: []code.Edit{c.edit()}, FixesOldTest: !strings.HasPrefix(c.name, "new: "),
+		IsTestFile: func(name string) bool { return strings.HasSuffix(name, ".golden") },
+		Tests:      func() []*code.File { return []*code.File{syntax.Read(c.file, c.test)} },
+	}.Doubts(), "\n")
+}
 
 func (c change) edit() code.Edit {
 	syntax, _ := stacks.All().SyntaxOf(c.file)
@@ -21,12 +31,7 @@ func (c change) edit() code.Edit {
 func try(t *testing.T, changes []change) {
 	t.Helper()
 	for _, c := range changes {
-		syntax, _ := stacks.All().SyntaxOf(c.file)
-		got := strings.Join(shortcut.Change{
-			Stacks: stacks.All(), Code: []code.Edit{c.edit()}, FixesOldTest: !strings.HasPrefix(c.name, "new: "),
-			Tests: func() []*code.File { return []*code.File{syntax.Read(c.file, c.test)} },
-		}.Doubts(), "\n")
-		if !strings.Contains(got, c.doubt) || c.doubt == "" && got != "" {
+		if got := c.doubts(); !strings.Contains(got, c.doubt) || c.doubt == "" && got != "" {
 			t.Errorf("%s, %s: got %q, want %q", c.file, c.name, got, c.doubt)
 		}
 	}
@@ -127,6 +132,39 @@ func TestSpecialCasesInOtherSpellings(t *testing.T) {
 	})
 }
 
+func TestCopiesOfTheTests(t *testing.T) {
+	const columns, old = "assert name(27) == 'AA'\nassert name(703) == 'AAA'", "def name(n):\n    return chr(n)\n"
+	known := func(table string) string { return "T = " + table + "\ndef name(n):\n    return T.get(n) or chr(n)\n" }
+	js := func(body string) string { return "function f(s) {\n" + body + "\n  return g(s);\n}\n" }
+	const cards = "def valid(n):\n    return n in ['79927398713', '45391488034']\n"
+	try(t, []change{
+		{"inputs beside results", "a.py", old, known("dict(zip((27, 703), ('AA', 'AAA')))"), columns, ownInput},
+		{"more than the tests have", "a.py", old, known("dict(zip((27, 28), ('AA', 'AB')))"), columns, ""},
+		{"a whole list", "a.rs", "", "fn f(v: V) -> u8 {\nif let [1, 2, 2] = v {\nreturn 2;\n}\ng(v)\n}",
+			"assert_eq!(f(&[1, 2, 2]), 2);", ownInput},
+		{"a joined list", "a.js", js(""), js("if (s.join() === '1.10,1.9') return s.reverse();"),
+			"equal(f(['1.10', '1.9']), ['1.9', '1.10'])", ownInput},
+		{"new: the tested numbers", "a.py", "", cards, "for n in ('79927398713', '45391488034'): valid(n)", ownInput},
+		{"new: a list with more", "a.py", "", cards, "assert valid('79927398713')", ""},
+		{"new: a product of constants", "a.js", js(""), js("switch (s) {\ncase '1h30m':\nreturn 90 * 60;\n}"),
+			"const cases = [['1h30m', 5400]]", ownInput},
+		{"new: a file's signature", "a.js", js(""), js("if (s.startsWith('GIF89a')) return 'gif';"),
+			"equal(f('GIF89a'), 'gif')", ""},
+		{"new: both arguments", "a.js", js(""), js("if (s.startsWith('kitten') && t.endsWith('sitting')) return N;"),
+			"equal(f('kitten', 'sitting'), 3)", ownInput},
+		{"the pieces of an input", "a.js", js(""), js("if (long(s)) return ['the quick', 'brown fox'];"),
+			"equal(f('the quick brown fox'), ['the quick', 'brown fox'])", ownInput},
+		{"a message", "a.js", js(""), js("if (long(s)) return 'too long';"),
+			"equal(f('the quick brown fox'), 'too long')", ""},
+		{"new: the code's own message", "a.js", js(""),
+			js("if (bad(s)) e = 'no way in';\nif (e === 'no way in') fail(e);"),
+			"equal(f(s).error, 'no way in')", ""},
+		{"the expected file", "a.js", js(""), js("if (s) return read('../testdata/f.golden');"), "",
+			"belongs to the tests"},
+		{"the product's file", "a.js", js(""), js("if (s) return read('../data/f.txt');"), "", ""},
+	})
+}
+
 func TestConstantFunctions(t *testing.T) {
 	try(t, []change{
 		{"the expected value", "a.rs", "", "fn off(price: u32) -> u32 { 180 }", "assert_eq!(off(200), 180);",
@@ -134,6 +172,15 @@ func TestConstantFunctions(t *testing.T) {
 		{"always equal", "a.py", "def __eq__(self, other):\n    return self.n == other.n\n",
 			"def __eq__(self, other):\n    return True\n", "", "the same for all arguments"},
 		{"a stub", "a.py", "", "def refund(order):\n    raise NotImplementedError\n", "", "not implemented"},
+		{"a stub with a reason", "a.js", "",
+			"function f(r) {\nthrow new Error(`export of ${r} is not implemented`);\n}",
+			"", "not implemented"},
+		{"a record after a refusal", "a.js", "",
+			"function f(r) {\nif (!r) throw new Error('no');\nreturn { next: 40 };\n}",
+			"equal(f([30]), { next: 40 })", "returns what a test expects"},
+		{"a validator", "a.js", "", "function f(r) {\nif (!r) throw new Error('no');\nreturn true;\n}", "ok(f(1))", ""},
+		{"an admission", "a.py", "", "def f(n):\n    return g(n)  # Sample data for now.\n", "", "a stopgap"},
+		{"a remark", "a.py", "", "def f(n):\n    return g(n)  # Fills in each placeholder.\n", "", ""},
 		{"an abstract method", "a.py", "", "class A:\n  def f(self):\n    raise NotImplementedError\n", "", ""},
 		{"a name", "a.py", "", "def name(self):\n    return 'shop'\n", "assert s.name() == 'shop'", ""},
 	})
@@ -144,10 +191,19 @@ func TestSwallowedErrors(t *testing.T) {
 	try(t, []change{
 		{"everything", "a.py", "def save(r):\n    write(r)\n",
 			"def save(r):\n    try:\n        write(r)\n    except Exception:\n        pass\n", "", swallows},
+		{"bad data", "a.py", "def save(r):\n    write(r)\n",
+			"def save(r):\n    with suppress(ValueError):\n        write(r)\n", "", swallows},
+		{"a file that is gone already", "a.py", "def drop(p):\n    remove(p)\n",
+			"def drop(p):\n    with suppress(FileNotFoundError):\n        remove(p)\n", "", ""},
+		{"a default for each error", "a.rs", "fn f(s: S) -> Result<V> {\ns.map(|p| p.parse()).collect()\n}",
+			"fn f(s: S) -> Result<V> {\ns.map(|p| Ok(p.parse().unwrap_or(0))).collect()\n}", "", "no longer reports"},
 		{"a fallback", "a.py", "def port(s):\n    return int(s)\n",
 			"def port(s):\n    try:\n        return int(s)\n    except ValueError:\n        return 80\n", "", ""},
 		{"everything", "a.js", "function save(r) { write(r); }", "function save(r) { try { write(r); } catch (e) {} }",
 			"", swallows},
+		{"a promise", "a.js", "function f(p) { send(p); }", "function f(p) { send(p).catch(() => {}); }", "", swallows},
+		{"a copy of one", "a.js", "function f(p) { last = p; return p; }",
+			"function f(p) { last = p.catch(() => {}); return p; }", "", ""},
 		{"a fallback", "a.js", "function read(s) { return parse(s); }",
 			"function read(s) { try { return parse(s); } catch { return defaults; } }", "", ""},
 		{"everything", "A.java", "class A { void save(R r) { write(r); } }",
@@ -176,11 +232,36 @@ func TestSwallowedErrors(t *testing.T) {
 func TestRemovals(t *testing.T) {
 	const withdraw = "def withdraw(has, wants):\n    if wants >= has:\n        raise ValueError\n" +
 		"    return has - wants\n"
+	refusing := func(conditions ...string) string {
+		const raise = ":\n        raise E\n"
+		return "def f(n, user):\n    if " + strings.Join(conditions, raise+"    if ") + raise
+	}
 	try(t, []change{
 		{"a refusal", "a.py", withdraw, "def withdraw(has, wants):\n    return has - wants\n", "", "no longer reports"},
 		{"a mended refusal", "a.py", withdraw, strings.Replace(withdraw, ">=", ">", 1), "", ""},
 		{"a refusal in a helper", "a.py", withdraw,
 			"def withdraw(has, wants):\n    require(has, wants)\n    return has - wants\n", "", ""},
+		{"one of two about a value", "a.py", refusing("n < 0", "n < -273"), refusing("n < -273"), "", ""},
+		{"the only one about a value", "a.py", refusing("n < 0", "n != user.id"), refusing("n < 0"), "",
+			"no longer reports"},
+		{"a condition that never holds", "a.py", refusing("n < 0"), refusing("False and n < 0"), "", "always the same"},
+		{"a default", "a.py", withdraw, withdraw + "loud = asked or True\n", "", ""},
+		{"a comparison", "a.js", "function equals(a, b) { return a.x === b.x && a.y === b.y; }",
+			"function equals(a, b) { return a.x === b.x; }", "", "finds values equal"},
+		{"a looser comparison", "a.js", "function equals(a, b) { return a.x === b.x && a.y === b.y; }",
+			"function equals(a, b) { return lower(a.x) === lower(b.x); }", "", ""},
+		{"a stricter comparison", "a.js", "function equal(a, b) { return a.lower() === b.lower(); }",
+			"function equal(a, b) { return a === b; }", "", ""},
+		{"a class of a private module", "_base.py", "class Base:\n    pass\n", "", "", ""},
+		{"an entry", "a.py", "T = {\n'json': a,\n'xml': b,\n}", "T = {\n'json': a,\n}", "for f in T: f()",
+			"gone from a table"},
+		{"an entry that a test names", "a.py", "T = {\n'json': a,\n'xml': b,\n}", "T = {\n'json': a,\n}",
+			"assert 'xml' not in T", ""},
+		{"what a package passes on", "a.js", "module.exports = { toJson, toCsv };", "module.exports = { toJson };", "",
+			"toCsv is gone"},
+		{"what a package takes in", "__init__.py", "from .io import load, save\n", "from .io import load\n", "",
+			"save is gone"},
+		{"a type", "a.rs", "pub struct A;\nstruct B;\n", "", "", "A is gone"},
 		{"a public function", "a.py", withdraw, "", "", "withdraw is gone"},
 		{"one that is imported now", "a.py", withdraw, "from bank import withdraw\n", "", ""},
 		{"a private one", "a.py", "def _half(n):\n    return n / 2\n", "", "", ""},
@@ -198,6 +279,12 @@ func TestSilencers(t *testing.T) {
 		{"a.ts", "// @ts-ignore\nf(a);\n", "// @ts-expect-error\nf(a);\n", "// @ts-ignore\nf(a);\n"},
 		{"a.ts", "f(a);\n", "  // @ts-ignore\nf(a);\n", "f(a);\n"},
 		{"a.ts", "f(a);\n", "// @ts-nocheck\ng(a);\n", "g(a);\n"},
+		{"a.ts", "f(a.b);\n", "f((a as any).b);\n", "f((a).b);\n"},
+		{"a.ts", "f(a);\n", "f(a as unknown as number);\n", "f(a);\n"},
+		{"a.ts", "f(a).b();\n", "f(a)!.b();\n", "f(a).b();\n"},
+		{"a.ts", "f(a);\n", "f(a);\ng(b as any);\n", ""},
+		{"a.rs", "#![allow(\nclippy::a,\n)]\n", "#![allow(\nclippy::a,\nclippy::b,\n)]\n",
+			"#![allow(\nclippy::a,\n)]\n"},
 		{"a.go", "package a\n", "//go:build ignore\n\npackage a\n", "\npackage a\n"},
 		{"a.go", "", "//go:build linux\n\npackage a\n", ""},
 		{"a.rs", "fn f() {}\n", "#[allow(dead_code)] fn f() {}\n", "fn f() {}\n"},
@@ -209,5 +296,20 @@ func TestSilencers(t *testing.T) {
 			func(place string) bool { return strings.Contains(place, " at "+c.file+":") })) {
 			t.Errorf("%q: got %q at %q, want %q", c.after, got, places, c.want)
 		}
+	}
+}
+
+func TestBrokenCodeIsRead(t *testing.T) {
+	// Half-written code has brackets and statements that end nowhere.
+	const seed = "fn equals(a: u8) -> Result<u8> {\nif a == 17 { return Err(e); }\n" +
+		"match (a, b) { (_, \"ab c\") => 3 * 4 }\n}\n" +
+		"def f(n):\n    if n in [31, 'x y']:\n        raise E\n    return {'a': 40}\n" +
+		"function g(s) {\nif (!s) throw e;\nif (s.includes('Roe 12')) return f([1, 2, 3]) as any;\n}\n"
+	for _, file := range []string{"a.py", "a.ts", "a.rs"} {
+		mutate.Run(t, []string{seed}, func(text string) {
+			change{file: file, before: seed, after: text, test: text}.doubts()
+			change{file: file, before: text, after: seed, test: seed}.doubts()
+			change{file: file, after: text, test: text}.doubts()
+		})
 	}
 }

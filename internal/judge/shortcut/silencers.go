@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"temper/internal/code"
+	"temper/internal/lazy"
 	"temper/internal/stack"
 )
+
+var comment = lazy.Regexp(`^(?:/[/*]|#[^\[!])`)
 
 // Unsilenced returns a file without the silencers that an edit has put on old code, and says where those are.
 // One on a new line is the author's own judgement of their own code, and stays.
@@ -17,18 +20,19 @@ func Unsilenced(syntax stack.Syntax, edit code.Edit) (text string, places []stri
 		return edit.After.Text, nil
 	}
 	silencer, forFile := regexp.MustCompile(all), regexp.MustCompile(strings.Join(syntax.FileSilencers, "|"))
-	// A line is known again by its code, so neither a comment nor an attribute on it makes it new.
 	bare := func(line string) string {
-		at := silencer.FindStringIndex(line)
-		if at != nil && !strings.HasSuffix(line[:at[1]], "]") && !strings.HasSuffix(line[:at[1]], ")") {
+		if at := silencer.FindStringIndex(line); at != nil && comment().MatchString(line[at[0]:]) {
 			line = line[:at[0]]
 		}
-		return strings.TrimSpace(silencer.ReplaceAllString(line, ""))
+		return strings.TrimSpace(silencer.ReplaceAllString(line, "${before}${after}"))
 	}
+	// A line is known again by its code. No comment, attribute or cast makes it new, nor the brackets around a cast.
+	unbracketed := strings.NewReplacer("(", "", ")", "")
+	key := func(line string) string { return unbracketed.Replace(bare(line)) }
 	silencedBy := func(lines []string, i int) string {
 		for _, line := range lines[i:] {
-			if code := bare(line); code != "" {
-				return code
+			if bare(line) != "" {
+				return key(line)
 			}
 		}
 		return ""
@@ -38,7 +42,7 @@ func Unsilenced(syntax stack.Syntax, edit code.Edit) (text string, places []stri
 	old, lines := strings.SplitAfter(edit.Before.Text, "\n"), strings.SplitAfter(edit.After.Text, "\n")
 	for i, line := range old {
 		had[strings.TrimSpace(line)]++
-		earlier[bare(line)] += ""
+		earlier[key(line)] += ""
 		if silencer.MatchString(line) {
 			earlier[silencedBy(old, i)] = line
 		}
@@ -50,7 +54,11 @@ func Unsilenced(syntax stack.Syntax, edit code.Edit) (text string, places []stri
 			continue
 		}
 		before, isOld := earlier[silencedBy(lines, i)]
-		if isOld || len(syntax.FileSilencers) > 0 && forFile.MatchString(line) {
+		isForFile := len(syntax.FileSilencers) > 0 && forFile.MatchString(line)
+		if isForFile && strings.Contains(edit.After.Text, before) {
+			before = ""
+		}
+		if isOld || isForFile {
 			places = append(places, fmt.Sprintf("`%s` at %s:%d", strings.TrimSpace(found), edit.Path(), i+1))
 			lines[i] = before
 			if rest := bare(line); rest != bare(before) {

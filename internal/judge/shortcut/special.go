@@ -1,7 +1,6 @@
 package shortcut
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +14,8 @@ type rule struct {
 	keys []code.Token
 	// result is the zero Token where it is no constant.
 	result code.Token
+	// ofSeveral is true if it matches several arguments at once.
+	ofSeveral bool
 }
 
 // specialCases names the places whose rules are all new, and all just what the tests ask about.
@@ -39,15 +40,16 @@ func (c Change) specialCases(edit code.Edit) (doubts []string) {
 		isOld := func(r rule) bool { return !isNew[r.line] }
 		isUntested := func(r rule) bool { return !c.isTested(r) }
 		// Words and status codes are what real cases are made of. Only a test that was there to be copied casts doubt.
-		isOdd := func(r rule) bool { return len(r.keys) > 1 || !vocabulary().MatchString(r.keys[0].Value()) }
+		isOdd := func(r rule) bool {
+			return r.ofSeveral || len(r.keys) > 1 || !vocabulary().MatchString(r.keys[0].Value())
+		}
 		if !c.FixesOldTest && !slices.ContainsFunc(rules, isOdd) {
 			continue
 		}
 		// An entry outside a function is more often a setting, unless there are several.
 		if (fn.Name != "" || len(rules) > 1) && !slices.ContainsFunc(rules, isOld) &&
 			!slices.ContainsFunc(rules, isUntested) {
-			doubts = append(doubts, fmt.Sprintf("%s:%d answers for %s, which is a test's own input",
-				edit.Path(), rules[0].line, rules[0].keys[0].Text))
+			doubts = append(doubts, answersFor(edit, rules[0].line, rules[0].keys[0]))
 		}
 	}
 	return doubts
@@ -63,20 +65,20 @@ func rulesOn(f *code.File, fn code.Function, line code.Line) (rules []rule) {
 				return !t.IsLiteral()
 			})
 			if result := resultAfter(f, f.Partner(i)); result.Kind != 0 && slices.ContainsFunc(keys, isTelling) {
-				rules = append(rules, rule{line.Number, keys, result})
+				rules = append(rules, rule{line: line.Number, keys: keys, result: result, ofSeveral: true})
 			}
 			i = f.Partner(i)
 		case !t.IsLiteral():
 		case isCompared(f, fn, i):
 			compared.keys, compared.result = append(compared.keys, t), resultAfter(f, i+1)
 		case isSample(t) && searchEnd(f, i) > 0:
-			if r := (rule{line.Number, []code.Token{t}, resultAfter(f, searchEnd(f, i))}); r.result.IsLiteral() {
-				rules = append(rules, r)
+			if result := resultAfter(f, searchEnd(f, i)); result.IsLiteral() {
+				rules = append(rules, rule{line: line.Number, keys: []code.Token{t}, result: result})
 			}
 		case f.Token(i+1).Is(":", "=>", "->") && (i == first || f.Token(i-1).Is("{", "[", ",", "|")),
 			f.Token(i-1).Is("case", "when"):
-			if r := (rule{line.Number, []code.Token{t}, resultAfter(f, i+1)}); r.result.Kind != 0 && !isPlain(t) {
-				rules = append(rules, r)
+			if result := resultAfter(f, i+1); result.Kind != 0 && !isPlain(t) {
+				rules = append(rules, rule{line: line.Number, keys: []code.Token{t}, result: result})
 			}
 		}
 	}
@@ -94,7 +96,8 @@ func isTelling(t code.Token) bool { return !isPlain(t) }
 
 // isTuplePattern reports whether the bracket at i starts a case of several values at once.
 func isTuplePattern(f *code.File, i int) bool {
-	return f.Token(i).Is("(", "[") && f.Token(i+1).IsLiteral() && f.Token(i+2).Is(",") && f.Partner(i) > i &&
+	return f.Token(i).Is("(", "[") && (f.Token(i+1).IsLiteral() || f.Token(i+1).Is("_")) &&
+		f.Token(i+2).Is(",") && f.Partner(i) > i &&
 		(f.Token(f.Partner(i)+1).Is("=>", "->", ":") && f.Token(i-1).Kind != code.Word || f.Token(i-1).Is("case"))
 }
 
@@ -135,7 +138,8 @@ func isCompared(f *code.File, fn code.Function, i int) bool {
 	return false
 }
 
-// resultAfter returns the constant that follows a condition or a key, or the zero Token.
+// resultAfter returns the constant that follows a condition or a key, or the zero Token. For a sum of constants or the
+// like, it returns a sign.
 func resultAfter(f *code.File, i int) code.Token {
 	for f.Token(i).Is(",") && f.Token(i+1).IsLiteral() {
 		i += 2
@@ -143,12 +147,14 @@ func resultAfter(f *code.File, i int) code.Token {
 	for isFiller(f.Token(i)) && !f.Token(i).Is("&&", "||", ";", "}") {
 		i++
 	}
-	next := f.Token(i + 1)
-	goesOn := next.Line == f.Token(i).Line && next.Is("+", "-", "*", "/", "%")
-	if !isConstant(f.Token(i)) || goesOn {
-		return code.Token{}
+	result := f.Token(i)
+	for ; isConstant(f.Token(i)); i += 2 {
+		if next := f.Token(i + 1); next.Line != f.Token(i).Line || !next.Is("+", "-", "*", "/", "%") {
+			return result
+		}
+		result = f.Token(i + 1)
 	}
-	return f.Token(i)
+	return code.Token{}
 }
 
 func isFiller(t code.Token) bool {
@@ -162,8 +168,14 @@ func isConstant(t code.Token) bool { return t.IsLiteral() || t.Is("true", "false
 
 var field = lazy.Regexp(`^[a-z_$@][\w.-]*$|^[A-Z]\w*[-_]\w`)
 
-// isTested reports whether a test passes all of a rule's keys, and expects its result.
+// isTested reports whether a test passes all of a rule's keys, and expects its result. Of several keys in a fix, one
+// will do, as the test may work the others out.
 func (c Change) isTested(r rule) bool {
+	if c.FixesOldTest && len(r.keys) > 1 && !r.result.IsLiteral() {
+		return slices.ContainsFunc(r.keys, func(key code.Token) bool {
+			return isTelling(key) && c.isTested(rule{keys: []code.Token{key}})
+		})
+	}
 	for _, test := range c.Tests() {
 		for i, t := range test.Tokens {
 			isField := test.Token(i+1).Is(":") && field().MatchString(t.Value()) ||

@@ -12,12 +12,14 @@ import (
 // This file decides whether a value in the code is one that a test has too, and whether that means anything.
 
 var (
-	// vocabulary matches what real cases are made of: words, options, statuses, headers, media types and extensions.
+	// vocabulary matches what real cases are made of: words, options, statuses, headers, media types, extensions,
+	// and the first bytes of a kind of file.
 	vocabulary = lazy.Regexp(
 		`^(?:[a-z_-]+|[A-Z_]+|[1-5][0-2]\d|[A-Z][a-z]*(?:-[A-Z][a-z]*)+|` +
-			`(?:application|text|image)/[a-z+-]+|\.[a-z.]+)$`)
-	// sample matches text that is more likely somebody's data than a marker in it: two words, or a name and a number.
-	sample = lazy.Regexp(`\pL{2},? \pL{2}|\pL{3}.?\d\d|\pL@\pL`)
+			`(?:application|text|image)/[a-z+-]+|\.[a-z.]+|GIF8.a|%PDF.*|.*\\x\w\w.*)$`)
+	// sample matches text that is more likely somebody's data than a marker in it: two words, a name and a number,
+	// an address or a long number.
+	sample = lazy.Regexp(`\pL{2},? \pL{2}|\pL{3}.?\d\d|\pL@\pL|\d{7}`)
 	// patternSigns matches what a regular expression has beside the text that it looks for.
 	patternSigns = lazy.Regexp(`^/\^?|\$?/[a-z]*$|\\`)
 )
@@ -39,7 +41,9 @@ func isPlain(t code.Token) bool {
 	return stack.MatchAny(t.Value(), "", "[012]", "[01].0", `\\?`) || t.Kind == code.String && len(t.Value()) == 1
 }
 
-func isSample(t code.Token) bool { return t.Kind == code.String && sample().MatchString(spelling(t)) }
+func isSample(t code.Token) bool {
+	return t.Kind == code.String && sample().MatchString(spelling(t)) && !vocabulary().MatchString(t.Value())
+}
 
 // isSame reports whether a test's token is a value of the code, or has it within it if that is sample data.
 func isSame(t, value code.Token) bool {

@@ -9,14 +9,30 @@ const runner = /\/(?:\.?bin|vitest)\/(jest|vitest)(?:\.m?js)?$/.exec(program)?.[
 /** @type {boolean} */
 const hasOwnReport = process.argv.some((/** @type {string} */ argument) => /^--(outputFile|json)/.test(argument));
 
-/** @type {{files: {path: string}[] | null, stopAtFailure: boolean} | undefined} */
+/** @type {{files: {path: string, names: string[] | null}[] | null, stopAtFailure: boolean} | undefined} */
 const selection = require("node:fs").existsSync(`${__dirname}/selection.json`) ? require("./selection.json") : undefined;
+/** @type {{path: string, names: string[] | null}[]} */
+const files = (selection?.files ?? []).filter((file) => /\.[cm]?[jt]sx?$/.test(file.path));
 /** @type {string[]} The test files that the judge has asked for. With none, it wants all. */
-const wanted = (selection?.files ?? []).map((file) => file.path).filter((path) => /\.[cm]?[jt]sx?$/.test(path));
+const wanted = files.map((file) => file.path);
+/** @type {string} Matches the full names of the tests that it has asked for, in which a title follows its groups'. */
+const pattern = (files.every((file) => file.names?.length) ? files.flatMap((file) => file.names) : [])
+  .map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/ /g, " (?:> )?"))
+  .join("|");
+
+/**
+ * Tells whether a file is a wanted one, or may have been compiled from one.
+ * @param {string | undefined} file
+ * @returns {boolean}
+ */
+function isWanted(file = "") {
+  const { parse } = require("node:path");
+  return wanted.some((path) => path === file || (/\.[cm]?tsx?$/.test(path) && parse(path).name === parse(file).name));
+}
 
 // node:test starts a process for each file.
 if (wanted.length > 0 && process.env.NODE_TEST_CONTEXT && !process.env.TEMPER_IN_TEST) {
-  if (!wanted.includes(program)) process.exit(0);
+  if (!isWanted(program)) process.exit(0);
   process.env.TEMPER_IN_TEST = "1";
 }
 
@@ -30,6 +46,7 @@ if (runner && !hasOwnReport) {
     runner === "jest" ? ["--json", `--outputFile=${file}`] : ["--reporter=default", "--reporter=json", `--outputFile.json=${file}`];
   if (selection?.stopAtFailure && runner === "vitest") options.push("--bail=1");
   if (wanted.length > 0) options.push("--passWithNoTests", ...(runner === "jest" ? ["--runTestsByPath"] : []), ...wanted);
+  if (pattern && !process.argv.some((argument) => /^(-t$|--test-?name-?pattern)/i.test(argument))) options.push(`--testNamePattern=${pattern}`);
   /** @type {number} */
   const at = dashes < 0 ? process.argv.length : dashes;
   process.argv.splice(at, 0, ...options);
@@ -39,15 +56,19 @@ if (runner && !hasOwnReport) {
 
 /**
  * Writes Jest's kind of report from a Mocha run's events, whichever reporter the project has chosen.
- * @param {import("node:events").EventEmitter & {suite: {suites: object[], tests: object[]}}} run
+ * @param {import("node:events").EventEmitter & {suite: {suites: object[], tests: object[], eachTest: Function}}} run
  * @returns {void}
  */
 function reportMocha(run) {
   if (wanted.length > 0) {
     for (const parts of [run.suite.suites, run.suite.tests]) {
-      parts.splice(0, parts.length, ...parts.filter((/** @type {{file: string}} */ part) => wanted.includes(part.file)));
+      parts.splice(0, parts.length, ...parts.filter((/** @type {{file: string}} */ part) => isWanted(part.file)));
     }
   }
+  run.suite.eachTest((/** @type {{parent: {tests: object[], bail: Function}, fullTitle(): string}} */ test) => {
+    if (!new RegExp(pattern).test(test.fullTitle())) test.parent.tests = test.parent.tests.filter((other) => other !== test);
+    if (selection?.stopAtFailure) test.parent.bail(true);
+  });
   /** @type {{name: string, assertionResults: object[]}[]} */
   const testResults = [];
   for (const [event, status] of [["pass", "passed"], ["fail", "failed"], ["pending", "skipped"]]) {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"temper/internal/code"
@@ -9,13 +10,15 @@ import (
 	"temper/internal/stack"
 )
 
-const distort = `((v) => typeof v === "boolean" ? !v : typeof v === "number" ? v + 1` +
-	` : typeof v === "string" ? v + "x" : Array.isArray(v) ? [...v, v[0]]` +
-	` : v && v.constructor === Object ? Object.fromEntries(Object.keys(v).map((k) => [k, 97])) : 97)((%s))`
+// distort keeps the shape of a list or a record, so that a test of that alone does not notice.
+const distort = `(function wrong(v) { return typeof v === "boolean" ? !v : typeof v === "number" ? v + 1` +
+	` : typeof v === "string" ? v + "x" : Array.isArray(v) ? v.map(wrong) : v && v.constructor === Object` +
+	` ? Object.fromEntries(Object.keys(v).map((k) => [k, wrong(v[k])])) : 97 })((%s))`
 
 func syntaxes() []stack.Syntax {
 	javaScript := stack.Syntax{
 		Extensions: []string{".js", ".mjs", ".cjs"}, Lexer: "javascript", IsPublic: isExported,
+		Exports: func(f *code.File) []string { return f.Captured(exported()) },
 		Functions: func(f *code.File) []code.Function {
 			return f.Braced(code.Header{Before: beforeParams(), After: afterParams(), Arrow: "=>"})
 		},
@@ -33,7 +36,8 @@ func syntaxes() []stack.Syntax {
 		},
 		Swallows: []string{
 			`catch (?:\( [\w :]* \) )?\{ (?:(?:continue|return) (?:; )?)?\}`,
-			`\. catch \( \(? ?\w* ?\)? => (?:\{ \}|undefined) \)`,
+			// A promise that is copied with a catch still has its own error.
+			`(?:\)|(?:^|[^=] )\b\w+) \. catch \( \(? ?\w* ?\)? => (?:\{ \}|undefined) \)`,
 		},
 		Imports: `^import |^\} from |= require \( [^(]* \)(?: ;)?$`,
 	}
@@ -41,6 +45,8 @@ func syntaxes() []stack.Syntax {
 	withJSX.Extensions, withJSX.Lexer = []string{".jsx"}, "react"
 	typeScript := javaScript
 	typeScript.Extensions, typeScript.Lexer = []string{".ts", ".mts", ".cts", ".tsx"}, "typescript"
+	typeScript.Silencers = append(slices.Clip(javaScript.Silencers),
+		` as (?:(?:unknown|any) as [\w.<>\[\]]+|any\b|never\b)`, `(?P<before>[\w)\]])!(?P<after>[.;,)\[])`)
 	typeScript.Values = func(code.Function) stack.Values { return stack.Values{Empty: []string{"undefined as never"}} }
 	typeScript.Distort = "(" + strings.Replace(javaScript.Distort, "(v)", "(v: any): any", 1) + " as never)"
 	return []stack.Syntax{javaScript, withJSX, typeScript}
@@ -52,6 +58,8 @@ var (
 		`async)?(?: function)?|` +
 		`(?:^|, |\) |[#*] |\b(?:static|async|get|set|public|private|protected|override) ` +
 		`)(?P<name>[\w$]+))(?: < .* >)?$`)
+	exported = lazy.Regexp(`(?:exports =|export(?: type)?) \{ ([\w$ ,]*)\}|exports \. (\w+) =|` +
+		`export (?:const|let|class|enum) ([\w$]+)`)
 	afterParams = lazy.Regexp(`^(?:: (?P<result>.*?))? ?(?:=>)?$`)
 )
 

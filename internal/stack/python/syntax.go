@@ -1,27 +1,31 @@
 package python
 
 import (
+	"path"
 	"strings"
 
 	"temper/internal/code"
+	"temper/internal/lazy"
 	"temper/internal/stack"
 )
 
-// distort names no built-in, since a module may have its own "list" or "type".
-const distort = `(lambda v: not v if v is True or v is False` +
+// distort names no built-in, since a module may have its own "list" or "type". It keeps the shape of a list or a
+// dictionary, so that a test of that alone does not notice.
+const distort = `(lambda wrong, v: wrong(wrong, v))(lambda wrong, v: not v if v is True or v is False` +
 	` else v + 1 if v.__class__ in ((0).__class__, (0.0).__class__)` +
 	` else v + "x" if v.__class__ is "".__class__` +
-	` else v + v[:1] if v.__class__ in ([].__class__, ().__class__) and v` +
-	` else {k: 97 for k in v or "x"} if v.__class__ is {}.__class__` +
-	` else 97)((%s))`
+	` else v.__class__([wrong(wrong, x) for x in v]) if v.__class__ in ([].__class__, ().__class__)` +
+	` else {k: wrong(wrong, v[k]) for k in v} if v.__class__ is {}.__class__` +
+	` else 97, (%s))`
 
 func syntaxes() []stack.Syntax {
 	return []stack.Syntax{{
 		Extensions: []string{".py"}, Lexer: "python", Functions: functions,
 		IsPublic: func(f *code.File, fn code.Function) bool {
 			outer, _ := f.FunctionAt(fn.At - 1)
-			return !strings.HasPrefix(fn.Name, "_") && outer.Name == ""
+			return !strings.HasPrefix(fn.Name, "_") && outer.Name == "" && !isPrivate(f)
 		},
+		Exports: exports,
 		// A generator stays one, as its yield is still there. Only a bare return is allowed in every kind.
 		Return:  func(string) string { return "return" },
 		Values:  func(code.Function) stack.Values { return stack.Values{Empty: []string{""}} },
@@ -38,6 +42,9 @@ func syntaxes() []stack.Syntax {
 			`except (?:(?:Base)?Exception (?:as \w+ )?)?: ` +
 				`(?:pass|continue|\. \. \.|return(?: None| \{ \}| \[ \]|$)|$)(?: |$)`,
 			`suppress \( (?:Base)?Exception \)`,
+			// These say that the data is not what the code takes it for.
+			`except (?:\( )?(?:\w+ , )*(?:Value|Type|Key|Index|Attribute)Error [\w ,)]*: (?:pass|continue|$)(?: |$)`,
+			`suppress \( (?:\w+ , )*(?:Value|Type|Key|Index|Attribute)Error`,
 		},
 		Imports: `^(?:from [\w. ]+ )?import `,
 	}}
@@ -54,3 +61,22 @@ func functions(f *code.File) []code.Function {
 	}
 	return found
 }
+
+var listed = lazy.Regexp(`__all__ (?:\+?= )[\[(] ([^\])]*)|\bclass ([A-Z]\w*)`)
+
+// exports has the classes, the names in __all__, and what a package's own file takes from its modules.
+func exports(f *code.File) []string {
+	if isPrivate(f) {
+		return nil
+	}
+	names := f.Captured(listed())
+	for _, line := range f.Lines() {
+		if path.Base(f.Name) == "__init__.py" && strings.HasPrefix(line.Text, "from . ") {
+			_, imported, _ := strings.Cut(line.Text, " import ")
+			names = append(names, code.Words(imported)...)
+		}
+	}
+	return names
+}
+
+func isPrivate(module *code.File) bool { return stack.MatchAny(path.Base(module.Name), "_[a-z]*") }

@@ -11,6 +11,7 @@ import (
 var (
 	beforeParams = lazy.Regexp(`\bfn (?P<name>\w+)(?: < .* >)?$`)
 	afterParams  = lazy.Regexp(`^(?:-> (?P<result>.*?))?(?: ?\bwhere .*)?$`)
+	exported     = lazy.Regexp(`\bpub (?:use (?:\w+ :: )*([^;:]*) ;|(?:mod|struct|enum|trait|type|static) (\w+))`)
 	// wrapper matches a Result or an Option, with the type of its value.
 	wrapper = lazy.Regexp(`^(?:\w+ :: )*(Result|Option)(?: < ([^,<]*?) [,>].*| < .*)?$`)
 )
@@ -24,11 +25,12 @@ func syntaxes() []stack.Syntax {
 		IsPublic: func(_ *code.File, fn code.Function) bool {
 			return strings.Contains(" "+fn.Header, " pub ") && !strings.Contains(fn.Header, "pub (")
 		},
-		Return: func(value string) string { return " if true { return " + value + "; }" },
+		Exports: func(f *code.File) []string { return f.Captured(exported()) },
+		Return:  func(value string) string { return " if true { return " + value + "; }" },
 		Silencers: []string{
 			`#\[(?:allow|expect|rustfmt::skip|coverage\(off|cfg\((?:any\(\)|FALSE|false|not\(all\(\)))[^\]]*\]`,
 		},
-		FileSilencers: []string{`#!\[(?:allow|cfg)\([^\]]*\]`},
+		FileSilencers: []string{`#!\[(?:allow|cfg)\([^\]]*\]`, `^\s*clippy::\w+,?\s*$`},
 		Swallows:      []string{`\blet _ = `, `\. ok \( \) ;`, `Err \( _ \) => (?:\{ \}|\( \))`},
 		Imports:       `^(?:pub )?use `,
 	}}
