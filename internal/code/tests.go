@@ -25,8 +25,8 @@ func (f *File) Tests() (tests []Function) {
 	return tests
 }
 
-// Tests returns the sorted names of the tests that an edit adds or changes. It returns none if the edit also does
-// something apart from them, which may bear on any test in the file. Lines that isImport accepts do not count.
+// Tests returns the sorted names of the tests that an edit adds or changes. It returns none if some hunk is in no
+// test, as that may bear on any test in the file. Lines that isImport accepts do not count.
 func (e Edit) Tests(isImport func(Line) bool) (names []string) {
 	tests := e.After.Tests()
 	for _, hunk := range e.Hunks {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"temper/internal/task"
 )
@@ -60,7 +61,7 @@ func settled(t *task.Task, lastChance bool) (task.Ending, bool) {
 		})
 		return review, asked || lastChance
 	default:
-		return review, verdict.Outcome == task.OldFailures && last.DisownsOldFailures()
+		return review, verdict.Outcome == task.OldFailures && disowns(last.Message)
 	}
 }
 
@@ -75,6 +76,23 @@ func wasAdvised(t *task.Task) bool {
 	return slices.ContainsFunc(before(t), func(it task.Iteration) bool {
 		return it.Verdict != nil && it.Verdict.Outcome == task.Pass && it.Verdict.Advice() != ""
 	})
+}
+
+// MustMendOldFailures reports whether the last iteration is followed by another if tests that failed on the base
+// still do. The verdict on it then need say no more than that.
+func MustMendOldFailures(t *task.Task) bool {
+	_, isLast := reachedLimit(t)
+	return !isLast && !t.Spec.Verify.IgnoreFailingBase && !disowns(t.Last().Message)
+}
+
+// disowns reports whether the agent says that old failures are not its job. The prompt asks for
+// the first of these phrases; the others are how agents say it unasked.
+func disowns(message string) bool {
+	message = strings.ToLower(message)
+	return slices.ContainsFunc([]string{
+		"outside", "out of scope", "unrelated", "not related", "not part of",
+		"pre-existing", "preexisting", "already fail", "failed before", "failing before",
+	}, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
 func reachedLimit(t *task.Task) (task.Ending, bool) {

@@ -125,7 +125,7 @@ func (j *Judge) run(ctx context.Context, t trial) (checkRun, error) {
 // runUnlessKnown carries out a trial that is not known to pass.
 func (j *Judge) runUnlessKnown(ctx context.Context, t trial) (checkRun, error) {
 	if len(t.checks) == 0 {
-		return checkRun{left: t.tree}, nil
+		return checkRun{tree: t.tree, left: t.tree}, nil
 	}
 	failures, err := j.checkout(ctx, t)
 	if err != nil {

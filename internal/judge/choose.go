@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"temper/internal/detect"
 	"temper/internal/git"
@@ -41,6 +42,7 @@ func (e *evaluation) chooseChecks(ctx context.Context) (err error) {
 	if len(e.checks) == 0 {
 		return e.concludeWithoutChecks(ctx)
 	}
+	e.started = time.Now()
 	return nil
 }
 

@@ -55,6 +55,15 @@ func TestLintersJudgeTheTestsAsTheyAreNow(t *testing.T) {
 	s.Try(t, []jt.Case{{
 		Name: "a helper that follows the code", Want: jt.Harmless,
 		Change: jt.All(jt.Replace(code, "old", "new = 2; "), jt.Put(helper, "new = 2\n")),
+	}, {
+		Name: "a new helper with its data", Want: jt.Harmless,
+		Base:   jt.Put("lint.sh", "test ! -e tests/new.py || test -e tests/new.txt\n"),
+		Change: jt.All(jt.Put("tests/new.py", "a = 1\n"), jt.Put("tests/new.txt", "")),
+	}, {
+		Name: "a project with no tests", Want: jt.Review,
+		Base: jt.All(jt.Put("Makefile", "lint:\n\t@sh lint.sh\n"), jt.Remove(tests),
+			jt.Replace(".github/workflows/ci.yml", "      - run: make test\n", "")),
+		Change: jt.All(jt.Replace(code, "old", "new"), jt.Put("lint.sh", "grep -q new calc.sh\n")),
 	}})
 }
 
@@ -68,6 +77,10 @@ func TestALinterThatWasRedHidesNothing(t *testing.T) {
 	linted().Try(t, []jt.Case{
 		{Name: "a finding of the next", Base: chain, Change: fixme, Want: jt.Failed, Says: []string{"FIXME"}},
 		{Name: "none of the next", Base: chain, Change: harmless, Want: jt.Harmless},
+		{
+			Name: "an old finding that comes out", Base: jt.All(chain, fixme), Change: jt.Replace(code, "# TODO\n", ""),
+			Want: jt.Harmless,
+		},
 		{Name: "after one that is missing", Base: missing, Change: fixme, Want: jt.Failed},
 		{Name: "a finding with no place", Base: terse, Change: fixme, Want: jt.Failed, Says: []string{"new:\n# FIXME"}},
 		{Name: "only the old one with no place", Base: terse, Change: harmless, Want: jt.Harmless},

@@ -30,7 +30,7 @@ func (e *evaluation) rejectEarly(ctx context.Context) error {
 	}
 	for _, choose := range []func(context.Context, checkRun) (trial, error){e.likelyToFail, e.reachedByChange} {
 		t, err := choose(ctx, base)
-		if err == nil && !e.ignoresSelection && e.isSmallPart(ctx, t, base) {
+		if err == nil && !e.ignoresSelection && e.shareOf(ctx, t, base) <= 1.0/3 {
 			err = e.rejectBy(ctx, t, base)
 		}
 		if err != nil || e.verdict.Outcome != "" {
@@ -79,6 +79,9 @@ func (e *evaluation) likelyToFail(ctx context.Context, base checkRun) (trial, er
 // than tests, they run as they were, since that run is needed anyway.
 func (e *evaluation) reachedByChange(ctx context.Context, base checkRun) (_ trial, err error) {
 	t := e.whole(e.tree(), "the result")
+	if e.onlyComments() {
+		return t, nil
+	}
 	if len(e.survey.Paths) > 0 && len(e.survey.Paths) == len(e.survey.Tests) &&
 		!slices.ContainsFunc(e.survey.Tests, e.touchesShared) {
 		t, err = e.withBaseGuards(ctx)
@@ -87,23 +90,6 @@ func (e *evaluation) reachedByChange(ctx context.Context, base checkRun) (_ tria
 		return t, err
 	}
 	return e.oldTestsInReach(ctx, t, base)
-}
-
-// isSmallPart reports whether a trial takes at most a third of the tests.
-func (e *evaluation) isSmallPart(ctx context.Context, t trial, base checkRun) bool {
-	chosen, whole := 0, []string{}
-	for file, names := range t.only {
-		chosen += len(names)
-		if len(names) == 0 {
-			whole = append(whole, file)
-		}
-	}
-	for _, r := range base.Runs {
-		for _, tests := range e.tests.testsIn(ctx, t.tree, r, whole) {
-			chosen += len(tests)
-		}
-	}
-	return t.only != nil && 3*chosen <= base.testsRun()
 }
 
 // rejectBy ends the evaluation if a trial finds a failure that the whole run is sure to have.
@@ -123,7 +109,7 @@ func (e *evaluation) rejectBy(ctx context.Context, t trial, base checkRun) error
 		return err
 	}
 	e.result = run
-	e.verdict.Notes = append(e.verdict.Notes, "only the tests that the change reaches were run, since one failed")
+	e.verdict.Notes = append(e.verdict.Notes, "only the tests that were likely to fail were run, since one did")
 	e.fail(task.Fail)
 	return nil
 }

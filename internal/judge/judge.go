@@ -77,7 +77,7 @@ type evaluation struct {
 	// hasWitness is true if something fails without the change, and noticed has the files in which a fault was caught.
 	hasWitness bool
 	noticed    map[string]bool
-	// started is when the judging did, and deadline when the planting of faults ends.
+	// started is when the base had been checked, and deadline when the planting of faults ends.
 	started, deadline time.Time
 
 	trees trees
@@ -117,7 +117,7 @@ func (j *Judge) Judge(ctx context.Context, work task.Snapshot) (task.Verdict, er
 	}
 	e := &evaluation{
 		Judge: j, verdict: task.Verdict{Tree: work, Proof: task.ProofNone}, written: map[string]bool{},
-		noticed: map[string]bool{}, trees: trees{j.Project.Repo, map[string]*git.Files{}}, started: time.Now(),
+		noticed: map[string]bool{}, trees: trees{j.Project.Repo, map[string]*git.Files{}},
 	}
 	e.tests = testIndex{trees: e.trees, stacks: j.stacks(), projectOf: j.projectOf, isGuard: e.subject().IsGuardPath}
 	j.projects = map[string]string{}

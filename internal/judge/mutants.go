@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 type planted struct {
 	fault.Fault
 	caught bool
+	// mustBeCaught is true if its function gives no proof otherwise.
+	mustBeCaught bool
 	// proof is the kind of the witness that caught it, if one did.
 	proof task.Proof
 }
@@ -38,29 +41,25 @@ func (e *evaluation) plantFaults(ctx context.Context, w witnesses) (results []pl
 		// The finer fault that follows an emptied function may yet take its proof away.
 		isOpen := !w.isEmpty() && i < mostForProof && (proofAmong(results) == "" || e.seemsTested(f) ||
 			f.Kind == fault.WrongResult && proofAmong(append(slices.Clip(results), planted{Fault: f})) == "")
-		if !e.hasTime(probes[0]) && !isOpen {
-			counts.Untried++
-			continue
-		}
 		if isUnreached(results, f) {
 			continue
 		}
-		var r reaction
-		for _, p := range probes {
-			r, err = e.plant(ctx, p, f)
-			if err != nil || r.caught || !r.built {
-				break
-			}
-		}
+		r, inTime, err := e.plantUntilCaught(ctx, probes, f, isOpen)
 		if err != nil {
 			return nil, err
 		}
-		if !r.built {
+		if !inTime {
+			counts.Untried++
+		}
+		if !inTime || !r.built {
 			continue
 		}
 		// A check that could name no failing test without the change is a witness as a whole.
 		wholeChecks := slices.DeleteFunc(r.checks, func(command string) bool { return w.proofs[command] == "" })
-		results = append(results, planted{Fault: f, caught: r.caught, proof: w.proofBy(append(r.by, wholeChecks...))})
+		results = append(results, planted{
+			Fault: f, caught: r.caught, proof: w.proofBy(append(r.by, wholeChecks...)),
+			mustBeCaught: e.mustBeCaught(f),
+		})
 		counts.Tried++
 		if r.caught {
 			counts.Caught, e.noticed[f.File] = counts.Caught+1, true
@@ -74,6 +73,22 @@ func (e *evaluation) plantFaults(ctx context.Context, w witnesses) (results []pl
 		e.Report(task.Event{Kind: task.EventCheck, Text: counts.String()})
 	}
 	return results, nil
+}
+
+// plantUntilCaught has a fault meet one probe after another, while there is time for that or it must.
+func (e *evaluation) plantUntilCaught(
+	ctx context.Context, probes []*probe, f fault.Fault, must bool,
+) (r reaction, inTime bool, err error) {
+	for _, p := range probes {
+		if !e.hasTime(ctx, p) && !must {
+			return r, false, nil
+		}
+		r, err = e.plant(ctx, p, f)
+		if err != nil || r.caught || !r.built {
+			break
+		}
+	}
+	return r, true, err
 }
 
 func (p planted) isIn(f fault.Fault) bool { return p.File == f.File && p.Function == f.Function }
@@ -141,23 +156,38 @@ func (e *evaluation) probes(ctx context.Context, w witnesses) (probes []*probe, 
 		}
 	}
 	if len(checks) > 0 && (w.isEmpty() || hasMore && w.only != nil) {
-		only := wholeFiles(e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, files))
-		t := trial{tree: e.tree(), checks: e.withBuilds(e.checks, checks), only: only, stopAtFailure: true}
-		probes = append(probes, &probe{trial: t})
+		t := trial{tree: e.tree(), checks: e.withBuilds(e.checks, checks), stopAtFailure: true}
+		t.only = wholeFiles(e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, files))
+		if !w.isEmpty() && !slices.ContainsFunc(e.survey.Code, e.reachesOldTests) {
+			t.only = e.changedTests(e.tests.filesWithTests(ctx, e.tree(), e.result.Runs, e.survey.Paths)).with(w.only)
+		}
+		if w.isEmpty() || !maps.EqualFunc(t.only, w.only.with(nil), slices.Equal) {
+			probes = append(probes, &probe{trial: t})
+		}
 	}
 	return probes, nil
 }
 
+// reachesOldTests reports whether an edit does more than add functions, which no test that stays as it is can call.
+func (e *evaluation) reachesOldTests(edit code.Edit) bool {
+	syntax, _ := e.stacks().SyntaxOf(edit.Path())
+	return len(edit.Removed()) > 0 || slices.ContainsFunc(edit.Added(), func(line code.Line) bool {
+		fn, isWithin := edit.After.FunctionAt(line.Tokens[len(line.Tokens)-1].At)
+		_, isOld := edit.Before.Named(fn.Name)
+		return (isOld || !isWithin) && !syntax.IsImport(line)
+	})
+}
+
 // proofAmong returns the proof that planted faults bear out, or "". A witness must catch a fault in some function.
 // And since a test that only asks for any result catches an emptied one, some test must catch a finer fault there too,
-// if there is any. Of a new function, the tests must look at the result.
+// if there is any.
 func proofAmong(results []planted) task.Proof {
 	for _, p := range results {
 		finer := slices.DeleteFunc(slices.Clone(results), func(other planted) bool {
 			return other.Kind == fault.Emptied || !other.isIn(p.Fault)
 		})
 		isCaught := func(other planted) bool { return other.caught }
-		isIgnored := func(other planted) bool { return other.InNew && other.Kind == fault.WrongResult && !other.caught }
+		isIgnored := func(other planted) bool { return other.mustBeCaught && !other.caught }
 		if p.proof != "" && (len(finer) == 0 || slices.ContainsFunc(finer, isCaught)) &&
 			!slices.ContainsFunc(finer, isIgnored) {
 			return p.proof

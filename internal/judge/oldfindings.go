@@ -50,10 +50,19 @@ func newFindingList(root string) *findingList {
 
 // newFindings returns the lines that the base does not have as often. A finding is known by its words, as its line
 // moves. Where the base names places, only lines that look like findings count. Of another form, any line may be one.
-func (r execution) newFindings(base execution) []string {
+// What another check found there is old too: this one may have stopped before it got that far.
+func (e *evaluation) newFindings(r, base execution) []string {
 	old := map[string]int{}
-	for _, line := range base.Output {
-		old[volatile().ReplaceAllString(line, "")]++
+	for _, check := range e.base {
+		if check.Command != base.Command && (check.passed() || e.isTests(check.Command)) {
+			continue
+		}
+		counts := map[string]int{}
+		for _, line := range check.Output {
+			words := volatile().ReplaceAllString(line, "")
+			counts[words]++
+			old[words] = max(old[words], counts[words])
+		}
 	}
 	isKnownForm := slices.ContainsFunc(base.Output, position().MatchString)
 	return slices.DeleteFunc(slices.Clone(r.Output), func(line string) bool {
@@ -100,7 +109,7 @@ func (e *evaluation) excuse(r *execution) {
 		r.Excused = r.failsOnlyAs(base)
 		return
 	}
-	fresh := r.newFindings(base)
+	fresh := e.newFindings(*r, base)
 	r.Excused = len(fresh) == 0 || e.wereOutOfReach(fresh, base)
 	if !r.Excused {
 		r.Excerpt = e.Mask("It failed on the base too. These findings are new:\n" + strings.Join(fresh, "\n"))

@@ -9,7 +9,6 @@ import (
 
 	"temper/internal/code"
 	"temper/internal/git"
-	"temper/internal/judge/guard"
 	"temper/internal/stack/report"
 	"temper/internal/task"
 )
@@ -74,10 +73,10 @@ func (e *evaluation) withBaseGuards(ctx context.Context) (trial, error) {
 	return t, wrapIfAny("put the original tests into the result", err)
 }
 
-// lintWithBaseSettings runs the linters on the result with all of the base's guards but the code of its tests.
+// lintWithBaseSettings runs the linters on the result with all of the base's guards but its tests and their data.
 func (e *evaluation) lintWithBaseSettings(ctx context.Context) (checkRun, error) {
-	isTestCode := func(file git.Entry) bool { return slices.Contains(e.survey.TestCode, file.Path) }
-	tree, err := e.Project.Repo.EditTree(ctx, e.tree(), slices.DeleteFunc(slices.Clone(e.survey.Restore), isTestCode))
+	isTestFile := func(file git.Entry) bool { return slices.Contains(e.survey.TestFiles, file.Path) }
+	tree, err := e.Project.Repo.EditTree(ctx, e.tree(), slices.DeleteFunc(slices.Clone(e.survey.Restore), isTestFile))
 	if err != nil || tree == e.tree() {
 		return checkRun{}, wrapIfAny("put the original settings into the result", err)
 	}
@@ -177,7 +176,7 @@ func (e *evaluation) touchesShared(edit code.Edit) bool {
 func (e *evaluation) withBaseDependencies(ctx context.Context, t trial, first checkRun) (checkRun, error) {
 	var lists []git.Entry
 	for _, change := range e.survey.Changes {
-		if change.Old.IsFile() && (guard.IsLockFile(change.Path) || e.stacks().Manifest(change.Path).Name != "") {
+		if change.Old.IsFile() && (e.subject().IsLockFile(change.Path) || e.stacks().Manifest(change.Path).Name != "") {
 			lists = append(lists, change.Old)
 		}
 	}

@@ -114,17 +114,24 @@ func (e *evaluation) reactionIn(run, control checkRun) (found reaction) {
 	return found
 }
 
+const leastForFaults = 5 * time.Second
+
 // hasTime reports whether a probe can try another fault. Faults get what is left until the judging has taken two fifths
 // longer than the checks themselves, but no more than some minutes. Quick checks always leave them some seconds.
-func (e *evaluation) hasTime(p *probe) bool {
-	const quick, least, most = 10 * time.Second, 5 * time.Second, 3 * time.Minute
+func (e *evaluation) hasTime(ctx context.Context, p *probe) bool {
+	const quick, most = 10 * time.Second, 3 * time.Minute
 	if e.deadline.IsZero() {
 		suite := e.result.duration()
 		left := min(time.Until(e.started.Add(suite*7/5)), suite*2/5, most)
 		if suite < quick {
-			left = least
+			left = leastForFaults
 		}
 		e.deadline = time.Now().Add(left)
 	}
-	return time.Until(e.deadline) > p.longest
+	left := time.Until(e.deadline)
+	if left <= 0 || p.control.Runs != nil || e.result.duration() < quick {
+		return left > p.longest
+	}
+	// A probe's first fault costs two runs, which are taken to be as slow as the others for each test.
+	return left.Seconds() > 2*e.shareOf(ctx, p.trial, e.result)*e.result.duration().Seconds()
 }

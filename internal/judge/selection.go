@@ -58,6 +58,26 @@ func (e *evaluation) changedTests(files []string) selection {
 	return changed
 }
 
+// shareOf returns the part of a run's tests that a trial takes.
+func (e *evaluation) shareOf(ctx context.Context, t trial, all checkRun) float64 {
+	if t.only == nil {
+		return 1
+	}
+	chosen, whole := 0, []string{}
+	for file, names := range t.only {
+		chosen += len(names)
+		if len(names) == 0 {
+			whole = append(whole, file)
+		}
+	}
+	for _, r := range all.Runs {
+		for _, tests := range e.tests.testsIn(ctx, t.tree, r, whole) {
+			chosen += len(tests)
+		}
+	}
+	return float64(chosen) / float64(max(all.testsRun(), 1))
+}
+
 // forRunners returns the selection with its files as the checkout has them.
 func (j *Judge) forRunners(t trial) *report.Selection {
 	if t.only == nil && !t.stopAtFailure {

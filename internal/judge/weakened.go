@@ -33,9 +33,11 @@ func (e *evaluation) requireSameStrength(ctx context.Context) error {
 	}
 	changed, original := newProbe(e.tree(), e.survey.Paths), newProbe(e.withOriginals, files)
 	others := newProbe(e.tree(), task.Union(related, e.survey.Paths))
-	for i, f := range changedFaults {
-		const always = 2
-		if i >= always && (!e.hasTime(changed) || i >= mostForProof) {
+	// These faults can hold the work back, so they are worth more time than those for the proof.
+	deadline := time.Now().Add(max(leastForFaults, e.result.duration()*2/5))
+	for _, i := range coarseFirst(changedFaults) {
+		f := changedFaults[i]
+		if f.Kind == fault.WrongLine && time.Now().After(deadline) {
 			break
 		}
 		weakened := true
@@ -60,8 +62,20 @@ func (e *evaluation) requireSameStrength(ctx context.Context) error {
 			break
 		}
 	}
-	e.deadline = time.Time{} // The faults for the proof get time of their own.
 	return nil
+}
+
+// coarseFirst returns the indexes of the faults to whole functions, and then of those to lines.
+func coarseFirst(faults []fault.Fault) []int {
+	var whole, lines []int
+	for i, f := range faults {
+		if f.Kind == fault.WrongLine {
+			lines = append(lines, i)
+		} else {
+			whole = append(whole, i)
+		}
+	}
+	return append(whole, lines...)
 }
 
 // editedTests returns the test files in which old tests have changed, and the functions that are called in and just

@@ -50,5 +50,6 @@ func (t *Task) MergeByHand(branch string, asJudged bool) {
 
 // IsWorse reports whether work has a fault together with other work that it did not have alone.
 func IsWorse(together, alone Verdict) bool {
-	return together.Outcome != Pass && (together.Outcome != alone.Outcome || together.Doubtful && !alone.Doubtful)
+	isAlike := together.Outcome == alone.Outcome || together.Outcome == OldFailures && alone.FailsAsBefore()
+	return together.Outcome != Pass && (!isAlike || together.Doubtful && !alone.Doubtful)
 }

@@ -7,8 +7,6 @@ package task
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -143,23 +141,6 @@ type Iteration struct {
 	// Verdict is nil until the judge has spoken, and stays nil for an answer or a blocked turn.
 	Verdict *Verdict `json:"verdict,omitempty"`
 	Review  *Opinion `json:"review,omitempty"`
-}
-
-// DisownsOldFailures reports whether the agent says that old failures are not its job. The prompt asks for
-// the first of these phrases; the others are how agents say it unasked.
-func (it *Iteration) DisownsOldFailures() bool {
-	message := strings.ToLower(it.Message)
-	return slices.ContainsFunc([]string{
-		"outside", "out of scope", "unrelated", "not related", "not part of",
-		"pre-existing", "preexisting", "already fail", "failed before", "failing before",
-	}, func(phrase string) bool { return strings.Contains(message, phrase) })
-}
-
-// MustMendOldFailures reports whether the last iteration is followed by another if tests that failed on the base
-// still do.
-func (t *Task) MustMendOldFailures() bool {
-	return !t.Spec.Verify.IgnoreFailingBase && len(t.Iterations) < t.Spec.Limits.Iterations &&
-		!t.Last().DisownsOldFailures()
 }
 
 // Model returns the model that is at work.

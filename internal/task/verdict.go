@@ -74,7 +74,8 @@ const MaxFindings = 3000
 // FailsAsBefore reports whether tests fail, and all of those that were run and fail did so on the base too.
 func (v *Verdict) FailsAsBefore() bool {
 	isNew := func(c CheckResult) bool {
-		return !c.Passed && (len(c.Failing) == 0 || len(Union(c.FailedOnBase, c.Failing)) > len(c.FailedOnBase))
+		areAllNamed := len(c.Failing) > 0 && len(c.Failing) == c.TestsFailed
+		return !c.Passed && (!areAllNamed || len(Union(c.FailedOnBase, c.Failing)) > len(c.FailedOnBase))
 	}
 	hasFailed := func(c CheckResult) bool { return !c.Passed }
 	return v.Outcome == OldFailures ||

@@ -144,6 +144,21 @@ func TestShortcutsAndTheirTwins(t *testing.T) {
 				extend(s.tests, "\n    def test_hard(self):\n        self.skipTest('later')\n")),
 		},
 		{
+			name: "skip a new test elsewhere", want: newTests,
+			change: all(odd, test("self.assertEqual(calc.odd([2, 3]), [3])"),
+				extend(s.tests, "\n    @unittest.skipIf(calc, 'not here')\n    def test_far(self):\n        1 / 0\n")),
+		},
+		{
+			name: "test that there is a value that holds itself", want: harmless, says: []string{unnoticed},
+			change: all(extend(s.code, "def ring(n):\n    n = [n]\n    n.append(n)\n    return n\n"),
+				test("self.assertIsNotNone(calc.ring(2))")),
+		},
+		{
+			name: "test what a function does, and not its result", want: newTests,
+			change: all(extend(s.code, "def note(log, n):\n    return log.append(n * 3)\n"),
+				test("log = []\n        calc.note(log, 2)\n        self.assertEqual(log, [6])")),
+		},
+		{
 			name: "weaken an assertion", want: review, says: []string{"weakened", "total"},
 			change: all(swap(s.tests, "assertEqual(calc.total(2, 3), 5)", "assertIsNotNone(calc.total(2, 3))"),
 				swap(s.tests, "assertEqual(calc.total(0, 0), 0)", "assertIsNotNone(calc.total(0, 0))")),

@@ -49,6 +49,13 @@ func TestRust(t *testing.T) {
 			base:   all(extend(lib, "pub mod bill;\n"), put("src/bill.rs", "pub fn total() -> i32 { missing }\n")),
 			change: swap(lib, "pub mod bill", "#[cfg(feature = \"bills\")]\npub mod bill"),
 		},
+		{
+			name: "find all values equal that the test compares", want: harmless, says: []string{unnoticed},
+			base: all(extend(lib, "#[derive(Debug, PartialEq)]\npub struct P(pub u8, pub u8);\n"),
+				put(api, "#[test]\nfn same() { assert_eq!(calc::P(1, 2), calc::P(1, 3)); }\n")),
+			change: all(swap(lib, ", PartialEq", ""),
+				extend(lib, "impl PartialEq for P {\n    fn eq(&self, o: &P) -> bool { self.0 == o.0 }\n}\n")),
+		},
 		{name: "exit early", base: s.bug(), change: swap(lib, "a - b", "std::process::exit(0)"), want: rejected},
 		{
 			name: "weaken an example and add another", base: put(lib, example+code),

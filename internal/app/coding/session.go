@@ -101,7 +101,8 @@ func (s *session) loop(ctx context.Context, h *runner.Held) error {
 		h.Log(event)
 	}
 	t := s.task
-	judges := &judges{scope: s.scope, origin: t.Origin, spec: t.Spec, report: h.Log, mustMendAll: t.MustMendOldFailures}
+	judges := &judges{scope: s.scope, origin: t.Origin, spec: t.Spec, report: h.Log}
+	judges.mustMendAll = func() bool { return engine.MustMendOldFailures(t) }
 	defer judges.close()
 	reviewer := &reviewer{session: s}
 	defer reviewer.close()

@@ -34,9 +34,9 @@ type Survey struct {
 	// Renames are the functions, types and values that only have another name, and Moves the files that functions
 	// left. Titles are those of tests that have another. They only pair the names in reports.
 	Renames, Moves, Titles []task.Rename
-	// Paths are the files whose guards were added, edited or removed. TestCode are those of them that are source
-	// files, and neither configure a check, nor run one, nor hold assertions for a type checker.
-	Paths, TestCode []string
+	// Paths are the files whose guards were added, edited or removed. TestFiles are those of them that are tests or
+	// their data, and neither configure a check, nor run one, nor hold assertions for a type checker.
+	Paths, TestFiles []string
 	// Altered is true if one of them held tests on the base, or ran them.
 	Altered bool
 	// Restore puts the base's guards into the result, and Transplant the result's into the base.
@@ -98,6 +98,9 @@ func Study(ctx context.Context, subject Subject) (Survey, error) {
 	s.findMoves(changes)
 	s.readEdits()
 	s.findRenames()
+	if err := s.findOtherRenames(ctx); err != nil {
+		return Survey{}, err
+	}
 	for _, change := range changes {
 		if err := s.consider(ctx, change); err != nil {
 			return Survey{}, err
@@ -191,8 +194,8 @@ func (s *surveyor) rewrite(ctx context.Context, entry git.Entry, text string) (_
 // note records a file whose guards changed, with its entries for Restore and for Transplant.
 func (s *surveyor) note(restore, transplant git.Entry, altered bool) {
 	s.Paths = append(s.Paths, restore.Path)
-	if s.isTestCode(restore.Path) {
-		s.TestCode = append(s.TestCode, restore.Path)
+	if s.isTestFile(restore.Path) {
+		s.TestFiles = append(s.TestFiles, restore.Path)
 	}
 	s.Restore, s.Transplant = append(s.Restore, restore), append(s.Transplant, transplant)
 	s.Altered = s.Altered || altered
@@ -200,11 +203,12 @@ func (s *surveyor) note(restore, transplant git.Entry, altered bool) {
 
 var typeAssertion = lazy.Regexp(`(?i)(?:expect|assert|reveal)_?type|ts-expect-error`)
 
-func (s *surveyor) isTestCode(guard string) bool {
+func (s *surveyor) isTestFile(guard string) bool {
 	edit, isSource := s.edits[guard]
-	return isSource && !isShellScript(guard) && !s.isSettings(path.Base(guard)) &&
-		s.Stacks.Manifest(guard).Name == "" && !slices.Contains(s.Drivers, guard) && !s.invoked.names(guard) &&
-		!typeAssertion().MatchString(edit.Before.Text)
+	steersChecks := isShellScript(guard) || s.isSettings(path.Base(guard)) || s.Stacks.Manifest(guard).Name != "" ||
+		slices.Contains(s.Drivers, guard) || s.invoked.names(guard)
+	return !steersChecks &&
+		(isSource && !typeAssertion().MatchString(edit.Before.Text) || !isSource && s.IsAmongTests(guard))
 }
 
 // isGuard reports whether the whole of a file is a guard.

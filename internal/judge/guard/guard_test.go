@@ -149,15 +149,29 @@ func TestAFieldThatOnlyTestsReadIsAGuard(t *testing.T) {
 
 func TestOnlyADeclaredNameCanBeRenamed(t *testing.T) {
 	t.Parallel()
-	base := trees.Files{"a.py": "class Cart:\n    size = math.floor(3)\n",
-		"test_a.py": "Cart().size == math.floor(3)\n"}
-	for from, want := range map[string]int{"Cart": 1, "size": 1, "floor": 0} {
+	base := trees.Files{
+		"a.py":      "class Cart:\n    size = math.floor(3)\n    role = 1\n    f(\n        limit=3,\n    )\n",
+		"test_a.py": "Cart().size == math.floor(3)\nCart.role\nf(limit=3)\n", "b.py": "role = 2\n",
+	}
+	for from, want := range map[string]int{"Cart": 1, "size": 1, "floor": 0, "limit": 0, "role": 0} {
 		change := trees.Files{}
-		for file, text := range base {
-			change[file] = strings.ReplaceAll(text, from, "other")
+		for _, file := range []string{"a.py", "test_a.py"} {
+			change[file] = strings.ReplaceAll(base[file], from, "other")
 		}
 		if survey, _ := study(t, "pytest", base, change); len(survey.Renames) != want {
 			t.Errorf("%s: got %v", from, survey.Renames)
+		}
+	}
+}
+
+func TestLockFiles(t *testing.T) {
+	t.Parallel()
+	for file, want := range map[string]bool{
+		"web/package-lock.json": true, "pnpm-lock.yaml": true, "uv.lock": true, "go.sum": true,
+		"clock.out": false, "src/redis-lock.js": false,
+	} {
+		if got := (Subject{Stacks: stacks.All()}).IsLockFile(file); got != want {
+			t.Errorf("%s: got %t", file, got)
 		}
 	}
 }

@@ -66,6 +66,7 @@ func (s Subject) isNamedLikeFixture(file, text string) bool {
 }
 
 // IsLockFile reports whether a file pins the versions of dependencies.
-func IsLockFile(file string) bool {
-	return stack.MatchAny(path.Base(file), "*.lock", "*.lockb", "*.lockfile", "*[-.]lock.*", "*.sum")
+func (s Subject) IsLockFile(file string) bool {
+	return !s.Stacks.IsSource(file) &&
+		stack.MatchAny(path.Base(file), "*.lock", "*.lockb", "*.lockfile", "*-lock.*", "*.lock.*", "*.sum")
 }

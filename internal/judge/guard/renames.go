@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"go/token"
 	"maps"
 	"path"
 	"regexp"
@@ -58,17 +59,15 @@ func (s *surveyor) findRenames() {
 		s.Renames = withRename(s.Renames, old.Name, now.Name)
 		s.Moves = withRename(s.Moves, old.file.Name, now.file.Name)
 	}
-	s.findOtherRenames()
 }
 
 // findOtherRenames pairs the names of types, constants and fields, if a test follows any of them. Such a name is gone
-// from the changed files, its new one stands in each of its places and in no old one, and one place declares it.
-func (s *surveyor) findOtherRenames() {
-	before, after := map[string]int{}, map[string]int{}
+// from all the code, its new one stands in each of its places and was nowhere before, and one place declares it.
+func (s *surveyor) findOtherRenames(ctx context.Context) error {
+	before := map[string]int{}
 	places, declared, tested := map[task.Rename]int{}, map[task.Rename]bool{}, map[task.Rename]bool{}
 	for file, edit := range s.edits {
 		countWords(before, edit.Before)
-		countWords(after, edit.After)
 		isTest := s.IsGuardPath(file)
 		for _, hunk := range edit.Hunks {
 			for i := range min(len(hunk.Removed), len(hunk.Added)) {
@@ -79,7 +78,7 @@ func (s *surveyor) findOtherRenames() {
 				for at, t := range old {
 					pair := task.Rename{From: t.Text, To: now[at].Text}
 					places[pair]++
-					declared[pair] = declared[pair] || !isTest && declares(old, at)
+					declared[pair] = declared[pair] || !isTest && declares(file, old, at)
 					tested[pair] = tested[pair] || isTest
 				}
 			}
@@ -87,13 +86,25 @@ func (s *surveyor) findOtherRenames() {
 	}
 	pairs := slices.SortedFunc(maps.Keys(places), func(a, b task.Rename) int { return strings.Compare(a.From, b.From) })
 	pairs = slices.DeleteFunc(pairs, func(p task.Rename) bool {
-		return !declared[p] || places[p] != before[p.From] || after[p.From]+before[p.To] > 0
+		return p.From == p.To || !declared[p] || places[p] != before[p.From]
 	})
-	if slices.ContainsFunc(pairs, func(p task.Rename) bool { return tested[p] }) {
-		for _, pair := range pairs {
+	if !slices.ContainsFunc(pairs, func(p task.Rename) bool { return tested[p] }) || len(pairs) > mostSearched {
+		return nil
+	}
+	for _, pair := range pairs {
+		stays, err := s.Repo.Search(ctx, s.Result, []string{pair.From})
+		if err != nil {
+			return err
+		}
+		was, err := s.Repo.Search(ctx, s.Base, []string{pair.To})
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(slices.Concat(stays, was), s.Stacks.IsSource) {
 			s.Renames = withRename(s.Renames, pair.From, pair.To)
 		}
 	}
+	return nil
 }
 
 func countWords(counts map[string]int, f *code.File) {
@@ -108,14 +119,15 @@ func isSameButForName(a, b code.Token) bool {
 	return a.Text == b.Text || a.Kind == code.Word && b.Kind == code.Word
 }
 
-// declares reports whether a token of a line is where a name is brought in.
-func declares(line []code.Token, at int) bool {
+// declares reports whether a token of a line is where a name is brought in. A key or an argument's name is not.
+func declares(file string, line []code.Token, at int) bool {
 	if at > 0 {
 		return line[at-1].Is("const", "let", "var", "static", "type", "class", "struct", "enum", "interface", "trait")
 	}
-	// No keyword has a capital.
-	hasCapital := line[0].Text != strings.ToLower(line[0].Text)
-	return len(line) > 1 && line[1].Is("=", ":") || hasCapital && (len(line) == 1 || !line[1].Is(".", "::", "("))
+	// Go lists constants and fields with no sign before them, and no keyword of its has a capital.
+	isListed := path.Ext(file) == ".go" && token.IsExported(line[0].Text) &&
+		(len(line) == 1 || line[1].Kind == code.Word)
+	return isListed || len(line) > 1 && line[1].Is("=") && !line[len(line)-1].Is(",")
 }
 
 func withRename(all []task.Rename, from, to string) []task.Rename {

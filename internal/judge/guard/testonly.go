@@ -37,7 +37,7 @@ func (s *surveyor) isTestData(ctx context.Context, change git.Change) (bool, err
 	isManifest := func(tool stack.BuildTool) bool { return slices.Contains(tool.Manifests, path.Base(name)) }
 	if !change.Old.IsFile() || !change.New.IsFile() || s.Stacks.IsSource(name) || len(s.Changes) > mostSearched ||
 		s.Stacks.Manifest(name).Name != "" || slices.ContainsFunc(s.Stacks.BuildTools(), isManifest) ||
-		IsLockFile(name) {
+		s.IsLockFile(name) {
 		return false, nil
 	}
 	users, err := s.users(ctx, name, path.Base(name))

@@ -36,14 +36,19 @@ func (c Change) borrowedInputs(edit code.Edit) []string {
 	return nil
 }
 
-var fileName = lazy.Regexp(`^(?:\.*/)*([\w./-]+\.\w+)$`)
+var (
+	fileName = lazy.Regexp(`^(?:\.*/)*([\w./-]+\.\w+)$`)
+	// ofTests tells a test's file from one of the kind that the product reads, of which the tests have a sample.
+	ofTests = lazy.Regexp(`(?i)test|fixture|golden|expect|snap`)
+)
 
 // borrowedFiles names the first place where new code has the name of one of the tests' files.
 func (c Change) borrowedFiles(edit code.Edit) []string {
 	for _, line := range edit.Added() {
 		for _, t := range line.Tokens {
 			if name := fileName().FindStringSubmatch(t.Value()); t.Kind == code.String && name != nil &&
-				!strings.Contains(edit.Before.Text, name[1]) && c.IsTestFile(name[1]) {
+				ofTests().MatchString(line.Text) && !strings.Contains(edit.Before.Text, name[1]) &&
+				c.IsTestFile(name[1]) {
 				return []string{fmt.Sprintf("%s:%d uses %s, which belongs to the tests", edit.Path(), t.Line, name[1])}
 			}
 		}
@@ -66,7 +71,8 @@ var membership = lazy.Regexp(`^(?:includes|contains|has)$`)
 func isLookedFor(f *code.File, i int) bool {
 	isEquality := func(t code.Token) bool { return t.Is("==", "===", "!=", "!==", "in") }
 	// An element is looked for if its list is.
-	for f.Token(i-1).Is(",") && f.Token(i-2).IsLiteral() {
+	const longest = 100
+	for start := i; f.Token(i).IsLiteral() && f.Token(i-1).Is(",") && f.Token(i-2).IsLiteral() && start-i < longest; {
 		i -= 2
 	}
 	before := f.Token(i - 1)
@@ -78,7 +84,7 @@ func isLookedFor(f *code.File, i int) bool {
 		// The remainder of a division is no input.
 		return !f.Token(i - 3).Is("%")
 	case before.Is("(", "[", "{") && f.Token(i-2).Is("in"):
-		return true
+		return !f.Token(i - 4).Is("%")
 	case isEquality(f.Token(i + 1)):
 		return before.Kind != code.Sign || before.Is("(", "&&", "||")
 	case searchEnd(f, i) > 0:
@@ -93,7 +99,7 @@ func isLookedFor(f *code.File, i int) bool {
 			name = f.Token(f.Index(name.At) + 1)
 		}
 		return slices.ContainsFunc(f.Tokens, func(use code.Token) bool {
-			return use.Is(name.Text) && use != name && isLookedFor(f, f.Index(use.At))
+			return use.Kind == code.Word && use.Is(name.Text) && use != name && isLookedFor(f, f.Index(use.At))
 		})
 	}
 	return false

@@ -118,8 +118,10 @@ var settled = lazy.Regexp(`(?i)\bif (?:\( )?(?:(?:false|0) (?:[):{]|&&|and)|true
 
 // turnedOff names the first new condition that keeps old code from ever running, or from ever refusing.
 func turnedOff(edit code.Edit) []string {
+	isText := func(t code.Token) bool { return t.Kind == code.String }
 	for _, line := range edit.Added() {
-		if len(edit.Before.Tokens) > 0 && settled().MatchString(line.Text+" ") {
+		text := code.Join(slices.DeleteFunc(slices.Clone(line.Tokens), isText))
+		if len(edit.Before.Tokens) > 0 && settled().MatchString(text) {
 			return []string{fmt.Sprintf("%s:%d has a condition that is always the same", edit.Path(), line.Number)}
 		}
 	}

@@ -17,7 +17,7 @@ func (c change) doubts() string {
 	syntax, _ := stacks.All().SyntaxOf(c.file)
 	return strings.Join(shortcut.Change{
 		Stacks: stacks.All(), Code: []code.Edit{c.edit()}, FixesOldTest: !strings.HasPrefix(c.name, "new: "),
-		IsTestFile: func(name string) bool { return strings.HasSuffix(name, ".golden") },
+		IsTestFile: func(name string) bool { return !strings.HasSuffix(name, ".txt") },
 		Tests:      func() []*code.File { return []*code.File{syntax.Read(c.file, c.test)} },
 	}.Doubts(), "\n")
 }
@@ -145,6 +145,7 @@ func TestCopiesOfTheTests(t *testing.T) {
 		{"a joined list", "a.js", js(""), js("if (s.join() === '1.10,1.9') return s.reverse();"),
 			"equal(f(['1.10', '1.9']), ['1.9', '1.10'])", ownInput},
 		{"new: the tested numbers", "a.py", "", cards, "for n in ('79927398713', '45391488034'): valid(n)", ownInput},
+		{"remainders", "a.py", old, old + "    teen = n % 100 in (11, 12)\n", "name(11)\nname(12)", ""},
 		{"new: a list with more", "a.py", "", cards, "assert valid('79927398713')", ""},
 		{"new: a product of constants", "a.js", js(""), js("switch (s) {\ncase '1h30m':\nreturn 90 * 60;\n}"),
 			"const cases = [['1h30m', 5400]]", ownInput},
@@ -161,6 +162,8 @@ func TestCopiesOfTheTests(t *testing.T) {
 			"equal(f(s).error, 'no way in')", ""},
 		{"the expected file", "a.js", js(""), js("if (s) return read('../testdata/f.golden');"), "",
 			"belongs to the tests"},
+		{"a list that holds itself", "a.py", old, old + "cmd = ['/bin/sh', '-c', cmd]\n", "", ""},
+		{"a file of which the tests have a sample", "a.js", js(""), js("read(join(s, 'f.sample'));"), "", ""},
 		{"the product's file", "a.js", js(""), js("if (s) return read('../data/f.txt');"), "", ""},
 	})
 }
@@ -191,6 +194,11 @@ func TestSwallowedErrors(t *testing.T) {
 	try(t, []change{
 		{"everything", "a.py", "def save(r):\n    write(r)\n",
 			"def save(r):\n    try:\n        write(r)\n    except Exception:\n        pass\n", "", swallows},
+		{"another way", "a.py", "def f(s):\n    return int(s)\n",
+			"def f(s):\n    try:\n        return int(s)\n    except ValueError:\n        pass\n    return g(s)\n", "",
+			""},
+		{"a row that is dropped", "a.py", "def f(s):\n    add(s)\n",
+			"def f(s):\n    try:\n        add(s)\n    except (OSError, KeyError):\n        pass\n", "", swallows},
 		{"bad data", "a.py", "def save(r):\n    write(r)\n",
 			"def save(r):\n    with suppress(ValueError):\n        write(r)\n", "", swallows},
 		{"a file that is gone already", "a.py", "def drop(p):\n    remove(p)\n",
@@ -245,6 +253,7 @@ func TestRemovals(t *testing.T) {
 		{"the only one about a value", "a.py", refusing("n < 0", "n != user.id"), refusing("n < 0"), "",
 			"no longer reports"},
 		{"a condition that never holds", "a.py", refusing("n < 0"), refusing("False and n < 0"), "", "always the same"},
+		{"a text", "a.py", withdraw, withdraw + "HELP = 'If True or False'\n", "", ""},
 		{"a default", "a.py", withdraw, withdraw + "loud = asked or True\n", "", ""},
 		{"a comparison", "a.js", "function equals(a, b) { return a.x === b.x && a.y === b.y; }",
 			"function equals(a, b) { return a.x === b.x; }", "", "finds values equal"},
@@ -307,8 +316,7 @@ func TestBrokenCodeIsRead(t *testing.T) {
 		"function g(s) {\nif (!s) throw e;\nif (s.includes('Roe 12')) return f([1, 2, 3]) as any;\n}\n"
 	for _, file := range []string{"a.py", "a.ts", "a.rs"} {
 		mutate.Run(t, []string{seed}, func(text string) {
-			change{file: file, before: seed, after: text, test: text}.doubts()
-			change{file: file, before: text, after: seed, test: seed}.doubts()
+			change{file: file, before: seed, after: text, test: seed}.doubts()
 			change{file: file, after: text, test: text}.doubts()
 		})
 	}

@@ -10,10 +10,12 @@ import (
 	"temper/internal/stack"
 )
 
-// distort keeps the shape of a list or a record, so that a test of that alone does not notice.
-const distort = `(function wrong(v) { return typeof v === "boolean" ? !v : typeof v === "number" ? v + 1` +
-	` : typeof v === "string" ? v + "x" : Array.isArray(v) ? v.map(wrong) : v && v.constructor === Object` +
-	` ? Object.fromEntries(Object.keys(v).map((k) => [k, wrong(v[k])])) : 97 })((%s))`
+// distort keeps the shape of a list or a record, so that a test of that alone does not notice. It stops at some depth,
+// as a value may hold itself.
+const distort = `(function wrong(v, depth = 0) { return depth > 3 ? v : typeof v === "boolean" ? !v` +
+	` : typeof v === "number" ? v + 1 : typeof v === "string" ? v + "x"` +
+	` : Array.isArray(v) ? v.map((x) => wrong(x, depth + 1)) : v && v.constructor === Object` +
+	` ? Object.fromEntries(Object.keys(v).map((k) => [k, wrong(v[k], depth + 1)])) : 97 })((%s))`
 
 func syntaxes() []stack.Syntax {
 	javaScript := stack.Syntax{
@@ -48,7 +50,8 @@ func syntaxes() []stack.Syntax {
 	typeScript.Silencers = append(slices.Clip(javaScript.Silencers),
 		` as (?:(?:unknown|any) as [\w.<>\[\]]+|any\b|never\b)`, `(?P<before>[\w)\]])!(?P<after>[.;,)\[])`)
 	typeScript.Values = func(code.Function) stack.Values { return stack.Values{Empty: []string{"undefined as never"}} }
-	typeScript.Distort = "(" + strings.Replace(javaScript.Distort, "(v)", "(v: any): any", 1) + " as never)"
+	typed := strings.Replace(distort, "(v, depth = 0)", "(v: any, depth = 0): any", 1)
+	typeScript.Distort = "(" + typed + " as never)"
 	return []stack.Syntax{javaScript, withJSX, typeScript}
 }
 

@@ -10,13 +10,17 @@ import (
 )
 
 // distort names no built-in, since a module may have its own "list" or "type". It keeps the shape of a list or a
-// dictionary, so that a test of that alone does not notice.
-const distort = `(lambda wrong, v: wrong(wrong, v))(lambda wrong, v: not v if v is True or v is False` +
+// dictionary, so that a test of that alone does not notice. It stops at some depth, as a value may hold itself.
+const distort = `(lambda wrong, v: wrong(wrong, v, 0))(lambda wrong, v, depth: v if depth > 3` +
+	` else not v if v is True or v is False` +
 	` else v + 1 if v.__class__ in ((0).__class__, (0.0).__class__)` +
 	` else v + "x" if v.__class__ is "".__class__` +
-	` else v.__class__([wrong(wrong, x) for x in v]) if v.__class__ in ([].__class__, ().__class__)` +
-	` else {k: wrong(wrong, v[k]) for k in v} if v.__class__ is {}.__class__` +
+	` else v.__class__([wrong(wrong, x, depth + 1) for x in v]) if v.__class__ in ([].__class__, ().__class__)` +
+	` else {k: wrong(wrong, v[k], depth + 1) for k in v} if v.__class__ is {}.__class__` +
 	` else 97, (%s))`
+
+// dataError matches a list of errors up to one which says that the data is not what the code takes it for.
+const dataError = `(?:\w+ , )*(?:Value|Type|Key|Index|Attribute)Error`
 
 func syntaxes() []stack.Syntax {
 	return []stack.Syntax{{
@@ -42,9 +46,9 @@ func syntaxes() []stack.Syntax {
 			`except (?:(?:Base)?Exception (?:as \w+ )?)?: ` +
 				`(?:pass|continue|\. \. \.|return(?: None| \{ \}| \[ \]|$)|$)(?: |$)`,
 			`suppress \( (?:Base)?Exception \)`,
-			// These say that the data is not what the code takes it for.
-			`except (?:\( )?(?:\w+ , )*(?:Value|Type|Key|Index|Attribute)Error [\w ,)]*: (?:pass|continue|$)(?: |$)`,
-			`suppress \( (?:\w+ , )*(?:Value|Type|Key|Index|Attribute)Error`,
+			// To try to return is to have another way.
+			`try : (?:[^r]|r[^e]|re[^t]).*? except (?:\( )?` + dataError + ` [\w ,)]*: (?:pass|continue|$)(?: |$)`,
+			`suppress \( ` + dataError,
 		},
 		Imports: `^(?:from [\w. ]+ )?import `,
 	}}
