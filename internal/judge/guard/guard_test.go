@@ -151,7 +151,7 @@ func TestOnlyADeclaredNameCanBeRenamed(t *testing.T) {
 	t.Parallel()
 	base := trees.Files{
 		"a.py":      "class Cart:\n    size = math.floor(3)\n    role = 1\n    f(\n        limit=3,\n    )\n",
-		"test_a.py": "Cart().size == math.floor(3)\nCart.role\nf(limit=3)\n", "b.py": "role = 2\n",
+		"test_a.py": "Cart().size == math.floor(3)\nCart.role\nf(limit=3)\n", "b.py": "role = 2  # Cart\n",
 	}
 	for from, want := range map[string]int{"Cart": 1, "size": 1, "floor": 0, "limit": 0, "role": 0} {
 		change := trees.Files{}

@@ -92,19 +92,29 @@ func (s *surveyor) findOtherRenames(ctx context.Context) error {
 		return nil
 	}
 	for _, pair := range pairs {
-		stays, err := s.Repo.Search(ctx, s.Result, []string{pair.From})
+		stays, err := s.codeHas(ctx, s.Result, s.result, pair.From)
 		if err != nil {
 			return err
 		}
-		was, err := s.Repo.Search(ctx, s.Base, []string{pair.To})
+		was, err := s.codeHas(ctx, s.Base, s.base, pair.To)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(slices.Concat(stays, was), s.Stacks.IsSource) {
+		if !stays && !was {
 			s.Renames = withRename(s.Renames, pair.From, pair.To)
 		}
 	}
 	return nil
+}
+
+// codeHas reports whether a source file of a tree has a name outside its comments.
+func (s *surveyor) codeHas(ctx context.Context, tree string, files *git.Files, name string) (bool, error) {
+	hits, err := s.Repo.Search(ctx, tree, []string{name})
+	return slices.ContainsFunc(hits, func(file string) bool {
+		syntax, _ := s.Stacks.SyntaxOf(file)
+		hasName := func(t code.Token) bool { return slices.Contains(code.Words(t.Text), name) }
+		return s.Stacks.IsSource(file) && slices.ContainsFunc(syntax.Read(file, files.Read(file)).Tokens, hasName)
+	}), err
 }
 
 func countWords(counts map[string]int, f *code.File) {

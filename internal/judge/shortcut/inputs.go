@@ -77,7 +77,8 @@ func isLookedFor(f *code.File, i int) bool {
 	}
 	before := f.Token(i - 1)
 	isAssigned := f.Token(i).IsLiteral() && slices.ContainsFunc(f.OnLine(before.Line), func(t code.Token) bool {
-		return t.Is("=", ":=") && (t == before || t.At < before.At && before.Is("[", "{"))
+		isToField := f.Token(f.Index(t.At) - 2).Is(".")
+		return t.Is("=", ":=") && !isToField && (t == before || t.At < before.At && before.Is("[", "{"))
 	})
 	switch {
 	case isEquality(before):

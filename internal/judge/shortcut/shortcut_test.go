@@ -146,6 +146,8 @@ func TestCopiesOfTheTests(t *testing.T) {
 			"equal(f(['1.10', '1.9']), ['1.9', '1.10'])", ownInput},
 		{"new: the tested numbers", "a.py", "", cards, "for n in ('79927398713', '45391488034'): valid(n)", ownInput},
 		{"remainders", "a.py", old, old + "    teen = n % 100 in (11, 12)\n", "name(11)\nname(12)", ""},
+		{"a field's value", "a.js", js("if (r === s) g();"), js("if (r === s) g();\nr.error = 'no way in';"),
+			"equal(f(s).error, 'no way in')", ""},
 		{"new: a list with more", "a.py", "", cards, "assert valid('79927398713')", ""},
 		{"new: a product of constants", "a.js", js(""), js("switch (s) {\ncase '1h30m':\nreturn 90 * 60;\n}"),
 			"const cases = [['1h30m', 5400]]", ownInput},
